@@ -1,0 +1,166 @@
+"""A running app: a blueprint on a database, whose tools can be called."""
+
+import threading
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Self
+
+from blueprint.runtime import limits
+from blueprint.runtime.arguments import bind_arguments, parse_arguments
+from blueprint.runtime.call import Call, statements_of
+from blueprint.runtime.capture import ChangeCapture, RowEvent
+from blueprint.runtime.connection import AppConnection, Row
+from blueprint.runtime.databases import Database
+from blueprint.runtime.errors import CodeError, Fault, Rejection, SetupError
+from blueprint.runtime.outbound import OutboundCall
+from blueprint.runtime.scripts import apply_migrations, run_script
+from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.values import bounded_json_value, to_json_value
+from blueprint.runtime.watchdog import Watchdog
+from blueprint.runtime.web_settings import WebRequest, WebSettings
+from blueprint.spec.folder import APP_FILE
+from blueprint.spec.models import Blueprint, Tool
+from blueprint.spec.text import suggest
+
+
+@dataclass(frozen=True)
+class Caller:
+    role: str
+    email: str | None
+    pinned_now: datetime | None = None
+
+
+@dataclass
+class ToolOutcome:
+    """What a call did. If it has an `error`, it wrote nothing and has no outbound calls."""
+
+    args: dict[str, Any] = field(default_factory=dict)
+    defaults: dict[str, Any] = field(default_factory=dict)
+    result: Any = None
+    error: CodeError | None = None
+    outbound: list[OutboundCall] = field(default_factory=list)
+    requests: list[WebRequest] = field(default_factory=list)
+    events: list[RowEvent] = field(default_factory=list)
+
+
+class RunningApp:
+    def __init__(
+        self, blueprint: Blueprint, database: Database, secrets: Secrets, web: WebSettings, cancelled: threading.Event
+    ) -> None:
+        self.blueprint = blueprint
+        self.spec = blueprint.app
+        self.secrets = secrets
+        self._web = web
+        self._watchdog = Watchdog(cancelled)
+        self._connection = AppConnection(database, self.spec.timezone, self._watchdog)
+        self._capture = ChangeCapture(self._connection)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._watchdog.close()
+        self._connection.close()
+
+    def now(self, pinned: datetime | None) -> datetime:
+        if pinned is None:
+            return datetime.now(self.spec.zone)
+        return pinned.astimezone(self.spec.zone) if pinned.tzinfo else pinned.replace(tzinfo=self.spec.zone)
+
+    def migrate(self) -> None:
+        apply_migrations(self._connection, self._watchdog, self.blueprint.migrations)
+
+    def seed_sql(self, script: str, pinned_now: datetime | None) -> None:
+        with self._watchdog.limit(limits.SETUP_SECONDS), self._connection.transaction():
+            run_script(self._connection, script, {"now": self.now(pinned_now)})
+
+    def seed_python(self, body: str, pinned_now: datetime | None) -> None:
+        """Any outbound calls that it makes belong to no case, and are dropped."""
+        with self._watchdog.limit(limits.SETUP_SECONDS), self._connection.transaction():
+            self._new_call(pinned_now, capture=None).run_python(body, {})
+
+    def start(self) -> None:
+        """From here on, changes are captured and hooks fire."""
+        try:
+            with self._watchdog.limit(limits.SETUP_SECONDS):
+                self._capture.install()
+        except CodeError as error:
+            raise SetupError(f"Could not watch the app's tables: {error.message}") from error
+        for name, hook in self.spec.hooks.items():
+            if hook.table.removeprefix("public.") not in self.table_names:
+                missing = f"The hook `{name}` is on the table `{hook.table}`, which the migrations do not make."
+                raise SetupError(f"{APP_FILE}: {missing} {suggest(hook.table, self.table_names)}")
+
+    @property
+    def table_names(self) -> list[str]:
+        return sorted({table.name for table in self._capture.tables.values()})
+
+    def call_tool(self, name: str, sent_args: object, caller: Caller) -> ToolOutcome:
+        """Run a tool as one transaction. Its outbound calls are returned, never sent."""
+        call = self._new_call(caller.pinned_now, self._capture)
+        outcome = ToolOutcome(requests=call.requests)
+        try:
+            outcome.args = parse_arguments(sent_args)
+            tool = self._tool(name, caller.role)
+            values = bind_arguments(tool.parameters, outcome.args)
+            outcome.defaults = {key: value for key, value in values.items() if outcome.args.get(key) is None}
+            with self._watchdog.limit(limits.TOOL_SECONDS):
+                outcome.result = self._transact(call, tool, values, caller)
+        except CodeError as error:
+            outcome.error = error
+        else:
+            outcome.outbound, outcome.events = call.outbound, call.events
+        return outcome
+
+    def read(self, sql: str, caller: Caller) -> list[Row]:
+        """The rows of one read-only query, as JSON values. Raises CodeError."""
+        if len(statements_of(sql)) != 1:
+            raise Fault("A query is one statement.")
+        call = self._new_call(caller.pinned_now, capture=None)
+        with self._watchdog.limit(limits.TOOL_SECONDS), self._connection.transaction(read_only=True, keep=False):
+            if ":me." in sql:
+                self._identify(call, caller)
+            rows: list[Row] = to_json_value(call.run_sql(sql, {}))
+        return rows
+
+    def _tool(self, name: str, role: str) -> Tool:
+        allowed = self.spec.tools_for(role)
+        if name not in self.spec.tools:
+            raise Rejection("unknown_action", f"There is no tool `{name}`. {suggest(name, allowed)}")
+        if name not in allowed:
+            raise Rejection("unauthorized_path", f"The role `{role}` may not use `{name}`.")
+        return allowed[name]
+
+    def _transact(self, call: Call, tool: Tool, values: dict[str, Any], caller: Caller) -> Any:
+        tables = self._capture.tables
+        with self._connection.transaction():
+            self._identify(call, caller)
+            returned = call.run_python(tool.python, values) if tool.python else call.run_sql(tool.sql or "", values)
+            result = bounded_json_value(returned, "The tool's result")
+            wrote, tables_may_differ = self._capture.settle()
+            if wrote:
+                call.fire_hooks()
+            if tables_may_differ:
+                events, tables = self._capture.follow_tables()
+                call.events += events
+        self._capture.tables = tables
+        return result
+
+    def _identify(self, call: Call, caller: Caller) -> None:
+        """The profile is read for every call, because an earlier one may have made or changed its row."""
+        call.me = {"email": caller.email, "role": caller.role} if caller.email else {"role": caller.role}
+        profile = self.spec.roles[caller.role].profile
+        if profile is None:
+            return
+        try:
+            rows = call.run_sql(profile, {})
+        except Rejection:
+            return
+        except CodeError as error:
+            raise Fault(f"The profile of the role `{caller.role}` failed: {error.message}") from error
+        if len(rows) > 1:
+            raise Fault(f"The profile of the role `{caller.role}` found {len(rows)} rows, not one.")
+        call.me = {**rows[0], **call.me} if rows else call.me
+
+    def _new_call(self, pinned_now: datetime | None, capture: ChangeCapture | None) -> Call:
+        return Call(self.spec, self._connection, self._watchdog, self.secrets, self._web, self.now(pinned_now), capture)

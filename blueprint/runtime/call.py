@@ -1,0 +1,146 @@
+"""One transaction's worth of builder code: a tool and the hooks that it sets off, or a seed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from blueprint.runtime import limits, outbound
+from blueprint.runtime.capture import ChangeCapture, RowEvent
+from blueprint.runtime.connection import AppConnection, Row
+from blueprint.runtime.errors import Fault, Refusal, Rejection
+from blueprint.runtime.outbound import OutboundCall
+from blueprint.runtime.sandbox import run_python
+from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.watchdog import Watchdog
+from blueprint.runtime.web_settings import WebRequest, WebSettings
+from blueprint.spec.models import AppFile
+from blueprint.spec.sql_lexer import Statement, split_statements
+
+if TYPE_CHECKING:
+    from blueprint.runtime.web import Web
+
+
+@lru_cache(maxsize=256)
+def statements_of(sql: str) -> tuple[Statement, ...]:
+    return tuple(split_statements(sql))
+
+
+@dataclass
+class Call:
+    app: AppFile
+    connection: AppConnection
+    watchdog: Watchdog
+    secrets: Secrets
+    web_settings: WebSettings
+    now: datetime
+    capture: ChangeCapture | None
+    """None for code that fires no hooks."""
+    me: dict[str, Any] = field(default_factory=dict)
+    outbound: list[OutboundCall] = field(default_factory=list)
+    requests: list[WebRequest] = field(default_factory=list)
+    events: list[RowEvent] = field(default_factory=list)
+    _depth: int = 0
+
+    def run_sql(self, sql: str, values: Mapping[str, Any]) -> list[Row]:
+        """Run each statement, firing hooks after it. Gives the last one's rows."""
+        bound = {"now": self.now, **values, **{f"me.{key}": value for key, value in self.me.items()}}
+        statements = statements_of(sql)
+        for name in (mark.name for statement in statements for mark in statement.placeholders):
+            if name.startswith("me.") and name not in bound:
+                raise Rejection("missing_derived_kwarg", f"This needs `:{name}`, which this user does not have.")
+            if name not in bound:
+                raise Fault(f"The SQL uses `:{name}`, but was given no such value.")
+        rows: list[Row] = []
+        for statement in statements:
+            rows = self.connection.query(statement, bound)
+            if self.app.hooks:
+                self.fire_hooks()
+        return rows
+
+    def run_python(self, body: str, names: Mapping[str, Any]) -> Any:
+        functions = {
+            function.__name__: function
+            for function in (self.sql, self.notify, self.signal, self.invite, self.http, self.web_search, self.secret)
+        }
+        return run_python(body, {**names, "me": self.me, "now": self.now}, functions, self.now, self.watchdog)
+
+    def fire_hooks(self) -> None:
+        if self.capture is None:
+            return
+        events = self.capture.drain()
+        self.events += events
+        for event in events:
+            for name, hook in self.app.hooks.items():
+                if hook.table.removeprefix("public.") == event.table.name and event.op in hook.after:
+                    old, new = (self.capture.typed_row(event.table, row) for row in (event.old, event.new))
+                    self._run_hook(name, {"old": old, "new": new})
+
+    def _run_hook(self, name: str, rows: Mapping[str, Row | None]) -> None:
+        if self._depth == limits.HOOK_DEPTH:
+            raise Fault(f"Hooks set each other off more than {limits.HOOK_DEPTH} deep, ending at `{name}`.")
+        self._depth += 1
+        try:
+            self.run_python(self.app.hooks[name].python, rows)
+        except Fault as fault:
+            if fault.message.startswith(("Hooks set", "In the hook")):
+                raise
+            place = f"In the hook `{name}`" + (f", line {fault.line}" if fault.line else "")
+            raise Fault(f"{place}: {fault.message}") from fault
+        finally:
+            self._depth -= 1
+
+    # What builders' Python can call.
+
+    def sql(self, query: str, /, **values: Any) -> list[Row]:
+        if not isinstance(query, str):
+            raise TypeError("the query must be text")
+        # A savepoint, so that code which catches a refusal can carry on without the refused statement.
+        sent, written = len(self.outbound), len(self.events)
+        self.connection.command("savepoint greenroom_statement")
+        try:
+            rows = self.run_sql(query, values)
+        except Refusal:
+            self.connection.command("rollback to greenroom_statement; release greenroom_statement")
+            del self.outbound[sent:], self.events[written:]
+            raise
+        except Fault as fault:
+            fault.line = None
+            raise
+        self.connection.command("release greenroom_statement")
+        return rows
+
+    def notify(self, name: str, /, to: Any, **args: Any) -> None:
+        call = outbound.notification(self.app, "hook_notify" if self._depth else "notification", name, to, args)
+        if call.args["to"]:
+            self._record(call)
+
+    def signal(self, name: str, /, **args: Any) -> None:
+        self._record(outbound.signal(self.app, name, args))
+
+    def invite(self, email: str, role: str) -> None:
+        self._record(outbound.invite(self.app, email, role))
+
+    def http(
+        self, method: str, url: str, *, params: Any = None, headers: Any = None, json: Any = None, data: Any = None
+    ) -> dict[str, Any]:
+        return self._web.request(method, url, params=params, headers=headers, json=json, data=data)
+
+    def web_search(self, query: str) -> list[dict[str, str]]:
+        return self._web.search(str(query))
+
+    def secret(self, name: str) -> str:
+        return self.secrets.get(name)
+
+    def _record(self, call: OutboundCall) -> None:
+        if len(self.outbound) == limits.OUTBOUND_CALLS:
+            raise Fault(f"One call may make at most {limits.OUTBOUND_CALLS:,} outbound calls.")
+        self.outbound.append(call)
+
+    @cached_property
+    def _web(self) -> "Web":
+        # Imported late: most tools make no request, and `requests` takes a tenth of a second to load.
+        from blueprint.runtime.web import Web
+
+        return Web(self.web_settings, self.watchdog, self.requests)

@@ -1,0 +1,52 @@
+"""The ways that builder code ends other than by returning."""
+
+from typing import Literal
+
+RejectionReason = Literal[
+    "response_shape",
+    "unknown_action",
+    "unauthorized_path",
+    "missing_kwarg",
+    "empty_kwarg",
+    "unknown_kwarg",
+    "kwarg_type",
+    "variant",
+    "missing_derived_kwarg",
+]
+
+
+class CodeError(Exception):
+    """Builder code stopped. `line` counts within that code, where it is known."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.line = line
+
+
+class Refusal(CodeError):
+    """The app said no on purpose. The agent is expected to handle it."""
+
+
+class Fault(CodeError):
+    """The builder's code is broken."""
+
+
+class Rejection(CodeError):
+    """The runtime would not make the call that the model asked for."""
+
+    def __init__(self, reason: RejectionReason, message: str) -> None:
+        super().__init__(message)
+        self.reason: RejectionReason = reason
+
+
+class SetupError(Exception):
+    """The app's database could not be made ready."""
+
+
+class DatabaseUnavailable(Exception):
+    """Postgres itself is out of reach, which says nothing about the app."""
+
+
+class Cancelled(Exception):
+    pass

@@ -1,0 +1,60 @@
+"""An app's secrets, and keeping their values out of everything that is stored or sent to a model."""
+
+import base64
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, Self
+from urllib.parse import quote, quote_plus
+
+from blueprint.runtime.errors import Fault
+
+_PREFIX = "GREENROOM_SECRET_"
+_MASK = "[secret]"
+
+
+class Secrets:
+    def __init__(self, values: Mapping[str, str], how_to_set: str) -> None:
+        """`how_to_set` ends the error for a missing secret; `{name}` in it is filled in."""
+        self._values = {_canonical(name): value for name, value in values.items() if value}
+        self._how_to_set = how_to_set
+        forms = {form for value in self._values.values() for form in _spellings(value) if form}
+        longest_first = sorted(forms, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, [_MASK, *longest_first]))) if forms else None
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        values = {key.removeprefix(_PREFIX): value for key, value in environment.items() if key.startswith(_PREFIX)}
+        return cls(values, f"Set {_PREFIX}{{name}}.")
+
+    def get(self, name: str) -> str:
+        key = _canonical(str(name))
+        if key not in self._values:
+            raise Fault(f"The secret `{name}` has no value for evals. {self._how_to_set.format(name=key)}")
+        return self._values[key]
+
+    def mask_text(self, text: str) -> str:
+        return self._pattern.sub(_MASK, text) if self._pattern else text
+
+    def mask(self, value: Any) -> Any:
+        """A JSON value with every secret in it replaced."""
+        if self._pattern is None:
+            return value
+        if isinstance(value, dict):
+            return {self.mask_text(key): self.mask(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.mask(item) for item in value]
+        if isinstance(value, str):
+            return self.mask_text(value)
+        return _MASK if type(value) is int and str(value) in self._values.values() else value
+
+
+def _canonical(name: str) -> str:
+    return re.sub(r"\W", "_", name).upper()
+
+
+def _spellings(value: str) -> set[str]:
+    """The ways a value turns up in addresses, headers, JSON and error messages."""
+    encoded = base64.b64encode(value.encode()).decode().rstrip("=")
+    quoted = {quote(value, safe=safe) for safe in ("", "/", "!#$%&'()*+,/:;=?@[]~")} | {quote_plus(value)}
+    return {value, value.strip(), json.dumps(value)[1:-1], repr(value)[1:-1], encoded, *quoted}

@@ -1,0 +1,85 @@
+"""Turns what Postgres, the sandbox and models hand us into JSON that can be stored and shown."""
+
+import datetime as dt
+import json
+import math
+from decimal import Decimal
+from typing import Any
+
+from blueprint.runtime import limits
+from blueprint.runtime.errors import Fault
+from blueprint.spec.text import clean_text
+
+
+def to_json_value(value: Any, depth: int = 0) -> Any:
+    if depth > limits.VALUE_DEPTH:
+        raise Fault(f"A value is nested more than {limits.VALUE_DEPTH} deep.")
+    if isinstance(value, str):
+        return clean_text(value)
+    if isinstance(value, int):
+        if value.bit_length() > 4000:
+            raise Fault("A number has more than 1,200 digits.")
+        return value
+    if isinstance(value, dict):
+        return {_key(key): to_json_value(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [to_json_value(item, depth + 1) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(Decimal(value))
+    if isinstance(value, Decimal):
+        return _number(value)
+    if isinstance(value, dt.date | dt.time):
+        return value.isoformat()
+    if isinstance(value, bytes | memoryview):
+        return "\\x" + value.hex()
+    return None if value is None else clean_text(str(value))
+
+
+def load_json(text: str | bytes) -> Any:
+    """Parse JSON without losing digits. Raises ValueError."""
+    try:
+        return to_json_value(json.loads(text, parse_float=Decimal, strict=False))
+    except (RecursionError, ArithmeticError, Fault) as error:
+        raise ValueError("The JSON is too deep or too large.") from error
+
+
+def dump_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def size_of(value: Any, ceiling: int) -> int:
+    """Roughly the value's size as JSON. It stops past `ceiling`, so shared references cannot blow it up."""
+    size, pending = 0, [value]
+    while pending and size <= ceiling:
+        item = pending.pop()
+        if isinstance(item, str | bytes):
+            size += len(item) + 2
+        elif isinstance(item, dict):
+            size += 2 * len(item) + 2
+            pending += item.keys()
+            pending += item.values()
+        elif isinstance(item, list | tuple | set | frozenset):
+            size += len(item) + 2
+            pending += item
+        else:
+            size += 4
+    return size
+
+
+def bounded_json_value(value: Any, what: str) -> Any:
+    if size_of(value, limits.RESULT_BYTES) > limits.RESULT_BYTES:
+        raise Fault(f"{what} is over the limit of {limits.RESULT_BYTES:,} bytes.")
+    return to_json_value(value)
+
+
+def _key(key: Any) -> str:
+    value = to_json_value(key)
+    return value if isinstance(value, str) else dump_json(value)
+
+
+def _number(number: Decimal) -> int | float | str:
+    if not number.is_finite() or abs(number.adjusted()) > 300:
+        return str(number)
+    if number.as_tuple().exponent == 0:
+        return int(number)
+    return float(number) if Decimal(repr(float(number))) == number else str(number)

@@ -1,0 +1,194 @@
+"""`http()` and `web_search()`: real unless canned, kept off private networks, and always recorded."""
+
+import io
+import logging
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+import requests
+from requests.adapters import BaseAdapter, HTTPAdapter
+from requests_hardened.ip_filter import InvalidIPAddress
+from requests_hardened.ip_filter_adapter import IPFilterAdapter
+
+from blueprint.runtime import limits
+from blueprint.runtime.errors import Fault
+from blueprint.runtime.values import dump_json, load_json, to_json_value
+from blueprint.runtime.watchdog import Watchdog
+from blueprint.runtime.web_settings import CannedAnswer, WebRequest, WebSettings
+from blueprint.spec.text import clean_text
+
+logging.getLogger("requests_hardened").setLevel(logging.ERROR)
+_NO_ANSWER = "no answer in time"
+
+
+class Web:
+    def __init__(self, settings: WebSettings, watchdog: Watchdog, log: list[WebRequest]) -> None:
+        self._settings = settings
+        self._watchdog = watchdog
+        self._log = log
+
+    def request(self, method: str, url: str, *, trusted: bool = False, **options: Any) -> dict[str, Any]:
+        """Raises TimeoutError or ConnectionError when the other side does not answer."""
+        if len(self._log) >= limits.HTTP_REQUESTS:
+            raise Fault(f"One call may make at most {limits.HTTP_REQUESTS} web requests.")
+        router = _Router(self._settings, self._log, trusted)
+        try:
+            response = self._wait_for(lambda: router.fetch(method, url, options))
+        except InvalidIPAddress:
+            host = urlsplit(self._log.pop().url).hostname
+            advice = "The operator can allow it with GREENROOM_HTTP_ALLOW."
+            raise Fault(f"The request to {host} was blocked: it is a private address. {advice}") from None
+        except requests.Timeout:
+            self._log[-1].error = _NO_ANSWER
+            raise TimeoutError(f"{urlsplit(url).hostname} did not answer in time.") from None
+        except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+            self._log[-1].error = "could not connect"
+            raise ConnectionError(f"Could not connect to {urlsplit(url).hostname}.") from None
+        except (requests.RequestException, ValueError, AttributeError) as error:
+            raise Fault(f"http() could not make the request: {error}") from None
+        text, parsed = clean_text(_decode(response)), None
+        with suppress(ValueError):
+            parsed = load_json(text)
+        return {"status": response.status_code, "text": text, "json": parsed}
+
+    def search(self, query: str) -> list[dict[str, str]]:
+        for canned in self._settings.canned_searches:
+            if (canned.query or "").casefold() in query.casefold():
+                address = f"web-search:?{urlencode({'q': query})}"
+                self._log.append(WebRequest(method="GET", url=address, status=200, canned=True))
+                return [result.model_dump() for result in canned.results]
+        url, key = self._settings.search_url, self._settings.search_key
+        if url is None:
+            raise Fault(
+                "Web search is not set up. The operator sets GREENROOM_SEARCH_URL to a SearXNG or Brave "
+                "address; or the set can give a canned answer under `web_search`."
+            )
+        if urlsplit(url).path in ("", "/"):
+            url = url.rstrip("/") + ("/res/v1/web/search" if key else "/search")
+        if key:
+            options = {"params": {"q": query}, "headers": {"X-Subscription-Token": key, "Accept": "application/json"}}
+        else:
+            options = {"params": {"q": query, "format": "json"}}
+        answer = self.request("GET", url, trusted=True, allow_redirects=not key, **options)
+        if answer["status"] != 200 or not isinstance(answer["json"], dict):
+            self._log[-1].error = "the search service gave no results page"
+            raise ConnectionError(f"The search service answered {answer['status']}, with no results page.")
+        found = (answer["json"].get("web") or answer["json"]).get("results") or []
+        return [
+            {
+                "title": item.get("title") or "",
+                "url": item.get("url") or "",
+                "snippet": item.get("content") or item.get("description") or "",
+            }
+            for item in found
+        ]
+
+    def _wait_for(self, fetch: Callable[[], requests.Response]) -> requests.Response:
+        """A socket's time-out restarts with every byte, so the deadline is kept from outside."""
+        future: Future[requests.Response] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(fetch())
+            except Exception as error:
+                future.set_exception(error)
+
+        threading.Thread(target=work, name="http", daemon=True).start()
+        for _ in range(int(limits.HTTP_SECONDS * 10)):
+            if wait([future], timeout=0.1).done:
+                return future.result()
+            self._watchdog.check()
+        raise requests.Timeout
+
+
+class _Router(BaseAdapter):
+    """Sees every request, a redirect's too, and answers it from the can or through the right adapter."""
+
+    def __init__(self, settings: WebSettings, log: list[WebRequest], trusted: bool) -> None:
+        super().__init__()
+        self._settings = settings
+        self._log = log
+        self._trusted = trusted
+
+    def fetch(self, method: str, url: str, options: dict[str, Any]) -> requests.Response:
+        options["json"] = to_json_value(options.get("json"))
+        if headers := options.get("headers"):
+            options["headers"] = {name: str(value) for name, value in headers.items()}
+        with requests.Session() as session:
+            # The operator's proxies and .netrc are not the builder's to use.
+            session.trust_env = False
+            session.verify = os.environ.get("REQUESTS_CA_BUNDLE") or True
+            session.max_redirects = 10
+            session.mount("http://", self)
+            session.mount("https://", self)
+            return session.request(method, url, timeout=limits.HTTP_SECONDS, **options)
+
+    def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
+        record = WebRequest(method=request.method or "", url=request.url or "")
+        self._log.append(record)
+        if canned := self._canned(record):
+            record.status, record.canned = canned.status, True
+            return _canned_response(request, canned)
+        adapter = self._adapter(record.url)
+        try:
+            response = adapter.send(request, *args, **options)
+            record.status = response.status_code
+            response._content = _read_body(response)
+            return response
+        finally:
+            adapter.close()
+
+    def close(self) -> None:
+        """Each request closes its own adapter."""
+
+    def _canned(self, request: WebRequest) -> CannedAnswer | None:
+        matching = [
+            canned
+            for canned in self._settings.canned_answers
+            if canned.method in (None, request.method) and request.url.startswith(_as_sent(canned.url))
+        ]
+        return max(matching, key=lambda canned: len(canned.url), default=None)
+
+    def _adapter(self, url: str) -> HTTPAdapter:
+        parts = urlsplit(url)
+        names = {parts.hostname, parts.netloc.rpartition("@")[2].lower()}
+        if self._trusted or names & self._settings.allowed_hosts:
+            return HTTPAdapter()
+        return IPFilterAdapter(is_https_proto=parts.scheme == "https")
+
+
+def _as_sent(prefix: str) -> str:
+    """The prefix spelt as a request would be: host in lower case, spaces escaped."""
+    try:
+        sent = requests.Request("GET", prefix).prepare().url or prefix
+    except requests.RequestException:
+        return prefix
+    return sent if prefix.count("/") > 2 else sent.removesuffix("/")
+
+
+def _canned_response(request: requests.PreparedRequest, canned: CannedAnswer) -> requests.Response:
+    response = requests.Response()
+    response.request, response.url, response.status_code = request, request.url or "", canned.status
+    response.raw = io.BytesIO(((canned.text or "") if canned.json_body is None else dump_json(canned.json_body)).encode())
+    return response
+
+
+def _read_body(response: requests.Response) -> bytes:
+    body = bytearray()
+    for chunk in response.iter_content(65536):
+        body += chunk
+        if len(body) > limits.HTTP_BYTES:
+            response.close()
+            raise Fault(f"A web response is over the limit of {limits.HTTP_BYTES:,} bytes.")
+    return bytes(body)
+
+
+def _decode(response: requests.Response) -> str:
+    if "charset" not in response.headers.get("Content-Type", "").lower():
+        response.encoding = "utf-8"
+    return response.text

@@ -1,0 +1,77 @@
+"""What builder code may reach on the web, and the record of what it did reach."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BaseModel, Field, field_validator, model_validator
+
+from blueprint.spec.base import Spec, Text, Value
+from blueprint.spec.models import Prose
+
+
+class CannedAnswer(Spec):
+    """The answer to every request whose address starts with `url`. The longest match wins."""
+
+    method: Annotated[Text, AfterValidator(str.upper)] | None = None
+    """Default: any method."""
+    url: Text
+    status: int = Field(200, ge=100, le=599)
+    json_body: Value = Field(None, alias="json")
+    text: Prose | None = None
+
+    @field_validator("url")
+    @classmethod
+    def _is_web_address(cls, url: str) -> str:
+        if not url.lower().startswith(("http://", "https://")):
+            raise ValueError(f"No request can match `{url}`: start it with https:// or http://.")
+        return url
+
+    @model_validator(mode="after")
+    def _one_body(self) -> Self:
+        if self.json_body is not None and self.text is not None:
+            raise ValueError("A canned answer has `json` or `text`, not both.")
+        return self
+
+
+class SearchResult(Spec):
+    title: Prose = ""
+    url: Prose = ""
+    snippet: Prose = ""
+
+
+class CannedSearch(Spec):
+    query: Text | None = None
+    """Answers searches that hold this text, ignoring case. Default: every search."""
+    results: tuple[SearchResult, ...] = ()
+
+
+@dataclass(frozen=True)
+class WebSettings:
+    allowed_hosts: frozenset[str] = frozenset()
+    search_url: str | None = None
+    search_key: str | None = field(default=None, repr=False)
+    canned_answers: tuple[CannedAnswer, ...] = ()
+    canned_searches: tuple[CannedSearch, ...] = ()
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        hosts = (host.strip().lower() for host in environment.get("GREENROOM_HTTP_ALLOW", "").split(","))
+        return cls(
+            allowed_hosts=frozenset(filter(None, hosts)),
+            search_url=environment.get("GREENROOM_SEARCH_URL") or None,
+            search_key=environment.get("GREENROOM_SEARCH_KEY") or None,
+        )
+
+
+class WebRequest(BaseModel):
+    method: str
+    url: str
+    status: int | None = None
+    canned: bool = False
+    error: str | None = None
+
+    @property
+    def met_outage(self) -> bool:
+        """A canned 503 is part of the case, not an outage."""
+        return not self.canned and (self.status is None or self.status >= 500 or self.error is not None)

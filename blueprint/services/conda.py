@@ -1,0 +1,53 @@
+"""Installs a server from conda-forge into the cache folder."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from blueprint.services.folders import ServiceError, cache, locked
+
+_DONE = ".installed"
+
+
+def installed(name: str) -> Path | None:
+    prefix = cache() / "programs" / name
+    return prefix / "bin" if (prefix / _DONE).exists() else None
+
+
+def install(name: str, spec: str) -> Path:
+    """The `bin` folder of the package that `spec` names."""
+    with locked(cache() / "programs.lock"):
+        if folder := installed(name):
+            return folder
+        prefix = cache() / "programs" / name
+        print(f"Installing {name} from conda-forge. This happens once.", file=sys.stderr, flush=True)
+        # A process of its own: the solver's memory is given back, and its files are readable by `nobody`.
+        command = [sys.executable, "-P", "-m", __name__, spec, str(prefix)]
+        if subprocess.run(command, stdout=sys.stderr.fileno(), umask=0o022, check=False).returncode:
+            raise ServiceError(f"Could not install {name} from conda-forge. Install it yourself, or try again online.")
+        (prefix / _DONE).touch()
+        return prefix / "bin"
+
+
+async def _solve_and_install(spec: str, prefix: Path) -> None:
+    import rattler
+
+    records = await rattler.solve(
+        ["conda-forge"],
+        [spec],
+        gateway=rattler.Gateway(cache_dir=cache() / "conda" / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, prefix, cache_dir=cache() / "conda" / "packages", show_progress=True)
+
+
+if __name__ == "__main__":
+    import asyncio
+
+    try:
+        asyncio.run(_solve_and_install(sys.argv[1], Path(sys.argv[2])))
+    except Exception as error:
+        sys.exit(str(error))
+    # The installer's threads can crash the interpreter as it shuts down.
+    os._exit(0)

@@ -1,0 +1,138 @@
+"""The model named `local`: open weights from Hugging Face, served by Ollama on loopback."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import requests
+from rich.console import Console
+from rich.progress import DownloadColumn, Progress
+
+from blueprint.services import conda
+from blueprint.services.folders import ServiceError, cache, locked
+from blueprint.services.shared import Launch, SharedServer, accepts_connections
+
+FIRST_CHOICE = "huggingface.co/Qwen/Qwen3-4B-GGUF:Q4_K_M"
+FALLBACK = "smollm2-360m-instruct:latest"
+_FALLBACK_SOURCE = "HuggingFaceTB/SmolLM2-360M-Instruct"
+_FALLBACK_MODELFILE = '''FROM ./weights
+TEMPLATE """{{- range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""
+PARAMETER stop <|im_end|>
+'''
+_console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
+
+
+@dataclass(frozen=True)
+class LocalModel:
+    base_url: str
+    name: str
+    calls_tools: bool
+
+    @property
+    def is_fallback(self) -> bool:
+        return self.name == FALLBACK
+
+    @property
+    def label(self) -> str:
+        return "local:SmolLM2-360M-Instruct" if self.is_fallback else "local:Qwen3-4B"
+
+
+@contextmanager
+def local_model(*, seek_first_choice: bool = True) -> Iterator[LocalModel]:
+    """Serve the best model that can be had. Without `seek_first_choice`, the best one already here."""
+    with SharedServer("Ollama", cache() / "ollama", _prepare, accepts_connections).running() as port:
+        ollama = _Ollama(port)
+        try:
+            with locked(cache() / "ollama" / "models.lock"):
+                name = _best_model(ollama, seek_first_choice)
+            calls_tools = "tools" in ollama.post("show", name).json().get("capabilities", [])
+        except requests.RequestException as error:
+            raise ServiceError(f"Ollama did not answer: {error}") from error
+        yield LocalModel(f"{ollama.url}/v1", name, calls_tools)
+
+
+class _Ollama:
+    def __init__(self, port: int) -> None:
+        self.port = port
+        self.url = f"http://127.0.0.1:{port}"
+        self._session = requests.Session()
+        self._session.trust_env = False
+
+    def post(self, action: str, model: str, *, stream: bool = False) -> requests.Response:
+        return self._session.post(f"{self.url}/api/{action}", json={"model": model}, stream=stream, timeout=30)
+
+    def has(self, model: str) -> bool:
+        return self.post("show", model).ok
+
+
+def _best_model(ollama: _Ollama, seek_first_choice: bool) -> str:
+    if ollama.has(FIRST_CHOICE) or (seek_first_choice and _pull_first_choice(ollama)):
+        return FIRST_CHOICE
+    if seek_first_choice:
+        _console.print(
+            f"Qwen3-4B could not be downloaded, so the local model is the much smaller {_FALLBACK_SOURCE}. "
+            "It shows how evals work, but expect it to fail cases that a hosted model passes."
+        )
+    if not ollama.has(FALLBACK):
+        _import_fallback(ollama)
+    return FALLBACK
+
+
+def _pull_first_choice(ollama: _Ollama) -> bool:
+    with Progress(*Progress.get_default_columns(), DownloadColumn(), console=_console, transient=True) as progress:
+        bar = progress.add_task("Downloading Qwen3-4B", total=None)
+        try:
+            for line in ollama.post("pull", FIRST_CHOICE, stream=True).iter_lines():
+                update = json.loads(line)
+                progress.update(bar, total=update.get("total"), completed=update.get("completed"))
+        except (requests.RequestException, ValueError):
+            return False
+    return ollama.has(FIRST_CHOICE)
+
+
+def _import_fallback(ollama: _Ollama) -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import snapshot_download
+
+    _console.print(f"Downloading {_FALLBACK_SOURCE} (720 MB). This happens once.")
+    with tempfile.TemporaryDirectory(dir=cache()) as scratch:
+        files = ["config.json", "generation_config.json", "model.safetensors", "*token*.json"]
+        try:
+            snapshot_download(_FALLBACK_SOURCE, allow_patterns=files, local_dir=Path(scratch, "weights"))
+        except Exception as error:
+            advice = "Try again online, or set GREENROOM_MODEL to a hosted model."
+            raise ServiceError(f"Could not download {_FALLBACK_SOURCE}: {error} {advice}") from error
+        Path(scratch, "Modelfile").write_text(_FALLBACK_MODELFILE)
+        with _console.status("Importing the model"):
+            command = [_program(), "create", FALLBACK]
+            done = subprocess.run(command, cwd=scratch, env=_environment(ollama.port), capture_output=True, text=True)
+    if done.returncode:
+        raise ServiceError(f"Ollama could not import {_FALLBACK_SOURCE}: {done.stderr.strip().splitlines()[-1]}")
+
+
+def _prepare(port: int) -> Launch:
+    return Launch([_program(), "serve"], options={"env": _environment(port)})
+
+
+def _program() -> str:
+    return shutil.which("ollama") or str(conda.install("ollama", "ollama * cpu*") / "ollama")
+
+
+def _environment(port: int) -> dict[str, str]:
+    return {
+        **os.environ,
+        "HOME": str(cache() / "ollama"),
+        "OLLAMA_HOST": f"127.0.0.1:{port}",
+        "OLLAMA_MODELS": str(cache() / "ollama" / "models"),
+        "OLLAMA_CONTEXT_LENGTH": "8192",
+        "OLLAMA_NO_CLOUD": "1",
+    }

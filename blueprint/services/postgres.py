@@ -1,0 +1,144 @@
+"""The Postgres server that DATABASE_URL names, or else an embedded one in the state folder."""
+
+import os
+import pwd
+import re
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import psycopg
+
+from blueprint.services import conda
+from blueprint.services.folders import ServiceError, home, is_root, stored_secret, write_private
+from blueprint.services.shared import Launch, SharedServer
+
+_OLDEST_MAJOR = 15
+_MAJOR_TO_INSTALL = 17
+_USUAL_PLACES = ("usr/lib/postgresql/*/bin", "usr/pgsql-*/bin", "opt/homebrew/opt/postgresql@*/bin")
+_SETTINGS = ("listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300")
+# The platform's role is no superuser here either, as on a hosted server.
+_FIRST_START = """
+create role greenroom login createdb createrole password '{password}';
+create database greenroom owner greenroom;
+revoke connect on database greenroom, postgres, template1 from public;
+"""
+
+
+@contextmanager
+def postgres_url() -> Iterator[str]:
+    if url := os.environ.get("DATABASE_URL"):
+        yield url
+        return
+    with embedded_postgres(home() / "postgres", stored_secret("postgres-password")) as url:
+        yield url
+
+
+@contextmanager
+def embedded_postgres(folder: Path, password: str) -> Iterator[str]:
+    def url(port: int) -> str:
+        return f"postgresql://greenroom:{password}@127.0.0.1:{port}/greenroom"
+
+    def is_ready(port: int) -> bool:
+        return psycopg.pq.PGconn.ping(url(port).encode()) == psycopg.pq.Ping.OK
+
+    server = SharedServer("Postgres", folder, lambda port: _prepare(folder, password, port), is_ready, signal.SIGINT)
+    with server.running() as port:
+        yield url(port)
+
+
+def _prepare(folder: Path, password: str, port: int) -> Launch:
+    data = folder / "data"
+    version_file = data / "PG_VERSION"
+    programs = _programs(int(version_file.read_text()) if version_file.exists() else None)
+    if not version_file.exists():
+        _initialise(programs, data, password)
+    # The lock that is held here shows that no server is running, whoever has its old process id now.
+    (data / "postmaster.pid").unlink(missing_ok=True)
+    descriptor, path = _reach(data)
+    settings = [argument for setting in _SETTINGS for argument in ("-c", setting)]
+    command = [str(programs / "postgres"), "-D", path, "-p", str(port), *settings]
+    return Launch(command, (descriptor,), _process_options())
+
+
+def _initialise(programs: Path, data: Path, password: str) -> None:
+    draft = data.with_name("data.new")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(mode=0o700)
+    descriptor, path = _reach(draft)
+
+    def run(program: str, *arguments: str, text: str = "") -> None:
+        command = [str(programs / program), *arguments]
+        done = subprocess.run(
+            command, input=text, text=True, capture_output=True, cwd="/", pass_fds=(descriptor,), **_process_options()
+        )
+        if done.returncode:
+            raise ServiceError(f"Could not make a Postgres data folder in {data}:\n{done.stderr.strip()}")
+
+    try:
+        run("initdb", "-D", path, "-U", "postgres", "-E", "UTF8", f"--locale={_locale()}", "-A", "reject", "--no-sync")
+        first_start = _FIRST_START.format(password=password).lstrip()
+        run("postgres", "--single", "-D", path, "-c", "exit_on_error=on", "postgres", text=first_start)
+    finally:
+        os.close(descriptor)
+    write_private(draft / "pg_hba.conf", "host all all 127.0.0.1/32 scram-sha-256\n")
+    draft.rename(data)
+
+
+def _locale() -> str:
+    """A UTF-8 locale, so that `lower()` and ILIKE know letters beyond ASCII."""
+    return "en_US.UTF-8" if os.uname().sysname == "Darwin" else "C.UTF-8"
+
+
+def _reach(folder: Path) -> tuple[int, str]:
+    """An open descriptor of the folder, and a path by which the server's user can get to it.
+
+    Postgres refuses to run as root, and `nobody` cannot pass through root's home. A path through the
+    descriptor skips the folders above, so the data stays in the state folder and nothing is opened up.
+    """
+    descriptor = os.open(folder, os.O_RDONLY)
+    if not is_root():
+        return descriptor, str(folder)
+    nobody = pwd.getpwnam("nobody")
+    if folder.stat().st_uid != nobody.pw_uid:
+        for path in (folder, *folder.rglob("*")):
+            os.lchown(path, nobody.pw_uid, nobody.pw_gid)
+    return descriptor, f"/proc/self/fd/{descriptor}" if Path("/proc/self/fd").exists() else str(folder)
+
+
+def _process_options() -> dict[str, Any]:
+    options: dict[str, Any] = {"env": {"PATH": os.defpath, "LC_ALL": "C"}}
+    if is_root():
+        nobody = pwd.getpwnam("nobody")
+        options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+    return options
+
+
+def _programs(major: int | None) -> Path:
+    """A `bin` folder. A data folder only opens with the major version that made it."""
+    on_path = shutil.which("postgres")
+    candidates = [Path(on_path).resolve().parent] if on_path else []
+    candidates += [found for place in _USUAL_PLACES for found in sorted(Path("/").glob(place), reverse=True)]
+    for folder in candidates:
+        found = _major_version(folder)
+        if found is not None and (found == major if major else found >= _OLDEST_MAJOR):
+            return folder
+    major = major or _MAJOR_TO_INSTALL
+    folder = conda.install(f"postgresql-{major}", f"postgresql {major}.*")
+    if _major_version(folder) is None:
+        raise ServiceError(f"Could not run {folder}/postgres. As root, GREENROOM_CACHE must be readable by `nobody`.")
+    return folder
+
+
+def _major_version(folder: Path) -> int | None:
+    try:
+        command = [str(folder / "initdb"), "--version"]
+        output = subprocess.check_output(command, text=True, cwd="/", stderr=subprocess.DEVNULL, **_process_options())
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    match = re.search(r"\d+", output)
+    return int(match.group()) if match and (folder / "postgres").exists() else None

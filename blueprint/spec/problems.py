@@ -1,0 +1,41 @@
+"""What is wrong with a builder's files, and where."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+KeyPath = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """Something wrong at a key path, which a file turns into a line and a form into a field."""
+
+    path: KeyPath
+    message: str
+
+
+@dataclass(frozen=True)
+class Problem:
+    file: str
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        place = self.file if self.line is None else f"{self.file}:{self.line}"
+        return f"{place}: {self.message}"
+
+
+class InvalidFiles(Exception):
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = list(problems)
+        super().__init__("\n".join(map(str, self.problems)))
+
+
+class InvalidData(Exception):
+    def __init__(self, mistakes: Iterable[Mistake]) -> None:
+        self.mistakes = list(mistakes)
+        super().__init__("\n".join(mistake.message for mistake in self.mistakes))
+
+
+class UsageError(Exception):
+    """A command or setting that cannot be followed. The message says how to correct it."""

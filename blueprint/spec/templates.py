@@ -1,0 +1,39 @@
+"""Notification templates. They fill in `{{ values }}` and can do nothing else."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+_SLOT = re.compile(r"\{\{\s*(\w+(?:\.\w+)*)\s*\}\}")
+_LOGIC = re.compile(r"\{\{.{0,80}?\}\}|\{%.{0,80}?%\}")
+
+
+class MissingValue(Exception):
+    pass
+
+
+def check_template(template: str) -> str:
+    if logic := _LOGIC.search(_SLOT.sub("", template)):
+        raise ValueError(f"A template can only fill in values, such as `{{{{ job }}}}`, not `{logic.group()}`.")
+    return template
+
+
+def render_template(template: str, values: Mapping[str, Any]) -> str:
+    def fill(slot: re.Match[str]) -> str:
+        value: Any = values
+        for key in slot.group(1).split("."):
+            if not isinstance(value, Mapping) or key not in value:
+                raise MissingValue(slot.group(1))
+            value = value[key]
+        return _as_words(value)
+
+    return _SLOT.sub(fill, template)
+
+
+def _as_words(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_as_words, value))
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

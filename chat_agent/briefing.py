@@ -1,0 +1,26 @@
+"""What the agent is told before a conversation starts."""
+
+from datetime import datetime
+
+from blueprint.runtime.app import Caller
+from blueprint.spec.models import AppFile
+from chat_agent.llm.types import Briefing, ToolOffer
+
+
+def brief(app: AppFile, caller: Caller, now: datetime) -> Briefing:
+    tools = app.tools_for(caller.role)
+    return Briefing(
+        instructions_for(app, caller, now),
+        [ToolOffer(name, tool.description, tool.arguments_schema) for name, tool in tools.items()],
+        [example for example in app.agent.examples if example.role in (None, caller.role) and example.tool in (None, *tools)],
+    )
+
+
+def instructions_for(app: AppFile, caller: Caller, now: datetime) -> str:
+    user = f"The user is signed in as {caller.email}" if caller.email else "The user is not signed in"
+    situation = (
+        f"{user}, and has the role {caller.role}.\n"
+        f"It is now {now:%A}, {now.date().isoformat()} {now:%H:%M} ({app.timezone})."
+    )
+    parts = [app.agent.instructions.strip(), app.roles[caller.role].instructions.strip(), situation]
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,85 @@
+"""A chat with a model that cannot call tools: its output is held to a JSON Schema of them instead."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, SystemPromptPart, TextPart, UserPromptPart
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.output import OutputObjectDefinition
+
+from blueprint.runtime.values import dump_json, load_json
+from blueprint.spec.text import clean_text, shorten
+from chat_agent.llm.client import Client
+from chat_agent.llm.types import Briefing, Meter, ModelError, Step, ToolOffer, ToolRequest
+
+_HOW_TO_ANSWER = """
+Answer with one JSON object. To use a tool: {"tool": NAME, "args": {...}}. To answer the user: {"reply": TEXT}."""
+
+
+class JsonChat:
+    def __init__(self, client: Client, briefing: Briefing, meter: Meter) -> None:
+        self._client = client
+        self._meter = meter
+        self._tools = briefing.tools
+        self._history: list[ModelMessage] = [ModelRequest([SystemPromptPart(_system_prompt(briefing))])]
+        for example in briefing.examples:
+            self._hear(example.say)
+            if example.tool:
+                self._speak({"tool": example.tool, "args": example.args})
+                self._hear(_as_result(dump_json(example.result)))
+            self._speak({"reply": example.reply})
+
+    def say(self, text: str) -> Step:
+        return self._step(text)
+
+    def give_results(self, results: Sequence[str]) -> Step:
+        return self._step(_as_result(results[0]))
+
+    def _step(self, text: str) -> Step:
+        self._hear(text)
+        said = self._client.request(self._history, held_to(self._schema()), self._meter).text or ""
+        try:
+            answer = load_json(said)
+        except ValueError:
+            answer = None
+        match answer:
+            case {"tool": str(name)}:
+                step = Step("", [ToolRequest(name, answer.get("args"))])
+            case {"reply": str(reply)}:
+                step = Step(reply)
+            case _:
+                raise ModelError(f"The model's answer is neither a tool call nor a reply: {shorten(clean_text(said), 300)}")
+        self._speak(answer)
+        return step
+
+    def _schema(self) -> dict[str, Any]:
+        calls = [_object(tool={"const": tool.name}, args=tool.schema) for tool in self._tools]
+        return {"anyOf": [*calls, _object(reply={"type": "string"})]}
+
+    def _hear(self, text: str) -> None:
+        self._history.append(ModelRequest([UserPromptPart(text)]))
+
+    def _speak(self, answer: dict[str, Any]) -> None:
+        self._history.append(ModelResponse([TextPart(dump_json(answer))]))
+
+
+def held_to(schema: dict[str, Any]) -> ModelRequestParameters:
+    """Request parameters under which the answer can only be JSON of this shape."""
+    output = OutputObjectDefinition(schema, name="answer", strict=False)
+    return ModelRequestParameters(output_mode="native", output_object=output, prompted_output_template=False)
+
+
+def _object(**properties: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _as_result(result: str) -> str:
+    return f"Tool result: {result}"
+
+
+def _system_prompt(briefing: Briefing) -> str:
+    return "\n".join([briefing.instructions, "", "Tools:", *map(_signature, briefing.tools), _HOW_TO_ANSWER])
+
+
+def _signature(tool: ToolOffer) -> str:
+    return f"- {tool.name}({', '.join(tool.schema['properties'])}): {tool.description}"

@@ -1,0 +1,66 @@
+"""Opens the models that the settings name."""
+
+import dataclasses
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from chat_agent.llm.settings import LOCAL, ModelChoice, ModelSettings
+from chat_agent.llm.types import Briefing, Chat, Meter
+
+if TYPE_CHECKING:
+    from chat_agent.llm.client import Client
+
+
+class Model:
+    """pydantic-ai takes over a second to import, so nothing here loads it until it is needed."""
+
+    def __init__(self, choice: ModelChoice) -> None:
+        self.choice = choice
+        self.label = choice.label
+        self._lock = threading.Lock()
+        self._client: Client | None = None
+
+    def load(self) -> "Client":
+        with self._lock:
+            if self._client is None:
+                from chat_agent.llm.client import Client
+
+                self._client = Client(self.choice)
+            return self._client
+
+    def start_chat(self, briefing: Briefing, meter: Meter) -> Chat:
+        client = self.load()
+        from chat_agent.llm.json_chat import JsonChat
+        from chat_agent.llm.native_chat import NativeChat
+
+        return (NativeChat if self.choice.calls_tools else JsonChat)(client, briefing, meter)
+
+
+@dataclass(frozen=True)
+class Models:
+    agent: Model
+    judge: Model
+
+
+@contextmanager
+def open_models(settings: ModelSettings, *, seek_first_choice: bool = True) -> Iterator[Models]:
+    """Starts the local model's server for the length of the block, if either model is `local`."""
+    with ExitStack() as stack:
+        choices = [settings.agent, settings.judge]
+        if any(choice.provider == LOCAL for choice in choices):
+            from blueprint.services.local_model import local_model
+
+            local = stack.enter_context(local_model(seek_first_choice=seek_first_choice))
+            choices = [
+                dataclasses.replace(
+                    choice, label=local.label, name=local.name, base_url=local.base_url, calls_tools=local.calls_tools
+                )
+                if choice.provider == LOCAL
+                else choice
+                for choice in choices
+            ]
+        agent = Model(choices[0])
+        yield Models(agent, agent if choices[1] == choices[0] else Model(choices[1]))

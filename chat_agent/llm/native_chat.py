@@ -1,0 +1,88 @@
+"""A chat with a model that calls tools natively."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelRequestPart,
+    ModelResponsePart,
+    SystemPromptPart,
+    TextPart,
+    ThinkingPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.tools import ToolDefinition
+
+from blueprint.runtime.arguments import parse_arguments
+from blueprint.runtime.errors import Rejection
+from blueprint.runtime.values import dump_json
+from blueprint.spec.models import WorkedExample
+from blueprint.spec.text import clean_text
+from chat_agent.llm.client import Client
+from chat_agent.llm.types import Briefing, Meter, Step, ToolRequest
+
+
+class NativeChat:
+    def __init__(self, client: Client, briefing: Briefing, meter: Meter) -> None:
+        self._client = client
+        self._meter = meter
+        self._parameters = ModelRequestParameters(
+            function_tools=[
+                ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=tool.schema, strict=False)
+                for tool in briefing.tools
+            ]
+        )
+        self._opening: list[ModelRequestPart] = [SystemPromptPart(briefing.instructions + _describe(briefing.examples))]
+        self._history: list[ModelMessage] = []
+        self._awaiting: list[ToolCallPart] = []
+        self._call_ids: set[str] = set()
+
+    def say(self, text: str) -> Step:
+        return self._step([UserPromptPart(text)])
+
+    def give_results(self, results: Sequence[str]) -> Step:
+        pairs = zip(self._awaiting, results, strict=True)
+        return self._step([ToolReturnPart(call.tool_name, result, call.tool_call_id) for call, result in pairs])
+
+    def _step(self, parts: list[ModelRequestPart]) -> Step:
+        self._history.append(ModelRequest([*self._opening, *parts]))
+        self._opening = []
+        response = self._client.request(self._history, self._parameters, self._meter)
+        requests = [ToolRequest(clean_text(call.tool_name), call.args) for call in response.tool_calls]
+        response.parts = [self._fit_to_send_back(part) for part in response.parts]
+        self._history.append(response)
+        self._awaiting = response.tool_calls
+        return Step(response.text or "", requests)
+
+    def _fit_to_send_back(self, part: ModelResponsePart) -> ModelResponsePart:
+        """Providers refuse a history that holds their own broken output: repeated ids, half a surrogate."""
+        if isinstance(part, TextPart | ThinkingPart):
+            return dataclasses.replace(part, content=clean_text(part.content))
+        if not isinstance(part, ToolCallPart):
+            return part
+        call_id = clean_text(part.tool_call_id)
+        while not call_id or call_id in self._call_ids:
+            call_id = f"call_{len(self._call_ids)}_{len(call_id)}{call_id[-8:]}"
+        self._call_ids.add(call_id)
+        try:
+            args = parse_arguments(part.args)
+        except Rejection:
+            args = {}
+        return dataclasses.replace(part, tool_name=clean_text(part.tool_name), args=args, tool_call_id=call_id)
+
+
+def _describe(examples: Sequence[WorkedExample]) -> str:
+    if not examples:
+        return ""
+    lines = ["", "", "Examples of good exchanges. Their data is made up: never repeat it."]
+    for example in examples:
+        lines += ["", f"User: {example.say}"]
+        if example.tool:
+            lines.append(f"You call {example.tool} with {dump_json(example.args)} and get {dump_json(example.result)}")
+        lines.append(f"You: {example.reply}")
+    return "\n".join(lines)

@@ -1,0 +1,104 @@
+"""Which model to use, and how to reach it. Reading this imports no provider's library."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from blueprint.spec.problems import UsageError
+from blueprint.spec.text import suggest
+
+LOCAL = "local"
+COMPATIBLE = "openai-compatible"
+_KEY_SETTINGS = {
+    "anthropic": ("ANTHROPIC_API_KEY",),
+    "openai": ("OPENAI_API_KEY",),
+    "google": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+    "ollama": ("OLLAMA_API_KEY",),
+}
+_ADDRESS_SETTINGS = {
+    "anthropic": "ANTHROPIC_BASE_URL",
+    "openai": "OPENAI_BASE_URL",
+    "google": "GOOGLE_GEMINI_BASE_URL",
+    "ollama": "OLLAMA_BASE_URL",
+}
+_DEFAULT_NAMES = {"anthropic": "claude-sonnet-5-5", "openai": "gpt-6.1-terra", "google": "gemini-3.8-flash"}
+_ALIASES = {"google-gla": "google", "gemini": "google", "openai-chat": "openai"}
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    label: str
+    """As results show it."""
+    provider: str
+    name: str
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    timeout: float = 120
+    calls_tools: bool = True
+
+    @property
+    def key_setting(self) -> str:
+        return _KEY_SETTINGS.get(self.provider, ("GREENROOM_API_KEY",))[0]
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    agent: ModelChoice
+    judge: ModelChoice
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        settings = {key: value.strip() for key, value in environment.items() if value.strip()}
+        agent = settings.get("GREENROOM_MODEL") or _default_model(settings)
+        return cls(_choose(agent, settings), _choose(settings.get("GREENROOM_JUDGE", agent), settings))
+
+
+def _default_model(settings: Mapping[str, str]) -> str:
+    if "GREENROOM_BASE_URL" in settings:
+        raise UsageError("Name the model at that address, with --model or GREENROOM_MODEL.")
+    return next((f"{provider}:{name}" for provider, name in _DEFAULT_NAMES.items() if _key(provider, settings)), LOCAL)
+
+
+def _key(provider: str, settings: Mapping[str, str]) -> str | None:
+    return next((settings[name] for name in _KEY_SETTINGS[provider] if name in settings), None)
+
+
+def _choose(label: str, settings: Mapping[str, str]) -> ModelChoice:
+    timeout, calls_tools = _timeout(settings), _calls_tools(settings)
+    if base_url := settings.get("GREENROOM_BASE_URL"):
+        if not base_url.startswith(("http://", "https://")):
+            raise UsageError(f"The base URL `{base_url}` must start with http:// or https://.")
+        base_url = base_url.rstrip("/").removesuffix("/chat/completions")
+        return ModelChoice(label, COMPATIBLE, label, base_url, settings.get("GREENROOM_API_KEY"), timeout, calls_tools)
+    if label == LOCAL:
+        return ModelChoice(label, LOCAL, label, timeout=timeout)
+    provider, _, name = label.partition(":")
+    provider = _ALIASES.get(provider, provider)
+    if not name:
+        raise UsageError(f"Write the model `{label}` as PROVIDER:NAME, such as openai:{label}, or give --base-url.")
+    if provider not in _KEY_SETTINGS:
+        advice = "For any other OpenAI-compatible server, give --base-url."
+        raise UsageError(f"There is no provider `{provider}`. {suggest(provider, _KEY_SETTINGS)} {advice}")
+    key, base_url = _key(provider, settings), settings.get(_ADDRESS_SETTINGS[provider])
+    if provider == "ollama":
+        base_url = (base_url or "http://127.0.0.1:11434").rstrip("/").removesuffix("/v1") + "/v1"
+    elif key is None:
+        raise UsageError(f"The model `{label}` needs a key. Set {_KEY_SETTINGS[provider][0]}.")
+    return ModelChoice(label, provider, name, base_url, key, timeout, calls_tools)
+
+
+def _timeout(settings: Mapping[str, str]) -> float:
+    text = settings.get("GREENROOM_TIMEOUT", "120")
+    try:
+        if 0 < float(text) < 1e6:
+            return float(text)
+    except ValueError:
+        pass
+    raise UsageError(f"GREENROOM_TIMEOUT is a number of seconds above zero, not `{text}`.")
+
+
+def _calls_tools(settings: Mapping[str, str]) -> bool:
+    style = settings.get("GREENROOM_TOOL_CALLING", "native")
+    if style not in ("native", "json"):
+        raise UsageError(f"GREENROOM_TOOL_CALLING is `native` or `json`, not `{style}`.")
+    return style == "native"

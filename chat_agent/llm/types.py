@@ -1,0 +1,60 @@
+"""What the rest of the product knows of a model."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from blueprint.spec.models import WorkedExample
+from chat_agent.llm.usage import Usage, total_usage
+
+
+class ModelError(Exception):
+    """The model could not be reached or understood. This is never a verdict on the app."""
+
+
+@dataclass
+class Meter:
+    """Goes with each model call: it counts what was used, even by a call that fails, and can cancel it."""
+
+    cancelled: threading.Event
+    usage: Usage = field(default_factory=Usage)
+
+    def add(self, usage: Usage) -> None:
+        self.usage = total_usage([self.usage, usage])
+
+
+@dataclass(frozen=True)
+class ToolOffer:
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Briefing:
+    instructions: str
+    tools: Sequence[ToolOffer] = ()
+    examples: Sequence[WorkedExample] = ()
+
+
+@dataclass(frozen=True)
+class ToolRequest:
+    name: str
+    args: object
+    """As the model sent them, which may not be JSON at all."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One answer from the model. With no `requests`, its text is the reply."""
+
+    text: str
+    requests: Sequence[ToolRequest] = ()
+
+
+class Chat(Protocol):
+    def say(self, text: str) -> Step: ...
+
+    def give_results(self, results: Sequence[str]) -> Step:
+        """Answer the last step's requests, in order."""

@@ -1,0 +1,31 @@
+"""Tokens and cost. A total that includes an unknown is unknown, never too low."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+N = TypeVar("N", int, float)
+
+
+class Usage(BaseModel):
+    calls: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+
+
+def total_usage(parts: Iterable[Usage]) -> Usage:
+    used = [part for part in parts if part.calls]
+    cost = _total([part.cost_usd for part in used])
+    return Usage(
+        calls=sum(part.calls for part in used),
+        input_tokens=_total([part.input_tokens for part in used]),
+        output_tokens=_total([part.output_tokens for part in used]),
+        cost_usd=None if cost is None else round(cost, 10),
+    )
+
+
+def _total(amounts: list[N | None]) -> N | None:
+    known = [amount for amount in amounts if amount is not None]
+    return sum(known) if known and len(known) == len(amounts) else None
