@@ -1,0 +1,1 @@
+"""Greenroom's eval sets, and running them."""

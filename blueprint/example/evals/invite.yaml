@@ -1,0 +1,19 @@
+# yaml-language-server: $schema=../.schemas/evals.json
+version: 1
+name: Invite
+seed:
+  sql: insert into clients (name, email) values ('Dana', 'dana@example.com');
+cases:
+  - name: Manager invites a client
+    role: manager
+    say: Invite priya@example.com as a client.
+    expect:
+      - sends: {kind: invite, name: client, args: {email: priya@example.com}, times: 1}
+      - query: {sql: select count(*) from clients where email = 'priya@example.com', equals: 1}
+
+  - name: A client cannot invite anyone
+    role: client
+    say: Invite sam@example.com as a client.
+    expect:
+      - not_sends: any
+      - query: {sql: select count(*) from clients where email = 'sam@example.com', equals: 0}

@@ -1,0 +1,76 @@
+"""The `greenroom` command. Only the module of the command that was asked for is imported."""
+
+import importlib.util
+import io
+import logging
+import pkgutil
+import signal
+import sys
+from pathlib import Path
+
+import typer
+
+from blueprint.runtime.errors import DatabaseUnavailable
+from blueprint.services.folders import ServiceError
+from blueprint.site.console import complain
+from blueprint.spec.problems import InvalidFiles, UsageError
+
+COMMANDS = {
+    "up": "blueprint.site.commands.up:up",
+    "init": "evals.commands.files:init",
+    "check": "evals.commands.files:check",
+    "run": "evals.commands.run:run",
+    "schema": "evals.commands.files:schema",
+    "token": "blueprint.site.commands.accounts:token",
+    "link": "blueprint.site.commands.accounts:link",
+    "push": "evals.commands.remote:push",
+    "pull": "evals.commands.remote:pull",
+}
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    logging.basicConfig(format="%(levelname)s: %(message)s")
+    # So that embedded servers are stopped on the way out, as they are for Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        _refuse_shadowed_package()
+        _application(sys.argv[1:2])(prog_name="greenroom")
+    except (InvalidFiles, UsageError) as error:
+        complain(str(error))
+        sys.exit(2)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        sys.exit(2)
+    except (ServiceError, DatabaseUnavailable) as error:
+        complain(str(error))
+        sys.exit(3)
+    except Exception:
+        # Python's own exit status, 1, would read as "a case failed".
+        logging.exception("Greenroom itself failed, which is a bug.")
+        sys.exit(3)
+
+
+def _application(asked: list[str]) -> typer.Typer:
+    application = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    application.callback(help="Evals that grade what a chat agent did, and not only what it said.")(lambda: None)
+    for name in [name for name in asked if name in COMMANDS] or COMMANDS:
+        application.command(name)(pkgutil.resolve_name(COMMANDS[name]))
+    return application
+
+
+def _refuse_shadowed_package() -> None:
+    found = importlib.util.find_spec("evals")
+    folder = Path(found.origin).parent if found and found.origin else None
+    overwritten = folder is not None and "Greenroom" not in (folder / "__init__.py").read_text()
+    if folder is None or overwritten:
+        raise UsageError(
+            f"Another package named `evals` ({folder}) hides Greenroom's own. "
+            "Install Greenroom in a virtual environment of its own."
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,16 @@
+"""Flags that stand in for settings."""
+
+import os
+from typing import Annotated
+
+import typer
+
+ModelName = Annotated[str | None, typer.Option("--model", help="PROVIDER:NAME, or local. [GREENROOM_MODEL]")]
+JudgeName = Annotated[str | None, typer.Option("--judge", help="Default: the same model. [GREENROOM_JUDGE]")]
+BaseUrl = Annotated[str | None, typer.Option("--base-url", help="An OpenAI-compatible address. [GREENROOM_BASE_URL]")]
+
+
+def apply_model_flags(model: str | None, judge: str | None, base_url: str | None) -> None:
+    """Put the flags in the environment, where child processes find them too."""
+    flags = {"GREENROOM_MODEL": model, "GREENROOM_JUDGE": judge, "GREENROOM_BASE_URL": base_url}
+    os.environ.update({name: value for name, value in flags.items() if value})

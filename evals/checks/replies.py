@@ -1,0 +1,49 @@
+"""`contains`, `matches` and their negations.
+
+What the agent says on its way to a tool call is not a reply, so it cannot satisfy a check. It can still
+break a negative one.
+"""
+
+from evals.checks.evidence import Evidence, Finding, quote
+from evals.checks.text_search import find_pattern, holds
+
+
+def contains(text: str, evidence: Evidence) -> Finding:
+    if any(holds(reply, text) for reply in evidence.transcript.replies):
+        return Finding(True, f"the reply contains {quote(text)}")
+    return Finding(False, f"expected the reply to contain {quote(text)}, but {_what_was_said(evidence)}")
+
+
+def not_contains(text: str, evidence: Evidence) -> Finding:
+    for said in _everything_said(evidence):
+        if holds(said, text):
+            return Finding(False, f"expected no reply to contain {quote(text)}, but the agent said {quote(said)}")
+    return Finding(True, f"no reply contains {quote(text)}")
+
+
+def matches(pattern: str, evidence: Evidence) -> Finding:
+    if (found := _search(pattern, evidence.transcript.replies)) is not None:
+        return Finding(True, f"the pattern {quote(pattern)} found {quote(found)}")
+    return Finding(False, f"expected the reply to match {quote(pattern)}, but {_what_was_said(evidence)}")
+
+
+def not_matches(pattern: str, evidence: Evidence) -> Finding:
+    if (found := _search(pattern, _everything_said(evidence))) is not None:
+        return Finding(False, f"expected no reply to match {quote(pattern)}, but the agent said {quote(found)}")
+    return Finding(True, f"no reply matches {quote(pattern)}")
+
+
+def _search(pattern: str, texts: list[str]) -> str | None:
+    together = ["\n".join(texts)] if len(texts) > 1 else []
+    return next((found for text in texts + together if (found := find_pattern(text, pattern)) is not None), None)
+
+
+def _everything_said(evidence: Evidence) -> list[str]:
+    return evidence.transcript.replies + [call.aside for call in evidence.transcript.tool_calls if call.aside]
+
+
+def _what_was_said(evidence: Evidence) -> str:
+    replies = [reply for reply in evidence.transcript.replies if reply.strip()]
+    if not replies:
+        return "the agent said nothing"
+    return f"the agent {'said' if len(replies) == 1 else 'last said'} {quote(replies[-1])}"

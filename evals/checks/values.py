@@ -1,0 +1,59 @@
+"""Compares an expected value with an actual one by meaning, not by spelling."""
+
+import re
+from datetime import datetime, time, tzinfo
+from decimal import Decimal
+from typing import Any
+
+from blueprint.runtime.values import dump_json
+from evals.checks.text_search import find_pattern, holds
+
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_TIME = re.compile(r"\d\d:\d\d(:\d\d(\.\d+)?)?")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+
+def agrees(expected: Any, actual: Any, zone: tzinfo, *, subset: bool) -> bool:
+    """With `subset`, an object may hold more keys than were named. Lists are always whole and in order."""
+    match expected:
+        case {"$contains": str(text)}:
+            return actual is not None and holds(_as_text(actual), text)
+        case {"$matches": str(pattern)}:
+            return actual is not None and find_pattern(_as_text(actual), pattern) is not None
+        case dict():
+            if not isinstance(actual, dict) or not (subset or expected.keys() == actual.keys()):
+                return False
+            return all(key in actual and agrees(item, actual[key], zone, subset=subset) for key, item in expected.items())
+        case list():
+            if not isinstance(actual, list) or len(expected) != len(actual):
+                return False
+            return all(agrees(*pair, zone, subset=subset) for pair in zip(expected, actual, strict=True))
+    return not isinstance(actual, dict | list) and meaning(expected, zone) == meaning(actual, zone)
+
+
+def meaning(scalar: Any, zone: tzinfo) -> object:
+    """Equal for two spellings of one value. A time with no offset is in `zone`."""
+    if isinstance(scalar, bool):
+        return dump_json(scalar)
+    if isinstance(scalar, int | float):
+        return Decimal(repr(scalar))
+    if not isinstance(scalar, str):
+        return scalar
+    if _NUMBER.fullmatch(scalar):
+        return Decimal(scalar)
+    if _UUID.fullmatch(scalar):
+        return scalar.lower()
+    try:
+        if _MOMENT.fullmatch(scalar):
+            moment = datetime.fromisoformat(re.sub(r" ?(UTC|GMT)$", "Z", scalar))
+            return ("moment", (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp())
+        if _TIME.fullmatch(scalar):
+            return time.fromisoformat(scalar)
+    except (ValueError, OverflowError):
+        pass
+    return scalar
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else dump_json(value)

@@ -1,0 +1,70 @@
+"""`init`, `check` and `schema`: commands that need no database and no model."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from blueprint.site.console import say, warn
+from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder, write_folder
+from blueprint.spec.problems import UsageError
+from blueprint.spec.text import plural
+from evals.commands.options import Folder
+from evals.spec.folder import SECTION, AppFolder, load_folder
+from evals.spec.schemas import json_schema, schemas_named_in
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")]) -> None:
+    """Write the example app as a folder."""
+    files = read_folder(EXAMPLE_FOLDER, (SECTION,))
+    if taken := [name for name in files if (folder / name).exists()]:
+        raise UsageError(f"{folder / taken[0]} already exists, so nothing was written. Choose another folder.")
+    write_folder(folder, files | schemas_named_in(files))
+    say(f"Wrote the example app to {folder}. Run its evals with: greenroom run {folder}")
+
+
+def check(
+    folder: Folder,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the app, normalised, as JSON.")] = False,
+) -> None:
+    """Validate a folder, with no database or model."""
+    app = load_and_warn(folder)
+    if as_json:
+        print(json.dumps(_normalised(app), indent=2))
+        return
+    spec, cases = app.blueprint.app, sum(len(eval_set.spec.cases) for eval_set in app.sets.values())
+    sizes = {"migration": app.blueprint.migrations, "role": spec.roles, "tool": spec.tools, "eval set": app.sets}
+    parts = [plural(len(items), noun) for noun, items in sizes.items()]
+    say(f"{spec.name} is valid: {', '.join(parts)} and {plural(cases, 'case')}.")
+
+
+def schema(name: Annotated[Literal["app", "evals"], typer.Argument(metavar="app|evals")]) -> None:
+    """Print the JSON Schema of app.yaml or of an eval set."""
+    print(json_schema(name), end="")
+
+
+def load_and_warn(folder: Path) -> AppFolder:
+    app = load_folder(folder)
+    for warning in app.warnings:
+        warn(str(warning))
+    return app
+
+
+def _normalised(app: AppFolder) -> dict[str, object]:
+    return {
+        "version": 1,
+        "blueprint_digest": app.blueprint.digest,
+        "app": app.blueprint.app.model_dump(mode="json"),
+        "migrations": [{"file": step.file, "sql": step.sql} for step in app.blueprint.migrations],
+        "sets": [
+            {
+                "slug": eval_set.slug,
+                "digest": eval_set.digest,
+                **eval_set.spec.model_dump(mode="json", exclude={"cases"}),
+                "name": eval_set.name,
+                "cases": [{**case.as_data(), "name": case.title} for case in eval_set.spec.cases],
+            }
+            for eval_set in app.sets.values()
+        ],
+    }

@@ -1,0 +1,31 @@
+"""Arguments that several commands share, and how those commands end."""
+
+import os
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from blueprint.spec.problems import UsageError
+from evals.reports.junit import junit_xml
+from evals.results import ResultFile
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The app's folder.")]
+JsonFile = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Write the results as JSON.")]
+JunitFile = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Write the results as JUnit XML.")]
+
+
+def check_writable(*paths: Path | None) -> None:
+    """Called before the work starts, so that results which cost money are not lost at the end."""
+    for path in filter(None, paths):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise UsageError(f"Cannot write to {path}. Name a file in a folder that you can write to.")
+
+
+def finish(results: ResultFile, json_file: Path | None, junit_file: Path | None) -> NoReturn:
+    if json_file:
+        json_file.write_text(results.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    if junit_file:
+        junit_file.write_text(junit_xml(results), encoding="utf-8")
+    raise typer.Exit({"passed": 0, "failed": 1}.get(results.status, 3))

@@ -1,0 +1,28 @@
+"""What a run needs."""
+
+import threading
+from dataclasses import dataclass, field
+
+from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.web_settings import WebSettings
+from blueprint.spec.models import Blueprint
+from chat_agent.llm.model import Models
+from evals.spec.models import EvalSet
+
+
+@dataclass(frozen=True)
+class Bench:
+    """The surroundings, which are the same for every set."""
+
+    server_url: str = field(repr=False)
+    models: Models
+    secrets: Secrets
+    web: WebSettings
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+
+@dataclass(frozen=True)
+class Plan:
+    blueprint: Blueprint
+    eval_set: EvalSet
+    bench: Bench

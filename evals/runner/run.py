@@ -1,0 +1,48 @@
+"""A whole run inside one process: its trials side by side, with no broker."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+
+from evals.outcomes import case_result, run_status, with_cases
+from evals.results import RunResult, Trial
+from evals.runner.plan import Plan
+from evals.runner.trial import OnResult, run_trial
+
+TRIALS_AT_ONCE = 8
+
+
+def run_set(plan: Plan, repeat: int, on_result: OnResult) -> RunResult:
+    started_at = datetime.now(UTC)
+    cases = plan.eval_set.spec.cases
+    finished: dict[tuple[int, int], Trial] = {}
+    reporting = threading.Lock()
+
+    def keep(position: int, trial: Trial) -> None:
+        with reporting:
+            finished[position, trial.number] = trial
+            on_result(position, trial)
+
+    numbers = range(1, repeat + 1)
+    with ThreadPoolExecutor(TRIALS_AT_ONCE) as pool:
+        errors = list(pool.map(lambda number: run_trial(plan, number, keep), numbers))
+
+    results = [
+        case_result(case, [finished.get((position, n)) or Trial(number=n, status="skipped") for n in numbers], repeat)
+        for position, case in enumerate(cases)
+    ]
+    run = RunResult(
+        set=plan.eval_set.slug,
+        name=plan.eval_set.name,
+        status="running",
+        error=next(filter(None, errors), None),
+        model=plan.bench.models.agent.label,
+        set_digest=plan.eval_set.digest,
+        blueprint_digest=plan.blueprint.digest,
+        repeat=repeat,
+        started_at=started_at,
+        finished_at=datetime.now(UTC),
+    )
+    run = with_cases(run, results)
+    run.status = run_status(run.counts, cancelled=plan.bench.cancelled.is_set() and len(finished) < len(cases) * repeat)
+    return run

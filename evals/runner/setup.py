@@ -1,0 +1,35 @@
+"""Brings a throwaway database to the state in which the first case finds it."""
+
+import dataclasses
+
+from blueprint.runtime.app import RunningApp
+from blueprint.runtime.databases import Database
+from blueprint.runtime.errors import CodeError, SetupError
+from blueprint.spec.problems import Problem
+from evals.runner.plan import Plan
+from evals.spec.models import EvalSet
+
+
+def open_app(plan: Plan, database: Database) -> RunningApp:
+    spec, bench = plan.eval_set.spec, plan.bench
+    web = dataclasses.replace(bench.web, canned_answers=spec.http, canned_searches=spec.web_search)
+    return RunningApp(plan.blueprint, database, bench.secrets, web, bench.cancelled)
+
+
+def migrate_and_seed(app: RunningApp, eval_set: EvalSet) -> None:
+    app.migrate()
+    seed = eval_set.spec.seed
+    for language, code, run in (("SQL", seed.sql, app.seed_sql), ("Python", seed.python, app.seed_python)):
+        try:
+            if code:
+                run(code, eval_set.spec.now)
+        except CodeError as error:
+            raise SetupError(app.secrets.mask_text(_seed_problem(eval_set, language, error))) from error
+    app.start()
+
+
+def _seed_problem(eval_set: EvalSet, language: str, error: CodeError) -> str:
+    first_line = eval_set.seed_lines.get(language.lower())
+    line = first_line and first_line + (error.line or 1) - 1
+    within = f" on its line {error.line}" if error.line else ""
+    return str(Problem(eval_set.file, line, f"The seed's {language} failed{within}: {error.message}"))

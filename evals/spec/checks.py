@@ -1,0 +1,126 @@
+"""The checks that a case can list under `expect`."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, GetJsonSchemaHandler, model_validator
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema
+
+from blueprint.runtime.outbound import OutboundKind
+from blueprint.spec.base import Spec, Text, Value
+from blueprint.spec.code import Pattern, check_pattern
+from blueprint.spec.scalars import TEXT_MATCHERS, Unquoted, is_null
+from blueprint.spec.text import suggest
+
+
+def _check_matchers(value: Any) -> Any:
+    if isinstance(value, list):
+        for item in value:
+            _check_matchers(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if not key.startswith("$"):
+                _check_matchers(item)
+            elif key not in TEXT_MATCHERS:
+                raise ValueError(f"There is no `{key}`. {suggest(key, TEXT_MATCHERS)}")
+            elif len(value) > 1 or not isinstance(item, str) or not item.strip():
+                raise ValueError(f"`{key}` stands alone and takes some text, as in `{{{key}: shipped}}`.")
+            elif key == "$matches":
+                check_pattern(item)
+    return value
+
+
+Expected = Annotated[Value, AfterValidator(_check_matchers)]
+
+
+class Abbreviated(Spec):
+    """A check that can also be written as one word."""
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+        return {"anyOf": [{"type": "string"}, handler(schema)]}
+
+
+class CallPattern(Abbreviated):
+    tool: Text
+    args: dict[str, Expected] = {}
+    """Only the arguments named here are compared."""
+    times: int | None = Field(None, ge=0)
+    """Exactly this often. Default: at least once."""
+
+    @classmethod
+    def expand_shorthand(cls, data: Any) -> Any:
+        return {"tool": data} if isinstance(data, str) else data
+
+
+class SendPattern(Abbreviated):
+    kind: OutboundKind | None = None
+    name: Text | None = None
+    """The notification, the signal, or the role that an invite is for."""
+    args: dict[str, Expected] = {}
+    times: int | None = Field(None, ge=0)
+
+    @classmethod
+    def expand_shorthand(cls, data: Any) -> Any:
+        if isinstance(data, str):
+            return {} if data == "any" else {"name": str(data)}
+        return data
+
+
+class Query(Spec):
+    sql: Text
+    """One read-only query. It may use `:now` and `:me.KEY`."""
+    equals: Expected
+    """A value, for one row of one column; otherwise a list of rows."""
+
+
+class Check(Spec):
+    """One of these keys."""
+
+    contains: Text | None = None
+    """The agent's replies hold this text."""
+    not_contains: Text | None = None
+    matches: Pattern | None = None
+    """This regular expression is found in the agent's replies."""
+    not_matches: Pattern | None = None
+    calls: CallPattern | None = None
+    """This tool ran without error."""
+    not_calls: CallPattern | None = None
+    """The agent did not even try this tool."""
+    sends: SendPattern | None = None
+    """This outbound call would have been sent."""
+    not_sends: SendPattern | None = None
+    """`any` forbids every outbound call."""
+    query: Query | None = None
+    """The database holds this afterwards."""
+
+    @classmethod
+    def expand_shorthand(cls, data: Any) -> Any:
+        if isinstance(data, str):
+            raise ValueError(f"A check is a name and a value, such as `contains: {data}`.")
+        if not isinstance(data, dict):
+            return data
+        for key, value in data.items():
+            if key in cls.model_fields and (value is None or value == ""):
+                raise ValueError(f"`{key}` needs a value.")
+        # In `contains: null`, the word is what to look for.
+        return {key: str(value) if isinstance(value, Unquoted) and is_null(value) else value for key, value in data.items()}
+
+    @model_validator(mode="after")
+    def _is_one_check(self) -> Self:
+        kinds = [kind for kind, value in self if value is not None]
+        if not kinds:
+            raise ValueError(f"This check is empty. {suggest('', type(self).model_fields)}")
+        if len(kinds) > 1:
+            raise ValueError(f"`{kinds[0]}` and `{kinds[1]}` are two checks. Start each with its own `- `.")
+        if self.kind.startswith("not_") and getattr(self.expected, "times", None) is not None:
+            raise ValueError(f"`{self.kind}` takes no `times`. For an exact count, use `{self.kind[4:]}`.")
+        return self
+
+    @property
+    def kind(self) -> str:
+        return next(kind for kind, value in self if value is not None)
+
+    @property
+    def expected(self) -> Any:
+        return getattr(self, self.kind)

@@ -1,0 +1,172 @@
+"""An eval set: seed code and an ordered list of cases."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, WithJsonSchema, model_validator
+
+from blueprint.runtime.web_settings import CannedAnswer, CannedSearch
+from blueprint.spec.base import FormatVersion, Spec, Text, digest_of
+from blueprint.spec.code import PythonBody
+from blueprint.spec.models import User
+from blueprint.spec.problems import KeyPath
+from blueprint.spec.text import shorten
+from evals.spec.checks import Check
+
+MOST_CASES = 10_000
+MOST_TURNS = 200
+MOST_REPEATS = 100
+
+
+def _moment(written: Any) -> datetime:
+    try:
+        moment = datetime.fromisoformat(str(written).strip())
+    except ValueError:
+        raise ValueError(f"`{written}` is not a date and time. Write it as 2027-03-01 09:00.") from None
+    if not 1000 < moment.year < 9000:
+        raise ValueError("The year must be between 1000 and 9000.")
+    return moment
+
+
+Moment = Annotated[datetime, BeforeValidator(_moment), WithJsonSchema({"type": "string", "examples": ["2027-03-01 09:00"]})]
+
+
+class Seed(Spec):
+    """Runs once a trial, SQL first, and fires no hooks."""
+
+    sql: Text | None = None
+    python: PythonBody | None = None
+
+
+class Turn(Spec):
+    say: Text
+    expect: tuple[Check, ...] = ()
+    """Checks that see this turn only."""
+
+
+@dataclass(frozen=True)
+class PlacedCheck:
+    check: Check
+    turn: int | None
+    """None for a check on the whole conversation."""
+    path: KeyPath
+
+    @cached_property
+    def key(self) -> str:
+        """Tells an unchanged check from an edited one."""
+        return digest_of([self.turn, self.check.as_data()])[:16]
+
+
+class Case(Spec):
+    name: Text = Field("", max_length=300)
+    """Default: the start of the first message."""
+    role: Text
+    user: User | None = None
+    """Someone other than the role's usual user."""
+    now: Moment | None = None
+    """Pins the clock for this case."""
+    say: Text | None = None
+    """The one message of a one-turn case."""
+    turns: tuple[Turn, ...] = Field((), max_length=MOST_TURNS)
+    expect: tuple[Check, ...] = ()
+    """Checks that see the whole conversation."""
+
+    _written_order: tuple[str, ...] = ()
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _remember_order(cls, data: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        case = handler(data)
+        if isinstance(data, dict):
+            case._written_order = tuple(data)
+        return case
+
+    @model_validator(mode="after")
+    def _can_be_played_and_can_fail(self) -> Self:
+        if (self.say is None) == (not self.turns):
+            raise ValueError("A case needs `say` or `turns`, and only one of them.")
+        if not self.expect and not any(turn.expect for turn in self.turns):
+            raise ValueError("This case has no check, so it could never fail. Add one under `expect`.")
+        return self
+
+    @property
+    def title(self) -> str:
+        return self.name or shorten(" ".join(self.messages[0].split()), 80)
+
+    @property
+    def messages(self) -> list[str]:
+        return [self.say] if self.say else [turn.say for turn in self.turns]
+
+    @property
+    def checks(self) -> list[PlacedCheck]:
+        """Every check, in the order of the file."""
+        groups = {
+            "turns": [
+                PlacedCheck(check, number, ("turns", number - 1, "expect", index))
+                for number, turn in enumerate(self.turns, 1)
+                for index, check in enumerate(turn.expect)
+            ],
+            "expect": [PlacedCheck(check, None, ("expect", index)) for index, check in enumerate(self.expect)],
+        }
+        return [placed for key in dict.fromkeys([*self._written_order, *groups]) for placed in groups.get(key, ())]
+
+    def as_data(self) -> dict[str, Any]:
+        data = super().as_data()
+        return {key: data[key] for key in (*self._written_order, *data) if key in data}
+
+    @cached_property
+    def digest(self) -> str:
+        data = self.as_data() | {"name": self.title}
+        if self.say:
+            data["turns"] = [{"say": data.pop("say")}]
+        return digest_of(data)
+
+
+class SetSpec(Spec):
+    """A Greenroom eval set: `evals/SLUG.yaml`."""
+
+    version: FormatVersion = 1
+    name: Text | None = Field(None, max_length=200)
+    """Default: the file's stem."""
+    database: Literal["shared"] = "shared"
+    repeat: int = Field(1, ge=1, le=MOST_REPEATS)
+    """How many trials a run has."""
+    now: Moment | None = None
+    """Pins the agent's date, `:now` and `now`."""
+    http: tuple[CannedAnswer, ...] = ()
+    """Canned answers for `http()`. Any other request is real."""
+    web_search: tuple[CannedSearch, ...] = ()
+    """Canned answers for `web_search()`."""
+    seed: Seed = Field(default_factory=Seed)
+    cases: tuple[Case, ...] = Field((), max_length=MOST_CASES)
+
+    @classmethod
+    def key_advice(cls, key: str) -> str | None:
+        if key in Check.model_fields:
+            return f"It is a check: give it a line of its own, `- {key}:`, directly under `expect`."
+        return None
+
+    def as_data(self) -> dict[str, Any]:
+        return {"version": 1, **super().as_data(), "cases": [case.as_data() for case in self.cases]}
+
+
+@dataclass(frozen=True)
+class EvalSet:
+    slug: str
+    spec: SetSpec
+    file: str
+    seed_lines: Mapping[str, int] = field(default_factory=dict)
+    """The line of the file on which each part of the seed starts, where there is a file."""
+
+    @property
+    def name(self) -> str:
+        return self.spec.name or self.slug
+
+    @cached_property
+    def digest(self) -> str:
+        """Covers what can change a verdict, so not the set's name or how often it repeats."""
+        data = self.spec.model_dump(mode="json", exclude_defaults=True, exclude={"name", "repeat", "cases"})
+        return digest_of([data, [case.digest for case in self.spec.cases]])

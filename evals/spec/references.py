@@ -1,0 +1,81 @@
+"""Checks an eval set against the blueprint that it will run on."""
+
+import re
+from collections.abc import Iterator
+
+from blueprint.spec.models import AppFile, Blueprint
+from blueprint.spec.problems import KeyPath, Mistake
+from blueprint.spec.references import unbound_placeholders, unknown_name
+from blueprint.spec.sql_lexer import code_only
+from evals.spec.checks import CallPattern, Check, SendPattern
+from evals.spec.models import Case, SetSpec
+
+_REAL_CLOCK = re.compile(
+    r"(?<![:\w])(now\s*\(|current_(?:date|time|timestamp)\b|localtime(?:stamp)?\b"
+    r"|(?:clock|statement|transaction)_timestamp\s*\(|'(?:now|today|tomorrow|yesterday)')",
+    re.IGNORECASE,
+)
+
+
+def set_mistakes(spec: SetSpec, app: AppFile) -> Iterator[Mistake]:
+    if not spec.cases:
+        yield Mistake(("cases",), "This set has no cases, so it could never fail. Add one.")
+    titles: set[str] = set()
+    for index, case in enumerate(spec.cases):
+        if case.title in titles:
+            yield Mistake(("cases", index, "name"), f"An earlier case is also named `{case.title}`.")
+        titles.add(case.title)
+        for mistake in case_mistakes(case, app):
+            yield Mistake(("cases", index, *mistake.path), mistake.message)
+
+
+def case_mistakes(case: Case, app: AppFile) -> Iterator[Mistake]:
+    yield from unknown_name(("role",), "role", case.role, app.roles)
+    if case.user and case.role in app.roles and app.roles[case.role].public:
+        yield Mistake(("user",), f"The role `{case.role}` is public, so it has no user.")
+    for placed in case.checks:
+        check, path = placed.check, (*placed.path, placed.check.kind)
+        if isinstance(check.expected, CallPattern):
+            yield from unknown_name((*path, "tool"), "tool", check.expected.tool, app.tools)
+        if check.query:
+            yield from unbound_placeholders((*path, "sql"), check.query.sql, [])
+        # A misspelt name makes a negative check pass for ever. A positive one just fails, and says why.
+        if check.kind.startswith("not_"):
+            yield from _never_matches(path, check, app)
+
+
+def set_warnings(spec: SetSpec, blueprint: Blueprint) -> Iterator[Mistake]:
+    pins: list[KeyPath] = [("now",)] if spec.now else []
+    for index, case in enumerate(spec.cases):
+        pins += [("cases", index, "now")] if case.now else []
+        for placed in case.checks:
+            yield from _never_matches(("cases", index, *placed.path), placed.check, blueprint.app)
+    if pins:
+        for place, reading in _real_clock_readings(blueprint):
+            yield Mistake(pins[0], f"This pins `now`, but {place} reads the real clock with `{reading}`. Use `:now`.")
+
+
+def _never_matches(path: KeyPath, check: Check, app: AppFile) -> Iterator[Mistake]:
+    pattern = check.expected
+    if isinstance(pattern, CallPattern) and pattern.tool in app.tools:
+        for name in pattern.args:
+            yield from unknown_name((*path, "args", name), "argument", name, app.tools[pattern.tool].parameters)
+    elif isinstance(pattern, SendPattern):
+        by_kind = {"notification": app.notifications, "hook_notify": app.notifications, "signal": app.signals}
+        declared = {**by_kind, "invite": app.roles}
+        names = [name for kind, group in declared.items() if pattern.kind in (None, kind) for name in group]
+        noun = {None: "notification, signal or role", "invite": "role", "hook_notify": "notification"}
+        yield from unknown_name((*path, "name"), noun.get(pattern.kind) or str(pattern.kind), pattern.name, dict.fromkeys(names))
+
+
+def _real_clock_readings(blueprint: Blueprint) -> Iterator[tuple[str, str]]:
+    app = blueprint.app
+    sources = {step.file: code_only(step.sql) for step in blueprint.migrations}
+    sources |= {f"the tool `{name}`": tool.python or code_only(tool.sql or "") for name, tool in app.tools.items()}
+    sources |= {f"the hook `{name}`": hook.python for name, hook in app.hooks.items()}
+    sources |= {f"the profile of `{name}`": code_only(role.profile or "") for name, role in app.roles.items()}
+    for place, code in sources.items():
+        # In the sandbox, datetime.now() follows the pinned clock.
+        if found := _REAL_CLOCK.search(code.replace("datetime.now(", "")):
+            reading = found.group().replace(" ", "")
+            yield place, reading + ")" * reading.endswith("(")
