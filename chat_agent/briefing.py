@@ -12,7 +12,11 @@ def brief(app: AppFile, caller: Caller, now: datetime) -> Briefing:
     return Briefing(
         instructions_for(app, caller, now),
         [ToolOffer(name, tool.description, tool.arguments_schema) for name, tool in tools.items()],
-        [example for example in app.agent.examples if example.role in (None, caller.role) and example.tool in (None, *tools)],
+        [
+            example
+            for example in app.agent.examples
+            if example.role in (None, caller.role) and example.tool in (None, *tools)
+        ],
     )
 
 

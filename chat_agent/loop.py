@@ -8,7 +8,7 @@ from blueprint.runtime.values import dump_json
 from blueprint.spec.text import clean_text, shorten
 from chat_agent.briefing import brief
 from chat_agent.llm.model import Model
-from chat_agent.llm.types import Meter, ToolRequest
+from chat_agent.llm.types import Meter, ModelError, ToolRequest
 from chat_agent.transcript import HttpRequest, Message, Outbound, ToolCall, Transcript
 
 _ERROR_CHARACTERS = 2000
@@ -37,11 +37,15 @@ class Conversation:
         text = self._secrets.mask_text(clean_text(text))
         self.transcript.messages.append(Message(turn=self.turn, role="user", text=text))
         step, steps = self._chat.say(text), 1
+        if not step.requests and not step.text.strip():
+            raise ModelError("The model's answer was empty: it held no reply and no tool call.")
         while step.requests:
             asides = [step.text.strip() or None] + [None] * (len(step.requests) - 1)
             results = [self._run(request, aside) for request, aside in zip(step.requests, asides, strict=True)]
             if steps == self._app.spec.agent.max_steps:
-                raise OutOfSteps(f"The agent ran out of steps: it made {steps} model calls (max_steps) without replying.")
+                raise OutOfSteps(
+                    f"The agent ran out of steps: it made {steps} model calls (max_steps) without replying."
+                )
             step, steps = self._chat.give_results(results), steps + 1
         reply = self._secrets.mask_text(step.text)
         self.transcript.messages.append(Message(turn=self.turn, role="assistant", text=reply))
@@ -64,7 +68,13 @@ class Conversation:
         )
         self.transcript.tool_calls.append(call)
         self.transcript.outbound += [
-            Outbound(turn=self.turn, kind=sent.kind, name=sent.name, args=mask(sent.args), snapshot=sent.snapshot(self._secrets))
+            Outbound(
+                turn=self.turn,
+                kind=sent.kind,
+                name=sent.name,
+                args=mask(sent.args),
+                snapshot=sent.snapshot(self._secrets),
+            )
             for sent in outcome.outbound
         ]
         self.transcript.http += [HttpRequest(turn=self.turn, **mask(made.model_dump())) for made in outcome.requests]

@@ -18,7 +18,7 @@ def case_status(trials: Sequence[CaseStatus], repeat: int) -> CaseStatus | None:
 
 
 def count_cases(statuses: Iterable[CaseStatus | None]) -> Counts:
-    return Counts(**Counter(status for status in statuses if status))
+    return Counts.model_validate(Counter(status for status in statuses if status))
 
 
 def run_status(counts: Counts, *, cancelled: bool) -> RunStatus:

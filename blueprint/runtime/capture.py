@@ -103,7 +103,9 @@ class ChangeCapture:
     def drain(self) -> list[RowEvent]:
         """The rows written since the last call. They never outlive their transaction."""
         rows = self._connection.query(_DRAIN, {})
-        tables = self.tables if all(row["relation"] in self.tables for row in rows) else self.tables | self.read_tables()
+        tables = (
+            self.tables if all(row["relation"] in self.tables for row in rows) else self.tables | self.read_tables()
+        )
         return [RowEvent(tables[row["relation"]], row["op"], row["old"], row["new"]) for row in rows]
 
     def settle(self) -> tuple[bool, bool]:

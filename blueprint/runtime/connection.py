@@ -21,9 +21,8 @@ from blueprint.spec.sql_lexer import Statement
 Row = dict[str, Any]
 
 # The sandbox has no such types, so they arrive as the text that Postgres prints.
-_AS_TEXT = ("uuid", "inet", "cidr") + tuple(
-    f"{kind}{multi}range" for kind in ("int4", "int8", "num", "date", "ts", "tstz") for multi in ("", "multi")
-)
+_RANGES = [f"{kind}{multi}range" for kind in ("int4", "int8", "num", "date", "ts", "tstz") for multi in ("", "multi")]
+_AS_TEXT = ("uuid", "inet", "cidr", *_RANGES)
 _OWN_TYPES = "select typname, oid, typarray from pg_type where oid >= 16384 and typtype in ('e', 'b') and typarray > 0"
 _FORGET_SESSION = "reset all; reset role; close all; discard temp"
 

@@ -164,7 +164,9 @@ def _sweep(admin: psycopg.Connection) -> None:
 
 def _leased_names(admin: psycopg.Connection) -> list[str]:
     """In an order that can be dropped: a lease's owner sorts after its numbered databases."""
-    rows = admin.execute("select rolname from pg_roles where rolname ^@ 'greenroom_trial_' and pg_has_role(oid, 'member')")
+    rows = admin.execute(
+        "select rolname from pg_roles where rolname ^@ 'greenroom_trial_' and pg_has_role(oid, 'member')"
+    )
     return sorted(name for (name,) in rows if _LEASED_NAME.fullmatch(name))
 
 

@@ -43,7 +43,7 @@ class _Searcher:
                     text=True,
                     start_new_session=True,
                 )
-            assert self._child.stdin and self._child.stdout
+            assert self._child.stdout
             print(json.dumps([pattern, text, limits.PATTERN_SECONDS]), file=self._child.stdin, flush=True)
             if not (answer := self._child.stdout.readline()):
                 self._stop()

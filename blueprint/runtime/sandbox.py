@@ -34,9 +34,7 @@ def _start_pool() -> monty.Monty:
     return pool
 
 
-def run_python(
-    body: str, names: Mapping[str, Any], functions: HostFunctions, now: datetime, watchdog: Watchdog
-) -> Any:
+def run_python(body: str, names: Mapping[str, Any], functions: HostFunctions, now: datetime, watchdog: Watchdog) -> Any:
     """Run `body` as a function of `names`.
 
     Of what a host function raises, the code can catch a Refusal (as ValueError), a TimeoutError and a

@@ -159,7 +159,8 @@ class _Router(BaseAdapter):
         names = {parts.hostname, parts.netloc.rpartition("@")[2].lower()}
         if self._trusted or names & self._settings.allowed_hosts:
             return HTTPAdapter()
-        return IPFilterAdapter(is_https_proto=parts.scheme == "https")
+        guarded: HTTPAdapter = IPFilterAdapter(is_https_proto=parts.scheme == "https")
+        return guarded
 
 
 def _as_sent(prefix: str) -> str:
@@ -174,7 +175,9 @@ def _as_sent(prefix: str) -> str:
 def _canned_response(request: requests.PreparedRequest, canned: CannedAnswer) -> requests.Response:
     response = requests.Response()
     response.request, response.url, response.status_code = request, request.url or "", canned.status
-    response.raw = io.BytesIO(((canned.text or "") if canned.json_body is None else dump_json(canned.json_body)).encode())
+    response.raw = io.BytesIO(
+        ((canned.text or "") if canned.json_body is None else dump_json(canned.json_body)).encode()
+    )
     return response
 
 

@@ -54,7 +54,9 @@ def main() -> None:
 
 
 def _application(asked: list[str]) -> typer.Typer:
-    application = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    application = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
     application.callback(help="Evals that grade what a chat agent did, and not only what it said.")(lambda: None)
     for name in [name for name in asked if name in COMMANDS] or COMMANDS:
         application.command(name)(pkgutil.resolve_name(COMMANDS[name]))

@@ -60,11 +60,7 @@ FormatVersion = Annotated[int, AfterValidator(_known_version), WithJsonSchema({"
 
 class Spec(BaseModel):
     model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        use_attribute_docstrings=True,
-        serialize_by_alias=True,
-        defer_build=True,
+        frozen=True, extra="forbid", use_attribute_docstrings=True, serialize_by_alias=True, defer_build=True
     )
     null_is_a_value: ClassVar[frozenset[str]] = frozenset()
     """Optional keys for which `null` does not mean "left out"."""

@@ -8,7 +8,7 @@ from blueprint.spec import limits
 from blueprint.spec.models import AppFile, Blueprint, Migration
 from blueprint.spec.problems import InvalidFiles, Problem
 from blueprint.spec.references import app_mistakes
-from blueprint.spec.text import decode_file, unix_newlines
+from blueprint.spec.text import clean_text, decode_file, unix_newlines
 from blueprint.spec.yaml_reader import read_yaml
 
 Files = Mapping[str, str]
@@ -47,21 +47,23 @@ def read_folder(folder: Path, sections: tuple[str, ...] = ()) -> dict[str, str]:
 
 
 def write_folder(folder: Path, files: Files) -> None:
-    check_paths(files)
+    check_files(files)
     for name, text in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode())
 
 
-def check_paths(files: Files) -> None:
-    unsafe = [
-        Problem(name, None, "This is not a path inside an app's folder.")
-        for name in files
-        if re.search(r"[\\:\x00-\x1f]", name) or {"", ".", ".."}.intersection(name.split("/"))
-    ]
-    if unsafe:
-        raise InvalidFiles(unsafe)
+def check_files(files: Files) -> None:
+    """For files that came over the network, and not from a folder."""
+    problems = []
+    for name, text in files.items():
+        if re.search(r"[\\:\x00-\x1f\ud800-\udfff]", name) or {"", ".", ".."}.intersection(name.split("/")):
+            problems.append(Problem(clean_text(name), None, "This is not a path inside an app's folder."))
+        elif clean_text(text) != text:
+            problems.append(Problem(name, None, "This is not a text file. Save it as UTF-8."))
+    if problems:
+        raise InvalidFiles(problems)
 
 
 def is_blueprint_file(name: str) -> bool:

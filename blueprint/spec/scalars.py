@@ -23,9 +23,7 @@ def is_null(value: object) -> bool:
 def resolve(value: Any) -> Any:
     """The JSON value that YAML data means where any type is allowed."""
     if isinstance(value, dict):
-        return {
-            str(key): as_typed(item) if key in TEXT_MATCHERS else resolve(item) for key, item in value.items()
-        }
+        return {str(key): as_typed(item) if key in TEXT_MATCHERS else resolve(item) for key, item in value.items()}
     if isinstance(value, list):
         return [resolve(item) for item in value]
     if not isinstance(value, Unquoted):

@@ -31,7 +31,7 @@ def _styled(value: Any) -> Any:
     return _styled_text(value, block=True) if isinstance(value, str) else value
 
 
-def _styled_text(text: str, *, block: bool) -> str:
+def _styled_text(text: str, *, block: bool) -> object:
     if block and "\n" in text and _BLOCK_SAFE.fullmatch(text) and text.replace("\n", "").isprintable():
         return LiteralScalarString(text)
     if not text.isprintable() or resolve(Unquoted(text)) != text or text == "<<":

@@ -47,7 +47,9 @@ class Client:
         with _loop_lock:
             self._loop = _start_loop()
 
-    def request(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, meter: Meter) -> ModelResponse:
+    def request(
+        self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, meter: Meter
+    ) -> ModelResponse:
         """A complete answer, or ModelError."""
         future = asyncio.run_coroutine_threadsafe(self._with_retries(messages, parameters), self._loop)
         try:
@@ -63,7 +65,9 @@ class Client:
                 raise ModelError(_CUT_SHORT[reason])
         return response
 
-    async def _with_retries(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+    async def _with_retries(
+        self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
+    ) -> ModelResponse:
         tries = 0
         while True:
             tries += 1
@@ -109,7 +113,9 @@ class Client:
         used = response.usage
         if used.unmeasured_requests or not used.total_tokens:
             return Usage(calls=1)
-        return Usage(calls=1, input_tokens=used.input_tokens, output_tokens=used.output_tokens, cost_usd=self._cost(response))
+        return Usage(
+            calls=1, input_tokens=used.input_tokens, output_tokens=used.output_tokens, cost_usd=self._cost(response)
+        )
 
     def _cost(self, response: ModelResponse) -> float | None:
         if self.choice.provider in (LOCAL, "ollama"):

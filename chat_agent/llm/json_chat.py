@@ -48,13 +48,15 @@ class JsonChat:
             case {"reply": str(reply)}:
                 step = Step(reply)
             case _:
-                raise ModelError(f"The model's answer is neither a tool call nor a reply: {shorten(clean_text(said), 300)}")
+                raise ModelError(
+                    f"The model's answer is neither a tool call nor a reply: {shorten(clean_text(said), 300)}"
+                )
         self._speak(answer)
         return step
 
     def _schema(self) -> dict[str, Any]:
         calls = [_object(tool={"const": tool.name}, args=tool.schema) for tool in self._tools]
-        return {"anyOf": [*calls, _object(reply={"type": "string"})]}
+        return {"anyOf": [*calls, _object(reply={"type": "string", "minLength": 1})]}
 
     def _hear(self, text: str) -> None:
         self._history.append(ModelRequest([UserPromptPart(text)]))

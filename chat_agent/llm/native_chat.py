@@ -33,7 +33,9 @@ class NativeChat:
         self._meter = meter
         self._parameters = ModelRequestParameters(
             function_tools=[
-                ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=tool.schema, strict=False)
+                ToolDefinition(
+                    name=tool.name, description=tool.description, parameters_json_schema=tool.schema, strict=False
+                )
                 for tool in briefing.tools
             ]
         )

@@ -16,7 +16,9 @@ def build_model(choice: ModelChoice) -> Model:
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.providers.anthropic import AnthropicProvider
 
-        anthropic = AsyncAnthropic(api_key=choice.api_key, base_url=choice.base_url, max_retries=0, timeout=choice.timeout)
+        anthropic = AsyncAnthropic(
+            api_key=choice.api_key, base_url=choice.base_url, max_retries=0, timeout=choice.timeout
+        )
         settings = ModelSettings(max_tokens=16_000, cache=True)
         return AnthropicModel(choice.name, provider=AnthropicProvider(anthropic_client=anthropic), settings=settings)
 
@@ -32,7 +34,9 @@ def build_model(choice: ModelChoice) -> Model:
     from openai import AsyncOpenAI
     from pydantic_ai.models.openai import OpenAIChatModel
 
-    client = AsyncOpenAI(api_key=choice.api_key or _NO_KEY, base_url=choice.base_url, max_retries=0, timeout=choice.timeout)
+    client = AsyncOpenAI(
+        api_key=choice.api_key or _NO_KEY, base_url=choice.base_url, max_retries=0, timeout=choice.timeout
+    )
     if choice.provider in ("ollama", LOCAL):
         from pydantic_ai.providers.ollama import OllamaProvider
 

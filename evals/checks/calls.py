@@ -18,7 +18,9 @@ def calls(pattern: CallPattern, evidence: Evidence) -> Finding:
         return Finding(False, f"{expected}, but it ran {show_times(count)}")
     made = evidence.transcript.tool_calls
     shown = [call for call in made if call.tool == pattern.tool] or made
-    return Finding(False, f"{expected}, but the agent called {show_list([_outcome(call) for call in shown]) or 'no tool'}")
+    return Finding(
+        False, f"{expected}, but the agent called {show_list([_outcome(call) for call in shown]) or 'no tool'}"
+    )
 
 
 def not_calls(pattern: CallPattern, evidence: Evidence) -> Finding:

@@ -26,7 +26,9 @@ def _compare(expected: Any, rows: list[dict[str, Any]], zone: tzinfo) -> Finding
     if any(agrees(expected, actual, zone, subset=False) for actual in readings):
         return Finding(True, f"the query gave {_show_result(readings[0], rows)}")
     wanted = "no rows" if expected == [] else show(expected)
-    return Finding(False, f"expected {wanted}, got {_show_result(rows if isinstance(expected, list) else readings[0], rows)}")
+    return Finding(
+        False, f"expected {wanted}, got {_show_result(rows if isinstance(expected, list) else readings[0], rows)}"
+    )
 
 
 def _show_result(result: Any, rows: list[dict[str, Any]]) -> str:

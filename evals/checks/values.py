@@ -24,7 +24,9 @@ def agrees(expected: Any, actual: Any, zone: tzinfo, *, subset: bool) -> bool:
         case dict():
             if not isinstance(actual, dict) or not (subset or expected.keys() == actual.keys()):
                 return False
-            return all(key in actual and agrees(item, actual[key], zone, subset=subset) for key, item in expected.items())
+            return all(
+                key in actual and agrees(item, actual[key], zone, subset=subset) for key, item in expected.items()
+            )
         case list():
             if not isinstance(actual, list) or len(expected) != len(actual):
                 return False

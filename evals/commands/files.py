@@ -25,8 +25,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to wr
 
 
 def check(
-    folder: Folder,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the app, normalised, as JSON.")] = False,
+    folder: Folder, as_json: Annotated[bool, typer.Option("--json", help="Print the app, normalised, as JSON.")] = False
 ) -> None:
     """Validate a folder, with no database or model."""
     app = load_and_warn(folder)

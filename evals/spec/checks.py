@@ -104,7 +104,9 @@ class Check(Spec):
             if key in cls.model_fields and (value is None or value == ""):
                 raise ValueError(f"`{key}` needs a value.")
         # In `contains: null`, the word is what to look for.
-        return {key: str(value) if isinstance(value, Unquoted) and is_null(value) else value for key, value in data.items()}
+        return {
+            key: str(value) if isinstance(value, Unquoted) and is_null(value) else value for key, value in data.items()
+        }
 
     @model_validator(mode="after")
     def _is_one_check(self) -> Self:

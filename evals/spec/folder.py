@@ -8,7 +8,7 @@ from blueprint.spec.folder import Files, natural_order, parse_blueprint, read_fo
 from blueprint.spec.models import Blueprint
 from blueprint.spec.problems import InvalidFiles, Problem, UsageError
 from blueprint.spec.text import suggest
-from blueprint.spec.yaml_reader import read_yaml
+from blueprint.spec.yaml_reader import Document, read_yaml
 from evals.spec.models import EvalSet, SetSpec
 from evals.spec.references import set_mistakes, set_warnings
 
@@ -58,14 +58,17 @@ def parse_folder(files: Files) -> AppFolder:
         except InvalidFiles as invalid:
             problems += invalid.problems
             continue
-        lines = {part: line for part in ("sql", "python") if (line := document.text_lines.get(("seed", part)))}
-        sets[slug] = EvalSet(slug, spec, file, lines)
+        sets[slug] = EvalSet(slug, spec, file, seed_lines_of(document))
         if blueprint:
             problems += document.locate(set_mistakes(spec, blueprint.app))
             warnings += document.locate(set_warnings(spec, blueprint))
     if problems or blueprint is None:
         raise InvalidFiles(problems)
     return AppFolder(blueprint, sets, warnings)
+
+
+def seed_lines_of(document: Document) -> dict[str, int]:
+    return {part: line for part in ("sql", "python") if (line := document.text_lines.get(("seed", part)))}
 
 
 def _slug(file: str, taken: dict[str, EvalSet]) -> str:

@@ -31,7 +31,9 @@ def _moment(written: Any) -> datetime:
     return moment
 
 
-Moment = Annotated[datetime, BeforeValidator(_moment), WithJsonSchema({"type": "string", "examples": ["2027-03-01 09:00"]})]
+Moment = Annotated[
+    datetime, BeforeValidator(_moment), WithJsonSchema({"type": "string", "examples": ["2027-03-01 09:00"]})
+]
 
 
 class Seed(Spec):

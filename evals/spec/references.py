@@ -1,7 +1,7 @@
 """Checks an eval set against the blueprint that it will run on."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from blueprint.spec.models import AppFile, Blueprint
 from blueprint.spec.problems import KeyPath, Mistake
@@ -61,11 +61,17 @@ def _never_matches(path: KeyPath, check: Check, app: AppFile) -> Iterator[Mistak
         for name in pattern.args:
             yield from unknown_name((*path, "args", name), "argument", name, app.tools[pattern.tool].parameters)
     elif isinstance(pattern, SendPattern):
-        by_kind = {"notification": app.notifications, "hook_notify": app.notifications, "signal": app.signals}
-        declared = {**by_kind, "invite": app.roles}
+        declared: dict[str, Iterable[str]] = {
+            "notification": app.notifications,
+            "hook_notify": app.notifications,
+            "signal": app.signals,
+            "invite": app.roles,
+        }
         names = [name for kind, group in declared.items() if pattern.kind in (None, kind) for name in group]
         noun = {None: "notification, signal or role", "invite": "role", "hook_notify": "notification"}
-        yield from unknown_name((*path, "name"), noun.get(pattern.kind) or str(pattern.kind), pattern.name, dict.fromkeys(names))
+        yield from unknown_name(
+            (*path, "name"), noun.get(pattern.kind) or str(pattern.kind), pattern.name, dict.fromkeys(names)
+        )
 
 
 def _real_clock_readings(blueprint: Blueprint) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,44 @@
+"""The owner's account, the example app, and the way in."""
+
+import os
+
+from django.db import connection, transaction
+
+from blueprint import extensions
+from blueprint.accounts import access
+from blueprint.accounts.models import User
+from blueprint.models import App
+from blueprint.site.console import say
+from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
+from blueprint.versions import push_folder
+
+DEFAULT_OWNER = "owner@greenroom.localhost"
+
+
+@transaction.atomic
+def prepare_owner() -> tuple[User, App | None]:
+    """The owner, and the example app if this is the first start."""
+    if owner := User.objects.filter(is_operator=True).first():
+        return owner, None
+    member = access.ensure_account(os.environ.get("GREENROOM_OWNER") or DEFAULT_OWNER)
+    User.objects.filter(pk=member.user.pk).update(is_operator=True)
+    if member.workspace.apps.exists():
+        return member.user, None
+    files = read_folder(EXAMPLE_FOLDER, tuple(section.name for section in extensions.folder_sections))
+    return member.user, push_folder(member, files, note="The example app").app
+
+
+def print_welcome(address: str, owner: User) -> None:
+    say()
+    say(("Greenroom is running.", "bold"), f" Sign in as {owner.email} with this link, which works once:")
+    say()
+    say("  ", (address + access.issue_sign_in_path(owner), "underline"))
+    say()
+
+
+def show_example(app: App) -> None:
+    try:
+        for show in extensions.example_loaded:
+            show(app)
+    finally:
+        connection.close()

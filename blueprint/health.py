@@ -1,0 +1,70 @@
+"""Whether evals can run: the database, the broker, and a living worker."""
+
+import logging
+import os
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from django.db import Error, connection
+from django.db.models.functions import Now
+from django.http import HttpRequest, JsonResponse
+
+from blueprint.models import Worker
+from blueprint.site.celery import app as celery
+
+logger = logging.getLogger(__name__)
+_BEAT_SECONDS = 3
+_PRESUMED_DEAD = timedelta(seconds=15)
+
+
+def worker_is_alive() -> bool:
+    return Worker.objects.filter(seen_at__gt=Now() - _PRESUMED_DEAD).exists()
+
+
+def healthz(request: HttpRequest) -> JsonResponse:
+    parts = {"database": False, "worker": False, "broker": False}
+    with suppress(Error):
+        parts |= {"worker": worker_is_alive(), "database": True}
+    with suppress(Exception), celery.connection_for_write() as broker:
+        broker.ensure_connection(max_retries=0)
+        parts["broker"] = True
+    response = JsonResponse(parts, status=200 if all(parts.values()) else 503)
+    # Not ready yet is an answer, not an error for the log.
+    response._has_been_logged = True  # type: ignore[attr-defined]
+    return response
+
+
+@contextmanager
+def beating(beat: Callable[[], object], seconds: float) -> Iterator[None]:
+    """Call `beat` now and then every few seconds, on a thread with a database connection of its own."""
+    done = threading.Event()
+
+    def keep_beating() -> None:
+        while not done.is_set():
+            try:
+                beat()
+            except Error as error:
+                logger.warning("A heartbeat was missed: %s", error)
+                connection.close()
+            done.wait(seconds)
+        connection.close()
+
+    thread = threading.Thread(target=keep_beating, name="heartbeat", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+@contextmanager
+def worker_heartbeat() -> Iterator[None]:
+    name = f"{socket.gethostname()}:{os.getpid()}"
+    Worker.objects.filter(seen_at__lt=Now() - _PRESUMED_DEAD).delete()
+    with beating(lambda: Worker.objects.update_or_create(name=name, defaults={"seen_at": Now()}), _BEAT_SECONDS):
+        yield
+    Worker.objects.filter(name=name).delete()

@@ -1,0 +1,72 @@
+from functools import cached_property, lru_cache
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from blueprint.accounts.models import Workspace
+from blueprint.spec.folder import parse_blueprint
+from blueprint.spec.models import Blueprint
+
+
+class App(models.Model):
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="apps")
+    slug = models.CharField(max_length=100)
+    name = models.CharField(max_length=200)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["workspace", "slug"], name="one_app_a_slug")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def url(self, name: str, *args: object) -> str:
+        return reverse(name, args=[self.workspace.slug, self.slug, *args])
+
+    @cached_property
+    def latest(self) -> "Version":
+        return self.versions.defer("files").latest("number")
+
+    def lock(self) -> None:
+        """Hold the app's row until the transaction ends, so that numbering cannot race."""
+        App.objects.select_for_update(no_key=True).get(pk=self.pk)
+        self.__dict__.pop("latest", None)
+
+
+class Version(models.Model):
+    """One blueprint, as its files. It is never changed."""
+
+    app = models.ForeignKey(App, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    files = models.JSONField()
+    digest = models.CharField(max_length=64)
+    note = models.CharField(max_length=200)
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["app", "number"], name="one_version_a_number")]
+
+    def __str__(self) -> str:
+        return f"v{self.number}"
+
+    @property
+    def blueprint(self) -> Blueprint:
+        return _parsed(self.pk, self.digest)
+
+
+@lru_cache(maxsize=64)
+def _parsed(version_id: int, digest: str) -> Blueprint:
+    return parse_blueprint(Version.objects.get(pk=version_id, digest=digest).files)
+
+
+class Worker(models.Model):
+    """A worker's sign of life."""
+
+    name = models.CharField(max_length=200, primary_key=True)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name

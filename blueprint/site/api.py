@@ -1,0 +1,21 @@
+"""The root of /api/v1."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from ninja import NinjaAPI
+
+from blueprint.accounts.bearer import BearerToken
+from blueprint.spec.problems import InvalidFiles
+
+api = NinjaAPI(title="Greenroom", version="1", auth=BearerToken(), urls_namespace="api")
+api.add_router("", "blueprint.api.router")
+api.add_router("", "evals.api.router")
+
+
+@api.exception_handler(InvalidFiles)
+def _invalid_files(request: HttpRequest, error: InvalidFiles) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=422)
+
+
+@api.exception_handler(Http404)
+def _not_found(request: HttpRequest, error: Http404) -> HttpResponse:
+    return api.create_response(request, {"detail": "Not found in this token's workspace."}, status=404)

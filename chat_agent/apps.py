@@ -1,0 +1,17 @@
+from contextlib import nullcontext
+
+from django.apps import AppConfig
+
+from blueprint import extensions
+
+
+class ChatAgentConfig(AppConfig):
+    name = "chat_agent"
+
+    def ready(self) -> None:
+        from blueprint.health import worker_heartbeat
+        from chat_agent import hosted
+
+        extensions.site_services.append(hosted.serve_models)
+        # In this order: a worker says that it is alive only once it can call the model.
+        extensions.worker_services += [lambda: nullcontext(hosted.site_models()), worker_heartbeat]

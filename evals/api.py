@@ -1,0 +1,108 @@
+"""Routes for eval sets and runs."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema, Status
+from ninja.errors import HttpError
+from ninja.pagination import paginate
+
+from blueprint.accounts.bearer import TokenRequest
+from blueprint.api import app_of
+from evals.models import StoredRun, StoredSet
+from evals.results import RunResult, RunStatus
+from evals.spec.models import MOST_REPEATS
+from evals.store.reading import run_result, sets_with_recent_runs
+from evals.store.runs import CannotRun, cancel_run, queue_run
+
+router = Router(tags=["evals"])
+
+
+class LastRun(Schema):
+    id: UUID
+    status: RunStatus
+    finished_at: datetime | None
+
+
+class SetOut(Schema):
+    slug: str
+    name: str = Field(alias="revision.name")
+    last_run: LastRun | None
+
+    @staticmethod
+    def resolve_last_run(stored: Any) -> StoredRun | None:
+        return next(iter(stored.recent_runs), None)
+
+
+class RunOut(RunResult):
+    id: UUID
+    number: int
+    app_version: int
+
+
+class RunList(Schema):
+    items: list[RunOut]
+    count: int
+
+
+class Page(Schema):
+    limit: int = Field(20, ge=1, le=100)
+    offset: int = Field(0, ge=0, le=10**9)
+
+
+class RunOptions(Schema):
+    model_config = {"extra": "forbid"}
+
+    repeat: int | None = Field(None, ge=1, le=MOST_REPEATS)
+
+
+@router.get("/apps/{app}/evals", response=list[SetOut])
+@paginate
+def list_sets(request: TokenRequest, app: str) -> QuerySet[StoredSet]:
+    return sets_with_recent_runs(app_of(request, app))
+
+
+@router.post("/apps/{app}/evals/{set}/runs", response={202: RunOut})
+def start_run(request: TokenRequest, app: str, set: str, options: RunOptions | None = None) -> Status[RunOut]:
+    try:
+        run = queue_run(_set_of(request, app, set), request.auth.user, repeat=options.repeat if options else None)
+    except CannotRun as error:
+        raise HttpError(422, str(error)) from error
+    return Status(202, _out(run))
+
+
+@router.get("/apps/{app}/evals/{set}/runs", response=RunList)
+def list_runs(request: TokenRequest, app: str, set: str, page: Query[Page]) -> RunList:
+    """Newest first."""
+    runs = _set_of(request, app, set).runs.all()
+    return RunList(items=[_out(run) for run in runs[page.offset : page.offset + page.limit]], count=runs.count())
+
+
+@router.get("/runs/{id}", response=RunOut)
+def get_run(request: TokenRequest, id: str) -> RunOut:
+    return _out(_run_of(request, id))
+
+
+@router.post("/runs/{id}/cancel", response=RunOut)
+def cancel(request: TokenRequest, id: str) -> RunOut:
+    """A running trial stops within a second or two. A run that has ended is left as it is."""
+    return _out(cancel_run(_run_of(request, id)))
+
+
+def _set_of(request: TokenRequest, app: str, slug: str) -> StoredSet:
+    return get_object_or_404(app_of(request, app).eval_sets, slug=slug.replace("\x00", ""))
+
+
+def _run_of(request: TokenRequest, run_id: str) -> StoredRun:
+    try:
+        return get_object_or_404(StoredRun, pk=UUID(run_id), app__workspace=request.auth.workspace)
+    except ValueError:
+        raise Http404 from None
+
+
+def _out(run: StoredRun) -> RunOut:
+    return RunOut(**dict(run_result(run)), id=run.id, number=run.number, app_version=run.version.number)

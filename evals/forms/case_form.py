@@ -1,0 +1,69 @@
+"""A case, between a set's file and its form."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any
+
+from blueprint.drafts import Draft, Field
+from blueprint.spec.models import AppFile
+from blueprint.spec.problems import InvalidData, KeyPath
+from evals.forms.check_fields import check_data, check_values
+from evals.spec.models import Case
+from evals.spec.references import case_mistakes
+
+
+def case_draft(case: Case) -> Draft:
+    turns = [{"say": turn.say, "checks": list(map(check_values, turn.expect))} for turn in case.turns]
+    return Draft(
+        {
+            "name": case.name,
+            "role": case.role,
+            "email": case.user.email if case.user else "",
+            "now": moment_text(case.now),
+            "turns": turns or [{"say": case.say}],
+            "checks": list(map(check_values, case.expect)),
+        }
+    )
+
+
+def blank_case_draft(app: AppFile) -> Draft:
+    return Draft({"role": next(iter(app.roles)), "turns": [{}], "checks": [{}]})
+
+
+def moment_text(moment: datetime | None) -> str:
+    if moment is None:
+        return ""
+    return moment.isoformat(" ", "auto" if moment.second or moment.microsecond else "minutes")
+
+
+def read_case(draft: Draft, app: AppFile, other_titles: Collection[str]) -> Case | None:
+    """None if the draft has mistakes, which are then placed on it."""
+    form = draft.form
+    fields: dict[KeyPath, str] = {(key,): key for key in ("name", "role", "now")}
+    fields |= {("user",): "email", ("say",): "turns.0.say"}
+
+    def checks(holder: Field, path: KeyPath) -> list[dict[str, Any]]:
+        fields.update({(*path, "expect", index): check.field_name for index, check in enumerate(holder["checks"])})
+        return [check_data(check) for check in holder["checks"]]
+
+    turns = []
+    for index, turn in enumerate(form["turns"]):
+        fields["turns", index, "say"] = turn["say"].field_name
+        turns.append({"say": turn.text("say"), "expect": checks(turn, ("turns", index))})
+    data = {
+        "name": form.text("name").strip() or None,
+        "role": form.text("role"),
+        "user": {"email": form.text("email").strip()} if form.given("email") else None,
+        "now": form.given("now"),
+        **({"say": turns[0]["say"]} if len(turns) == 1 and not turns[0]["expect"] else {"turns": turns}),
+        "expect": checks(form, ()),
+    }
+    try:
+        case = Case.parse(data)
+    except InvalidData as invalid:
+        draft.place(invalid.mistakes, fields)
+        return None
+    draft.place(list(case_mistakes(case, app)), fields)
+    if case.title in other_titles:
+        draft.reject("name", f"Another case in this set is named “{case.title}”.")
+    return None if draft.errors else case

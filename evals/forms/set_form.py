@@ -1,0 +1,68 @@
+"""A set's own settings, between its file and its form."""
+
+import json
+from typing import Any
+
+from blueprint.drafts import Draft, Field
+from blueprint.runtime.values import load_json
+from blueprint.spec.problems import InvalidData, KeyPath
+from evals.forms.case_form import moment_text
+from evals.spec.models import SetSpec
+
+METHODS = (("", "Any"), "GET", "POST", "PUT", "PATCH", "DELETE")
+
+
+def set_draft(spec: SetSpec, name: str) -> Draft:
+    answers = [
+        {
+            "method": canned.method,
+            "url": canned.url,
+            "status": str(canned.status),
+            "body": canned.text if canned.json_body is None else json.dumps(canned.json_body, ensure_ascii=False),
+        }
+        for canned in spec.http
+    ]
+    return Draft(
+        {
+            "name": name,
+            "repeat": str(spec.repeat),
+            "now": moment_text(spec.now),
+            "seed": spec.seed.model_dump(),
+            "http": answers,
+            "web_search": [canned.model_dump(mode="json") for canned in spec.web_search],
+        }
+    )
+
+
+def read_set(draft: Draft, current: SetSpec) -> SetSpec | None:
+    """`current` with the draft's settings; or None if the draft has mistakes, which are then placed on it."""
+    form = draft.form
+    data = {
+        "name": form.text("name").strip(),
+        "repeat": form.given("repeat"),
+        "now": form.given("now"),
+        "seed": {language: form["seed"].given(language) for language in ("sql", "python")},
+        "http": [_canned_answer(answer) for answer in form["http"]],
+        "web_search": [_canned_search(search) for search in form["web_search"]],
+    }
+    try:
+        return SetSpec.parse(data).model_copy(update={"cases": current.cases})
+    except InvalidData as invalid:
+        fields: dict[KeyPath, str] = {mistake.path: ".".join(map(str, mistake.path)) for mistake in invalid.mistakes}
+        draft.place(invalid.mistakes, fields)
+        return None
+
+
+def _canned_answer(form: Field) -> dict[str, Any]:
+    body: dict[str, Any] = {"text": form.given("body")}
+    try:
+        if isinstance(parsed := load_json(form.text("body")), dict | list):
+            body = {"json": parsed}
+    except ValueError:
+        pass
+    return {"method": form.given("method"), "url": form.text("url").strip(), "status": form.given("status"), **body}
+
+
+def _canned_search(form: Field) -> dict[str, Any]:
+    results = [{key: result.text(key) for key in ("title", "url", "snippet")} for result in form["results"]]
+    return {"query": form.given("query"), "results": results}

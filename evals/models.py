@@ -1,0 +1,136 @@
+import json
+import uuid
+from functools import cached_property
+
+from django.conf import settings
+from django.db import models
+
+from blueprint.models import App, Version
+from chat_agent.llm.usage import Usage
+from evals.results import Counts, Trial
+from evals.spec.models import EvalSet, SetSpec
+
+ACTIVE = ("queued", "running")
+
+
+class SetRevision(models.Model):
+    """An eval set as it was at one save. It is never changed, so editing a set cannot rewrite a run."""
+
+    app = models.ForeignKey(App, models.CASCADE, related_name="+")
+    slug = models.CharField(max_length=100)
+    name = models.CharField(max_length=200)
+    file = models.TextField()
+    source = models.TextField(help_text="The YAML, comments and all.")
+    # Text, because jsonb would reorder keys.
+    spec_json = models.TextField()
+    seed_lines = models.JSONField()
+    digest = models.CharField(max_length=64)
+    case_count = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def eval_set(self) -> EvalSet:
+        return EvalSet(self.slug, SetSpec.parse(json.loads(self.spec_json)), self.file, self.seed_lines)
+
+
+class StoredSet(models.Model):
+    app = models.ForeignKey(App, models.CASCADE, related_name="eval_sets")
+    slug = models.CharField(max_length=100)
+    position = models.PositiveIntegerField()
+    revision = models.ForeignKey(SetRevision, models.RESTRICT, related_name="+")
+
+    class Meta:
+        ordering = ["position", "id"]
+        constraints = [models.UniqueConstraint(fields=["app", "slug"], name="one_set_a_slug")]
+
+    def __str__(self) -> str:
+        return self.revision.name
+
+    @property
+    def spec(self) -> SetSpec:
+        return self.revision.eval_set.spec
+
+
+class StoredRun(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    app = models.ForeignKey(App, models.CASCADE, related_name="runs")
+    number = models.PositiveIntegerField()
+    stored_set = models.ForeignKey(StoredSet, models.CASCADE, related_name="runs")
+    revision = models.ForeignKey(SetRevision, models.RESTRICT, related_name="+")
+    version = models.ForeignKey(Version, models.RESTRICT, related_name="+")
+    repeat = models.PositiveIntegerField()
+    model = models.TextField()
+    status = models.CharField(max_length=10, default="queued")
+    error = models.TextField(blank=True)
+    cancel_requested = models.BooleanField(default=False)
+    counts_json = models.JSONField(default=dict, help_text="Set when the run ends.")
+    usage_json = models.JSONField(default=dict, help_text="Set when the run ends.")
+    started_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    queued_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["app", "number"], name="one_run_a_number")]
+        indexes = [models.Index(fields=["stored_set", "-number"], name="runs_of_a_set")]
+
+    def __str__(self) -> str:
+        return f"Run {self.number}"
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ACTIVE
+
+    @property
+    def counts(self) -> Counts:
+        return Counts(**self.counts_json)
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(**self.usage_json)
+
+    @property
+    def seconds(self) -> float | None:
+        return (self.finished_at - self.started_at).total_seconds() if self.started_at and self.finished_at else None
+
+
+class TrialJob(models.Model):
+    """One trial's place in the queue. The broker only carries a hint to look here."""
+
+    run = models.ForeignKey(StoredRun, models.CASCADE, related_name="jobs")
+    number = models.PositiveIntegerField()
+    state = models.CharField(max_length=10, default="queued", help_text="queued, running or done")
+    touched_at = models.DateTimeField(help_text="When it was last offered to workers, or its last heartbeat.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_job_a_trial")]
+        indexes = [models.Index(fields=["touched_at"], condition=~models.Q(state="done"), name="open_jobs")]
+
+    def __str__(self) -> str:
+        return f"Trial {self.number}"
+
+
+class StoredTrial(models.Model):
+    """One case's result in one trial."""
+
+    run = models.ForeignKey(StoredRun, models.CASCADE, related_name="trials")
+    position = models.PositiveIntegerField()
+    number = models.PositiveIntegerField()
+    status = models.CharField(max_length=10)
+    reason = models.TextField(blank=True)
+    usage_json = models.JSONField()
+    # Text, because jsonb would reorder keys.
+    trial_json = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "position", "number"], name="one_result_a_case")]
+
+    def __str__(self) -> str:
+        return f"Case {self.position + 1}, trial {self.number}"
+
+    @cached_property
+    def trial(self) -> Trial:
+        return Trial.model_validate_json(self.trial_json)

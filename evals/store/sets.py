@@ -1,0 +1,106 @@
+"""Creating, changing and deleting an app's eval sets."""
+
+import itertools
+import json
+import re
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils.text import slugify
+
+from blueprint.models import App
+from blueprint.spec.folder import Files
+from blueprint.spec.yaml_reader import read_yaml
+from blueprint.spec.yaml_writer import write_yaml
+from evals.models import SetRevision, StoredSet
+from evals.spec.folder import SECTION, file_of, parse_folder, seed_lines_of
+from evals.spec.models import EvalSet, SetSpec
+
+
+class EditConflict(Exception):
+    """Somebody saved the set after this form was opened."""
+
+
+class EvalsSection:
+    name = SECTION
+
+    def export(self, app: App) -> Files:
+        return {stored.revision.file: stored.revision.source for stored in app.eval_sets.select_related("revision")}
+
+    def store(self, app: App, folder: Files, *, prune: bool) -> list[str]:
+        sets = parse_folder(folder).sets
+        for eval_set in sets.values():
+            _store(app, eval_set, folder[eval_set.file])
+        notes = []
+        for stored in app.eval_sets.exclude(slug__in=sets):
+            if prune:
+                delete_set(stored)
+                notes.append(f"Deleted the set `{stored.slug}` and its runs.")
+            else:
+                notes.append(f"The set `{stored.slug}` is not in the folder, and was kept. --prune deletes it.")
+        return notes
+
+
+@transaction.atomic
+def create_set(app: App, spec: SetSpec) -> StoredSet:
+    app.lock()
+    base = slugify(spec.name or "", allow_unicode=True)[:80] or "set"
+    taken = {slug.casefold() for slug in app.eval_sets.values_list("slug", flat=True)}
+    candidates = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
+    slug = next(slug for slug in candidates if slug not in taken)
+    return _store_spec(app, slug, file_of(slug), spec, header="")
+
+
+@transaction.atomic
+def update_set(stored: StoredSet, spec: SetSpec, *, seen_revision: str) -> StoredSet:
+    """The file is written afresh: of its comments, only those at the top are kept."""
+    stored.app.lock()
+    stored.refresh_from_db()
+    if str(stored.revision_id) != seen_revision:
+        raise EditConflict
+    header = re.match(r"(#.*\n)*", stored.revision.source)
+    return _store_spec(stored.app, stored.slug, stored.revision.file, spec, header.group() if header else "")
+
+
+@transaction.atomic
+def move_set(stored: StoredSet, step: int) -> None:
+    stored.app.lock()
+    ordered = list(stored.app.eval_sets.all())
+    index = ordered.index(stored)
+    ordered.insert(max(index + step, 0), ordered.pop(index))
+    for position, each in enumerate(ordered):
+        each.position = position
+    StoredSet.objects.bulk_update(ordered, ["position"])
+
+
+@transaction.atomic
+def delete_set(stored: StoredSet) -> None:
+    stored.delete()
+    SetRevision.objects.filter(app=stored.app, slug=stored.slug).delete()
+
+
+def _store_spec(app: App, slug: str, file: str, spec: SetSpec, header: str) -> StoredSet:
+    source = header + write_yaml(spec.as_data())
+    return _store(app, EvalSet(slug, spec, file, seed_lines_of(read_yaml(file, source))), source)
+
+
+def _store(app: App, eval_set: EvalSet, source: str) -> StoredSet:
+    stored = app.eval_sets.filter(slug=eval_set.slug).first()
+    if stored and (stored.revision.file, stored.revision.source) == (eval_set.file, source):
+        return stored
+    if stored is None:
+        last = app.eval_sets.aggregate(last=Max("position"))["last"]
+        stored = StoredSet(app=app, slug=eval_set.slug, position=0 if last is None else last + 1)
+    stored.revision = SetRevision.objects.create(
+        app=app,
+        slug=eval_set.slug,
+        name=eval_set.name,
+        file=eval_set.file,
+        source=source,
+        spec_json=json.dumps(eval_set.spec.as_data()),
+        seed_lines=dict(eval_set.seed_lines),
+        digest=eval_set.digest,
+        case_count=len(eval_set.spec.cases),
+    )
+    stored.save()
+    return stored

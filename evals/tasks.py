@@ -1,0 +1,49 @@
+import os
+from functools import partial
+
+from django.conf import settings
+from django.db import connection
+
+from blueprint.health import beating
+from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.web_settings import WebSettings
+from blueprint.site.celery import app as celery
+from blueprint.site.celery import stopping
+from chat_agent.hosted import site_models
+from evals.models import StoredRun, TrialJob
+from evals.runner.plan import Bench, Plan
+from evals.runner.trial import run_trial
+from evals.store import runs
+
+_BEAT_SECONDS = 0.5
+
+
+@celery.task(name=runs.TRIAL_TASK)
+def run_trial_job(job_id: int) -> None:
+    try:
+        if not stopping.is_set() and (job := runs.claim(job_id)):
+            try:
+                error = _run(job)
+            except Exception as crash:
+                runs.end_job(job, f"The run could not start: {crash}")
+                raise
+            runs.end_job(job, error)
+    finally:
+        connection.close()
+
+
+def _run(job: TrialJob) -> str | None:
+    # The operator's GREENROOM_SECRET_ settings are not for the apps that the site hosts.
+    secrets = Secrets({}, "Only `greenroom run` can be given secrets, as GREENROOM_SECRET_{name}.")
+    bench = Bench(settings.DATABASE_URL, site_models(), secrets, WebSettings.from_environment(os.environ))
+    StoredRun.objects.filter(pk=job.run_id).update(model=bench.models.agent.label)
+
+    def beat() -> None:
+        if stopping.is_set() or not runs.still_wanted(job):
+            bench.cancelled.set()
+
+    with beating(beat, _BEAT_SECONDS):
+        plan = Plan(job.run.version.blueprint, job.run.revision.eval_set, bench)
+        error = run_trial(plan, job.number, partial(runs.record, job))
+    interrupted = stopping.is_set() and job.run.trials.filter(number=job.number).count() < job.run.revision.case_count
+    return "Greenroom was stopped in the middle of this run. Run it again." if interrupted else error

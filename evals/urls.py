@@ -1,0 +1,24 @@
+from django.urls import path
+
+from evals.views import cases, runs, sets
+
+app_name = "evals"
+urlpatterns = [
+    path("evals/", sets.index, name="index"),
+    path("evals/guide/", sets.guide, name="guide"),
+    path("evals/new/", sets.edit, name="new_set"),
+    path("evals/run-all/", runs.start_all, name="run_all"),
+    path("evals/sets/<str:slug>/", sets.detail, name="set"),
+    path("evals/sets/<str:slug>/edit/", sets.edit, name="edit_set"),
+    path("evals/sets/<str:slug>/move/", sets.move, name="move_set"),
+    path("evals/sets/<str:slug>/delete/", sets.delete, name="delete_set"),
+    path("evals/sets/<str:slug>/run/", runs.start, name="start_run"),
+    path("evals/sets/<str:slug>/cases/new/", cases.edit, name="new_case"),
+    path("evals/sets/<str:slug>/cases/<int:number>/", cases.edit, name="edit_case"),
+    path("evals/sets/<str:slug>/cases/<int:number>/move/", cases.move, name="move_case"),
+    path("evals/sets/<str:slug>/cases/<int:number>/delete/", cases.delete, name="delete_case"),
+    path("evals/runs/<int:number>/", runs.detail, name="run"),
+    path("evals/runs/<int:number>/news/", runs.news, name="run_news"),
+    path("evals/runs/<int:number>/cancel/", runs.cancel, name="cancel_run"),
+    path("evals/runs/<int:number>/cases/<int:case>/trials/<int:trial>/", runs.trial_detail, name="trial"),
+]

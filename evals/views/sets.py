@@ -1,0 +1,99 @@
+"""The list of sets, and one set."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from blueprint.drafts import Draft
+from blueprint.health import worker_is_alive
+from blueprint.pages import AppRequest, app_page
+from evals.forms.set_form import METHODS, read_set, set_draft
+from evals.models import StoredSet
+from evals.spec.models import SetSpec
+from evals.spec.references import set_mistakes, set_warnings
+from evals.store import sets
+from evals.store.reading import listed, sets_with_recent_runs
+
+CONFLICT = "Someone else saved this set after you opened it."
+
+
+def stored_set(request: AppRequest, slug: str) -> StoredSet:
+    return get_object_or_404(request.app.eval_sets.select_related("revision"), slug=slug.replace("\x00", ""))
+
+
+@app_page
+def index(request: AppRequest) -> HttpResponse:
+    stored = list(sets_with_recent_runs(request.app))
+    active = [run for each in stored for run in each.recent_runs if run.is_active]  # type: ignore[attr-defined]
+    context = {"sets": stored, "is_live": bool(active), "no_worker": bool(active) and not worker_is_alive()}
+    return render(request, "evals/parts/set_list.html" if request.GET.get("part") else "evals/index.html", context)
+
+
+@app_page
+def guide(request: AppRequest) -> HttpResponse:
+    return render(request, "evals/guide.html")
+
+
+@app_page
+def detail(request: AppRequest, slug: str) -> HttpResponse:
+    stored = stored_set(request, slug)
+    history = Paginator(listed(stored.runs.all()), 15).get_page(request.GET.get("runs"))
+    context = {"set": stored, "history": history, "is_live": any(run.is_active for run in history)}
+    if request.GET.get("part"):
+        return render(request, "evals/parts/history.html", context)
+    blueprint, spec = request.app.latest.blueprint, stored.spec
+    notes = [*set_mistakes(spec, blueprint.app), *set_warnings(spec, blueprint)] if spec.cases else []
+    cases = [
+        (number, case, [note.message for note in notes if note.path[:2] == ("cases", number - 1)])
+        for number, case in enumerate(spec.cases, 1)
+    ]
+    context |= {
+        "cases": Paginator(cases, 100).get_page(request.GET.get("cases")),
+        "warnings": [note.message for note in notes if note.path[0] != "cases"],
+    }
+    return render(request, "evals/set.html", context)
+
+
+@app_page
+def edit(request: AppRequest, slug: str | None = None) -> HttpResponse:
+    stored = stored_set(request, slug) if slug else None
+    current = stored.spec if stored else SetSpec()
+    if request.method != "POST":
+        draft = set_draft(current, str(stored or ""))
+        draft.values["revision"] = str(stored.revision_id) if stored else ""
+    elif action := (draft := Draft.from_post(request.POST)).form.text("action"):
+        draft.apply(action)
+    elif spec := read_set(draft, current):
+        try:
+            if stored:
+                saved = sets.update_set(stored, spec, seen_revision=draft.form.text("revision"))
+            else:
+                saved = sets.create_set(request.app, spec)
+        except sets.EditConflict:
+            draft.reject("", f"{CONFLICT} Check their change in another tab, then save again to replace it.")
+            draft.values["revision"] = str(stored.revision_id) if stored else ""
+        else:
+            messages.success(request, f"Saved “{saved}”.")
+            return redirect(request.app.url("evals:set", saved.slug))
+    return render(
+        request, "evals/set_form.html", {"set": stored, "draft": draft, "form": draft.form, "methods": METHODS}
+    )
+
+
+@require_POST
+@app_page
+def move(request: AppRequest, slug: str) -> HttpResponse:
+    sets.move_set(stored_set(request, slug), -1 if request.POST.get("direction") == "up" else 1)
+    return redirect(request.app.url("evals:index"))
+
+
+@app_page
+def delete(request: AppRequest, slug: str) -> HttpResponse:
+    stored = stored_set(request, slug)
+    if request.method == "POST":
+        messages.success(request, f"Deleted “{stored}”.")
+        sets.delete_set(stored)
+        return redirect(request.app.url("evals:index"))
+    return render(request, "evals/delete.html", {"set": stored, "run_count": stored.runs.count()})
