@@ -20,6 +20,8 @@ class CheckResult(BaseModel):
     detail: str
     turn: int | None = None
     """The turn that it looked at, if not the whole conversation."""
+    about: str | None = None
+    """What was asked, where `detail` does not say: a query's SQL."""
     key: str = ""
 
 

@@ -23,6 +23,8 @@ _FROM_THE_RECORDING: dict[str, Callable[[Any, Evidence], Finding]] = {
 
 def decide(placed: PlacedCheck, look: Callable[[], Finding]) -> CheckResult:
     about: dict[str, Any] = {"check": placed.check.kind, "turn": placed.turn, "key": placed.key}
+    if placed.check.query:
+        about["about"] = placed.check.query.sql.strip()
     try:
         finding = look()
     except CannotCheck as error:

@@ -105,9 +105,6 @@ class Call:
             self.connection.command("rollback to greenroom_statement; release greenroom_statement")
             del self.outbound[sent:], self.events[written:]
             raise
-        except Fault as fault:
-            fault.line = None
-            raise
         self.connection.command("release greenroom_statement")
         return rows
 

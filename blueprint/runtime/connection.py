@@ -6,24 +6,18 @@ from typing import Any
 
 import psycopg
 from psycopg import pq
-from psycopg.types import TypeInfo
-from psycopg.types.array import register_array
-from psycopg.types.string import TextLoader
 
 from blueprint.runtime import limits
 from blueprint.runtime.binding import Planner
 from blueprint.runtime.databases import Database, connect
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, Fault, Refusal
+from blueprint.runtime.loaders import register_loaders
 from blueprint.runtime.values import size_of
 from blueprint.runtime.watchdog import Watchdog
 from blueprint.spec.sql_lexer import Statement
 
 Row = dict[str, Any]
 
-# The sandbox has no such types, so they arrive as the text that Postgres prints.
-_RANGES = [f"{kind}{multi}range" for kind in ("int4", "int8", "num", "date", "ts", "tstz") for multi in ("", "multi")]
-_AS_TEXT = ("uuid", "inet", "cidr", *_RANGES)
-_OWN_TYPES = "select typname, oid, typarray from pg_type where oid >= 16384 and typtype in ('e', 'b') and typarray > 0"
 _FORGET_SESSION = "reset all; reset role; close all; discard temp"
 
 
@@ -112,10 +106,7 @@ class AppConnection:
             options = f"-c timezone={self._timezone} -c datestyle=ISO -c standard_conforming_strings=on -c jit=off"
             connection = connect(self.database.conninfo, options=options)
             self._opened = connection, Planner(connection)
-            for name in _AS_TEXT:
-                connection.adapters.register_loader(name, TextLoader)
-            for name, oid, array_oid in connection.execute(_OWN_TYPES).fetchall():
-                register_array(TypeInfo(name, oid, array_oid), connection)
+            register_loaders(connection)
         return self._opened
 
     def _begin(self, command: str) -> None:

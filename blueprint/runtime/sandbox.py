@@ -47,12 +47,11 @@ def run_python(body: str, names: Mapping[str, Any], functions: HostFunctions, no
     try:
         with pool.checkout(limits=_LIMITS | sleep_limit, os_policy=policy) as session:
             with watchdog.interrupting(functools.partial(_kill, session.worker_pid)):
-                step = session.feed_start(
-                    _script(body, tuple(names)), inputs=dict(names), print_callback=lambda stream, text: None
-                )
+                script = _script(body, tuple(names))
+                step = session.feed_start(script, inputs=dict(names), print_callback=lambda stream, text: None)
                 while not isinstance(step, monty.MontyComplete):
                     watchdog.check()
-                    step = _answer(step, functions)
+                    step = _answer(step, functions, script)
             watchdog.check()
             return step.output
     except monty.MontyError as error:
@@ -60,7 +59,7 @@ def run_python(body: str, names: Mapping[str, Any], functions: HostFunctions, no
         raise _explain(error) from error
 
 
-def _answer(step: Any, functions: HostFunctions) -> Any:
+def _answer(step: Any, functions: HostFunctions, script: str) -> Any:
     if isinstance(step, monty.NameLookupSnapshot) and step.variable_name in functions:
         return step.resume(value=functions[step.variable_name])
     if not isinstance(step, monty.FunctionSnapshot) or step.is_os_function or step.function_name not in functions:
@@ -73,8 +72,10 @@ def _answer(step: Any, functions: HostFunctions) -> Any:
         return step.resume({"exception": TimeoutError(str(error))})
     except ConnectionError as error:
         return step.resume({"exception": OSError(str(error))})
-    except TypeError as error:
-        raise Fault(f"{step.function_name}() was called wrongly: {str(error).rpartition('() ')[2]}.") from error
+    except (Fault, TypeError) as error:
+        wrong_call = f"{step.function_name}() was called wrongly: {str(error).rpartition('() ')[2]}."
+        line = script.encode().count(b"\n", 0, step.position.start)
+        raise Fault(error.message if isinstance(error, Fault) else wrong_call, line) from error
 
 
 def _kill(pid: int | None) -> None:

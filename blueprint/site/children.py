@@ -37,6 +37,7 @@ class Children:
             # -P: a folder named `evals` in the working directory must not be imported.
             [sys.executable, "-P", "-m", *module_command],
             stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
             env={**os.environ, "C_FORCE_ROOT": "1", "PYTHONWARNINGS": "ignore:You're running the worker"},
             process_group=0,
         )

@@ -1,6 +1,7 @@
 """A chat with a model that calls tools natively."""
 
 import dataclasses
+import uuid
 from collections.abc import Sequence
 
 from pydantic_ai.messages import (
@@ -68,14 +69,15 @@ class NativeChat:
         if not isinstance(part, ToolCallPart):
             return part
         call_id = clean_text(part.tool_call_id)
-        while not call_id or call_id in self._call_ids:
-            call_id = f"call_{len(self._call_ids)}_{len(call_id)}{call_id[-8:]}"
+        if not call_id or call_id in self._call_ids:
+            call_id = f"call_{uuid.uuid4().hex[:24]}"
         self._call_ids.add(call_id)
         try:
             args = parse_arguments(part.args)
         except Rejection:
             args = {}
-        return dataclasses.replace(part, tool_name=clean_text(part.tool_name), args=args, tool_call_id=call_id)
+        part.tool_name, part.args, part.tool_call_id = clean_text(part.tool_name), args, call_id
+        return part
 
 
 def _describe(examples: Sequence[WorkedExample]) -> str:

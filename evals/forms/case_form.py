@@ -27,7 +27,7 @@ def case_draft(case: Case) -> Draft:
 
 
 def blank_case_draft(app: AppFile) -> Draft:
-    return Draft({"role": next(iter(app.roles)), "turns": [{}], "checks": [{}]})
+    return Draft({"role": next(iter(app.roles)), "turns": [{}]})
 
 
 def moment_text(moment: datetime | None) -> str:

@@ -22,7 +22,7 @@ OUTBOUND_KINDS = {
     "notification": "Notification",
     "signal": "Signal",
     "invite": "Invite",
-    "hook_notify": "Notification from a hook",
+    "hook_notify": "From a hook",
 }
 QUERY_RESULTS = (("value", "One value"), ("rows", "These rows, in order"), ("none", "No rows"))
 

@@ -1,6 +1,7 @@
 """A set's own settings, between its file and its form."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from blueprint.drafts import Draft, Field
@@ -18,6 +19,7 @@ def set_draft(spec: SetSpec, name: str) -> Draft:
             "method": canned.method,
             "url": canned.url,
             "status": str(canned.status),
+            "is_text": "yes" if canned.text is not None else "",
             "body": canned.text if canned.json_body is None else json.dumps(canned.json_body, ensure_ascii=False),
         }
         for canned in spec.http
@@ -55,11 +57,9 @@ def read_set(draft: Draft, current: SetSpec) -> SetSpec | None:
 
 def _canned_answer(form: Field) -> dict[str, Any]:
     body: dict[str, Any] = {"text": form.given("body")}
-    try:
-        if isinstance(parsed := load_json(form.text("body")), dict | list):
-            body = {"json": parsed}
-    except ValueError:
-        pass
+    if not form.given("is_text"):
+        with suppress(ValueError):
+            body = {"json": load_json(form.text("body"))}
     return {"method": form.given("method"), "url": form.text("url").strip(), "status": form.given("status"), **body}
 
 

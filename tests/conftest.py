@@ -1,0 +1,90 @@
+import os
+import re
+import shutil
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+import pytest
+from hypothesis import settings
+from psycopg.conninfo import make_conninfo
+
+from blueprint.services.postgres import embedded_postgres
+from tests.support.scripted_model import ScriptedModel
+from tests.support.servers import Server
+
+pytest_plugins = ["tests.support.apps", "tests.support.command_line"]
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
+settings.load_profile("seeded")
+
+_SETTINGS = re.compile(
+    r"(GREENROOM_(?!CACHE|TEST)|OPENAI_|ANTHROPIC_|GOOGLE_|GEMINI_|OLLAMA_).*|(DATABASE|BROKER|EMAIL)_URL"
+)
+
+
+def pytest_configure():
+    """No test may reach the developer's own models, servers or state."""
+    for name in list(os.environ):
+        if _SETTINGS.fullmatch(name):
+            del os.environ[name]
+    os.environ["GREENROOM_HOME"] = tempfile.mkdtemp(prefix="greenroom-tests-")
+
+
+def pytest_unconfigure():
+    shutil.rmtree(os.environ["GREENROOM_HOME"], ignore_errors=True)
+
+
+def docker_answers():
+    import docker
+
+    try:
+        return docker.from_env(timeout=5).ping()
+    except Exception:
+        return False
+
+
+@contextmanager
+def postgres_container():
+    from testcontainers.postgres import PostgresContainer
+
+    with PostgresContainer("postgres:17", driver=None) as container:
+        url = container.get_connection_url()
+        with psycopg.connect(url, autocommit=True) as superuser:
+            superuser.execute("create role greenroom login createdb createrole password 'tests'")
+            superuser.execute("create database greenroom owner greenroom")
+            superuser.execute("revoke connect on database greenroom, postgres, template1, test from public")
+        yield make_conninfo(url, user="greenroom", password="tests", dbname="greenroom")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A real server, on which the platform's role is no superuser."""
+    embedded = embedded_postgres(Path(os.environ["GREENROOM_HOME"], "postgres-for-tests"), "tests")
+    with postgres_container() if docker_answers() else embedded as url:
+        yield url
+
+
+@pytest.fixture
+def leftovers(postgres):
+    """Gives the trial databases and roles that exist now and did not when the test began."""
+
+    def names():
+        with psycopg.connect(postgres) as connection:
+            rows = connection.execute("select datname from pg_database union all select rolname from pg_roles")
+            return {name for (name,) in rows if name.startswith("greenroom_trial")}
+
+    before = names()
+    return lambda: names() - before
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as server:
+        yield server
+
+
+@pytest.fixture
+def web():
+    with Server() as server:
+        yield server

@@ -1,0 +1,102 @@
+"""A bad file is refused, naming the file, the line and the cause."""
+
+from textwrap import dedent
+
+import pytest
+
+from blueprint.spec.problems import InvalidFiles
+from evals.spec.folder import parse_folder
+from tests.support.apps import app_files
+
+CASE = "cases:\n  - role: client\n    say: Hello\n"
+ROLES = "name: Shop\nroles:\n  client: {}\n"
+
+
+def problems(files):
+    with pytest.raises(InvalidFiles) as raised:
+        parse_folder(files)
+    return [str(problem) for problem in raised.value.problems]
+
+
+@pytest.mark.parametrize(
+    ("written", "line", "cause"),
+    [
+        (CASE + "    expect:\n      - contians: x", 5, "Did you mean `contains`?"),
+        (CASE + "    expcet:\n      - contains: x", 4, "Did you mean `expect`?"),
+        (CASE + "    expect:\n      - calls:\n          tool: get_job\n          contains: x", 7, "It is a check"),
+        (CASE + "    expect:\n      - contains: x\n        calls: get_job", 5, "two checks"),
+        (CASE + "    expect:\n      - contains:", 5, "needs a value"),
+        (CASE + "    expect:\n      - contains: ' '", 5, "cannot be blank"),
+        (CASE + "    expect:\n      - printing", 5, "A check is a name and a value"),
+        (CASE + "    expect:\n      - matches: '('", 5, "not a valid regular expression"),
+        (CASE + "    expect:\n      - calls: get_jbo", 5, "Did you mean `get_job`?"),
+        (CASE + "    expect:\n      - not_sends: job_shiped", 5, "Did you mean `job_shipped`?"),
+        (CASE + "    expect:\n      - not_calls: {tool: get_job, args: {idd: 1}}", 5, "no argument `idd`"),
+        (CASE + "    expect:\n      - not_calls: {tool: get_job, times: 1}", 5, "takes no `times`"),
+        (CASE + "    expect:\n      - calls: {tool: get_job, args: {id: {$contain: x}}}", 5, "`$contains`?"),
+        (CASE + "    expect:\n      - query: {sql: select 1}", 5, "`equals` is missing"),
+        (CASE + "    expect:\n      - query: {sql: 'select :id', equals: 1}", 5, "`:id`"),
+        (CASE, 2, "could never fail"),
+        (CASE + "    say: Again\n    expect: [{contains: x}]", 4, "given twice"),
+        (CASE + "\texpect: []", 4, "has a tab"),
+        (CASE.replace("Hello", "Note: hello") + "    expect: [{contains: x}]", 3, "in quotes"),
+        (CASE.replace("Hello", '"Hello') + "    expect: [{contains: x}]", 3, "closed"),
+        (CASE.replace("Hello", "{{ name }}") + "    expect: [{contains: x}]", 3, "needs quotes"),
+        (CASE.replace("client", "clinet") + "    expect: [{contains: x}]", 2, "Did you mean `client`?"),
+        ("cases: []", 1, "no cases"),
+        ("", 1, "empty"),
+        ("version: 2\n" + CASE + "    expect: [{contains: x}]", 1, "reads `version: 1`"),
+        ("now: March\n" + CASE + "    expect: [{contains: x}]", 1, "2027-03-01 09:00"),
+        ("repeat: 0\n" + CASE + "    expect: [{contains: x}]", 1, "greater than or equal to 1"),
+        ("cases:\n" + "  - {name: A, role: client, say: x, expect: [{contains: x}]}\n" * 2, 3, "also named `A`"),
+    ],
+)
+def test_a_bad_set(written, line, cause):
+    (problem,) = problems(app_files(sets={"bad": written}))
+    assert problem.startswith(f"evals/bad.yaml:{line}: ")
+    assert cause in problem
+
+
+@pytest.mark.parametrize(
+    ("written", "line", "cause"),
+    [
+        ("name: Shop", 1, "`roles` is missing"),
+        (ROLES + "timezone: Lisbon", 4, "not a time zone"),
+        (ROLES + "tools:\n  a: {sql: x}\n  a: {sql: y}", 6, "given twice"),
+        (ROLES + "tools:\n  a: {}", 5, "`sql` or `python`"),
+        (ROLES + "tools:\n  a b: {sql: x}", 5, "cannot call a tool named"),
+        (ROLES + "tools:\n  a:\n    sql: x\n    rolse: [client]", 7, "Did you mean `roles`?"),
+        (ROLES + "tools:\n  a:\n    sql: x\n    roles: [boss]", 7, "no role `boss`"),
+        (ROLES + "tools:\n  a:\n    sql: select :id", 6, "`:id`"),
+        (ROLES + "tools:\n  a:\n    python: 'return ('", 6, "Line 1 of the Python"),
+        (ROLES + "tools:\n  a:\n    sql: x\n    parameters: {id: int}", 7, "not a parameter type"),
+        (ROLES + "tools:\n  a:\n    sql: x\n    parameters: {id: {type: integer, defualt: 1}}", 7, "`default`?"),
+        (ROLES + "tools:\n  a:\n    sql: x\n    parameters: {now: string}", 7, "cannot be named `now`"),
+        (ROLES + "notifications:\n  a: {subject: '{{ x|upper }}'}", 5, "only fill in values"),
+    ],
+)
+def test_a_bad_app(written, line, cause):
+    (problem,) = problems({"app.yaml": written})
+    assert problem.startswith(f"app.yaml:{line}: ")
+    assert cause in problem
+
+
+def test_the_problems_of_every_file_are_reported_at_once():
+    found = problems({"app.yaml": ROLES + "nmae: x\ntols: {}", "evals/a.yaml": "csaes: []"})
+    assert [problem.split(": ")[0] for problem in found] == ["app.yaml:4", "app.yaml:5", "evals/a.yaml:1"]
+
+
+def test_aliases_that_multiply_are_refused():
+    levels = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]" for n in range(1, 12)]
+    assert "at most 1,000,000 values" in problems({"app.yaml": "\n".join(["a0: &a0 [x]", *levels])})[0]
+
+
+def test_a_pinned_clock_warns_of_sql_that_reads_the_real_one():
+    pinned = dedent("""
+        now: 2027-03-01 09:00
+        cases: [{role: client, say: x, expect: [{contains: x}]}]
+    """)
+    tools = {"real": {"sql": "select current_date"}, "pinned": {"sql": "select :now -- not now()"}}
+    (warning,) = parse_folder(app_files(sets={"a": pinned}, tools=tools)).warnings
+    assert "the tool `real` reads the real clock with `current_date`" in warning.message
+    assert parse_folder(app_files(sets={"a": pinned.replace("now:", "name:")}, tools=tools)).warnings == []

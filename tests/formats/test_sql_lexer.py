@@ -1,0 +1,48 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from blueprint.spec.sql_lexer import placeholder_names, split_statements
+
+STATEMENTS = [
+    "select 'a;b', 'it''s; :no'",
+    r"select E'\'; :no', 'ends in \'",
+    'select "odd;:name" from t',
+    "select /* one /* two; */ still; :no */ 1",
+    "select 1 -- not here; :no\n + 1",
+    "do $body$ begin perform $$;$$; x := 1; end $body$",
+    "create rule r as on insert to t do (select 1; select 2)",
+    "create function f() returns int begin atomic select case when true then 1 end; select 2; end",
+    "select a$b$c, x::int, list[1:n] from t",
+]
+
+
+@given(st.lists(st.tuples(st.sampled_from(STATEMENTS), st.sampled_from([";", ";\n", " ; ;\n-- ;\n", ";/*;*/\n\n"]))))
+def test_statements_come_back_whole_with_their_lines(pieces):
+    script, expected = "", []
+    for statement, separator in pieces:
+        expected.append((statement, script.count("\n") + 1, ()))
+        script += statement + separator
+    assert [(found.text, found.line, found.placeholders) for found in split_statements(script)] == expected
+
+
+@given(st.text("'\"$;:/*-\\\n()eE a", max_size=40))
+def test_any_text_splits_into_pieces_of_itself(script):
+    assert all(statement.text and statement.text in script for statement in split_statements(script))
+
+
+@pytest.mark.parametrize(
+    ("sql", "names"),
+    [
+        ("select :id::int, :me.email, :now", ["id", "me.email", "now"]),
+        ("select list[:index], array[:a, :b] where x=:x", ["index", "a", "b", "x"]),
+        ("select '12:30', f(a := 1)", []),
+    ],
+)
+def test_placeholders(sql, names):
+    assert placeholder_names(sql) == names
+
+
+def test_copy_takes_its_data():
+    copy, after = split_statements("copy t from stdin;\n1\tit's; fine\n\\.\nselect 1")
+    assert (copy.copy_data, after.text, after.line) == ("1\tit's; fine\n", "select 1", 4)

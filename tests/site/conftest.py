@@ -1,0 +1,112 @@
+"""One site for all of these tests: real Postgres, Valkey, worker and web server. Each test has its own workspace."""
+
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import django
+import psycopg
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from psycopg.conninfo import make_conninfo
+
+from blueprint.services.valkey import embedded_valkey
+from tests.support.scripted_model import ScriptedModel, script_the_example
+from tests.support.site import Api, running_site
+
+_accounts = itertools.count(1)
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="package")
+def site_model():
+    with ScriptedModel() as server:
+        script_the_example(server)
+        yield server
+
+
+@pytest.fixture
+def model(site_model):
+    site_model.scripts.clear()
+    site_model.requests.clear()
+    script_the_example(site_model)
+    return site_model
+
+
+@pytest.fixture(scope="package")
+def site(postgres, site_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    with psycopg.connect(postgres, autocommit=True) as platform:
+        platform.execute("create database site")
+    with embedded_valkey(folder / "valkey", "tests") as broker, pytest.MonkeyPatch.context() as patch:
+        environment = {
+            "DATABASE_URL": make_conninfo(postgres, dbname="site"),
+            "BROKER_URL": broker,
+            "GREENROOM_SIGNING_KEY": "tests",
+            "GREENROOM_SECRET_SMS": "the operator's own",
+            **site_model.environment,
+        }
+        with running_site(folder, environment) as running:
+            running.wait_for_output("The example's sets have run")
+            # This process joins the site too, to make accounts and to look behind the pages.
+            for name, value in {**environment, "DJANGO_SETTINGS_MODULE": "blueprint.site.settings"}.items():
+                patch.setenv(name, value)
+            patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+            django.setup()
+            yield running
+            django.db.connections.close_all()
+
+
+@pytest.fixture
+def new_account(site):
+    from blueprint.accounts import access
+
+    def make():
+        member = access.ensure_account(f"builder{next(_accounts)}@example.com")
+        api = Api(site, access.issue_token(member))
+        api.member = member
+        api.sign_in_link = lambda: site.url + access.issue_sign_in_path(member.user)
+        api.page_url = lambda path, app="shop": f"{site.url}/w/{member.workspace.slug}/{app}/{path}"
+        return api
+
+    return make
+
+
+@pytest.fixture
+def api(new_account):
+    return new_account()
+
+
+def chromium(playwright):
+    for name in (os.environ.get("GREENROOM_TEST_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"):
+        if found := shutil.which(name):
+            return found
+    if not Path(playwright.chromium.executable_path).exists():
+        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=False)
+    if not Path(playwright.chromium.executable_path).exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "No Chromium: install it, or set GREENROOM_TEST_CHROMIUM."
+        )
+    return playwright.chromium.executable_path
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium(playwright))
+
+
+@pytest.fixture
+def page(browser, api):
+    """Signed in as `api`'s account. A script error or a server error fails the test."""
+    with browser.new_context() as context:
+        page, trouble = context.new_page(), []
+        page.on("pageerror", trouble.append)
+        page.on("dialog", lambda dialog: trouble.append(dialog.message) or dialog.dismiss())
+        page.on("response", lambda response: response.status >= 500 and trouble.append(response.url))
+        page.goto(api.sign_in_link())
+        yield page
+    assert trouble == []

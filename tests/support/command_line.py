@@ -1,0 +1,48 @@
+"""The `greenroom` command, as a real process."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from blueprint.spec.folder import write_folder
+from tests.support.apps import app_files
+
+GREENROOM = str(Path(sys.executable).with_name("greenroom"))
+
+
+def run_command(*arguments, environment=None):
+    command = [GREENROOM, *map(str, arguments)]
+    return subprocess.run(command, env=os.environ | (environment or {}), capture_output=True, text=True, timeout=180)
+
+
+def eventually(condition, seconds=90):
+    """The condition's first true value. The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.05)
+    return value
+
+
+@pytest.fixture
+def greenroom(postgres, model):
+    environment = {"DATABASE_URL": postgres, **model.environment}
+
+    def run(*arguments, **more):
+        return run_command(*arguments, environment=environment | more)
+
+    run.environment = os.environ | environment
+    return run
+
+
+@pytest.fixture
+def app_folder(tmp_path):
+    def write(**options):
+        write_folder(tmp_path / "app", app_files(**options))
+        return tmp_path / "app"
+
+    return write

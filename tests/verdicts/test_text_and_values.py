@@ -1,0 +1,98 @@
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from blueprint.runtime import limits
+from evals.checks.evidence import CannotCheck
+from evals.checks.text_search import find_pattern, holds
+from evals.checks.values import agrees
+
+LISBON = ZoneInfo("Europe/Lisbon")
+
+
+@pytest.mark.parametrize(
+    ("reply", "text", "found"),
+    [
+        ("It is PRINTING.", "printing", True),
+        ("cafe\u0301 Straße", "café STRASSE", True),
+        ("café", "cafe", False),
+        ("job\u00a0\n １０４２", "job 1042", True),
+        ("It’s “done”", 'it\'s "done"', True),
+        ("is **now _printing_**", "is now printing", True),
+        ("is `printing`", "is **printing**", True),
+        ("job_shipped", "jobshipped", False),
+        ("job\\_shipped", "job_shipped", True),
+        ("2 * 3", "2 3", False),
+        ("ご注文1042は印刷中です", "1042は印刷中", True),
+        ("job 10420", "job 1042", False),
+        ("job 21042", "1042", False),
+        ("job 10420, then 1042.", "1042", True),
+        ("12.50", "12", False),
+        ("12.50", "50", False),
+        ("1,042", "042", False),
+        ("1,042", "1", False),
+        ("1042,1043", "1043", True),
+        ("10 left", "0", False),
+        ("#1042", "1042", True),
+    ],
+)
+def test_contains(reply, text, found):
+    assert holds(reply, text) is found
+
+
+def test_patterns_are_pythons_own():
+    assert find_pattern("Job 1042\n", r"(?<=Job )\d+$") == "1042"
+    assert find_pattern("Job", "job") is None
+
+
+def test_a_runaway_pattern_gives_no_verdict_and_the_next_one_works(monkeypatch):
+    monkeypatch.setattr(limits, "PATTERN_SECONDS", 0.2)
+    with pytest.raises(CannotCheck, match="simplify"):
+        find_pattern("a" * 60 + "b", "(a+)+$")
+    assert find_pattern("ab", "b") == "b"
+
+
+@pytest.mark.parametrize(
+    ("expected", "actual", "same"),
+    [
+        (1042, 1042.0, True),
+        (1042, "1042", True),
+        (1042, 10420, False),
+        (12.5, "12.50", True),
+        (2**63, 2**63 + 1, False),
+        (True, 1, False),
+        (0, False, False),
+        (None, "", False),
+        (None, "null", False),
+        ("007", "7", False),
+        ("007", 7, False),
+        ("Shipped", "shipped", False),
+        ("2027-07-01 09:00", "2027-07-01T08:00:00Z", True),
+        ("2027-07-01 09:00", "2027-07-01T09:00:00Z", False),
+        ("09:00", "09:00:00", True),
+        ({"a": {"b": 1}}, {"c": 2, "a": {"b": 1, "d": 3}}, True),
+        ({"a": None}, {}, False),
+        ([1, 2], [2, 1], False),
+        ([1], [1, 2], False),
+        ([1], 1, False),
+        ({"$contains": "Blue"}, "dark **blue** ink", True),
+        ({"$contains": "null"}, None, False),
+        ({"$matches": "^A[45]$"}, "A3", False),
+    ],
+)
+def test_values_compare_by_meaning(expected, actual, same):
+    assert agrees(expected, actual, LISBON, subset=True) is same
+
+
+scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text("01.-:T e", max_size=8)
+values = st.recursive(
+    scalars, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("ab"), inner, max_size=3)
+)
+
+
+@given(values, values)
+def test_whole_comparison_is_reflexive_and_symmetric(one, other):
+    assert agrees(one, one, LISBON, subset=False)
+    assert agrees(one, other, LISBON, subset=False) == agrees(other, one, LISBON, subset=False)
