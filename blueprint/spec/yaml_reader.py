@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
 from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
 from blueprint.spec import limits
@@ -46,6 +47,9 @@ def read_yaml(file: str, text: str) -> Document:
     if len(text) > limits.YAML_BYTES:
         raise InvalidFiles([Problem(file, None, f"A YAML file may be at most {limits.YAML_BYTES:,} bytes.")])
     text = unix_newlines(text).removeprefix("\ufeff")
+    # The C parser is several times faster. The pure one accepts more (`{at: 12:30}`) and explains better.
+    with suppress(YAMLError):
+        return _Reader(file, YAML(typ="safe").parse(text)).document()
     try:
         return _Reader(file, YAML(typ="safe", pure=True).parse(text)).document()
     except MarkedYAMLError as error:

@@ -1,16 +1,17 @@
 """The one door to a model: time-outs, retries, finish reasons, usage and cost."""
 
 import asyncio
-import functools
 import random
 import threading
-from collections.abc import Sequence
-from concurrent.futures import wait
+import weakref
+from collections.abc import Coroutine, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelMessage, ModelResponse
-from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models import Model, ModelRequestParameters
 
 from blueprint.runtime.errors import Cancelled
 from blueprint.spec.text import clean_text, shorten
@@ -29,53 +30,72 @@ _CUT_SHORT = {
     "error": "The provider broke off the model's answer (finish reason `error`).",
     "content_filter": "The provider withheld the model's answer (finish reason `content_filter`).",
 }
-_loop_lock = threading.Lock()
+_CANCEL_POLL_SECONDS = 0.1
 
 
-@functools.cache
-def _start_loop() -> asyncio.AbstractEventLoop:
-    """Providers' clients belong to one event loop, so every thread's calls run on this one."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="models", daemon=True).start()
-    return loop
+@dataclass(frozen=True)
+class _Line:
+    """A provider's client belongs to one event loop. A caller borrows the pair and runs the loop itself."""
+
+    model: Model
+    loop: asyncio.AbstractEventLoop
+
+    def run(self, work: Coroutine[Any, Any, ModelResponse], cancelled: threading.Event) -> ModelResponse:
+        task = self.loop.create_task(work)
+
+        def watch() -> None:
+            nonlocal timer
+            timer = self.loop.call_later(_CANCEL_POLL_SECONDS, task.cancel if cancelled.is_set() else watch)
+
+        timer = self.loop.call_later(_CANCEL_POLL_SECONDS, watch)
+        try:
+            return self.loop.run_until_complete(task)
+        except asyncio.CancelledError:
+            raise Cancelled from None
+        finally:
+            timer.cancel()
 
 
 class Client:
     def __init__(self, choice: ModelChoice) -> None:
         self.choice = choice
-        self._model = build_model(choice)
-        with _loop_lock:
-            self._loop = _start_loop()
+        self._free_lines = [self._new_line()]
+        self._unpriced: set[str | None] = set()
 
     def request(
         self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, meter: Meter
     ) -> ModelResponse:
         """A complete answer, or ModelError."""
-        future = asyncio.run_coroutine_threadsafe(self._with_retries(messages, parameters), self._loop)
+        if meter.cancelled.is_set():
+            raise Cancelled
         try:
-            while not wait([future], timeout=0.1).done:
-                if meter.cancelled.is_set():
-                    raise Cancelled
+            line = self._free_lines.pop()
+        except IndexError:
+            line = self._new_line()
+        try:
+            response = line.run(self._with_retries(line.model, messages, parameters), meter.cancelled)
         finally:
-            future.cancel()
-        response = future.result()
+            self._free_lines.append(line)
         meter.add(self._usage(response))
         for reason in (response.finish_reason, (response.provider_details or {}).get("finish_reason")):
             if reason in _CUT_SHORT:
                 raise ModelError(_CUT_SHORT[reason])
         return response
 
+    def _new_line(self) -> _Line:
+        loop = asyncio.new_event_loop()
+        weakref.finalize(self, loop.close)
+        return _Line(build_model(self.choice), loop)
+
     async def _with_retries(
-        self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
+        self, model: Model, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
     ) -> ModelResponse:
         tries = 0
         while True:
             tries += 1
             try:
                 async with asyncio.timeout(self.choice.timeout):
-                    return await model_request(
-                        self._model, messages, model_request_parameters=parameters, instrument=False
-                    )
+                    return await model_request(model, messages, model_request_parameters=parameters, instrument=False)
             except Exception as error:
                 pause = _pause_before_retry(error, tries)
                 if pause is None:
@@ -118,11 +138,14 @@ class Client:
         )
 
     def _cost(self, response: ModelResponse) -> float | None:
-        if self.choice.provider in (LOCAL, "ollama"):
+        if self.choice.provider in (LOCAL, "ollama") or response.model_name in self._unpriced:
             return None
         try:
             return float(response.cost().total_price)
-        except (LookupError, ValueError):
+        except LookupError:
+            self._unpriced.add(response.model_name)
+            return None
+        except ValueError:
             return None
 
 

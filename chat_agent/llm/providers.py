@@ -1,6 +1,7 @@
 """Builds pydantic-ai's model for a choice. Each provider's library is imported only when it is used."""
 
 from pydantic_ai.models import Model
+from pydantic_ai.profiles import ModelProfile
 from pydantic_ai.settings import ModelSettings
 
 from chat_agent.llm.settings import COMPATIBLE, LOCAL, ModelChoice
@@ -48,4 +49,6 @@ def build_model(choice: ModelChoice) -> Model:
 
     if choice.provider == COMPATIBLE:
         client.organization = client.project = None
-    return OpenAIChatModel(choice.name, provider=OpenAIProvider(openai_client=client))
+    # The transformer only serves strict tools, which these are not, and it copies every schema on every call.
+    profile = ModelProfile(json_schema_transformer=None)
+    return OpenAIChatModel(choice.name, provider=OpenAIProvider(openai_client=client), profile=profile)

@@ -3,9 +3,16 @@
 Run: python -m tests.benchmarks.case_cost
 """
 
+import asyncio
+import time
 from statistics import median
 
+from pydantic_ai.direct import model_request
+from pydantic_ai.messages import ModelRequest, UserPromptPart
+
 from blueprint.spec.folder import write_folder
+from chat_agent.llm.providers import build_model
+from chat_agent.llm.settings import ModelSettings
 from tests.benchmarks.harness import against, workbench
 from tests.support.apps import app_files, case
 from tests.support.scripted_model import call
@@ -24,8 +31,24 @@ KINDS = {
 }
 
 
+def bare_model_calls(model):
+    """Milliseconds for a case's two model calls through pydantic-ai alone: the floor on this machine."""
+    library = build_model(ModelSettings.from_environment(model.environment).agent)
+
+    async def once():
+        started = time.perf_counter()
+        await model_request(library, [ModelRequest([UserPromptPart("Hello")])])
+        return time.perf_counter() - started
+
+    async def many():
+        return [await once() for _ in range(2 * CASES)]
+
+    return 2000 * median(asyncio.run(many()))
+
+
 def main():
     with workbench() as bench:
+        print(f"Two model calls through pydantic-ai alone: {bare_model_calls(bench.model):.1f} ms")
         for kind, (script, checks) in KINDS.items():
             bench.model.otherwise = script
             times, peak = {1: [], CASES: []}, 0

@@ -39,10 +39,15 @@ class Server:
         class Handler(BaseHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
             disable_nagle_algorithm = True
+            wbufsize = -1
 
             def handle(self):
                 with suppress(ConnectionError):
                     super().handle()
+
+            def finish(self):
+                with suppress(ConnectionError):
+                    super().finish()
 
             def do_POST(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
