@@ -42,6 +42,7 @@ class _Line:
 
     def run(self, work: Coroutine[Any, Any, ModelResponse], cancelled: threading.Event) -> ModelResponse:
         task = self.loop.create_task(work)
+        timer: asyncio.TimerHandle
 
         def watch() -> None:
             nonlocal timer
