@@ -27,7 +27,8 @@ class Conversation:
         self._app = app
         self._caller = caller
         self._secrets = app.secrets
-        briefing = brief(app.spec, caller, app.now(caller.pinned_now))
+        self.now = app.now(caller.pinned_now)
+        briefing = brief(app.spec, caller, self.now)
         briefing = dataclasses.replace(briefing, instructions=self._secrets.mask_text(briefing.instructions))
         self._chat = model.start_chat(briefing, meter)
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from chat_agent.llm.usage import total_usage
-from evals.results import CaseResult, CaseStatus, Counts, RunResult, RunStatus, Trial
+from evals.results import CaseResult, CaseStatus, Counts, Rate, RunResult, RunStatus, Trial
 from evals.spec.models import Case
-from evals.stats import pass_hat_k
+from evals.stats import pass_hat_k, wilson_interval
 
 
 def case_status(trials: Sequence[CaseStatus], repeat: int) -> CaseStatus | None:
@@ -34,29 +34,48 @@ def overall_status(runs: Sequence[RunResult]) -> RunStatus:
     return min((run.status for run in runs), key=worst_first.index)
 
 
+def is_flaky(trials: Sequence[CaseStatus]) -> bool:
+    return "passed" in trials and "failed" in trials
+
+
+def rate_of(trials: Iterable[CaseStatus]) -> Rate:
+    counts = count_cases(trials)
+    return rate_from(counts.passed, counts.passed + counts.failed, counts.error)
+
+
+def rate_from(passed: int, judged: int, errors: int) -> Rate:
+    low, high = wilson_interval(passed, judged) if judged else (None, None)
+    return Rate(passed=passed, judged=judged, errors=errors, low=low, high=high)
+
+
 def case_result(case: Case, trials: Sequence[Trial], repeat: int) -> CaseResult:
     statuses = [trial.status for trial in trials]
     return CaseResult(
         name=case.title,
         role=case.role,
         digest=case.digest,
+        script_digest=case.script_digest,
         status=case_status(statuses, repeat),
-        flaky="passed" in statuses and "failed" in statuses,
+        flaky=is_flaky(statuses),
+        rate=rate_of(statuses),
         trials=sorted(trials, key=lambda trial: trial.number),
     )
 
 
-def tally(case: CaseResult) -> tuple[int, int]:
-    """Trials passed, and trials with a verdict."""
-    statuses = [trial.status for trial in case.trials]
-    return statuses.count("passed"), statuses.count("passed") + statuses.count("failed")
+def telling_trial(case: CaseResult) -> Trial | None:
+    """The trial that best explains the case's status."""
+    telling = (trial for trial in case.trials if trial.status == case.status)
+    return next(telling, None) or next(iter(case.trials), None)
 
 
 def with_cases(run: RunResult, cases: list[CaseResult]) -> RunResult:
     """The run with these cases, and the totals that follow from them."""
+    trials = [trial for case in cases for trial in case.trials]
     totals = {
         "counts": count_cases(case.status for case in cases),
-        "pass_hat_k": pass_hat_k([tally(case) for case in cases], run.repeat),
-        "usage": total_usage(trial.usage for case in cases for trial in case.trials),
+        "rate": rate_of(trial.status for trial in trials),
+        "pass_hat_k": pass_hat_k([(case.rate.passed, case.rate.judged) for case in cases], run.repeat),
+        "usage": total_usage(trial.usage for trial in trials),
+        "unconfirmed": any(trial.unconfirmed for trial in trials),
     }
     return run.model_copy(update={"cases": cases, **totals})

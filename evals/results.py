@@ -12,28 +12,42 @@ from chat_agent.transcript import Transcript
 CheckStatus = Literal["passed", "failed", "error"]
 CaseStatus = Literal["passed", "failed", "error", "skipped"]
 RunStatus = Literal["queued", "running", "passed", "failed", "error", "cancelled"]
+RunKind = Literal["full", "partial", "rescore"]
 
 
 class CheckResult(BaseModel):
     check: str
     status: CheckStatus
-    detail: str
+    detail: str = ""
     turn: int | None = None
     """The turn that it looked at, if not the whole conversation."""
     about: str | None = None
-    """What was asked, where `detail` does not say: a query's SQL."""
+    """What was asked, where `detail` does not say: a query's SQL, or the judge's statement."""
     key: str = ""
+    invented: list[str] = []
+    """The words that `grounded` objects to, as the reply has them."""
+    unconfirmed: bool = False
+    """Passed by a judge too small to rely on."""
+    raw_answer: str | None = None
+    """What the judge said, when no verdict could be read from it."""
 
 
 class Recording(Transcript):
     """Everything that one case did in one trial."""
 
+    user: str | None = None
+    now: datetime | None = None
     changes: list[Change] = []
+    turn_changes: dict[int, list[Change]] | None = None
+    """Each turn's own changes, when there were several turns."""
     usage: Usage = Usage()
     seconds: float | None = None
     cut_short: str | None = None
     """Why the conversation could not be finished, when that is not the app's doing."""
     out_of_steps: str | None = None
+
+    def changes_in(self, turn: int | None) -> list[Change]:
+        return self.changes if turn is None or self.turn_changes is None else self.turn_changes.get(turn, [])
 
 
 class Trial(Recording):
@@ -45,17 +59,35 @@ class Trial(Recording):
     """Why there is no verdict; or the fault, or lack of steps, that failed it."""
     reason: str | None = None
     """One line on why it did not pass."""
+    note: str | None = None
+    """That it may be a knock-on failure, and of which case."""
+    unconfirmed: bool = False
+    original_status: CaseStatus | None = None
+    """Its verdict before it was re-scored."""
     checks: list[CheckResult] = []
+
+
+class Rate(BaseModel):
+    """Trials with no verdict are counted beside the rate, and never in it."""
+
+    passed: int = 0
+    judged: int = 0
+    errors: int = 0
+    low: float | None = None
+    high: float | None = None
+    """With `low`, the 95% Wilson interval."""
 
 
 class CaseResult(BaseModel):
     name: str
-    role: str
-    digest: str
+    role: str = ""
+    digest: str | None = None
+    script_digest: str | None = None
     status: CaseStatus | None
     """None while the run has yet to decide it."""
-    flaky: bool
-    trials: list[Trial]
+    flaky: bool = False
+    rate: Rate = Rate()
+    trials: list[Trial] = []
 
 
 class Counts(BaseModel):
@@ -67,17 +99,21 @@ class Counts(BaseModel):
 
 class RunResult(BaseModel):
     set: str
-    name: str
+    name: str | None = None
+    kind: RunKind = "full"
     status: RunStatus
+    original_status: RunStatus | None = None
+    unconfirmed: bool = False
     error: str | None = None
-    model: str
+    model: str | None = None
     judge: str | None = None
-    set_digest: str
-    blueprint_digest: str
-    repeat: int
+    set_digest: str | None = None
+    blueprint_digest: str | None = None
+    repeat: int = 1
     started_at: datetime | None = None
     finished_at: datetime | None = None
     counts: Counts = Counts()
+    rate: Rate = Rate()
     pass_hat_k: dict[str, float | None] = {}
     usage: Usage = Usage()
     cases: list[CaseResult] = []

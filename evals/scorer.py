@@ -1,13 +1,20 @@
 """The one place where a recording becomes a verdict."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
+from blueprint.runtime.secrets import Secrets
 from blueprint.spec.models import AppFile
+from chat_agent.llm.types import Meter
+from evals import knock_on
 from evals.checks import calls, replies, sends
 from evals.checks.evidence import CannotCheck, Evidence, Finding
+from evals.checks.judged import Judge
+from evals.checks.only_changes import only_changes
 from evals.results import CheckResult, Recording, Trial
-from evals.spec.models import Case, PlacedCheck
+from evals.spec.checks import JUDGED, NEEDS_DATABASE, Check
+from evals.spec.models import Case, PlacedCheck, SetSpec
 
 _FROM_THE_RECORDING: dict[str, Callable[[Any, Evidence], Finding]] = {
     "contains": replies.contains,
@@ -18,56 +25,81 @@ _FROM_THE_RECORDING: dict[str, Callable[[Any, Evidence], Finding]] = {
     "not_calls": calls.not_calls,
     "sends": sends.sends,
     "not_sends": sends.not_sends,
+    "only_changes": only_changes,
 }
 
 
-def decide(placed: PlacedCheck, look: Callable[[], Finding]) -> CheckResult:
-    about: dict[str, Any] = {"check": placed.check.kind, "turn": placed.turn, "key": placed.key}
-    if placed.check.query:
-        about["about"] = placed.check.query.sql.strip()
+def decide(placed: PlacedCheck, look: Callable[[], Finding], secrets: Secrets) -> CheckResult:
+    found: dict[str, Any]
     try:
         finding = look()
+        found = {"status": "passed" if finding.held else "failed", "detail": finding.detail}
+        found |= {"invented": list(finding.invented), "unconfirmed": finding.unconfirmed}
     except CannotCheck as error:
-        return CheckResult(status="error", detail=str(error), **about)
-    return CheckResult(status="passed" if finding.held else "failed", detail=finding.detail, **about)
+        found = {"status": "error", "detail": str(error), "raw_answer": error.raw_answer}
+    masked = {name: secrets.mask(value) for name, value in (found | {"about": _about(placed.check)}).items()}
+    return CheckResult(
+        **masked | {"status": found["status"]}, check=placed.check.kind, turn=placed.turn, key=placed.key
+    )
 
 
 class Scorer:
-    """Scores one trial's cases, in order: an outage in one casts doubt on those after it."""
+    """Scores one trial. On a shared database give it the cases in order: trouble in one casts doubt on later ones."""
 
-    def __init__(self, app: AppFile, trial_number: int) -> None:
+    def __init__(self, app: AppFile, spec: SetSpec, trial_number: int, judge: Judge) -> None:
         self._app = app
+        self._shares_database = spec.database == "shared"
         self._number = trial_number
+        self._judge = judge
         self._first_cut_short: str | None = None
+        self._knock_on_note: str | None = None
 
     def score(self, case: Case, recording: Recording, decided: Mapping[str, CheckResult]) -> Trial:
-        """`decided` holds, by key, the checks that needed the database and so were run on the spot."""
-        trial = Trial(**dict(recording), number=self._number, status="passed")
-        if recording.cut_short:
-            self._first_cut_short = self._first_cut_short or case.title
-            trial.status, trial.error, trial.reason = "error", recording.cut_short, recording.cut_short
-            return trial
-        trial.checks = [decided.get(placed.key) or self._check(placed, recording) for placed in case.checks]
-        faults = [f"The tool {call.tool} broke: {call.error}" for call in recording.tool_calls if call.fault]
-        breakdown = faults[0] if faults else recording.out_of_steps
-        if failure := breakdown or _first_detail(trial.checks, "failed"):
-            if doubt := self._doubt(recording):
-                trial.status, trial.error = "error", f"{doubt} What went wrong: {failure}"
-            else:
-                trial.status, trial.error, trial.reason = "failed", breakdown, failure
-        elif undecided := _first_detail(trial.checks, "error"):
-            trial.status, trial.error = "error", f"A check could not run: {undecided}"
+        """`decided` holds, by key, the results of checks that are not to be run here."""
+        raw = {name: getattr(recording, name) for name in Recording.model_fields}
+        trial = Trial(**raw, number=self._number, status="error", error=recording.cut_short)
+        if not recording.cut_short:
+            meter = Meter(self._judge.cancelled, recording.usage)
+            trial.checks = [
+                decided.get(placed.key)
+                or decide(placed, partial(self._look, case, placed, recording, meter), self._judge.secrets)
+                for placed in case.checks
+            ]
+            trial.usage = meter.usage
+            self._conclude(trial)
         trial.reason = trial.reason or trial.error
+        if self._shares_database:
+            self._remember(case, trial)
         return trial
 
-    def _check(self, placed: PlacedCheck, recording: Recording) -> CheckResult:
-        def look() -> Finding:
-            transcript = recording if placed.turn is None else recording.only_turn(placed.turn)
-            if not transcript.messages:
-                raise CannotCheck(f"the conversation ended before turn {placed.turn}")
-            return _FROM_THE_RECORDING[placed.check.kind](placed.check.expected, Evidence(transcript, self._app.zone))
+    def note_cut_short(self, title: str) -> None:
+        if self._shares_database:
+            self._first_cut_short = self._first_cut_short or title
 
-        return decide(placed, look)
+    def _look(self, case: Case, placed: PlacedCheck, recording: Recording, meter: Meter) -> Finding:
+        check = placed.check
+        transcript = recording if placed.turn is None else recording.only_turn(placed.turn)
+        if not transcript.messages:
+            raise CannotCheck(f"the conversation ended before turn {placed.turn}")
+        if check.kind in NEEDS_DATABASE:
+            raise CannotCheck(f"this `{check.kind}` check is new or changed and needs the database, so it needs a run")
+        evidence = Evidence(transcript, recording.changes_in(placed.turn), self._app.zone)
+        if check.kind in JUDGED:
+            return self._judge.decide(check, evidence, _setting(case, recording), meter)
+        return _FROM_THE_RECORDING[check.kind](check.expected, evidence)
+
+    def _conclude(self, trial: Trial) -> None:
+        faults = [f"The tool {call.tool} broke: {call.error}" for call in trial.tool_calls if call.fault]
+        breakdown = faults[0] if faults else trial.out_of_steps
+        if failure := breakdown or _first_detail(trial.checks, "failed"):
+            if doubt := self._doubt(trial):
+                trial.error = f"{doubt} What went wrong: {failure}"
+            else:
+                trial.status, trial.error, trial.reason, trial.note = "failed", breakdown, failure, self._knock_on_note
+        elif undecided := _first_detail(trial.checks, "error"):
+            trial.error = f"A check could not run: {undecided}"
+        else:
+            trial.status, trial.unconfirmed = "passed", any(check.unconfirmed for check in trial.checks)
 
     def _doubt(self, recording: Recording) -> str | None:
         """A reason not to blame the app for a failure."""
@@ -76,8 +108,33 @@ class Scorer:
                 met = request.error or f"HTTP {request.status}"
                 return f"No verdict, because {request.method} {request.url} met an outage ({met})."
         if self._first_cut_short:
-            return f"No verdict, because the earlier case “{self._first_cut_short}” was cut short on this database."
+            earlier = f"the earlier case “{self._first_cut_short}” was cut short on this database"
+            return f"No verdict, because {earlier}, so this may be a knock-on failure."
         return None
+
+    def _remember(self, case: Case, trial: Trial) -> None:
+        if trial.cut_short:
+            self.note_cut_short(case.title)
+        if trial.status != "passed" and not self._knock_on_note and knock_on.writes(case, trial, self._app):
+            ended = "failed" if trial.status == "failed" else "had no verdict"
+            self._knock_on_note = (
+                f"This may be a knock-on failure: the earlier case “{case.title}” writes, and {ended}."
+            )
+
+
+def _setting(case: Case, recording: Recording) -> str:
+    user = f"The user has the role {case.role}" + (
+        f", and is signed in as {recording.user}." if recording.user else "."
+    )
+    return f"{user} It is {recording.now:%A %Y-%m-%d %H:%M}." if recording.now else user
+
+
+def _about(check: Check) -> str | None:
+    if check.query:
+        return check.query.sql.strip()
+    if check.score:
+        return check.score.criteria
+    return str(check.expected) if check.kind in JUDGED else None
 
 
 def _first_detail(checks: list[CheckResult], status: str) -> str | None:

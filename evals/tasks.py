@@ -43,7 +43,7 @@ def _run(job: TrialJob) -> str | None:
             bench.cancelled.set()
 
     with beating(beat, _BEAT_SECONDS):
-        plan = Plan(job.run.version.blueprint, job.run.revision.eval_set, bench)
+        plan = Plan(job.run.version.blueprint, job.run.revision.eval_set, bench, job.run.repeat)
         error = run_trial(plan, job.number, partial(runs.record, job))
     interrupted = stopping.is_set() and job.run.trials.filter(number=job.number).count() < job.run.revision.case_count
     return "Greenroom was stopped in the middle of this run. Run it again." if interrupted else error

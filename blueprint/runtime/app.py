@@ -1,6 +1,9 @@
 """A running app: a blueprint on a database, whose tools can be called."""
 
+import dataclasses
 import threading
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Self
@@ -8,16 +11,17 @@ from typing import Any, Self
 from blueprint.runtime import limits
 from blueprint.runtime.arguments import bind_arguments, parse_arguments
 from blueprint.runtime.call import Call, statements_of
-from blueprint.runtime.capture import ChangeCapture, RowEvent
+from blueprint.runtime.capture import ChangeCapture, RowEvent, Table
 from blueprint.runtime.connection import AppConnection, Row
 from blueprint.runtime.databases import Database
 from blueprint.runtime.errors import CodeError, Fault, Rejection, SetupError
 from blueprint.runtime.outbound import OutboundCall
 from blueprint.runtime.scripts import apply_migrations, run_script
 from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.sequences import Position, read_positions, set_positions
 from blueprint.runtime.values import bounded_json_value, to_json_value
 from blueprint.runtime.watchdog import Watchdog
-from blueprint.runtime.web_settings import WebRequest, WebSettings
+from blueprint.runtime.web_settings import CannedAnswer, WebRequest, WebSettings
 from blueprint.spec.folder import APP_FILE
 from blueprint.spec.models import Blueprint, Tool
 from blueprint.spec.text import suggest
@@ -49,7 +53,9 @@ class RunningApp:
     ) -> None:
         self.blueprint = blueprint
         self.spec = blueprint.app
+        self.database = database
         self.secrets = secrets
+        self.has_written = False
         self._web = web
         self._watchdog = Watchdog(cancelled)
         self._connection = AppConnection(database, self.spec.timezone, self._watchdog)
@@ -59,6 +65,9 @@ class RunningApp:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._watchdog.close()
         self._connection.close()
 
@@ -95,21 +104,70 @@ class RunningApp:
     def table_names(self) -> list[str]:
         return sorted({table.name for table in self._capture.tables.values()})
 
+    def resume(self) -> None:
+        """In place of `start`, on a copy of a database that was already started."""
+        self._capture.tables = self._capture.read_tables()
+
     def call_tool(self, name: str, sent_args: object, caller: Caller) -> ToolOutcome:
         """Run a tool as one transaction. Its outbound calls are returned, never sent."""
-        call = self._new_call(caller.pinned_now, self._capture)
+        return self._attempt(name, sent_args, caller, self._web, self._connection.transaction)
+
+    def rehearse(
+        self, calls: Sequence[tuple[str, object]], caller: Caller, answers: Sequence[CannedAnswer], *, skip_ids: bool
+    ) -> list[ToolOutcome]:
+        """What the calls would do, up to the first fault. Nothing is kept, and no web request is made.
+
+        With `skip_ids` every sequence starts further on, each by a different amount.
+        """
+        web = dataclasses.replace(self._web, offline=True, canned_answers=(*self._web.canned_answers, *answers))
+        positions, tables, had_written = self.sequence_positions(), self._capture.tables, self.has_written
+        outcomes: list[ToolOutcome] = []
+        try:
+            with suppress(Fault), self._connection.transaction(keep=False):
+                if skip_ids:
+                    set_positions(self._connection, [at.skipping(50 * n) for n, at in enumerate(positions, 1)])
+                for name, args in calls:
+                    outcomes.append(self._attempt(name, args, caller, web, self._connection.savepoint))
+                    if isinstance(outcomes[-1].error, Fault):
+                        raise outcomes[-1].error
+                    # Ending a call made deferred constraints immediate, and here no commit resets that.
+                    self._connection.command("set constraints all deferred")
+        finally:
+            self._capture.tables, self.has_written = tables, had_written
+        set_positions(self._connection, positions)
+        return outcomes
+
+    def sequence_positions(self) -> list[Position]:
+        with self._connection.transaction(read_only=True, keep=False):
+            return read_positions(self._connection)
+
+    def copy_database(self) -> Database:
+        """A second database, as this one is now."""
+        self._connection.close()
+        return self.database.lease.create(template=self.database)
+
+    def _attempt(
+        self,
+        name: str,
+        sent_args: object,
+        caller: Caller,
+        web: WebSettings,
+        atomic: Callable[[], AbstractContextManager[None]],
+    ) -> ToolOutcome:
+        call = dataclasses.replace(self._new_call(caller.pinned_now, self._capture), web_settings=web)
         outcome = ToolOutcome(requests=call.requests)
         try:
             outcome.args = parse_arguments(sent_args)
             tool = self._tool(name, caller.role)
             values = bind_arguments(tool.parameters, outcome.args)
             outcome.defaults = {key: value for key, value in values.items() if outcome.args.get(key) is None}
-            with self._watchdog.limit(limits.TOOL_SECONDS):
-                outcome.result = self._transact(call, tool, values, caller)
+            with self._watchdog.limit(limits.TOOL_SECONDS), atomic():
+                result, tables = self._run(call, tool, values, caller)
         except CodeError as error:
             outcome.error = error
         else:
-            outcome.outbound, outcome.events = call.outbound, call.events
+            outcome.result, outcome.outbound, outcome.events = result, call.outbound, call.events
+            self._capture.tables = tables
         return outcome
 
     def read(self, sql: str, caller: Caller) -> list[Row]:
@@ -131,20 +189,19 @@ class RunningApp:
             raise Rejection("unauthorized_path", f"The role `{role}` may not use `{name}`.")
         return allowed[name]
 
-    def _transact(self, call: Call, tool: Tool, values: dict[str, Any], caller: Caller) -> Any:
-        tables = self._capture.tables
-        with self._connection.transaction():
-            self._identify(call, caller)
-            returned = call.run_python(tool.python, values) if tool.python else call.run_sql(tool.sql or "", values)
-            result = bounded_json_value(returned, "The tool's result")
-            wrote, tables_may_differ = self._capture.settle()
-            if wrote:
-                call.fire_hooks()
-            if tables_may_differ:
-                events, tables = self._capture.follow_tables()
-                call.events += events
-        self._capture.tables = tables
-        return result
+    def _run(self, call: Call, tool: Tool, values: dict[str, Any], caller: Caller) -> tuple[Any, dict[int, Table]]:
+        """The result, and the app's tables as they will be if the call commits."""
+        self._identify(call, caller)
+        returned = call.run_python(tool.python, values) if tool.python else call.run_sql(tool.sql or "", values)
+        result, tables = bounded_json_value(returned, "The tool's result"), self._capture.tables
+        wrote, tables_may_differ = self._capture.settle()
+        if wrote:
+            self.has_written = True
+            call.fire_hooks()
+        if tables_may_differ:
+            events, tables = self._capture.follow_tables()
+            call.events += events
+        return result, tables
 
     def _identify(self, call: Call, caller: Caller) -> None:
         """The profile is read for every call, because an earlier one may have made or changed its row."""

@@ -96,17 +96,13 @@ class Call:
     def sql(self, query: str, /, **values: Any) -> list[Row]:
         if not isinstance(query, str):
             raise TypeError("the query must be text")
-        # A savepoint, so that code which catches a refusal can carry on without the refused statement.
         sent, written = len(self.outbound), len(self.events)
-        self.connection.command("savepoint greenroom_statement")
         try:
-            rows = self.run_sql(query, values)
+            with self.connection.savepoint():
+                return self.run_sql(query, values)
         except Refusal:
-            self.connection.command("rollback to greenroom_statement; release greenroom_statement")
             del self.outbound[sent:], self.events[written:]
             raise
-        self.connection.command("release greenroom_statement")
-        return rows
 
     def notify(self, name: str, /, to: Any, **args: Any) -> None:
         call = outbound.notification(self.app, "hook_notify" if self._depth else "notification", name, to, args)

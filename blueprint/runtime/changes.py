@@ -19,6 +19,12 @@ class Change(BaseModel):
     key: list[str] = []
     """The table's primary key."""
 
+    @property
+    def row_name(self) -> str:
+        """The table and the row's key, such as "jobs 1042"."""
+        row = self.old or self.new or {}
+        return " ".join([self.table, *(str(row[column]) for column in self.key if column in row)])
+
 
 def net_changes(events: Iterable[RowEvent]) -> list[Change]:
     by_table: dict[str, list[RowEvent]] = {}

@@ -10,7 +10,7 @@ from psycopg import pq
 from blueprint.runtime import limits
 from blueprint.runtime.binding import Planner
 from blueprint.runtime.databases import Database, connect
-from blueprint.runtime.errors import CodeError, DatabaseUnavailable, Fault, Refusal
+from blueprint.runtime.errors import CodeError, DatabaseUnavailable, Fault, Refusal, Rejection
 from blueprint.runtime.loaders import register_loaders
 from blueprint.runtime.values import size_of
 from blueprint.runtime.watchdog import Watchdog
@@ -35,9 +35,9 @@ class AppConnection:
         return self._open()[0]
 
     def close(self) -> None:
-        if self._opened:
-            self._opened[0].close()
-            self._opened = None
+        opened, self._opened = self._opened, None
+        if opened:
+            opened[0].close()
 
     @contextmanager
     def guarded(self, statement: Statement | None = None) -> Iterator[None]:
@@ -61,6 +61,17 @@ class AppConnection:
         except BaseException:
             self._roll_back()
             raise
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """A part of the open transaction that a refusal undoes, so that the rest can go on."""
+        self.command("savepoint greenroom")
+        try:
+            yield
+        except (Refusal, Rejection):
+            self.command("rollback to greenroom; release greenroom")
+            raise
+        self.command("release greenroom")
 
     def command(self, text: str) -> None:
         with self.guarded():

@@ -36,6 +36,7 @@ class Web:
         """Raises TimeoutError or ConnectionError when the other side does not answer."""
         if len(self._log) >= limits.HTTP_REQUESTS:
             raise Fault(f"One call may make at most {limits.HTTP_REQUESTS} web requests.")
+        first_hop = len(self._log)
         router = _Router(self._settings, self._log, trusted)
         try:
             response = self._wait_for(lambda: router.fetch(method, url, options))
@@ -54,6 +55,10 @@ class Web:
         text, parsed = clean_text(_decode(response)), None
         with suppress(ValueError):
             parsed = load_json(text)
+        made = self._log[first_hop]
+        made.answer = CannedAnswer.model_construct(
+            method=made.method, url=made.url, status=response.status_code, text=text
+        )
         return {"status": response.status_code, "text": text, "json": parsed}
 
     def search(self, query: str) -> list[dict[str, str]]:
@@ -131,7 +136,10 @@ class _Router(BaseAdapter):
     def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
         record = WebRequest(method=request.method or "", url=request.url or "")
         self._log.append(record)
-        if canned := self._canned(record):
+        canned = self._canned(record)
+        if canned is None and self._settings.offline:
+            canned, record.invented = CannedAnswer.model_construct(url=record.url, text="{}"), True
+        if canned:
             record.status, record.canned = canned.status, True
             return _canned_response(request, canned)
         adapter = self._adapter(record.url)

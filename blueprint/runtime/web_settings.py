@@ -53,6 +53,8 @@ class WebSettings:
     search_key: str | None = field(default=None, repr=False)
     canned_answers: tuple[CannedAnswer, ...] = ()
     canned_searches: tuple[CannedSearch, ...] = ()
+    offline: bool = False
+    """Send nothing: what is not canned gets an empty 200."""
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
@@ -70,6 +72,10 @@ class WebRequest(BaseModel):
     status: int | None = None
     canned: bool = False
     error: str | None = None
+    answer: CannedAnswer | None = Field(None, exclude=True)
+    """What came back, in a form that can stand in for the request. It is never stored."""
+    invented: bool = Field(False, exclude=True)
+    """Offline, with no canned answer to give."""
 
     @property
     def met_outage(self) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import typer
 
-from blueprint.runtime.errors import DatabaseUnavailable
+from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.services.folders import ServiceError
 from blueprint.site.console import complain
 from blueprint.spec.problems import InvalidFiles, UsageError
@@ -20,6 +20,9 @@ COMMANDS = {
     "init": "evals.commands.files:init",
     "check": "evals.commands.files:check",
     "run": "evals.commands.run:run",
+    "rescore": "evals.commands.stored:rescore",
+    "compare": "evals.commands.stored:compare",
+    "measure-judge": "evals.commands.judge:measure_judge",
     "schema": "evals.commands.files:schema",
     "token": "blueprint.site.commands.accounts:token",
     "link": "blueprint.site.commands.accounts:link",
@@ -46,6 +49,8 @@ def main() -> None:
         sys.exit(2)
     except (ServiceError, DatabaseUnavailable) as error:
         complain(str(error))
+        sys.exit(3)
+    except Cancelled:
         sys.exit(3)
     except Exception:
         # Python's own exit status, 1, would read as "a case failed".

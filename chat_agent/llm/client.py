@@ -4,7 +4,8 @@ import asyncio
 import random
 import threading
 import weakref
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,27 +62,38 @@ class Client:
     def __init__(self, choice: ModelChoice) -> None:
         self.choice = choice
         self._free_lines = [self._new_line()]
+        # The local server answers one request at a time, and waiting for it must not count as a time-out.
+        self._capacity = threading.Semaphore(1 if choice.provider == LOCAL else 256)
         self._unpriced: set[str | None] = set()
 
     def request(
         self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, meter: Meter
     ) -> ModelResponse:
         """A complete answer, or ModelError."""
-        if meter.cancelled.is_set():
+        with self._line(meter.cancelled) as line:
+            response = line.run(self._with_retries(line.model, messages, parameters), meter.cancelled)
+        meter.add(self._usage(response))
+        for reason in (response.finish_reason, (response.provider_details or {}).get("finish_reason")):
+            if reason in _CUT_SHORT:
+                raise ModelError(_CUT_SHORT[reason])
+        return response
+
+    @contextmanager
+    def _line(self, cancelled: threading.Event) -> Iterator[_Line]:
+        while not cancelled.is_set():
+            if self._capacity.acquire(timeout=_CANCEL_POLL_SECONDS):
+                break
+        else:
             raise Cancelled
         try:
             line = self._free_lines.pop()
         except IndexError:
             line = self._new_line()
         try:
-            response = line.run(self._with_retries(line.model, messages, parameters), meter.cancelled)
+            yield line
         finally:
             self._free_lines.append(line)
-        meter.add(self._usage(response))
-        for reason in (response.finish_reason, (response.provider_details or {}).get("finish_reason")):
-            if reason in _CUT_SHORT:
-                raise ModelError(_CUT_SHORT[reason])
-        return response
+            self._capacity.release()
 
     def _new_line(self) -> _Line:
         loop = asyncio.new_event_loop()

@@ -2,10 +2,10 @@
 
 import dataclasses
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from chat_agent.llm.settings import LOCAL, ModelChoice, ModelSettings
 from chat_agent.llm.types import Briefing, Chat, Meter
@@ -38,6 +38,13 @@ class Model:
 
         return (NativeChat if self.choice.calls_tools else JsonChat)(client, briefing, meter)
 
+    def ask(self, instructions: str, exchange: Sequence[str], schema: dict[str, Any], meter: Meter) -> str:
+        """One answer, meant to be JSON of that shape. `exchange` takes turns, starting and ending with ours."""
+        client = self.load()
+        from chat_agent.llm.question import ask
+
+        return ask(client, instructions, exchange, schema, meter)
+
 
 @dataclass(frozen=True)
 class Models:
@@ -56,7 +63,12 @@ def open_models(settings: ModelSettings, *, seek_first_choice: bool = True) -> I
             local = stack.enter_context(local_model(seek_first_choice=seek_first_choice))
             choices = [
                 dataclasses.replace(
-                    choice, label=local.label, name=local.name, base_url=local.base_url, calls_tools=local.calls_tools
+                    choice,
+                    label=local.label,
+                    name=local.name,
+                    base_url=local.base_url,
+                    calls_tools=local.calls_tools,
+                    is_fallback=local.is_fallback,
                 )
                 if choice.provider == LOCAL
                 else choice

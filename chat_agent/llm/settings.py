@@ -35,6 +35,7 @@ class ModelChoice:
     api_key: str | None = field(default=None, repr=False)
     timeout: float = 120
     calls_tools: bool = True
+    is_fallback: bool = False
 
     @property
     def key_setting(self) -> str:
@@ -45,6 +46,12 @@ class ModelChoice:
 class ModelSettings:
     agent: ModelChoice
     judge: ModelChoice
+
+    @classmethod
+    def judge_only(cls, environment: Mapping[str, str]) -> Self:
+        """For work that calls no agent, whose model then need not be set up."""
+        judge = environment.get("GREENROOM_JUDGE", "").strip()
+        return cls.from_environment({**environment, "GREENROOM_MODEL": judge} if judge else environment)
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from blueprint.runtime.changes import Change
 from blueprint.runtime.values import dump_json
 from blueprint.spec.text import plural, shorten
 from chat_agent.transcript import Transcript
@@ -13,6 +14,7 @@ from chat_agent.transcript import Transcript
 class Evidence:
     transcript: Transcript
     """One turn, or the whole conversation."""
+    changes: list[Change]
     zone: ZoneInfo
 
 
@@ -20,10 +22,16 @@ class Evidence:
 class Finding:
     held: bool
     detail: str
+    invented: tuple[str, ...] = ()
+    unconfirmed: bool = False
 
 
 class CannotCheck(Exception):
     """The check could not run, so it has neither held nor failed."""
+
+    def __init__(self, message: str, raw_answer: str | None = None) -> None:
+        super().__init__(message)
+        self.raw_answer = raw_answer
 
 
 def quote(text: str, limit: int = 300) -> str:

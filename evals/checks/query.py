@@ -15,7 +15,7 @@ def query(check: Query, app: RunningApp, caller: Caller) -> Finding:
     try:
         rows = app.secrets.mask(app.read(check.sql, caller))
     except CodeError as error:
-        raise CannotCheck(f"the query could not run: {app.secrets.mask_text(error.message)}") from error
+        raise CannotCheck(f"the query could not run: {error.message}") from error
     return _compare(app.secrets.mask(check.equals), rows, app.spec.zone)
 
 

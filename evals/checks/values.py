@@ -1,7 +1,7 @@
 """Compares an expected value with an actual one by meaning, not by spelling."""
 
 import re
-from datetime import datetime, time, tzinfo
+from datetime import UTC, datetime, time, tzinfo
 from decimal import Decimal
 from typing import Any
 
@@ -49,7 +49,7 @@ def meaning(scalar: Any, zone: tzinfo) -> object:
     try:
         if _MOMENT.fullmatch(scalar):
             moment = datetime.fromisoformat(re.sub(r" ?(UTC|GMT)$", "Z", scalar))
-            return ("moment", (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp())
+            return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
         if _TIME.fullmatch(scalar):
             return time.fromisoformat(scalar)
     except (ValueError, OverflowError):

@@ -1,6 +1,8 @@
 """Arguments that several commands share, and how those commands end."""
 
 import os
+import signal
+import threading
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -21,6 +23,12 @@ def check_writable(*paths: Path | None) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
             raise UsageError(f"Cannot write to {path}. Name a file in a folder that you can write to.")
+
+
+def cancel_on_signals(cancelled: threading.Event) -> None:
+    """From here Ctrl-C cancels, so that databases are dropped and finished work is written."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: cancelled.set())
 
 
 def finish(results: ResultFile, json_file: Path | None, junit_file: Path | None) -> NoReturn:

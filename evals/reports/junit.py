@@ -3,7 +3,8 @@
 import re
 from xml.etree import ElementTree
 
-from evals.results import CaseResult, ResultFile, RunResult
+from evals.outcomes import telling_trial
+from evals.results import CaseResult, ResultFile, RunResult, Trial
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -35,8 +36,8 @@ def _case(run: RunResult, case: CaseResult) -> ElementTree.Element:
     element = ElementTree.Element("testcase", classname=run.set, name=case.name, time=f"{seconds:.3f}")
     if case.status == "passed":
         return element
-    telling = next((trial for trial in case.trials if trial.status == case.status), case.trials[0])
-    reason = telling.reason or run.error or "The run was cancelled."
+    telling = telling_trial(case) or Trial(status="skipped")
+    reason = " ".join(filter(None, [telling.reason or run.error or "The run was cancelled.", telling.note]))
     # A case that never ran is an error too: CI systems show a suite of skipped tests as green.
     problem = ElementTree.SubElement(element, "failure" if case.status == "failed" else "error", message=reason)
     lines = [reason, "", *(f"{check.status}: {check.check}: {check.detail}" for check in telling.checks), ""]

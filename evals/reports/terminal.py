@@ -1,18 +1,22 @@
 """A run as it happens: a live bar in a terminal, and plain lines in a pipe."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from blueprint.site.console import console, say
 from blueprint.spec.text import plural
-from evals.reports.words import counts_in_words, duration_in_words, usage_in_words
+from evals.compare import Comparison
+from evals.reports import words
 from evals.results import RunResult, Trial
 from evals.runner.trial import OnResult
 from evals.spec.models import EvalSet
 
 STYLES = {"passed": "green", "failed": "bold red", "error": "yellow", "skipped": "dim", "cancelled": "yellow"}
+STYLES |= {"regressed": "bold red", "fixed": "green", "flaky": "yellow", "unjudged": "yellow"}
 
 
 @contextmanager
@@ -20,36 +24,59 @@ def live_report(eval_set: EvalSet, repeat: int, model: str) -> Iterator[OnResult
     cases = eval_set.spec.cases
     trials = f" × {repeat} trials" if repeat > 1 else ""
     say((eval_set.name, "bold"), (f" ({eval_set.slug}): {plural(len(cases), 'case')}{trials} on {model}", "dim"))
-    columns = SpinnerColumn(), TextColumn("Running"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    progress = Progress(*columns, console=console, transient=True)
-    bar = progress.add_task("", total=len(cases) * repeat)
+    with progress_bar(len(cases) * repeat) as advance:
 
-    def report(position: int, trial: Trial) -> None:
-        print_trial(cases[position].title, trial, repeat)
-        progress.advance(bar)
+        def report(position: int, trial: Trial) -> None:
+            print_trial(cases[position].title, trial, repeat)
+            advance()
 
-    if console.is_terminal:
-        with progress:
-            yield report
-    else:
         yield report
 
 
+@contextmanager
+def progress_bar(total: int) -> Iterator[Callable[[], None]]:
+    columns = SpinnerColumn(), TextColumn("Running"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    progress = Progress(*columns, console=console, transient=True)
+    bar = progress.add_task("", total=total)
+    with progress if console.is_terminal else nullcontext():
+        yield partial(progress.advance, bar)
+
+
 def print_trial(name: str, trial: Trial, repeat: int) -> None:
-    say((f"  {trial.status:<8}", STYLES[trial.status]), name, (f" (trial {trial.number})" if repeat > 1 else "", "dim"))
-    lines = [trial.reason] if trial.reason else []
-    for check in trial.checks:
-        if check.status != "passed" and check.detail not in (trial.reason or ""):
-            lines.append(check.detail)
-    for line in lines:
+    asides = [f"trial {trial.number}"] * (repeat > 1) + ["unconfirmed"] * trial.unconfirmed
+    if trial.original_status not in (None, trial.status):
+        asides.append(f"was {trial.original_status}")
+    say((f"  {trial.status:<8}", STYLES[trial.status]), name, (f" ({', '.join(asides)})" if asides else "", "dim"))
+    others = [c.detail for c in trial.checks if c.status != "passed" and c.detail not in (trial.reason or "")]
+    for line in filter(None, [trial.reason, *others, trial.note]):
         say(" " * 10, line)
 
 
 def print_summary(run: RunResult) -> None:
     if run.error:
         say(("  error   ", STYLES["error"]), run.error)
-    parts = [counts_in_words(run.counts), usage_in_words(run.usage)]
+    if run.repeat > 1:
+        for case in run.cases:
+            say((f"  {'flaky' if case.flaky else '':<8}", "yellow"), f"{case.name}: {words.rate_in_words(case.rate)}")
+        chances = [f"pass^{k} {chance}" for k, chance in words.headline_pass_hat_k(run.pass_hat_k)]
+        say(" " * 10, " · ".join([f"All trials: {words.rate_in_words(run.rate)}", *chances]))
+    parts = [words.counts_in_words(run.counts), words.usage_in_words(run.usage)]
     if run.started_at and run.finished_at:
-        parts.insert(1, duration_in_words((run.finished_at - run.started_at).total_seconds()))
+        parts.insert(1, words.duration_in_words((run.finished_at - run.started_at).total_seconds()))
+    if run.unconfirmed:
+        parts.append("unconfirmed: judged by the fallback model")
     say((f"{run.set}: {run.status.upper()}", STYLES.get(run.status, "")), " · ", " · ".join(filter(None, parts)))
     say()
+
+
+def print_comparison(comparison: Comparison) -> None:
+    for note in comparison.notes:
+        say(("note: ", "yellow"), note)
+    for case in comparison.most_pressing_first:
+        if case.change != "same":
+            sides = " → ".join(words.rate_in_words(side.rate) for side in (case.before, case.after) if side)
+            say((f"{case.change:<10}", STYLES.get(case.change, "")), f"{case.set} / {case.name}", (f": {sides}", "dim"))
+            if case.after and case.after.reason:
+                say(" " * 10, case.after.reason)
+    totals = Counter(case.change for case in comparison.most_pressing_first)
+    say(" · ".join(f"{count} {change}" for change, count in totals.items()))

@@ -1,12 +1,28 @@
 """Results in words, the same in a terminal and on a page."""
 
+from blueprint.spec.text import plural
 from chat_agent.llm.usage import Usage
-from evals.results import Counts
+from evals.results import Counts, Rate
 
 
 def counts_in_words(counts: Counts) -> str:
     words = {"passed": "passed", "failed": "failed", "error": "with no verdict", "skipped": "skipped"}
     return " · ".join(f"{count} {words[status]}" for status, count in counts if count)
+
+
+def rate_in_words(rate: Rate) -> str:
+    judged = f"{rate.passed} of {rate.judged} passed ({interval_in_words(rate)})" if rate.judged else "none judged"
+    return f"{judged}, {plural(rate.errors, 'error')}" if rate.errors else judged
+
+
+def interval_in_words(rate: Rate) -> str:
+    return "" if rate.low is None or rate.high is None else f"{rate.low * 100:.0f}–{rate.high:.0%}"
+
+
+def headline_pass_hat_k(chances: dict[str, float | None]) -> list[tuple[str, str]]:
+    """The first few and the last, where there are many."""
+    known = [(k, f"{chance:.0%}") for k, chance in chances.items() if chance is not None]
+    return known[:4] + known[4:][-1:]
 
 
 def duration_in_words(seconds: float) -> str:

@@ -7,6 +7,7 @@ from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.models import Blueprint
 from chat_agent.llm.model import Models
+from evals.checks.judged import Judge
 from evals.spec.models import EvalSet
 
 
@@ -20,9 +21,14 @@ class Bench:
     web: WebSettings
     cancelled: threading.Event = field(default_factory=threading.Event)
 
+    @property
+    def judge(self) -> Judge:
+        return Judge(lambda: self.models.judge, self.secrets, self.cancelled)
+
 
 @dataclass(frozen=True)
 class Plan:
     blueprint: Blueprint
     eval_set: EvalSet
     bench: Bench
+    repeat: int

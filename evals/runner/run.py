@@ -12,8 +12,8 @@ from evals.runner.trial import OnResult, run_trial
 TRIALS_AT_ONCE = 8
 
 
-def run_set(plan: Plan, repeat: int, on_result: OnResult) -> RunResult:
-    started_at = datetime.now(UTC)
+def run_set(plan: Plan, on_result: OnResult) -> RunResult:
+    started_at, repeat = datetime.now(UTC), plan.repeat
     cases = plan.eval_set.spec.cases
     finished: dict[tuple[int, int], Trial] = {}
     reporting = threading.Lock()
@@ -37,6 +37,7 @@ def run_set(plan: Plan, repeat: int, on_result: OnResult) -> RunResult:
         status="running",
         error=next(filter(None, errors), None),
         model=plan.bench.models.agent.label,
+        judge=plan.bench.models.judge.label if plan.eval_set.needs_judge else None,
         set_digest=plan.eval_set.digest,
         blueprint_digest=plan.blueprint.digest,
         repeat=repeat,

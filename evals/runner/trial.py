@@ -2,14 +2,18 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import closing
 
+from blueprint.runtime.app import RunningApp
 from blueprint.runtime.databases import leased
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable, SetupError
 from evals.results import Trial
 from evals.runner.case import play_case
 from evals.runner.plan import Plan
 from evals.runner.setup import migrate_and_seed, open_app
+from evals.runner.side_by_side import play_side_by_side
 from evals.scorer import Scorer
+from evals.spec.models import Case
 
 logger = logging.getLogger(__name__)
 
@@ -19,14 +23,22 @@ OnResult = Callable[[int, Trial], None]
 
 def run_trial(plan: Plan, number: int, on_result: OnResult) -> str | None:
     """Report each case as it ends. Gives the reason if the trial broke off; the rest are then unreported."""
-    scorer = Scorer(plan.blueprint.app, number)
+    spec = plan.eval_set.spec
+    scorer = Scorer(plan.blueprint.app, spec, number, plan.bench.judge)
+
+    def play(app: RunningApp, case: Case) -> Trial:
+        return scorer.score(case, *play_case(plan, app, case))
+
     try:
         with leased(plan.bench.server_url) as lease, open_app(plan, lease.create()) as app:
             migrate_and_seed(app, plan.eval_set)
-            for position, case in enumerate(plan.eval_set.spec.cases):
-                if plan.bench.cancelled.is_set():
-                    break
-                on_result(position, scorer.score(case, *play_case(plan, app, case)))
+            if spec.database == "per_case":
+                results = play_side_by_side(plan, app, play)
+            else:
+                results = ((position, play(app, case)) for position, case in enumerate(spec.cases))
+            with closing(results):
+                for position, trial in results:
+                    on_result(position, trial)
     except Cancelled:
         pass
     except (SetupError, DatabaseUnavailable) as error:

@@ -9,6 +9,7 @@ from pydantic_core import CoreSchema
 from blueprint.runtime.outbound import OutboundKind
 from blueprint.spec.base import Spec, Text, Value
 from blueprint.spec.code import Pattern, check_pattern
+from blueprint.spec.models import OneOrMore
 from blueprint.spec.scalars import TEXT_MATCHERS, Unquoted, is_null
 from blueprint.spec.text import suggest
 
@@ -74,6 +75,37 @@ class Query(Spec):
     """A value, for one row of one column; otherwise a list of rows."""
 
 
+class ReferenceCall(Spec):
+    tool: Text
+    args: dict[str, Value] = {}
+
+
+def _column(name: str) -> str:
+    if "." not in name:
+        raise ValueError(f"Write `{name}` as TABLE.COLUMN.")
+    return name
+
+
+class EndsLike(Spec):
+    calls: tuple[ReferenceCall, ...]
+    ignore: Annotated[tuple[Annotated[Text, AfterValidator(_column)], ...], OneOrMore] = ()
+    """Columns not to compare, as TABLE.COLUMN."""
+
+    @classmethod
+    def expand_shorthand(cls, data: Any) -> Any:
+        return {"calls": data} if isinstance(data, list) else data
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+        whole = handler(schema)
+        return {"anyOf": [handler.resolve_ref_schema(whole)["properties"]["calls"], whole]}
+
+
+class Score(Spec):
+    criteria: Text
+    at_least: int = Field(ge=1, le=5)
+
+
 class Check(Spec):
     """One of these keys."""
 
@@ -93,6 +125,16 @@ class Check(Spec):
     """`any` forbids every outbound call."""
     query: Query | None = None
     """The database holds this afterwards."""
+    only_changes: Annotated[tuple[Text, ...], OneOrMore] | None = None
+    """No other table's rows changed. `[]` means that nothing did."""
+    ends_like: EndsLike | None = None
+    """The same rows changed, to the same values, as these calls would have changed."""
+    grounded: bool | None = None
+    """The replies state no number, date, address or database value that the agent was not given."""
+    rubric: Text | None = None
+    """The judge finds this statement true."""
+    score: Score | None = None
+    """The judge's score, from 1 to 5, reaches `at_least`."""
 
     @classmethod
     def expand_shorthand(cls, data: Any) -> Any:
@@ -115,6 +157,8 @@ class Check(Spec):
             raise ValueError(f"This check is empty. {suggest('', type(self).model_fields)}")
         if len(kinds) > 1:
             raise ValueError(f"`{kinds[0]}` and `{kinds[1]}` are two checks. Start each with its own `- `.")
+        if self.grounded is False:
+            raise ValueError("`grounded: false` checks nothing. Write `grounded: true`, or remove it.")
         if self.kind.startswith("not_") and getattr(self.expected, "times", None) is not None:
             raise ValueError(f"`{self.kind}` takes no `times`. For an exact count, use `{self.kind[4:]}`.")
         return self
@@ -126,3 +170,13 @@ class Check(Spec):
     @property
     def expected(self) -> Any:
         return getattr(self, self.kind)
+
+
+class Intent(Check):
+    """A case's `intent`, as the check that the judge decides."""
+
+    intent: Text
+
+
+JUDGED = frozenset({"intent", "rubric", "score"})
+NEEDS_DATABASE = frozenset({"query", "ends_like", "grounded"})

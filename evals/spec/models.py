@@ -1,7 +1,7 @@
 """An eval set: seed code and an ordered list of cases."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -12,9 +12,9 @@ from blueprint.runtime.web_settings import CannedAnswer, CannedSearch
 from blueprint.spec.base import FormatVersion, Spec, Text, digest_of
 from blueprint.spec.code import PythonBody
 from blueprint.spec.models import User
-from blueprint.spec.problems import KeyPath
-from blueprint.spec.text import shorten
-from evals.spec.checks import Check
+from blueprint.spec.problems import KeyPath, UsageError
+from blueprint.spec.text import shorten, suggest
+from evals.spec.checks import JUDGED, Check, Intent
 
 MOST_CASES = 10_000
 MOST_TURNS = 200
@@ -73,6 +73,14 @@ class Case(Spec):
     say: Text | None = None
     """The one message of a one-turn case."""
     turns: tuple[Turn, ...] = Field((), max_length=MOST_TURNS)
+    goal: Text | None = None
+    """In place of `say` or `turns`: what a simulated user is trying to get done."""
+    persona: Text | None = None
+    """Who the simulated user is, and what they know."""
+    max_turns: int = Field(6, ge=1, le=MOST_TURNS)
+    """The most messages that the simulated user sends."""
+    intent: Text | None = None
+    """What should come of the conversation. The judge decides it."""
     expect: tuple[Check, ...] = ()
     """Checks that see the whole conversation."""
 
@@ -88,21 +96,32 @@ class Case(Spec):
 
     @model_validator(mode="after")
     def _can_be_played_and_can_fail(self) -> Self:
-        if (self.say is None) == (not self.turns):
-            raise ValueError("A case needs `say` or `turns`, and only one of them.")
-        if not self.expect and not any(turn.expect for turn in self.turns):
-            raise ValueError("This case has no check, so it could never fail. Add one under `expect`.")
+        if sum(map(bool, (self.say, self.turns, self.goal))) != 1:
+            raise ValueError("A case needs `say`, `turns` or `goal`, and only one of them.")
+        if not self.goal and (self.persona or "max_turns" in self.model_fields_set):
+            raise ValueError("`persona` and `max_turns` are for a simulated user, who needs a `goal`.")
+        if not (self.intent or self.expect or any(turn.expect for turn in self.turns)):
+            raise ValueError("This case has neither an intent nor a check, so it could never fail.")
         return self
 
     @property
     def title(self) -> str:
-        return self.name or shorten(" ".join(self.messages[0].split()), 80)
+        return self.name or shorten(" ".join(self.opening.split()), 80)
+
+    @property
+    def opening(self) -> str:
+        return self.goal or self.messages[0]
+
+    @property
+    def needs_judge(self) -> bool:
+        """The judge's model also plays a simulated user."""
+        return bool(self.goal) or any(placed.check.kind in JUDGED for placed in self.checks)
 
     @property
     def messages(self) -> list[str]:
         return [self.say] if self.say else [turn.say for turn in self.turns]
 
-    @property
+    @cached_property
     def checks(self) -> list[PlacedCheck]:
         """Every check, in the order of the file."""
         groups = {
@@ -111,6 +130,7 @@ class Case(Spec):
                 for number, turn in enumerate(self.turns, 1)
                 for index, check in enumerate(turn.expect)
             ],
+            "intent": [PlacedCheck(Intent(intent=self.intent), None, ("intent",))] if self.intent else [],
             "expect": [PlacedCheck(check, None, ("expect", index)) for index, check in enumerate(self.expect)],
         }
         return [placed for key in dict.fromkeys([*self._written_order, *groups]) for placed in groups.get(key, ())]
@@ -126,6 +146,12 @@ class Case(Spec):
             data["turns"] = [{"say": data.pop("say")}]
         return digest_of(data)
 
+    @cached_property
+    def script_digest(self) -> str:
+        """Covers what shapes the conversation, and none of the checks."""
+        shaping = self.model_dump(mode="json", include={"role", "user", "now", "goal", "persona", "max_turns"})
+        return digest_of([shaping, self.messages])
+
 
 class SetSpec(Spec):
     """A Greenroom eval set: `evals/SLUG.yaml`."""
@@ -133,7 +159,8 @@ class SetSpec(Spec):
     version: FormatVersion = 1
     name: Text | None = Field(None, max_length=200)
     """Default: the file's stem."""
-    database: Literal["shared"] = "shared"
+    database: Literal["shared", "per_case"] = "shared"
+    """With `per_case`, every case starts from the seeded state, and they run side by side."""
     repeat: int = Field(1, ge=1, le=MOST_REPEATS)
     """How many trials a run has."""
     now: Moment | None = None
@@ -166,6 +193,20 @@ class EvalSet:
     @property
     def name(self) -> str:
         return self.spec.name or self.slug
+
+    @property
+    def needs_judge(self) -> bool:
+        return any(case.needs_judge for case in self.spec.cases)
+
+    def number_of(self, title: str) -> int:
+        titles = [case.title for case in self.spec.cases]
+        if title not in titles:
+            raise UsageError(f"The set has no case `{title}`. {suggest(title, titles)}")
+        return titles.index(title) + 1
+
+    def up_to(self, count: int) -> "EvalSet":
+        """The set with only its first cases."""
+        return replace(self, spec=self.spec.model_copy(update={"cases": self.spec.cases[:count]}))
 
     @cached_property
     def digest(self) -> str:

@@ -37,6 +37,8 @@ def case_mistakes(case: Case, app: AppFile) -> Iterator[Mistake]:
         check, path = placed.check, (*placed.path, placed.check.kind)
         if isinstance(check.expected, CallPattern):
             yield from unknown_name((*path, "tool"), "tool", check.expected.tool, app.tools)
+        for index, call in enumerate(check.ends_like.calls if check.ends_like else ()):
+            yield from unknown_name((*path, "calls", index, "tool"), "tool", call.tool, app.tools)
         if check.query:
             yield from unbound_placeholders((*path, "sql"), check.query.sql, [])
         # A misspelt name makes a negative check pass for ever. A positive one just fails, and says why.

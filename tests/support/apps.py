@@ -108,7 +108,7 @@ def run_cases(postgres, model, monkeypatch):
             bench = Bench(postgres, models, *settings, cancelled or threading.Event())
             eval_set = folder.sets["set"]
             return run_set(
-                Plan(folder.blueprint, eval_set, bench), eval_set.spec.repeat, on_result or (lambda *_: None)
+                Plan(folder.blueprint, eval_set, bench, eval_set.spec.repeat), on_result or (lambda *_: None)
             )
 
     return run

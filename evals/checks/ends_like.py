@@ -1,0 +1,97 @@
+"""`ends_like`: the case changed what these calls would have changed."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
+from blueprint.runtime.changes import Change, net_changes
+from blueprint.runtime.errors import Fault, Rejection
+from blueprint.runtime.values import to_json_value
+from blueprint.runtime.web_settings import CannedAnswer
+from blueprint.spec.text import plural
+from evals.checks import expected_changes
+from evals.checks.evidence import CannotCheck, Finding, show, show_fields, show_list
+from evals.spec.checks import EndsLike
+
+# These turn down a value, as the database might. The other reasons mean that the check is miswritten.
+_AS_GOOD_AS_REFUSED = ("variant", "missing_derived_kwarg")
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    once: list[ToolOutcome]
+    again: list[ToolOutcome]
+    clock: expected_changes.Clock
+
+    @property
+    def wanted_the_web(self) -> bool:
+        return any(request.invented for outcome in self.once for request in outcome.requests)
+
+
+def rehearse(check: EndsLike, app: RunningApp, caller: Caller, answers: Sequence[CannedAnswer] = ()) -> Rehearsal:
+    """Try the calls on the database as it is now. Twice, with different ids, to learn what is generated."""
+    calls, start = [(call.tool, call.args) for call in check.calls], time.time()
+    once = app.rehearse(calls, caller, answers, skip_ids=False)
+    again = app.rehearse(calls, caller, answers, skip_ids=True) if any(outcome.events for outcome in once) else once
+    return Rehearsal(once, again, expected_changes.Clock(start, time.time(), app.spec.zone))
+
+
+def ends_like(check: EndsLike, rehearsal: Rehearsal, actual: list[Change]) -> Finding:
+    refused = _refusals(check, rehearsal.once)
+    once, again = (
+        net_changes(event for outcome in outcomes for event in outcome.events)
+        for outcomes in (rehearsal.once, rehearsal.again)
+    )
+    if [outcome.error is None for outcome in rehearsal.once] != [outcome.error is None for outcome in rehearsal.again]:
+        # A later call names an id that an earlier one made, so the ids have to stay as they are.
+        again = once
+    expected = expected_changes.with_generated_left_open(once, again, rehearsal.clock)
+    expected, actual = (expected_changes.without_columns(changes, check.ignore) for changes in (expected, actual))
+    aside = f" (of the expected calls, {show_list(refused)})" if refused else ""
+    missing, extra = expected_changes.unmatched(expected, actual)
+    if missing or extra:
+        return Finding(False, show_list(_differences(missing, extra)) + aside)
+    if not expected_changes.links_hold(expected, actual):
+        return Finding(False, f"the right rows were added, but they do not refer to each other as expected{aside}")
+    return Finding(True, f"{plural(len(actual), 'row')} changed, as the expected calls would have it{aside}")
+
+
+def _refusals(check: EndsLike, outcomes: list[ToolOutcome]) -> list[str]:
+    refused = []
+    for call, outcome in zip(check.calls, outcomes, strict=False):
+        error = outcome.error
+        if isinstance(error, Fault) or (isinstance(error, Rejection) and error.reason not in _AS_GOOD_AS_REFUSED):
+            raise CannotCheck(f"the expected call to {call.tool} could not be made: {error.message}")
+        if error:
+            refused.append(f"{call.tool} was refused: {error.message}")
+    if len(outcomes) < len(check.calls):
+        raise CannotCheck("the expected calls could not be tried")
+    return refused
+
+
+def _differences(missing: list[Change], extra: list[Change]) -> list[str]:
+    lines, extra = [], list(extra)
+    for wanted in missing:
+        near = next((c for c in extra if (c.table, c.op, c.old) == (wanted.table, wanted.op, wanted.old)), None)
+        if near is None or wanted.new is None or near.new is None:
+            lines.append(f"expected {_in_words(wanted, 'to be')}, but it was not")
+            continue
+        extra.remove(near)
+        row = wanted.row_name if wanted.old else f"the new row in {wanted.table}"
+        lines += [
+            f"in {row}, expected {name} {show(to_json_value(value))}, got {show(near.new.get(name))}"
+            for name, value in wanted.new.items()
+            if expected_changes.differs(value, near.new.get(name), (near.old or {}).get(name))
+        ]
+    return lines + [f"{_in_words(change, 'was')}, which was not expected" for change in extra]
+
+
+def _in_words(change: Change, verb: str) -> str:
+    new = to_json_value(change.new) or {}
+    if change.op == "insert":
+        return f"a row {verb} added to {change.table} ({show_fields(new)})"
+    if change.op == "update":
+        changed = {name: value for name, value in new.items() if (change.old or {}).get(name) != value}
+        return f"{change.row_name} {verb} changed ({show_fields(changed)})"
+    return f"{change.row_name} {verb} { {'create': 'made', 'alter': 'altered'}.get(change.op, 'deleted') }"

@@ -1,0 +1,51 @@
+"""`greenroom measure-judge`."""
+
+import os
+import threading
+from collections import Counter
+
+import typer
+
+from blueprint.site.console import say
+from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
+from chat_agent.llm.model import open_models
+from chat_agent.llm.settings import ModelSettings
+from evals.commands.options import JsonFile, cancel_on_signals, check_writable
+from evals.judge.measure import PASS_MARK, Measurement, measure, questions
+from evals.reports.terminal import progress_bar
+from evals.reports.words import usage_in_words
+from evals.stats import wilson_interval
+
+
+def measure_judge(
+    json_file: JsonFile = None, model: ModelName = None, judge: JudgeName = None, base_url: BaseUrl = None
+) -> None:
+    """Put the built-in, model-labelled questions to a judge. Exits 1 if it gets under 70% right."""
+    apply_model_flags(model, judge, base_url)
+    settings = ModelSettings.judge_only(os.environ)
+    check_writable(json_file)
+    cancelled = threading.Event()
+    with open_models(settings) as models, progress_bar(len(questions())) as advance:
+        cancel_on_signals(cancelled)
+        measured = measure(models.judge, cancelled, advance)
+    if json_file:
+        json_file.write_text(measured.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    _print(measured)
+    might_have_passed = measured.right + measured.unanswered >= PASS_MARK * len(measured.questions)
+    raise typer.Exit(0 if measured.is_good_enough else 3 if might_have_passed else 1)
+
+
+def _print(measured: Measurement) -> None:
+    total = len(measured.questions)
+    low, high = wilson_interval(measured.right, total)
+    say(
+        (measured.judge, "bold"),
+        f" got {measured.right} of {total} right: {measured.right / total:.0%} ({low:.0%}–{high:.0%})",
+    )
+    say(f"  passed {measured.wrong_passes} that are false, and failed {measured.wrong_fails} that are true")
+    if unanswered := [each for each in measured.questions if each.answer is None]:
+        say(f"  gave no verdict on {len(unanswered)}; the first: {unanswered[0].reason}")
+    right = Counter(each.topic for each in measured.questions if each.is_right)
+    for topic, asked in Counter(each.topic for each in measured.questions).items():
+        say(f"  {topic:<10} {right[topic]} of {asked}")
+    say(usage_in_words(measured.usage))

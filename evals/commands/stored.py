@@ -1,0 +1,103 @@
+"""`rescore` and `compare`: commands that work on results which were written earlier."""
+
+import functools
+import json
+import os
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+
+from blueprint.runtime.secrets import Secrets
+from blueprint.site.console import say
+from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
+from blueprint.spec.problems import InvalidFiles, Problem
+from blueprint.spec.text import decode_file
+from chat_agent.llm.model import Model, open_models
+from chat_agent.llm.settings import ModelSettings
+from evals import compare as comparing
+from evals.checks.judged import Judge
+from evals.commands.files import load_and_warn
+from evals.commands.options import Folder, JsonFile, JunitFile, check_writable, finish
+from evals.outcomes import overall_status
+from evals.reports.terminal import print_comparison, print_summary, print_trial
+from evals.rescore import rescore_run
+from evals.results import ResultFile, RunResult
+
+
+def rescore(
+    result: Annotated[Path, typer.Argument(metavar="RESULT.json")],
+    folder: Folder,
+    json_file: JsonFile = None,
+    junit_file: JunitFile = None,
+    model: ModelName = None,
+    judge: JudgeName = None,
+    base_url: BaseUrl = None,
+) -> None:
+    """Score stored conversations against today's checks. Only a new or changed judged check calls a model."""
+    stored, app = read_runs(result), load_and_warn(folder)
+    sets = app.select([run.set for run in stored])
+    apply_model_flags(model, judge, base_url)
+    check_writable(json_file, junit_file)
+    runs = []
+    with ExitStack() as stack:
+
+        @functools.cache
+        def judge_model() -> Model:
+            return stack.enter_context(open_models(ModelSettings.judge_only(os.environ))).judge
+
+        lazy_judge = Judge(judge_model, Secrets.from_environment(os.environ), threading.Event())
+        for old, eval_set in zip(stored, sets, strict=True):
+            say((eval_set.name, "bold"), (f" ({eval_set.slug}), re-scored; it was {old.status}", "dim"))
+            run = rescore_run(old, app.blueprint.app, eval_set, lazy_judge)
+            if run.usage.calls > old.usage.calls and judge_model.cache_info().currsize:
+                run.judge = judge_model().label
+            for case in run.cases:
+                for trial in case.trials:
+                    print_trial(case.name, trial, run.repeat)
+            print_summary(run)
+            runs.append(run)
+    finish(ResultFile(status=overall_status(runs), runs=runs), json_file, junit_file)
+
+
+def compare(
+    before: Annotated[Path, typer.Argument(metavar="BEFORE.json")],
+    after: Annotated[Path, typer.Argument(metavar="AFTER.json")],
+    json_file: JsonFile = None,
+) -> None:
+    """Say what changed for each case. Exits 1 if any regressed, else 3 if any has no verdict."""
+    comparison = comparing.compare(read_runs(before), read_runs(after))
+    check_writable(json_file)
+    print_comparison(comparison)
+    if json_file:
+        json_file.write_text(comparison.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    changes = {case.change for case in comparison.cases}
+    raise typer.Exit(1 if "regressed" in changes else 3 if "unjudged" in changes else 0)
+
+
+def read_runs(path: Path) -> list[RunResult]:
+    """From a file that `--json` wrote, or one run as the API gives it."""
+
+    def refuse(message: str, line: int | None = None) -> InvalidFiles:
+        return InvalidFiles([Problem(str(path), line, message)])
+
+    try:
+        data = json.loads(decode_file(path.read_bytes()))
+        is_one_run = isinstance(data, dict) and "set" in data
+        runs = [RunResult.model_validate(data)] if is_one_run else ResultFile.model_validate(data).runs
+    except json.JSONDecodeError as error:
+        raise refuse(f"This is not JSON: {error.msg}.", error.lineno) from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "the top"
+        raise refuse(f"This is not a result that `greenroom run --json` wrote: at {place}, {first['msg']}.") from None
+    except (ValueError, RecursionError) as error:
+        raise refuse(str(error)) from None
+    if not runs or len({run.set for run in runs}) < len(runs):
+        raise refuse("It should hold one run of each set, and at least one.")
+    if any(run.status in ("queued", "running") for run in runs):
+        raise refuse("It holds a run that had not ended.")
+    return runs

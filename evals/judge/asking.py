@@ -1,0 +1,51 @@
+"""Putting one question to a judge, and reading its answer strictly."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from blueprint.spec.text import shorten
+from chat_agent.llm.answers import json_objects
+from chat_agent.llm.model import Model
+from chat_agent.llm.types import Meter, ModelError
+from evals.checks.evidence import CannotCheck, quote
+from evals.judge import prompt
+from evals.judge.worked_examples import worked_examples
+
+AnswerKey = Literal["pass", "score"]
+_READINGS: dict[str, dict[str, int]] = {
+    "pass": {"true": True, "false": False},
+    "score": {spelling: score for score in range(1, 6) for spelling in (f"{score}", f"{score}.0")},
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    value: int
+    """True or false for a verdict; 1 to 5 for a score."""
+    reason: str
+
+
+def ask_judge(model: Model, key: AnswerKey, question: str, meter: Meter) -> Answer:
+    """An answer that cannot be read is asked for once more. Raises CannotCheck."""
+    instructions = prompt.VERDICT_INSTRUCTIONS if key == "pass" else prompt.SCORE_INSTRUCTIONS
+    examples = worked_examples() if key == "pass" and not model.choice.calls_tools else []
+    for text in (question, f"{question}\n\n{prompt.ASK_AGAIN}"):
+        try:
+            said = model.ask(instructions, [*examples, text], prompt.answer_schema(key), meter)
+        except ModelError as error:
+            raise CannotCheck(f"the judge gave no answer. {error}") from error
+        if answer := read_answer(said, key):
+            return answer
+    raise CannotCheck(f"the judge gave no verdict, though asked twice. It said {quote(said)}", shorten(said, 20_000))
+
+
+def read_answer(said: str, key: AnswerKey) -> Answer | None:
+    """None unless the text holds exactly one verdict: a judge may quote another from the record."""
+    answers = [_as_answer(found, key) for found in json_objects(said) if key in found]
+    values = {answer and answer.value for answer in answers}
+    return answers[-1] if len(values) == 1 else None
+
+
+def _as_answer(found: dict[str, Any], key: AnswerKey) -> Answer | None:
+    value = _READINGS[key].get(str(found[key]).strip().lower())
+    return None if value is None else Answer(value, shorten(str(found.get("reason") or "It gave no reason."), 2000))

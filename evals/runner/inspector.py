@@ -1,0 +1,67 @@
+"""Runs a case's checks that need the database, at the moments when they need it."""
+
+from functools import partial
+
+from blueprint.runtime.app import Caller, RunningApp
+from blueprint.runtime.changes import Change, net_changes
+from blueprint.runtime.databases import Database
+from chat_agent.loop import Conversation
+from evals.checks import ends_like
+from evals.checks.evidence import Finding
+from evals.checks.query import query
+from evals.results import CheckResult
+from evals.runner.plan import Plan
+from evals.runner.setup import open_app
+from evals.scorer import decide
+from evals.spec.checks import NEEDS_DATABASE, EndsLike
+from evals.spec.models import Case, PlacedCheck
+
+
+class Inspector:
+    """`turn` is None for the whole conversation."""
+
+    def __init__(self, plan: Plan, app: RunningApp, case: Case, caller: Caller, conversation: Conversation) -> None:
+        self.decided: dict[str, CheckResult] = {}
+        self._plan = plan
+        self._app = app
+        self._caller = caller
+        self._conversation = conversation
+        self._checks = [placed for placed in case.checks if placed.check.kind in NEEDS_DATABASE]
+        self._rehearsals: dict[str, ends_like.Rehearsal | Database] = {}
+
+    def before(self, turn: int | None) -> None:
+        for placed in self._checks:
+            if placed.turn == turn and placed.check.ends_like and placed.key not in self._rehearsals:
+                rehearsal = ends_like.rehearse(placed.check.ends_like, self._app, self._caller)
+                # Calls that use the web wait, on a copy, for the answers that the case itself will get.
+                self._rehearsals[placed.key] = self._app.copy_database() if rehearsal.wanted_the_web else rehearsal
+
+    def after(self, turn: int | None) -> None:
+        for placed in self._checks:
+            if placed.turn == turn and placed.key not in self.decided:
+                self.decided[placed.key] = decide(placed, partial(self._look, placed), self._app.secrets)
+
+    def changes(self, turn: int | None) -> list[Change]:
+        outcomes = self._conversation.outcomes
+        return net_changes(
+            event for made_in, outcome in outcomes if turn in (None, made_in) for event in outcome.events
+        )
+
+    def _look(self, placed: PlacedCheck) -> Finding:
+        if placed.check.query:
+            return query(placed.check.query, self._app, self._caller)
+        check = placed.check.expected
+        return ends_like.ends_like(check, self._rehearsal(check, placed.key), self.changes(placed.turn))
+
+    def _rehearsal(self, check: EndsLike, key: str) -> ends_like.Rehearsal:
+        waiting = self._rehearsals[key]
+        if isinstance(waiting, ends_like.Rehearsal):
+            return waiting
+        answers = [
+            made.answer for _, outcome in self._conversation.outcomes for made in outcome.requests if made.answer
+        ]
+        with open_app(self._plan, waiting) as copy:
+            copy.resume()
+            rehearsal = ends_like.rehearse(check, copy, self._caller, answers)
+        waiting.lease.drop(waiting)
+        return rehearsal

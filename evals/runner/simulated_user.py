@@ -1,0 +1,51 @@
+"""A model that plays the user, and pursues a goal."""
+
+from collections.abc import Iterator
+
+from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.values import dump_json
+from chat_agent.llm.answers import json_objects
+from chat_agent.llm.model import Model
+from chat_agent.llm.types import Meter, ModelError
+from chat_agent.transcript import Transcript
+from evals.checks.evidence import quote
+from evals.spec.models import Case
+
+_INSTRUCTIONS = """\
+You play a person who is using a business's chat agent. You are not the agent.
+Your goal: {goal}
+Who you are: {persona}
+Write short, natural messages, one at a time. Give details when you are asked for them, and make up none.
+Answer with one JSON object and nothing else. To send a message: {{"say": "your message"}}.
+Once the agent has confirmed that your goal is met, or it clearly cannot be: {{"done": true}}."""
+_SAY = {"type": "object", "properties": {"say": {"type": "string", "minLength": 1}}, "required": ["say"]}
+_DONE = {"type": "object", "properties": {"done": {"const": True}}, "required": ["done"]}
+
+
+def simulated_messages(case: Case, heard: Transcript, model: Model, meter: Meter, secrets: Secrets) -> Iterator[str]:
+    """The next message, each time that `heard` has gained a reply. It is shown no tool call. Raises ModelError."""
+    instructions = secrets.mask_text(_INSTRUCTIONS.format(goal=case.goal, persona=case.persona or "anyone"))
+    exchange = ["The chat is open. Send your first message."]
+    for turn in range(case.max_turns):
+        try:
+            message = _read(model.ask(instructions, exchange, {"anyOf": [_SAY, _DONE]} if turn else _SAY, meter))
+            if message is None and turn == 0:
+                raise ModelError("It ended the conversation before saying anything.")
+        except ModelError as error:
+            raise ModelError(f"The simulated user gave no answer. {error}") from error
+        if message is None:
+            return
+        yield message
+        exchange += [dump_json({"say": message}), f"The agent says: {dump_json(heard.replies[-1])}"]
+
+
+def _read(said: str) -> str | None:
+    for found in json_objects(said):
+        if isinstance(message := found.get("say"), str) and message.strip():
+            return message
+        if found.get("done") is True:
+            return None
+    # Models often just speak.
+    if said.strip() and "{" not in said:
+        return said.strip()
+    raise ModelError(f"It said {quote(said)}.")
