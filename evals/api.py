@@ -1,5 +1,7 @@
 """Routes for eval sets and runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -13,11 +15,14 @@ from ninja.pagination import paginate
 
 from blueprint.accounts.bearer import TokenRequest
 from blueprint.api import app_of
+from blueprint.spec.problems import UsageError
+from evals.compare import Comparison, compare
 from evals.models import StoredRun, StoredSet
 from evals.results import RunResult, RunStatus
 from evals.spec.models import MOST_REPEATS
-from evals.store.reading import run_result, sets_with_recent_runs
-from evals.store.runs import CannotRun, cancel_run, queue_run
+from evals.store.reading import baseline_of, run_result, sets_with_recent_runs
+from evals.store.queueing import CannotRun, queue_rescoring, queue_run
+from evals.store.runs import cancel_run
 
 router = Router(tags=["evals"])
 
@@ -42,6 +47,12 @@ class RunOut(RunResult):
     id: UUID
     number: int
     app_version: int
+    rescored_from: UUID | None
+
+
+class ComparisonOut(Comparison):
+    before: UUID
+    after: UUID
 
 
 class RunList(Schema):
@@ -57,7 +68,8 @@ class Page(Schema):
 class RunOptions(Schema):
     model_config = {"extra": "forbid"}
 
-    repeat: int | None = Field(None, ge=1, le=MOST_REPEATS)
+    repeat: int | None = Field(None, ge=1, le=MOST_REPEATS, strict=True)
+    up_to: str | None = Field(None, description="Stop after the case of this name.")
 
 
 @router.get("/apps/{app}/evals", response=list[SetOut])
@@ -68,10 +80,10 @@ def list_sets(request: TokenRequest, app: str) -> QuerySet[StoredSet]:
 
 @router.post("/apps/{app}/evals/{set}/runs", response={202: RunOut})
 def start_run(request: TokenRequest, app: str, set: str, options: RunOptions | None = None) -> Status[RunOut]:
-    try:
-        run = queue_run(_set_of(request, app, set), request.auth.user, repeat=options.repeat if options else None)
-    except CannotRun as error:
-        raise HttpError(422, str(error)) from error
+    stored, options = _set_of(request, app, set), options or RunOptions(repeat=None, up_to=None)
+    with _refusing():
+        up_to = None if options.up_to is None else stored.revision.eval_set.number_of(options.up_to)
+        run = queue_run(stored, request.auth.user, repeat=options.repeat, up_to=up_to)
     return Status(202, _out(run))
 
 
@@ -93,6 +105,31 @@ def cancel(request: TokenRequest, id: str) -> RunOut:
     return _out(cancel_run(_run_of(request, id)))
 
 
+@router.post("/runs/{id}/rescore", response={202: RunOut})
+def rescore(request: TokenRequest, id: str) -> Status[RunOut]:
+    """Queue a new run that scores this one's conversations against today's checks."""
+    with _refusing():
+        return Status(202, _out(queue_rescoring(_run_of(request, id), request.auth.user)))
+
+
+@router.get("/runs/{id}/compare", response=ComparisonOut)
+def compare_runs(request: TokenRequest, id: str, before: str | None = None) -> ComparisonOut:
+    """With the run `before`, or by default with the last run on the previous version."""
+    run = _run_of(request, id)
+    earlier = _run_of(request, before) if before else baseline_of(run)
+    if earlier is None:
+        raise HttpError(422, "There is no earlier run to compare with.")
+    return ComparisonOut(**dict(compare([run_result(earlier)], [run_result(run)])), before=earlier.id, after=run.id)
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except (CannotRun, UsageError) as error:
+        raise HttpError(422, str(error)) from error
+
+
 def _set_of(request: TokenRequest, app: str, slug: str) -> StoredSet:
     return get_object_or_404(app_of(request, app).eval_sets, slug=slug.replace("\x00", ""))
 
@@ -105,4 +142,4 @@ def _run_of(request: TokenRequest, run_id: str) -> StoredRun:
 
 
 def _out(run: StoredRun) -> RunOut:
-    return RunOut(**dict(run_result(run)), id=run.id, number=run.number, app_version=run.version.number)
+    return RunOut(**dict(run_result(run)), id=run.id, number=run.number, app_version=run.version.number, rescored_from=run.rescored_from_id)

@@ -7,7 +7,7 @@ from blueprint.site.console import say
 from evals.models import StoredRun
 from evals.reports.terminal import print_summary, print_trial
 from evals.store.reading import run_result
-from evals.store.runs import queue_run
+from evals.store.queueing import queue_run
 
 
 def run_and_print(app: App) -> None:
@@ -21,7 +21,7 @@ def run_and_print(app: App) -> None:
 
 
 def _follow(run: StoredRun) -> None:
-    cases, seen = run.revision.eval_set.spec.cases, 0
+    cases, seen = run.eval_set.spec.cases, 0
     while run.is_active:
         time.sleep(0.3)
         try:

@@ -7,7 +7,7 @@ from django.db import models
 
 from blueprint.models import App, Version
 from chat_agent.llm.usage import Usage
-from evals.results import Counts, Trial
+from evals.results import Counts, Rate, Trial
 from evals.spec.models import EvalSet, SetSpec
 
 ACTIVE = ("queued", "running")
@@ -60,12 +60,18 @@ class StoredRun(models.Model):
     stored_set = models.ForeignKey(StoredSet, models.CASCADE, related_name="runs")
     revision = models.ForeignKey(SetRevision, models.RESTRICT, related_name="+")
     version = models.ForeignKey(Version, models.RESTRICT, related_name="+")
+    kind = models.CharField(max_length=10, default="full", help_text="Only a full run is a set's last status.")
+    rescored_from = models.ForeignKey("self", models.CASCADE, null=True, related_name="rescorings")
+    case_count = models.PositiveIntegerField(help_text="Of the set's first cases: all, unless the run is partial.")
     repeat = models.PositiveIntegerField()
     model = models.TextField()
+    judge = models.TextField(blank=True)
+    unconfirmed = models.BooleanField(default=False)
     status = models.CharField(max_length=10, default="queued")
     error = models.TextField(blank=True)
     cancel_requested = models.BooleanField(default=False)
     counts_json = models.JSONField(default=dict, help_text="Set when the run ends.")
+    rate_json = models.JSONField(default=dict, help_text="Set when the run ends.")
     usage_json = models.JSONField(default=dict, help_text="Set when the run ends.")
     started_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     queued_at = models.DateTimeField(auto_now_add=True)
@@ -83,6 +89,15 @@ class StoredRun(models.Model):
     @property
     def is_active(self) -> bool:
         return self.status in ACTIVE
+
+    @cached_property
+    def eval_set(self) -> EvalSet:
+        whole = self.revision.eval_set
+        return whole.up_to(self.case_count) if self.kind == "partial" else whole
+
+    @property
+    def rate(self) -> Rate:
+        return Rate(**self.rate_json)
 
     @property
     def counts(self) -> Counts:
@@ -121,6 +136,9 @@ class StoredTrial(models.Model):
     number = models.PositiveIntegerField()
     status = models.CharField(max_length=10)
     reason = models.TextField(blank=True)
+    note = models.TextField(blank=True)
+    unconfirmed = models.BooleanField()
+    original_status = models.CharField(max_length=10, blank=True)
     usage_json = models.JSONField()
     # Text, because jsonb would reorder keys.
     trial_json = models.TextField()

@@ -15,6 +15,13 @@ RunStatus = Literal["queued", "running", "passed", "failed", "error", "cancelled
 RunKind = Literal["full", "partial", "rescore"]
 
 
+class Invented(BaseModel):
+    turn: int
+    text: str
+    """As the reply has it."""
+    kind: str
+
+
 class CheckResult(BaseModel):
     check: str
     status: CheckStatus
@@ -24,12 +31,15 @@ class CheckResult(BaseModel):
     about: str | None = None
     """What was asked, where `detail` does not say: a query's SQL, or the judge's statement."""
     key: str = ""
-    invented: list[str] = []
-    """The words that `grounded` objects to, as the reply has them."""
+    invented: list[Invented] = []
+    """What `grounded` objects to."""
     unconfirmed: bool = False
     """Passed by a judge too small to rely on."""
     raw_answer: str | None = None
     """What the judge said, when no verdict could be read from it."""
+
+    def invented_in(self, turn: int) -> list[str]:
+        return [invention.text for invention in self.invented if invention.turn == turn]
 
 
 class Recording(Transcript):

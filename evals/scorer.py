@@ -13,7 +13,7 @@ from evals.checks.evidence import CannotCheck, Evidence, Finding
 from evals.checks.judged import Judge
 from evals.checks.only_changes import only_changes
 from evals.results import CheckResult, Recording, Trial
-from evals.spec.checks import JUDGED, NEEDS_DATABASE, Check
+from evals.spec.checks import JUDGED, NEEDS_DATABASE, CallPattern, Check, SendPattern
 from evals.spec.models import Case, PlacedCheck, SetSpec
 
 _FROM_THE_RECORDING: dict[str, Callable[[Any, Evidence], Finding]] = {
@@ -86,7 +86,7 @@ class Scorer:
         evidence = Evidence(transcript, recording.changes_in(placed.turn), self._app.zone)
         if check.kind in JUDGED:
             return self._judge.decide(check, evidence, _setting(case, recording), meter)
-        return _FROM_THE_RECORDING[check.kind](check.expected, evidence)
+        return _FROM_THE_RECORDING[check.kind](_masked(check.expected, self._judge.secrets), evidence)
 
     def _conclude(self, trial: Trial) -> None:
         faults = [f"The tool {call.tool} broke: {call.error}" for call in trial.tool_calls if call.fault]
@@ -120,6 +120,13 @@ class Scorer:
             self._knock_on_note = (
                 f"This may be a knock-on failure: the earlier case “{case.title}” writes, and {ended}."
             )
+
+
+def _masked(expected: Any, secrets: Secrets) -> Any:
+    """The recording is masked, so a check that names a secret has to look for the mask."""
+    if isinstance(expected, CallPattern | SendPattern):
+        return expected.model_copy(update={"args": secrets.mask(expected.args)})
+    return secrets.mask(expected)
 
 
 def _setting(case: Case, recording: Recording) -> str:

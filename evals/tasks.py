@@ -1,10 +1,12 @@
 import os
+from contextlib import suppress
 from functools import partial
 
 from django.conf import settings
 from django.db import connection
 
 from blueprint.health import beating
+from blueprint.runtime.errors import Cancelled
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.web_settings import WebSettings
 from blueprint.site.celery import app as celery
@@ -13,12 +15,15 @@ from chat_agent.hosted import site_models
 from evals.models import StoredRun, TrialJob
 from evals.runner.plan import Bench, Plan
 from evals.runner.trial import run_trial
+from evals.rescore import rescore_trial
 from evals.store import runs
+from evals.store.queueing import TRIAL_TASK
+from evals.store.reading import run_result
 
 _BEAT_SECONDS = 0.5
 
 
-@celery.task(name=runs.TRIAL_TASK)
+@celery.task(name=TRIAL_TASK)
 def run_trial_job(job_id: int) -> None:
     try:
         if not stopping.is_set() and (job := runs.claim(job_id)):
@@ -36,14 +41,27 @@ def _run(job: TrialJob) -> str | None:
     # The operator's GREENROOM_SECRET_ settings are not for the apps that the site hosts.
     secrets = Secrets({}, "Only `greenroom run` can be given secrets, as GREENROOM_SECRET_{name}.")
     bench = Bench(settings.DATABASE_URL, site_models(), secrets, WebSettings.from_environment(os.environ))
-    StoredRun.objects.filter(pk=job.run_id).update(model=bench.models.agent.label)
+    plan = Plan(job.run.version.blueprint, job.run.eval_set, bench, job.run.repeat)
+    StoredRun.objects.filter(pk=job.run_id).update(
+        model=job.run.model if job.run.rescored_from else bench.models.agent.label,
+        judge=bench.models.judge.label if plan.eval_set.needs_judge else "",
+    )
 
     def beat() -> None:
         if stopping.is_set() or not runs.still_wanted(job):
             bench.cancelled.set()
 
     with beating(beat, _BEAT_SECONDS):
-        plan = Plan(job.run.version.blueprint, job.run.revision.eval_set, bench, job.run.repeat)
-        error = run_trial(plan, job.number, partial(runs.record, job))
-    interrupted = stopping.is_set() and job.run.trials.filter(number=job.number).count() < job.run.revision.case_count
+        error = _play(job, plan)
+    interrupted = stopping.is_set() and job.run.trials.filter(number=job.number).count() < job.run.case_count
     return "Greenroom was stopped in the middle of this run. Run it again." if interrupted else error
+
+
+def _play(job: TrialJob, plan: Plan) -> str | None:
+    if job.run.rescored_from is None:
+        return run_trial(plan, job.number, partial(runs.record, job))
+    stored = run_result(job.run.rescored_from)
+    with suppress(Cancelled):
+        for position, trial in rescore_trial(stored, job.number, plan.blueprint.app, plan.eval_set, plan.bench.judge):
+            runs.record(job, position, trial)
+    return stored.error

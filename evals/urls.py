@@ -1,6 +1,6 @@
 from django.urls import path
 
-from evals.views import cases, runs, sets
+from evals.views import cases, comparing, runs, sets
 
 app_name = "evals"
 urlpatterns = [
@@ -20,5 +20,10 @@ urlpatterns = [
     path("evals/runs/<int:number>/", runs.detail, name="run"),
     path("evals/runs/<int:number>/news/", runs.news, name="run_news"),
     path("evals/runs/<int:number>/cancel/", runs.cancel, name="cancel_run"),
-    path("evals/runs/<int:number>/cases/<int:case>/trials/<int:trial>/", runs.trial_detail, name="trial"),
+    path("evals/runs/<int:number>/rescore/", runs.rescore, name="rescore"),
+    path("evals/runs/<int:number>/cases/<int:case>/", runs.detail, name="run_case"),
+    path("evals/runs/<int:number>/cases/<int:case>/trials/<int:trial>/", runs.detail, name="run_trial"),
+    path("evals/runs/<int:number>/cases/<int:case>/trials/<int:trial>/part/", runs.trial_part, name="trial_part"),
+    path("evals/runs/<int:number>/compare/", comparing.with_baseline, name="compare_with_baseline"),
+    path("evals/compare/<int:before>/<int:after>/", comparing.detail, name="compare"),
 ]

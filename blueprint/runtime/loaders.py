@@ -17,7 +17,7 @@ _OWN_TYPES = "select typname, oid, typarray from pg_type where oid >= 16384 and 
 
 
 class _TextIfUnfit(Loader):
-    """Python has no `infinity` date and no 24:00."""
+    """Python has no `infinity` date, no 24:00, and no interval of months."""
 
     def __init__(self, oid: int, context: Any = None) -> None:
         super().__init__(oid, context)
@@ -25,10 +25,11 @@ class _TextIfUnfit(Loader):
         self._usual = usual(oid, context)
 
     def load(self, data: Buffer) -> Any:
+        text = bytes(data).decode()
         try:
-            return self._usual.load(data)
+            return text if " mon" in text or " year" in text else self._usual.load(data)
         except psycopg.DataError:
-            return bytes(data).decode()
+            return text
 
 
 def register_loaders(connection: psycopg.Connection) -> None:

@@ -11,6 +11,7 @@ from blueprint.runtime.errors import Fault
 
 _PREFIX = "GREENROOM_SECRET_"
 _MASK = "[secret]"
+SHORT = 8
 
 
 class Secrets:
@@ -32,6 +33,11 @@ class Secrets:
         if key not in self._values:
             raise Fault(f"The secret `{name}` has no value for evals. {self._how_to_set.format(name=key)}")
         return self._values[key]
+
+    @property
+    def short_names(self) -> list[str]:
+        """Secrets so short that masking them may hide ordinary data too."""
+        return [name for name, value in self._values.items() if len(value) < SHORT]
 
     def mask_text(self, text: str) -> str:
         return self._pattern.sub(_MASK, text) if self._pattern else text
@@ -55,6 +61,16 @@ def _canonical(name: str) -> str:
 
 def _spellings(value: str) -> set[str]:
     """The ways a value turns up in addresses, headers, JSON and error messages."""
-    encoded = base64.b64encode(value.encode()).decode().rstrip("=")
     quoted = {quote(value, safe=safe) for safe in ("", "/", "!#$%&'()*+,/:;=?@[]~")} | {quote_plus(value)}
-    return {value, value.strip(), json.dumps(value)[1:-1], repr(value)[1:-1], encoded, *quoted}
+    escaped = json.dumps(value)[1:-1]
+    return {value, value.strip(), escaped, json.dumps(escaped)[1:-1], repr(value)[1:-1], *quoted, *_in_base64(value)}
+
+
+def _in_base64(value: str) -> set[str]:
+    """What is certain of it inside a longer text, such as the `user:password` of Basic authentication."""
+    data = value.encode()
+    cores = {
+        base64.b64encode(bytes(offset) + data).decode()[(offset * 4 + 2) // 3 : (offset + len(data)) * 4 // 3]
+        for offset in range(3)
+    }
+    return {core for core in cores if len(core) >= SHORT}

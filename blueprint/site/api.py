@@ -1,6 +1,7 @@
 """The root of /api/v1."""
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 
 from blueprint.accounts.bearer import BearerToken
@@ -19,3 +20,8 @@ def _invalid_files(request: HttpRequest, error: InvalidFiles) -> HttpResponse:
 @api.exception_handler(Http404)
 def _not_found(request: HttpRequest, error: Http404) -> HttpResponse:
     return api.create_response(request, {"detail": "Not found in this token's workspace."}, status=404)
+
+
+@csrf_exempt
+def no_such_route(request: HttpRequest, route: str) -> HttpResponse:
+    return JsonResponse({"detail": "There is no such route. /api/v1/docs lists them."}, status=404)

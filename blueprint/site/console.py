@@ -1,5 +1,6 @@
 """Printing for the command line. Text from users and models is never markup or an escape sequence."""
 
+import os
 import re
 
 from rich.console import Console
@@ -17,7 +18,11 @@ def say(*parts: str | tuple[str, str], to: Console = console) -> None:
     if to.is_terminal:
         to.print(Text.assemble(*line))
     else:
-        print("".join(text for text, _ in line), file=to.file, flush=True)
+        try:
+            print("".join(text for text, _ in line), file=to.file, flush=True)
+        except BrokenPipeError:
+            # The reader has gone, as `| head` does. The work, its files and its exit status still matter.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), to.file.fileno())
 
 
 def warn(message: str) -> None:

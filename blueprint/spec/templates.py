@@ -36,4 +36,4 @@ def _as_words(value: Any) -> str:
         return ", ".join(map(_as_words, value))
     if value is None:
         return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return str(value) if isinstance(value, str | float) else json.dumps(value, ensure_ascii=False)

@@ -22,7 +22,7 @@ class Evidence:
 class Finding:
     held: bool
     detail: str
-    invented: tuple[str, ...] = ()
+    invented: tuple[dict[str, Any], ...] = ()
     unconfirmed: bool = False
 
 

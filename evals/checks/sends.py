@@ -13,7 +13,7 @@ def sends(pattern: SendPattern, evidence: Evidence) -> Finding:
     count = sum(_fits(pattern, call, evidence, any_recipient=False) for call in outbound)
     wanted = _describe(pattern.kind, pattern.name, pattern.args)
     if count > 0 if pattern.times is None else count == pattern.times:
-        return Finding(True, f"{wanted} would have been sent {show_times(count)}")
+        return Finding(True, f"the app would have sent {wanted} {show_times(count)}")
     expected = f"expected {wanted} to be sent" + ("" if pattern.times is None else f" {show_times(pattern.times)}")
     if count:
         return Finding(False, f"{expected}, but it would have been sent {show_times(count)}")
@@ -44,7 +44,7 @@ def _fits(pattern: SendPattern, call: Outbound, evidence: Evidence, *, any_recip
 
 
 def _describe(kind: str | None, name: str | None, args: dict[str, Any]) -> str:
-    what = " ".join(filter(None, [kind, name])) if name else f"any {kind or 'outbound call'}"
+    what = " ".join(filter(None, [kind, name])) if name else {None: "an outbound call", "invite": "an invite"}.get(kind, f"a {kind}")
     return f"{what} ({show_fields(args)})" if args else what
 
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from blueprint.runtime.values import dump_json
+from blueprint.spec.text import is_email
 from evals.checks.text_search import find_pattern, holds
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
@@ -31,6 +32,9 @@ def agrees(expected: Any, actual: Any, zone: tzinfo, *, subset: bool) -> bool:
             if not isinstance(actual, list) or len(expected) != len(actual):
                 return False
             return all(agrees(*pair, zone, subset=subset) for pair in zip(expected, actual, strict=True))
+        case str() if isinstance(actual, str) and _NUMBER.fullmatch(expected):
+            # Text on both sides may be a version or a code, where 1.10 is not 1.1.
+            return expected == actual
     return not isinstance(actual, dict | list) and meaning(expected, zone) == meaning(actual, zone)
 
 
@@ -44,7 +48,7 @@ def meaning(scalar: Any, zone: tzinfo) -> object:
         return scalar
     if _NUMBER.fullmatch(scalar):
         return Decimal(scalar)
-    if _UUID.fullmatch(scalar):
+    if _UUID.fullmatch(scalar) or is_email(scalar):
         return scalar.lower()
     try:
         if _MOMENT.fullmatch(scalar):

@@ -34,7 +34,7 @@ def push(
     pushed = call_server(server, token, "POST", "/apps", {"files": files, "slug": app, "prune": prune})
     for note in pushed["notes"]:
         say(note)
-    say(f"Landed version {pushed['version']} of")
+    say(f"Landed version {pushed['version']}. The app's slug is:")
     say(pushed["slug"])
 
 

@@ -12,6 +12,7 @@ import typer
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.web_settings import WebSettings
 from blueprint.services.postgres import postgres_url
+from blueprint.site.console import warn
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
 from blueprint.spec.problems import UsageError
 from chat_agent.llm.model import Model, open_models
@@ -64,6 +65,8 @@ def open_bench(settings: ModelSettings) -> Iterator[Bench]:
         threading.Thread(target=_load_ahead, args=[models.agent], daemon=True).start()
         with postgres_url() as url:
             bench = Bench(url, models, Secrets.from_environment(os.environ), WebSettings.from_environment(os.environ))
+            for name in bench.secrets.short_names:
+                warn(f"The secret {name} is so short that masking it may also hide ordinary data.")
             cancel_on_signals(bench.cancelled)
             yield bench
 

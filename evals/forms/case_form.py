@@ -11,6 +11,8 @@ from evals.forms.check_fields import check_data, check_values
 from evals.spec.models import Case
 from evals.spec.references import case_mistakes
 
+SPEAKERS = (("script", "Sends the messages above"), ("simulated", "Is played by a model, with a goal"))
+
 
 def case_draft(case: Case) -> Draft:
     turns = [{"say": turn.say, "checks": list(map(check_values, turn.expect))} for turn in case.turns]
@@ -20,6 +22,11 @@ def case_draft(case: Case) -> Draft:
             "role": case.role,
             "email": case.user.email if case.user else "",
             "now": moment_text(case.now),
+            "intent": case.intent,
+            "speaker": "simulated" if case.goal else "script",
+            "goal": case.goal,
+            "persona": case.persona,
+            "max_turns": str(case.max_turns),
             "turns": turns or [{"say": case.say}],
             "checks": list(map(check_values, case.expect)),
         }
@@ -39,7 +46,7 @@ def moment_text(moment: datetime | None) -> str:
 def read_case(draft: Draft, app: AppFile, other_titles: Collection[str]) -> Case | None:
     """None if the draft has mistakes, which are then placed on it."""
     form = draft.form
-    fields: dict[KeyPath, str] = {(key,): key for key in ("name", "role", "now")}
+    fields: dict[KeyPath, str] = {(key,): key for key in ("name", "role", "now", "intent", "goal", "persona", "max_turns")}
     fields |= {("user",): "email", ("say",): "turns.0.say"}
 
     def checks(holder: Field, path: KeyPath) -> list[dict[str, Any]]:
@@ -47,15 +54,19 @@ def read_case(draft: Draft, app: AppFile, other_titles: Collection[str]) -> Case
         return [check_data(check) for check in holder["checks"]]
 
     turns = []
-    for index, turn in enumerate(form["turns"]):
+    for index, turn in enumerate(() if form.text("speaker") == "simulated" else form["turns"]):
         fields["turns", index, "say"] = turn["say"].field_name
         turns.append({"say": turn.text("say"), "expect": checks(turn, ("turns", index))})
+    talk: dict[str, Any] = {"say": turns[0]["say"]} if len(turns) == 1 and not turns[0]["expect"] else {"turns": turns}
+    if form.text("speaker") == "simulated":
+        talk = {"goal": form.text("goal"), "persona": form.given("persona"), "max_turns": form.given("max_turns")}
     data = {
         "name": form.text("name").strip() or None,
         "role": form.text("role"),
         "user": {"email": form.text("email").strip()} if form.given("email") else None,
         "now": form.given("now"),
-        **({"say": turns[0]["say"]} if len(turns) == 1 and not turns[0]["expect"] else {"turns": turns}),
+        **talk,
+        "intent": form.given("intent"),
         "expect": checks(form, ()),
     }
     try:

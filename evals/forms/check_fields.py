@@ -5,7 +5,7 @@ from typing import Any
 
 from blueprint.drafts import Field
 from evals.forms.value_rows import from_rows, to_rows
-from evals.spec.checks import CallPattern, Check, Query, SendPattern
+from evals.spec.checks import CallPattern, Check, EndsLike, Query, Score, SendPattern
 
 KINDS = {
     "contains": "The reply contains",
@@ -17,6 +17,11 @@ KINDS = {
     "sends": "The app sends",
     "not_sends": "The app does not send",
     "query": "The database holds",
+    "only_changes": "No table changes but",
+    "ends_like": "The data ends as if by these calls",
+    "grounded": "The agent makes nothing up",
+    "rubric": "The judge agrees that",
+    "score": "The judge scores it",
 }
 OUTBOUND_KINDS = {
     "notification": "Notification",
@@ -40,6 +45,15 @@ def check_values(check: Check) -> dict[str, Any]:
             fields = {"sql": expected.sql, "result": "rows", **_rows(rows, numbered=True)}
         case Query():
             fields = {"sql": expected.sql, "result": "value", **_rows(expected.equals)}
+        case EndsLike():
+            made = [{"tool": call.tool, **_rows(call.args)} for call in expected.calls]
+            fields = {"calls": made, "ignore": ", ".join(expected.ignore)}
+        case Score():
+            fields = {"text": expected.criteria, "at_least": str(expected.at_least)}
+        case tuple():
+            fields = {"tables": ", ".join(expected)}
+        case True:
+            fields = {}
         case _:
             fields = {"text": expected}
     return {"kind": check.kind, **fields}
@@ -61,6 +75,15 @@ def check_data(form: Field) -> dict[str, Any]:
             }
         case "query":
             expected = {"sql": form.text("sql"), "equals": _query_result(form)}
+        case "only_changes":
+            expected = _names(form.text("tables"))
+        case "ends_like":
+            made = [{"tool": call.text("tool"), "args": _arguments(call)} for call in form["calls"]]
+            expected = {"calls": made, "ignore": _names(form.text("ignore"))}
+        case "grounded":
+            expected = True
+        case "score":
+            expected = {"criteria": form.text("text"), "at_least": form.given("at_least") or 4}
         case _:
             expected = form.text("text")
     if expected == "":
@@ -87,6 +110,10 @@ def _query_result(form: Field) -> Any:
 
 def _rows(value: Any, *, numbered: bool = False) -> dict[str, Any]:
     return {"rows": to_rows(value, numbered=numbered), "original": json.dumps(value)}
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def _number(count: int | None) -> str:

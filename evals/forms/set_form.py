@@ -11,6 +11,7 @@ from evals.forms.case_form import moment_text
 from evals.spec.models import SetSpec
 
 METHODS = (("", "Any"), "GET", "POST", "PUT", "PATCH", "DELETE")
+DATABASES = (("shared", "Share one database, in order"), ("per_case", "Each start from the seed, side by side"))
 
 
 def set_draft(spec: SetSpec, name: str) -> Draft:
@@ -27,6 +28,7 @@ def set_draft(spec: SetSpec, name: str) -> Draft:
     return Draft(
         {
             "name": name,
+            "database": spec.database,
             "repeat": str(spec.repeat),
             "now": moment_text(spec.now),
             "seed": spec.seed.model_dump(),
@@ -41,6 +43,7 @@ def read_set(draft: Draft, current: SetSpec) -> SetSpec | None:
     form = draft.form
     data = {
         "name": form.text("name").strip(),
+        "database": form.given("database"),
         "repeat": form.given("repeat"),
         "now": form.given("now"),
         "seed": {language: form["seed"].given(language) for language in ("sql", "python")},

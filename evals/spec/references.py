@@ -63,6 +63,11 @@ def _never_matches(path: KeyPath, check: Check, app: AppFile) -> Iterator[Mistak
         for name in pattern.args:
             yield from unknown_name((*path, "args", name), "argument", name, app.tools[pattern.tool].parameters)
     elif isinstance(pattern, SendPattern):
+        code = "\n".join([*(tool.python or "" for tool in app.tools.values()), *(h.python for h in app.hooks.values())])
+        if "**" not in code:
+            passed = dict.fromkeys(["to", "email", "role", *re.findall(r"[(,]\s*(\w+)\s*=", code)])
+            for name in pattern.args:
+                yield from unknown_name((*path, "args", name), "argument", name, passed)
         declared: dict[str, Iterable[str]] = {
             "notification": app.notifications,
             "hook_notify": app.notifications,

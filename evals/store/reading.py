@@ -7,7 +7,7 @@ from django.db.models import Prefetch, QuerySet
 
 from blueprint.models import App
 from evals.models import StoredRun, StoredSet
-from evals.outcomes import case_result, case_status, with_cases
+from evals.outcomes import case_result, with_cases
 from evals.results import CaseStatus, RunResult, Trial
 
 RECENT_RUNS = 10
@@ -20,7 +20,7 @@ def listed(runs: QuerySet[StoredRun]) -> QuerySet[StoredRun]:
 
 def sets_with_recent_runs(app: App) -> QuerySet[StoredSet]:
     """Each set has `recent_runs`, newest first."""
-    recent = Prefetch("runs", listed(StoredRun.objects.all())[:RECENT_RUNS], to_attr="recent_runs")
+    recent = Prefetch("runs", listed(StoredRun.objects.filter(kind="full"))[:RECENT_RUNS], to_attr="recent_runs")
     return (
         app.eval_sets.select_related("revision")
         .defer("revision__source", "revision__spec_json")
@@ -28,11 +28,24 @@ def sets_with_recent_runs(app: App) -> QuerySet[StoredSet]:
     )
 
 
-def case_statuses(run: StoredRun) -> dict[int, CaseStatus | None]:
-    by_position: dict[int, list[Any]] = defaultdict(list)
+def trial_statuses(run: StoredRun) -> list[list[CaseStatus]]:
+    """A list for each case."""
+    by_position: list[list[Any]] = [[] for _ in range(run.case_count)]
     for position, status in run.trials.values_list("position", "status"):
         by_position[position].append(status)
-    return {position: case_status(statuses, run.repeat) for position, statuses in by_position.items()}
+    return by_position
+
+
+def judged_runs(stored: StoredSet) -> QuerySet[StoredRun]:
+    """Whole runs that went to their end, newest first."""
+    return stored.runs.filter(kind="full", status__in=("passed", "failed", "error"))
+
+
+def baseline_of(run: StoredRun) -> StoredRun | None:
+    """The last run on the latest earlier version that has one; failing that, simply the run before."""
+    runs = judged_runs(run.stored_set)
+    on_earlier_version = runs.filter(version__number__lt=run.version.number).order_by("-version__number", "-number")
+    return on_earlier_version.first() or runs.filter(number__lt=run.number).first()
 
 
 def run_result(run: StoredRun) -> RunResult:
@@ -42,14 +55,17 @@ def run_result(run: StoredRun) -> RunResult:
     result = RunResult(
         set=run.revision.slug,
         name=run.revision.name,
+        kind=run.kind,
         status=run.status,
+        original_status=run.rescored_from.status if run.rescored_from else None,
+        judge=run.judge or None,
         error=run.error or None,
         model=run.model,
-        set_digest=run.revision.digest,
+        set_digest=run.eval_set.digest,
         blueprint_digest=run.version.digest,
         repeat=run.repeat,
         started_at=run.started_at,
         finished_at=run.finished_at,
     )
-    cases = run.revision.eval_set.spec.cases
+    cases = run.eval_set.spec.cases
     return with_cases(result, [case_result(case, trials[position], run.repeat) for position, case in enumerate(cases)])

@@ -1,59 +1,14 @@
-"""A stored run's life: queued, claimed a trial at a time, filled in, and ended."""
-
-import logging
-from collections.abc import Iterable
-from functools import partial
+"""A queued run's life: claimed a trial at a time, filled in, and ended."""
 
 from django.db import transaction
-from django.db.models import Max
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from blueprint.accounts.models import User
-from blueprint.site.celery import app as celery
-from chat_agent.hosted import site_settings
 from chat_agent.llm.usage import Usage, total_usage
-from evals.models import ACTIVE, StoredRun, StoredSet, StoredTrial, TrialJob
-from evals.outcomes import count_cases, run_status
+from evals.models import StoredRun, StoredTrial, TrialJob
+from evals.outcomes import case_status, count_cases, rate_of, run_status
 from evals.results import Trial
-from evals.spec.references import set_mistakes
-from evals.store.reading import case_statuses
-
-logger = logging.getLogger(__name__)
-TRIAL_TASK = "evals.run_trial"
-
-
-class CannotRun(Exception):
-    """The set does not fit the app's latest version."""
-
-
-@transaction.atomic
-def queue_run(
-    stored: StoredSet, user: User | None, *, repeat: int | None = None, join_active: bool = False
-) -> StoredRun:
-    """With `join_active`, an identical run that has not ended is given instead of a second one."""
-    app = stored.app
-    app.lock()
-    if mistake := next(set_mistakes(stored.spec, app.latest.blueprint.app), None):
-        case = f"In the case “{stored.spec.cases[int(mistake.path[1])].title}”: " if len(mistake.path) > 1 else ""
-        raise CannotRun(f"“{stored}” cannot run. {case}{mistake.message}")
-    same = {"revision": stored.revision, "version": app.latest, "repeat": repeat or stored.spec.repeat}
-    if join_active and (active := stored.runs.filter(status__in=ACTIVE, cancel_requested=False, **same).first()):
-        return active
-    number = (app.runs.aggregate(last=Max("number"))["last"] or 0) + 1
-    run = stored.runs.create(app=app, number=number, model=site_settings().agent.label, started_by=user, **same)
-    jobs = TrialJob.objects.bulk_create(TrialJob(run=run, number=n + 1, touched_at=Now()) for n in range(run.repeat))
-    transaction.on_commit(partial(offer, [job.pk for job in jobs]))
-    return run
-
-
-def offer(job_ids: Iterable[int]) -> None:
-    """Offering a job twice is harmless, and one that is lost is offered again by the sweeper."""
-    try:
-        for job_id in job_ids:
-            celery.send_task(TRIAL_TASK, args=[job_id])
-    except Exception as error:
-        logger.warning("The broker is out of reach; queued trials will be offered again: %s", error)
+from evals.store.reading import trial_statuses
 
 
 @transaction.atomic
@@ -111,11 +66,14 @@ def _save_and_end_if_done(run: StoredRun) -> None:
         reached = set(run.trials.values_list("position", "number"))
         StoredTrial.objects.bulk_create(
             _stored(run, position, Trial(number=number, status="skipped"))
-            for position in range(run.revision.case_count)
+            for position in range(run.case_count)
             for number in range(1, run.repeat + 1)
             if (position, number) not in reached
         )
-        counts = count_cases(case_statuses(run).values())
+        statuses = trial_statuses(run)
+        counts = count_cases(case_status(trials, run.repeat) for trials in statuses)
+        run.rate_json = rate_of(status for trials in statuses for status in trials).model_dump()
+        run.unconfirmed = run.trials.filter(unconfirmed=True).exists()
         run.status = run_status(counts, cancelled=run.cancel_requested)
         run.counts_json = counts.model_dump()
         run.usage_json = total_usage(
@@ -132,6 +90,9 @@ def _stored(run: StoredRun, position: int, trial: Trial) -> StoredTrial:
         number=trial.number,
         status=trial.status,
         reason=trial.reason or "",
+        note=trial.note or "",
+        unconfirmed=trial.unconfirmed,
+        original_status=trial.original_status or "",
         usage_json=trial.usage.model_dump(),
         trial_json=trial.model_dump_json(),
     )

@@ -25,7 +25,9 @@ class EvalsSection:
     name = SECTION
 
     def export(self, app: App) -> Files:
-        return {stored.revision.file: stored.revision.source for stored in app.eval_sets.select_related("revision")}
+        """A set with no cases yet stays on the server: in a folder it would be refused."""
+        sets = app.eval_sets.filter(revision__case_count__gt=0).select_related("revision")
+        return {stored.revision.file: stored.revision.source for stored in sets}
 
     def store(self, app: App, folder: Files, *, prune: bool) -> list[str]:
         sets = parse_folder(folder).sets

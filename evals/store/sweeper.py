@@ -7,7 +7,8 @@ from django.db.models.functions import Now
 
 from blueprint.runtime.databases import sweep
 from evals.models import TrialJob
-from evals.store.runs import end_job, offer
+from evals.store.queueing import offer
+from evals.store.runs import end_job
 
 _SILENCE_MEANS_DEAD = timedelta(seconds=45)
 _OFFER_AGAIN_AFTER = timedelta(seconds=30)

@@ -1,25 +1,32 @@
 """Words and shapes for the Evals pages. No verdict is decided here."""
 
 import json
+import re
+from html import escape
 from itertools import groupby
 from typing import Any
 
 from django import template
+from django.utils.safestring import SafeString
 
 from blueprint.models import App
 from blueprint.runtime.changes import Change
 from blueprint.spec.text import shorten
-from chat_agent.transcript import Transcript
+from blueprint.templatetags.ui import markdown
+from chat_agent.transcript import Message, Transcript
 from evals.checks.evidence import show, show_fields
 from evals.forms.check_fields import KINDS, OUTBOUND_KINDS
 from evals.models import StoredRun, StoredSet
 from evals.reports import words
-from evals.spec.checks import CallPattern, Check, Query, SendPattern
+from evals.results import Trial
+from evals.spec.checks import CallPattern, Check, EndsLike, Query, Score, SendPattern
 
 register = template.Library()
 register.filter(words.counts_in_words)
 register.filter(words.duration_in_words)
 register.filter(words.usage_in_words)
+register.filter(words.rate_in_words)
+register.filter(words.headline_pass_hat_k)
 register.filter(show_fields)
 
 _CHANGE_WORDS = {
@@ -40,7 +47,7 @@ def status_word(status: str | None) -> str:
 
 @register.filter
 def check_label(kind: str) -> str:
-    return KINDS.get(kind, kind)
+    return KINDS.get(kind, "Intent:")
 
 
 @register.filter
@@ -58,6 +65,14 @@ def check_subject(check: Check) -> str:
             return f"{name} ({show_fields(args)})" if args else name
         case Query():
             return f"{shorten(' '.join(expected.sql.split()), 120)} → {show(expected.equals)}"
+        case EndsLike():
+            return "; ".join(f"{call.tool}({show_fields(call.args)})" for call in expected.calls) or "no calls"
+        case Score():
+            return f"{shorten(expected.criteria, 200)} → {expected.at_least} or more"
+        case tuple():
+            return ", ".join(expected) or "none"
+        case True:
+            return ""
     return shorten(str(expected), 200)
 
 
@@ -96,9 +111,15 @@ def change_word(change: Change) -> str:
 
 
 @register.filter
-def row_name(change: Change) -> str:
-    row = change.old or change.new or {}
-    return " ".join(_cell(row.get(column)) for column in change.key if row)
+def marking_inventions(reply: Message, trial: Trial) -> SafeString:
+    """The reply as HTML, with the words that `grounded` objects to marked."""
+    html, invented = markdown(reply.text), {words for check in trial.checks for words in check.invented_in(reply.turn)}
+    if not invented:
+        return html
+    spellings = "|".join(re.escape(escape(words, quote=False)) for words in sorted(invented, key=len, reverse=True))
+    # Tags and entities are matched first, so that nothing inside one is marked.
+    pattern = re.compile(rf"<[^>]*>|(?<!\w)(?<!\d[.,])({spellings})(?!\w|[.,]\d)|&\w+;")
+    return SafeString(pattern.sub(lambda m: f'<mark title="Made up">{m[1]}</mark>' if m[1] else m[0], html))
 
 
 @register.filter

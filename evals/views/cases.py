@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from blueprint.drafts import Draft
 from blueprint.pages import AppRequest, app_page
 from evals.forms import check_fields, value_rows
-from evals.forms.case_form import blank_case_draft, case_draft, read_case
+from evals.forms.case_form import SPEAKERS, blank_case_draft, case_draft, read_case
 from evals.models import StoredSet
 from evals.spec.models import MOST_CASES, Case
 from evals.store.sets import EditConflict, update_set
@@ -27,17 +27,20 @@ def edit(request: AppRequest, slug: str, number: int | None = None) -> HttpRespo
     elif saved := _save(stored, draft, request):
         messages.success(request, f"Saved “{saved.title}”.")
         return redirect(request.app.url("evals:set", stored.slug))
+    draft.values["turns"] = draft.values.get("turns") or [{}]
     context = {
         "set": stored,
         "number": number,
         "draft": draft,
         "form": draft.form,
         "spec": app,
+        "speakers": SPEAKERS,
         "outbound_names": [("", "Any"), *dict.fromkeys([*app.notifications, *app.signals, *app.roles])],
         "kinds": check_fields.KINDS.items(),
         "outbound_kinds": [("", "Anything"), *check_fields.OUTBOUND_KINDS.items()],
         "query_results": check_fields.QUERY_RESULTS,
         "comparisons": value_rows.COMPARISONS,
+        "plain_values": [choice for choice in value_rows.COMPARISONS if not choice[0].startswith("$")],
     }
     return render(request, "evals/case_form.html", context)
 

@@ -4,19 +4,21 @@ from dataclasses import dataclass
 
 from chat_agent.llm.usage import Usage, total_usage
 from evals.models import StoredRun, StoredTrial
-from evals.outcomes import case_status, count_cases
-from evals.results import CaseStatus, Counts
+from evals.outcomes import case_status, count_cases, is_flaky, rate_of
+from evals.results import CaseStatus, Counts, Rate
 from evals.spec.models import Case
+from evals.stats import pass_hat_k
 
 _INLINE_TRIALS = 40
 
 
-@dataclass(frozen=True)
+@dataclass
 class CaseRow:
     number: int
     case: Case
     slots: list[StoredTrial | None]
     """One for each trial, empty until its result is in."""
+    is_playing: bool = False
 
     @property
     def trials(self) -> list[StoredTrial]:
@@ -31,8 +33,16 @@ class CaseRow:
         return case_status(self.statuses, len(self.slots))
 
     @property
-    def reason(self) -> str:
-        return next((trial.reason for trial in self.trials if trial.status == self.status), "")
+    def telling(self) -> StoredTrial | None:
+        return next((trial for trial in self.trials if trial.status == self.status), None)
+
+    @property
+    def rate(self) -> Rate:
+        return rate_of(self.statuses)
+
+    @property
+    def is_flaky(self) -> bool:
+        return is_flaky(self.statuses)
 
 
 @dataclass(frozen=True)
@@ -46,15 +56,29 @@ class RunRows:
     """The newest result here, so that the page can ask for what came after."""
     inline: bool
     """Small runs carry their details; larger ones fetch each as it is opened."""
+    rate: Rate
+    pass_hat_k: dict[str, float | None]
+
+    @property
+    def filters(self) -> dict[str, list[CaseRow]]:
+        return {
+            "all": self.rows,
+            "failed": [row for row in self.rows if row.status == "failed"],
+            "error": [row for row in self.rows if "error" in (row.status, *row.statuses)],
+            "flaky": [row for row in self.rows if row.is_flaky],
+        }
 
 
 def run_rows(run: StoredRun) -> RunRows:
-    total = run.revision.case_count * run.repeat
+    total = run.case_count * run.repeat
     inline = total <= _INLINE_TRIALS
     stored = list(run.trials.all() if inline else run.trials.defer("trial_json"))
-    rows = [CaseRow(n, case, [None] * run.repeat) for n, case in enumerate(run.revision.eval_set.spec.cases, 1)]
+    rows = [CaseRow(n, case, [None] * run.repeat) for n, case in enumerate(run.eval_set.spec.cases, 1)]
     for trial in stored:
         rows[trial.position].slots[trial.number - 1] = trial
+    if run.status == "running" and run.eval_set.spec.database == "shared":
+        for row in [row for row in rows if row.status is None][:1]:
+            row.is_playing = True
     return RunRows(
         rows=rows,
         counts=count_cases(row.status for row in rows),
@@ -63,4 +87,6 @@ def run_rows(run: StoredRun) -> RunRows:
         total=total,
         cursor=max((trial.pk for trial in stored), default=0),
         inline=inline,
+        rate=rate_of(status for row in rows for status in row.statuses),
+        pass_hat_k=pass_hat_k([(row.rate.passed, row.rate.judged) for row in rows], run.repeat),
     )

@@ -1,16 +1,21 @@
 """Starting, watching and cancelling runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from blueprint.health import worker_is_alive
 from blueprint.pages import AppRequest, app_page
-from evals.models import StoredRun, StoredSet
-from evals.store.runs import CannotRun, cancel_run, queue_run
+from blueprint.spec.problems import UsageError
+from evals.models import StoredRun
+from evals.spec.models import MOST_REPEATS
+from evals.store.queueing import CannotRun, queue_rescoring, queue_run
+from evals.store.runs import cancel_run
 from evals.views.run_rows import run_rows
 from evals.views.sets import stored_set
 
@@ -23,29 +28,55 @@ def stored_run(request: AppRequest, number: int) -> StoredRun:
 @require_POST
 @app_page
 def start(request: AppRequest, slug: str) -> HttpResponse:
-    run = _queue(request, stored_set(request, slug))
-    return redirect(request.app.url("evals:run", run.number) if run else request.app.url("evals:set", slug))
+    stored, repeat, up_to = stored_set(request, slug), request.POST.get("repeat", ""), request.POST.get("up_to")
+    with _explaining(request):
+        run = queue_run(
+            stored,
+            request.user,
+            repeat=int(repeat) if repeat in map(str, range(1, MOST_REPEATS + 1)) else None,
+            up_to=stored.revision.eval_set.number_of(up_to) if up_to else None,
+            join_active=True,
+        )
+        return redirect(request.app.url("evals:run", run.number))
+    return redirect(request.app.url("evals:set", slug))
 
 
 @require_POST
 @app_page
 def start_all(request: AppRequest) -> HttpResponse:
-    for stored in request.app.eval_sets.select_related("revision"):
-        _queue(request, stored)
+    for stored in request.app.eval_sets.filter(revision__case_count__gt=0).select_related("revision"):
+        with _explaining(request):
+            queue_run(stored, request.user, join_active=True)
     return redirect(request.app.url("evals:index"))
 
 
-def _queue(request: AppRequest, stored: StoredSet) -> StoredRun | None:
+@require_POST
+@app_page
+def rescore(request: AppRequest, number: int) -> HttpResponse:
+    with _explaining(request):
+        number = queue_rescoring(stored_run(request, number), request.user).number
+    return redirect(request.app.url("evals:run", number))
+
+
+@contextmanager
+def _explaining(request: AppRequest) -> Iterator[None]:
     try:
-        return queue_run(stored, request.user, join_active=True)
-    except CannotRun as error:
+        yield
+    except (CannotRun, UsageError) as error:
         messages.error(request, str(error))
-        return None
 
 
 @app_page
-def detail(request: AppRequest, number: int) -> HttpResponse:
-    return render(request, "evals/run.html", _context(stored_run(request, number)))
+def detail(request: AppRequest, number: int, case: int | None = None, trial: int | None = None) -> HttpResponse:
+    """A link to a case or a trial is this page with that one open."""
+    run = stored_run(request, number)
+    if (case is not None and not 1 <= case <= run.case_count) or (trial is not None and not 1 <= trial <= run.repeat):
+        raise Http404
+    context = _context(run)
+    filters = context["results"].filters
+    showing = "all" if run.is_active or request.GET.get("show") not in filters else request.GET["show"]
+    context |= {"rows": filters[showing], "showing": showing, "open_case": case, "open_trial": trial}
+    return render(request, "evals/run.html", context)
 
 
 @app_page
@@ -54,11 +85,11 @@ def news(request: AppRequest, number: int) -> HttpResponse:
     context = _context(stored_run(request, number))
     after = int(text) if (text := request.GET.get("after", "")).isdecimal() and len(text) < 19 else 0
     fresh = [(row, [trial for trial in row.trials if trial.pk > after]) for row in context["results"].rows]
-    return render(request, "evals/parts/run_news.html", context | {"fresh": [item for item in fresh if item[1]]})
+    return render(request, "evals/parts/run_news.html", context | {"fresh": [item for item in fresh if item[1] or item[0].is_playing]})
 
 
 @app_page
-def trial_detail(request: AppRequest, number: int, case: int, trial: int) -> HttpResponse:
+def trial_part(request: AppRequest, number: int, case: int, trial: int) -> HttpResponse:
     stored = get_object_or_404(stored_run(request, number).trials, position=case - 1, number=trial)
     return render(request, "evals/parts/trial.html", {"trial": stored.trial})
 

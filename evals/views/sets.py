@@ -9,12 +9,13 @@ from django.views.decorators.http import require_POST
 from blueprint.drafts import Draft
 from blueprint.health import worker_is_alive
 from blueprint.pages import AppRequest, app_page
-from evals.forms.set_form import METHODS, read_set, set_draft
+from evals.forms.set_form import DATABASES, METHODS, read_set, set_draft
 from evals.models import StoredSet
 from evals.spec.models import SetSpec
 from evals.spec.references import set_mistakes, set_warnings
 from evals.store import sets
 from evals.store.reading import listed, sets_with_recent_runs
+from evals.views.chart import chart_of
 
 CONFLICT = "Someone else saved this set after you opened it."
 
@@ -40,7 +41,7 @@ def guide(request: AppRequest) -> HttpResponse:
 def detail(request: AppRequest, slug: str) -> HttpResponse:
     stored = stored_set(request, slug)
     history = Paginator(listed(stored.runs.all()), 15).get_page(request.GET.get("runs"))
-    context = {"set": stored, "history": history, "is_live": any(run.is_active for run in history)}
+    context = {"set": stored, "history": history, "is_live": any(run.is_active for run in history), "chart": chart_of(stored)}
     if request.GET.get("part"):
         return render(request, "evals/parts/history.html", context)
     blueprint, spec = request.app.latest.blueprint, stored.spec
@@ -78,7 +79,7 @@ def edit(request: AppRequest, slug: str | None = None) -> HttpResponse:
             messages.success(request, f"Saved “{saved}”.")
             return redirect(request.app.url("evals:set", saved.slug))
     return render(
-        request, "evals/set_form.html", {"set": stored, "draft": draft, "form": draft.form, "methods": METHODS}
+        request, "evals/set_form.html", {"set": stored, "draft": draft, "form": draft.form, "methods": METHODS, "databases": DATABASES}
     )
 
 

@@ -126,3 +126,10 @@ def test_the_next_run_drops_what_a_killed_one_left(leftovers, stuck_run, greenro
     assert leftovers()
     assert greenroom("run", tmp_path / "app", "b").returncode == 0
     assert not leftovers()
+
+
+def test_a_closed_pipe_loses_neither_the_results_nor_the_exit_status(greenroom, app_folder, tmp_path):
+    command = [GREENROOM, "run", app_folder(sets={"a": {"cases": [case("Hi", QUIET)]}}), "--json", tmp_path / "r.json"]
+    process = subprocess.Popen(command, env=greenroom.environment, stdout=subprocess.PIPE)
+    process.stdout.close()
+    assert (process.wait(120), json.loads((tmp_path / "r.json").read_text())["status"]) == (0, "passed")

@@ -6,6 +6,7 @@ import pytest
 from blueprint.runtime import limits
 from blueprint.runtime.app import Caller
 from blueprint.runtime.errors import Fault, Refusal
+from blueprint.runtime.values import dump_json
 from tests.support.apps import DANA
 
 
@@ -108,3 +109,13 @@ def test_one_call_s_settings_do_not_reach_the_next(start_app):
     app = start_app(tools={"it": {"sql": "create temp table jobs (x int); set search_path = ''; set role none"}})
     assert app.call_tool("it", {}, DANA).error is None
     assert app.call_tool("get_job", {"id": 1042}, DANA).result == [{"id": 1042, "status": "printing"}]
+
+
+def test_money_keeps_its_zeros_and_intervals_read_as_postgres_writes_them(run_tool):
+    outcome = run_tool("""
+        (row,) = sql("select 95.00 as paid, interval '-1 hour' as a, interval '1 month' as b, interval '3 days' as c")
+        notify("job_shipped", to="a@example.com", job=row["paid"])
+        return row
+    """)
+    assert dump_json(outcome.result) == '{"paid": 95.00, "a": "-01:00:00", "b": "1 mon", "c": "3 days"}'
+    assert outcome.outbound[0].subject == "Job 95.00 has shipped"

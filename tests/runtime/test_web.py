@@ -112,3 +112,20 @@ def test_a_secret_reaches_the_service_and_nothing_else(run_cases, model, web):
     assert "s3c" not in run.model_dump_json() + json.dumps([request.json for request in model.requests])
     assert first_trial(run).tool_calls[0].result == {"[secret]": "[secret]"}
     assert len(first_trial(run).outbound[0].snapshot) == 500
+
+
+def test_a_check_can_forbid_a_secret_and_an_encoded_one_is_masked(run_cases, model):
+    secret = "token-0123456789"
+    tool = """
+        import base64
+        signal("job_changed", key=secret("t"))
+        return [base64.b64encode((user + secret("t")).encode()).decode() for user in ("", "a", "a:")]
+    """
+    model.on("Go", call("it"), "Done.")
+    run = run_cases(
+        case("Go", {"not_sends": {"args": {"key": secret}}}),
+        app={"tools": {"it": python(tool)}},
+        environment={"GREENROOM_SECRET_T": secret},
+    )
+    assert (run.status, secret in run.model_dump_json()) == ("failed", False)
+    assert all("[secret]" in encoded for encoded in first_trial(run).tool_calls[0].result)

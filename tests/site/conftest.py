@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from psycopg.conninfo import make_conninfo
 
 from blueprint.services.valkey import embedded_valkey
-from tests.support.scripted_model import ScriptedModel, script_the_example
+from tests.support.scripted_model import ScriptedModel, script_the_example, verdict
 from tests.support.site import Api, running_site
 
 _accounts = itertools.count(1)
@@ -32,6 +32,7 @@ def site_model():
 def model(site_model):
     site_model.scripts.clear()
     site_model.requests.clear()
+    site_model.judge = verdict(True)
     script_the_example(site_model)
     return site_model
 

@@ -17,12 +17,12 @@ SETS = {"a": {"cases": [case("Hi", {"not_sends": "any"})]}}
 @pytest.fixture
 def lost_run(api, monkeypatch):
     """A queued run whose message never reached the broker."""
-    from evals.store import runs
+    from evals.store import queueing
 
     api.push(app_files(sets=SETS))
     with monkeypatch.context() as patch:
-        patch.setattr(runs, "offer", lambda job_ids: None)
-        return runs.queue_run(api.member.workspace.apps.get().eval_sets.get(), None)
+        patch.setattr(queueing, "offer", lambda job_ids: None)
+        return queueing.queue_run(api.member.workspace.apps.get().eval_sets.get(), None)
 
 
 def test_a_lost_message_is_sent_again(api, lost_run):
@@ -31,7 +31,7 @@ def test_a_lost_message_is_sent_again(api, lost_run):
 
 
 def test_a_message_that_arrives_twice_runs_once(api, lost_run, model):
-    from evals.store.runs import offer
+    from evals.store.queueing import offer
 
     offer([lost_run.jobs.get().pk] * 3)
     assert (api.ended({"id": lost_run.id})["status"], len(model.requests)) == ("passed", 1)

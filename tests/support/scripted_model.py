@@ -35,6 +35,18 @@ def echo(request):
     return reply(request.json["messages"][-1]["content"])
 
 
+def verdict(holds, reason="The record shows it."):
+    return json.dumps({"reason": reason, "pass": holds})
+
+
+def labelled_judge(request):
+    """A judge that knows the answers to the built-in questions."""
+    from evals.judge.measure import questions
+
+    asked = request.json["messages"][-1]["content"]
+    return verdict(next(question.holds for question in questions() if question.prompt == asked))
+
+
 def in_turn(*answers):
     """A step that answers differently each time that it is asked, and then keeps to the last answer."""
     waiting = list(answers)
@@ -42,12 +54,16 @@ def in_turn(*answers):
 
 
 class ScriptedModel(Server):
-    """`on(message, *steps)` scripts the answers to a user's message. The last step repeats."""
+    """`on(message, *steps)` scripts the answers to a user's message. The last step repeats.
+
+    `judge` is the one step of the model of that name, which also plays simulated users.
+    """
 
     def __init__(self):
         super().__init__()
         self.scripts = {}
         self.otherwise = [reply("OK.")]
+        self.judge = verdict(True)
 
     def on(self, message, *steps):
         self.scripts[message] = steps
@@ -57,6 +73,8 @@ class ScriptedModel(Server):
         last = max(index for index, message in enumerate(messages) if message["role"] == "user")
         steps = self.scripts.get(messages[last]["content"], self.otherwise)
         step = steps[min(sum(message["role"] == "assistant" for message in messages[last:]), len(steps) - 1)]
+        if request.json["model"] == "judge":
+            step = self.judge
         while callable(step):
             step = step(request)
         return reply(step) if isinstance(step, str) else step
@@ -67,7 +85,7 @@ class ScriptedModel(Server):
 
     @property
     def environment(self):
-        return {"GREENROOM_BASE_URL": f"{self.url}/v1", "GREENROOM_MODEL": "scripted"}
+        return {"GREENROOM_BASE_URL": f"{self.url}/v1", "GREENROOM_MODEL": "scripted", "GREENROOM_JUDGE": "judge"}
 
 
 def script_the_example(model):

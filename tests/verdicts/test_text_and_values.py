@@ -36,6 +36,10 @@ LISBON = ZoneInfo("Europe/Lisbon")
         ("1042,1043", "1043", True),
         ("10 left", "0", False),
         ("#1042", "1042", True),
+        ("balance -50.00", "50.00", False),
+        ("only .5", "5", False),
+        ("JOB-1042, pages 10-12", "12", True),
+        ("JOB-1042", "1042", True),
     ],
 )
 def test_contains(reply, text, found):
@@ -67,6 +71,8 @@ def test_a_runaway_pattern_gives_no_verdict_and_the_next_one_works(monkeypatch):
         (None, "", False),
         (None, "null", False),
         ("007", "7", False),
+        ("1.10", "1.1", False),
+        ("Dana@Example.com", "dana@example.com", True),
         ("007", 7, False),
         ("Shipped", "shipped", False),
         ("2027-07-01 09:00", "2027-07-01T08:00:00Z", True),

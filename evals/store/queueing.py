@@ -1,0 +1,86 @@
+"""Putting runs, and re-scorings of runs, in the queue."""
+
+import logging
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+from django.db.models.functions import Now
+
+from blueprint.accounts.models import User
+from blueprint.models import Version
+from blueprint.site.celery import app as celery
+from chat_agent.hosted import site_settings
+from evals.models import ACTIVE, StoredRun, StoredSet, TrialJob
+from evals.spec.models import SetSpec
+from evals.spec.references import set_mistakes
+
+logger = logging.getLogger(__name__)
+TRIAL_TASK = "evals.run_trial"
+
+
+class CannotRun(Exception):
+    pass
+
+
+@transaction.atomic
+def queue_run(
+    stored: StoredSet, user: User | None, *, repeat: int | None = None, up_to: int | None = None, join_active: bool = False
+) -> StoredRun:
+    """`up_to` counts cases. With `join_active`, an identical run that has not ended is given, not a second one."""
+    stored.app.lock()
+    spec = stored.revision.eval_set.up_to(up_to).spec if up_to else stored.spec
+    _require_fit(stored, spec, stored.app.latest)
+    shape = {
+        "kind": "partial" if up_to else "full",
+        "version": stored.app.latest,
+        "case_count": len(spec.cases),
+        "repeat": repeat or spec.repeat,
+    }
+    return _queue(stored, user, shape, site_settings().agent.label, join_active)
+
+
+@transaction.atomic
+def queue_rescoring(run: StoredRun, user: User | None) -> StoredRun:
+    """A new run of today's checks over the run's conversations. The run itself is left as it is."""
+    stored = run.stored_set
+    if run.is_active:
+        raise CannotRun(f"{run} has not ended, so it cannot be re-scored yet.")
+    stored.app.lock()
+    _require_fit(stored, stored.spec, run.version)
+    shape = {
+        "kind": "rescore",
+        "rescored_from": run,
+        "version": run.version,
+        "case_count": len(stored.spec.cases),
+        "repeat": run.repeat,
+    }
+    return _queue(stored, user, shape, run.model, join_active=True)
+
+
+def offer(job_ids: Iterable[int]) -> None:
+    """Offering a job twice is harmless, and one that is lost is offered again by the sweeper."""
+    try:
+        for job_id in job_ids:
+            celery.send_task(TRIAL_TASK, args=[job_id])
+    except Exception as error:
+        logger.warning("The broker is out of reach; queued trials will be offered again: %s", error)
+
+
+def _require_fit(stored: StoredSet, spec: SetSpec, version: Version) -> None:
+    if mistake := next(set_mistakes(spec, version.blueprint.app), None):
+        case = f"In the case “{spec.cases[int(mistake.path[1])].title}”: " if len(mistake.path) > 1 else ""
+        raise CannotRun(f"“{stored}” cannot run on {version}. {case}{mistake.message}")
+
+
+def _queue(stored: StoredSet, user: User | None, shape: dict[str, Any], model: str, join_active: bool) -> StoredRun:
+    shape = shape | {"revision": stored.revision}
+    if join_active and (active := stored.runs.filter(status__in=ACTIVE, cancel_requested=False, **shape).first()):
+        return active
+    number = (stored.app.runs.aggregate(last=Max("number"))["last"] or 0) + 1
+    run = stored.runs.create(app=stored.app, number=number, model=model, started_by=user, **shape)
+    jobs = TrialJob.objects.bulk_create(TrialJob(run=run, number=n + 1, touched_at=Now()) for n in range(run.repeat))
+    transaction.on_commit(partial(offer, [job.pk for job in jobs]))
+    return run

@@ -1,0 +1,75 @@
+"""Two runs side by side."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from blueprint.differences import changed_files
+from blueprint.pages import AppRequest, app_page
+from evals.compare import compare
+from evals.models import ACTIVE, StoredRun
+from evals.outcomes import telling_trial
+from evals.results import RunResult, Trial
+from evals.store.reading import baseline_of, listed, run_result
+from evals.views.runs import stored_run
+
+_OPEN_REGRESSIONS = 3
+_CHOICES = 100
+
+
+@dataclass(frozen=True)
+class Shown:
+    """One side of one case."""
+
+    run: StoredRun
+    number: int
+    trial: Trial | None
+
+
+@app_page
+def with_baseline(request: AppRequest, number: int) -> HttpResponse:
+    run = stored_run(request, number)
+    before, after = (request.GET.get(side, "") for side in ("before", "after"))
+    if before.isdecimal() and after.isdecimal():
+        return redirect(request.app.url("evals:compare", before[:9], after[:9]))
+    if earlier := run.rescored_from or baseline_of(run):
+        return redirect(request.app.url("evals:compare", earlier.number, number))
+    messages.error(request, "There is no earlier run of this set to compare with. Run it again after your next change.")
+    return redirect(request.app.url("evals:run", number))
+
+
+@app_page
+def detail(request: AppRequest, before: int, after: int) -> HttpResponse:
+    runs = [stored_run(request, before), stored_run(request, after)]
+    results = [run_result(run) for run in runs]
+    comparison = compare(results[:1], results[1:])
+    sides = [_shown(run, result) for run, result in zip(runs, results, strict=True)]
+    rows = [
+        {
+            "case": case,
+            "sides": [side.get((case.set, case.name)) for side in sides],
+            "is_open": case.change == "regressed" and index < _OPEN_REGRESSIONS,
+        }
+        for index, case in enumerate(comparison.most_pressing_first)
+    ]
+    recent = listed(runs[1].stored_set.runs.exclude(status__in=ACTIVE))[:_CHOICES]
+    context = {
+        "set": runs[1].stored_set,
+        "sides": list(zip(("before", "after"), runs, strict=True)),
+        "before": runs[0],
+        "after": runs[1],
+        "notes": comparison.notes,
+        "totals": [(kind, len(list(group))) for kind, group in groupby(c.change for c in comparison.most_pressing_first)],
+        "rows": rows,
+        "choices": sorted({*recent, *runs}, key=lambda run: -run.number),
+        "files": changed_files(runs[0].version.files, runs[1].version.files),
+        "set_files": changed_files(*({"the eval set": run.revision.source} for run in runs)),
+    }
+    return render(request, "evals/compare.html", context)
+
+
+def _shown(run: StoredRun, result: RunResult) -> dict[tuple[str, str], Shown]:
+    return {(result.set, case.name): Shown(run, n, telling_trial(case)) for n, case in enumerate(result.cases, 1)}
