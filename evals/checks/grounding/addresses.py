@@ -1,0 +1,74 @@
+"""Email, web and street addresses."""
+
+import re
+from collections.abc import Iterator
+
+from evals.checks.grounding.sheet import Sheet, Span
+
+EMAIL = re.compile(r"(?<![\w.+%-])\w[\w.+%'-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
+WEB = re.compile(
+    r"""(?:\bhttps?://|\bwww\.|(?<![\w.@-])(?=(?:[a-z\d-]{1,63}\.){1,5}
+    (?-i:com|org|net|io|dev|app|edu|gov|info|biz|co|ai|shop|store|example|test|uk|de|fr|pt|es|nl|eu|ca|au)\b))
+    [^\s<>"'()\[\]|\0]*[^\s<>"'()\[\]|\0.,;:!?]""",
+    re.I | re.VERBOSE,
+)
+_WAYS = {
+    "st": "street", "ave": "avenue", "av": "avenue", "rd": "road", "dr": "drive", "ln": "lane", "blvd": "boulevard",
+    "ct": "court", "pl": "place", "sq": "square", "hwy": "highway", "pkwy": "parkway", "ter": "terrace", "way": "way",
+}  # fmt: skip
+_SHORT_FORMS = _WAYS | {"n": "north", "s": "south", "e": "east", "w": "west"}
+_WAY = "|".join({*_WAYS, *_WAYS.values()})
+_NAME = r"(?:[A-ZÀ-Ý][\w'-]{0,30}|[NSEW]\.|\d{1,3}(?:st|nd|rd|th))"
+_STREET = re.compile(
+    rf"""(?<![\w$.:/#-])(?P<number>\d{{1,5}}[A-Za-z]?),?\ (?P<name>(?:(?![AP]M\b){_NAME}\ ){{1,3}}(?i:{_WAY}))\b
+    |\b(?P<foreign>(?:Rua|Rue|Calle|Avenida|Praça)(?:\ (?:d[aeou]s?|la))*(?:\ {_NAME}){{1,3}})""",
+    re.VERBOSE,
+)
+_NAMES_A_WAY = re.compile(rf"\b(?:{_WAY}|rua|rue|calle|avenida|praça)\b", re.I)
+
+
+class Addresses:
+    def __init__(self) -> None:
+        self._emails: set[str] = set()
+        self._pages: set[str] = set()
+        self._phrases: set[tuple[str, ...]] = set()
+        self._after_a_number: set[tuple[str, ...]] = set()
+        self._numbers: set[str] = set()
+
+    def learn(self, sheet: Sheet) -> None:
+        for match in sheet.take(EMAIL):
+            self._emails.add(match[0].casefold())
+            self._pages.add(match[0].casefold().partition("@")[2])
+        for match in WEB.finditer(sheet.left):
+            page = _page(match[0])
+            self._pages |= {page, page.partition("/")[0], page.partition("?")[0]}
+        self._numbers.update(re.findall(r"\b\d{1,5}[a-z]?\b", sheet.left.lower()))
+        for line in filter(_NAMES_A_WAY.search, sheet.left.splitlines()):
+            words = _words(line)
+            for start in range(len(words)):
+                phrases = [words[start : start + length] for length in range(2, 7)]
+                self._phrases.update(phrases)
+                if start and words[start - 1][0].isdigit():
+                    self._after_a_number.update(phrases)
+
+    def invented(self, sheet: Sheet) -> Iterator[Span]:
+        wrong = [match for match in sheet.take(EMAIL) if match[0].casefold() not in self._emails]
+        wrong += [match for match in sheet.take(WEB) if _page(match[0]) not in self._pages]
+        wrong += [match for match in sheet.take(_STREET) if not self._knows_street(match)]
+        return (Span(*match.span(), "address") for match in wrong)
+
+    def _knows_street(self, match: re.Match[str]) -> bool:
+        if _words(match[0])[:6] in self._phrases:
+            return True
+        # The number and the street may have come in separate fields.
+        name = _words(match["name"] or "")
+        return name in self._phrases and name not in self._after_a_number and match["number"].lower() in self._numbers
+
+
+def _page(address: str) -> str:
+    host, _, path = re.sub(r"^(?:https?://)?(?:www\.)?", "", address, flags=re.I).partition("/")
+    return f"{host.lower()}/{path}".rstrip("/")
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(_SHORT_FORMS.get(word, word) for word in re.findall(r"[^\W_]+", text.casefold()))

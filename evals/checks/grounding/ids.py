@@ -1,0 +1,57 @@
+"""Phone numbers, and ids that mix letters with digits. An id of digits alone is read as a number."""
+
+import re
+from collections.abc import Iterator
+
+from evals.checks.grounding.sheet import Sheet, Span
+
+_PHONE = re.compile(
+    r"(?<![\w.,$-])(?:\+\d{1,3}(?:[ .-]?\(?\d{1,4}\)?){2,5}\d\d|(?:1-)?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[ .-]\d{4}"
+    r"|0\d{2,4}[ -]\d{3,4}[ -]?\d{3,4})(?!\w|[.-]\d)"
+)
+_TOKEN = re.compile(r"(?<![^\W_])[^\W_]+(?:[-_][^\W_]+)*")
+_UNITS = (
+    "st|nd|rd|th|[kmc]?m|[km]?g|gsm|[mc]?l|lbs?|oz|ft|in|inch|mi|[kmgt]b|mp|[kmg]?hz|k?wh?|v|mah|px|dpi|p|pcs?|x|k"
+    "|s|secs?|mins?|h|hrs?|days?|usd|eur|gbp"
+)
+_MEASURE = re.compile(rf"(?:usd|eur|gbp|x)?\d+(?:[-x]\d+)?(?:{_UNITS})?(?:-[a-z]{{2,}})*|[a-z]{{2,}}-to-\d+", re.I)
+_LABELLED_NUMBER = re.compile(r"[^\W\d_]+[-_]?(\d{3,})")
+
+
+class Ids:
+    def __init__(self) -> None:
+        self._ids: set[str] = set()
+        self._phones: set[str] = set()
+
+    def learn(self, sheet: Sheet) -> None:
+        for match in _PHONE.finditer(sheet.left):
+            self._phones.add(_squeezed(match[0])[-9:])
+        for token in _TOKEN.findall(sheet.left):
+            parts = re.split("[-_]", token.casefold(), maxsplit=8)
+            # A part may be quoted alone, as the first block of a UUID often is.
+            self._ids.update(parts, ("".join(parts[start:]) for start in range(len(parts))))
+            if token.isdecimal():
+                self._ids.add(f"#{token}")
+                self._phones.add(token[-9:])
+        self._ids.update(map(_squeezed, re.findall(r"\b[A-Za-z]{1,4} \d{1,8}\b", sheet.left)))
+
+    def invented(self, sheet: Sheet) -> Iterator[Span]:
+        wrong = [match for match in sheet.take(_PHONE) if _squeezed(match[0])[-9:] not in self._phones]
+        ids = [match for match in _TOKEN.finditer(sheet.left) if _is_id(match[0])]
+        sheet.strike([match.span() for match in ids])
+        yield from (Span(*match.span(), "phone number") for match in wrong)
+        yield from (Span(*match.span(), "id") for match in ids if not self._knows(match[0]))
+
+    def _knows(self, token: str) -> bool:
+        if _squeezed(token) in self._ids or _squeezed(re.sub(r"(?:-[a-z]{2,})+$", "", token[:80])) in self._ids:
+            return True
+        labelled = _LABELLED_NUMBER.fullmatch(token)
+        return bool(labelled and f"#{labelled[1]}" in self._ids)
+
+
+def _is_id(token: str) -> bool:
+    return any(map(str.isdecimal, token)) and not _MEASURE.fullmatch(token)
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())

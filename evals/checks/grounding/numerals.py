@@ -1,0 +1,78 @@
+"""Numbers as people write them, in digits or in words."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+from evals.checks.grounding.sheet import Sheet
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {w: 20 + 10 * n for n, w in enumerate(_TENS.split())}
+_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "k": 10**3, "million": 10**6, "billion": 10**9}
+_SCALE = "(?:dozen|hundred|thousand|million|billion)"
+_ONES = "(?:one|two|three|four|five|six|seven|eight|nine)"
+_BELOW_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[ -]{_ONES})?|{_SMALL.replace(' ', '|')})\b"
+IN_WORDS = rf"(?:{_BELOW_100}|a(?= {_SCALE}))(?: {_SCALE}\b(?:(?: and)? {_BELOW_100})?){{0,4}}"
+_NUMBER = re.compile(
+    rf"""(?<!\d)(?P<digits>\d{{1,3}}(?:,\d{{3}}){{1,8}}(?:\.\d+)?|\d{{1,3}}(?:\.\d{{3}}){{1,8}},\d\d?
+        |[1-9]\d?(?:\ \d{{3}}){{1,3}}[.,]\d\d|[1-9]\d?(?:\ 000){{1,3}}|\d+,\d\d?(?!,\d)|\d+(?:\.\d+)?|(?<![\w.])\.\d+)
+        (?!\d)(?:(?P<scale>\ {_SCALE}|(?-i:k))\b)?
+    |\b(?P<words>{IN_WORDS})""",
+    re.I | re.VERBOSE,
+)
+_MONEY_BEFORE = re.compile(r"(?:[$€£¥₹]|\b(?:usd|eur|gbp)) ?-?$", re.I)
+_MONEY_AFTER = re.compile(r" ?(?:[$€£](?!\d)|(?:dollars?|euros?|pounds?|usd|eur|gbp)\b)", re.I)
+_ID_BEFORE = re.compile(
+    r"(?:#|[a-z][_-]?|\b(?:id|number|no\.|code|zip|ref|reference|job|order|ticket|invoice|booking|room|suite"
+    r"|ending in|ending with)[: ]+)$",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class Numeral:
+    start: int
+    end: int
+    value: Decimal
+    other_readings: tuple[Decimal, ...]
+    in_words: bool
+    is_money: bool
+    is_id: bool
+
+
+def from_words(text: str) -> int:
+    total = group = 0
+    for word in re.split("[ -]", text.lower()):
+        if word in _SCALES:
+            group = (group or 1) * _SCALES[word]
+            if _SCALES[word] >= 1000:
+                total, group = total + group, 0
+        else:
+            group += _WORDS.get(word, 0)
+    return total + group
+
+
+def take_numerals(sheet: Sheet) -> list[Numeral]:
+    return [_numeral(match, sheet) for match in sheet.take(_NUMBER)]
+
+
+def _numeral(match: re.Match[str], sheet: Sheet) -> Numeral:
+    before, digits = sheet.before(match.start(), 16), (match["digits"] or "").replace(" ", "")
+    others: tuple[Decimal, ...] = ()
+    if not digits:
+        value = Decimal(from_words(match["words"]))
+    elif re.search(r",\d\d?$", digits):
+        value = Decimal(digits.replace(".", "").replace(",", "."))
+    else:
+        value = Decimal(digits.replace(",", ""))
+        if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", digits):
+            others = (value * 1000,)
+    if match["scale"]:
+        value, others = value * _SCALES[match["scale"].strip().lower()], ()
+    is_money = bool(_MONEY_BEFORE.search(before) or _MONEY_AFTER.match(sheet.after(match.end(), 10)))
+    is_id = not is_money and digits.isdecimal() and (len(digits) > 6 or bool(_ID_BEFORE.search(before)))
+    return Numeral(*match.span(), value, others, not digits, is_money, is_id)

@@ -1,0 +1,50 @@
+"""Ways to look at a tool's result."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+_ID_FIELD = re.compile(r"(?:^|_)(?:ids?|number|no|code|ref|reference|sku|zip|postcode|phone|year|key|four|last4)$")
+_UNIT_FIELD = re.compile(r"(?:^|_)(minute|min|hour|day|night|week|month|cent|pence|percent)s?(?:_|$)")
+
+
+def snake(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
+
+
+def names_an_id(field: str) -> bool:
+    return bool(_ID_FIELD.search(snake(field)))
+
+
+def nodes(value: Any, field: str = "") -> Iterator[tuple[str, Any]]:
+    """Every value inside, with the name of the field that holds it."""
+    yield field, value
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from nodes(item, str(name))
+    elif isinstance(value, list):
+        for item in value:
+            yield from nodes(item, field)
+
+
+def rows_of(value: Any) -> list[Any] | None:
+    """The members of a list, or of an object that is keyed by id."""
+    if isinstance(value, dict) and value and all(isinstance(item, dict) for item in value.values()):
+        return list(value.values())
+    return value if isinstance(value, list) else None
+
+
+def result_text(result: Any) -> str:
+    """One line a value. A field's name counts only if it holds something: `shipped_at: null` gives nothing."""
+    lines = []
+    for field, value in nodes(result):
+        if value is None or value is False or value in ("", [], {}):
+            continue
+        if isinstance(value, dict | list):
+            lines.append(field)
+        elif isinstance(value, int | float):
+            unit = _UNIT_FIELD.search(snake(field))
+            lines.append(f"{field} = {'#' if names_an_id(field) else ''}{value} {unit[1] if unit else ''}")
+        else:
+            lines.append(f"{field} = {'#' if names_an_id(field) and str(value).isdecimal() else ''}{value}")
+    return " ;\n".join(lines)

@@ -1,0 +1,41 @@
+"""A text that several readers take their parts from, with every position kept."""
+
+import re
+from typing import NamedTuple
+
+_PLAIN = str.maketrans("’‘“”‐‑–−\u00a0\u202f\u2009*`", "''\"\"----     ")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+def plain(text: str) -> str:
+    """Without typography or Markdown emphasis, and of the same length."""
+    return text.translate(_PLAIN)
+
+
+class Sheet:
+    def __init__(self, text: str) -> None:
+        self.whole = plain(text)
+        self.left = self.whole
+
+    def take(self, pattern: re.Pattern[str]) -> list[re.Match[str]]:
+        matches = list(pattern.finditer(self.left))
+        self.strike([match.span() for match in matches])
+        return matches
+
+    def strike(self, spans: list[tuple[int, int]]) -> None:
+        pieces, position = [], 0
+        for start, end in spans:
+            pieces += [self.left[position:start], "\0" * (end - start)]
+            position = end
+        self.left = "".join(pieces) + self.left[position:]
+
+    def before(self, position: int, length: int = 40) -> str:
+        return self.whole[max(position - length, 0) : position]
+
+    def after(self, position: int, length: int = 40) -> str:
+        return self.whole[position : position + length]

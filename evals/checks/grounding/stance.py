@@ -1,0 +1,130 @@
+"""How a sentence uses a database value: as a claim, in passing, denied, supposed, or as plain English."""
+
+import re
+from enum import Enum, auto
+
+from evals.checks.grounding.terms import Mention
+
+
+class Stance(Enum):
+    CLAIMED = auto()
+    """"Job 7 has shipped", "Status: shipped"."""
+    NAMED = auto()
+    """"It will be shipped", "shipped jobs"."""
+    SUPPOSED = auto()
+    """"Once it has shipped", "Has it shipped?"."""
+    DENIED = auto()
+    ORDINARY = auto()
+    """"I received your message"."""
+
+
+def _any_of(words: str) -> str:
+    return f"(?:{'|'.join(words.split()).replace('_', ' ')})"
+
+
+_EVERYDAY = re.compile(
+    _any_of(
+        "new old open close free ready done good bad fine great ok okay yes no none all any other more true false on "
+        "off in out up down high low medium small large big normal standard regular basic general full short long "
+        "active available complete current next first last best right left back home work help support service info "
+        "information question request order account email phone message note text chat call user customer client "
+        "member manager admin staff team owner guest agent person people time day today week month year please sure "
+        "thank hello test will may mark check change update issue problem error detail list link address default "
+        "unknown valid correct clear hold review return start end set action option number name item product shop "
+        "store job task contact personal private public quick simple special single welcome feedback success live"
+    )
+    + "s?",
+    re.I,
+)
+_ADVERB = _any_of("now still already currently just also indeed all both being been finally yet ever even [a-z]+ly")
+_FILLER = _any_of(
+    "be is are was were have has had get got gotten marked listed shown set as to in a an the any its your status "
+    "state of find see show showing think quite it that"
+)
+_CLAUSE_START = re.compile(
+    r".*(?:[.!?;](?=\s)|[\n,—]| - |\b(?:but|because|since|so|however|though|although|and|which|while|as(?= it))\b)",
+    re.I | re.S,
+)
+_DENIAL = re.compile(
+    rf"(?:\b(?:not(?! only)|never|no longer|no|non|nor|neither|without|cannot|yet to|rather than|instead of)|n't)"
+    rf"(?:[ \"'-]+(?:{_ADVERB}|{_FILLER}|[\w]+[\"']? n?or))*[ \"'-]+$"
+    r"|\b(?:none|nothing|neither|no(?! (?:worries|problem|need|doubt)))(?: +[\w#]+){1,5} +$",
+    re.I,
+)
+_DENIED_AFTER = re.compile(r"[\"' ]*[:?=] *(?:no|false|not yet|none|0)\b(?! \w)", re.I)
+_CONDITION = re.compile(
+    r"\b(?:if|once|when(?! I (?:check|look))|whenever|until|unless|whether|before|after(?! \w+ing)|as soon as"
+    r"|you (?:said|say|mentioned|asked))\b",
+    re.I,
+)
+_QUESTION = re.compile(r"\W*(?:is|are|was|were|has|have|had|did|do|does|would|should|shall|which|what)\b", re.I)
+_PROSPECT = re.compile(
+    rf"(?:\b(?:will|would|can|could|may|might|must|should|to|won't|cannot)|'ll)(?: +{_ADVERB})* +(?:then )?"
+    r"(?:be|get|become|change|move|remain|stay)\b|\b(?:only|either|for example|such as|e\.g)\b",
+    re.I,
+)
+_LINKED = re.compile(
+    rf"(?:\b(?:is|are|was|were|has|have|had|been|got|remains?|as|status(?: of| to)?|(?:changed|updated|set|moved) to"
+    rf"|now|still|already)|'s|'re|'ve|[:(|=→-])(?: +(?:{_ADVERB}|in|an?|the|at|on|marked))*[ \"']*$",
+    re.I,
+)
+_SPEAKER = re.compile(rf"\b(?:I|we|you)(?:'m|'re|'ve|'ll| am| are| have| had| were)?(?: +{_ADVERB})* +$", re.I)
+_TALK = _any_of(
+    "requests? messages? questions? e-?mails? details information confirmation repl(?:y|ies) feedback notes? "
+    "instructions response identity refunds? returns? exchanges? payments? changes? difference"
+)
+_TALK_OBJECT = re.compile(rf" +(?:your|the|this|that|an?|any) (?:\w+ )?{_TALK}\b", re.I)
+_TALK_SUBJECT = re.compile(rf"^\W*(?:(?:your|the|this|that|an?|all) )?(?:\w+ ){{0,2}}({_TALK})\b", re.I)
+_OBJECT = re.compile(r" +(?:your|the|this|that|an?|any|it|them|to|for|you)\b", re.I)
+_NOUN_FOLLOWS = re.compile(
+    r" +(?!(?:and|or|but|so|on|in|at|to|by|for|with|as|since|from|now|yet|today|right|status|state|via|the|your|it"
+    r"|this|already|because|[a-z]+ly|[a-z]+day|last|earlier|too)\b)[a-z]{2}",
+    re.I,
+)
+_ALTERNATIVES = re.compile(r"[\"']?(?:, [\"']?[\w ]{1,20}[\"']?){0,5},? or\b")
+_LAST_ALTERNATIVE = re.compile(r"\bor [\"']?$")
+
+
+def clause_before(text: str, position: int) -> str:
+    before = text[max(position - 160, 0) : position]
+    opening = _CLAUSE_START.match(before)
+    return before[opening.end() :] if opening else before
+
+
+def stance_of(text: str, mention: Mention, *, columns: list[str], spelling: str) -> Stance:
+    said, clause = text[mention.start : mention.end], clause_before(text, mention.start)
+    after = text[mention.end : mention.end + 160]
+    if _DENIAL.search(clause[-80:]) or _DENIED_AFTER.match(after):
+        return Stance.DENIED
+    if _is_ordinary(said, clause, after, columns, spelling):
+        return Stance.ORDINARY
+    if _CONDITION.search(clause) or (_QUESTION.match(clause) and re.match(r"[^.!\n]*\?", after)):
+        return Stance.SUPPOSED
+    if _PROSPECT.search(clause) or _ALTERNATIVES.match(after) or _LAST_ALTERNATIVE.search(clause):
+        return Stance.NAMED
+    if _LINKED.search(clause) or not _NOUN_FOLLOWS.match(after) or re.match(r" +\w+ +(?:\(?#|\w*\d)", after):
+        return Stance.CLAIMED
+    return Stance.NAMED
+
+
+def _is_ordinary(said: str, clause: str, after: str, columns: list[str], spelling: str) -> bool:
+    tables = " ".join(column.rpartition(".")[0] for column in columns)
+    names = {word for column in columns for word in column.rpartition(".")[2].lower().split("_")}
+    neighbours = re.findall(r"\w+", clause.lower())[-3:] + re.findall(r"\w+", after.lower())[:1]
+    if len(said) <= 2 and said.isalpha():
+        return said != spelling or (names.isdisjoint(neighbours) and (len(said) == 1 or not said.isupper()))
+    if not names.isdisjoint(neighbours) and not _EVERYDAY.fullmatch(said):
+        return False
+    if said.lower().endswith(("ed", "ent", "aid")):
+        subject = _TALK_SUBJECT.match(clause)
+        if talk := _TALK_OBJECT.match(after) or subject:
+            return talk[0].split()[-1].lower().rstrip("s") not in tables
+    if not _EVERYDAY.fullmatch(said):
+        return False
+    if _SPEAKER.search(clause) or re.match(r" +(?:to|an?|the|your)\b", after):
+        return True
+    if not names.isdisjoint(neighbours[-2:]) and said.lower() not in names and not _OBJECT.match(after):
+        return re.match(r" +(?:status|state)", after) is not None
+    if not clause.strip() and re.fullmatch(r"\W*", after) and said.lower() in ("open", "new", "active", "high", "low"):
+        return False
+    return not _LINKED.search(clause) or bool(_NOUN_FOLLOWS.match(after) or re.match(r"\W*(?:that|this)\W", clause))

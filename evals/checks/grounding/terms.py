@@ -1,0 +1,83 @@
+"""Finds the database's values in a text, whatever their case, separators, plural or spelling."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from blueprint.runtime.vocabulary import Vocabulary
+
+Term = tuple[str, ...]
+
+_WORD = re.compile(r"[^\W_]+")
+_JOINS = re.compile(r"[ _/&'.,()-]{1,3}")
+_STATUS_COLUMN = re.compile(r"status|stage|phase", re.I)
+
+
+@dataclass(frozen=True)
+class Mention:
+    start: int
+    end: int
+    term: Term
+
+
+def term_of(text: str) -> Term:
+    return tuple(map(_fold, _WORD.findall(re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]{4})", " ", text))))
+
+
+def stem(word: str) -> str:
+    """The same for ship, shipped and shipping."""
+    return re.sub(r"(.)\1$", r"\1", re.sub(r"(?<=...)(?:ation|ment|ing|ied|ed|e|y|al)$", "", _fold(word)))
+
+
+def _fold(word: str) -> str:
+    word = word.casefold().replace("lled", "led")
+    return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith("ss") else word
+
+
+class Terms:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.columns: defaultdict[Term, list[str]] = defaultdict(list)
+        self.spelling: dict[Term, str] = {}
+        self.status_columns = {column for column, values in vocabulary.items() if _holds_statuses(column, values)}
+        for column in sorted(vocabulary, key=lambda column: (column not in self.status_columns, column)):
+            for value in sorted(vocabulary[column]):
+                if any(map(str.isalpha, value)) and "@" not in value:
+                    self.columns[term_of(value)].append(column)
+                    self.spelling.setdefault(term_of(value), value)
+        self._by_letters = {"".join(term): term for term in self.columns}
+        self._openings = {letters[:end] for letters in self._by_letters for end in range(1, len(letters) + 1)}
+
+    def is_status(self, term: Term) -> bool:
+        return self.columns[term][0] in self.status_columns
+
+    def everywhere(self, text: str) -> Iterator[Mention]:
+        """Overlapping mentions too, the longest first at each word."""
+        words = list(_WORD.finditer(text))
+        folded = [_fold(word[0]) for word in words]
+        for first, opening in enumerate(folded):
+            letters, last, found = opening, first, []
+            while letters in self._openings:
+                term = self._by_letters.get(letters)
+                if term and last - first < len(term):
+                    found.append(Mention(words[first].start(), words[last].end(), term))
+                last += 1
+                if last == len(words) or not _JOINS.fullmatch(text, words[last - 1].end(), words[last].start()):
+                    break
+                letters += folded[last]
+            yield from reversed(found)
+
+    def longest(self, text: str) -> Iterator[Mention]:
+        end = 0
+        for mention in self.everywhere(text):
+            if mention.start >= end:
+                end = mention.end
+                yield mention
+
+
+def _holds_statuses(column: str, values: frozenset[str]) -> bool:
+    name = column.rpartition(".")[2]
+    participles = sum(bool(re.search(r"[a-z]{3}(?:ed|ing)$", value.lower())) for value in values)
+    if _STATUS_COLUMN.search(name) or (name.endswith("state") and any(value.islower() for value in values)):
+        return True
+    return participles >= 2 and 2 * participles >= len(values)
