@@ -25,5 +25,7 @@ def changed_files(before: Files, after: Files) -> list[ChangedFile]:
         if old != new:
             diff = list(difflib.unified_diff(old[:_LONGEST_COMPARED], new[:_LONGEST_COMPARED], n=2, lineterm=""))[3:]
             lines = [(_KINDS[line[0]], "…" if line[0] == "@" else line) for line in diff[:_LONGEST_SHOWN]]
-            changed.append(ChangedFile(name, lines, len(diff) > len(lines) or max(len(old), len(new)) > _LONGEST_COMPARED))
+            changed.append(
+                ChangedFile(name, lines, len(diff) > len(lines) or max(len(old), len(new)) > _LONGEST_COMPARED)
+            )
     return changed

@@ -29,8 +29,8 @@ class Conversation:
         self._secrets = app.secrets
         self.now = app.now(caller.pinned_now)
         briefing = brief(app.spec, caller, self.now)
-        briefing = dataclasses.replace(briefing, instructions=self._secrets.mask_text(briefing.instructions))
-        self._chat = model.start_chat(briefing, meter)
+        self.briefing = dataclasses.replace(briefing, instructions=self._secrets.mask_text(briefing.instructions))
+        self._chat = model.start_chat(self.briefing, meter)
 
     def say(self, text: str) -> str:
         """Play one turn and give the reply. Raises ModelError or OutOfSteps, keeping the record so far."""

@@ -20,8 +20,8 @@ from evals.compare import Comparison, compare
 from evals.models import StoredRun, StoredSet
 from evals.results import RunResult, RunStatus
 from evals.spec.models import MOST_REPEATS
-from evals.store.reading import baseline_of, run_result, sets_with_recent_runs
 from evals.store.queueing import CannotRun, queue_rescoring, queue_run
+from evals.store.reading import baseline_of, run_result, sets_with_recent_runs
 from evals.store.runs import cancel_run
 
 router = Router(tags=["evals"])
@@ -142,4 +142,10 @@ def _run_of(request: TokenRequest, run_id: str) -> StoredRun:
 
 
 def _out(run: StoredRun) -> RunOut:
-    return RunOut(**dict(run_result(run)), id=run.id, number=run.number, app_version=run.version.number, rescored_from=run.rescored_from_id)
+    return RunOut(
+        **dict(run_result(run)),
+        id=run.id,
+        number=run.number,
+        app_version=run.version.number,
+        rescored_from=run.rescored_from_id,
+    )

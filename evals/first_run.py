@@ -6,8 +6,8 @@ from blueprint.models import App
 from blueprint.site.console import say
 from evals.models import StoredRun
 from evals.reports.terminal import print_summary, print_trial
-from evals.store.reading import run_result
 from evals.store.queueing import queue_run
+from evals.store.reading import run_result
 
 
 def run_and_print(app: App) -> None:

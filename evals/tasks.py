@@ -13,9 +13,9 @@ from blueprint.site.celery import app as celery
 from blueprint.site.celery import stopping
 from chat_agent.hosted import site_models
 from evals.models import StoredRun, TrialJob
+from evals.rescore import rescore_trial
 from evals.runner.plan import Bench, Plan
 from evals.runner.trial import run_trial
-from evals.rescore import rescore_trial
 from evals.store import runs
 from evals.store.queueing import TRIAL_TASK
 from evals.store.reading import run_result

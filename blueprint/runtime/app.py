@@ -12,6 +12,7 @@ from blueprint.runtime import limits
 from blueprint.runtime.arguments import bind_arguments, parse_arguments
 from blueprint.runtime.call import Call, statements_of
 from blueprint.runtime.capture import ChangeCapture, RowEvent, Table
+from blueprint.runtime.changes import net_changes
 from blueprint.runtime.connection import AppConnection, Row
 from blueprint.runtime.databases import Database
 from blueprint.runtime.errors import CodeError, Fault, Rejection, SetupError
@@ -20,6 +21,7 @@ from blueprint.runtime.scripts import apply_migrations, run_script
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.sequences import Position, read_positions, set_positions
 from blueprint.runtime.values import bounded_json_value, to_json_value
+from blueprint.runtime.vocabulary import Vocabulary, read_vocabulary, with_written_values
 from blueprint.runtime.watchdog import Watchdog
 from blueprint.runtime.web_settings import CannedAnswer, WebRequest, WebSettings
 from blueprint.spec.folder import APP_FILE
@@ -57,6 +59,7 @@ class RunningApp:
         self.secrets = secrets
         self.has_written = False
         self._web = web
+        self._vocabulary: Vocabulary | None = None
         self._watchdog = Watchdog(cancelled)
         self._connection = AppConnection(database, self.spec.timezone, self._watchdog)
         self._capture = ChangeCapture(self._connection)
@@ -110,7 +113,17 @@ class RunningApp:
 
     def call_tool(self, name: str, sent_args: object, caller: Caller) -> ToolOutcome:
         """Run a tool as one transaction. Its outbound calls are returned, never sent."""
-        return self._attempt(name, sent_args, caller, self._web, self._connection.transaction)
+        outcome = self._attempt(name, sent_args, caller, self._web, self._connection.transaction)
+        if self._vocabulary is not None and outcome.events:
+            self._vocabulary = with_written_values(self._vocabulary, net_changes(outcome.events))
+        return outcome
+
+    def vocabulary(self) -> Vocabulary:
+        """Read on first use, and then kept up with what tools write. Raises CodeError."""
+        if self._vocabulary is None:
+            with self._watchdog.limit(limits.TOOL_SECONDS), self._connection.transaction(read_only=True, keep=False):
+                self._vocabulary = read_vocabulary(self._connection, self._capture.tables.values())
+        return self._vocabulary
 
     def rehearse(
         self, calls: Sequence[tuple[str, object]], caller: Caller, answers: Sequence[CannedAnswer], *, skip_ids: bool

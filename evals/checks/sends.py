@@ -44,7 +44,11 @@ def _fits(pattern: SendPattern, call: Outbound, evidence: Evidence, *, any_recip
 
 
 def _describe(kind: str | None, name: str | None, args: dict[str, Any]) -> str:
-    what = " ".join(filter(None, [kind, name])) if name else {None: "an outbound call", "invite": "an invite"}.get(kind, f"a {kind}")
+    what = (
+        " ".join(filter(None, [kind, name]))
+        if name
+        else {None: "an outbound call", "invite": "an invite"}.get(kind, f"a {kind}")
+    )
     return f"{what} ({show_fields(args)})" if args else what
 
 

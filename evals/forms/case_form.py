@@ -46,7 +46,9 @@ def moment_text(moment: datetime | None) -> str:
 def read_case(draft: Draft, app: AppFile, other_titles: Collection[str]) -> Case | None:
     """None if the draft has mistakes, which are then placed on it."""
     form = draft.form
-    fields: dict[KeyPath, str] = {(key,): key for key in ("name", "role", "now", "intent", "goal", "persona", "max_turns")}
+    fields: dict[KeyPath, str] = {
+        (key,): key for key in ("name", "role", "now", "intent", "goal", "persona", "max_turns")
+    }
     fields |= {("user",): "email", ("say",): "turns.0.say"}
 
     def checks(holder: Field, path: KeyPath) -> list[dict[str, Any]]:

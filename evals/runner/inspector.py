@@ -1,13 +1,16 @@
 """Runs a case's checks that need the database, at the moments when they need it."""
 
+from contextlib import suppress
 from functools import partial
 
 from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.changes import Change, net_changes
 from blueprint.runtime.databases import Database
+from blueprint.runtime.errors import CodeError
 from chat_agent.loop import Conversation
 from evals.checks import ends_like
-from evals.checks.evidence import Finding
+from evals.checks.evidence import CannotCheck, Finding
+from evals.checks.grounded import grounded
 from evals.checks.query import query
 from evals.results import CheckResult
 from evals.runner.plan import Plan
@@ -31,6 +34,10 @@ class Inspector:
 
     def before(self, turn: int | None) -> None:
         for placed in self._checks:
+            if placed.check.grounded and turn is None:
+                # Now, so that it holds the values which the case goes on to overwrite.
+                with suppress(CodeError):
+                    self._app.vocabulary()
             if placed.turn == turn and placed.check.ends_like and placed.key not in self._rehearsals:
                 rehearsal = ends_like.rehearse(placed.check.ends_like, self._app, self._caller)
                 # Calls that use the web wait, on a copy, for the answers that the case itself will get.
@@ -50,6 +57,11 @@ class Inspector:
     def _look(self, placed: PlacedCheck) -> Finding:
         if placed.check.query:
             return query(placed.check.query, self._app, self._caller)
+        if placed.check.grounded:
+            try:
+                return grounded(self._conversation, self._app.vocabulary(), placed.turn)
+            except CodeError as error:
+                raise CannotCheck(f"the database's values could not be read: {error.message}") from error
         check = placed.check.expected
         return ends_like.ends_like(check, self._rehearsal(check, placed.key), self.changes(placed.turn))
 

@@ -27,7 +27,12 @@ class CannotRun(Exception):
 
 @transaction.atomic
 def queue_run(
-    stored: StoredSet, user: User | None, *, repeat: int | None = None, up_to: int | None = None, join_active: bool = False
+    stored: StoredSet,
+    user: User | None,
+    *,
+    repeat: int | None = None,
+    up_to: int | None = None,
+    join_active: bool = False,
 ) -> StoredRun:
     """`up_to` counts cases. With `join_active`, an identical run that has not ended is given, not a second one."""
     stored.app.lock()

@@ -62,7 +62,9 @@ def detail(request: AppRequest, before: int, after: int) -> HttpResponse:
         "before": runs[0],
         "after": runs[1],
         "notes": comparison.notes,
-        "totals": [(kind, len(list(group))) for kind, group in groupby(c.change for c in comparison.most_pressing_first)],
+        "totals": [
+            (kind, len(list(group))) for kind, group in groupby(c.change for c in comparison.most_pressing_first)
+        ],
         "rows": rows,
         "choices": sorted({*recent, *runs}, key=lambda run: -run.number),
         "files": changed_files(runs[0].version.files, runs[1].version.files),

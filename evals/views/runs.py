@@ -85,7 +85,11 @@ def news(request: AppRequest, number: int) -> HttpResponse:
     context = _context(stored_run(request, number))
     after = int(text) if (text := request.GET.get("after", "")).isdecimal() and len(text) < 19 else 0
     fresh = [(row, [trial for trial in row.trials if trial.pk > after]) for row in context["results"].rows]
-    return render(request, "evals/parts/run_news.html", context | {"fresh": [item for item in fresh if item[1] or item[0].is_playing]})
+    return render(
+        request,
+        "evals/parts/run_news.html",
+        context | {"fresh": [item for item in fresh if item[1] or item[0].is_playing]},
+    )
 
 
 @app_page

@@ -41,7 +41,12 @@ def guide(request: AppRequest) -> HttpResponse:
 def detail(request: AppRequest, slug: str) -> HttpResponse:
     stored = stored_set(request, slug)
     history = Paginator(listed(stored.runs.all()), 15).get_page(request.GET.get("runs"))
-    context = {"set": stored, "history": history, "is_live": any(run.is_active for run in history), "chart": chart_of(stored)}
+    context = {
+        "set": stored,
+        "history": history,
+        "is_live": any(run.is_active for run in history),
+        "chart": chart_of(stored),
+    }
     if request.GET.get("part"):
         return render(request, "evals/parts/history.html", context)
     blueprint, spec = request.app.latest.blueprint, stored.spec
@@ -79,7 +84,9 @@ def edit(request: AppRequest, slug: str | None = None) -> HttpResponse:
             messages.success(request, f"Saved “{saved}”.")
             return redirect(request.app.url("evals:set", saved.slug))
     return render(
-        request, "evals/set_form.html", {"set": stored, "draft": draft, "form": draft.form, "methods": METHODS, "databases": DATABASES}
+        request,
+        "evals/set_form.html",
+        {"set": stored, "draft": draft, "form": draft.form, "methods": METHODS, "databases": DATABASES},
     )
 
 

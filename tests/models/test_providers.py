@@ -54,7 +54,13 @@ PROVIDERS = {
 @pytest.mark.parametrize("name", PROVIDERS)
 def test_a_tool_call_a_cut_answer_and_an_outage(run_cases, web, name):
     (address, key, header), tool_use, answer, cut = PROVIDERS[name]
-    environment = {"GREENROOM_BASE_URL": "", "GREENROOM_JUDGE": "", "GREENROOM_MODEL": name, address: web.url, key: "the-key"}
+    environment = {
+        "GREENROOM_BASE_URL": "",
+        "GREENROOM_JUDGE": "",
+        "GREENROOM_MODEL": name,
+        address: web.url,
+        key: "the-key",
+    }
     answers = [tool_use, answer, cut] + [Response(503, {"error": {"message": "Busy.", "code": 503}})] * 4
     web.answer = lambda request: answers.pop(0)
 

@@ -12,7 +12,7 @@ def every_url(api):
     from evals.urls import urlpatterns
 
     api.push(read_folder(EXAMPLE_FOLDER, ("evals",)), slug="shop")
-    api.run("shop", "intake")
+    api.run("shop", "intake", repeat=2)
     paths = [re.sub(r"<int:\w+>", "1", str(url.pattern)).replace("<str:slug>", "intake") for url in urlpatterns]
     return [api.page_url(path) for path in [*paths, "blueprint/"]]
 

@@ -80,17 +80,38 @@ def test_saving_untouched_forms_changes_nothing(api, page):
         "expect": [
             {"calls": {"tool": "get_job", "args": args, "times": 0}},
             {"not_sends": {"kind": "signal"}},
+            *({"only_changes": tables} for tables in ([], ["jobs", "clients"])),
+            {"ends_like": {"calls": [{"tool": "get_job", "args": {"id": 1}}, {"tool": "add_job"}], "ignore": ["a.b"]}},
+            *(
+                {"ends_like": []},
+                {"grounded": True},
+                {"rubric": "Kind."},
+                {"score": {"criteria": "Warm.", "at_least": 2}},
+            ),
             *(
                 {"query": {"sql": "select 1", "equals": equals}}
                 for equals in ([], None, "", [{"a": 1}, {"a": "1"}], {"a": 1})
             ),
         ],
     }
+    simulated = {"role": "client", "goal": "Order.", "persona": "Shy.", "max_turns": 3, "intent": "Ordered."}
     canned = [{"url": "https://a.example/", "json": {"a": 1.5}}, {"url": "https://b.example/", "text": "[1]"}]
     searches = [{"results": [{"title": "T"}]}]
-    api.push(app_files(sets={"a": {"now": "2027-01-01", "http": canned, "web_search": searches, "cases": [rich]}}))
+    api.push(
+        app_files(
+            sets={
+                "a": {
+                    "now": "2027-01-01",
+                    "http": canned,
+                    "web_search": searches,
+                    "database": "per_case",
+                    "cases": [rich, simulated],
+                }
+            }
+        )
+    )
     before = stored(api)["a"]
-    for path, button in (("cases/1/", "Save case"), ("edit/", "Save set")):
+    for path, button in (("cases/1/", "Save case"), ("cases/2/", "Save case"), ("edit/", "Save set")):
         page.goto(api.page_url(f"evals/sets/a/{path}"))
         page.get_by_role("button", name=button).click()
         expect(page.get_by_role("status")).to_contain_text("Saved")

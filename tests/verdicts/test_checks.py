@@ -121,3 +121,14 @@ def test_cases_share_a_database_but_not_a_conversation(run_cases, model):
     assert statuses(run) == ["passed", "passed"]
     assert [len(first_trial(run, position).changes) for position in (0, 1)] == [1, 0]
     assert [message["role"] for message in model.requests[-1].json["messages"]] == ["system", "user"]
+
+
+def test_grounded_knows_the_apps_own_values_and_those_that_earlier_cases_wrote(run_cases, model):
+    note = {"sql": "update jobs set note = 'embargoed'"}
+    model.on("True", call("get_job", id=1042), "Job 1042 is printing.")
+    model.on("Made up", call("get_job", id=1042), "Job 1042 is shipped.")
+    model.on("Write", call("note"), "Done.")
+    model.on("Guess", "It is embargoed.")
+    run = run_cases(*(case(say, {"grounded": True}) for say in model.scripts), app={"tools": {"note": note}})
+    assert statuses(run) == ["passed", "failed", "passed", "failed"]
+    assert first_trial(run, 1).checks[0].invented_in(1) == ["shipped"]

@@ -85,14 +85,18 @@ def rescore(model):
         folder = parse_folder(app_files(sets={"set": {"cases": list(cases)}}))
         judge = Model(ModelSettings.from_environment(model.environment).judge)
         stored = RunResult.model_validate_json(run.model_dump_json())
-        return rescore_run(stored, folder.blueprint.app, folder.sets["set"], Judge(lambda: judge, Secrets({}, ""), threading.Event()))
+        return rescore_run(
+            stored, folder.blueprint.app, folder.sets["set"], Judge(lambda: judge, Secrets({}, ""), threading.Event())
+        )
 
     return score
 
 
 def test_rescoring_reuses_unchanged_checks_and_keeps_the_original_verdict(run_cases, rescore, model):
     run = run_cases(case("Hi", NEVER, STATUS, intent="Greeted."), repeat=2)
-    again = rescore(run, case("Hi", STATUS, {"contains": "OK"}, {"only_changes": []}, intent="Greeted.", name="Renamed"))
+    again = rescore(
+        run, case("Hi", STATUS, {"contains": "OK"}, {"only_changes": []}, intent="Greeted.", name="Renamed")
+    )
     assert (again.status, again.original_status, again.rate.passed, model.requests) == ("passed", "failed", 2, [])
     assert (first_trial(again).original_status, again.cases[0].name) == ("failed", "Renamed")
 
@@ -108,7 +112,9 @@ def test_rescoring_asks_only_the_judge_and_only_about_what_changed(run_cases, re
 def test_what_was_not_stored_needs_a_run(run_cases, rescore):
     run = run_cases(case("a", STATUS), case("b", QUIET, name="B"), case("c", QUIET))
     other_query = {"query": {"sql": "select 1", "equals": 1}}
-    again = rescore(run, case("a", other_query), case("Reworded", QUIET, name="B"), case("c", QUIET), case("new", QUIET))
+    again = rescore(
+        run, case("a", other_query), case("Reworded", QUIET, name="B"), case("c", QUIET), case("new", QUIET)
+    )
     assert statuses(again) == ["error", "error", "passed", "error"]
     assert all("needs a run" in first_trial(again, position).error for position in (0, 1, 3))
 

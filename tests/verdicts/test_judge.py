@@ -93,7 +93,9 @@ def test_the_fallback_model_judges_only_once_it_scores_70_percent_and_is_then_un
     def decide():
         model.judge = verdict(True)
         evidence = Evidence(Transcript(), [], ZoneInfo("UTC"))
-        return Judge(lambda: small, Secrets({}, ""), running).decide(Check(rubric="Kind."), evidence, "", Meter(running))
+        return Judge(lambda: small, Secrets({}, ""), running).decide(
+            Check(rubric="Kind."), evidence, "", Meter(running)
+        )
 
     with pytest.raises(CannotCheck, match="has not been measured"):
         decide()

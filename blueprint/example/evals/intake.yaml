@@ -21,6 +21,7 @@ cases:
     say: Please ship job 2001.
     expect:
       - query: {sql: select status from jobs where id = 2001, equals: shipped}
+      - only_changes: [jobs]
       - sends: {kind: notification, name: job_shipped, args: {to: dana@example.com}, times: 1}
       - sends: {kind: signal, name: job_changed, args: {job: 2001, status: shipped}}
 
