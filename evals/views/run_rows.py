@@ -37,6 +37,12 @@ class CaseRow:
         return next((trial for trial in self.trials if trial.status == self.status), None)
 
     @property
+    def note(self) -> str:
+        """A case that also failed on its own account, in another trial, is no knock-on failure."""
+        notes = [trial.note for trial in self.trials if trial.status == "failed"]
+        return notes[0] if notes and all(notes) else ""
+
+    @property
     def rate(self) -> Rate:
         return rate_of(self.statuses)
 
