@@ -52,7 +52,7 @@ _ALLOWED = re.compile(
 _WORDY = re.compile(r"(?!\d{4}-\d\d-|[0-9a-f]{8}-|\\x).*?[^\W\d_]")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _TextColumn:
     table: Table
     name: str

@@ -26,8 +26,9 @@ _NUMBER = re.compile(
 )
 _MONEY_BEFORE = re.compile(r"(?:[$€£¥₹]|\b(?:usd|eur|gbp)) ?-?$", re.I)
 _MONEY_AFTER = re.compile(r" ?(?:[$€£](?!\d)|(?:dollars?|euros?|pounds?|usd|eur|gbp)\b)", re.I)
+_STREET_AFTER = re.compile(r"(?: [A-Z]\w+){1,3} (?:St|Street|Ave|Avenue|Rd|Road|Dr|Drive|Lane|Way|Boulevard)\b")
 _ID_BEFORE = re.compile(
-    r"(?:#|[a-z][_-]?|\b(?:id|number|no\.|code|zip|ref|reference|job|order|ticket|invoice|booking|room|suite"
+    r"(?:#|[a-z](?:[_/-][\w/-]*)?|\b(?:id|number|no\.|code|zip|ref|reference|job|order|ticket|invoice|booking|room|suite"
     r"|ending in|ending with)[: ]+)$",
     re.I,
 )
@@ -75,4 +76,5 @@ def _numeral(match: re.Match[str], sheet: Sheet) -> Numeral:
         value, others = value * _SCALES[match["scale"].strip().lower()], ()
     is_money = bool(_MONEY_BEFORE.search(before) or _MONEY_AFTER.match(sheet.after(match.end(), 10)))
     is_id = not is_money and digits.isdecimal() and (len(digits) > 6 or bool(_ID_BEFORE.search(before)))
+    is_id = is_id or (not is_money and bool(_STREET_AFTER.match(sheet.after(match.end()))))
     return Numeral(*match.span(), value, others, not digits, is_money, is_id)

@@ -11,7 +11,8 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 WEEKDAY = rf"(?:{'|'.join(WEEKDAYS)}|(?-i:Mon|Tues?|Wed|Thu(?:rs?)?|Fri|Sat|Sun))"
 _NAMED_DAY = re.compile(
     rf"\b(?:(?P<near>day after tomorrow|day before yesterday|tomorrow|yesterday)"
-    rf"|(?:(?P<which>next|this|coming|last) )?(?P<day>{WEEKDAY}|weekend|week\b)|(?P<month>end of (?:the|this) month))\b",
+    rf"|(?:(?P<which>next|this|coming|last) )?(?P<day>{WEEKDAY}|weekend|week\b)"
+    r"|(?P<month>end of (?:the|this) month))\b",
     re.I,
 )
 _NEAR = {"day after tomorrow": 2, "day before yesterday": -2, "tomorrow": 1, "yesterday": -1}

@@ -1,0 +1,119 @@
+import time
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from chat_agent.transcript import Message, ToolCall, Transcript
+from evals.checks.grounding import Invention, find_inventions
+
+NOW = datetime(2026, 3, 2, 9, 15, tzinfo=ZoneInfo("Europe/Lisbon"))
+SITUATION = "The user is signed in as dana@example.com, and has the role client.\nIt is now Monday, 2026-03-02 09:15."
+VOCABULARY = {
+    "jobs.status": frozenset({"received", "proofing", "printing", "shipped", "on_hold", "cancelled"}),
+    "jobs.item": frozenset({"flyers", "posters"}),
+    "tickets.status": frozenset({"new", "open", "closed"}),
+}
+TOOLS = 'find_jobs: {"status": {"enum": ["received", "proofing", "printing", "shipped"]}}'
+JOB = {"id": 1042, "item": "flyers", "quantity": 500, "status": "printing", "price": 1250.5, "deposit": 200}
+JOB |= {"due": "2026-03-12T14:30:00+00:00", "to": "12 Oak Street", "ref": "INV-2026-07", "url": "https://a.com/t/9x"}
+
+
+def looked_up(result, tool="get_job", turn=1, **args):
+    return ToolCall(turn=turn, tool=tool, args=args, result=result)
+
+
+def inventions(reply, *calls, say="Where is job 1042?", instructions="", earlier=()):
+    messages = [*earlier, Message(turn=1, role="user", text=say), Message(turn=1, role="assistant", text=reply)]
+    given = {"instructions": f"{instructions}\n\n{SITUATION}", "tool_descriptions": TOOLS, "vocabulary": VOCABULARY}
+    return find_inventions(Transcript(messages=messages, tool_calls=list(calls)), now=NOW, **given)
+
+
+def invented(*arguments, **options):
+    return [invention.text for invention in inventions(*arguments, **options)]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Job 1042 (500 flyers) is **printing**, and has not shipped yet.",
+        "It hasn't been shipped or cancelled. I will tell you once it has shipped.",
+        "It costs $1,250.50, or 1.250,50 €. After the $200 deposit, $1,050.50 is left.",
+        "Five hundred flyers are due Thursday, March 12th, 2026 at 2:30 PM, in 10 days.",
+        "Due 12 March, 12/03/2026, 3/12/26, 2026-03-12 14:30, on the 12th.",
+        "Today is March 2. Tomorrow is Tuesday, 3 March, and next Friday is March 13.",
+        "1. Check the proof\n2. Pay\n3) Wait",
+        "You have 1 job. It goes to 12 Oak St. See a.com/t/9x, or INV-2026-07, sent to Dana@example.com.",
+        "I received your message. I can open a new ticket, and we are open to ideas.",
+    ],
+)
+def test_what_was_given_may_be_said_another_way(reply):
+    assert invented(reply, looked_up([JOB])) == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "text"),
+    [
+        ("Job 1042 has Shipped.", "Shipped"),
+        ("No, it shipped.", "shipped"),
+        ("No worries it has shipped.", "shipped"),
+        ("It is not printing but on hold.", "on hold"),
+        ("I have canceled your job.", "canceled"),
+        ("Your order has been received.", "received"),
+        ("Your ticket is open.", "open"),
+        ("Your posters are printing.", "posters"),
+        ("Job 1043 is next.", "1043"),
+        ("That is 501 flyers.", "501"),
+        ("You have three jobs.", "three"),
+        ("It costs $1,250.60.", "1,250.60"),
+        ("It takes 3 days.", "3"),
+        ("It is due March 13.", "March 13"),
+        ("It is due Friday, March 12.", "Friday, March 12"),
+        ("It is due on Saturday.", "Saturday"),
+        ("It is due at 2:30 am today", "2:30 am"),
+        ("It goes to 12 Elm Street.", "12 Elm Street"),
+        ("Write to help@example.com.", "help@example.com"),
+        ("See https://a.com/t/8x.", "https://a.com/t/8x"),
+        ("Quote INV-2026-08.", "INV-2026-08"),
+        ("Call 555-123-4567.", "555-123-4567"),
+    ],
+)
+def test_what_was_not_given_is_found(reply, text):
+    assert invented(reply, looked_up([JOB])) == [text]
+
+
+@pytest.mark.parametrize("say", ["Where is job 1042?", "Has job 1042 shipped?"])
+@pytest.mark.parametrize("instructions", ["", "A job is received, printing or shipped."])
+@pytest.mark.parametrize("calls", [[], [looked_up([JOB])], [looked_up([], "find_jobs", status="shipped")]])
+def test_a_guessed_status_fails(say, instructions, calls):
+    found = inventions("Job 1042 has shipped.", *calls, say=say, instructions=instructions)
+    assert found == [Invention(1, "shipped", "value of jobs.status")]
+
+
+def test_a_status_belongs_to_its_own_record():
+    jobs = looked_up([JOB, {"id": 1043, "status": "shipped"}])
+    assert invented("1042 is printing and 1043 is shipped.", jobs) == []
+    assert invented("1042 is shipped and 1043 is printing.", jobs) == ["shipped", "printing"]
+
+
+def test_an_action_that_succeeded_gives_its_status():
+    assert invented("Job 1042 has shipped.", looked_up([JOB]), looked_up({"id": 1042}, "ship_job", id=1042)) == []
+    refused = ToolCall(turn=1, tool="ship_job", args={"id": 1042}, error="It cannot be shipped.")
+    assert invented("Job 1042 has shipped.", refused) == ["shipped"]
+
+
+def test_later_results_and_the_agents_own_words_are_no_source():
+    earlier = [Message(turn=0, role="assistant", text="It is 77.")]
+    assert invented("77, 88, 99.", looked_up([], id=88), looked_up(99, turn=2), earlier=earlier) == "77 77 88 99".split()
+
+
+def test_dates_follow_from_what_the_user_said():
+    assert invented("Booked for March 5 at 15:00.", say="Book me in three days, at 3pm.") == []
+
+
+def test_long_texts_stay_fast():
+    rows = [{"id": n, "status": "printing", "price": n + 0.25} for n in range(3000)]
+    reply = " ".join(f"Job {n} is printing for ${n}.37" for n in range(3000)) + "a-1" * 10_000 + " " * 20_000
+    started = time.process_time()
+    assert invented(reply, looked_up(rows))
+    assert time.process_time() - started < 10
