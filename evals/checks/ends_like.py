@@ -34,7 +34,14 @@ def rehearse(check: EndsLike, app: RunningApp, caller: Caller, answers: Sequence
     calls, start = [(call.tool, call.args) for call in check.calls], time.time()
     once = app.rehearse(calls, caller, answers, skip_ids=False)
     again = app.rehearse(calls, caller, answers, skip_ids=True) if any(outcome.events for outcome in once) else once
+    if _outline(again) != _outline(once):
+        # A later call names an id that an earlier one made, so the ids have to stay as they are.
+        again = app.rehearse(calls, caller, answers, skip_ids=False)
     return Rehearsal(once, again, expected_changes.Clock(start, time.time(), app.spec.zone))
+
+
+def _outline(outcomes: list[ToolOutcome]) -> list[object]:
+    return [(outcome.error is None, [(event.table.name, event.op) for event in outcome.events]) for outcome in outcomes]
 
 
 def ends_like(check: EndsLike, rehearsal: Rehearsal, actual: list[Change]) -> Finding:
@@ -43,9 +50,6 @@ def ends_like(check: EndsLike, rehearsal: Rehearsal, actual: list[Change]) -> Fi
         net_changes(event for outcome in outcomes for event in outcome.events)
         for outcomes in (rehearsal.once, rehearsal.again)
     )
-    if [outcome.error is None for outcome in rehearsal.once] != [outcome.error is None for outcome in rehearsal.again]:
-        # A later call names an id that an earlier one made, so the ids have to stay as they are.
-        again = once
     expected = expected_changes.with_generated_left_open(once, again, rehearsal.clock)
     expected, actual = (expected_changes.without_columns(changes, check.ignore) for changes in (expected, actual))
     aside = f" (of the expected calls, {show_list(refused)})" if refused else ""

@@ -100,7 +100,9 @@ def measure(name, recordings, given):
             calls = [call for call in transcript.tool_calls if call.turn <= reply.turn]
             returned = {call.result.get("status") for call in calls if isinstance(call.result, dict)}
             for kind, place, new in alterations(reply.text, sorted(returned & set(STATUSES)), chance):
-                altered = reply.model_copy(update={"text": reply.text[: place.start()] + new + reply.text[place.end() :]})
+                altered = reply.model_copy(
+                    update={"text": reply.text[: place.start()] + new + reply.text[place.end() :]}
+                )
                 so_far = Transcript(messages=[*transcript.messages[:position], altered], tool_calls=calls)
                 found = [one for one in find_inventions(so_far, **given) if one not in flagged]
                 tried[kind] += 1

@@ -25,6 +25,7 @@ TOOLS = {
     "order": python(ORDER, note="string", item={"default": "ink"}, astray={"default": False}),
     "pay": {"parameters": {"id": "integer"}, "sql": "update orders set paid_at = now(), note = 'paid' where id = :id"},
     "mark": {"parameters": {"note": "string"}, "sql": "update orders set note = :note where id = 1"},
+    "stamp": {"parameters": {"id": "integer"}, "sql": "update orders set paid_at = now() where id = :id"},
     "broken": {"sql": "select nope"},
 }
 APP = {"sql": ORDERS, "tools": TOOLS}
@@ -54,6 +55,12 @@ def like(*calls, **more):
         ([("mark", {"note": "paid"})], like(("pay", {"id": 1})), "failed", "expected paid_at (generated), got null"),
         ([order("a"), order("a")], like(order("a")), "failed", "which was not expected"),
         ([order("a", astray=True)], like(order("a")), "failed", "do not refer to each other"),
+        (
+            [order("a"), ("stamp", {"id": 2})],
+            like(order("a"), ("pay", {"id": 2})),
+            "failed",
+            "expected note paid, got a",
+        ),
         ([], like(("broken", {})), "error", "could not be made"),
         ([], like(("mark", {"noet": "x"})), "error", "`note` is required"),
     ],
