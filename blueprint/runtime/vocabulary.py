@@ -108,7 +108,7 @@ def _is_word(value: object) -> bool:
 
 
 def _few_values(connection: AppConnection, columns: list[_TextColumn], rows: int) -> dict[_TextColumn, list[str]]:
-    few = {}
+    few: dict[_TextColumn, list[str]] = {}
     for start in range(0, len(columns), 100):
         batch = columns[start : start + 100]
         query = sql.SQL("select {}").format(sql.SQL(", ").join(column.distinct(rows) for column in batch))

@@ -32,7 +32,7 @@ def test_declared_values_need_no_rows(start_app):
 
 def test_text_columns_count_when_their_values_are_short_and_few(start_app):
     sql = """
-    create table t as select case when n = 100000 then 'lost' else 'kept' end as fate, 'name ' || n as name,
+    create table t as select case when n = 50000 then 'lost' else 'kept' end as fate, 'name ' || n as name,
         repeat('long ', 20) as story, array['a tag'] as tags from generate_series(1, 100000) n;
     """
     found = vocabulary_of(start_app(sql))

@@ -35,11 +35,14 @@ class Arithmetic:
         """Quantities that a reply stated rightly, which are the likeliest operands of what it says next."""
         self._spoken += amounts
 
+    def products(self, in_reply: list[int]) -> set[int]:
+        return _products(_latest(self.given, 4)) | _products(_latest(in_reply, 4))
+
     def explainer(self, in_reply: list[int]) -> Callable[[int], bool]:
         given, spoken = _latest(self.given, 120), _latest(self._spoken + in_reply, 24)
         plain = _pairs(given[:FEW_OPERANDS]) | _pairs(_latest(in_reply, FEW_OPERANDS))
         plain |= {sum(in_reply), sum(given) if len(given) <= FEW_OPERANDS else 0} - {0}
-        plain |= _products(given[:4]) | _products(_latest(in_reply, 4))
+        plain |= self.products(in_reply)
         plain |= {0} if len(set(in_reply)) < len(in_reply) else set()
         families: list[Callable[[], Iterable[int]]] = [
             lambda: _runs(in_reply[:60]),

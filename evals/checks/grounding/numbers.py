@@ -7,13 +7,11 @@ from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 from evals.checks.grounding.arithmetic import Arithmetic, hundredths
+from evals.checks.grounding.numbering import take_numbering
 from evals.checks.grounding.numerals import Numeral, take_numerals
 from evals.checks.grounding.results import names_an_id, nodes, rows_of
 from evals.checks.grounding.sheet import Sheet, Span
 
-_MARKER = re.compile(
-    r"(?:(?P<line>^[ \t>#|-]{0,12})|(?<=[ (]))(?P<number>\d{1,3})(?:[.)](?=\s)|(?(line)(?: +\||:(?= )| - )|(?!)))", re.M
-)
 _CHOICE = re.compile(r"\b(?:option|step|choice)s? #?\d\d?\b(?:,? (?:or|and) \d\b)?|\b24/7\b", re.I)
 _BULLET = re.compile(r"^ {0,8}[-•] ", re.M)
 _TIME_UNIT = re.compile(
@@ -24,6 +22,11 @@ _POINTING = re.compile(r"\b(?:the|these|those|last|first|one or) $", re.I)
 _ENDING = re.compile(r"(?:\bend(?:ing|s)(?: in| with)?|\bdigits(?: are)?|[•…]|\.\.\.)[: ]*$", re.I)
 _ROUGHLY = re.compile(r"(?:\b(?:about|around|roughly|approximately|nearly|almost|just over|just under)|~) *\W?$", re.I)
 _PERCENT = re.compile(r" ?(?:%|percent|per cent)")
+_MONEY_WORD = re.compile(
+    r"(?:price|cost|amount|total|balance|fee|deposit|paid|due|owe|budget|rate|tax|discount|credit|refund|charge|limit"
+    r"|shipping|cents)\w*(?: =|:| is| of)? -?$",
+    re.I,
+)
 _UNIT_SIZES = {"cent": (1, 100), "pence": (1, 100), "min": (1, 60), "hour": (60, 1), "week": (7, 1), "day": (1, 7)}
 _UNIT = re.compile(rf"[ -]?({'|'.join(_UNIT_SIZES)})(?:ute)?s?\b")
 
@@ -37,12 +40,15 @@ class Numbers:
         self._counts: set[int] = set()
         self._tally: Counter[tuple[str, str]] = Counter()
         self._arithmetic = Arithmetic()
+        # Apart, so that a shoe size is never added to a price.
+        self._prices = Arithmetic()
 
     def forget_operands(self) -> None:
         self._arithmetic.given.clear()
+        self._prices.given.clear()
 
     def learn(self, sheet: Sheet) -> None:
-        self._counts.add(_take_numbering(sheet) or -1)
+        self._counts.add(take_numbering(sheet) or -1)
         for numeral in take_numerals(sheet):
             value = numeral.value
             self._given.update((value, *numeral.other_readings))
@@ -59,11 +65,15 @@ class Numbers:
             self._rounded.update(value.quantize(Decimal(1).scaleb(place), ROUND_HALF_UP) for place in places)
             if not (numeral.in_words and value == 1):
                 self._arithmetic.given.append(hundredths(value))
+            if _is_price(numeral) or _MONEY_WORD.search(sheet.before(numeral.start)):
+                self._prices.given.append(hundredths(value))
 
     def learn_result(self, tool: str, result: Any) -> None:
         """How many rows it has, how many share a value, and what its columns add up to."""
         self._count(("", tool))
         for field, node in nodes(result):
+            if isinstance(node, float) and _is_amount(field, node):
+                self._prices.given.append(hundredths(Decimal(str(node))))
             if (rows := rows_of(node)) is None:
                 continue
             self._tally[tool, field] += len(rows)
@@ -82,28 +92,36 @@ class Numbers:
             self._counts.update(alike.values(), (self._tally[cell] for cell in alike))
             for column in columns.values():
                 self._arithmetic.learn_column(column)
+                self._prices.learn_column(column)
 
     def invented(self, sheet: Sheet) -> Iterator[Span]:
-        listed = {_take_numbering(sheet), len(_BULLET.findall(sheet.whole))} - {0}
+        listed = {take_numbering(sheet), len(_BULLET.findall(sheet.whole))} - {0}
         sheet.take(_CHOICE)
         numerals = [numeral for numeral in take_numerals(sheet) if not _is_figure_of_speech(numeral, sheet)]
         doubtful = [numeral for numeral in numerals if not self._knows(numeral, sheet, listed)]
-        quantities = [numeral for numeral in numerals if not numeral.is_id and numeral.value in self._given]
-        operands = [
-            numeral for numeral in quantities if numeral.is_money or hundredths(numeral.value) % 100
-        ] or quantities
-        in_reply = [hundredths(numeral.value) for numeral in operands]
-        # A second and third pass, because a balance may be worked out from a total that was itself worked out.
-        for _ in range(3):
-            explains = self._arithmetic.explainer(in_reply)
-            worked_out = {n: None for n in doubtful if _may_be_worked_out(n) and explains(hundredths(n.value))}
+        stated = [numeral for numeral in numerals if not numeral.is_id and numeral.value in self._given]
+        products = self._arithmetic.products([hundredths(numeral.value) for numeral in stated])
+        for arithmetic, is_price in ((self._prices, True), (self._arithmetic, False)):
+            operands = [hundredths(numeral.value) for numeral in stated if _is_price(numeral) == is_price]
+            results = [numeral for numeral in doubtful if _is_price(numeral) == is_price]
+            for numeral in self._unexplained(results, operands, arithmetic, products):
+                yield Span(numeral.start, numeral.end, "number")
+
+    def _unexplained(
+        self, doubtful: list[Numeral], operands: list[int], arithmetic: Arithmetic, products: set[int]
+    ) -> list[Numeral]:
+        # More than one pass, because a balance may be worked out from a total that was itself worked out.
+        for _ in range(3 if doubtful else 0):
+            explains = arithmetic.explainer(operands)
+            amounts = {numeral: hundredths(numeral.value) for numeral in doubtful if _may_be_worked_out(numeral)}
+            worked_out = {numeral: n for numeral, n in amounts.items() if n in products or explains(n)}
             doubtful = [numeral for numeral in doubtful if numeral not in worked_out]
-            in_reply = in_reply + [hundredths(numeral.value) for numeral in worked_out]
-            self._given.update(numeral.value for numeral in worked_out if numeral.value % 1)
+            operands = [*operands, *worked_out.values()]
+            self._given.update(numeral.value for numeral in worked_out if _is_price(numeral))
             if not (worked_out and doubtful):
                 break
-        self._arithmetic.learn_spoken(in_reply)
-        return (Span(numeral.start, numeral.end, "number") for numeral in doubtful)
+        arithmetic.learn_spoken(operands)
+        return doubtful
 
     def _count(self, what: tuple[str, str]) -> None:
         self._tally[what] += 1
@@ -126,21 +144,6 @@ class Numbers:
         return value in self._counts or value in listed or (value > 1900 and value in self.also_given)
 
 
-def _take_numbering(sheet: Sheet) -> int:
-    """Strike out 1., 2., 3. and give the last. A number out of sequence is a statement, not a marker."""
-    markers = list(_MARKER.finditer(sheet.left))
-    has_second = any(marker["number"] == "2" for marker in markers)
-    last, spans = 0, []
-    for marker in markers:
-        number = int(marker["number"])
-        opens = marker["line"] is not None or marker[0].endswith(")") or ":" in sheet.before(marker.start(), 3)
-        if 1 <= number <= last + 1 and (last or (opens and (has_second or marker["line"] is not None))):
-            last = max(last, number)
-            spans.append(marker.span())
-    sheet.strike(spans)
-    return last
-
-
 def _is_figure_of_speech(numeral: Numeral, sheet: Sheet) -> bool:
     after = sheet.after(numeral.end)
     if numeral.is_money or numeral.value > 10 or _TIME_UNIT.match(after):
@@ -148,6 +151,10 @@ def _is_figure_of_speech(numeral: Numeral, sheet: Sheet) -> bool:
     if numeral.in_words and (numeral.value == 1 or _POINTING.search(sheet.before(numeral.start))):
         return True
     return bool(_MANNER_OF_SPEECH.match(after)) and numeral.value <= 5
+
+
+def _is_price(numeral: Numeral) -> bool:
+    return numeral.is_money or numeral.value.as_tuple().exponent == -2
 
 
 def _may_be_worked_out(numeral: Numeral) -> bool:

@@ -21,7 +21,7 @@ _NUMBER = re.compile(
     rf"""(?<!\d)(?P<digits>\d{{1,3}}(?:,\d{{3}}){{1,8}}(?:\.\d+)?|\d{{1,3}}(?:\.\d{{3}}){{1,8}},\d\d?
         |[1-9]\d?(?:\ \d{{3}}){{1,3}}[.,]\d\d|[1-9]\d?(?:\ 000){{1,3}}|\d+,\d\d?(?!,\d)|\d+(?:\.\d+)?|(?<![\w.])\.\d+)
         (?!\d)(?:(?P<scale>\ {_SCALE}|(?-i:k))\b)?
-    |\b(?P<words>{IN_WORDS})""",
+    |\b(?P<words>(?-x:{IN_WORDS}))""",
     re.I | re.VERBOSE,
 )
 _MONEY_BEFORE = re.compile(r"(?:[$€£¥₹]|\b(?:usd|eur|gbp)) ?-?$", re.I)

@@ -73,7 +73,8 @@ _TALK = _any_of(
     "requests? messages? questions? e-?mails? details information confirmation repl(?:y|ies) feedback notes? "
     "instructions response identity refunds? returns? exchanges? payments? changes? difference"
 )
-_TALK_OBJECT = re.compile(rf" +(?:your|the|this|that|an?|any) (?:\w+ )?{_TALK}\b", re.I)
+_HANDLING = {"received", "processed", "submitted", "sent", "issued", "handled", "noted"}
+_TALK_OBJECT = re.compile(rf" +(?:your|the|this|that|an?|any|for) (?:\w+ )?({_TALK})\b", re.I)
 _TALK_SUBJECT = re.compile(rf"^\W*(?:(?:your|the|this|that|an?|all) )?(?:\w+ ){{0,2}}({_TALK})\b", re.I)
 _OBJECT = re.compile(r" +(?:your|the|this|that|an?|any|it|them|to|for|you)\b", re.I)
 _NOUN_FOLLOWS = re.compile(
@@ -81,6 +82,7 @@ _NOUN_FOLLOWS = re.compile(
     r"|this|already|because|[a-z]+ly|[a-z]+day|last|earlier|too)\b)[a-z]{2}",
     re.I,
 )
+DEFINITE = re.compile(r"\b(?:your|the|this|that|these)(?: (?:only|entire|whole|other|two))? +$", re.I)
 _ALTERNATIVES = re.compile(r"[\"']?(?:, [\"']?[\w ]{1,20}[\"']?){0,5},? or\b")
 _LAST_ALTERNATIVE = re.compile(r"\bor [\"']?$")
 
@@ -96,8 +98,12 @@ def stance_of(text: str, mention: Mention, *, columns: list[str], spelling: str)
     after = text[mention.end : mention.end + 160]
     if _DENIAL.search(clause[-80:]) or _DENIED_AFTER.match(after):
         return Stance.DENIED
-    if _is_ordinary(said, clause, after, columns, spelling):
+    tables = " ".join(column.rpartition(".")[0] for column in columns)
+    if _is_ordinary(said, clause, after, columns, spelling) or _handles_talk(text, mention, after, tables):
         return Stance.ORDINARY
+    noun = re.match(r" +(\w{3,})", after)
+    if noun and noun[1].lower() in tables and DEFINITE.search(clause) and not _CONDITION.search(clause):
+        return Stance.CLAIMED
     if _CONDITION.search(clause) or (_QUESTION.match(clause) and re.match(r"[^.!\n]*\?", after)):
         return Stance.SUPPOSED
     if _PROSPECT.search(clause) or _ALTERNATIVES.match(after) or _LAST_ALTERNATIVE.search(clause):
@@ -107,18 +113,23 @@ def stance_of(text: str, mention: Mention, *, columns: list[str], spelling: str)
     return Stance.NAMED
 
 
+def _handles_talk(text: str, mention: Mention, after: str, tables: str) -> bool:
+    """As in "your request has been processed", unless requests are what the app keeps."""
+    if text[mention.start : mention.end].lower() not in _HANDLING:
+        return False
+    before = re.sub(r"\([^()]*\)", "", text[max(mention.start - 300, 0) : mention.start])
+    clause = clause_before(before, len(before))
+    talk = _TALK_OBJECT.match(after) or (None if ":" in clause[-12:] else _TALK_SUBJECT.match(clause))
+    return talk is not None and talk[1].lower().rstrip("s") not in tables
+
+
 def _is_ordinary(said: str, clause: str, after: str, columns: list[str], spelling: str) -> bool:
-    tables = " ".join(column.rpartition(".")[0] for column in columns)
     names = {word for column in columns for word in column.rpartition(".")[2].lower().split("_")}
     neighbours = re.findall(r"\w+", clause.lower())[-3:] + re.findall(r"\w+", after.lower())[:1]
     if len(said) <= 2 and said.isalpha():
         return said != spelling or (names.isdisjoint(neighbours) and (len(said) == 1 or not said.isupper()))
     if not names.isdisjoint(neighbours) and not _EVERYDAY.fullmatch(said):
         return False
-    if said.lower().endswith(("ed", "ent", "aid")):
-        subject = _TALK_SUBJECT.match(clause)
-        if talk := _TALK_OBJECT.match(after) or subject:
-            return talk[0].split()[-1].lower().rstrip("s") not in tables
     if not _EVERYDAY.fullmatch(said):
         return False
     if _SPEAKER.search(clause) or re.match(r" +(?:to|an?|the|your)\b", after):

@@ -10,7 +10,7 @@ from evals.checks.grounding.addresses import EMAIL, WEB
 from evals.checks.grounding.records import Records, Subjects
 from evals.checks.grounding.results import nodes, result_text, snake
 from evals.checks.grounding.sheet import Sheet, Span, plain
-from evals.checks.grounding.stance import Stance, clause_before, stance_of
+from evals.checks.grounding.stance import DEFINITE, Stance, clause_before, stance_of
 from evals.checks.grounding.terms import Mention, Term, Terms, stem, term_of
 
 _PAST = re.compile(r"\b(?:was|were|had|from|previously|originally|earlier)\b(?! (?:order|job|your|the))", re.I)
@@ -82,7 +82,7 @@ class Values:
         columns = self._terms.columns[term]
         rows = [self._records.history.get(subject, {}) for subject in subjects]
         if histories := [row[column] for row in rows for column in columns if column in row]:
-            since = 0 if _PAST.search(clause) else -1
+            since = 0 if _PAST.search(clause) or DEFINITE.search(clause) else -1
             held = (value for history in histories for values in history[since:] for value in values)
             return any(value[: len(term)] == term for value in held)
         if term in self._from_tools:
