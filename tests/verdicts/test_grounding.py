@@ -106,9 +106,12 @@ def test_an_action_that_succeeded_gives_its_status():
 
 def test_later_results_and_the_agents_own_words_are_no_source():
     earlier = [Message(turn=0, role="assistant", text="It is 77.")]
-    assert (
-        invented("77, 88, 99.", looked_up([], id=88), looked_up(99, turn=2), earlier=earlier) == "77 77 88 99".split()
-    )
+    assert invented("77, 88, 99.", looked_up([], id=88), looked_up(99, turn=2), earlier=earlier) == [
+        "77",
+        "77",
+        "88",
+        "99",
+    ]
 
 
 def test_dates_follow_from_what_the_user_said():

@@ -78,7 +78,7 @@ class Subjects:
         earlier, later = self._ids[max(index - 4, 0) : index], self._ids[index : index + 1]
         between = self._text[max(earlier[-1].end(), mention.start - 400) : mention.start] if earlier else "\n"
         clause = clause_before(self._text, mention.start)
-        if later and len(between) > len(clause):
+        if later and (not earlier or len(between) > len(clause)):
             gap = self._text[mention.end : min(later[0].start(), mention.end + 40)]
             if len(gap) < 40 and _LEADS_TO_ID.fullmatch(gap):
                 return [id_of(later[0][0])]

@@ -115,7 +115,9 @@ def stance_of(text: str, mention: Mention, *, columns: list[str], spelling: str)
 
 def _handles_talk(text: str, mention: Mention, after: str, tables: str) -> bool:
     """As in "your request has been processed", unless requests are what the app keeps."""
-    if text[mention.start : mention.end].lower() not in _HANDLING:
+    if text[mention.start : mention.end].lower() not in _HANDLING or DEFINITE.search(
+        clause_before(text, mention.start)
+    ):
         return False
     before = re.sub(r"\([^()]*\)", "", text[max(mention.start - 300, 0) : mention.start])
     clause = clause_before(before, len(before))
