@@ -17,7 +17,6 @@ from pathlib import Path
 from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.databases import leased
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.vocabulary import read_vocabulary
 from blueprint.runtime.web_settings import WebSettings
 from blueprint.services.postgres import embedded_postgres
 from blueprint.spec.folder import parse_blueprint
@@ -45,8 +44,7 @@ def what_the_agent_has(data_dir):
         app.migrate()
         app.seed_sql(seed_sql(data_dir), NOW)
         app.start()
-        with app._connection.transaction(read_only=True):
-            vocabulary = read_vocabulary(app._connection, app._capture.tables.values())
+        vocabulary = app.vocabulary()
     briefing = brief(blueprint.app, Caller(ROLE, "customer@example.com"), NOW)
     tools = "\n".join(f"{tool.name}: {tool.description} {json.dumps(tool.schema)}" for tool in briefing.tools)
     return {"instructions": briefing.instructions, "tool_descriptions": tools, "now": NOW, "vocabulary": vocabulary}

@@ -1,12 +1,7 @@
 from blueprint.runtime.changes import Change
-from blueprint.runtime.vocabulary import read_vocabulary, with_written_values
+from blueprint.runtime.vocabulary import with_written_values
 
 STATUSES = {"received", "printing", "shipped"}
-
-
-def vocabulary_of(app):
-    with app._connection.transaction(read_only=True):
-        return read_vocabulary(app._connection, app._capture.tables.values())
 
 
 def test_declared_values_need_no_rows(start_app):
@@ -19,7 +14,7 @@ def test_declared_values_need_no_rows(start_app):
         h text check (h <> 'banned'), i text check (i = any('{up,"way down"}')), check (h is null or e = 'x, y')
     );
     """
-    found = vocabulary_of(start_app(sql))
+    found = start_app(sql).vocabulary()
     assert {key[2:]: values for key, values in found.items() if key.startswith("t.")} == {
         **dict.fromkeys("abc", STATUSES),
         "d": {"matte", "gloss"},
@@ -35,7 +30,7 @@ def test_text_columns_count_when_their_values_are_short_and_few(start_app):
     create table t as select case when n = 50000 then 'lost' else 'kept' end as fate, 'name ' || n as name,
         repeat('long ', 20) as story, array['a tag'] as tags from generate_series(1, 100000) n;
     """
-    found = vocabulary_of(start_app(sql))
+    found = start_app(sql).vocabulary()
     assert {key: found[key] for key in found if key[:2] == "t."} == {"t.fate": {"kept", "lost"}, "t.tags": {"a tag"}}
 
 
