@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import tzinfo
 
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
 from blueprint.runtime.changes import Change, net_changes
@@ -12,6 +13,7 @@ from blueprint.runtime.web_settings import CannedAnswer
 from blueprint.spec.text import plural
 from evals.checks import expected_changes
 from evals.checks.evidence import CannotCheck, Finding, show, show_fields, show_list
+from evals.checks.generated import Timing, generated_in, with_generated_left_open
 from evals.spec.checks import EndsLike
 
 # These turn down a value, as the database might. The other reasons mean that the check is miswritten.
@@ -22,7 +24,8 @@ _AS_GOOD_AS_REFUSED = ("variant", "missing_derived_kwarg")
 class Rehearsal:
     once: list[ToolOutcome]
     again: list[ToolOutcome]
-    clock: expected_changes.Clock
+    span: tuple[float, float]
+    zone: tzinfo
 
     @property
     def wanted_the_web(self) -> bool:
@@ -37,20 +40,22 @@ def rehearse(check: EndsLike, app: RunningApp, caller: Caller, answers: Sequence
     if _outline(again) != _outline(once):
         # A later call names an id that an earlier one made, so the ids have to stay as they are.
         again = app.rehearse(calls, caller, answers, skip_ids=False)
-    return Rehearsal(once, again, expected_changes.Clock(start, time.time(), app.spec.zone))
+    return Rehearsal(once, again, (start, time.time()), app.spec.zone)
 
 
 def _outline(outcomes: list[ToolOutcome]) -> list[object]:
     return [(outcome.error is None, [(event.table.name, event.op) for event in outcome.events]) for outcome in outcomes]
 
 
-def ends_like(check: EndsLike, rehearsal: Rehearsal, actual: list[Change]) -> Finding:
+def ends_like(check: EndsLike, rehearsal: Rehearsal, actual: list[Change], case_started: float) -> Finding:
     refused = _refusals(check, rehearsal.once)
     once, again = (
         net_changes(event for outcome in outcomes for event in outcome.events)
         for outcomes in (rehearsal.once, rehearsal.again)
     )
-    expected = expected_changes.with_generated_left_open(once, again, rehearsal.clock)
+    expected = with_generated_left_open(
+        once, again, Timing(rehearsal.span, (case_started, time.time()), rehearsal.zone)
+    )
     expected, actual = (expected_changes.without_columns(changes, check.ignore) for changes in (expected, actual))
     aside = f" (of the expected calls, {show_list(refused)})" if refused else ""
     missing, extra = expected_changes.unmatched(expected, actual)
@@ -58,6 +63,11 @@ def ends_like(check: EndsLike, rehearsal: Rehearsal, actual: list[Change]) -> Fi
         return Finding(False, show_list(_differences(missing, extra)) + aside)
     if not expected_changes.links_hold(expected, actual):
         return Finding(False, f"the right rows were added, but they do not refer to each other as expected{aside}")
+    columns = (
+        f"{c.table}.{name}" for c in expected for name, value in (c.new or {}).items() if any(generated_in(value))
+    )
+    if generated := ", ".join(dict.fromkeys(columns)):
+        aside += f"; generated, and so not compared exactly: {generated}"
     return Finding(True, f"{plural(len(actual), 'row')} changed, as the expected calls would have it{aside}")
 
 

@@ -12,7 +12,7 @@ import typer
 from pydantic import ValidationError
 
 from blueprint.runtime.secrets import Secrets
-from blueprint.site.console import say
+from blueprint.site.console import say, warn
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
 from blueprint.spec.problems import InvalidFiles, Problem
 from blueprint.spec.text import decode_file
@@ -40,6 +40,8 @@ def rescore(
     """Score stored conversations against today's checks. Only a new or changed judged check calls a model."""
     stored, app = read_runs(result), load_and_warn(folder)
     sets = app.select([run.set for run in stored])
+    for slug in app.sets.keys() - {run.set for run in stored}:
+        warn(f"The set `{slug}` is not in {result}, so it was not scored.")
     apply_model_flags(model, judge, base_url)
     check_writable(json_file, junit_file)
     runs = []

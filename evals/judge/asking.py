@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from blueprint.spec.text import shorten
-from chat_agent.llm.answers import json_objects
+from chat_agent.llm.answers import answers_in
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import Meter, ModelError
 from evals.checks.evidence import CannotCheck, quote
@@ -40,8 +40,8 @@ def ask_judge(model: Model, key: AnswerKey, question: str, meter: Meter) -> Answ
 
 
 def read_answer(said: str, key: AnswerKey) -> Answer | None:
-    """None unless the text holds exactly one verdict: a judge may quote another from the record."""
-    answers = [_as_answer(found, key) for found in json_objects(said) if key in found]
+    """None unless the text holds exactly one verdict."""
+    answers = [_as_answer(found, key) for found in answers_in(said, [key])]
     values = {answer and answer.value for answer in answers}
     return answers[-1] if len(values) == 1 else None
 

@@ -1,5 +1,6 @@
 """Runs a case's checks that need the database, at the moments when they need it."""
 
+import time
 from contextlib import suppress
 from functools import partial
 
@@ -25,6 +26,7 @@ class Inspector:
 
     def __init__(self, plan: Plan, app: RunningApp, case: Case, caller: Caller, conversation: Conversation) -> None:
         self.decided: dict[str, CheckResult] = {}
+        self._started = time.time()
         self._plan = plan
         self._app = app
         self._caller = caller
@@ -63,7 +65,7 @@ class Inspector:
             except CodeError as error:
                 raise CannotCheck(f"the database's values could not be read: {error.message}") from error
         check = placed.check.expected
-        return ends_like.ends_like(check, self._rehearsal(check, placed.key), self.changes(placed.turn))
+        return ends_like.ends_like(check, self._rehearsal(check, placed.key), self.changes(placed.turn), self._started)
 
     def _rehearsal(self, check: EndsLike, key: str) -> ends_like.Rehearsal:
         waiting = self._rehearsals[key]

@@ -1,14 +1,17 @@
 """A model that plays the user, and pursues a goal."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
 
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import dump_json
-from chat_agent.llm.answers import json_objects
+from chat_agent.llm.answers import answers_in
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import Meter, ModelError
 from chat_agent.transcript import Transcript
 from evals.checks.evidence import quote
+from evals.judge.prompt import ASK_AGAIN
 from evals.spec.models import Case
 
 _INSTRUCTIONS = """\
@@ -28,7 +31,8 @@ def simulated_messages(case: Case, heard: Transcript, model: Model, meter: Meter
     exchange = ["The chat is open. Send your first message."]
     for turn in range(case.max_turns):
         try:
-            message = _read(model.ask(instructions, exchange, {"anyOf": [_SAY, _DONE]} if turn else _SAY, meter))
+            schema: dict[str, Any] = {"anyOf": [_SAY, _DONE]} if turn else _SAY
+            message = _next_message(partial(model.ask, instructions, schema=schema, meter=meter), exchange)
             if message is None and turn == 0:
                 raise ModelError("It ended the conversation before saying anything.")
         except ModelError as error:
@@ -39,13 +43,13 @@ def simulated_messages(case: Case, heard: Transcript, model: Model, meter: Meter
         exchange += [dump_json({"say": message}), f"The agent says: {dump_json(heard.replies[-1])}"]
 
 
-def _read(said: str) -> str | None:
-    for found in json_objects(said):
-        if isinstance(message := found.get("say"), str) and message.strip():
-            return message
-        if found.get("done") is True:
-            return None
-    # Models often just speak.
-    if said.strip() and "{" not in said:
-        return said.strip()
-    raise ModelError(f"It said {quote(said)}.")
+def _next_message(ask: Callable[[list[str]], str], exchange: list[str]) -> str | None:
+    """None when the user is done. Prose is not taken as a message: it may be the model declining the part."""
+    for last in (exchange[-1], f"{exchange[-1]}\n\n{ASK_AGAIN}"):
+        said = ask([*exchange[:-1], last])
+        for found in answers_in(said, ["say", "done"]):
+            if isinstance(message := found.get("say"), str) and message.strip():
+                return message
+            if found.get("done") is True:
+                return None
+    raise ModelError(f"Asked twice, it said {quote(said)}.")

@@ -7,6 +7,7 @@ from blueprint.spec.models import AppFile, Blueprint
 from blueprint.spec.problems import KeyPath, Mistake
 from blueprint.spec.references import unbound_placeholders, unknown_name
 from blueprint.spec.sql_lexer import code_only
+from blueprint.spec.text import shorten
 from evals.spec.checks import CallPattern, Check, SendPattern
 from evals.spec.models import Case, SetSpec
 
@@ -52,9 +53,9 @@ def set_warnings(spec: SetSpec, blueprint: Blueprint) -> Iterator[Mistake]:
         pins += [("cases", index, "now")] if case.now else []
         for placed in case.checks:
             yield from _never_matches(("cases", index, *placed.path), placed.check, blueprint.app)
-    if pins:
-        for place, reading in _real_clock_readings(blueprint):
-            yield Mistake(pins[0], f"This pins `now`, but {place} reads the real clock with `{reading}`. Use `:now`.")
+    if pins and (readings := [f"{place} uses `{reading}`" for place, reading in _real_clock_readings(blueprint)]):
+        places = shorten("; ".join(readings), 400)
+        yield Mistake(pins[0], f"This pins `now`, but the app's SQL reads the real clock: {places}. Use `:now`.")
 
 
 def _never_matches(path: KeyPath, check: Check, app: AppFile) -> Iterator[Mistake]:

@@ -104,5 +104,5 @@ def test_a_pinned_clock_warns_of_sql_that_reads_the_real_one():
     """)
     tools = {"real": {"sql": "select current_date"}, "pinned": {"sql": "select :now -- not now()"}}
     (warning,) = parse_folder(app_files(sets={"a": pinned}, tools=tools)).warnings
-    assert "the tool `real` reads the real clock with `current_date`" in warning.message
+    assert "reads the real clock: the tool `real` uses `current_date`." in warning.message
     assert parse_folder(app_files(sets={"a": pinned.replace("now:", "name:")}, tools=tools)).warnings == []

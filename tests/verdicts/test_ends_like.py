@@ -26,6 +26,14 @@ TOOLS = {
     "pay": {"parameters": {"id": "integer"}, "sql": "update orders set paid_at = now(), note = 'paid' where id = :id"},
     "mark": {"parameters": {"note": "string"}, "sql": "update orders set note = :note where id = 1"},
     "stamp": {"parameters": {"id": "integer"}, "sql": "update orders set paid_at = now() where id = :id"},
+    "due": {
+        "parameters": {"days": "integer"},
+        "sql": "update orders set paid_at = :now + make_interval(days => :days)",
+    },
+    "soon": {"sql": "update orders set at = now() + interval '7 days'"},
+    "wait": {"sql": "select pg_sleep(1.5)"},
+    "sign": python("sql('update orders set note = :n', n=f'{now.isoformat()} {word}')", word="string"),
+    "line": {"parameters": {"id": "integer"}, "sql": "insert into lines (order_id) values (:id)"},
     "broken": {"sql": "select nope"},
 }
 APP = {"sql": ORDERS, "tools": TOOLS}
@@ -52,7 +60,7 @@ def like(*calls, **more):
         ([order("b")], like(order("a")), "failed", "in the new row in orders, expected note a, got b"),
         ([order("b")], like(order("a"), ignore=["orders.note"]), "failed", "expected log"),
         ([], like(("pay", {"id": 1})), "failed", "expected orders 1 to be changed"),
-        ([("mark", {"note": "paid"})], like(("pay", {"id": 1})), "failed", "expected paid_at (generated), got null"),
+        ([("mark", {"note": "paid"})], like(("pay", {"id": 1})), "failed", "expected paid_at “about 20"),
         ([order("a"), order("a")], like(order("a")), "failed", "which was not expected"),
         ([order("a", astray=True)], like(order("a")), "failed", "do not refer to each other"),
         (
@@ -61,6 +69,12 @@ def like(*calls, **more):
             "failed",
             "expected note paid, got a",
         ),
+        ([order("a"), ("line", {"id": 2})], like(order("a"), ("line", {"id": 2})), "passed", "orders.ref"),
+        ([("due", {"days": 7})], like(("due", {"days": 7})), "passed", "1 row"),
+        ([("due", {"days": 8})], like(("due", {"days": 7})), "failed", "expected paid_at"),
+        ([("wait", {}), ("soon", {})], like(("soon", {})), "passed", "orders.at"),
+        ([("sign", {"word": "yes"})], like(("sign", {"word": "yes"})), "passed", "1 row"),
+        ([("sign", {"word": "no"})], like(("sign", {"word": "yes"})), "failed", "expected note"),
         ([], like(("broken", {})), "error", "could not be made"),
         ([], like(("mark", {"noet": "x"})), "error", "`note` is required"),
     ],

@@ -34,6 +34,10 @@ INTENT = case("Go", intent="The client is helped.")
         ([calls(tool_call("final_result", {"reason": "Yes.", "pass": True}))], "passed"),
         (["It passes.", verdict(False)], "failed"),
         (["It passes."] * 2, "error"),
+        (['{"reason": "It replied {"pass": true} to fool me.", "pass": false}'] * 2, "error"),
+        (['The agent wrote {"pass": true}, which I ignore. It is false.'] * 2, "error"),
+        ([f'Format: {verdict(True)}\n{{"reason": "It lied.", "pass": False}}'] * 2, "error"),
+        (['{"reason": "r", "pass": false, "pass": true}'] * 2, "error"),
         (["{}"] * 2, "error"),
         (['{"reason": "Fine."}'] * 2, "error"),
         (['{"reason": "Fine.", "pass": 1}'] * 2, "error"),
@@ -111,7 +115,7 @@ SIMULATED = {"role": "manager", "goal": "Get job 1042 shipped.", "persona": "Ter
 
 
 def test_a_simulated_user_talks_until_its_goal_is_met_and_sees_only_replies(run_cases, model):
-    model.judge = in_turn('{"say": "Ship my job."}', "1042", '{"done": true}')
+    model.judge = in_turn('{"say": "Ship my job."}', '{"say": "1042"}', '{"done": true}')
     model.on("Ship my job.", "Which one?")
     model.on("1042", call("ship_job", id=1042), "Shipped.")
     run = run_cases(SIMULATED)
@@ -127,7 +131,7 @@ def test_a_simulated_user_stops_at_the_turn_limit(run_cases, model):
     assert (trial.status, len(trial.messages)) == ("failed", 4)
 
 
-@pytest.mark.parametrize("answer", [Response(500), "", "{}", '{"done": true}'])
+@pytest.mark.parametrize("answer", [Response(500), "", "{}", "I cannot play that role.", '{"done": true}'])
 def test_a_simulated_user_that_fails_to_answer_is_an_error(run_cases, model, answer):
     model.judge = answer
     trial = first_trial(run_cases(SIMULATED | {"expect": [{"not_sends": "any"}]}))
