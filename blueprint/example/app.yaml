@@ -47,11 +47,11 @@ agent:
       args: {email: kim@example.org}
       result: {invited: kim@example.org}
       reply: I invited kim@example.org.
-    - say: Send 58 out today.
-      tool: ship_job
-      args: {id: 58}
-      result: {id: 58, status: shipped}
-      reply: Number 58 is now shipped.
+    - say: Add tom@example.org to our customers.
+      tool: invite_client
+      args: {email: tom@example.org}
+      result: {invited: tom@example.org}
+      reply: I invited tom@example.org.
     - say: We have a new customer, noor@example.net.
       tool: invite_client
       args: {email: noor@example.net}

@@ -56,7 +56,9 @@ class JsonChat:
 
     def _schema(self) -> dict[str, Any]:
         calls = [_object(tool={"const": tool.name}, args=tool.schema) for tool in self._tools]
-        return {"anyOf": [*calls, _object(reply={"type": "string", "minLength": 1})]}
+        # Unbounded, the fallback model's reply can be empty, or run on until the token cap.
+        bounds = {"minLength": 1, "maxLength": 300} if self._client.choice.is_fallback else {}
+        return {"anyOf": [*calls, _object(reply={"type": "string", **bounds})]}
 
     def _hear(self, text: str) -> None:
         self._history.append(ModelRequest([UserPromptPart(text)]))
@@ -76,7 +78,7 @@ def _object(**properties: Any) -> dict[str, Any]:
 
 
 def _as_result(result: str) -> str:
-    return f"Tool result: {result}"
+    return f"Tool result: {'nothing was found' if result == '[]' else result}"
 
 
 def _system_prompt(briefing: Briefing) -> str:

@@ -125,6 +125,6 @@ def test_a_model_without_tool_calling_is_held_to_a_schema_and_shown_its_examples
     assert len(sent["response_format"]["json_schema"]["schema"]["anyOf"]) == 3
     assert [message["content"] for message in sent["messages"] if message["role"] == "user"] == [
         "Job 7?",
-        "Tool result: []",
+        "Tool result: nothing was found",
         "Go",
     ]
