@@ -80,15 +80,16 @@ class Planner:
             self._connection.execute("rollback to greenroom_plan")
 
     def _describe(self, text: bytes, names: tuple[str, ...]) -> Plan:
-        self._checked(self._connection.pgconn.prepare(b"", text))
-        shape = self._checked(self._connection.pgconn.describe_prepared(b""))
+        checked(self._connection.pgconn.prepare(b"", text))
+        shape = checked(self._connection.pgconn.describe_prepared(b""))
         as_json = tuple(shape.param_type(index) in _JSON_TYPES for index in range(len(names)))
         return Plan(text, names, as_json, returns_rows=shape.nfields > 0)
 
-    def _checked(self, result: pq.abc.PGresult) -> pq.abc.PGresult:
-        if result.status != pq.ExecStatus.COMMAND_OK:
-            raise errors.error_from_result(result)
-        return result
+
+def checked(result: pq.abc.PGresult) -> pq.abc.PGresult:
+    if result.status == pq.ExecStatus.FATAL_ERROR:
+        raise errors.error_from_result(result)
+    return result
 
 
 def _numbered(statement: Statement, numbers: list[int], casts: list[str]) -> bytes:

@@ -8,7 +8,7 @@ import psycopg
 from psycopg import pq
 
 from blueprint.runtime import limits
-from blueprint.runtime.binding import Planner
+from blueprint.runtime.binding import Planner, checked
 from blueprint.runtime.databases import Database, connect
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, Fault, Refusal, Rejection
 from blueprint.runtime.loaders import register_loaders
@@ -75,7 +75,8 @@ class AppConnection:
 
     def command(self, text: str) -> None:
         with self.guarded():
-            self.raw.execute(text.encode())
+            # No cursor: a tool call sends several of these, and one costs as much again as the round trip.
+            checked(self.raw.pgconn.exec_(text.encode()))
 
     def query(self, statement: Statement, values: Mapping[str, Any]) -> list[Row]:
         """Run one of a builder's statements inside the open transaction."""

@@ -1,5 +1,9 @@
 """Builds pydantic-ai's model for a choice. Each provider's library is imported only when it is used."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 from pydantic_ai.models import Model
 from pydantic_ai.profiles import ModelProfile
 from pydantic_ai.settings import ModelSettings
@@ -38,6 +42,8 @@ def build_model(choice: ModelChoice) -> Model:
     client = AsyncOpenAI(
         api_key=choice.api_key or _NO_KEY, base_url=choice.base_url, max_retries=0, timeout=choice.timeout
     )
+    completions = client.chat.completions
+    completions.create = partial(_create_as_given, completions.create)  # type: ignore[method-assign]
     if choice.provider in ("ollama", LOCAL):
         from pydantic_ai.providers.ollama import OllamaProvider
 
@@ -52,3 +58,9 @@ def build_model(choice: ModelChoice) -> Model:
     # The transformer only serves strict tools, which these are not, and it copies every schema on every call.
     profile = ModelProfile(json_schema_transformer=None)
     return OpenAIChatModel(choice.name, provider=OpenAIProvider(openai_client=client), profile=profile)
+
+
+def _create_as_given(create: Callable[..., Any], /, **request: Any) -> Any:
+    """OpenAI's library walks every message and tool against its type hints, on every call, but not `extra_body`."""
+    bulk = {name: request.pop(name) for name in ("messages", "tools") if isinstance(request.get(name), list)}
+    return create(**{"messages": [], **request, "extra_body": bulk | (request.get("extra_body") or {})})

@@ -72,10 +72,11 @@ def open_bench(settings: ModelSettings) -> Iterator[Bench]:
 
 
 def _load_ahead(model: Model) -> None:
-    """Import the provider's library while the database is being made. Imports make no garbage to collect."""
+    """Import the provider's library while the database is being made. Neither it nor a case leaves much garbage."""
     gc.disable()
     try:
         model.load()
     finally:
         gc.freeze()
+        gc.set_threshold(20_000)
         gc.enable()

@@ -165,7 +165,7 @@ class Check(Spec):
 
     @property
     def kind(self) -> str:
-        return next(kind for kind, value in self if value is not None)
+        return next(kind for kind, value in vars(self).items() if value is not None)
 
     @property
     def expected(self) -> Any:
