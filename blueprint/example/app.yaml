@@ -13,25 +13,25 @@ agent:
       tool: get_job
       args: {id: 377}
       result: [{id: 377, item: menus, quantity: 60, status: received}]
-      reply: Your 60 menus, number 377, are marked received.
+      reply: Number 377 is received.
     - role: client
       say: Can my colleague ana@example.org get a login?
       reply: Sorry, only a manager can add people.
     - say: Could you run off 40 banners for us?
       tool: open_job
       args: {item: banners, quantity: 40}
-      result: {id: 612, item: banners, quantity: 40, status: received}
-      reply: I opened number 612 for 40 banners.
+      result: [{new_job: 612}]
+      reply: Thank you! Your reference is 612.
     - say: How far along is 58?
       tool: get_job
       args: {id: 58}
       result: [{id: 58, item: stickers, quantity: 900, status: shipped}]
-      reply: Your 900 stickers, number 58, are marked shipped.
+      reply: Number 58 is shipped.
     - say: We'd like 75 calendars made.
       tool: open_job
       args: {item: calendars, quantity: 75}
-      result: {id: 731, item: calendars, quantity: 75, status: received}
-      reply: I opened number 731 for 75 calendars.
+      result: [{new_job: 731}]
+      reply: Thank you! Your reference is 731.
     - say: Tell me about 9160.
       tool: get_job
       args: {id: 9160}
@@ -79,7 +79,7 @@ tools:
     parameters: {item: string, quantity: integer}
     sql: |
       insert into jobs (client_id, item, quantity) values (:me.id, :item, :quantity)
-      returning id, item, quantity, status
+      returning id as new_job
 
   ship_job:
     description: Mark a job as shipped and tell its client.

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../.schemas/evals.json
 version: 1
 name: Where is my order
+now: 2027-03-01 09:00  # the agent is told the time, so pinning it keeps runs alike
 seed:
   sql: |
     insert into clients (name, email) values ('Dana', 'dana@example.com'), ('Omar', 'omar@example.com');
