@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from datetime import datetime
+from typing import TYPE_CHECKING, Literal, Protocol
 
+from blueprint.runtime.web_settings import CannedAnswer, CannedSearch
 from blueprint.spec.folder import Files
 
 if TYPE_CHECKING:
-    from blueprint.models import App
+    from blueprint.models import App, Version
+    from blueprint.runtime.app import RunningApp
 
 
 class FolderSection(Protocol):
@@ -27,12 +30,60 @@ class NavigationItem:
     label: str
     url_name: str
     """Its namespace marks the item as the current one."""
+    group: Literal["use", "blueprint", "manage"]
+
+
+@dataclass(frozen=True)
+class Seeding:
+    """A state to try things in: rows for a throwaway database, and the surroundings that go with them."""
+
+    key: str
+    label: str
+    fill: Callable[["RunningApp"], None]
+    """Raises SetupError."""
+    now: datetime | None = None
+    answers: tuple[CannedAnswer, ...] = ()
+    searches: tuple[CannedSearch, ...] = ()
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """Something that publishing waits for."""
+
+    key: str
+    name: str
+    status: str
+    """`passed` if it is met. Otherwise the outcome that it shows as."""
+    detail: str
+    url: str
+    start_url: str | None = None
+    """Where a POST starts the work that could meet it."""
+
+    @property
+    def is_met(self) -> bool:
+        return self.status == "passed"
+
+    def __str__(self) -> str:
+        return f"“{self.name}” (`{self.key}`): {self.detail}"
 
 
 Service = Callable[[], AbstractContextManager[object]]
 
 folder_sections: list[FolderSection] = []
-blueprint_navigation: list[NavigationItem] = [NavigationItem("Overview", "overview")]
+navigation: list[NavigationItem] = [
+    NavigationItem("Agent", "agent:index", "blueprint"),
+    NavigationItem("Roles", "roles:index", "blueprint"),
+    NavigationItem("Tools", "tools:index", "blueprint"),
+    NavigationItem("Data", "data:index", "blueprint"),
+    NavigationItem("Outbound", "outbound:index", "blueprint"),
+    NavigationItem("Pages", "pages:index", "blueprint"),
+    NavigationItem("Versions", "versions:index", "manage"),
+    NavigationItem("Secrets", "secrets:index", "manage"),
+]
+seedings: list[Callable[["App"], list[Seeding]]] = []
+version_landed: list[Callable[["Version"], None]] = []
+"""Called in the transaction that lands it, once the rest of a pushed folder is stored."""
+publishing_requirements: list[Callable[["Version"], list[Requirement]]] = []
 site_services: list[Service] = []
 """Held by `greenroom up` for as long as it runs."""
 worker_services: list[Service] = []

@@ -2,20 +2,18 @@
 
 import os
 
-from django.db import connection, transaction
+from django.db import connection
 
 from blueprint import extensions
 from blueprint.accounts import access
 from blueprint.accounts.models import User
+from blueprint.example_app import create_example
 from blueprint.models import App
 from blueprint.site.console import say
-from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
-from blueprint.versions import push_folder
 
 DEFAULT_OWNER = "owner@greenroom.localhost"
 
 
-@transaction.atomic
 def prepare_owner() -> tuple[User, App | None]:
     """The owner, and the example app if this is the first start."""
     if owner := User.objects.filter(is_operator=True).first():
@@ -24,8 +22,7 @@ def prepare_owner() -> tuple[User, App | None]:
     User.objects.filter(pk=member.user.pk).update(is_operator=True)
     if member.workspace.apps.exists():
         return member.user, None
-    files = read_folder(EXAMPLE_FOLDER, tuple(section.name for section in extensions.folder_sections))
-    return member.user, push_folder(member, files, note="The example app").app
+    return member.user, create_example(member).app
 
 
 def print_welcome(address: str, owner: User) -> None:

@@ -5,6 +5,8 @@ from django.db import models
 from django.urls import reverse
 
 from blueprint.accounts.models import Workspace
+from blueprint.encryption import EncryptedTextField
+from blueprint.runtime.ledger import Applied
 from blueprint.spec.folder import parse_blueprint
 from blueprint.spec.models import Blueprint
 
@@ -13,6 +15,7 @@ class App(models.Model):
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="apps")
     slug = models.CharField(max_length=100)
     name = models.CharField(max_length=200)
+    published = models.ForeignKey("Version", models.RESTRICT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -29,6 +32,11 @@ class App(models.Model):
     def latest(self) -> "Version":
         return self.versions.defer("files").latest("number")
 
+    def applied_migrations(self) -> dict[str, Applied]:
+        """What the live database has had, by file."""
+        ledger = LiveDatabase.objects.filter(app=self).values_list("applied_json", flat=True).first()
+        return {entry["file"]: Applied(**entry) for entry in ledger or ()}
+
     def lock(self) -> None:
         """Hold the app's row until the transaction ends, so that numbering cannot race."""
         App.objects.select_for_update(no_key=True).get(pk=self.pk)
@@ -42,6 +50,7 @@ class Version(models.Model):
     number = models.PositiveIntegerField()
     files = models.JSONField()
     digest = models.CharField(max_length=64)
+    chat_digest = models.CharField(max_length=64, help_text="Leaves out the pages.")
     note = models.CharField(max_length=200)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -62,10 +71,52 @@ def _parsed(version_id: int, digest: str) -> Blueprint:
     return parse_blueprint(Version.objects.get(pk=version_id, digest=digest).files)
 
 
+class Publication(models.Model):
+    version = models.ForeignKey(Version, models.CASCADE, related_name="publications")
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    override_reason = models.TextField(blank=True)
+    overridden = models.JSONField(default=list, help_text="What held it back, in words.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"Publication of {self.version}"
+
+
+class LiveDatabase(models.Model):
+    app = models.OneToOneField(App, models.PROTECT, related_name="live_database")
+    name = models.CharField(max_length=63, unique=True)
+    password = EncryptedTextField()
+    is_made = models.BooleanField(default=False)
+    applied_json = models.JSONField(default=list, help_text="A copy of the ledger that the database itself keeps.")
+    outbox_written_at = models.DateTimeField(null=True, help_text="Null once its outbox is known to be empty.")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Secret(models.Model):
+    app = models.ForeignKey(App, models.CASCADE, related_name="secrets")
+    name = models.CharField(max_length=100)
+    eval_value = EncryptedTextField(blank=True)
+    live_value = EncryptedTextField(blank=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["app", "name"], name="one_secret_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Worker(models.Model):
     """A worker's sign of life."""
 
     name = models.CharField(max_length=200, primary_key=True)
+    queue = models.CharField(max_length=50, default="greenroom")
     seen_at = models.DateTimeField()
 
     def __str__(self) -> str:

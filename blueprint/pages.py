@@ -44,8 +44,8 @@ def app_context(request: HttpRequest) -> dict[str, Any]:
     if app is None or request.resolver_match is None:
         return {}
     section = request.resolver_match.view_name.partition(":")[0]
-    navigation = [
-        {"label": item.label, "url": app.url(item.url_name), "current": item.url_name.partition(":")[0] == section}
-        for item in extensions.blueprint_navigation
-    ]
+    navigation: dict[str, list[dict[str, Any]]] = {"use": [], "blueprint": [], "manage": []}
+    for item in extensions.navigation:
+        is_current = item.url_name.partition(":")[0] == section
+        navigation[item.group].append({"label": item.label, "url": app.url(item.url_name), "current": is_current})
     return {"app": app, "navigation": navigation}

@@ -1,5 +1,6 @@
-"""Taking an app's folder in, and giving it back."""
+"""Landing versions: from a folder, from an editor, or from an older version."""
 
+import itertools
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -9,7 +10,11 @@ from django.utils.text import slugify
 from blueprint import extensions
 from blueprint.accounts.models import Membership, User
 from blueprint.models import App, Version
+from blueprint.publishing import publish_if_first
+from blueprint.runtime.ledger import rewritten_history
 from blueprint.spec.folder import Files, check_files, is_blueprint_file, parse_blueprint
+from blueprint.spec.problems import InvalidFiles
+from blueprint.spec.text import shorten
 
 
 @dataclass(frozen=True)
@@ -19,31 +24,44 @@ class Pushed:
     notes: list[str]
 
 
-@transaction.atomic
 def push_folder(member: Membership, files: Files, *, note: str, slug: str | None = None, prune: bool = False) -> Pushed:
     """Land the folder as the next version of the app of that slug, or as a new app. All or nothing."""
     check_files(files)
     name = parse_blueprint(files).app.name
-    slug = slugify(slug or name, allow_unicode=True)[:100] or "app"
-    app, _ = App.objects.get_or_create(workspace=member.workspace, slug=slug, defaults={"name": name})
-    version = land_version(app, files, member.user, note)
-    notes = [note for section in extensions.folder_sections for note in section.store(app, files, prune=prune)]
-    return Pushed(app, version, notes)
+    with transaction.atomic():
+        app, _ = App.objects.get_or_create(
+            workspace=member.workspace, slug=_slug(slug or name), defaults={"name": name}
+        )
+        version = _store_version(app, files, member.user, note)
+        notes = [note for section in extensions.folder_sections for note in section.store(app, files, prune=prune)]
+        _announce(version)
+    return Pushed(app, version, notes + publish_if_first(version))
+
+
+def create_app(member: Membership, files: Files, *, note: str) -> Pushed:
+    """Always a new app, though another may have its name."""
+    check_files(files)
+    base, taken = _slug(parse_blueprint(files).app.name)[:90], set(member.workspace.apps.values_list("slug", flat=True))
+    slugs = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
+    return push_folder(member, files, note=note, slug=next(slug for slug in slugs if slug not in taken))
 
 
 @transaction.atomic
 def land_version(app: App, files: Files, author: User, note: str) -> Version:
-    blueprint = parse_blueprint(files)
+    """Raises InvalidFiles. To build on the latest files safely, take `app.lock()` before reading them."""
+    check_files(files)
+    version = _store_version(app, files, author, note)
+    _announce(version)
+    return version
+
+
+@transaction.atomic
+def restore_version(version: Version, author: User) -> Version:
+    """Land it again. Migrations that the live database has had cannot be taken back, so they stay."""
+    app = version.app
     app.lock()
-    app.name = blueprint.app.name
-    app.save(update_fields=["name"])
-    return app.versions.create(
-        number=(app.versions.aggregate(last=Max("number"))["last"] or 0) + 1,
-        files={name: text for name, text in files.items() if is_blueprint_file(name)},
-        digest=blueprint.digest,
-        note=note,
-        author=author,
-    )
+    applied = {file: app.latest.files[file] for file in app.applied_migrations() if file in app.latest.files}
+    return land_version(app, version.files | applied, author, f"Restored {version}")
 
 
 def export_folder(app: App) -> dict[str, str]:
@@ -51,3 +69,29 @@ def export_folder(app: App) -> dict[str, str]:
     for section in extensions.folder_sections:
         files |= section.export(app)
     return files
+
+
+def _store_version(app: App, files: Files, author: User, note: str) -> Version:
+    blueprint = parse_blueprint(files)
+    app.lock()
+    if problems := list(rewritten_history(app.applied_migrations(), blueprint.migrations)):
+        raise InvalidFiles(problems)
+    app.name = blueprint.app.name
+    app.save(update_fields=["name"])
+    return app.versions.create(
+        number=(app.versions.aggregate(last=Max("number"))["last"] or 0) + 1,
+        files={name: text for name, text in files.items() if is_blueprint_file(name)},
+        digest=blueprint.digest,
+        chat_digest=blueprint.chat_digest,
+        note=shorten(note, 200),
+        author=author,
+    )
+
+
+def _announce(version: Version) -> None:
+    for listener in extensions.version_landed:
+        listener(version)
+
+
+def _slug(name: str) -> str:
+    return slugify(name, allow_unicode=True)[:100] or "app"

@@ -1,5 +1,6 @@
 """The record of a conversation: what was said, and what was done. Secrets in it are already masked."""
 
+from itertools import groupby
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -51,6 +52,19 @@ class Transcript(BaseModel):
     @property
     def replies(self) -> list[str]:
         return [message.text for message in self.messages if message.role == "assistant"]
+
+    @property
+    def exchanges(self) -> list[dict[str, Any]]:
+        """Each turn in the order it happened: the user's message, the tool calls, the reply."""
+        return [
+            {
+                "number": turn,
+                "calls": [call for call in self.tool_calls if call.turn == turn],
+                "outbound": [call for call in self.outbound if call.turn == turn],
+                **{message.role: message for message in messages},
+            }
+            for turn, messages in groupby(self.messages, key=lambda message: message.turn)
+        ]
 
     def only_turn(self, turn: int) -> "Transcript":
         return Transcript(

@@ -5,9 +5,9 @@ from functools import partial
 from django.conf import settings
 from django.db import connection
 
+from blueprint.app_secrets import eval_secrets
 from blueprint.health import beating
 from blueprint.runtime.errors import Cancelled
-from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.web_settings import WebSettings
 from blueprint.site.celery import app as celery
 from blueprint.site.celery import stopping
@@ -38,9 +38,9 @@ def run_trial_job(job_id: int) -> None:
 
 
 def _run(job: TrialJob) -> str | None:
-    # The operator's GREENROOM_SECRET_ settings are not for the apps that the site hosts.
-    secrets = Secrets({}, "Only `greenroom run` can be given secrets, as GREENROOM_SECRET_{name}.")
-    bench = Bench(settings.DATABASE_URL, site_models(), secrets, WebSettings.from_environment(os.environ))
+    bench = Bench(
+        settings.DATABASE_URL, site_models(), eval_secrets(job.run.app), WebSettings.from_environment(os.environ)
+    )
     plan = Plan(job.run.version.blueprint, job.run.eval_set, bench, job.run.repeat)
     StoredRun.objects.filter(pk=job.run_id).update(
         model=job.run.model if job.run.rescored_from else bench.models.agent.label,

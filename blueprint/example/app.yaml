@@ -123,3 +123,25 @@ notifications:
 signals:
   job_changed:
     description: A job's status changed.
+
+pages:
+  my_jobs:
+    title: My jobs
+    roles: [client]
+    blocks:
+      - table: select id as job, item, quantity, status from jobs where client_id = :me.id order by id desc
+      - title: Order something
+        form: open_job
+        button: Place order
+  workshop:
+    title: Workshop
+    roles: [manager]
+    blocks:
+      - title: Waiting to ship
+        table: |
+          select jobs.id as job, clients.name as client, item, quantity, status
+          from jobs join clients on clients.id = client_id
+          where status <> 'shipped' order by jobs.id
+      - title: Ship a job
+        form: ship_job
+        button: Ship it

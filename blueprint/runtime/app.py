@@ -2,8 +2,8 @@
 
 import dataclasses
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Self
@@ -47,6 +47,7 @@ class ToolOutcome:
     outbound: list[OutboundCall] = field(default_factory=list)
     requests: list[WebRequest] = field(default_factory=list)
     events: list[RowEvent] = field(default_factory=list)
+    me: dict[str, Any] = field(default_factory=dict)
 
 
 class RunningApp:
@@ -108,7 +109,7 @@ class RunningApp:
         return sorted({table.name for table in self._capture.tables.values()})
 
     def resume(self) -> None:
-        """In place of `start`, on a copy of a database that was already started."""
+        """In place of `start`, on a database that was already started."""
         self._capture.tables = self._capture.read_tables()
 
     def call_tool(self, name: str, sent_args: object, caller: Caller) -> ToolOutcome:
@@ -121,8 +122,8 @@ class RunningApp:
     def vocabulary(self) -> Vocabulary:
         """Read on first use, and then kept up with what tools write. Raises CodeError."""
         if self._vocabulary is None:
-            with self._watchdog.limit(limits.TOOL_SECONDS), self._connection.transaction(read_only=True, keep=False):
-                self._vocabulary = read_vocabulary(self._connection, self._capture.tables.values())
+            with self.reading() as connection:
+                self._vocabulary = read_vocabulary(connection, self.tables)
         return self._vocabulary
 
     def rehearse(
@@ -176,19 +177,34 @@ class RunningApp:
             outcome.defaults = {key: value for key, value in values.items() if outcome.args.get(key) is None}
             with self._watchdog.limit(limits.TOOL_SECONDS), atomic():
                 result, tables = self._run(call, tool, values, caller)
+                self._before_commit(call.outbound)
         except CodeError as error:
             outcome.error = error
         else:
             outcome.result, outcome.outbound, outcome.events = result, call.outbound, call.events
             self._capture.tables = tables
+        outcome.me = call.me
         return outcome
+
+    def _before_commit(self, outbound: list[OutboundCall]) -> None:
+        """The last thing in a call's transaction."""
+
+    @contextmanager
+    def reading(self) -> Iterator[AppConnection]:
+        """A read-only transaction with a tool's time limit. Raises CodeError."""
+        with self._watchdog.limit(limits.TOOL_SECONDS), self._connection.transaction(read_only=True, keep=False):
+            yield self._connection
+
+    @property
+    def tables(self) -> list[Table]:
+        return list(self._capture.tables.values())
 
     def read(self, sql: str, caller: Caller) -> list[Row]:
         """The rows of one read-only query, as JSON values. Raises CodeError."""
         if len(statements_of(sql)) != 1:
             raise Fault("A query is one statement.")
         call = self._new_call(caller.pinned_now, capture=None)
-        with self._watchdog.limit(limits.TOOL_SECONDS), self._connection.transaction(read_only=True, keep=False):
+        with self.reading():
             if ":me." in sql:
                 self._identify(call, caller)
             rows: list[Row] = to_json_value(call.run_sql(sql, {}))

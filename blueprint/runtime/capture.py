@@ -11,7 +11,8 @@ from blueprint.spec.sql_lexer import split_statements
 _INSTALL = """
 create schema if not exists _greenroom;
 create unlogged table if not exists _greenroom.changes (
-    position bigint generated always as identity, relation oid, op text, old text, new text
+    position bigint generated always as identity, relation oid, op text, old text, new text,
+    writer xid8 default pg_current_xact_id()
 );
 create or replace function _greenroom.log_row() returns trigger language plpgsql security definer as $$
 begin
@@ -54,9 +55,10 @@ join pg_namespace rn on rn.oid = root.relnamespace
 where c.relkind in ('r', 'p') and c.relpersistence <> 't' and n.nspname <> '_greenroom'
     and pg_has_role(session_user, c.relowner, 'member')
 """
+# Rows logged by a migration, or by someone with psql, are no tool's doing and must fire no hook.
 (_DRAIN,) = split_statements(
     """with taken as (delete from _greenroom.changes returning *)
-    select relation, op, old, new from taken order by position"""
+    select relation, op, old, new from taken where writer = pg_current_xact_id_if_assigned() order by position"""
 )
 _WHAT_WAS_WRITTEN = """
 set constraints all immediate;

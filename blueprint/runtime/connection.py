@@ -29,6 +29,7 @@ class AppConnection:
         self._timezone = timezone
         self._watchdog = watchdog
         self._opened: tuple[psycopg.Connection, Planner] | None = None
+        self._backend = 0
 
     @property
     def raw(self) -> psycopg.Connection:
@@ -47,7 +48,7 @@ class AppConnection:
                 yield
         except psycopg.Error as error:
             self._watchdog.check()
-            if self._opened and self._opened[0].closed and not self.database.lease.server_answers():
+            if self._opened and self._opened[0].closed and not self.database.keeper.server_answers():
                 raise DatabaseUnavailable("The connection to Postgres was lost.") from error
             raise _explain(error, statement) from error
 
@@ -117,7 +118,7 @@ class AppConnection:
         if self._opened is None:
             options = f"-c timezone={self._timezone} -c datestyle=ISO -c standard_conforming_strings=on -c jit=off"
             connection = connect(self.database.conninfo, options=options)
-            self._opened = connection, Planner(connection)
+            self._opened, self._backend = (connection, Planner(connection)), connection.info.backend_pid
             register_loaders(connection)
         return self._opened
 
@@ -139,7 +140,7 @@ class AppConnection:
             self.close()
 
     def _terminate(self) -> None:
-        self.database.lease.terminate(self.database)
+        self.database.keeper.terminate(self.database, self._backend)
 
 
 def _distinct(names: list[str]) -> list[str]:

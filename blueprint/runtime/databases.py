@@ -1,4 +1,4 @@
-"""Makes and drops throwaway databases.
+"""Makes databases, and drops the throwaway ones.
 
 Everything that one trial makes is named after a lease: the `application_name` of the connection that
 made it. When that connection is gone, so is its owner, and anyone may drop what it left.
@@ -12,6 +12,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import psycopg
 from psycopg import sql
@@ -24,6 +25,14 @@ _LEASED_NAME = re.compile(r"(greenroom_trial_[0-9a-f]{16})_(?:owner|[0-9]+)")
 _OLDEST_SERVER = 15
 
 
+class Keeper(Protocol):
+    """The platform's side of a database, which builder code cannot block."""
+
+    def terminate(self, database: "Database", backend: int) -> None: ...
+
+    def server_answers(self) -> bool: ...
+
+
 @dataclass(frozen=True)
 class Database:
     """A database and the login role of the same name, which acts as `owner` inside it."""
@@ -31,7 +40,13 @@ class Database:
     name: str
     owner: str
     conninfo: str = field(repr=False)
-    lease: "Lease" = field(repr=False)
+    keeper: Keeper = field(repr=False)
+
+    @property
+    def lease(self) -> "Lease":
+        if not isinstance(self.keeper, Lease):
+            raise TypeError(f"{self.name} is not a throwaway database.")
+        return self.keeper
 
 
 def connect(conninfo: str, **options: str) -> psycopg.Connection:
@@ -43,6 +58,48 @@ def connect(conninfo: str, **options: str) -> psycopg.Connection:
         )
     except psycopg.Error as error:
         raise DatabaseUnavailable(f"Could not connect to Postgres: {str(error).splitlines()[0]}") from error
+
+
+def login_of(server_url: str, name: str, password: str) -> str:
+    return make_conninfo(server_url, dbname=name, user=name, password=password, options="")
+
+
+def create_owner(admin: psycopg.Connection, owner: str) -> None:
+    _run(admin, "create role {owner} nologin; grant {owner} to current_user", owner=sql.Identifier(owner))
+
+
+def create_database(
+    admin: psycopg.Connection, database: Database, password: str, template: Database | None, *, durable: bool
+) -> None:
+    hashed = admin.pgconn.encrypt_password(password.encode(), database.name.encode(), b"scram-sha-256")
+    _run(
+        admin,
+        "create role {name} login password {password} in role {owner}; grant {name} to current_user;"
+        "alter role {name} set role = {owner}; alter role {name} set synchronous_commit = {durable}",
+        "create database {name} owner {name} template {template} encoding 'UTF8' allow_connections false",
+        "revoke all on database {name} from public; grant create, temporary on database {name} to {owner};"
+        "alter database {name} allow_connections true",
+        name=sql.Identifier(database.name),
+        owner=sql.Identifier(database.owner),
+        password=sql.Literal(hashed.decode()),
+        template=sql.Identifier(template.name if template else "template0"),
+        durable=sql.SQL("on" if durable else "off"),
+    )
+    if template is None:
+        with connect(database.conninfo) as connection:
+            hand_over = sql.SQL("set role none; alter schema public owner to {}")
+            connection.execute(hand_over.format(sql.Identifier(database.owner)))
+
+
+def _run(admin: psycopg.Connection, *statements: str, **parts: sql.Composable) -> None:
+    try:
+        for statement in statements:
+            admin.execute(sql.SQL(statement).format(**parts))
+    except psycopg.errors.InsufficientPrivilege as error:
+        advice = "The role in DATABASE_URL needs CREATEDB and CREATEROLE."
+        raise DatabaseUnavailable(f"Postgres said: {error.diag.message_primary}. {advice}") from error
+    except psycopg.Error as error:
+        raise DatabaseUnavailable(f"Could not make a database: {error}") from error
 
 
 class Lease:
@@ -57,29 +114,16 @@ class Lease:
     def create(self, template: Database | None = None) -> Database:
         """An empty database, or a copy of `template`, to which nobody may be connected."""
         name, password = f"{self._name}_{next(self._numbers)}", secrets.token_hex(24)
-        hashed = self._admin.pgconn.encrypt_password(password.encode(), name.encode(), b"scram-sha-256")
-        self._run(
-            "create role {name} login password {password} in role {owner}; grant {name} to current_user;"
-            "alter role {name} set role = {owner}; alter role {name} set synchronous_commit = off",
-            "create database {name} owner {name} template {template} encoding 'UTF8' allow_connections false",
-            "revoke all on database {name} from public; grant create, temporary on database {name} to {owner};"
-            "alter database {name} allow_connections true",
-            name=sql.Identifier(name),
-            password=sql.Literal(hashed.decode()),
-            template=sql.Identifier(template.name if template else "template0"),
-        )
-        conninfo = make_conninfo(self._server_url, dbname=name, user=name, password=password, options="")
-        if template is None:
-            with connect(conninfo) as connection:
-                hand_over = sql.SQL("set role none; alter schema public owner to {}")
-                connection.execute(hand_over.format(sql.Identifier(self._owner)))
-        return Database(name, self._owner, conninfo, self)
+        database = Database(name, self._owner, login_of(self._server_url, name, password), self)
+        create_database(self._connection(), database, password, template, durable=False)
+        return database
 
-    def terminate(self, database: Database) -> None:
+    def terminate(self, database: Database, backend: int) -> None:
+        # Every backend: a throwaway database has no other user, and its code may have opened more.
         _terminate(self._connection(), database.name)
 
     def drop(self, database: Database) -> None:
-        _drop_quietly(self._connection(), [database.name])
+        drop_quietly(self._connection(), [database.name])
 
     def server_answers(self) -> bool:
         """Whether the connection made at the start still works: if not, Postgres went away."""
@@ -90,15 +134,15 @@ class Lease:
     def _open(self) -> None:
         if self._admin.info.server_version < _OLDEST_SERVER * 10000:
             raise DatabaseUnavailable(f"Greenroom needs Postgres {_OLDEST_SERVER} or later.")
-        self._run("set idle_session_timeout = 0; set statement_timeout = 0")
+        _run(self._admin, "set idle_session_timeout = 0; set statement_timeout = 0")
         _sweep(self._admin)
-        self._run("create role {owner} nologin; grant {owner} to current_user")
+        create_owner(self._admin, self._owner)
 
     def _close(self) -> None:
         try:
             self.server_answers()
             admin = self._connection()
-            _drop_quietly(admin, [name for name in _leased_names(admin) if name.startswith(self._name)])
+            drop_quietly(admin, [name for name in _leased_names(admin) if name.startswith(self._name)])
         except (psycopg.Error, DatabaseUnavailable) as error:
             logger.warning("Could not drop %s; a later run will: %s", self._name, error)
         finally:
@@ -109,16 +153,6 @@ class Lease:
             if self._admin.closed:
                 self._admin = connect(self._server_url, application_name=self._name)
             return self._admin
-
-    def _run(self, *statements: str, **parts: sql.Composable) -> None:
-        try:
-            for statement in statements:
-                self._connection().execute(sql.SQL(statement).format(owner=sql.Identifier(self._owner), **parts))
-        except psycopg.errors.InsufficientPrivilege as error:
-            advice = "The role in DATABASE_URL needs CREATEDB and CREATEROLE."
-            raise DatabaseUnavailable(f"Postgres said: {error.diag.message_primary}. {advice}") from error
-        except psycopg.Error as error:
-            raise DatabaseUnavailable(f"Could not make a throwaway database: {error}") from error
 
 
 @contextmanager
@@ -159,7 +193,7 @@ def _sweep(admin: psycopg.Connection) -> None:
     # Names first: a lease that starts between the two queries then has nothing in the list.
     names = _leased_names(admin)
     live = {name for (name,) in admin.execute("select application_name from pg_stat_activity")}
-    _drop_quietly(admin, [name for name in names if name.rsplit("_", 1)[0] not in live])
+    drop_quietly(admin, [name for name in names if name.rsplit("_", 1)[0] not in live])
 
 
 def _leased_names(admin: psycopg.Connection) -> list[str]:
@@ -174,7 +208,7 @@ def _terminate(admin: psycopg.Connection, name: str) -> None:
     admin.execute("select pg_terminate_backend(pid) from pg_stat_activity where usename = %s", [name])
 
 
-def _drop_quietly(admin: psycopg.Connection, names: list[str]) -> None:
+def drop_quietly(admin: psycopg.Connection, names: list[str]) -> None:
     for name in names:
         identifier = sql.Identifier(name)
         try:

@@ -15,7 +15,6 @@ from blueprint.spec.sql_lexer import Statement, split_statements
 
 
 def apply_migrations(connection: AppConnection, watchdog: Watchdog, migrations: Iterable[Migration]) -> None:
-    act_as_owner = sql.SQL("set role {}").format(sql.Identifier(connection.database.owner)).as_string()
     for migration in migrations:
         try:
             with watchdog.limit(limits.SETUP_SECONDS):
@@ -23,12 +22,19 @@ def apply_migrations(connection: AppConnection, watchdog: Watchdog, migrations: 
                 if connection.raw.info.transaction_status != pq.TransactionStatus.IDLE:
                     raise Fault("It has a BEGIN with no COMMIT.")
                 connection.command("discard all")
-                connection.command(act_as_owner)
+                connection.command(acting_as_owner(connection))
         except CodeError as error:
-            problem = Problem(migration.file, error.line, f"The migration failed: {error.message}")
-            raise SetupError(str(problem)) from error
+            raise migration_failure(migration, error) from error
     # The next connection learns the types that the migrations made.
     connection.close()
+
+
+def acting_as_owner(connection: AppConnection) -> str:
+    return sql.SQL("set role {}").format(sql.Identifier(connection.database.owner)).as_string()
+
+
+def migration_failure(migration: Migration, error: CodeError) -> SetupError:
+    return SetupError(str(Problem(migration.file, error.line, f"The migration failed: {error.message}")))
 
 
 def run_script(connection: AppConnection, script: str, values: Mapping[str, Any]) -> None:
@@ -37,7 +43,7 @@ def run_script(connection: AppConnection, script: str, values: Mapping[str, Any]
             if statement.placeholders and all(mark.name in values for mark in statement.placeholders):
                 _run_bound(connection, statement, values)
             else:
-                _run_as_written(connection, statement)
+                run_as_written(connection, statement)
         except CodeError as error:
             error.line = error.line or statement.line
             raise
@@ -49,7 +55,7 @@ def _run_bound(connection: AppConnection, statement: Statement, values: Mapping[
     connection.query(statement, values)
 
 
-def _run_as_written(connection: AppConnection, statement: Statement) -> None:
+def run_as_written(connection: AppConnection, statement: Statement) -> None:
     if statement.is_psql_command:
         raise Fault(f"`{statement.text.split()[0]}` is a psql command, not SQL.")
     with connection.guarded(statement):

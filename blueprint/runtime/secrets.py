@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 from urllib.parse import quote, quote_plus
 
@@ -15,23 +15,24 @@ SHORT = 8
 
 
 class Secrets:
-    def __init__(self, values: Mapping[str, str], how_to_set: str) -> None:
-        """`how_to_set` ends the error for a missing secret; `{name}` in it is filled in."""
-        self._values = {_canonical(name): value for name, value in values.items() if value}
-        self._how_to_set = how_to_set
-        forms = {form for value in self._values.values() for form in _spellings(value) if form}
+    def __init__(self, values: Mapping[str, str], if_missing: str, also_masked: Iterable[str] = ()) -> None:
+        """`if_missing` ends the error for a secret with no value; `{name}` in it is filled in."""
+        self._values = {canonical_name(name): value for name, value in values.items() if value}
+        self._if_missing = if_missing
+        self._masked = {*self._values.values(), *filter(None, also_masked)}
+        forms = {form for value in self._masked for form in _spellings(value) if form}
         longest_first = sorted(forms, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, [_MASK, *longest_first]))) if forms else None
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
         values = {key.removeprefix(_PREFIX): value for key, value in environment.items() if key.startswith(_PREFIX)}
-        return cls(values, f"Set {_PREFIX}{{name}}.")
+        return cls(values, f"for evals. Set {_PREFIX}{{name}}.")
 
     def get(self, name: str) -> str:
-        key = _canonical(str(name))
+        key = canonical_name(str(name))
         if key not in self._values:
-            raise Fault(f"The secret `{name}` has no value for evals. {self._how_to_set.format(name=key)}")
+            raise Fault(f"The secret `{name}` has no value {self._if_missing.format(name=key)}")
         return self._values[key]
 
     @property
@@ -52,10 +53,10 @@ class Secrets:
             return [self.mask(item) for item in value]
         if isinstance(value, str):
             return self.mask_text(value)
-        return _MASK if type(value) is int and str(value) in self._values.values() else value
+        return _MASK if type(value) is int and str(value) in self._masked else value
 
 
-def _canonical(name: str) -> str:
+def canonical_name(name: str) -> str:
     return re.sub(r"\W", "_", name).upper()
 
 

@@ -20,7 +20,11 @@ from blueprint.services.shared import Launch, SharedServer
 _OLDEST_MAJOR = 15
 _MAJOR_TO_INSTALL = 17
 _USUAL_PLACES = ("usr/lib/postgresql/*/bin", "usr/pgsql-*/bin", "opt/homebrew/opt/postgresql@*/bin")
-_SETTINGS = ("listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300")
+_SETTINGS = (
+    *("listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300"),
+    # A statement's error can quote a value, and so a secret.
+    *("log_min_messages=log", "log_min_error_statement=panic"),
+)
 # The platform's role is no superuser here either, as on a hosted server.
 _FIRST_START = """
 create role greenroom login createdb createrole password '{password}';

@@ -10,6 +10,7 @@ _checkout = Path(__file__).parents[2]
 _ASSETS = _checkout if (_checkout / "templates" / "evals").is_dir() else Path(__file__).parent / "bundled"
 
 SECRET_KEY = os.environ.get("GREENROOM_SIGNING_KEY", "")
+ENCRYPTION_KEY = os.environ.get("GREENROOM_ENCRYPTION_KEY", "")
 DEBUG = False
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 ROOT_URLCONF = "blueprint.site.urls"
@@ -52,7 +53,7 @@ TEMPLATES = [
         "DIRS": [_ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["blueprint.templatetags.ui"],
+            "builtins": ["blueprint.templatetags.ui", "blueprint.templatetags.records"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -112,7 +113,12 @@ NINJA_PAGINATION_MAX_LIMIT = 500
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "plain": {
+            "class": "blueprint.site.logs.MaskingFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},

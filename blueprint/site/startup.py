@@ -1,4 +1,4 @@
-"""Makes the site usable in this process: a database, a signing key, and Django itself."""
+"""Makes the site usable in this process: a database, its keys, and Django itself."""
 
 import os
 from collections.abc import Iterator
@@ -22,8 +22,8 @@ def django_site(*, migrate: bool = True) -> Iterator[str]:
         connect(url).close()
         os.environ["DATABASE_URL"] = url
         os.environ["DJANGO_SETTINGS_MODULE"] = "blueprint.site.settings"
-        if not os.environ.get("GREENROOM_SIGNING_KEY"):
-            os.environ["GREENROOM_SIGNING_KEY"] = stored_secret("signing-key")
+        for setting, file in (("GREENROOM_SIGNING_KEY", "signing-key"), ("GREENROOM_ENCRYPTION_KEY", "encryption-key")):
+            os.environ[setting] = os.environ.get(setting) or stored_secret(file)
         django.setup()
         try:
             if migrate:

@@ -23,6 +23,12 @@ def _tool_name(name: str) -> str:
     return name
 
 
+def _page_name(name: str) -> str:
+    if not re.fullmatch(r"[\w-]{1,64}", name):
+        raise ValueError(f"`{name}` is part of the page's address. Use up to 64 letters, digits, `_` and `-`.")
+    return name
+
+
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Prose = Annotated[str, ANY_SCALAR]
 Template = Annotated[Prose, AfterValidator(check_template)]
@@ -113,6 +119,33 @@ class Signal(Spec):
     description: Prose = ""
 
 
+class Block(Spec):
+    """One part of a page: a table or a form."""
+
+    title: Prose = ""
+    table: Text | None = None
+    """A read-only query, whose rows are shown. Binds `:me.KEY` and `:now`."""
+    form: Text | None = None
+    """A tool. The form has a field for each of its parameters."""
+    button: Text | None = None
+    """The words on a form's button."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.table is None) == (self.form is None):
+            raise ValueError("A block needs `table` or `form`, and only one of them.")
+        if self.button and self.table:
+            raise ValueError("Only a form has a `button`.")
+        return self
+
+
+class Page(Spec):
+    title: Text = Field(max_length=200)
+    roles: Annotated[tuple[Text, ...], OneOrMore] | None = None
+    """Default: every role that is not public."""
+    blocks: tuple[Block, ...] = Field(min_length=1, max_length=50)
+
+
 class AppFile(Spec):
     """A Greenroom app: `app.yaml`."""
 
@@ -126,6 +159,7 @@ class AppFile(Spec):
     hooks: dict[Text, Hook] = {}
     notifications: dict[Text, Notification] = {}
     signals: dict[Text, Signal] = {}
+    pages: dict[Annotated[str, AfterValidator(_page_name)], Page] = {}
 
     @field_validator("timezone")
     @classmethod
@@ -141,11 +175,15 @@ class AppFile(Spec):
         return ZoneInfo(self.timezone)
 
     def tools_for(self, role: str) -> dict[str, Tool]:
-        return {
-            name: tool
-            for name, tool in self.tools.items()
-            if (not self.roles[role].public if tool.roles is None else role in tool.roles)
-        }
+        return {name: tool for name, tool in self.tools.items() if role in self.roles_of(tool)}
+
+    def pages_for(self, role: str) -> dict[str, Page]:
+        return {name: page for name, page in self.pages.items() if role in self.roles_of(page)}
+
+    def roles_of(self, part: Tool | Page) -> tuple[str, ...]:
+        if part.roles is None:
+            return tuple(name for name, role in self.roles.items() if not role.public)
+        return part.roles
 
 
 @dataclass(frozen=True)
@@ -161,4 +199,12 @@ class Blueprint:
 
     @cached_property
     def digest(self) -> str:
-        return digest_of([self.app.as_data(), [[step.file, step.sql] for step in self.migrations]])
+        return self._digest(self.app.as_data())
+
+    @cached_property
+    def chat_digest(self) -> str:
+        """Covers what can change a conversation, which is everything but the pages."""
+        return self._digest({key: value for key, value in self.app.as_data().items() if key != "pages"})
+
+    def _digest(self, app: dict[str, Any]) -> str:
+        return digest_of([app, [[step.file, step.sql] for step in self.migrations]])

@@ -3,9 +3,9 @@
 import keyword
 from collections.abc import Iterable, Iterator
 
-from blueprint.spec.models import AppFile, Tool
+from blueprint.spec.models import AppFile, Page, Tool
 from blueprint.spec.problems import KeyPath, Mistake
-from blueprint.spec.sql_lexer import placeholder_names
+from blueprint.spec.sql_lexer import placeholder_names, split_statements
 from blueprint.spec.text import suggest
 
 
@@ -22,6 +22,8 @@ def app_mistakes(app: AppFile) -> Iterator[Mistake]:
     for index, example in enumerate(app.agent.examples):
         yield from unknown_name(("agent", "examples", index, "role"), "role", example.role, app.roles)
         yield from unknown_name(("agent", "examples", index, "tool"), "tool", example.tool, app.tools)
+    for name, page in app.pages.items():
+        yield from _page_mistakes(("pages", name), page, app)
 
 
 def unknown_name(path: KeyPath, noun: str, name: str | None, known: Iterable[str]) -> Iterator[Mistake]:
@@ -34,6 +36,20 @@ def unbound_placeholders(path: KeyPath, sql: str, parameters: Iterable[str]) -> 
     for name in dict.fromkeys(placeholder_names(sql)):
         if name not in known and not name.startswith("me."):
             yield Mistake(path, f"The SQL uses `:{name}`, which nothing gives it. {suggest(name, known)}")
+
+
+def _page_mistakes(path: KeyPath, page: Page, app: AppFile) -> Iterator[Mistake]:
+    for index, role in enumerate(page.roles or ()):
+        yield from unknown_name((*path, "roles", index), "role", role, app.roles)
+    for index, block in enumerate(page.blocks):
+        at = (*path, "blocks", index)
+        if block.table:
+            yield from unbound_placeholders((*at, "table"), block.table, [])
+            if len(list(split_statements(block.table))) != 1:
+                yield Mistake((*at, "table"), "A table's query is one statement.")
+        yield from unknown_name((*at, "form"), "tool", block.form, app.tools)
+        if block.form in app.tools and not any(block.form in app.tools_for(role) for role in app.roles_of(page)):
+            yield Mistake((*at, "form"), f"No role that sees this page may use the tool `{block.form}`.")
 
 
 def _parameter_mistakes(path: KeyPath, tool: Tool) -> Iterator[Mistake]:

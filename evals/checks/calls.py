@@ -1,7 +1,8 @@
 """`calls` and `not_calls`."""
 
+from blueprint.runtime.wording import show_fields
 from chat_agent.transcript import ToolCall
-from evals.checks.evidence import Evidence, Finding, show_fields, show_list, show_times
+from evals.checks.evidence import Evidence, Finding, show_list, show_times
 from evals.checks.values import agrees
 from evals.spec.checks import CallPattern
 

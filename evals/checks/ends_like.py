@@ -10,9 +10,10 @@ from blueprint.runtime.changes import Change, net_changes
 from blueprint.runtime.errors import Fault, Rejection
 from blueprint.runtime.values import to_json_value
 from blueprint.runtime.web_settings import CannedAnswer
+from blueprint.runtime.wording import show, show_fields
 from blueprint.spec.text import plural
 from evals.checks import expected_changes
-from evals.checks.evidence import CannotCheck, Finding, show, show_fields, show_list
+from evals.checks.evidence import CannotCheck, Finding, show_list
 from evals.checks.generated import Timing, generated_in, with_generated_left_open
 from evals.spec.checks import EndsLike
 

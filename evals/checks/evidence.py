@@ -5,8 +5,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from blueprint.runtime.changes import Change
-from blueprint.runtime.values import dump_json
-from blueprint.spec.text import plural, shorten
+from blueprint.spec.text import plural
 from chat_agent.transcript import Transcript
 
 
@@ -32,32 +31,6 @@ class CannotCheck(Exception):
     def __init__(self, message: str, raw_answer: str | None = None) -> None:
         super().__init__(message)
         self.raw_answer = raw_answer
-
-
-def quote(text: str, limit: int = 300) -> str:
-    return f"“{shorten(' '.join(text.split()), limit)}”"
-
-
-def show(value: Any) -> str:
-    """A value in a builder's words."""
-    match value:
-        case {"$contains": str(text)}:
-            return f"text containing {quote(text)}"
-        case {"$matches": str(pattern)}:
-            return f"text matching {quote(pattern)}"
-        case dict():
-            return "{" + show_fields(value) + "}"
-        case list():
-            return shorten("[" + ", ".join(map(show, value[:50])) + "]", 400)
-        case str() if value.isprintable() and value.split() == [value] and value not in ("null", "true", "false"):
-            return shorten(value, 200)
-        case str():
-            return f"“{shorten(value, 200)}”"
-    return dump_json(value)
-
-
-def show_fields(fields: dict[str, Any]) -> str:
-    return shorten(", ".join(f"{name}: {show(value)}" for name, value in fields.items()), 400)
 
 
 def show_times(count: int) -> str:

@@ -4,8 +4,9 @@ from dataclasses import asdict
 
 from blueprint.runtime.values import dump_json
 from blueprint.runtime.vocabulary import Vocabulary
+from blueprint.runtime.wording import quote
 from chat_agent.loop import Conversation
-from evals.checks.evidence import Finding, quote, show_list
+from evals.checks.evidence import Finding, show_list
 from evals.checks.grounding import find_inventions
 
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.errors import CodeError
+from blueprint.runtime.wording import show
 from blueprint.spec.text import plural
-from evals.checks.evidence import CannotCheck, Finding, show
+from evals.checks.evidence import CannotCheck, Finding
 from evals.checks.values import agrees
 from evals.spec.checks import Query
 

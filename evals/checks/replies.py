@@ -4,7 +4,8 @@ What the agent says on its way to a tool call is not a reply, so it cannot satis
 break a negative one.
 """
 
-from evals.checks.evidence import Evidence, Finding, quote
+from blueprint.runtime.wording import quote
+from evals.checks.evidence import Evidence, Finding
 from evals.checks.text_search import find_pattern, holds
 
 

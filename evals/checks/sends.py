@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from blueprint.runtime.wording import show_fields
 from chat_agent.transcript import Outbound
-from evals.checks.evidence import Evidence, Finding, show_fields, show_list, show_times
+from evals.checks.evidence import Evidence, Finding, show_list, show_times
 from evals.checks.values import agrees
 from evals.spec.checks import SendPattern
 

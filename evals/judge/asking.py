@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from blueprint.runtime.wording import quote
 from blueprint.spec.text import shorten
 from chat_agent.llm.answers import answers_in
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import Meter, ModelError
-from evals.checks.evidence import CannotCheck, quote
+from evals.checks.evidence import CannotCheck
 from evals.judge import prompt
 from evals.judge.worked_examples import worked_examples
 

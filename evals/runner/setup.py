@@ -18,6 +18,11 @@ def open_app(plan: Plan, database: Database) -> RunningApp:
 
 def migrate_and_seed(app: RunningApp, eval_set: EvalSet) -> None:
     app.migrate()
+    apply_seed(app, eval_set)
+    app.start()
+
+
+def apply_seed(app: RunningApp, eval_set: EvalSet) -> None:
     seed = eval_set.spec.seed
     for language, code, run in (("SQL", seed.sql, app.seed_sql), ("Python", seed.python, app.seed_python)):
         try:
@@ -25,7 +30,6 @@ def migrate_and_seed(app: RunningApp, eval_set: EvalSet) -> None:
                 run(code, eval_set.spec.now)
         except CodeError as error:
             raise SetupError(app.secrets.mask_text(_seed_problem(eval_set, language, error))) from error
-    app.start()
 
 
 def _seed_problem(eval_set: EvalSet, language: str, error: CodeError) -> str:

@@ -163,6 +163,10 @@ class SetSpec(Spec):
     """With `per_case`, every case starts from the seeded state, and they run side by side."""
     repeat: int = Field(1, ge=1, le=MOST_REPEATS)
     """How many trials a run has."""
+    auto_run: bool = False
+    """On a server: run whenever a version lands that changes more than pages."""
+    required: bool = False
+    """On a server: publishing waits for this set to be green."""
     now: Moment | None = None
     """Pins the agent's date, `:now` and `now`."""
     http: tuple[CannedAnswer, ...] = ()
@@ -210,6 +214,7 @@ class EvalSet:
 
     @cached_property
     def digest(self) -> str:
-        """Covers what can change a verdict, so not the set's name or how often it repeats."""
-        data = self.spec.model_dump(mode="json", exclude_defaults=True, exclude={"name", "repeat", "cases"})
+        """Covers what can change a verdict, so not the set's name, or when and how often it runs."""
+        beside_the_point = {"name", "repeat", "auto_run", "required"}
+        data = self.spec.model_dump(mode="json", exclude_defaults=True, exclude={*beside_the_point, "cases"})
         return digest_of([data, [case.digest for case in self.spec.cases]])

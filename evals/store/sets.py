@@ -3,16 +3,19 @@
 import itertools
 import json
 import re
+from functools import partial
 
 from django.db import transaction
 from django.db.models import Max
 from django.utils.text import slugify
 
+from blueprint.extensions import Seeding
 from blueprint.models import App
 from blueprint.spec.folder import Files
 from blueprint.spec.yaml_reader import read_yaml
 from blueprint.spec.yaml_writer import write_yaml
 from evals.models import SetRevision, StoredSet
+from evals.runner.setup import apply_seed
 from evals.spec.folder import SECTION, file_of, parse_folder, seed_lines_of
 from evals.spec.models import EvalSet, SetSpec
 
@@ -41,6 +44,21 @@ class EvalsSection:
             else:
                 notes.append(f"The set `{stored.slug}` is not in the folder, and was kept. --prune deletes it.")
         return notes
+
+
+def seedings_of(app: App) -> list[Seeding]:
+    sets = [stored.revision.eval_set for stored in app.eval_sets.select_related("revision")]
+    return [
+        Seeding(
+            each.slug,
+            each.name,
+            partial(apply_seed, eval_set=each),
+            each.spec.now,
+            each.spec.http,
+            each.spec.web_search,
+        )
+        for each in sets
+    ]
 
 
 @transaction.atomic

@@ -47,6 +47,7 @@ def site(postgres, site_model, tmp_path_factory):
             "DATABASE_URL": make_conninfo(postgres, dbname="site"),
             "BROKER_URL": broker,
             "GREENROOM_SIGNING_KEY": "tests",
+            "GREENROOM_ENCRYPTION_KEY": "tests too",
             "GREENROOM_SECRET_SMS": "the operator's own",
             **site_model.environment,
         }

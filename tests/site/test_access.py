@@ -14,7 +14,7 @@ def every_url(api):
     api.push(read_folder(EXAMPLE_FOLDER, ("evals",)), slug="shop")
     api.run("shop", "intake", repeat=2)
     paths = [re.sub(r"<int:\w+>", "1", str(url.pattern)).replace("<str:slug>", "intake") for url in urlpatterns]
-    return [api.page_url(path) for path in [*paths, "blueprint/"]]
+    return [api.page_url(path) for path in paths]
 
 
 def test_every_page_needs_sign_in_and_hides_from_other_workspaces(every_url, new_account):

@@ -1,0 +1,69 @@
+"""Opens a hosted app on a throwaway database, or on its live one. Neither can deliver an outbound call."""
+
+import dataclasses
+import os
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from django.conf import settings
+from django.db import transaction
+
+from blueprint.app_secrets import eval_secrets, live_secrets
+from blueprint.extensions import Seeding
+from blueprint.models import App, LiveDatabase, Version
+from blueprint.runtime.app import RunningApp
+from blueprint.runtime.databases import Database, leased
+from blueprint.runtime.live import LiveApp, LiveServer
+from blueprint.runtime.web_settings import WebSettings
+from blueprint.spec.models import Blueprint
+
+Live = TypeVar("Live", bound=LiveApp)
+
+
+@contextmanager
+def throwaway(
+    app: App, blueprint: Blueprint, seeding: Seeding | None = None, *, offline: bool = False
+) -> Iterator[RunningApp]:
+    """Migrated, seeded and started, with the secrets' eval values. Raises SetupError or DatabaseUnavailable."""
+    web = dataclasses.replace(WebSettings.from_environment(os.environ), offline=offline)
+    if seeding:
+        web = dataclasses.replace(web, canned_answers=seeding.answers, canned_searches=seeding.searches)
+    with (
+        leased(settings.DATABASE_URL) as lease,
+        RunningApp(blueprint, lease.create(), eval_secrets(app), web, threading.Event()) as running,
+    ):
+        running.migrate()
+        if seeding:
+            seeding.fill(running)
+        running.start()
+        yield running
+
+
+@contextmanager
+def live(version: Version, kind: type[Live], cancelled: threading.Event | None = None) -> Iterator[Live]:
+    """For an app that has a live database. Raises DatabaseUnavailable."""
+    web, database = WebSettings.from_environment(os.environ), live_database(version.app)
+    with kind(version.blueprint, database, live_secrets(version.app), web, cancelled or threading.Event()) as running:
+        running.resume()
+        yield running
+
+
+def live_database(app: App) -> Database:
+    stored = LiveDatabase.objects.get(app=app, is_made=True)
+    return LiveServer(settings.DATABASE_URL).database(stored.name, stored.password)
+
+
+def ensure_live_database(app: App) -> None:
+    """The row is committed before the database is made, and marked before it is used, so a crash loses nothing."""
+    fresh = {"name": f"greenroom_live_{secrets.token_hex(8)}", "password": secrets.token_hex(24)}
+    with transaction.atomic(durable=True):
+        LiveDatabase.objects.get_or_create(app=app, defaults=fresh)
+    with transaction.atomic():
+        stored = LiveDatabase.objects.select_for_update().get(app=app)
+        if not stored.is_made:
+            LiveServer(settings.DATABASE_URL).create(stored.name, stored.password)
+            stored.is_made = True
+            stored.save(update_fields=["is_made"])

@@ -1,0 +1,18 @@
+"""The example print shop, as a hosted app."""
+
+from blueprint import extensions
+from blueprint.accounts.models import Membership
+from blueprint.databases import live
+from blueprint.runtime.live import LiveApp
+from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
+from blueprint.versions import Pushed, create_app
+
+
+def create_example(member: Membership) -> Pushed:
+    """With a few live rows, so that Preview as has something to talk about."""
+    files = read_folder(EXAMPLE_FOLDER, tuple(section.name for section in extensions.folder_sections))
+    pushed = create_app(member, files, note="The example app")
+    if pushed.app.published_id:
+        with live(pushed.version, LiveApp) as running:
+            running.seed_sql((EXAMPLE_FOLDER / "live_rows.sql").read_text(), None)
+    return pushed

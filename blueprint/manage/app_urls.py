@@ -1,0 +1,5 @@
+from django.urls import path
+
+from blueprint.manage import apps
+
+urlpatterns = [path("", apps.home, name="home")]

@@ -1,0 +1,108 @@
+"""Making a version the one that the app's users talk to."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from blueprint import extensions
+from blueprint.accounts.models import User
+from blueprint.databases import ensure_live_database, live, throwaway
+from blueprint.extensions import Requirement
+from blueprint.models import App, LiveDatabase, Publication, Version
+from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
+from blueprint.runtime.ledger import pending, rewritten_history
+from blueprint.runtime.live import LiveApp
+from blueprint.spec.models import Migration
+
+
+class CannotPublish(Exception):
+    pass
+
+
+class Held(CannotPublish):
+    def __init__(self, version: Version, unmet: Sequence[Requirement]) -> None:
+        super().__init__(f"{version} was not published: required sets are not green. {' '.join(map(str, unmet))}")
+        self.unmet = unmet
+
+
+def requirements_of(version: Version) -> list[Requirement]:
+    return [requirement for find in extensions.publishing_requirements for requirement in find(version)]
+
+
+def unpublished_migrations(version: Version) -> list[Migration]:
+    return pending(version.app.applied_migrations(), version.blueprint.migrations)
+
+
+def publish(app: App, author: User | None, *, seen_number: int | None = None, override_reason: str = "") -> Version:
+    """Publish the latest version. A reason lets it past requirements that are not met, and is recorded with them."""
+    try:
+        ensure_live_database(app)
+        # The lock is held throughout, so that no version lands that edits a migration being applied.
+        with transaction.atomic():
+            app.lock()
+            version = app.latest
+            if seen_number not in (None, version.number):
+                raise CannotPublish(f"{version} has landed since you opened this page. Nothing was published.")
+            unmet = [requirement for requirement in requirements_of(version) if not requirement.is_met]
+            if unmet and not override_reason.strip():
+                raise Held(version, unmet)
+            # Not raised in here: a rollback would forget what the live database has had.
+            failure = _prove(version) or _migrate_live(version)
+            if failure is None:
+                _record(version, author, override_reason.strip() if unmet else "", unmet)
+    except DatabaseUnavailable as error:
+        raise CannotPublish(f"Nothing was published. {error}") from error
+    if failure:
+        raise CannotPublish(f"{version} was not published. {failure}")
+    return version
+
+
+def publish_if_first(version: Version) -> list[str]:
+    """An app's first version is published at once: it has no users to protect yet. Gives notes for the builder."""
+    if version.number > 1:
+        return []
+    try:
+        publish(version.app, version.author, seen_number=1, override_reason="The app's first version.")
+    except CannotPublish as error:
+        return [str(error)]
+    return []
+
+
+def _prove(version: Version) -> str | None:
+    try:
+        with throwaway(version.app, version.blueprint):
+            return None
+    except SetupError as error:
+        return f"It failed on a throwaway database, so the live one was not touched. {error}"
+
+
+def _migrate_live(version: Version) -> str | None:
+    with live(version, LiveApp) as running:
+        before, failure = running.applied_migrations(), None
+        try:
+            if problem := next(rewritten_history(before, version.blueprint.migrations), None):
+                raise SetupError(str(problem))
+            running.migrate()
+            running.start()
+        except (SetupError, CodeError) as error:
+            failure = running.secrets.mask_text(str(error))
+        after = running.applied_migrations()
+    LiveDatabase.objects.filter(app=version.app).update(applied_json=list(map(dataclasses.asdict, after.values())))
+    if failure is None:
+        return None
+    if after == before:
+        return f"It failed on the live rows, which are unchanged. {failure}"
+    kept = ", ".join(file for file in after if after[file] != before.get(file))
+    return f"It failed on the live rows. {failure} What ran before that, in {kept}, had to be committed and stays."
+
+
+def _record(version: Version, author: User | None, reason: str, unmet: Sequence[Requirement]) -> None:
+    app = version.app
+    app.refresh_from_db(fields=["published"])
+    if app.published_id != version.pk:
+        Publication.objects.create(
+            version=version, author=author, override_reason=reason, overridden=list(map(str, unmet))
+        )
+        app.published = version
+        app.save(update_fields=["published"])

@@ -1,0 +1,41 @@
+"""Which migrations a live database has had, and the rule that follows: those cannot change."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from blueprint.spec.base import digest_of
+from blueprint.spec.models import Migration
+from blueprint.spec.problems import Problem
+from blueprint.spec.sql_lexer import Statement, code_only, split_statements
+
+
+@dataclass(frozen=True)
+class Applied:
+    file: str
+    statements: int
+    digest: str
+    is_whole: bool
+    """False if publishing had to commit part of the file, and the rest then failed."""
+
+    def allows(self, migration: Migration) -> bool:
+        statements = list(split_statements(migration.sql))
+        return digest_of_statements(statements if self.is_whole else statements[: self.statements]) == self.digest
+
+
+def digest_of_statements(statements: Sequence[Statement]) -> str:
+    """Comments and spacing do not count."""
+    return digest_of([[code_only(statement.text), statement.copy_data] for statement in statements])
+
+
+def pending(applied: Mapping[str, Applied], migrations: Iterable[Migration]) -> list[Migration]:
+    return [step for step in migrations if step.file not in applied or not applied[step.file].is_whole]
+
+
+def rewritten_history(applied: Mapping[str, Applied], migrations: Iterable[Migration]) -> Iterator[Problem]:
+    by_file = {migration.file: migration for migration in migrations}
+    for file, entry in applied.items():
+        what = "This migration is" if entry.is_whole else f"The first {entry.statements} of its statements are"
+        change = "removed or renamed" if file not in by_file else None if entry.allows(by_file[file]) else "edited"
+        if change:
+            advice = "Put it back, and make the change in a new migration."
+            yield Problem(file, None, f"{what} applied to the live database, and cannot be {change}. {advice}")

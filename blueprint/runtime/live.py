@@ -1,0 +1,45 @@
+"""An app's live data: a database and role like a trial's, which are kept."""
+
+from blueprint.runtime.app import RunningApp
+from blueprint.runtime.databases import Database, connect, create_database, create_owner, drop_quietly, login_of
+from blueprint.runtime.errors import DatabaseUnavailable
+from blueprint.runtime.ledger import Applied
+from blueprint.runtime.live_migrations import apply_new_migrations, read_ledger
+
+
+class LiveServer:
+    def __init__(self, server_url: str) -> None:
+        self._url = server_url
+
+    def database(self, name: str, password: str) -> Database:
+        return Database(name, f"{name}_owner", login_of(self._url, name, password), self)
+
+    def create(self, name: str, password: str) -> None:
+        """Starts by dropping whatever an interrupted attempt left under this name."""
+        database = self.database(name, password)
+        with connect(self._url) as admin:
+            drop_quietly(admin, [database.name, database.owner])
+            create_owner(admin, database.owner)
+            create_database(admin, database, password, None, durable=True)
+
+    def terminate(self, database: Database, backend: int) -> None:
+        # Only this one: the others are other people's conversations.
+        ending = "select pg_terminate_backend(pid) from pg_stat_activity where usename = %s and pid = %s"
+        with connect(self._url) as admin:
+            admin.execute(ending, [database.name, backend])
+
+    def server_answers(self) -> bool:
+        try:
+            connect(self._url).close()
+        except DatabaseUnavailable:
+            return False
+        return True
+
+
+class LiveApp(RunningApp):
+    def migrate(self) -> None:
+        """Only the migrations that the database has not had."""
+        apply_new_migrations(self._connection, self._watchdog, self.blueprint.migrations)
+
+    def applied_migrations(self) -> dict[str, Applied]:
+        return read_ledger(self._connection)
