@@ -199,7 +199,7 @@ class RunningApp:
     def tables(self) -> list[Table]:
         return list(self._capture.tables.values())
 
-    def read(self, sql: str, caller: Caller) -> list[Row]:
+    def read(self, sql: str, caller: Caller, *, keep_zeros: bool = False) -> list[Row]:
         """The rows of one read-only query, as JSON values. Raises CodeError."""
         if len(statements_of(sql)) != 1:
             raise Fault("A query is one statement.")
@@ -207,7 +207,7 @@ class RunningApp:
         with self.reading():
             if ":me." in sql:
                 self._identify(call, caller)
-            rows: list[Row] = to_json_value(call.run_sql(sql, {}))
+            rows: list[Row] = to_json_value(call.run_sql(sql, {}), keep_zeros=keep_zeros)
         return rows
 
     def _tool(self, name: str, role: str) -> Tool:
