@@ -1,0 +1,110 @@
+"""Shows one of an app's pages, on whatever database the app is running on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from blueprint.app_pages.forms import ToolForm
+from blueprint.app_pages.tables import MOST_ROWS, Grid, grid_of
+from blueprint.app_pages.wording import label_of
+from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
+from blueprint.runtime.call import statements_of
+from blueprint.runtime.errors import CodeError, Fault, Refusal
+from blueprint.runtime.secrets import Secrets
+from blueprint.spec.models import Block
+from blueprint.spec.text import clean_text, shorten
+
+
+class NoSuchPage(LookupError):
+    """Or none that this role may see."""
+
+
+@dataclass(frozen=True)
+class Trouble:
+    message: str
+    """For anyone."""
+    detail: str = ""
+    """For the builder only."""
+
+    @classmethod
+    def of(cls, error: CodeError, secrets: Secrets) -> "Trouble":
+        text = shorten(secrets.mask_text(clean_text(error.message)), 2000)
+        if isinstance(error, Refusal):
+            return cls(text or "That was refused.")
+        if isinstance(error, Fault):
+            return cls("Something went wrong.", f"{text} (line {error.line})" if error.line else text)
+        return cls("This is not available to you.", text)
+
+
+@dataclass
+class ShownBlock:
+    position: int
+    title: str
+    table: Grid | None = None
+    tool: str = ""
+    form: ToolForm | None = None
+    button: str = ""
+    trouble: Trouble | None = None
+    is_done: bool = False
+
+
+@dataclass
+class ShownPage:
+    title: str
+    blocks: list[ShownBlock] = field(default_factory=list)
+    submitted: tuple[str, ToolOutcome] | None = None
+    """The tool that was called, and its outcome. This alone is not masked."""
+    result: Any = None
+    """What that tool returned, masked."""
+    is_form_gone: bool = False
+    """What was posted is no form of this page, so nothing was called."""
+
+
+def show_page(running: RunningApp, name: str, caller: Caller, post: Mapping[str, str] | None) -> ShownPage:
+    """Call the posted form's tool, if its fields are right, and then read the tables. Raises NoSuchPage."""
+    page = running.spec.pages_for(caller.role).get(name)
+    if page is None:
+        raise NoSuchPage(name)
+    allowed, mask = running.spec.tools_for(caller.role), running.secrets.mask_text
+    blocks = {at: block for at, block in enumerate(page.blocks) if block.table or block.form in allowed}
+    posted = None if post is None else _posted_position(blocks, post)
+    shown = ShownPage(mask(page.title), is_form_gone=post is not None and posted is None)
+    for position, block in blocks.items():
+        shown.blocks.append(made := ShownBlock(position, mask(block.title)))
+        if block.form:
+            made.tool, made.button = block.form, mask(block.button or label_of(block.form))
+            made.form = ToolForm(running.spec, block.form, running.secrets, post if position == posted else None)
+            if (arguments := made.form.arguments) is not None:
+                _submit(running, caller, arguments, made, shown)
+    for made in shown.blocks:
+        if query := blocks[made.position].table:
+            try:
+                made.table = grid_of(running.secrets.mask(running.read(_capped(query), caller, keep_zeros=True)))
+            except CodeError as error:
+                made.trouble = Trouble.of(error, running.secrets)
+    return shown
+
+
+def _posted_position(blocks: Mapping[int, Block], post: Mapping[str, str]) -> int | None:
+    """The tool decides, because a newer version may have moved the block."""
+    same_tool = [at for at, block in blocks.items() if block.form and block.form == post.get("tool")]
+    return min(same_tool, key=lambda at: str(at) != post.get("block"), default=None)
+
+
+def _submit(running: RunningApp, caller: Caller, args: dict[str, Any], block: ShownBlock, page: ShownPage) -> None:
+    outcome = running.call_tool(block.tool, args, caller)
+    page.submitted = (block.tool, outcome)
+    if outcome.error:
+        block.trouble = Trouble.of(outcome.error, running.secrets)
+    else:
+        page.result = running.secrets.mask(outcome.result)
+        block.form, block.is_done = ToolForm(running.spec, block.tool, running.secrets), True
+
+
+def _capped(query: str) -> str:
+    """So that a table of a million rows costs no more than what is shown of it."""
+    statement = statements_of(query)[0]
+    if statement.words[:1] not in (("select",), ("with",), ("table",), ("values",)):
+        return query
+    lines_above = "\n" * (statement.line - 1)
+    return f"select * from ({lines_above}{statement.text.rstrip().removesuffix(';')}\n) as shown limit {MOST_ROWS + 1}"
