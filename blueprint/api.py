@@ -1,25 +1,48 @@
 """Routes for apps and their folders."""
 
-from django.db.models import QuerySet
+from typing import TypeVar
+from uuid import UUID
+
+from django.db.models import Model, QuerySet
+from django.http import Http404
 from django.shortcuts import get_object_or_404
-from ninja import Router, Schema, Status
+from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 
 from blueprint.accounts.bearer import TokenRequest
 from blueprint.models import App
+from blueprint.publishing import CannotPublish, Held, publish
+from blueprint.spec.text import clean_text
 from blueprint.versions import export_folder, push_folder
 
 router = Router(tags=["apps"])
+OfAnApp = TypeVar("OfAnApp", bound=Model)
 
 
 class AppOut(Schema):
     slug: str
     name: str
     version: int
+    published_version: int | None
 
     @staticmethod
     def resolve_version(app: App) -> int:
         return app.latest.number
+
+    @staticmethod
+    def resolve_published_version(app: App) -> int | None:
+        return app.published.number if app.published else None
+
+
+class Override(Schema):
+    model_config = {"extra": "forbid"}
+
+    override_reason: str = Field("", max_length=2000, description="Publish though required sets are not green.")
+
+
+class NotPublished(Schema):
+    detail: str
+    sets: list[str] = Field(description="The slugs of the required sets that are not green.")
 
 
 class Folder(Schema):
@@ -41,6 +64,13 @@ def app_of(request: TokenRequest, slug: str) -> App:
     return get_object_or_404(request.auth.workspace.apps, slug=slug.replace("\x00", ""))
 
 
+def object_of(request: TokenRequest, among: QuerySet[OfAnApp], uuid: str) -> OfAnApp:
+    try:
+        return get_object_or_404(among, pk=UUID(uuid), app__workspace=request.auth.workspace)
+    except ValueError:
+        raise Http404 from None
+
+
 @router.get("/apps", response=list[AppOut])
 @paginate
 def list_apps(request: TokenRequest) -> QuerySet[App]:
@@ -57,3 +87,15 @@ def push_app(request: TokenRequest, body: Push) -> Status[Pushed]:
 @router.get("/apps/{app}/folder", response=Folder)
 def pull_app(request: TokenRequest, app: str) -> Folder:
     return Folder(files=export_folder(app_of(request, app)))
+
+
+@router.post("/apps/{app}/publish", response={200: AppOut, 409: NotPublished})
+def publish_app(request: TokenRequest, app: str, body: Override | None = None) -> Status[App | NotPublished]:
+    """Publish the latest version, applying its new migrations to the live database."""
+    found = app_of(request, app)
+    try:
+        publish(found, request.auth.user, override_reason=clean_text(body.override_reason) if body else "")
+    except CannotPublish as error:
+        sets = [requirement.key for requirement in error.unmet] if isinstance(error, Held) else []
+        return Status(409, NotPublished(detail=str(error), sets=sets))
+    return Status(200, found)

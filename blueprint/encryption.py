@@ -9,7 +9,10 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import models
 
-_TextField = models.TextField[str, str] if TYPE_CHECKING else models.TextField
+if TYPE_CHECKING:
+    _TextField = models.TextField[str, str]
+else:
+    _TextField = models.TextField
 
 
 class WrongKey(Exception):
@@ -31,7 +34,7 @@ def decrypt(token: str) -> str:
         raise WrongKey from None
 
 
-class EncryptedTextField(_TextField):  # type: ignore[misc, valid-type]
+class EncryptedTextField(_TextField):
     """It cannot be searched, except for being blank."""
 
     def get_prep_value(self, value: Any) -> Any:

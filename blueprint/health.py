@@ -1,4 +1,4 @@
-"""Whether evals can run: the database, the broker, and a living worker."""
+"""Whether evals can run: the database, the broker, and living workers."""
 
 import logging
 import os
@@ -13,6 +13,7 @@ from django.db.models.functions import Now
 from django.http import HttpRequest, JsonResponse
 
 from blueprint.models import Worker
+from blueprint.site.celery import EVALS_QUEUE, LIVE_QUEUE
 from blueprint.site.celery import app as celery
 
 logger = logging.getLogger(__name__)
@@ -20,14 +21,14 @@ _BEAT_SECONDS = 3
 _PRESUMED_DEAD = timedelta(seconds=15)
 
 
-def worker_is_alive() -> bool:
-    return Worker.objects.filter(seen_at__gt=Now() - _PRESUMED_DEAD).exists()
+def worker_is_alive(queue: str = EVALS_QUEUE) -> bool:
+    return Worker.objects.filter(queue=queue, seen_at__gt=Now() - _PRESUMED_DEAD).exists()
 
 
 def healthz(request: HttpRequest) -> JsonResponse:
     parts = {"database": False, "worker": False, "broker": False}
     with suppress(Error):
-        parts |= {"worker": worker_is_alive(), "database": True}
+        parts |= {"worker": worker_is_alive() and worker_is_alive(LIVE_QUEUE), "database": True}
     with suppress(Exception), celery.connection_for_write() as broker:
         broker.ensure_connection(max_retries=0)
         parts["broker"] = True
@@ -65,6 +66,8 @@ def beating(beat: Callable[[], object], seconds: float) -> Iterator[None]:
 def worker_heartbeat() -> Iterator[None]:
     name = f"{socket.gethostname()}:{os.getpid()}"
     Worker.objects.filter(seen_at__lt=Now() - _PRESUMED_DEAD).delete()
-    with beating(lambda: Worker.objects.update_or_create(name=name, defaults={"seen_at": Now()}), _BEAT_SECONDS):
+    (queue,) = celery.amqp.queues.consume_from
+    alive = {"queue": queue, "seen_at": Now()}
+    with beating(lambda: Worker.objects.update_or_create(name=name, defaults=alive), _BEAT_SECONDS):
         yield
     Worker.objects.filter(name=name).delete()

@@ -8,6 +8,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, resolve_url
 from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
 from blueprint import extensions
@@ -37,6 +38,12 @@ def app_page(view: Callable[Concatenate[AppRequest, ...], HttpResponse]) -> Call
             return view(request, **arguments)
 
     return guarded
+
+
+def next_page(request: HttpRequest) -> str | None:
+    """Where the posted form asks to go back to, if that is on this site."""
+    path = request.POST.get("next", "")
+    return path if path.startswith("/") and url_has_allowed_host_and_scheme(path, None) else None
 
 
 def app_context(request: HttpRequest) -> dict[str, Any]:

@@ -6,16 +6,32 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from blueprint.site.console import say
 from chat_agent.llm.model import Models, open_models
-from chat_agent.llm.settings import ModelSettings
+from chat_agent.llm.settings import LOCAL, ModelSettings
+from chat_agent.models import LocalModel
 
 _opening = threading.Lock()
 
 
 def site_settings() -> ModelSettings:
     return ModelSettings.from_environment(os.environ)
+
+
+class ModelLabels(NamedTuple):
+    agent: str
+    judge: str
+
+
+def models_in_use() -> ModelLabels:
+    """As a run that started now would name them."""
+    settings = site_settings()
+    labels = ModelLabels(settings.agent.label, settings.judge.label)
+    if LOCAL in labels and (local := LocalModel.objects.first()):
+        return ModelLabels(*(local.label if label == LOCAL else label for label in labels))
+    return labels
 
 
 @contextmanager
@@ -38,4 +54,7 @@ def _open() -> Models:
     models = opened.__enter__()
     atexit.register(opened.__exit__, None, None, None)
     models.agent.load()
+    for model in (models.agent, models.judge):
+        if model.choice.provider == LOCAL:
+            LocalModel.objects.update_or_create(pk=1, defaults={"label": model.label})
     return models

@@ -1,17 +1,17 @@
 """One conversation between a user in a role and the app's agent."""
 
 import dataclasses
+from collections.abc import Callable
 
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
-from blueprint.runtime.errors import Fault, Rejection
 from blueprint.runtime.values import dump_json
-from blueprint.spec.text import clean_text, shorten
+from blueprint.spec.text import clean_text
 from chat_agent.briefing import brief
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import Meter, ModelError, ToolRequest
-from chat_agent.transcript import HttpRequest, Message, Outbound, ToolCall, Transcript
+from chat_agent.transcript import Message, ToolCall, Transcript
 
-_ERROR_CHARACTERS = 2000
+AfterCall = Callable[[ToolCall, ToolOutcome], None]
 
 
 class OutOfSteps(Exception):
@@ -19,20 +19,29 @@ class OutOfSteps(Exception):
 
 
 class Conversation:
-    def __init__(self, app: RunningApp, caller: Caller, model: Model, meter: Meter) -> None:
-        self.transcript = Transcript()
+    def __init__(
+        self,
+        app: RunningApp,
+        caller: Caller,
+        model: Model,
+        meter: Meter,
+        earlier: Transcript | None = None,
+        memory: str = "",
+    ) -> None:
+        """To go on with a conversation, give its transcript, which is then added to, and its `memory()`."""
+        self.transcript = earlier or Transcript()
         self.outcomes: list[tuple[int, ToolOutcome]] = []
         """Each tool call's turn and outcome, unmasked. What becomes of its outbound calls is up to the caller."""
-        self.turn = 0
+        self.turn = self.transcript.turns
         self._app = app
         self._caller = caller
         self._secrets = app.secrets
         self.now = app.now(caller.pinned_now)
         briefing = brief(app.spec, caller, self.now)
         self.briefing = dataclasses.replace(briefing, instructions=self._secrets.mask_text(briefing.instructions))
-        self._chat = model.start_chat(self.briefing, meter)
+        self._chat = model.start_chat(self.briefing, meter, memory)
 
-    def say(self, text: str) -> str:
+    def say(self, text: str, after_call: AfterCall | None = None) -> str:
         """Play one turn and give the reply. Raises ModelError or OutOfSteps, keeping the record so far."""
         self.turn += 1
         text = self._secrets.mask_text(clean_text(text))
@@ -42,7 +51,9 @@ class Conversation:
             raise ModelError("The model's answer was empty: it held no reply and no tool call.")
         while step.requests:
             asides = [step.text.strip() or None] + [None] * (len(step.requests) - 1)
-            results = [self._run(request, aside) for request, aside in zip(step.requests, asides, strict=True)]
+            results = [
+                self._run(request, aside, after_call) for request, aside in zip(step.requests, asides, strict=True)
+            ]
             if steps == self._app.spec.agent.max_steps:
                 raise OutOfSteps(
                     f"The agent ran out of steps: it made {steps} model calls (max_steps) without replying."
@@ -52,38 +63,13 @@ class Conversation:
         self.transcript.messages.append(Message(turn=self.turn, role="assistant", text=reply))
         return reply
 
-    def _run(self, request: ToolRequest, aside: str | None) -> str:
+    def memory(self) -> str:
+        return self._chat.memory()
+
+    def _run(self, request: ToolRequest, aside: str | None, after_call: AfterCall | None) -> str:
         outcome = self._app.call_tool(request.name, request.args, self._caller)
         self.outcomes.append((self.turn, outcome))
-        mask = self._secrets.mask
-        call = ToolCall(
-            turn=self.turn,
-            tool=mask(request.name),
-            args=mask(outcome.args),
-            result=mask(outcome.result),
-            error=self._error_text(outcome),
-            rejected=outcome.error.reason if isinstance(outcome.error, Rejection) else None,
-            fault=isinstance(outcome.error, Fault),
-            defaults=mask(outcome.defaults),
-            aside=mask(aside),
-        )
-        self.transcript.tool_calls.append(call)
-        self.transcript.outbound += [
-            Outbound(
-                turn=self.turn,
-                kind=sent.kind,
-                name=sent.name,
-                args=mask(sent.args),
-                snapshot=sent.snapshot(self._secrets),
-            )
-            for sent in outcome.outbound
-        ]
-        self.transcript.http += [HttpRequest(turn=self.turn, **mask(made.model_dump())) for made in outcome.requests]
+        call = self.transcript.add_call(self.turn, request.name, outcome, self._secrets, aside)
+        if after_call:
+            after_call(call, outcome)
         return dump_json(call.result if call.error is None else {"error": call.error})
-
-    def _error_text(self, outcome: ToolOutcome) -> str | None:
-        error = outcome.error
-        if error is None:
-            return None
-        text = shorten(self._secrets.mask_text(clean_text(error.message)), _ERROR_CHARACTERS) or "The tool refused."
-        return f"{text} (line {error.line})" if isinstance(error, Fault) and error.line else text

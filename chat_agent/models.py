@@ -96,14 +96,13 @@ class ToolError(models.Model):
         return f"{self.tool}: {self.message}"
 
 
-class ModelsInUse(models.Model):
+class LocalModel(models.Model):
     """One row: what `local` turned out to mean when a worker last started."""
 
-    agent = models.TextField()
-    judge = models.TextField()
+    label = models.TextField()
 
     def __str__(self) -> str:
-        return self.agent
+        return self.label
 
 
 class RateWindow(models.Model):

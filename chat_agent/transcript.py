@@ -1,13 +1,19 @@
 """The record of a conversation: what was said, and what was done. Secrets in it are already masked."""
 
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
-from blueprint.runtime.errors import RejectionReason
+from blueprint.runtime.app import ToolOutcome
+from blueprint.runtime.errors import CodeError, Fault, Rejection, RejectionReason
 from blueprint.runtime.outbound import OutboundKind
+from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.web_settings import WebRequest
+from blueprint.runtime.wording import show_fields
+from blueprint.spec.text import clean_text, shorten
+
+_ERROR_CHARACTERS = 2000
 
 
 class Message(BaseModel):
@@ -30,6 +36,20 @@ class ToolCall(BaseModel):
     aside: str | None = None
     """What the agent said as it made the call. It is not a reply."""
 
+    @classmethod
+    def of(cls, turn: int, tool: str, outcome: ToolOutcome, secrets: Secrets, aside: str | None = None) -> Self:
+        return cls(
+            turn=turn,
+            tool=secrets.mask(tool),
+            args=secrets.mask(outcome.args),
+            result=secrets.mask(outcome.result),
+            error=outcome.error and _error_text(outcome.error, secrets),
+            rejected=outcome.error.reason if isinstance(outcome.error, Rejection) else None,
+            fault=isinstance(outcome.error, Fault),
+            defaults=secrets.mask(outcome.defaults),
+            aside=secrets.mask(aside),
+        )
+
 
 class Outbound(BaseModel):
     turn: int
@@ -48,6 +68,26 @@ class Transcript(BaseModel):
     tool_calls: list[ToolCall] = []
     outbound: list[Outbound] = []
     http: list[HttpRequest] = []
+
+    def add_call(self, turn: int, tool: str, outcome: ToolOutcome, secrets: Secrets, aside: str | None) -> ToolCall:
+        self.tool_calls.append(ToolCall.of(turn, tool, outcome, secrets, aside))
+        self.outbound += [
+            Outbound(
+                turn=turn, kind=sent.kind, name=sent.name, args=secrets.mask(sent.args), snapshot=sent.snapshot(secrets)
+            )
+            for sent in outcome.outbound
+        ]
+        self.http += [HttpRequest(turn=turn, **secrets.mask(made.model_dump())) for made in outcome.requests]
+        return self.tool_calls[-1]
+
+    @property
+    def turns(self) -> int:
+        return self.messages[-1].turn if self.messages else 0
+
+    @property
+    def search_text(self) -> str:
+        calls = (f"{call.tool} {show_fields(call.args)} {call.error or ''}" for call in self.tool_calls)
+        return "\n".join([*(message.text for message in self.messages), *calls])
 
     @property
     def replies(self) -> list[str]:
@@ -73,3 +113,8 @@ class Transcript(BaseModel):
             outbound=[item for item in self.outbound if item.turn == turn],
             http=[item for item in self.http if item.turn == turn],
         )
+
+
+def _error_text(error: CodeError, secrets: Secrets) -> str:
+    text = shorten(secrets.mask_text(clean_text(error.message)), _ERROR_CHARACTERS) or "The tool refused."
+    return f"{text} (line {error.line})" if isinstance(error, Fault) and error.line else text

@@ -7,14 +7,13 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
-from django.http import Http404
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 from ninja.errors import HttpError
 from ninja.pagination import paginate
 
 from blueprint.accounts.bearer import TokenRequest
-from blueprint.api import app_of
+from blueprint.api import app_of, object_of
 from blueprint.spec.problems import UsageError
 from evals.compare import Comparison, compare
 from evals.models import StoredRun, StoredSet
@@ -135,10 +134,7 @@ def _set_of(request: TokenRequest, app: str, slug: str) -> StoredSet:
 
 
 def _run_of(request: TokenRequest, run_id: str) -> StoredRun:
-    try:
-        return get_object_or_404(StoredRun, pk=UUID(run_id), app__workspace=request.auth.workspace)
-    except ValueError:
-        raise Http404 from None
+    return object_of(request, StoredRun.objects.all(), run_id)
 
 
 def _out(run: StoredRun) -> RunOut:

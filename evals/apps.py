@@ -8,10 +8,12 @@ class EvalsConfig(AppConfig):
 
     def ready(self) -> None:
         from evals import first_run
-        from evals.store import sets, sweeper
+        from evals.store import gate, sets, sweeper
 
         extensions.navigation.append(extensions.NavigationItem("Evals", "evals:index", "blueprint"))
         extensions.seedings.append(sets.seedings_of)
         extensions.folder_sections.append(sets.EvalsSection())
+        extensions.version_landed.append(gate.run_on_landing)
+        extensions.publishing_requirements.append(gate.required_sets)
         extensions.housekeeping += [sweeper.end_abandoned_trials, sweeper.offer_again, sweeper.drop_leftovers]
         extensions.example_loaded.append(first_run.run_and_print)

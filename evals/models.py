@@ -26,6 +26,7 @@ class SetRevision(models.Model):
     seed_lines = models.JSONField()
     digest = models.CharField(max_length=64)
     case_count = models.PositiveIntegerField()
+    is_required = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return self.name

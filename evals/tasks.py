@@ -3,7 +3,6 @@ from contextlib import suppress
 from functools import partial
 
 from django.conf import settings
-from django.db import connection
 
 from blueprint.app_secrets import eval_secrets
 from blueprint.health import beating
@@ -25,16 +24,13 @@ _BEAT_SECONDS = 0.5
 
 @celery.task(name=TRIAL_TASK)
 def run_trial_job(job_id: int) -> None:
-    try:
-        if not stopping.is_set() and (job := runs.claim(job_id)):
-            try:
-                error = _run(job)
-            except Exception as crash:
-                runs.end_job(job, f"The run could not start: {crash}")
-                raise
-            runs.end_job(job, error)
-    finally:
-        connection.close()
+    if not stopping.is_set() and (job := runs.claim(job_id)):
+        try:
+            error = _run(job)
+        except Exception as crash:
+            runs.end_job(job, f"The run could not start: {crash}")
+            raise
+        runs.end_job(job, error)
 
 
 def _run(job: TrialJob) -> str | None:

@@ -30,27 +30,29 @@ def ensure_account(email: str) -> Membership:
 
 def issue_token(membership: Membership) -> str:
     token = f"gr_{secrets.token_urlsafe(32)}"
-    membership.tokens.create(digest=_digest(token))
+    membership.tokens.create(digest=digest_of_key(token))
     return token
 
 
 def membership_of_token(token: str) -> Membership | None:
     tokens = ApiToken.objects.select_related("membership__workspace", "membership__user")
-    found = tokens.filter(digest=_digest(token), membership__user__is_active=True).first()
+    found = tokens.filter(digest=digest_of_key(token), membership__user__is_active=True).first()
     return found.membership if found else None
 
 
 def issue_sign_in_path(user: User) -> str:
     key = secrets.token_hex(24)
     SignInLink.objects.filter(expires_at__lt=timezone.now()).delete()
-    SignInLink.objects.create(user=user, digest=_digest(key), expires_at=timezone.now() + _LINK_LIFETIME)
+    SignInLink.objects.create(user=user, digest=digest_of_key(key), expires_at=timezone.now() + _LINK_LIFETIME)
     return reverse("sign_in_link", args=[key])
 
 
 def use_sign_in_link(key: str) -> User | None:
-    link = SignInLink.objects.filter(digest=_digest(key), expires_at__gt=timezone.now(), user__is_active=True).first()
+    link = SignInLink.objects.filter(
+        digest=digest_of_key(key), expires_at__gt=timezone.now(), user__is_active=True
+    ).first()
     return link.user if link and link.delete()[0] else None
 
 
-def _digest(secret: str) -> str:
+def digest_of_key(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -6,6 +6,10 @@ from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.ledger import Applied
 from blueprint.runtime.live_migrations import apply_new_migrations, read_ledger
 
+_OUTBOX = """create table if not exists _greenroom.outbox (
+    position bigint generated always as identity primary key, entry text not null
+)"""
+
 
 class LiveServer:
     def __init__(self, server_url: str) -> None:
@@ -40,6 +44,10 @@ class LiveApp(RunningApp):
     def migrate(self) -> None:
         """Only the migrations that the database has not had."""
         apply_new_migrations(self._connection, self._watchdog, self.blueprint.migrations)
+
+    def start(self) -> None:
+        super().start()
+        self._connection.command(_OUTBOX)
 
     def applied_migrations(self) -> dict[str, Applied]:
         return read_ledger(self._connection)

@@ -9,6 +9,7 @@ from blueprint.spec.problems import InvalidFiles
 
 api = NinjaAPI(title="Greenroom", version="1", auth=BearerToken(), urls_namespace="api")
 api.add_router("", "blueprint.api.router")
+api.add_router("", "chat_agent.api.router")
 api.add_router("", "evals.api.router")
 
 

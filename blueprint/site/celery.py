@@ -1,12 +1,20 @@
 """The Celery application, and what a worker does as it starts and stops."""
 
+import logging
 import os
 import threading
+from collections.abc import Iterable
 from contextlib import ExitStack
 
 from celery import Celery, signals
+from django.db import connections
 
 from blueprint import extensions
+
+logger = logging.getLogger(__name__)
+EVALS_QUEUE = "greenroom"
+LIVE_QUEUE = "greenroom-live"
+"""Real conversations and deliveries have a worker of their own, so that they never wait behind a run."""
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "blueprint.site.settings")
 app = Celery("greenroom")
@@ -16,6 +24,20 @@ app.autodiscover_tasks()
 stopping = threading.Event()
 """Set when the worker is told to stop, so that tasks can wind up instead of being waited for."""
 _held = ExitStack()
+
+
+def offer_tasks(task: str, keys: Iterable[int | str], queue: str) -> None:
+    """A message only hints that a row has work. A second one finds none, and a sweeper makes up for a lost one."""
+    try:
+        for key in keys:
+            app.send_task(task, args=[key], queue=queue)
+    except Exception as error:
+        logger.warning("The broker is out of reach; waiting work will be offered again: %s", error)
+
+
+@signals.task_postrun.connect
+def _free_the_connection(**_: object) -> None:
+    connections.close_all()
 
 
 @signals.worker_ready.connect

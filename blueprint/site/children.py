@@ -1,4 +1,4 @@
-"""The web server and the worker, as child processes of `greenroom up`."""
+"""The web server and the workers, as child processes of `greenroom up`."""
 
 import os
 import signal
@@ -19,10 +19,11 @@ def web_command(port: int) -> list[str]:
     ]
 
 
-def worker_command() -> list[str]:
+def worker_command(queue: str) -> list[str]:
     # Threads: a trial mostly waits on a model, and the sandbox's pool does not survive a fork.
     return [
         *("celery", "--quiet", "--app", "blueprint.site.celery", "worker", "--pool", "threads"),
+        *("--queues", queue, "--hostname", f"{queue}@%h"),
         *("--concurrency", os.environ.get("GREENROOM_CONCURRENCY") or "8"),
         *("--without-gossip", "--without-mingle", "--without-heartbeat"),
     ]

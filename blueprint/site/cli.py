@@ -28,6 +28,7 @@ COMMANDS = {
     "link": "blueprint.site.commands.accounts:link",
     "push": "evals.commands.remote:push",
     "pull": "evals.commands.remote:pull",
+    "publish": "evals.commands.remote:publish",
 }
 
 

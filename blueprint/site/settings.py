@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from psycopg.conninfo import conninfo_to_dict
 
@@ -12,7 +13,9 @@ _ASSETS = _checkout if (_checkout / "templates" / "evals").is_dir() else Path(__
 SECRET_KEY = os.environ.get("GREENROOM_SIGNING_KEY", "")
 ENCRYPTION_KEY = os.environ.get("GREENROOM_ENCRYPTION_KEY", "")
 DEBUG = False
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+SITE_URL = os.environ.get("GREENROOM_URL", "").strip().rstrip("/") or "http://127.0.0.1:8000"
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(SITE_URL).hostname or ""]
+CSRF_TRUSTED_ORIGINS = [SITE_URL]
 ROOT_URLCONF = "blueprint.site.urls"
 USE_I18N = False
 TIME_ZONE = "UTC"
@@ -32,6 +35,7 @@ INSTALLED_APPS = [
     "ninja",
     "blueprint.accounts",
     "blueprint",
+    "blueprint.delivery",
     "chat_agent",
     "evals",
 ]
@@ -83,7 +87,6 @@ DATABASES = {
 CELERY_BROKER_URL = re.sub("^valkey", "redis", os.environ.get("BROKER_URL", ""))
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 3}
-CELERY_TASK_DEFAULT_QUEUE = "greenroom"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1

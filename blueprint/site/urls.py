@@ -12,5 +12,8 @@ urlpatterns = [
     path("w/<str:workspace>/<str:app>/", include("blueprint.editors.urls")),
     path("w/<str:workspace>/<str:app>/", include("blueprint.manage.urls")),
     path("w/<str:workspace>/<str:app>/", include("blueprint.trying.urls")),
+    path("w/<str:workspace>/<str:app>/", include("blueprint.delivery.urls")),
+    path("w/<str:workspace>/<str:app>/", include("chat_agent.urls")),
+    path("a/<str:workspace>/<str:app>/", include("chat_agent.portal.urls")),
     path("w/<str:workspace>/<str:app>/", include("evals.urls")),
 ]

@@ -10,6 +10,7 @@ from pydantic_ai.output import OutputObjectDefinition
 from blueprint.runtime.values import dump_json, load_json
 from blueprint.spec.text import clean_text, shorten
 from chat_agent.llm.client import Client
+from chat_agent.llm.memory import recall, remember
 from chat_agent.llm.types import Briefing, Meter, ModelError, Step, ToolOffer, ToolRequest
 
 _HOW_TO_ANSWER = """
@@ -17,7 +18,7 @@ Answer with one JSON object. To use a tool: {"tool": NAME, "args": {...}}. To an
 
 
 class JsonChat:
-    def __init__(self, client: Client, briefing: Briefing, meter: Meter) -> None:
+    def __init__(self, client: Client, briefing: Briefing, meter: Meter, memory: str) -> None:
         self._client = client
         self._meter = meter
         self._tools = briefing.tools
@@ -28,12 +29,17 @@ class JsonChat:
                 self._speak({"tool": example.tool, "args": example.args})
                 self._hear(_as_result(dump_json(example.result)))
             self._speak({"reply": example.reply})
+        self._briefing_length = len(self._history)
+        self._history += recall(memory)
 
     def say(self, text: str) -> Step:
         return self._step(text)
 
     def give_results(self, results: Sequence[str]) -> Step:
         return self._step(_as_result(results[0]))
+
+    def memory(self) -> str:
+        return remember(self._history[self._briefing_length :])
 
     def _step(self, text: str) -> Step:
         self._hear(text)

@@ -31,12 +31,12 @@ class Model:
                 self._client = Client(self.choice)
             return self._client
 
-    def start_chat(self, briefing: Briefing, meter: Meter) -> Chat:
+    def start_chat(self, briefing: Briefing, meter: Meter, memory: str = "") -> Chat:
         client = self.load()
         from chat_agent.llm.json_chat import JsonChat
         from chat_agent.llm.native_chat import NativeChat
 
-        return (NativeChat if self.choice.calls_tools else JsonChat)(client, briefing, meter)
+        return (NativeChat if self.choice.calls_tools else JsonChat)(client, briefing, meter, memory)
 
     def ask(self, instructions: str, exchange: Sequence[str], schema: dict[str, Any], meter: Meter) -> str:
         """One answer, meant to be JSON of that shape. `exchange` takes turns, starting and ending with ours."""

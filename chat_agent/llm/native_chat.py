@@ -25,11 +25,12 @@ from blueprint.runtime.values import dump_json
 from blueprint.spec.models import WorkedExample
 from blueprint.spec.text import clean_text
 from chat_agent.llm.client import Client
+from chat_agent.llm.memory import recall, remember
 from chat_agent.llm.types import Briefing, Meter, Step, ToolRequest
 
 
 class NativeChat:
-    def __init__(self, client: Client, briefing: Briefing, meter: Meter) -> None:
+    def __init__(self, client: Client, briefing: Briefing, meter: Meter, memory: str) -> None:
         self._client = client
         self._meter = meter
         self._parameters = ModelRequestParameters(
@@ -40,10 +41,12 @@ class NativeChat:
                 for tool in briefing.tools
             ]
         )
-        self._opening: list[ModelRequestPart] = [SystemPromptPart(briefing.instructions + _describe(briefing.examples))]
-        self._history: list[ModelMessage] = []
+        opening = ModelRequest([SystemPromptPart(briefing.instructions + _describe(briefing.examples))])
+        self._history: list[ModelMessage] = [opening, *recall(memory)]
         self._awaiting: list[ToolCallPart] = []
-        self._call_ids: set[str] = set()
+        self._call_ids: set[str] = {
+            part.tool_call_id for message in self._history for part in message.parts if isinstance(part, ToolCallPart)
+        }
 
     def say(self, text: str) -> Step:
         return self._step([UserPromptPart(text)])
@@ -52,9 +55,11 @@ class NativeChat:
         pairs = zip(self._awaiting, results, strict=True)
         return self._step([ToolReturnPart(call.tool_name, result, call.tool_call_id) for call, result in pairs])
 
+    def memory(self) -> str:
+        return remember(self._history[1:])
+
     def _step(self, parts: list[ModelRequestPart]) -> Step:
-        self._history.append(ModelRequest([*self._opening, *parts]))
-        self._opening = []
+        self._history.append(ModelRequest(parts))
         response = self._client.request(self._history, self._parameters, self._meter)
         requests = [ToolRequest(clean_text(call.tool_name), call.args) for call in response.tool_calls]
         response.parts = [self._fit_to_send_back(part) for part in response.parts]

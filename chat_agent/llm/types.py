@@ -58,3 +58,6 @@ class Chat(Protocol):
 
     def give_results(self, results: Sequence[str]) -> Step:
         """Answer the last step's requests, in order."""
+
+    def memory(self) -> str:
+        """The exchange so far, without the briefing. `Model.start_chat` takes it back."""

@@ -1,4 +1,4 @@
-"""`push` and `pull`: an app's folder to and from a server."""
+"""`push`, `pull` and `publish`: the commands that talk to a server."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +8,7 @@ import requests
 import typer
 
 from blueprint.services.folders import ServiceError
-from blueprint.site.console import say, warn
+from blueprint.site.console import complain, say, warn
 from blueprint.spec.folder import APP_FILE, read_folder, write_folder
 from blueprint.spec.problems import UsageError
 from blueprint.spec.text import plural, shorten
@@ -18,6 +18,15 @@ from evals.spec.schemas import schemas_named_in
 
 Server = Annotated[str, typer.Option(metavar="URL", envvar="GREENROOM_SERVER", help="The server's address.")]
 Token = Annotated[str, typer.Option(envvar="GREENROOM_TOKEN", help="From `greenroom token EMAIL`.")]
+AppSlug = Annotated[str, typer.Argument(metavar="APP", help="The app's slug.")]
+
+
+class Conflict(UsageError):
+    """The server understood, and said no."""
+
+    def __init__(self, answer: dict[str, Any]) -> None:
+        super().__init__(answer.get("detail"))
+        self.answer = answer
 
 
 def push(
@@ -39,7 +48,7 @@ def push(
 
 
 def pull(
-    app: Annotated[str, typer.Argument(metavar="APP", help="The app's slug.")],
+    app: AppSlug,
     folder: Folder,
     server: Server,
     token: Token,
@@ -55,6 +64,23 @@ def pull(
     for name in here.keys() - files.keys():
         Path(folder, name).unlink()
     say(f"Wrote {plural(len(files), 'file')} to {folder}")
+
+
+def publish(
+    app: AppSlug,
+    server: Server,
+    token: Token,
+    override: Annotated[str, typer.Option(metavar="REASON", help="Publish though a required set is not green.")] = "",
+) -> None:
+    """Publish an app's latest version. Exits 1 while a required set is not green."""
+    try:
+        published = call_server(
+            server, token, "POST", f"/apps/{quote(app, safe='')}/publish", {"override_reason": override}
+        )
+    except Conflict as conflict:
+        complain(str(conflict))
+        raise typer.Exit(1 if conflict.answer.get("sets") else 3) from None
+    say(f"Version {published['published_version']} is published.")
 
 
 def call_server(server: str, token: str, method: str, route: str, body: object = None) -> Any:
@@ -77,6 +103,8 @@ def call_server(server: str, token: str, method: str, route: str, body: object =
         raise ServiceError(f"{server} answered HTTP {response.status_code}, and not as Greenroom does.") from None
     if response.status_code == 401:
         raise UsageError("The server does not know this token. Make one there with `greenroom token EMAIL`.")
+    if response.status_code == 409:
+        raise Conflict(answer)
     if not response.ok:
         raise UsageError(f"{route}: {answer.get('detail', response.reason)}")
     return answer

@@ -1,6 +1,5 @@
 """Putting runs, and re-scorings of runs, in the queue."""
 
-import logging
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -11,13 +10,12 @@ from django.db.models.functions import Now
 
 from blueprint.accounts.models import User
 from blueprint.models import Version
-from blueprint.site.celery import app as celery
-from chat_agent.hosted import site_settings
+from blueprint.site.celery import EVALS_QUEUE, offer_tasks
+from chat_agent.hosted import models_in_use
 from evals.models import ACTIVE, StoredRun, StoredSet, TrialJob
 from evals.spec.models import SetSpec
 from evals.spec.references import set_mistakes
 
-logger = logging.getLogger(__name__)
 TRIAL_TASK = "evals.run_trial"
 
 
@@ -37,14 +35,14 @@ def queue_run(
     """`up_to` counts cases. With `join_active`, an identical run that has not ended is given, not a second one."""
     stored.app.lock()
     spec = stored.revision.eval_set.up_to(up_to).spec if up_to else stored.spec
-    _require_fit(stored, spec, stored.app.latest)
+    require_fit(stored, spec, stored.app.latest)
     shape = {
         "kind": "partial" if up_to else "full",
         "version": stored.app.latest,
         "case_count": len(spec.cases),
         "repeat": repeat or spec.repeat,
     }
-    return _queue(stored, user, shape, site_settings().agent.label, join_active)
+    return _queue(stored, user, shape, models_in_use().agent, join_active)
 
 
 @transaction.atomic
@@ -54,7 +52,7 @@ def queue_rescoring(run: StoredRun, user: User | None) -> StoredRun:
     if run.is_active:
         raise CannotRun(f"{run} has not ended, so it cannot be re-scored yet.")
     stored.app.lock()
-    _require_fit(stored, stored.spec, run.version)
+    require_fit(stored, stored.spec, run.version)
     shape = {
         "kind": "rescore",
         "rescored_from": run,
@@ -66,15 +64,10 @@ def queue_rescoring(run: StoredRun, user: User | None) -> StoredRun:
 
 
 def offer(job_ids: Iterable[int]) -> None:
-    """Offering a job twice is harmless, and one that is lost is offered again by the sweeper."""
-    try:
-        for job_id in job_ids:
-            celery.send_task(TRIAL_TASK, args=[job_id])
-    except Exception as error:
-        logger.warning("The broker is out of reach; queued trials will be offered again: %s", error)
+    offer_tasks(TRIAL_TASK, job_ids, EVALS_QUEUE)
 
 
-def _require_fit(stored: StoredSet, spec: SetSpec, version: Version) -> None:
+def require_fit(stored: StoredSet, spec: SetSpec, version: Version) -> None:
     if mistake := next(set_mistakes(spec, version.blueprint.app), None):
         case = f"In the case “{spec.cases[int(mistake.path[1])].title}”: " if len(mistake.path) > 1 else ""
         raise CannotRun(f"“{stored}” cannot run on {version}. {case}{mistake.message}")

@@ -121,6 +121,7 @@ def _store(app: App, eval_set: EvalSet, source: str) -> StoredSet:
         seed_lines=dict(eval_set.seed_lines),
         digest=eval_set.digest,
         case_count=len(eval_set.spec.cases),
+        is_required=eval_set.spec.required,
     )
     stored.save()
     return stored

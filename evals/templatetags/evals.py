@@ -2,6 +2,7 @@
 
 import re
 from html import escape
+from typing import Any
 
 from django import template
 from django.utils.safestring import SafeString
@@ -10,12 +11,14 @@ from blueprint.models import App
 from blueprint.runtime.wording import show, show_fields
 from blueprint.spec.text import shorten
 from blueprint.templatetags.ui import markdown
+from chat_agent.hosted import ModelLabels
 from chat_agent.transcript import Message
 from evals.forms.check_fields import KINDS
 from evals.models import StoredRun, StoredSet
 from evals.reports import words
 from evals.results import Trial
 from evals.spec.checks import CallPattern, Check, EndsLike, Query, Score, SendPattern
+from evals.store.gate import why_outdated
 
 register = template.Library()
 register.filter(words.counts_in_words)
@@ -56,9 +59,9 @@ def check_subject(check: Check) -> str:
     return shorten(str(expected), 200)
 
 
-@register.simple_tag
-def is_outdated(run: StoredRun, stored: StoredSet, app: App) -> bool:
-    return run.revision.digest != stored.revision.digest or run.version.digest != app.latest.digest
+@register.inclusion_tag("evals/parts/outdated.html")
+def outdated(run: StoredRun, stored: StoredSet, app: App, models: ModelLabels) -> dict[str, Any]:
+    return {"reason": why_outdated(run, stored, app.latest, models)}
 
 
 @register.filter

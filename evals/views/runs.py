@@ -10,8 +10,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from blueprint.health import worker_is_alive
-from blueprint.pages import AppRequest, app_page
+from blueprint.pages import AppRequest, app_page, next_page
 from blueprint.spec.problems import UsageError
+from chat_agent.hosted import models_in_use
 from evals.models import StoredRun
 from evals.spec.models import MOST_REPEATS
 from evals.store.queueing import CannotRun, queue_rescoring, queue_run
@@ -37,7 +38,7 @@ def start(request: AppRequest, slug: str) -> HttpResponse:
             up_to=stored.revision.eval_set.number_of(up_to) if up_to else None,
             join_active=True,
         )
-        return redirect(request.app.url("evals:run", run.number))
+        return redirect(next_page(request) or request.app.url("evals:run", run.number))
     return redirect(request.app.url("evals:set", slug))
 
 
@@ -114,6 +115,7 @@ def _context(run: StoredRun) -> dict[str, Any]:
     return {
         "run": run,
         "set": run.stored_set,
+        "models": models_in_use(),
         "results": run_rows(run),
         "no_worker": run.is_active and not worker_is_alive(),
     }

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from blueprint.drafts import Draft
 from blueprint.health import worker_is_alive
 from blueprint.pages import AppRequest, app_page
+from chat_agent.hosted import models_in_use
 from evals.forms.set_form import DATABASES, METHODS, read_set, set_draft
 from evals.models import StoredSet
 from evals.spec.models import SetSpec
@@ -29,6 +30,7 @@ def index(request: AppRequest) -> HttpResponse:
     stored = list(sets_with_recent_runs(request.app))
     active = [run for each in stored for run in each.recent_runs if run.is_active]  # type: ignore[attr-defined]
     context = {"sets": stored, "is_live": bool(active), "no_worker": bool(active) and not worker_is_alive()}
+    context["models"] = models_in_use()
     return render(request, "evals/parts/set_list.html" if request.GET.get("part") else "evals/index.html", context)
 
 

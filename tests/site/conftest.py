@@ -14,6 +14,8 @@ from playwright.sync_api import expect, sync_playwright
 from psycopg.conninfo import make_conninfo
 
 from blueprint.services.valkey import embedded_valkey
+from tests.support.command_line import eventually
+from tests.support.mail import MailServer
 from tests.support.scripted_model import ScriptedModel, script_the_example, verdict
 from tests.support.site import Api, running_site
 
@@ -38,7 +40,22 @@ def model(site_model):
 
 
 @pytest.fixture(scope="package")
-def site(postgres, site_model, tmp_path_factory):
+def site_mail():
+    with MailServer() as server:
+        yield server
+
+
+@pytest.fixture
+def mail(site_mail, site):
+    from blueprint.delivery.models import Delivery
+
+    eventually(lambda: not Delivery.objects.filter(status="waiting").exists())
+    site_mail.received.clear()
+    return site_mail
+
+
+@pytest.fixture(scope="package")
+def site(postgres, site_model, site_mail, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     with psycopg.connect(postgres, autocommit=True) as platform:
         platform.execute("create database site")
@@ -48,6 +65,8 @@ def site(postgres, site_model, tmp_path_factory):
             "BROKER_URL": broker,
             "GREENROOM_SIGNING_KEY": "tests",
             "GREENROOM_ENCRYPTION_KEY": "tests too",
+            "EMAIL_URL": site_mail.url,
+            "GREENROOM_HTTP_ALLOW": "127.0.0.1",
             "GREENROOM_SECRET_SMS": "the operator's own",
             **site_model.environment,
         }

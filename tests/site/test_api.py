@@ -12,7 +12,8 @@ SETS = {"ship": {"name": "Shipping", "cases": [case("Ship it.", {"sends": "job_s
 def test_a_run_is_queued_played_by_the_worker_and_stored(api, model, leftovers):
     model.on("Ship it.", call("ship_job", id=1042), "Done.")
     api.push(app_files(sets=SETS))
-    assert api.get("/apps") == {"items": [{"slug": "shop", "name": "Shop", "version": 1}], "count": 1}
+    shop = {"slug": "shop", "name": "Shop", "version": 1, "published_version": 1}
+    assert api.get("/apps") == {"items": [shop], "count": 1}
     assert api.get("/apps/shop/evals")["items"] == [{"slug": "ship", "name": "Shipping", "last_run": None}]
 
     queued = api.start("shop", "ship", repeat=2)
@@ -31,7 +32,7 @@ def test_a_run_is_queued_played_by_the_worker_and_stored(api, model, leftovers):
 def test_editing_a_set_does_not_rewrite_its_runs(api):
     api.push(app_files(sets=SETS))
     before = api.run("shop", "ship")
-    api.push(app_files(sql="select 1", sets={"ship": {"cases": [case("Other", QUIET)]}}))
+    api.push(app_files(timezone="Asia/Tokyo", sets={"ship": {"cases": [case("Other", QUIET)]}}))
     assert api.get(f"/runs/{before['id']}") == before
 
 

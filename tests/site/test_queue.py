@@ -50,7 +50,7 @@ def test_a_queued_run_is_cancelled_at_once(api, lost_run):
 def test_with_no_worker_alive_the_page_says_so(api, lost_run, page, site):
     from blueprint.models import Worker
 
-    worker = int(Worker.objects.get().name.rpartition(":")[2])
+    worker = int(Worker.objects.get(queue="greenroom").name.rpartition(":")[2])
     os.kill(worker, signal.SIGSTOP)
     try:
         page.goto(api.page_url("evals/runs/1/"))

@@ -7,7 +7,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psycopg
 import requests
+from psycopg.rows import dict_row
 
 from blueprint.services.shared import free_port
 from tests.support.command_line import GREENROOM, eventually
@@ -49,6 +51,20 @@ def running_site(folder, environment):
         process.kill()
 
 
+class Session(requests.Session):
+    """A browser without the browser, for what needs no script."""
+
+    def post(self, url, data=None, **options):
+        return super().post(url, data, headers={"X-CSRFToken": self.cookies.get("greenroom_csrf", "")}, **options)
+
+    def form_at(self, url):
+        """The page's hidden fields."""
+        return dict(re.findall(r'<input type="hidden" name="([^"]+)" value="([^"]*)"', self.get(url).text))
+
+    def submit(self, url, **typed):
+        return self.post(url, self.form_at(url) | typed)
+
+
 class Api:
     def __init__(self, site, token):
         self.site = site
@@ -78,3 +94,39 @@ class Api:
 
     def run(self, app, slug, **options):
         return self.ended(self.start(app, slug, **options))
+
+    def start_preview(self, say, role="client", **more):
+        response = self.request("POST", "/apps/shop/previews", json={"role": role, "say": say, **more})
+        assert response.status_code == 202, response.text
+        return response.json()
+
+    def answered(self, conversation):
+        return eventually(
+            lambda: (now := self.get(f"/conversations/{conversation['id']}"))["status"] != "running" and now
+        )
+
+    def preview(self, say, **options):
+        return self.answered(self.start_preview(say, **options))
+
+    def say(self, conversation, text):
+        response = self.request("POST", f"/conversations/{conversation['id']}/messages", json={"say": text})
+        assert response.status_code == 202, response.text
+        return self.answered(conversation)
+
+    @property
+    def app(self):
+        return self.member.workspace.apps.get()
+
+    def session(self):
+        signed_in = Session()
+        signed_in.get(self.sign_in_link())
+        return signed_in
+
+    def live_connection(self):
+        from blueprint.databases import live_database
+
+        return psycopg.connect(live_database(self.app).conninfo, autocommit=True, row_factory=dict_row)
+
+    def live_rows(self, query):
+        with self.live_connection() as connection:
+            return connection.execute(query).fetchall()

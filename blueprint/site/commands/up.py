@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import signal
 import socket
 import threading
@@ -39,6 +40,7 @@ def up(
     apply_model_flags(model, judge, base_url)
     _check_port(port)
     address = f"http://127.0.0.1:{port}"
+    os.environ["GREENROOM_URL"] = _public_address(address)
     for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     say(f"Starting Greenroom. Its state is in {home()}")
@@ -52,17 +54,26 @@ def up(
         (home() / ADDRESS_FILE).write_text(address)
 
         from blueprint import first_start
+        from blueprint.site.celery import EVALS_QUEUE, LIVE_QUEUE
 
         owner, example = first_start.prepare_owner()
         running = stack.enter_context(children())
         running.start("web server", web_command(port))
-        running.start("worker", worker_command())
+        running.start("evals worker", worker_command(EVALS_QUEUE))
+        running.start("live worker", worker_command(LIVE_QUEUE))
         _wait_until_healthy(address, running)
         first_start.print_welcome(address, owner)
         if example:
             threading.Thread(target=first_start.show_example, args=[example], daemon=True).start()
         _keep_house(running)
     say("Greenroom has stopped.")
+
+
+def _public_address(local: str) -> str:
+    address = os.environ.get("GREENROOM_URL", "").strip().rstrip("/") or local
+    if not re.fullmatch(r"https?://[^/\s]+", address):
+        raise UsageError(f"GREENROOM_URL is written https://HOST, with no path, not `{address}`.")
+    return address
 
 
 def _check_port(port: int) -> None:

@@ -1,0 +1,20 @@
+from contextlib import nullcontext
+
+from django.apps import AppConfig
+
+from blueprint import extensions
+
+
+class DeliveryConfig(AppConfig):
+    name = "blueprint.delivery"
+
+    def ready(self) -> None:
+        from blueprint.delivery import mail, sweeper
+
+        extensions.navigation += [
+            extensions.NavigationItem("Users", "users:index", "manage"),
+            extensions.NavigationItem("Webhooks", "webhooks:index", "manage"),
+        ]
+        # Read at the start, so that a mistake in EMAIL_URL stops `up` and not the first mail.
+        extensions.site_services.append(lambda: nullcontext(mail.mail_server()))
+        extensions.housekeeping += [sweeper.offer_due_deliveries, sweeper.offer_outboxes, sweeper.drop_expired_links]

@@ -1,0 +1,6 @@
+class NotYet(Exception):
+    """It could not be delivered now, and may be later."""
+
+
+class Undeliverable(Exception):
+    """Trying again would not help."""

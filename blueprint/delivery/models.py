@@ -1,0 +1,105 @@
+from urllib.parse import urlsplit
+
+from django.db import models
+from django.db.models.functions import Lower
+
+from blueprint.encryption import EncryptedTextField
+from blueprint.models import App
+
+
+class Webhook(models.Model):
+    """Where signals go. It is no part of the blueprint, so a copy of the app sends nothing here."""
+
+    app = models.ForeignKey(App, models.CASCADE, related_name="webhooks")
+    url = EncryptedTextField()
+    signing_secret = EncryptedTextField()
+    signal = models.TextField(blank=True, help_text="Blank for every signal.")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        """Without the path, which is often the key to the address."""
+        return urlsplit(self.url).netloc.rpartition("@")[2]
+
+
+class Delivery(models.Model):
+    """One email to one address, or one signal to one webhook."""
+
+    id = models.UUIDField(primary_key=True, help_text="Also the message's id, so that a receiver can drop a repeat.")
+    app = models.ForeignKey(App, models.CASCADE, related_name="deliveries")
+    conversation_id = models.UUIDField(null=True, db_index=True)
+    kind = models.CharField(max_length=20, help_text="An outbound call's kind, or sign_in.")
+    name = models.TextField()
+    recipient = models.TextField(blank=True)
+    webhook = models.ForeignKey(Webhook, models.SET_NULL, null=True, related_name="+")
+    snapshot = models.TextField()
+    content_json = EncryptedTextField(blank=True, help_text="Unmasked, and dropped once it is sent.")
+    status = models.CharField(max_length=12, default="waiting", help_text="waiting, sent, failed or unaddressed")
+    attempts = models.PositiveIntegerField(default=0)
+    last_error = models.TextField(blank=True)
+    due_at = models.DateTimeField()
+    offered_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField()
+    sent_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-created_at", "id"]
+        indexes = [
+            models.Index(fields=["app", "-created_at"], name="deliveries_of_an_app"),
+            models.Index(fields=["due_at"], condition=models.Q(status="waiting"), name="waiting_deliveries"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+    @property
+    def is_email(self) -> bool:
+        return self.kind != "signal"
+
+
+class InboxItem(models.Model):
+    id = models.UUIDField(primary_key=True)
+    app = models.ForeignKey(App, models.CASCADE, related_name="inbox_items")
+    email = models.CharField(max_length=254)
+    subject = models.TextField()
+    body = models.TextField()
+    is_read = models.BooleanField(default=False)
+    created_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["-created_at", "id"]
+        indexes = [models.Index(fields=["app", "email", "-created_at"], name="one_persons_inbox")]
+
+    def __str__(self) -> str:
+        return self.subject
+
+
+class AppUser(models.Model):
+    """Someone who uses an app. It is not an account, and opens nothing on the builders' side."""
+
+    app = models.ForeignKey(App, models.CASCADE, related_name="users")
+    email = models.CharField(max_length=254, help_text="As the app spelt it, because its rows are found by it.")
+    role = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["email"]
+        constraints = [models.UniqueConstraint("app", Lower("email"), name="one_user_an_address")]
+
+    def __str__(self) -> str:
+        return self.email
+
+
+class EntryLink(models.Model):
+    """A single-use way in: an invite to a role, or, with no role, a returning user's sign-in."""
+
+    id = models.UUIDField(primary_key=True, help_text="That of the delivery that carries it.")
+    app = models.ForeignKey(App, models.CASCADE, related_name="entry_links")
+    email = models.CharField(max_length=254)
+    role = models.TextField(blank=True)
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField(null=True, help_text="Set when its email leaves.")
+
+    def __str__(self) -> str:
+        return self.email

@@ -1,0 +1,88 @@
+"""The transactional outbox.
+
+A tool's outbound calls are written to the live database in the tool's own transaction, so they exist exactly when its
+writes do. They are then moved to the platform's queue, which takes each only once.
+"""
+
+import logging
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.db.models.functions import Now
+from django.utils import timezone
+from pydantic import ValidationError
+
+from blueprint.databases import live
+from blueprint.delivery.queue import Entry, enqueue
+from blueprint.encryption import WrongKey, decrypt, encrypt
+from blueprint.models import App, LiveDatabase, Version
+from blueprint.runtime import limits
+from blueprint.runtime.app import Caller, ToolOutcome
+from blueprint.runtime.live import LiveApp
+from blueprint.runtime.outbound import OutboundCall
+
+logger = logging.getLogger(__name__)
+_BATCH = 200
+
+
+class SendingApp(LiveApp):
+    app: App
+    conversation_id: UUID | None
+
+    def call_tool(self, name: str, sent_args: object, caller: Caller) -> ToolOutcome:
+        """Run a tool on live data, and really send its outbound calls."""
+        outcome = super().call_tool(name, sent_args, caller)
+        if outcome.outbound:
+            try:
+                self.relay()
+            except Exception as error:
+                # The call has committed, so it must not be reported as failed.
+                logger.warning("Outbound calls stay in the outbox, and will be taken later: %s", error)
+        return outcome
+
+    def relay(self) -> None:
+        while True:
+            with self.reading() as connection, connection.guarded():
+                oldest = "select position, entry from _greenroom.outbox order by position limit %s"
+                rows = connection.raw.execute(oldest, [_BATCH]).fetchall()
+            enqueue(self.app, [entry for _, text in rows if (entry := _opened(text))])
+            with self._watchdog.limit(limits.TOOL_SECONDS), self._connection.guarded():
+                taken = "delete from _greenroom.outbox where position = any(%s)"
+                deleted = self._connection.raw.execute(taken, [[position for position, _ in rows]]).rowcount
+            if deleted < _BATCH:
+                return
+
+    def _before_commit(self, outbound: list[OutboundCall]) -> None:
+        if not outbound:
+            return
+        # First, so that the sweeper looks here even if this process dies just after the commit.
+        LiveDatabase.objects.filter(app=self.app).update(outbox_written_at=Now())
+        entries = [
+            Entry.of(call, self.secrets, uuid.uuid4(), timezone.now(), self.conversation_id) for call in outbound
+        ]
+        with self._connection.guarded():
+            self._connection.raw.execute(
+                "insert into _greenroom.outbox (entry) select unnest(%s::text[])",
+                [[encrypt(entry.model_dump_json()) for entry in entries]],
+            )
+
+
+@contextmanager
+def sending(
+    version: Version, conversation_id: UUID | None = None, cancelled: threading.Event | None = None
+) -> Iterator[SendingApp]:
+    with live(version, SendingApp, cancelled) as running:
+        running.app, running.conversation_id = version.app, conversation_id
+        yield running
+
+
+def _opened(text: str) -> Entry | None:
+    """The app's own SQL can write to the table, but cannot encrypt."""
+    try:
+        return Entry.model_validate_json(decrypt(text))
+    except (WrongKey, ValidationError):
+        logger.warning("Dropped an outbox row that Greenroom did not write.")
+        return None

@@ -1,0 +1,128 @@
+"""Turns outbound calls into deliveries, and offers those to the workers."""
+
+import json
+import secrets
+import uuid
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import partial
+from typing import Any, Self
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+from pydantic import BaseModel
+
+from blueprint.accounts.access import digest_of_key
+from blueprint.delivery.models import Delivery, EntryLink, InboxItem
+from blueprint.models import App
+from blueprint.runtime.outbound import OutboundCall
+from blueprint.runtime.secrets import Secrets
+from blueprint.site.celery import LIVE_QUEUE, offer_tasks
+
+SEND_TASK = "delivery.send"
+
+
+class Entry(BaseModel):
+    """An outbound call, with what may be shown of it."""
+
+    id: UUID
+    made_at: datetime
+    conversation_id: UUID | None
+    call: OutboundCall
+    masked: OutboundCall
+    snapshot: str
+
+    @classmethod
+    def of(cls, call: OutboundCall, known: Secrets, id: UUID, made_at: datetime, conversation_id: UUID | None) -> Self:
+        masked = call.model_copy(update=known.mask(call.model_dump(include={"args", "subject", "body"})))
+        return cls(
+            id=id,
+            made_at=made_at,
+            conversation_id=conversation_id,
+            call=call,
+            masked=masked,
+            snapshot=call.snapshot(known),
+        )
+
+
+Row = Delivery | InboxItem | EntryLink
+
+
+def enqueue(app: App, entries: Iterable[Entry]) -> None:
+    """Taking an entry twice is harmless: its rows' ids follow from its own."""
+    _store([row for entry in entries for row in _rows(app, entry)])
+
+
+def queue_link(app: App, email: str, role: str = "") -> None:
+    """An invite that a builder sends; or, with no role, a sign-in link."""
+    kind, name = ("invite", role) if role else ("sign_in", "sign-in link")
+    delivery = Delivery(uuid.uuid4(), app=app, kind=kind, name=name, recipient=email, snapshot=f"email: {email}")
+    delivery.created_at = delivery.due_at = timezone.now()
+    _store(list(_with_link(delivery, email, role)))
+
+
+def offer(delivery_ids: Iterable[UUID]) -> None:
+    offer_tasks(SEND_TASK, map(str, delivery_ids), LIVE_QUEUE)
+
+
+@transaction.atomic
+def _store(rows: list[Row]) -> None:
+    deliveries = [row for row in rows if isinstance(row, Delivery)]
+    known = set(Delivery.objects.filter(pk__in=[row.pk for row in deliveries]).values_list("pk", flat=True))
+    for model in (Delivery, InboxItem, EntryLink):
+        fresh: list[Any] = [row for row in rows if isinstance(row, model) and row.pk not in known]
+        model.objects.bulk_create(fresh, ignore_conflicts=True, batch_size=500)
+    transaction.on_commit(partial(offer, [row.pk for row in deliveries if row.status == "waiting"]))
+
+
+def _rows(app: App, entry: Entry) -> Iterator[Row]:
+    call, masked = entry.call, entry.masked
+
+    def delivery(key: str, recipient: str, content: object = None, **more: Any) -> Delivery:
+        return Delivery(
+            id=uuid.uuid5(entry.id, key),
+            app=app,
+            conversation_id=entry.conversation_id,
+            kind=call.kind,
+            name=call.name,
+            recipient=recipient,
+            snapshot=entry.snapshot,
+            content_json=json.dumps(content),
+            created_at=entry.made_at,
+            due_at=entry.made_at,
+            **more,
+        )
+
+    if call.kind == "invite":
+        yield from _with_link(delivery("invite", masked.args["email"]), call.args["email"], call.name)
+    elif call.kind == "signal":
+        event = {"type": call.name, "timestamp": entry.made_at.isoformat(), "data": call.args}
+        webhooks = app.webhooks.filter(signal__in=("", call.name))
+        yield from (delivery(f"webhook {hook.pk}", str(hook), event, webhook=hook) for hook in webhooks)
+        if not webhooks:
+            yield delivery("nobody", "", status="unaddressed")
+    else:
+        for address, shown in _recipients(call, masked):
+            mail = delivery(address.lower(), shown, {"to": address, "subject": call.subject, "body": call.body})
+            yield mail
+            yield InboxItem(
+                mail.pk,
+                app=app,
+                email=address.lower(),
+                subject=masked.subject or "",
+                body=masked.body or "",
+                created_at=entry.made_at,
+            )
+
+
+def _recipients(call: OutboundCall, masked: OutboundCall) -> Iterable[tuple[str, str]]:
+    real, shown = (to if isinstance(to := each.args["to"], list) else [to] for each in (call, masked))
+    return {address.lower(): (address, name) for address, name in zip(real, shown, strict=True)}.values()
+
+
+def _with_link(delivery: Delivery, email: str, role: str) -> Iterator[Row]:
+    key = secrets.token_hex(24)
+    delivery.content_json = json.dumps({"to": email, "key": key})
+    yield delivery
+    yield EntryLink(delivery.pk, app=delivery.app, email=email, role=role, digest=digest_of_key(key))

@@ -1,0 +1,33 @@
+"""Becoming an app's user, and ceasing to be one."""
+
+from django.db import transaction
+from django.db.models import Q
+from django.db.models.functions import Now
+
+from blueprint.accounts.access import digest_of_key
+from blueprint.delivery.models import AppUser, EntryLink
+from blueprint.models import App
+
+
+def find_link(app: App, key: str) -> EntryLink | None:
+    return app.entry_links.filter(Q(expires_at=None) | Q(expires_at__gt=Now()), digest=digest_of_key(key)).first()
+
+
+@transaction.atomic
+def use_link(link: EntryLink) -> AppUser | None:
+    """None if someone was quicker, or if a sign-in link's user has been removed."""
+    if not EntryLink.objects.filter(pk=link.pk).delete()[0]:
+        return None
+    if not link.role:
+        return link.app.users.filter(email__iexact=link.email).first()
+    user, _ = link.app.users.update_or_create(
+        email__iexact=link.email, defaults={"email": link.email, "role": link.role}
+    )
+    return user
+
+
+@transaction.atomic
+def remove_person(app: App, email: str) -> None:
+    """Signs them out, and withdraws every link that would let them back in."""
+    app.users.filter(email__iexact=email).delete()
+    app.entry_links.filter(email__iexact=email).delete()

@@ -1,0 +1,59 @@
+"""The builder's list of an app's users."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from blueprint.delivery.mail import mail_server
+from blueprint.delivery.queue import queue_link
+from blueprint.delivery.users import remove_person
+from blueprint.drafts import Draft
+from blueprint.pages import AppRequest, app_page
+from blueprint.spec.text import clean_text, is_email
+
+
+@app_page
+def index(request: AppRequest) -> HttpResponse:
+    app, draft = request.app, Draft.from_post(request.POST)
+    roles = app.published.blueprint.app.roles if app.published else {}
+    invitable = [name for name, role in roles.items() if not role.public]
+    if request.method == "POST":
+        email, role = draft.form.text("email").strip(), draft.form.text("role")
+        if not is_email(email):
+            draft.reject("email", "This is not an email address.")
+        if role not in invitable:
+            draft.reject("role", "The published version has no such role.")
+        if not draft.errors:
+            queue_link(app, email, role)
+            messages.success(request, f"Invited {email} as {role}.")
+            return redirect(app.url("users:index"))
+    context = {
+        "draft": draft,
+        "form": draft.form,
+        "roles": roles,
+        "invitable": invitable,
+        "public_roles": [name for name in roles if name not in invitable],
+        "address": settings.SITE_URL + app.url("portal:chat"),
+        "users": Paginator(app.users.all(), 100).get_page(request.GET.get("users")),
+        "invites": Paginator(app.entry_links.exclude(role="").order_by("email"), 100).get_page(
+            request.GET.get("invites")
+        ),
+        "has_mail_server": mail_server() is not None,
+    }
+    return render(request, "delivery/users.html", context)
+
+
+@require_POST
+@app_page
+def remove(request: AppRequest) -> HttpResponse:
+    email = clean_text(request.POST.get("email", ""))
+    if "invite_only" in request.POST:
+        request.app.entry_links.filter(email__iexact=email).exclude(role="").delete()
+        messages.success(request, f"Withdrew the invite to {email}.")
+    else:
+        remove_person(request.app, email)
+        messages.success(request, f"Removed {email}. Their rows and conversations are kept.")
+    return redirect(request.app.url("users:index"))

@@ -1,0 +1,60 @@
+"""Where an app's signals go."""
+
+from urllib.parse import urlsplit
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from blueprint.delivery.webhooks import new_signing_secret
+from blueprint.drafts import Draft
+from blueprint.pages import AppRequest, app_page
+
+_MOST_WEBHOOKS = 20
+_LONGEST_URL = 2000
+
+
+@never_cache
+@app_page
+def index(request: AppRequest) -> HttpResponse:
+    app, draft = request.app, Draft.from_post(request.POST)
+    signals = app.latest.blueprint.app.signals
+    if request.method == "POST":
+        url, signal = draft.form.text("url").strip(), draft.form.text("signal")
+        if not _is_web_address(url):
+            draft.reject("url", "Give a whole web address, such as https://example.com/hooks.")
+        if signal and signal not in signals:
+            draft.reject("signal", "The app has no such signal.")
+        if app.webhooks.count() >= _MOST_WEBHOOKS:
+            draft.reject("", f"An app may have at most {_MOST_WEBHOOKS} webhooks.")
+        if not draft.errors:
+            webhook = app.webhooks.create(url=url, signal=signal, signing_secret=new_signing_secret())
+            messages.success(request, f"Signals now go to {webhook}.")
+            return redirect(app.url("webhooks:index"))
+    context = {
+        "draft": draft,
+        "form": draft.form,
+        "webhooks": app.webhooks.all(),
+        "signals": [("", "Every signal"), *signals],
+    }
+    return render(request, "delivery/webhooks.html", context)
+
+
+@require_POST
+@app_page
+def remove(request: AppRequest, number: int) -> HttpResponse:
+    webhook = get_object_or_404(request.app.webhooks, pk=number)
+    messages.success(request, f"Signals no longer go to {webhook}.")
+    webhook.delete()
+    return redirect(request.app.url("webhooks:index"))
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        is_whole = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+    return is_whole and len(url) <= _LONGEST_URL and url.split() == [url]

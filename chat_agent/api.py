@@ -1,0 +1,80 @@
+"""Routes for Preview as, and for reading real conversations."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+from uuid import UUID
+
+from ninja import Field, Router, Schema, Status
+from ninja.errors import HttpError
+
+from blueprint.accounts.bearer import TokenRequest
+from blueprint.api import app_of, object_of
+from chat_agent.models import Channel, StoredConversation
+from chat_agent.previewing import preview_speaker
+from chat_agent.store.conversations import BadMessage, NotNow, go_on, start_conversation
+from chat_agent.transcript import Transcript
+
+router = Router(tags=["conversations"])
+
+
+class Say(Schema):
+    model_config = {"extra": "forbid"}
+
+    say: str
+
+
+class Preview(Say):
+    role: str
+    email: str | None = Field(None, description="Default: the role's own user.")
+
+
+class ConversationOut(Transcript):
+    id: UUID
+    status: Literal["running", "idle", "error"]
+    error: str | None
+    role: str
+    email: str | None
+    app_version: int
+
+
+@router.post("/apps/{app}/previews", response={202: ConversationOut})
+def start_preview(request: TokenRequest, app: str, body: Preview) -> Status[ConversationOut]:
+    """The latest version on live data. Outbound calls are really sent."""
+    found = app_of(request, app)
+    with _refusing():
+        speaker = preview_speaker(found, request.auth.user, body.role, body.email)
+        return Status(202, _out(start_conversation(found, speaker, body.say)))
+
+
+@router.get("/conversations/{id}", response=ConversationOut)
+def get_conversation(request: TokenRequest, id: str) -> ConversationOut:
+    return _out(object_of(request, StoredConversation.objects.all(), id))
+
+
+@router.post("/conversations/{id}/messages", response={202: ConversationOut})
+def send_message(request: TokenRequest, id: str, body: Say) -> Status[ConversationOut]:
+    """The next turn of a preview."""
+    conversation = object_of(request, StoredConversation.objects.filter(channel=Channel.PREVIEW), id)
+    with _refusing():
+        return Status(202, _out(go_on(conversation, body.say)))
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except (BadMessage, NotNow) as error:
+        raise HttpError(409 if isinstance(error, NotNow) else 422, str(error)) from error
+
+
+def _out(conversation: StoredConversation) -> ConversationOut:
+    return ConversationOut(
+        **dict(conversation.transcript),
+        id=conversation.id,
+        status="running" if conversation.is_busy else conversation.status,
+        error=conversation.error or None,
+        role=conversation.role,
+        email=conversation.email or None,
+        app_version=conversation.version.number,
+    )

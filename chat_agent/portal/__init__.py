@@ -1,0 +1,1 @@
+"""An app as its own users and the public see it."""

@@ -1,0 +1,73 @@
+"""Accepting an invite, and signing in and out. An app's users have no passwords: a link proves the address."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import rotate_token
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from blueprint.delivery.queue import queue_link
+from blueprint.delivery.users import find_link, use_link
+from blueprint.drafts import Draft
+from blueprint.models import Version
+from blueprint.spec.base import digest_of
+from blueprint.spec.text import is_email
+from chat_agent.portal.visitors import client_of, portal_page, session_key, signed_in_user
+from chat_agent.store.rates import Rate, TooMany
+
+_LINKS_FOR_AN_ADDRESS = Rate("link from", 10, 60)
+_LINKS_FOR_A_PERSON = Rate("link to", 5, 3600)
+
+
+@portal_page
+def enter(request: HttpRequest, version: Version, key: str) -> HttpResponse:
+    """Opening the link uses nothing up, because mail scanners open links. The button does."""
+    app = version.app
+    link = find_link(app, key)
+    if link and request.method != "POST":
+        return _render(request, version, "chat/enter.html", {"link": link})
+    if link and (user := use_link(link)):
+        request.session.cycle_key()
+        rotate_token(request)
+        request.session[session_key(app)] = user.pk
+        return redirect(app.url("portal:chat"))
+    return _render(request, version, "chat/enter.html", {}, status=410)
+
+
+@portal_page
+def sign_in(request: HttpRequest, version: Version) -> HttpResponse:
+    app, draft, status = version.app, Draft.from_post(request.POST), 200
+    email = draft.form.text("email").strip()
+    if request.method == "POST" and not is_email(email):
+        draft.reject("email", "This is not an email address.")
+    elif request.method == "POST":
+        try:
+            _LINKS_FOR_AN_ADDRESS.spend(client_of(request, app))
+            _LINKS_FOR_A_PERSON.spend(digest_of([app.pk, email.lower()]))
+        except TooMany as error:
+            draft.reject("email", str(error))
+            status = 429
+        else:
+            if known := app.users.filter(email__iexact=email).first():
+                queue_link(app, known.email)
+            # The same answer either way, so that nobody learns who uses the app.
+            return _render(request, version, "chat/sign_in.html", {"asked_for": email})
+    user = signed_in_user(request, app)
+    context = {"form": draft.form, "role_is_gone": user and user.role not in version.blueprint.app.roles}
+    return _render(request, version, "chat/sign_in.html", context, status)
+
+
+@require_POST
+@portal_page
+def sign_out(request: HttpRequest, version: Version) -> HttpResponse:
+    request.session.pop(session_key(version.app), None)
+    return redirect(version.app.url("portal:chat"))
+
+
+def _render(
+    request: HttpRequest, version: Version, template: str, context: dict[str, Any], status: int = 200
+) -> HttpResponse:
+    return render(
+        request, template, {"app": version.app, "app_name": version.blueprint.app.name, **context}, status=status
+    )

@@ -1,0 +1,103 @@
+"""Who is at an app's own address: one of its users, or a member of the public."""
+
+import secrets
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django_htmx.http import HttpResponseClientRefresh
+
+from blueprint.delivery.models import AppUser
+from blueprint.models import App, Version
+from blueprint.runtime.app import Caller
+from blueprint.spec.text import clean_text
+from chat_agent.models import Channel
+from chat_agent.store.conversations import Speaker
+from chat_agent.store.rates import Rate
+from chat_agent.views.room import Action, Room
+
+View = Callable[..., HttpResponse]
+_DAY = 86_400
+_FOR_A_USER = {"message": Rate("message", 30, 60), "form": Rate("form", 60, 60), "look": Rate("look", 300, 60)}
+_FOR_AN_ADDRESS = {"message": Rate("message", 10, 60), "form": Rate("form", 10, 60), "look": Rate("look", 60, 60)}
+# Messages cost model calls and forms send mail, so many addresses together have a ceiling too.
+_FOR_THE_PUBLIC = {"message": Rate("public message", 1000, _DAY), "form": Rate("public form", 1000, _DAY)}
+
+
+def portal_page(view: View) -> View:
+    """Gives the view the published version. An app that has none does not exist."""
+
+    @never_cache
+    @wraps(view)
+    def found(request: HttpRequest, workspace: str, app: str, **arguments: Any) -> HttpResponse:
+        apps = App.objects.select_related("workspace", "published").defer("published__files")
+        hosted = apps.filter(workspace__slug=clean_text(workspace), slug=clean_text(app)).first()
+        if hosted is None or hosted.published is None:
+            return render(request, "404.html", status=404)
+        hosted.published.app = hosted
+        with timezone.override(hosted.published.blueprint.app.zone):
+            return view(request, hosted.published, **arguments)
+
+    return found
+
+
+def as_visitor(view: View) -> View:
+    @portal_page
+    def visited(request: HttpRequest, version: Version, **arguments: Any) -> HttpResponse:
+        if room := _users_room(request, version) or _public_room(request, version):
+            return view(request, room, **arguments)
+        return (
+            HttpResponseClientRefresh()
+            if request.headers.get("HX-Request")
+            else redirect(version.app.url("portal:sign_in"))
+        )
+
+    return visited
+
+
+def session_key(app: App) -> str:
+    return f"app_user {app.pk}"
+
+
+def signed_in_user(request: HttpRequest, app: App) -> AppUser | None:
+    return app.users.filter(pk=request.session.get(session_key(app), 0)).first()
+
+
+def client_of(request: HttpRequest, app: App) -> str:
+    return f"{app.pk} {request.META['REMOTE_ADDR']}"
+
+
+def _users_room(request: HttpRequest, version: Version) -> Room | None:
+    user = signed_in_user(request, version.app)
+    if user is None or user.role not in version.blueprint.app.roles:
+        return None
+    speaker = Speaker(Channel.USER, f"user:{user.pk}", Caller(user.role, user.email))
+    return Room(version.app, version, speaker, lambda action: _FOR_A_USER[action].spend(speaker.owner))
+
+
+def _public_room(request: HttpRequest, version: Version) -> Room | None:
+    roles = version.blueprint.app.roles
+    public = [name for name, role in roles.items() if role.public]
+    if not public:
+        return None
+    role = request.GET["role"] if request.GET.get("role") in public else public[0]
+    # Only someone who does something gets a session, so that crawlers leave no rows.
+    visitor = (
+        request.session.setdefault("visitor", secrets.token_hex(16))
+        if request.method == "POST"
+        else request.session.get("visitor")
+    )
+    speaker = Speaker(Channel.PUBLIC, f"visitor:{visitor}", Caller(role, None))
+    frame = {"public_roles": public if len(public) > 1 else [], "can_sign_in": len(public) < len(roles)}
+    query = {} if role == public[0] else {"role": role}
+    return Room(version.app, version, speaker, partial(_spend_publicly, request, version.app), query, frame)
+
+
+def _spend_publicly(request: HttpRequest, app: App, action: Action) -> None:
+    _FOR_AN_ADDRESS[action].spend(client_of(request, app))
+    if action in _FOR_THE_PUBLIC:
+        _FOR_THE_PUBLIC[action].spend(app.pk)

@@ -1,0 +1,29 @@
+"""Who a builder can stand in for."""
+
+from blueprint.accounts.models import User
+from blueprint.models import App
+from blueprint.runtime.app import Caller
+from blueprint.spec.text import clean_text, is_email, shorten, suggest
+from chat_agent.models import Channel
+from chat_agent.store.conversations import BadMessage, Speaker
+
+_MOST_OFFERED = 500
+
+
+def people_in(app: App, role: str) -> list[str]:
+    """The role's own user first, and then those who accepted an invite."""
+    usual = app.latest.blueprint.app.roles[role].user
+    invited = app.users.filter(role=role).values_list("email", flat=True)[:_MOST_OFFERED]
+    return list(dict.fromkeys([*([usual.email] if usual else []), *invited]))
+
+
+def preview_speaker(app: App, builder: User, role: str, email: str | None) -> Speaker:
+    roles, email = app.latest.blueprint.app.roles, clean_text(email or "").strip()
+    if role not in roles:
+        raise BadMessage(f"There is no role `{shorten(clean_text(role), 100)}`. {suggest(role, roles)}")
+    if email and roles[role].public:
+        raise BadMessage(f"The role `{role}` is public, so nobody is signed in.")
+    if email and not is_email(email):
+        raise BadMessage(f"`{shorten(email, 100)}` is not an email address.")
+    caller = Caller(role, None if roles[role].public else email or next(iter(people_in(app, role)), None))
+    return Speaker(Channel.PREVIEW, f"builder:{builder.pk}", caller, builder)

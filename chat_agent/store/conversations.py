@@ -1,0 +1,123 @@
+"""Starting real conversations, and queueing their turns."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from blueprint.accounts.models import User
+from blueprint.app_secrets import live_secrets
+from blueprint.models import App, Version
+from blueprint.publishing import unpublished_migrations
+from blueprint.runtime.app import Caller
+from blueprint.site.celery import LIVE_QUEUE, offer_tasks
+from blueprint.spec.text import clean_text, shorten, unix_newlines
+from chat_agent.models import Channel, StoredConversation
+from chat_agent.transcript import Message
+
+TURN_TASK = "chat_agent.play_turn"
+LONGEST_MESSAGE = 20_000
+MOST_TURNS = 200
+_SILENCE_MEANS_DEAD = timedelta(seconds=45)
+_OFFER_AGAIN_AFTER = timedelta(seconds=15)
+
+
+class BadMessage(Exception):
+    pass
+
+
+class NotNow(Exception):
+    """The app or the conversation is in no state to take a message."""
+
+
+@dataclass(frozen=True)
+class Speaker:
+    channel: Channel
+    owner: str
+    caller: Caller
+    builder: User | None = None
+
+
+def version_for(app: App, channel: str) -> Version:
+    """Preview as uses the latest version, and everyone else the published one. Raises NotNow."""
+    if app.published is None:
+        raise NotNow("The app has not been published yet, so it has no live data.")
+    if channel != Channel.PREVIEW:
+        return app.published
+    if waiting := unpublished_migrations(app.latest):
+        files = shorten(", ".join(f"`{migration.file}`" for migration in waiting), 300)
+        raise NotNow(
+            f"{app.latest} has unpublished migrations, which the live data has not had: {files}. Publish it first."
+        )
+    return app.latest
+
+
+@transaction.atomic
+def start_conversation(app: App, speaker: Speaker, text: str) -> StoredConversation:
+    conversation = StoredConversation(
+        app=app,
+        channel=speaker.channel,
+        owner=speaker.owner,
+        role=speaker.caller.role,
+        email=speaker.caller.email or "",
+        started_by=speaker.builder,
+    )
+    return _queue_turn(conversation, text)
+
+
+@transaction.atomic
+def go_on(conversation: StoredConversation, text: str) -> StoredConversation:
+    locked = StoredConversation.objects.select_for_update(no_key=True).get(pk=conversation.pk)
+    if locked.is_busy:
+        raise NotNow("The last message is still being answered. Send this one when the reply is in.")
+    return _queue_turn(locked, text)
+
+
+def mark_unhelpful(conversation: StoredConversation, turn: str, *, is_marked: bool) -> None:
+    if turn in (str(message.turn) for message in conversation.transcript.messages if message.role == "assistant"):
+        if is_marked:
+            conversation.marks.get_or_create(turn=int(turn))
+        else:
+            conversation.marks.filter(turn=int(turn)).delete()
+
+
+def end_abandoned_turns() -> None:
+    """A turn is never played again: its tools may already have written and sent."""
+    silent = StoredConversation.objects.filter(status="running", touched_at__lt=Now() - _SILENCE_MEANS_DEAD)
+    silent.update(status="error", error="The worker stopped in the middle of this turn.")
+
+
+def offer_turns_again() -> None:
+    waiting = StoredConversation.objects.filter(status="queued", touched_at__lt=Now() - _OFFER_AGAIN_AFTER)
+    ids = list(waiting.order_by("touched_at").values_list("pk", flat=True)[:100])
+    waiting.filter(pk__in=ids).update(touched_at=Now())
+    offer(ids)
+
+
+def offer(conversation_ids: list[UUID]) -> None:
+    offer_tasks(TURN_TASK, map(str, conversation_ids), LIVE_QUEUE)
+
+
+def _queue_turn(conversation: StoredConversation, text: str) -> StoredConversation:
+    if not text.strip():
+        raise BadMessage("Type a message first.")
+    if len(text) > LONGEST_MESSAGE:
+        raise BadMessage(f"A message may be at most {LONGEST_MESSAGE:,} characters. This one has {len(text):,}.")
+    conversation.version = version_for(conversation.app, conversation.channel)
+    if conversation.role not in conversation.version.blueprint.app.roles:
+        raise NotNow(f"The app no longer has the role `{conversation.role}`.")
+    transcript = conversation.transcript
+    if transcript.turns == MOST_TURNS:
+        raise NotNow(f"A conversation holds at most {MOST_TURNS} messages. Start a new one.")
+    text = live_secrets(conversation.app).mask_text(clean_text(unix_newlines(text)))
+    transcript.messages.append(Message(turn=transcript.turns + 1, role="user", text=text))
+    conversation.title = conversation.title or shorten(" ".join(text.split()), 120)
+    conversation.transcript_json, conversation.search_text = transcript.model_dump_json(), transcript.search_text
+    conversation.status, conversation.error, conversation.touched_at = "queued", "", timezone.now()
+    conversation.save()
+    transaction.on_commit(partial(offer, [conversation.pk]))
+    return conversation

@@ -1,0 +1,17 @@
+from django.urls import include, path
+
+from chat_agent.views import executions
+from chat_agent.views.preview import as_preview
+from chat_agent.views.room_urls import room_urls
+
+_executions = [
+    path("", executions.conversations, name="conversations"),
+    path("conversations/<uuid:id>/", executions.conversation, name="conversation"),
+    path("tool-errors/", executions.tool_errors, name="tool_errors"),
+    path("deliveries/", executions.deliveries, name="deliveries"),
+    path("deliveries/<uuid:id>/again/", executions.send_again, name="send_again"),
+]
+urlpatterns = [
+    path("preview/", include((room_urls(as_preview), "preview"))),
+    path("executions/", include((_executions, "executions"))),
+]

@@ -1,0 +1,94 @@
+"""Executions: what has really happened in an app."""
+
+from functools import reduce
+from operator import or_
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from blueprint.delivery.attempts import try_again
+from blueprint.delivery.mail import mail_server
+from blueprint.pages import AppRequest, app_page, next_page
+from blueprint.spec.text import clean_text
+from chat_agent.models import ToolError, UnhelpfulMark
+from chat_agent.store.conversations import mark_unhelpful
+from chat_agent.views.thread import thread_context
+
+_PAGE_SIZE = 30
+_MOST_WORDS = 10
+
+
+@app_page
+def conversations(request: AppRequest) -> HttpResponse:
+    rows = request.app.conversations.defer("transcript_json", "footprint_json", "memory", "search_text").annotate(
+        is_unhelpful=Exists(UnhelpfulMark.objects.filter(conversation=OuterRef("pk"))),
+        has_tool_error=Exists(ToolError.objects.filter(conversation=OuterRef("pk"))),
+    )
+    filters = {"Marked unhelpful": Q(is_unhelpful=True), "With errors": Q(has_tool_error=True) | Q(status="error")}
+    return _listing(request, "conversations", rows, ("search_text", "email", "role"), filters)
+
+
+@app_page
+def tool_errors(request: AppRequest) -> HttpResponse:
+    searched = ("tool", "arguments", "message", "email", "role", "page")
+    filters = {"Broke": Q(is_fault=True), "Refused": Q(is_fault=False)}
+    return _listing(request, "tool_errors", request.app.tool_errors.all(), searched, filters)
+
+
+@app_page
+def deliveries(request: AppRequest) -> HttpResponse:
+    rows, searched = (
+        request.app.deliveries.defer("content_json"),
+        ("kind", "name", "recipient", "snapshot", "last_error"),
+    )
+    return _listing(
+        request, "deliveries", rows, searched, {"Waiting": Q(status="waiting"), "Failed": Q(status="failed")}
+    )
+
+
+@app_page
+def conversation(request: AppRequest, id: UUID) -> HttpResponse:
+    found = get_object_or_404(request.app.conversations, pk=id)
+    if request.method == "POST":
+        mark_unhelpful(found, request.POST.get("turn", ""), is_marked="undo" not in request.POST)
+        return redirect(request.path)
+    context = thread_context(found, for_builder=True) | {"mark_url": request.path, "news_url": request.path}
+    if "stamp" not in request.GET:
+        return render(request, "executions/conversation.html", context)
+    return (
+        HttpResponse(status=204)
+        if request.GET["stamp"] == context["stamp"]
+        else render(request, "chat/thread.html", context)
+    )
+
+
+@require_POST
+@app_page
+def send_again(request: AppRequest, id: UUID) -> HttpResponse:
+    try_again(get_object_or_404(request.app.deliveries, pk=id))
+    messages.success(request, "It is being tried again.")
+    return redirect(next_page(request) or request.app.url("executions:deliveries"))
+
+
+def _listing(
+    request: AppRequest, name: str, rows: QuerySet[Any], searched: tuple[str, ...], filters: dict[str, Q]
+) -> HttpResponse:
+    search, only = clean_text(request.GET.get("q", "")).strip()[:200], request.GET.get("only", "")
+    for word in search.split()[:_MOST_WORDS]:
+        rows = rows.filter(reduce(or_, (Q(**{f"{column}__icontains": word}) for column in searched)))
+    context = {
+        "listing": name,
+        "rows": Paginator(rows.filter(filters.get(only, Q())), _PAGE_SIZE).get_page(request.GET.get("rows")),
+        "search": search,
+        "filters": filters,
+        "only": only if only in filters else "",
+        "has_mail_server": mail_server() is not None,
+        "waiting": request.app.deliveries.filter(status="waiting").count(),
+    }
+    return render(request, f"executions/{name}.html", context)

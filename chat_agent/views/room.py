@@ -1,0 +1,80 @@
+"""Using an app for real. Preview as and an app's own users get the same chat, pages and inbox, in different frames."""
+
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+from urllib.parse import urlencode
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from blueprint.delivery.models import InboxItem
+from blueprint.models import App, Version
+from blueprint.spec.base import digest_of
+from chat_agent.models import Channel, StoredConversation
+from chat_agent.store.conversations import Speaker
+from chat_agent.store.rates import Rate, TooMany
+
+Action = Literal["message", "form", "look"]
+_ONCE = Rate("once", 1, 3600)
+
+
+@dataclass(frozen=True)
+class Room:
+    app: App
+    version: Version
+    speaker: Speaker
+    spend: Callable[[Action], None] = lambda action: None
+    """Raises TooMany."""
+    query: Mapping[str, str] = field(default_factory=dict)
+    """What its links carry, to stay in this role."""
+    frame_context: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def for_builder(self) -> bool:
+        return self.speaker.channel == Channel.PREVIEW
+
+    def url(self, name: str, *args: object) -> str:
+        path = self.app.url(f"{'preview' if self.for_builder else 'portal'}:{name}", *args)
+        return f"{path}?{urlencode(self.query)}" if self.query else path
+
+    def conversations(self) -> QuerySet[StoredConversation]:
+        caller = self.speaker.caller
+        return self.app.conversations.filter(
+            owner=self.speaker.owner, role=caller.role, email__iexact=caller.email or ""
+        )
+
+    def inbox(self) -> QuerySet[InboxItem]:
+        return self.app.inbox_items.filter(email=(self.speaker.caller.email or "").lower())
+
+    def render(
+        self, request: HttpRequest, template: str, tab: str, context: dict[str, Any], status: int = 200
+    ) -> HttpResponse:
+        pages = self.version.blueprint.app.pages_for(self.speaker.caller.role)
+        tabs = [("chat", "Chat", self.url("chat"), 0)]
+        tabs += [(f"page {name}", page.title, self.url("page", name), 0) for name, page in pages.items()]
+        if self.speaker.caller.email:
+            tabs.append(("inbox", "Inbox", self.url("inbox"), self.inbox().filter(is_read=False).count()))
+        shared = {
+            "room": self,
+            "for_builder": self.for_builder,
+            "frame": "chat/preview_frame.html" if self.for_builder else "chat/portal_frame.html",
+            "tabs": [
+                {"label": label, "url": url, "count": count, "current": key == tab} for key, label, url, count in tabs
+            ],
+            "hidden_fields": [("once", secrets.token_hex(16))],
+        }
+        return render(request, template, {**self.frame_context, **shared, **context}, status=status)
+
+
+def is_repeat(request: HttpRequest) -> bool:
+    """Whether this very form was posted before, as by a double click. Doing it twice would send twice."""
+    if "once" not in request.POST:
+        return False
+    try:
+        _ONCE.spend(digest_of([request.path, list(request.POST.lists())]))
+    except TooMany:
+        return True
+    return False

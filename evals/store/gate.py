@@ -1,0 +1,86 @@
+"""What eval sets mean for versions: which results are current, what runs by itself, and what holds publishing."""
+
+from contextlib import suppress
+
+from blueprint.extensions import Requirement
+from blueprint.models import Version
+from chat_agent.hosted import ModelLabels, models_in_use
+from evals.models import StoredRun, StoredSet
+from evals.reports.words import counts_in_words
+from evals.store.queueing import CannotRun, queue_run, require_fit
+from evals.store.reading import listed
+
+
+def why_outdated(run: StoredRun, stored: StoredSet, version: Version, models: ModelLabels) -> str | None:
+    changed = {
+        "set": run.revision.digest != stored.revision.digest,
+        "app": run.version.chat_digest != version.chat_digest,
+        "model": run.model != models.agent,
+        "judge": run.judge not in ("", models.judge),
+    }
+    return next((f"The {what} has changed since this run." for what, differs in changed.items() if differs), None)
+
+
+def run_on_landing(version: Version) -> None:
+    before = version.app.versions.defer("files").filter(number=version.number - 1).first()
+    for stored in version.app.eval_sets.select_related("revision"):
+        if not stored.spec.auto_run:
+            continue
+        # The same blueprint lands again when a pushed folder differs only in its sets.
+        only_the_set_is_new = before and before.digest == version.digest and _deciding_run(stored, version) is None
+        if before is None or before.chat_digest != version.chat_digest or only_the_set_is_new:
+            # A set that no longer fits the app says so on its own page, and holds publishing if it is required.
+            with suppress(CannotRun):
+                queue_run(stored, version.author, join_active=True)
+
+
+def required_sets(version: Version) -> list[Requirement]:
+    sets = version.app.eval_sets.filter(revision__is_required=True).select_related("revision")
+    return [_requirement(stored, version) for stored in sets]
+
+
+def _requirement(stored: StoredSet, version: Version) -> Requirement:
+    app, run = version.app, _deciding_run(stored, version)
+    url = app.url("evals:run", run.number) if run else app.url("evals:set", stored.slug)
+    try:
+        require_fit(stored, stored.spec, version)
+    except CannotRun as error:
+        return Requirement(stored.slug, str(stored), "error", str(error), url)
+    status, detail = _standing(run) if run else ("outdated", _why_no_result(stored, version))
+    can_start = status != "passed" and not (run and run.is_active)
+    start_url = app.url("evals:start_run", stored.slug) if can_start else None
+    return Requirement(stored.slug, str(stored), status, detail, url, start_url)
+
+
+def _deciding_run(stored: StoredSet, version: Version) -> StoredRun | None:
+    """The newest current run. One that proved less than the set asks for can count against it, and never for it."""
+    models = models_in_use()
+    runs = stored.runs.filter(
+        kind="full", revision__digest=stored.revision.digest, version__chat_digest=version.chat_digest
+    )
+    for run in listed(runs).iterator(chunk_size=20):
+        is_thin = run.status == "passed" and run.repeat < stored.spec.repeat
+        is_void = run.status == "cancelled" and not run.trials.filter(status="failed").exists()
+        if not (is_thin or is_void or why_outdated(run, stored, version, models)):
+            return run
+    return None
+
+
+def _standing(run: StoredRun) -> tuple[str, str]:
+    if run.is_active:
+        return run.status, f"{run} is {run.status}."
+    if run.status == "cancelled":
+        return "failed", f"{run} was cancelled after a case had failed."
+    if run.status == "passed" and run.unconfirmed:
+        return "error", f"{run} passed only on the fallback model's judgement, which is not confirmed."
+    if run.status == "error":
+        return "error", f"{run} reached no verdict. {run.error}".strip()
+    return run.status, f"{run} {run.status}: {counts_in_words(run.counts)}."
+
+
+def _why_no_result(stored: StoredSet, version: Version) -> str:
+    last = listed(stored.runs.filter(kind="full").exclude(status="cancelled")).first()
+    if last is None:
+        return f"It has not run on {version}."
+    reason = why_outdated(last, stored, version, models_in_use())
+    return f"{last} is outdated. {reason}" if reason else f"{last} had fewer trials than the set asks for."
