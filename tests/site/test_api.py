@@ -70,13 +70,20 @@ def test_no_token_is_401_and_another_workspace_is_404(api, new_account, site):
     api.push(app_files(sets=SETS))
     run_id, outsider = api.run("shop", "ship")["id"], new_account()
     paths = requests.get(f"{site.url}/api/v1/openapi.json").json()["paths"]
-    routes = [(method, path.format(app="shop", set="ship", id=run_id)) for path in paths for method in paths[path]]
-    assert len(routes) >= 8
+    ids = {"runs": run_id, "conversations": api.preview("Hi")["id"]}
+    routes = [
+        (method, path.format(app="shop", set="ship", id=ids.get(path.split("/")[3])))
+        for path in paths
+        for method in paths[path]
+    ]
+    bodies = {"previews": {"role": "client", "say": "Hi"}, "messages": {"say": "Hi"}}
+    assert len(routes) >= 12
     for method, path in routes:
         assert requests.request(method, site.url + path).status_code == 401, path
         assert requests.request(method, site.url + path, headers={"Authorization": "Bearer x"}).status_code == 401
         if path != "/api/v1/apps":
-            assert outsider.request(method, path.removeprefix("/api/v1")).status_code == 404, path
+            body = bodies.get(path.rpartition("/")[2])
+            assert outsider.request(method, path.removeprefix("/api/v1"), json=body).status_code == 404, path
     assert outsider.get("/apps") == {"items": [], "count": 0}
 
 
