@@ -21,6 +21,9 @@ class FolderSection(Protocol):
 
     def export(self, app: "App") -> Files: ...
 
+    def check(self, folder: Files) -> None:
+        """Raises InvalidFiles with the problems of this section and of the blueprint."""
+
     def store(self, app: "App", folder: Files, *, prune: bool) -> list[str]:
         """Take this section from the whole folder, or raise InvalidFiles. Gives notes for the builder."""
 

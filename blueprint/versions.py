@@ -26,8 +26,7 @@ class Pushed:
 
 def push_folder(member: Membership, files: Files, *, note: str, slug: str | None = None, prune: bool = False) -> Pushed:
     """Land the folder as the next version of the app of that slug, or as a new app. All or nothing."""
-    check_files(files)
-    name = parse_blueprint(files).app.name
+    name = _app_name(files)
     with transaction.atomic():
         app, _ = App.objects.get_or_create(
             workspace=member.workspace, slug=_slug(slug or name), defaults={"name": name}
@@ -40,8 +39,7 @@ def push_folder(member: Membership, files: Files, *, note: str, slug: str | None
 
 def create_app(member: Membership, files: Files, *, note: str) -> Pushed:
     """Always a new app, though another may have its name."""
-    check_files(files)
-    base, taken = _slug(parse_blueprint(files).app.name)[:90], set(member.workspace.apps.values_list("slug", flat=True))
+    base, taken = _slug(_app_name(files), 90), set(member.workspace.apps.values_list("slug", flat=True))
     slugs = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
     return push_folder(member, files, note=note, slug=next(slug for slug in slugs if slug not in taken))
 
@@ -57,11 +55,14 @@ def land_version(app: App, files: Files, author: User, note: str) -> Version:
 
 @transaction.atomic
 def restore_version(version: Version, author: User) -> Version:
-    """Land it again. Migrations that the live database has had cannot be taken back, so they stay."""
-    app = version.app
-    app.lock()
-    applied = {file: app.latest.files[file] for file in app.applied_migrations() if file in app.latest.files}
-    return land_version(app, version.files | applied, author, f"Restored {version}")
+    version.app.lock()
+    return land_version(version.app, restored_files(version), author, f"Restored {version}")
+
+
+def restored_files(version: Version) -> dict[str, str]:
+    """Migrations that the live database has had cannot be taken back, so they stay."""
+    latest = version.app.latest.files
+    return {**version.files, **{file: latest[file] for file in version.app.applied_migrations() if file in latest}}
 
 
 def export_folder(app: App) -> dict[str, str]:
@@ -69,6 +70,17 @@ def export_folder(app: App) -> dict[str, str]:
     for section in extensions.folder_sections:
         files |= section.export(app)
     return files
+
+
+def _app_name(files: Files) -> str:
+    """Raises InvalidFiles. A broken `app.yaml` does not hide what is wrong with the rest of the folder."""
+    check_files(files)
+    try:
+        return parse_blueprint(files).app.name
+    except InvalidFiles:
+        for section in extensions.folder_sections:
+            section.check(files)
+        raise
 
 
 def _store_version(app: App, files: Files, author: User, note: str) -> Version:
@@ -93,5 +105,6 @@ def _announce(version: Version) -> None:
         listener(version)
 
 
-def _slug(name: str) -> str:
-    return slugify(name, allow_unicode=True)[:100] or "app"
+def _slug(name: str, longest: int = 100) -> str:
+    """A slug's slug is itself. Otherwise a new app could land on an old one."""
+    return slugify(name, allow_unicode=True)[:longest].rstrip("-_") or "app"

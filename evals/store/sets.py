@@ -32,6 +32,9 @@ class EvalsSection:
         sets = app.eval_sets.filter(revision__case_count__gt=0).select_related("revision")
         return {stored.revision.file: stored.revision.source for stored in sets}
 
+    def check(self, folder: Files) -> None:
+        parse_folder(folder)
+
     def store(self, app: App, folder: Files, *, prune: bool) -> list[str]:
         sets = parse_folder(folder).sets
         for eval_set in sets.values():
