@@ -1,7 +1,7 @@
 """An app as a folder: reading and writing its files, and the blueprint that they hold."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from blueprint.spec import limits
@@ -26,24 +26,38 @@ def read_folder(folder: Path, sections: tuple[str, ...] = ()) -> dict[str, str]:
         cause = "There is no such file" if folder.is_dir() else f"{folder} is not a folder"
         advice = "`greenroom init DIR` writes an app to start from."
         raise InvalidFiles([Problem(str(folder / APP_FILE), None, f"{cause}. {advice}")])
-    paths = [folder / APP_FILE, *_visible_files(folder / MIGRATIONS)]
-    for section in sections:
-        paths += [path for path in _visible_files(folder / section) if path.suffix.lower() in _YAML_SUFFIXES]
-    if len(paths) > limits.FOLDER_FILES:
-        raise InvalidFiles([Problem(str(folder), None, f"An app may have at most {limits.FOLDER_FILES:,} files.")])
+    inside = [path for name in (MIGRATIONS, *sections) for path in sorted((folder / name).rglob("*"))]
+    paths = {path.relative_to(folder).as_posix(): path for path in (folder / APP_FILE, *inside) if not path.is_dir()}
+
+    def read(name: str) -> bytes:
+        check_size(paths[name].stat().st_size)
+        return paths[name].read_bytes()
+
+    return read_files(str(folder), paths, read, sections)
+
+
+def read_files(
+    place: str, names: Iterable[str], read: Callable[[str], bytes], sections: tuple[str, ...]
+) -> dict[str, str]:
+    """Of all that a folder or a zip holds, the files that belong to the app."""
+    wanted = [name for name in names if _belongs(name, sections)]
+    if len(wanted) > limits.FOLDER_FILES:
+        raise InvalidFiles([Problem(place, None, f"An app may have at most {limits.FOLDER_FILES:,} files.")])
     files, problems = {}, []
-    for path in paths:
-        name = path.relative_to(folder).as_posix()
+    for name in wanted:
         try:
-            if path.stat().st_size > limits.FILE_BYTES:
-                raise ValueError(f"A file may be at most {limits.FILE_BYTES:,} bytes.")
-            files[name] = decode_file(path.read_bytes())
+            files[name] = decode_file(read(name))
         except (OSError, ValueError) as error:
-            if path.suffix.lower() in (".sql", *_YAML_SUFFIXES):
+            if name.lower().endswith((".sql", *_YAML_SUFFIXES)):
                 problems.append(Problem(name, None, getattr(error, "strerror", None) or str(error)))
     if problems:
         raise InvalidFiles(problems)
     return files
+
+
+def check_size(size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise ValueError(f"A file may be at most {limits.FILE_BYTES:,} bytes.")
 
 
 def write_folder(folder: Path, files: Files) -> None:
@@ -90,7 +104,8 @@ def natural_order(name: str) -> tuple[list[str | int], str]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 
-def _visible_files(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.rglob("*")):
-        if not path.is_dir() and not any(part.startswith(".") for part in path.relative_to(folder).parts):
-            yield path
+def _belongs(name: str, sections: tuple[str, ...]) -> bool:
+    parts = name.split("/")
+    if any(part.startswith(".") for part in parts):
+        return False
+    return is_blueprint_file(name) or (parts[0] in sections and name.lower().endswith(_YAML_SUFFIXES))
