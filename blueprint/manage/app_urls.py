@@ -2,4 +2,4 @@ from django.urls import path
 
 from blueprint.manage import apps
 
-urlpatterns = [path("", apps.home, name="home")]
+urlpatterns = [path("", apps.home, name="home"), path("apps/new/", apps.new_app, name="new_app")]

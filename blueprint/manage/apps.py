@@ -1,16 +1,66 @@
+"""The builder's apps, and the three ways to make another."""
+
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_list_or_404, redirect, render
 
 from blueprint import extensions
+from blueprint.accounts.models import Membership
+from blueprint.drafts import Draft
+from blueprint.example_app import create_example
+from blueprint.manage.archives import uploaded_files
 from blueprint.models import App
 from blueprint.pages import AppRequest
+from blueprint.spec.folder import APP_FILE
+from blueprint.spec.problems import InvalidFiles
+from blueprint.spec.yaml_writer import write_yaml
+from blueprint.versions import Pushed, create_app
+
+_LONGEST = {"name": 200, "role": 100}
 
 
 @login_required
 def home(request: AppRequest) -> HttpResponse:
     apps = list(App.objects.filter(workspace__members__user=request.user).select_related("workspace"))
-    landing = [item for item in extensions.navigation if item.group == "blueprint"][-1].url_name
     if len(apps) == 1 and "all" not in request.GET:
-        return redirect(apps[0].url(landing))
-    return render(request, "blueprint/home.html", {"apps": [(app, app.url(landing)) for app in apps]})
+        return redirect(_landing(apps[0]))
+    listed = [(app, _landing(app), app.url("versions:download")) for app in apps]
+    return render(request, "blueprint/home.html", {"apps": listed})
+
+
+@login_required
+def new_app(request: AppRequest) -> HttpResponse:
+    member = get_list_or_404(request.user.memberships.order_by("id"))[0]
+    start, problems, pushed = request.POST.get("start"), [], None
+    draft = Draft.from_post(request.POST) if start == "nothing" else Draft({"role": "member"})
+    try:
+        if start == "example":
+            pushed = create_example(member)
+        elif start == "zip":
+            pushed = create_app(member, uploaded_files(request), note="Uploaded")
+        elif start == "nothing":
+            pushed = _from_nothing(member, draft)
+    except InvalidFiles as invalid:
+        problems = invalid.problems
+    if pushed is None:
+        return render(request, "blueprint/new_app.html", {"form": draft.form, "problems": problems})
+    messages.success(request, f"“{pushed.app.name}” was created.")
+    for note in pushed.notes:
+        messages.warning(request, note)
+    return redirect(pushed.app.url("agent:index") if start == "nothing" else _landing(pushed.app))
+
+
+def _from_nothing(member: Membership, draft: Draft) -> Pushed | None:
+    typed = {key: " ".join(draft.form.text(key).split()) for key in _LONGEST}
+    for key, text in typed.items():
+        if not 0 < len(text) <= _LONGEST[key]:
+            draft.reject(key, f"Use at most {_LONGEST[key]} characters." if text else "Fill this in.")
+    if draft.errors:
+        return None
+    app = {"version": 1, "name": typed["name"], "roles": {typed["role"]: {"user": {"email": "sam@example.com"}}}}
+    return create_app(member, {APP_FILE: write_yaml(app)}, note="A new app")
+
+
+def _landing(app: App) -> str:
+    return app.url([item for item in extensions.navigation if item.group == "blueprint"][-1].url_name)

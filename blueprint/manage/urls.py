@@ -1,19 +1,22 @@
-from django.http import HttpResponse
-from django.urls import URLResolver, include, path
+from django.urls import include, path
 
-# Placeholders, to be replaced.
-urlpatterns: list[URLResolver] = [
-    path(
-        "versions/",
-        include(
-            (
-                [
-                    path("", lambda r, **k: HttpResponse(), name="index"),
-                    path("publish/", lambda r, **k: HttpResponse(), name="publish"),
-                ],
-                "versions",
-            )
-        ),
-    ),
-    path("secrets/", include(([path("", lambda r, **k: HttpResponse(), name="index")], "secrets"))),
+from blueprint.manage import archives, history, publish, secrets
+
+_versions = [
+    path("", history.index, name="index"),
+    path("compare/", history.compare, name="compare"),
+    path("<int:number>/restore/", history.restore, name="restore"),
+    path("publish/", publish.publish_page, name="publish"),
+    path("download/", archives.download, name="download"),
+    path("upload/", archives.upload, name="upload"),
+]
+_secrets = [
+    path("", secrets.index, name="index"),
+    path("new/", secrets.add, name="add"),
+    path("<str:name>/", secrets.edit, name="edit"),
+    path("<str:name>/delete/", secrets.delete, name="delete"),
+]
+urlpatterns = [
+    path("versions/", include((_versions, "versions"))),
+    path("secrets/", include((_secrets, "secrets"))),
 ]

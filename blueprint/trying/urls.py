@@ -1,18 +1,9 @@
-from django.http import HttpResponse
-from django.urls import URLResolver, include, path
+from django.urls import include, path
 
-# Placeholders, to be replaced.
-urlpatterns: list[URLResolver] = [
-    path(
-        "try/",
-        include(
-            (
-                [
-                    path("tools/<str:name>/", lambda r, **k: HttpResponse(), name="tool"),
-                    path("pages/<str:name>/", lambda r, **k: HttpResponse(), name="page"),
-                ],
-                "try",
-            )
-        ),
-    ),
+from blueprint.trying import views
+
+_tries = [
+    path("tools/<str:name>/", views.try_tool, name="tool"),
+    path("pages/<str:name>/", views.try_page, name="page"),
 ]
+urlpatterns = [path("try/", include((_tries, "try")))]

@@ -1,0 +1,76 @@
+"""The Publish page: what would go live, and what it waits for."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRefresh
+
+from blueprint.differences import changed_files
+from blueprint.drafts import Draft
+from blueprint.manage.history import comparison_url, numbered
+from blueprint.models import Version
+from blueprint.pages import AppRequest, app_page
+from blueprint.publishing import CannotPublish, Held, publish, requirements_of, unpublished_migrations
+from blueprint.spec.base import digest_of
+
+_LONGEST_REASON = 2_000
+_UNFINISHED = ("queued", "running")
+
+
+@app_page
+def publish_page(request: AppRequest) -> HttpResponse:
+    app, draft = request.app, Draft.from_post(request.POST)
+    if "state" in request.GET:
+        return _news(request)
+    if request.method == "POST" and (published := _publish(request, draft)):
+        messages.success(request, f"{published} is published.")
+        return redirect(app.url("versions:index"))
+    version = app.latest
+    context = _gate(version) | {
+        "form": draft.form,
+        "files": changed_files(app.published.files if app.published else {}, version.files),
+        "migrations": unpublished_migrations(version),
+        "whole_url": comparison_url(app.published, version),
+    }
+    return render(request, "blueprint/publish.html", context)
+
+
+def _publish(request: AppRequest, draft: Draft) -> Version | None:
+    seen, reason = numbered(request.app, draft.form.text("seen")), draft.form.text("reason")
+    if len(reason) > _LONGEST_REASON:
+        draft.reject("reason", f"Use at most {_LONGEST_REASON:,} characters.")
+        return None
+    try:
+        return publish(request.app, request.user, seen_number=seen.number, override_reason=reason)
+    except Held as held:
+        if "reason" in request.POST:
+            draft.reject("reason", "Say why it should be published anyway.")
+        else:
+            draft.reject("", str(held))
+    except CannotPublish as error:
+        draft.reject("", str(error))
+    return None
+
+
+def _news(request: AppRequest) -> HttpResponse:
+    """It stays on the version whose changes the builder is looking at, and redraws only when there is news."""
+    version = numbered(request.app, request.GET.get("seen", ""))
+    if request.app.published_id == version.pk:
+        return HttpResponseClientRefresh()
+    gate = _gate(version)
+    if gate["state"] == request.GET.get("state"):
+        return HttpResponse(status=204)
+    return render(request, "blueprint/parts/gate.html", gate | {"form": Draft({}).form})
+
+
+def _gate(version: Version) -> dict[str, Any]:
+    requirements = requirements_of(version)
+    return {
+        "version": version,
+        "requirements": [(each, each.status in _UNFINISHED) for each in requirements],
+        "is_held": not all(each.is_met for each in requirements),
+        "is_waiting": any(each.status in _UNFINISHED for each in requirements),
+        "state": digest_of([version.app.latest.number, *([each.status, str(each)] for each in requirements)]),
+    }

@@ -1,0 +1,120 @@
+"""An app's secrets. Values go in and never come out: these pages do not even decrypt them."""
+
+import re
+from dataclasses import dataclass
+
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+
+from blueprint.drafts import Draft
+from blueprint.manage.secret_uses import secret_uses
+from blueprint.models import App
+from blueprint.pages import AppRequest, app_page
+from blueprint.runtime.secrets import SHORT, canonical_name
+from blueprint.spec.text import clean_text, unix_newlines
+
+_COLUMNS = {"eval_value": "eval value", "live_value": "live value"}
+_LONGEST_VALUE = 10_000
+
+
+@dataclass(frozen=True)
+class Listed:
+    name: str
+    is_stored: bool
+    has_eval: bool
+    has_live: bool
+    users: list[str]
+
+    @property
+    def is_lacking(self) -> bool:
+        return bool(self.users) and not (self.has_eval and self.has_live)
+
+
+@app_page
+def index(request: AppRequest) -> HttpResponse:
+    secrets = _listed(request.app).values()
+    context = {"secrets": secrets, "lacking": [secret for secret in secrets if secret.is_lacking]}
+    return render(request, "blueprint/secrets.html", context)
+
+
+@app_page
+def add(request: AppRequest) -> HttpResponse:
+    draft = Draft({"name": clean_text(request.POST.get("name", ""))})
+    if request.method == "POST":
+        name = canonical_name(draft.form.text("name").strip())
+        if not _is_name(name):
+            draft.reject("name", "Use up to 100 letters, digits and `_`, such as `SMS_KEY`.")
+        elif request.app.secrets.filter(name=name).exists():
+            draft.reject("name", f"There is already a secret `{name}`. Open it from the list to change it.")
+        if _save(request, name, draft):
+            return redirect(request.app.url("secrets:index"))
+    return _form(request, draft, None)
+
+
+@app_page
+def edit(request: AppRequest, name: str) -> HttpResponse:
+    secret, draft = _listed(request.app).get(name), Draft({})
+    if secret is None:
+        raise Http404
+    if request.method == "POST" and _save(request, name, draft):
+        return redirect(request.app.url("secrets:index"))
+    return _form(request, draft, secret)
+
+
+@app_page
+def delete(request: AppRequest, name: str) -> HttpResponse:
+    if (secret := _listed(request.app).get(name)) is None:
+        raise Http404
+    if request.method != "POST":
+        return render(request, "blueprint/delete_secret.html", {"secret": secret})
+    request.app.secrets.filter(name=name).only("pk").delete()
+    messages.success(request, f"`{name}` was deleted.")
+    return redirect(request.app.url("secrets:index"))
+
+
+def _form(request: AppRequest, draft: Draft, secret: Listed | None) -> HttpResponse:
+    context = {"draft": draft, "form": draft.form, "secret": secret, "short": SHORT}
+    return render(request, "blueprint/secret_form.html", context)
+
+
+def _save(request: AppRequest, name: str, draft: Draft) -> bool:
+    """A blank field keeps its value. What was typed never enters the draft, which is drawn again after a mistake."""
+    values = {}
+    for column in _COLUMNS:
+        value, is_cleared = unix_newlines(request.POST.get(column, "")).strip(), f"clear_{column}" in request.POST
+        if value and is_cleared:
+            draft.reject(column, "Type a new value or clear the old one, not both.")
+        elif len(value) > _LONGEST_VALUE or clean_text(value) != value:
+            draft.reject(column, f"A value is plain text, of at most {_LONGEST_VALUE:,} characters.")
+        elif value or is_cleared:
+            values[column] = value
+    if draft.errors:
+        return False
+    with transaction.atomic():
+        request.app.lock()
+        if not request.app.secrets.filter(name=name).update(**values, updated_at=timezone.now()):
+            request.app.secrets.create(name=name, **values)
+    messages.success(request, f"`{name}` was saved.")
+    for column, value in values.items():
+        if 0 < len(value) < SHORT:
+            warning = "so ordinary text that happens to contain it will be masked too, for the agent as well."
+            messages.warning(request, f"Its {_COLUMNS[column]} is very short, {warning}")
+    return True
+
+
+def _listed(app: App) -> dict[str, Listed]:
+    uses = secret_uses(version.blueprint.app for version in (app.latest, app.published) if version)
+    is_set = (ExpressionWrapper(~Q(**{column: ""}), BooleanField()) for column in _COLUMNS)
+    stored = {name: (has_eval, has_live) for name, has_eval, has_live in app.secrets.values_list("name", *is_set)}
+    return {
+        name: Listed(name, name in stored, *stored.get(name, (False, False)), users=uses.get(name, []))
+        for name in sorted({*stored, *filter(_is_name, uses)})
+    }
+
+
+def _is_name(name: str) -> bool:
+    return re.fullmatch(r"\w{1,100}", name) is not None and bool(name.strip("_"))

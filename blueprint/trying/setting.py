@@ -1,0 +1,51 @@
+"""Who tries a tool or a page, and on which rows."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from blueprint import extensions
+from blueprint.databases import throwaway
+from blueprint.drafts import Draft
+from blueprint.models import App
+from blueprint.runtime.app import Caller, RunningApp
+from blueprint.spec.text import clean_text, is_email
+
+
+class Setting:
+    def __init__(self, app: App, roles: Sequence[str], chosen: Mapping[str, Any]) -> None:
+        self._app, self._blueprint = app, app.latest.blueprint
+        seedings = {seeding.key: seeding for find in extensions.seedings for seeding in find(app)}
+        defaults = {"role": next(iter(roles), ""), "email": "", "rows": next(iter(seedings), "")}
+        self.values = {name: clean_text(chosen.get(name, default)) for name, default in defaults.items()}
+        self.draft = Draft(dict(self.values))
+        self.roles = roles
+        self.row_choices = [*((key, seeding.label) for key, seeding in seedings.items()), ("", "Empty tables")]
+        self.seeding = seedings.get(self.values["rows"])
+        self._email = self.values["email"].strip()
+        if self.values["role"] not in roles:
+            self.draft.reject("role", "Choose a role that may use this.")
+        if self._email and not is_email(self._email):
+            self.draft.reject("email", "This is not an email address.")
+        if self.values["rows"] and self.seeding is None:
+            self.draft.reject("rows", "That eval set no longer exists. Choose another.")
+
+    @property
+    def is_valid(self) -> bool:
+        return not self.draft.errors
+
+    @property
+    def caller(self) -> Caller:
+        role = self._blueprint.app.roles[self.values["role"]]
+        email = None if role.public else self._email or (role.user.email if role.user else None)
+        return Caller(self.values["role"], email, self.seeding.now if self.seeding else None)
+
+    @property
+    def clock(self) -> str | None:
+        """The moment that the set pins, in the app's time zone."""
+        if self.seeding is None or (now := self.seeding.now) is None:
+            return None
+        return f"{now.astimezone(self._blueprint.app.zone) if now.tzinfo else now:%Y-%m-%d %H:%M}"
+
+    def start(self) -> AbstractContextManager[RunningApp]:
+        return throwaway(self._app, self._blueprint, self.seeding)

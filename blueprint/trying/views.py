@@ -1,0 +1,58 @@
+"""Trying a tool or a page of the latest version, under the lock and on a throwaway database."""
+
+from typing import Any
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+
+from blueprint.app_pages.forms import ToolForm
+from blueprint.app_pages.showing import show_page
+from blueprint.app_secrets import eval_secrets
+from blueprint.pages import AppRequest, app_page
+from blueprint.runtime.errors import DatabaseUnavailable, SetupError
+from blueprint.trying.effects import Effects
+from blueprint.trying.setting import Setting
+
+
+@app_page
+def try_tool(request: AppRequest, name: str) -> HttpResponse:
+    spec = request.app.latest.blueprint.app
+    if (tool := spec.tools.get(name)) is None:
+        raise Http404
+    post, secrets = _posted(request), eval_secrets(request.app)
+    setting = Setting(request.app, spec.roles_of(tool), post or request.GET.dict())
+    form = ToolForm(spec, name, secrets, post)
+    context: dict[str, Any] = {"name": name, "tool": tool, "setting": setting, "form": form}
+    if setting.is_valid and (arguments := form.arguments) is not None:
+        try:
+            with setting.start() as running:
+                outcome = running.call_tool(name, arguments, setting.caller)
+                context["effects"] = Effects.of(outcome, tool, running.secrets)
+        except (SetupError, DatabaseUnavailable) as error:
+            context["setup_error"] = secrets.mask_text(str(error))
+    return render(request, "trying/tool.html", context)
+
+
+@app_page
+def try_page(request: AppRequest, name: str) -> HttpResponse:
+    spec = request.app.latest.blueprint.app
+    if (page := spec.pages.get(name)) is None:
+        raise Http404
+    post = _posted(request)
+    setting = Setting(request.app, spec.roles_of(page), post or request.GET.dict())
+    context: dict[str, Any] = {"title": page.title, "setting": setting}
+    if setting.is_valid:
+        try:
+            with setting.start() as running:
+                shown = show_page(running, name, setting.caller, post)
+                context |= {"shown": shown, "hidden_fields": setting.values.items(), "for_builder": True}
+                if shown.submitted:
+                    tool, outcome = shown.submitted
+                    context["effects"] = Effects.of(outcome, spec.tools[tool], running.secrets)
+        except (SetupError, DatabaseUnavailable) as error:
+            context["setup_error"] = eval_secrets(request.app).mask_text(str(error))
+    return render(request, "trying/page.html", context)
+
+
+def _posted(request: AppRequest) -> dict[str, Any] | None:
+    return request.POST.dict() if request.method == "POST" else None

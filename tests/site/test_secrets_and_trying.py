@@ -1,0 +1,110 @@
+import io
+import zipfile
+
+import pytest
+
+from tests.site.test_publishing import live_rows
+from tests.support.apps import app_files, case, python
+from tests.support.builder import Builder
+
+EVAL, LIVE = "eval-0123456789", "live-9876543210\nsecond line"
+LEAK = """
+key = secret("sms-key")
+http("POST", "https://sms.example.com/" + key)
+sql("update jobs set note = :key", key=key)
+signal("job_changed", key=key)
+if crash:
+    return {}[key]
+return {"key": key, "kind": key[:4], "me": me["email"], "year": now.year}
+"""
+SEEDED = {
+    "name": "Seeded",
+    "now": "2031-03-01 09:00",
+    "http": [{"url": "https://sms.example.com/"}],
+    "seed": {"sql": "insert into jobs (id) values (7)"},
+    "cases": [case("Hello", {"contains": "Hi"})],
+}
+FILES = app_files(
+    tools={"leak": python(LEAK, crash={"type": "boolean", "default": False})},
+    pages={"jobs": {"title": "Jobs", "blocks": [{"table": "select id, status from jobs"}, {"form": "ship_job"}]}},
+    sets={"seeded": SEEDED},
+)
+
+
+@pytest.fixture
+def builder(api):
+    api.push(FILES)
+    return Builder(api)
+
+
+def test_a_secret_is_encrypted_and_never_comes_back_out(builder):
+    from django.db import connection
+
+    def values():
+        return list(builder.app.secrets.values_list("name", "eval_value", "live_value"))
+
+    assert "SMS_KEY has no value" in builder.get("secrets/").words
+    both = {"eval_value": f" {EVAL}\r\n", "live_value": LIVE.replace("\n", "\r\n")}
+    pages = [builder.post("secrets/new/", {"name": name, **both}) for name in ("?", "sms key", "SMS-key")]
+    assert ["Not saved" in page.words for page in pages] == [True, False, True]
+    assert "SMS_KEY Set Set leak" in pages[1].words
+    assert values() == [("SMS_KEY", EVAL, LIVE)]
+    pages.append(builder.post("secrets/SMS_KEY/", both | {"clear_eval_value": "on"}))
+    with zipfile.ZipFile(io.BytesIO(builder.get("versions/download/").content)) as download:
+        exported = [download.read(name).decode() for name in download.namelist()]
+    for text in [*(page.text for page in pages), *exported]:
+        assert "0123456789" not in text
+        assert "9876543210" not in text
+
+    assert "eval value is very short" in builder.post("secrets/SMS_KEY/", {"eval_value": "abc"}).words
+    assert values() == [("SMS_KEY", "abc", LIVE)]
+    with connection.cursor() as cursor:
+        cursor.execute("select eval_value, live_value from blueprint_secret where app_id = %s", [builder.app.pk])
+        assert [stored[:6] for stored in cursor.fetchone()] == ["gAAAAA"] * 2, "Fernet's ciphertext starts so"
+    assert "SMS_KEY has no live value" in builder.post("secrets/SMS_KEY/", {"clear_live_value": "on"}).words
+    assert values() == [("SMS_KEY", "abc", "")]
+    builder.post("secrets/SMS_KEY/delete/")
+    assert values() == []
+
+
+def test_try_it_sees_only_the_eval_value_and_masks_it(builder):
+    builder.post("secrets/SMS_KEY/", {"live_value": LIVE})
+    assert "has no value for evals" in builder.post("try/tools/leak/", {"role": "client"}).words
+
+    builder.post("secrets/SMS_KEY/", {"eval_value": EVAL})
+    tried = builder.post("try/tools/leak/", {"role": "client", "email": "kim@example.com"})
+    assert "[secret]evalkim@example.com2031" in tried.words
+    assert "job_changedkey: [secret]" in tried.words
+    assert "POST https://sms.example.com/[secret] → 200 canned" in tried.words
+    assert "jobs 7 note null → [secret]" in tried.words
+    broke = builder.post("try/tools/leak/", {"role": "client", "arg.crash": "Yes"})
+    assert "The tool broke on line 7" in broke.words
+    assert "return {}[key]" in broke.words
+    assert "0123456789" not in tried.text + broke.text
+    assert live_rows(builder.app, "select id, note from jobs") == [{"id": 1042, "note": None}]
+
+
+def test_a_try_that_cannot_start_says_why(builder):
+    page = builder.post("try/tools/ship_job/", {"role": "client", "email": "x", "rows": "gone", "arg.id": "7"})
+    for mistake in ("Choose a role", "not an email address", "no longer exists"):
+        assert mistake in page.words
+    assert 'value="7"' in page.text
+    builder.api.push(FILES | {"migrations/3.sql": "select nope;"})
+    assert "could not be set up. migrations/3.sql:1" in builder.get("try/pages/jobs/").words
+    assert builder.get("try/tools/nope/").status_code == 404
+
+
+def test_each_try_of_a_page_starts_again_from_the_chosen_rows(builder, page):
+    page.goto(builder.api.page_url("try/pages/jobs/"))
+    assert page.get_by_role("button", name="Ship job").count() == 0
+    page.get_by_label("Role", exact=True).select_option("manager")
+    page.get_by_role("button", name="Show the page").click()
+    for job, rows in (("7", ["7\tshipped", "1042\tprinting"]), ("1042", ["7\treceived", "1042\tshipped"])):
+        page.get_by_label("Id", exact=True).fill(job)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        assert sorted(page.locator(".page-table tbody tr").all_inner_texts()) == sorted(rows)
+        assert (
+            f"Job {job} has shipped" in page.locator("section", has_text="Outbound calls (not sent)").last.inner_text()
+        )
+    assert live_rows(builder.app, "select status from jobs") == [{"status": "printing"}]
