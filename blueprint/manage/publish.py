@@ -69,7 +69,7 @@ def _gate(version: Version) -> dict[str, Any]:
     requirements = requirements_of(version)
     return {
         "version": version,
-        "requirements": [(each, each.status in _UNFINISHED) for each in requirements],
+        "requirements": requirements,
         "is_held": not all(each.is_met for each in requirements),
         "is_waiting": any(each.status in _UNFINISHED for each in requirements),
         "state": digest_of([version.app.latest.number, *([each.status, str(each)] for each in requirements)]),

@@ -1,8 +1,11 @@
 """Publishing, on a live database that has rows."""
 
-import pytest
+import threading
 
-from tests.support.apps import app_files
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.apps import app_files, case
 from tests.support.builder import Builder
 
 FIRST = app_files()
@@ -87,3 +90,32 @@ def test_an_applied_migration_cannot_change_and_outlives_a_restore(builder):
     assert (builder.app.latest.files, builder.app.published.number) == (FIRST | added, 2)
     assert "v3 is published" in builder.post("versions/publish/", {"seen": 3}).words
     assert live_rows(builder.app, "select due from jobs") == [{"due": None}]
+
+
+def test_publishing_is_held_until_green_or_overridden_with_a_reason(builder, page, model):
+    may_answer = threading.Event()
+    model.on("Hello", lambda _: may_answer.wait(60) and "Go away.")
+    builder.api.push(app_files(sets={"polite": {"required": True, "cases": [case("Hello", {"contains": "Hi"})]}}))
+    assert "required sets are not green" in builder.post("versions/publish/", {"seen": 2}).words
+    assert "Say why" in builder.post("versions/publish/", {"seen": 2, "reason": " "}).words
+    assert builder.app.published.number == 1
+
+    page.goto(builder.api.page_url("versions/publish/"))
+    expect(page.get_by_role("heading", name="Publishing is held")).to_be_visible()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Run").click()
+    page.get_by_label("Reason").press_sequentially("The check is")
+    may_answer.set()
+    expect(page.locator(".requirement")).to_contain_text("Failed")
+    page.keyboard.type(" wrong")
+    page.get_by_role("button", name="Publish anyway").click()
+    expect(page.locator(".override")).to_contain_text("Published anyway: The check is wrong")
+    expect(page.locator(".override")).to_contain_text("(polite): Run 1 failed")
+
+    model.on("Hello", "Hi!")
+    builder.api.push(FIRST)
+    page.goto(builder.api.page_url("versions/publish/"))
+    page.get_by_role("button", name="Run").click()
+    page.get_by_role("button", name="Publish v3", disabled=False).click()
+    expect(page.get_by_text("v3 is published.")).to_be_visible()
+    assert builder.app.published.publications.get().override_reason == ""
