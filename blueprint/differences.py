@@ -14,6 +14,7 @@ Line = tuple[str, str]
 
 _LONGEST_SHOWN = 400
 _CONTEXT = 2
+_SHORT = 50
 _MOST_PAIRS = 250_000
 _MOST_HALVINGS = 16
 
@@ -60,14 +61,14 @@ def _compare(old: list[str], new: list[str], halvings: int = 0) -> Iterator[Line
     head, tail = old[:start], old[len(old) - end :]
     old, new = old[start : len(old) - end], new[start : len(new) - end]
     yield from _marked("kept", head)
-    if len(old) * len(new) <= _MOST_PAIRS:
-        for verb, old_from, old_to, new_from, new_to in difflib.SequenceMatcher(None, old, new).get_opcodes():
-            yield from _marked("kept" if verb == "equal" else "removed", old[old_from:old_to])
-            yield from _marked("added", [] if verb == "equal" else new[new_from:new_to])
-    elif halvings < _MOST_HALVINGS and (anchor := _middle_anchor(old, new)) is not None:
+    if len(old) > _SHORT and halvings < _MOST_HALVINGS and (anchor := _middle_anchor(old, new)) is not None:
         in_old, in_new = old.index(anchor), new.index(anchor)
         yield from _compare(old[:in_old], new[:in_new], halvings + 1)
         yield from _compare(old[in_old:], new[in_new:], halvings + 1)
+    elif len(old) * len(new) <= _MOST_PAIRS:
+        for verb, old_from, old_to, new_from, new_to in difflib.SequenceMatcher(None, old, new).get_opcodes():
+            yield from _marked("kept" if verb == "equal" else "removed", old[old_from:old_to])
+            yield from _marked("added", [] if verb == "equal" else new[new_from:new_to])
     else:
         yield from _marked("removed", old) + _marked("added", new)
     yield from _marked("kept", tail)

@@ -58,7 +58,7 @@ class Shape:
         """The values that it may take, by what a form posts for each."""
         if "const" in self.schema or "enum" in self.schema:
             values = self.schema["enum"] if "enum" in self.schema else [self.schema["const"]]
-            return {in_words(value): value for value in values if in_words(value)}
+            return {text: value for value in values if (text := " ".join(in_words(value).split()))}
         if self.types == {"boolean"}:
             return {in_words(value): value for value in (True, False)}
         offered = [option.choices for option in self._alternatives]

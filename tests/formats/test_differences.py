@@ -37,6 +37,7 @@ def test_an_empty_file_that_comes_or_goes_is_a_change():
 def test_the_lines_shown_account_for_the_whole_difference(old, new, most_pairs):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(differences, "_MOST_PAIRS", most_pairs)
+        patch.setattr(differences, "_SHORT", 3)
         files = changed_files({"a": "\n".join(old)}, {"a": "\n".join(new)})
     added, removed = (
         Counter(text[1:] for file in files for kind, text in file.all_lines if kind == wanted)
