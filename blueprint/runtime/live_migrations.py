@@ -5,6 +5,7 @@ statement that Postgres refuses there forces an early commit, and the ledger the
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import psycopg
 from psycopg import pq
@@ -27,6 +28,9 @@ create table if not exists _greenroom.migrations (
 _RECORD = """
 insert into _greenroom.migrations values (%s, %s, %s, %s) on conflict (file)
 do update set statements = excluded.statements, digest = excluded.digest, is_whole = excluded.is_whole
+"""
+_HALF_BUILT = """
+select oid::regclass::text from pg_index join pg_class on oid = indexrelid where relkind = 'i' and not indisvalid
 """
 _NEEDS_A_COMMIT = (
     psycopg.errors.ActiveSqlTransaction,  # CREATE INDEX CONCURRENTLY
@@ -55,10 +59,19 @@ def apply_new_migrations(connection: AppConnection, watchdog: Watchdog, migratio
                         connection, migration, applied[migration.file].statements if migration.file in applied else 0
                     )
             except CodeError as error:
+                _drop_half_built_indexes(connection, watchdog)
                 raise migration_failure(migration, error) from error
         connection.command("commit")
     finally:
         connection.close()
+
+
+def _drop_half_built_indexes(connection: AppConnection, watchdog: Watchdog) -> None:
+    """A failed CREATE INDEX CONCURRENTLY leaves one behind, which holds its name and may refuse writes."""
+    connection.close()
+    with suppress(CodeError), watchdog.limit(limits.SETUP_SECONDS), connection.guarded():
+        for (name,) in connection.raw.execute(_HALF_BUILT).fetchall():
+            connection.command(f"drop index concurrently {name}")
 
 
 def _apply(connection: AppConnection, migration: Migration, already: int) -> None:

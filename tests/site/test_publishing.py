@@ -66,6 +66,13 @@ def test_migrations_that_manage_their_own_transactions_publish(builder):
     assert live_rows(builder.app, found) == [{"status": "lost", "due": "2027-01-01", "indisvalid": True}]
 
 
+def test_a_concurrent_index_that_fails_on_live_rows_leaves_nothing_behind(builder):
+    unique = "create unique index concurrently one_a_domain on clients (split_part(email, '@', 2));"
+    assert "which are unchanged" in push_and_publish(builder, {"3_index": unique})
+    assert live_rows(builder.app, "select indexrelid::regclass::text from pg_index where not indisvalid") == []
+    assert "v3 is published" in push_and_publish(builder, {"3_index": unique.replace("unique ", "")})
+
+
 def test_an_applied_migration_cannot_change_and_outlives_a_restore(builder):
     added = {"migrations/3_due.sql": "alter table jobs add due date;"}
     builder.api.push(FIRST | added | app_files(agent={"instructions": "Be brief."}))
