@@ -1,0 +1,177 @@
+"""An app's tables as Postgres describes them: columns, keys, and what refers to what."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from blueprint.runtime.connection import AppConnection
+
+Kind = Literal["integer", "number", "text", "boolean", "time", "enum", "uuid", "json", "bytes", "array", "other"]
+
+_TABLES = """
+select c.oid, case when n.nspname = 'public' then '' else n.nspname || '.' end || c.relname, c.relname,
+    c.oid::regclass::text, c.relkind = 'p',
+    array(select quote_ident(tgname) from pg_trigger where tgrelid = c.oid and not tgisinternal
+          and tgenabled = 'O' and not tgname ^@ '!greenroom' order by tgname)
+from pg_class c join pg_namespace n on n.oid = c.relnamespace
+where c.relkind in ('r', 'p') and not c.relispartition and c.relpersistence <> 't' and n.nspname <> '_greenroom'
+    and pg_has_role(session_user, c.relowner, 'member') and c.oid >= 16384
+order by c.oid
+"""
+_COLUMNS = """
+with recursive bases (oid, base) as (
+    select oid, oid from pg_type where typtype <> 'd'
+    union all select domain.oid, base from pg_type domain join bases on domain.typbasetype = bases.oid
+)
+select a.attrelid, a.attname, quote_ident(a.attname), format_type(t.oid, -1), t.typcategory::text, a.attnotnull,
+    a.attgenerated <> '', a.attidentity = 'a', pg_get_expr(d.adbin, d.adrelid),
+    coalesce(pg_get_serial_sequence(a.attrelid::regclass::text, a.attname)::regclass::text, (
+        select min(refobjid::regclass::text) from pg_depend join pg_sequence on seqrelid = refobjid
+        where classid = 'pg_attrdef'::regclass and objid = d.oid and refclassid = 'pg_class'::regclass))
+from pg_attribute a join bases on bases.oid = a.atttypid join pg_type t on t.oid = bases.base
+left join pg_attrdef d on d.adrelid = a.attrelid and d.adnum = a.attnum
+where a.attrelid = any(%s::oid[]) and a.attnum > 0 and not a.attisdropped
+order by a.attnum
+"""
+_KEYS = """
+select indrelid, indisprimary, pg_get_expr(indpred, indrelid),
+    array(select pg_get_indexdef(indexrelid, n, true) from generate_series(1, indnkeyatts) n)
+from pg_index where indisunique and indrelid = any(%s::oid[]) order by not indisprimary, indexrelid
+"""
+_REFERENCES = """
+select conrelid, confrelid,
+    array(select attname::text from unnest(conkey) with ordinality k (number, place)
+          join pg_attribute on attrelid = conrelid and attnum = number order by place),
+    array(select attname::text from unnest(confkey) with ordinality k (number, place)
+          join pg_attribute on attrelid = confrelid and attnum = number order by place)
+from pg_constraint where contype = 'f' and conrelid = any(%s::oid[]) order by oid
+"""
+_SEQUENCES = """
+select c.oid::regclass::text, seqincrement from pg_sequence join pg_class c on c.oid = seqrelid
+where c.relnamespace::regnamespace::text <> '_greenroom' and c.relpersistence <> 't'
+"""
+_KIND_OF_TYPE: dict[str, Kind] = {
+    "smallint": "integer",
+    "integer": "integer",
+    "bigint": "integer",
+    "numeric": "number",
+    "uuid": "uuid",
+    "json": "json",
+    "jsonb": "json",
+    "bytea": "bytes",
+}
+_KIND_OF_CATEGORY: dict[str, Kind] = {"S": "text", "B": "boolean", "D": "time", "E": "enum", "A": "array"}
+_KEY_PART = re.compile(r'(?:(lower|upper)\()?(\w+|"(?:[^"]|"")+")(?:::text)?\)?')
+_CALLS_A_FUNCTION = re.compile(r"\w\(|CURRENT_|LOCALTIME")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    sql: str
+    """Its name, quoted if it has to be."""
+    type: str
+    """With no domain and no length, so that a cast to it neither checks nor cuts a value."""
+    kind: Kind
+    is_required: bool
+    is_generated: bool
+    is_always_identity: bool
+    has_computed_default: bool
+    sequence: str | None
+
+
+@dataclass(frozen=True)
+class Key:
+    columns: tuple[str, ...]
+    folds: tuple[str, ...] = ()
+    """For each column, `lower` or `upper` if the index ignores its case, or nothing."""
+    condition: str | None = None
+    """Of a partial index."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    columns: tuple[str, ...]
+    table: str
+    to_columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Relation:
+    name: str
+    """As in `Table.name`."""
+    bare_name: str
+    sql: str
+    is_partitioned: bool
+    triggers: tuple[str, ...]
+    columns: dict[str, Column]
+    primary_key: tuple[str, ...]
+    keys: tuple[Key, ...]
+    """The primary key, then every other unique one."""
+    references: tuple[Reference, ...]
+
+
+@dataclass(frozen=True)
+class Catalog:
+    tables: dict[str, Relation]
+    sequences: dict[str, int]
+    """Each one's step, by its name in SQL."""
+
+
+def read_catalog(connection: AppConnection) -> Catalog:
+    with connection.guarded():
+        tables = connection.raw.execute(_TABLES).fetchall()
+        names = {oid: name for oid, name, *_ in tables}
+        columns, keys, references = (
+            _by_table(connection, query, list(names)) for query in (_COLUMNS, _KEYS, _REFERENCES)
+        )
+        sequences: dict[str, int] = dict(connection.raw.execute(_SEQUENCES).fetchall())
+    relations = {}
+    for oid, name, bare_name, sql, is_partitioned, triggers in tables:
+        own = {row[0]: _column(*row) for row in columns[oid]}
+        unique = [(is_primary, key) for is_primary, *index in keys[oid] if (key := _key(own, *index))]
+        relations[name] = Relation(
+            name,
+            bare_name,
+            sql,
+            is_partitioned,
+            tuple(triggers),
+            own,
+            next((key.columns for is_primary, key in unique if is_primary), ()),
+            tuple(key for _, key in unique),
+            tuple(Reference(tuple(ours), names[to], tuple(its)) for to, ours, its in references[oid] if to in names),
+        )
+    return Catalog(relations, sequences)
+
+
+def _by_table(connection: AppConnection, query: str, oids: list[int]) -> dict[int, list[list[Any]]]:
+    grouped = defaultdict(list)
+    for oid, *rest in connection.raw.execute(query, [oids]):
+        grouped[oid].append(rest)
+    return grouped
+
+
+def _column(
+    name: str,
+    sql: str,
+    type_: str,
+    category: str,
+    is_required: bool,
+    is_generated: bool,
+    is_always_identity: bool,
+    default: str | None,
+    sequence: str | None,
+) -> Column:
+    kind = _KIND_OF_TYPE.get(type_) or _KIND_OF_CATEGORY.get(category, "other")
+    is_computed = bool(sequence or _CALLS_A_FUNCTION.search(default or ""))
+    return Column(name, sql, type_, kind, is_required, is_generated, is_always_identity, is_computed, sequence)
+
+
+def _key(columns: dict[str, Column], condition: str | None, parts: list[str]) -> Key | None:
+    """None for an index on any other expression."""
+    by_sql = {column.sql: name for name, column in columns.items()}
+    matches = [match for part in parts if (match := _KEY_PART.fullmatch(part)) and match[2] in by_sql]
+    if len(matches) < len(parts):
+        return None
+    return Key(tuple(by_sql[match[2]] for match in matches), tuple(match[1] or "" for match in matches), condition)
