@@ -77,6 +77,9 @@ def _play(stored: StoredConversation, cancelled: threading.Event) -> str:
         conversation = Conversation(app, caller, site_models().agent, meter, transcript, stored.memory)
         try:
             conversation.say(waiting.text, after_call)
+            if conversation.turn == 1 and not transcript.tool_calls:
+                stored.footprint.record_user(app, caller)
+                save(footprint_json=stored.footprint.model_dump_json())
         except (ModelError, OutOfSteps) as error:
             return app.secrets.mask_text(clean_text(str(error)))
         finally:
