@@ -1,5 +1,6 @@
 from django.urls import path
 
+from evals.locking import views as locking
 from evals.views import cases, comparing, runs, sets
 
 app_name = "evals"
@@ -8,6 +9,7 @@ urlpatterns = [
     path("evals/guide/", sets.guide, name="guide"),
     path("evals/new/", sets.edit, name="new_set"),
     path("evals/run-all/", runs.start_all, name="run_all"),
+    path("evals/lock/<uuid:conversation>/", locking.lock, name="lock"),
     path("evals/sets/<str:slug>/", sets.detail, name="set"),
     path("evals/sets/<str:slug>/edit/", sets.edit, name="edit_set"),
     path("evals/sets/<str:slug>/move/", sets.move, name="move_set"),

@@ -1,0 +1,200 @@
+"""The review page's form: what the builder has changed, and the case and set that come of it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from blueprint.drafts import Draft, Field
+from blueprint.spec.base import digest_of
+from blueprint.spec.models import Blueprint
+from blueprint.spec.problems import InvalidData, KeyPath
+from blueprint.spec.text import clean_text, shorten, unix_newlines
+from evals.locking.recorded import Recorded
+from evals.locking.replacing import Replacement, Replacer
+from evals.locking.review import Review, Throwaway, review
+from evals.locking.seed import joined
+from evals.locking.spelling import EMAIL, digits_of, is_phone, tokens_of
+from evals.locking.stand_ins import ordinary_words, propose_replacements, stand_in_for
+from evals.spec.models import MOST_CASES, Case, Seed, SetSpec
+from evals.spec.references import case_mistakes
+
+_LONGEST_VALUE = 254
+
+
+class LockForm:
+    """Making one replays the conversation, and brings the draft up to date with its replacements.
+
+    A text that the builder has left alone is written afresh each time. One that they edited is kept, and the
+    replacements are applied to it.
+    """
+
+    def __init__(
+        self,
+        draft: Draft,
+        real: Recorded,
+        blueprint: Blueprint,
+        throwaway: Throwaway,
+        joining: SetSpec,
+        *,
+        ticked: bool,
+    ) -> None:
+        self.draft = draft
+        self._form = form = draft.form
+        self._app = blueprint.app
+        self._joining = joining
+        replacements, corrections = _read_replacements(draft, real, blueprint)
+        ordinary = ordinary_words(blueprint)
+        replacer, corrector = Replacer(replacements, ordinary), Replacer(corrections, ordinary)
+        self.recorded = real.replaced(replacer)
+
+        def in_words(text: str) -> str:
+            return replacer.text(corrector.text(text))
+
+        turns = [_kept(form["turns"][str(index)], in_words, turn) for index, turn in enumerate(self.recorded.turns)]
+        draft.values |= {
+            "turns": turns,
+            "name": _kept(form["name"], in_words, shorten(" ".join(turns[0]["text"].split()), 80)),
+            "intent": in_words(form.text("intent")),
+            "set_name": in_words(form.text("set_name")),
+        }
+        seed = replacer.sql(corrector.sql(form["seed"].text("text"))) if _is_edited(form["seed"]) else None
+        self.review: Review = review(self.recorded, self._app, throwaway, joining, seed)
+        draft.values["seed"] = _untouched(self.review.seed) if seed is None else {"text": seed, "was": "edited"}
+        if self.review.seed_error:
+            draft.reject("seed.text", self.review.seed_error)
+        self._surprises: list[str] = []
+        if not self.review.app_error:
+            draft.values["checks"] = {name: self._tick(name, ticked) for name in self.review.checks}
+
+    def read(self, *, is_new: bool) -> tuple[Case, SetSpec] | None:
+        """The case, and the set with it. None if there are mistakes, which are then placed on the draft."""
+        if self.review.app_error:
+            self.draft.reject("", "The case could not be tried.")
+        for name in self._surprises:
+            self.draft.reject(f"checks.{name}", "This no longer holds, so it is now unticked. Tick it to keep it.")
+        case = self._case()
+        if len(self._joining.cases) >= MOST_CASES:
+            self.draft.reject("set", f"A set holds at most {MOST_CASES:,} cases.")
+        if len(self._form.text("set_name").strip()) > 200:
+            self.draft.reject("set_name", "A set's name has at most 200 characters.")
+        if case is None or self.draft.errors:
+            return None
+        joining, seed = self._joining, self._form["seed"].text("text")
+        changes: dict[str, Any] = {
+            "http": (*joining.http, *self.review.answers),
+            "seed": Seed(sql=joined(joining.seed.sql, seed, f"For “{case.title}”"), python=joining.seed.python),
+            "cases": (*joining.cases, case),
+        }
+        if is_new:
+            guards = bool(self._form.text("guards"))
+            name = self._form.text("set_name").strip() or shorten(case.title, 200)
+            changes |= {"name": name, "required": guards, "auto_run": guards}
+        return case, joining.model_copy(update=changes)
+
+    def _tick(self, name: str, by_default: bool) -> dict[str, str]:
+        """A check is unticked when it first fails. After that, the choice is the builder's."""
+        field, verdict = self._form["checks"][name], "fails" if name in self.review.objections else "holds"
+        is_on = bool(field.text("on")) if field.text("shown") else by_default
+        if is_on and verdict == "fails" and field.text("shown") != "fails":
+            is_on = False
+            self._surprises += [name] if field.text("shown") else []
+        return {"on": "yes" if is_on else "", "shown": verdict}
+
+    def _case(self) -> Case | None:
+        form, recorded = self._form, self.recorded
+        said = [turn.text("text") for turn in form["turns"]]
+        checks = [check.as_data() for name, check in self.review.checks.items() if form["checks"][name].text("on")]
+        if not checks and not form.given("intent"):
+            self.draft.reject(
+                "intent", "Say what should happen, or tick a check. With neither, the case could never fail."
+            )
+            return None
+        fields: dict[KeyPath, str] = {("name",): "name.text", ("say",): "turns.0.text"}
+        fields |= {("turns", index): f"turns.{index}.text" for index in range(len(said))}
+        data = {
+            "name": form["name"].text("text").strip() or None,
+            "role": recorded.role,
+            "user": {"email": recorded.email} if recorded.email else None,
+            "now": recorded.now.isoformat(" "),
+            **({"say": said[0]} if len(said) == 1 else {"turns": [{"say": text} for text in said]}),
+            "intent": form.given("intent"),
+            "expect": checks,
+        }
+        try:
+            case = Case.parse(data)
+        except InvalidData as invalid:
+            self.draft.place(invalid.mistakes, fields)
+            return None
+        self.draft.place(list(case_mistakes(case, self._app)), fields)
+        if case.title in {other.title for other in self._joining.cases}:
+            self.draft.reject("name.text", f"Another case in that set is named “{case.title}”.")
+        return case
+
+
+def _read_replacements(
+    draft: Draft, real: Recorded, blueprint: Blueprint
+) -> tuple[list[Replacement], list[Replacement]]:
+    """The replacements, and what turns the stand-ins that were last shown into those now typed."""
+    replacements: list[Replacement] = []
+    corrections: list[Replacement] = []
+    rows: list[dict[str, str]] = []
+    said = real.all_text()
+    for field in draft.form["replacements"]:
+        original, stand_in, was = (field.text(key).strip() for key in ("original", "stand_in", "was"))
+        if not original:
+            continue
+        if not stand_in and len(original) <= _LONGEST_VALUE:
+            stand_in = stand_in_for(original, replacements, said)
+        typed = Replacement(original, stand_in)
+        if mistake := _mistake(typed, replacements):
+            draft.reject(f"replacements.{len(rows)}.stand_in", mistake)
+            replacements += [Replacement(original, was)] if was else []
+            rows.append(_row(typed) | {"was": was})
+            continue
+        replacements.append(typed)
+        corrections += [Replacement(was, stand_in)] if was else []
+        rows.append(_row(typed))
+    # Every time, because the conversation may have gone on, and found more people, since the page was drawn.
+    listed = {row["original"] for row in rows}
+    for found in propose_replacements(real.people(), blueprint, said):
+        if found.original not in listed:
+            if listed and found.stand_in != found.original:
+                found = Replacement(found.original, stand_in_for(found.original, replacements, said))
+            replacements.append(found)
+            rows.append(_row(found))
+    draft.values["replacements"] = [*rows, {}]
+    return replacements, corrections
+
+
+def _mistake(typed: Replacement, others: list[Replacement]) -> str | None:
+    original, stand_in = typed.original, typed.stand_in
+    if max(len(original), len(stand_in)) > _LONGEST_VALUE:
+        return f"A value has at most {_LONGEST_VALUE} characters."
+    if not tokens_of(original):
+        return "There is no letter or digit to replace."
+    if is_phone(original) and not (is_phone(stand_in) and len(digits_of(stand_in)) == len(digits_of(original))):
+        return f"A phone number's stand-in needs as many digits: {len(digits_of(original))}."
+    if EMAIL.fullmatch(original) and not EMAIL.fullmatch(stand_in):
+        return "An email address's stand-in must be an email address too."
+    if EMAIL.fullmatch(original) and stand_in.lower() in (other.stand_in.lower() for other in others):
+        return "Another address already has this stand-in."
+    return None
+
+
+def _row(replacement: Replacement) -> dict[str, str]:
+    return {"original": replacement.original, "stand_in": replacement.stand_in, "was": replacement.stand_in}
+
+
+def _kept(field: Field, replace: Callable[[str], str], proposed: str) -> dict[str, str]:
+    return {"text": replace(field.text("text")), "was": "edited"} if _is_edited(field) else _untouched(proposed)
+
+
+def _untouched(text: str) -> dict[str, str]:
+    return {"text": text, "was": _digest(text)}
+
+
+def _is_edited(field: Field) -> bool:
+    return field.text("was") not in ("", _digest(field.text("text")))
+
+
+def _digest(text: str) -> str:
+    return digest_of(clean_text(unix_newlines(text)))[:16]

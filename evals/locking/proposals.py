@@ -1,0 +1,193 @@
+"""The checks that would hold a conversation to what it did."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import tzinfo
+from typing import Any
+
+from blueprint.runtime.possible_keys import MOMENT, UUID, scalars_in
+from blueprint.runtime.relations import Catalog, Column, Relation
+from blueprint.runtime.rows import TextRow
+from blueprint.runtime.values import dump_json, load_json
+from blueprint.spec.models import AppFile
+from evals.checks.text_search import fold
+from evals.checks.values import agrees, meaning
+from evals.locking.recorded import MASK, Recorded
+from evals.locking.replay import Generated
+from evals.locking.seed import condition, quoted, where
+from evals.spec.checks import Check
+
+MOST_OF_A_KIND = 20
+_LEFT_OUT: Any = object()
+_MOST_WORDS_OF_A_PHRASE = 4
+
+
+def propose_checks(recorded: Recorded, app: AppFile, catalog: Catalog, generated: Generated) -> dict[str, Check]:
+    """By a name that says where each came from, and that stays the same when replacements are edited."""
+    loosener = _Loosener(recorded, generated, app.zone)
+    proposed: dict[str, dict[str, Any]] = {}
+    for kind in (_calls(recorded, app, loosener), _sends(recorded, loosener), _queries(recorded, catalog, loosener)):
+        distinct: dict[str, tuple[str, dict[str, Any]]] = {}
+        for name, data in kind:
+            distinct.setdefault(dump_json(data), (name, data))
+        proposed |= list(distinct.values())[:MOST_OF_A_KIND]
+    if not recorded.outbound:
+        proposed["nothing-sent"] = {"not_sends": "any"}
+    proposed["only-changes"] = {"only_changes": [name for name in recorded.changed_tables if name in catalog.tables]}
+    return {name: Check.parse(data) for name, data in proposed.items()}
+
+
+class _Loosener:
+    """Leaves out what another run would generate afresh, and asks less of what a model would word differently."""
+
+    def __init__(self, recorded: Recorded, generated: Generated, zone: tzinfo) -> None:
+        self.generated = generated
+        self.zone = zone
+        self._typed = set(re.findall(r"\w+", fold(" ".join(recorded.turns))))
+        self._today = meaning(recorded.now.date().isoformat(), zone)
+        self._seeded = {value for row in recorded.rows for value in row.values.values() if value}
+        inserted = dump_json([write.new for write in recorded.writes if not write.old])
+        passed = [
+            value
+            for value in scalars_in([call.args for call in recorded.calls])
+            if value not in generated.values
+            and not (UUID.fullmatch(value) and value in inserted and value not in self._seeded)
+        ]
+        self._asked = self._meanings([*recorded.turns, *passed])
+        self._known = (self._meanings(self._seeded) - {self._today}) | self._asked
+
+    def was_asked_for(self, column: Column, text: str) -> bool:
+        """Today's date, in a column that fills itself in, would be another date tomorrow."""
+        value = meaning(text, self.zone)
+        return value in self._asked and not (column.has_computed_default and value == self._today)
+
+    def is_generated(self, text: str) -> bool:
+        if MASK in text or any(value == text or (len(value) > 5 and value in text) for value in self.generated.values):
+            return True
+        return any(meaning(each, self.zone) not in self._known for each in UUID.findall(text) + MOMENT.findall(text))
+
+    def loosened(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            kept = {key: self.loosened(item) for key, item in value.items() if not key.startswith("$")}
+            return {key: item for key, item in kept.items() if item is not _LEFT_OUT}
+        if isinstance(value, list):
+            items = [self.loosened(item) for item in value]
+            return _LEFT_OUT if any(item is _LEFT_OUT for item in items) else items
+        if value is not None and self.is_generated(str(value)):
+            return _LEFT_OUT
+        return self._wording(value) if isinstance(value, str) else value
+
+    def _meanings(self, texts: Iterable[str]) -> set[object]:
+        return {
+            meaning(each, self.zone) for text in texts for each in (text, *UUID.findall(text), *MOMENT.findall(text))
+        }
+
+    def _wording(self, text: str) -> Any:
+        words = text.split()
+        if len(words) < 2 or MOMENT.fullmatch(text) or not re.search(r"[^\W\d]", text) or text in self._seeded:
+            return text
+        if len(words) <= _MOST_WORDS_OF_A_PHRASE:
+            return {"$contains": text.strip()}
+        shared = [word for word in re.findall(r"\w{4,}", text) if fold(word) in self._typed]
+        return {"$contains": max(shared, key=len)} if shared else _LEFT_OUT
+
+
+def _calls(recorded: Recorded, app: AppFile, loosener: _Loosener) -> Iterator[tuple[str, dict[str, Any]]]:
+    made = [call for call in recorded.calls if call.error is None and call.tool in app.tools]
+    for number, call in enumerate(made):
+        given = {name: value for name, value in call.args.items() if value is not None}
+        yield f"call-{number}", {"calls": {"tool": call.tool, "args": loosener.loosened(given)}}
+
+
+def _sends(recorded: Recorded, loosener: _Loosener) -> Iterator[tuple[str, dict[str, Any]]]:
+    for number, sent in enumerate(recorded.outbound):
+        steady = {key: item for key, item in sent.args.items() if (sent.name, key) not in loosener.generated.sent_args}
+        args = loosener.loosened(steady)
+        alike = [other for other in recorded.outbound if (other.kind, other.name) == (sent.kind, sent.name)]
+        times = sum(agrees(args, other.args, loosener.zone, subset=True) for other in alike)
+        yield f"send-{number}", {"sends": {"kind": sent.kind, "name": sent.name, "args": args, "times": times}}
+
+
+def _queries(recorded: Recorded, catalog: Catalog, loosener: _Loosener) -> Iterator[tuple[str, dict[str, Any]]]:
+    for place, table in enumerate(catalog.tables.values()):
+        before = [row.values for row in recorded.rows if row.table == table.name]
+        after = list(before)
+        for write in recorded.writes:
+            if write.table == table.name:
+                if write.old in after:
+                    after.remove(write.old)
+                after += [write.new] if write.new else []
+        key = table.primary_key if all(name in row for row in before + after for name in table.primary_key) else ()
+        was, now = ({tuple(map(row.get, key or row)): row for row in rows} for rows in (before, after))
+        for number, identity in enumerate(was | now):
+            old, new = was.get(identity), now.get(identity)
+            if old and new:
+                query = _updated(table, old, new, loosener)
+            elif old and key:
+                query = {"sql": f"select count(*) from {table.sql} where {where(table, old, key)}", "equals": 0}
+            else:
+                query = _counted(table, new or old or {}, after, loosener)
+            if query:
+                yield f"row-{place}-{number}", {"query": query}
+
+
+def _steady(table: Relation, row: TextRow, loosener: _Loosener) -> Iterator[tuple[Column, Any]]:
+    """Each column that can be checked, with its text or `{$contains: …}`."""
+    for name, text in row.items():
+        column = table.columns.get(name)
+        if column is None or column.is_generated or (table.name, name) in loosener.generated.columns:
+            continue
+        is_automatic = column.has_computed_default or column.kind == "time"
+        if text is None:
+            yield column, None
+        elif column.sequence or (is_automatic and not loosener.was_asked_for(column, text)):
+            continue
+        elif not loosener.is_generated(text):
+            expected = loosener.loosened(text) if column.kind == "text" else text
+            if expected is not _LEFT_OUT:
+                yield column, expected
+
+
+def _updated(table: Relation, old: TextRow, new: TextRow, loosener: _Loosener) -> dict[str, Any] | None:
+    changed = list(_steady(table, {name: text for name, text in new.items() if old.get(name) != text}, loosener))
+    if not changed:
+        return None
+    cells = [
+        f"{column.sql}::text as {column.sql}" if column.kind in ("array", "other") else column.sql
+        for column, _ in changed
+    ]
+    row = {column.name: _as_read(column, expected) for column, expected in changed}
+    first = next(iter(row.values()))
+    return {
+        "sql": f"select {', '.join(cells)} from {table.sql} where {where(table, new, table.primary_key)}",
+        "equals": first if len(row) == 1 and isinstance(first, str | int | float) else [row],
+    }
+
+
+def _counted(table: Relation, row: TextRow, after: list[TextRow], loosener: _Loosener) -> dict[str, Any]:
+    """A new row is known by what it holds, since its id is generated."""
+    steady = [(column, expected) for column, expected in _steady(table, row, loosener) if expected is not None]
+    conditions = [
+        f"{column.sql} ilike {quoted('%' + _for_like(expected['$contains']) + '%')}"
+        if isinstance(expected, dict)
+        else condition(column, expected)
+        for column, expected in steady
+    ]
+    pattern = {column.name: expected for column, expected in steady}
+    return {
+        "sql": f"select count(*) from {table.sql}" + " where " * bool(conditions) + " and ".join(conditions),
+        "equals": sum(agrees(pattern, other, loosener.zone, subset=True) for other in after),
+    }
+
+
+def _as_read(column: Column, expected: Any) -> Any:
+    if isinstance(expected, str) and column.kind in ("integer", "number", "boolean", "json"):
+        with suppress(ValueError):
+            # A key that starts with `$` would be taken for a matcher.
+            return {"$contains": expected} if '"$' in expected else load_json(expected)
+    return expected
+
+
+def _for_like(text: str) -> str:
+    return re.sub(r"[\\%_]", r"\\\g<0>", text)

@@ -1,0 +1,136 @@
+"""A real conversation, as far as it is to be locked."""
+
+import dataclasses
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Self
+
+from blueprint.runtime.possible_keys import MOMENT, UUID
+from blueprint.runtime.relations import Catalog
+from blueprint.runtime.rows import TextRow
+from blueprint.runtime.touched import Found
+from blueprint.runtime.values import dump_json, load_json
+from blueprint.runtime.web_settings import CannedAnswer
+from chat_agent.footprint import Footprint, KeptRow, WebAnswer, Write
+from chat_agent.transcript import Outbound, ToolCall, Transcript
+from evals.locking.people import People
+from evals.locking.replacing import Replacer
+
+MASK = "[secret]"
+_NO_ANSWER = 504
+
+
+@dataclass(frozen=True)
+class Recorded:
+    role: str
+    email: str | None
+    now: datetime
+    turns: list[str]
+    replies: dict[int, str]
+    calls: list[ToolCall]
+    outbound: list[Outbound]
+    rows: list[KeptRow]
+    writes: list[Write]
+    changed_tables: list[str]
+    first_numbers: dict[str, int]
+    answers: list[WebAnswer]
+    gaps: list[str]
+
+    @classmethod
+    def of(
+        cls, role: str, email: str | None, now: datetime, transcript: Transcript, footprint: Footprint, last_turn: int
+    ) -> Self:
+        """Rows that only a later turn found are kept: they may be the ones that this turn should have found."""
+        messages = [message for message in transcript.messages if message.turn <= last_turn]
+        return cls(
+            role,
+            email,
+            # With no offset it reads better, but the hour when clocks go back needs one.
+            now.replace(microsecond=0, tzinfo=now.tzinfo if now.fold else None),
+            [message.text for message in messages if message.role == "user"],
+            {message.turn: message.text for message in messages if message.role == "assistant"},
+            [call for call in transcript.tool_calls if call.turn <= last_turn],
+            [sent for sent in transcript.outbound if sent.turn <= last_turn],
+            list(footprint.rows.values()),
+            [write for write in footprint.writes if write.turn <= last_turn],
+            [table for table, turn in footprint.changed_tables.items() if turn <= last_turn],
+            footprint.first_numbers,
+            [answer for answer in footprint.answers if answer.turn <= last_turn],
+            footprint.gaps,
+        )
+
+    def people(self) -> People:
+        people = People()
+        people.read(self.email)
+        for table, row in self._every_row():
+            people.read(row, holder=table)
+        stored = {value for _, row in self._every_row() for value in row.values()}
+        for call in self.calls:
+            people.read_name_argument(call.args.get("name"), call.tool, stored)
+            people.read([call.args, call.result, call.error], holder=call.tool)
+        people.read([sent.args for sent in self.outbound])
+        people.read([*self.turns, *self.replies.values()])
+        people.read([[answer.url, answer.text] for answer in self.answers])
+        return people
+
+    def all_text(self) -> str:
+        calls = [[call.args, call.result] for call in self.calls]
+        rows = [row for _, row in self._every_row()]
+        return dump_json([self.email, self.turns, calls, rows, [answer.text for answer in self.answers]])
+
+    def replaced(self, replacer: Replacer) -> Self:
+        def row(values: TextRow | None) -> TextRow | None:
+            return values and {name: value and replacer.text(value) for name, value in values.items()}
+
+        def fields(item: Any, *names: str) -> Any:
+            return item.model_copy(update={name: replacer.value(getattr(item, name)) for name in names})
+
+        return dataclasses.replace(
+            self,
+            email=self.email and replacer.text(self.email),
+            turns=[replacer.text(turn) for turn in self.turns],
+            replies={turn: replacer.text(reply) for turn, reply in self.replies.items()},
+            calls=[fields(call, "args", "result", "error") for call in self.calls],
+            outbound=[fields(sent, "args") for sent in self.outbound],
+            rows=[kept.model_copy(update={"values": row(kept.values)}) for kept in self.rows],
+            writes=[each.model_copy(update={"old": row(each.old), "new": row(each.new)}) for each in self.writes],
+            answers=[fields(answer, "url", "text") for answer in self.answers],
+        )
+
+    def rows_in(self, catalog: Catalog) -> list[Found]:
+        return [(catalog.tables[row.table], row.values) for row in self.rows if row.table in catalog.tables]
+
+    def canned_answers(self) -> list[CannedAnswer]:
+        """Each also answers for its address without the parts that vary, so that a near miss is not really sent."""
+        canned: dict[tuple[str, str], WebAnswer] = {}
+        for answer in self.answers:
+            canned.setdefault((answer.method, _before_secret(answer.url)), answer)
+        for (method, url), answer in list(canned.items()):
+            canned.setdefault((method, MOMENT.split(UUID.split(url.partition("?")[0])[0])[0]), answer)
+        return [
+            CannedAnswer.parse({"method": method, "url": url, "status": _status(answer), **_body(answer.text)})
+            for (method, url), answer in canned.items()
+        ]
+
+    def _every_row(self) -> list[tuple[str, TextRow]]:
+        written = [(write.table, row) for write in self.writes for row in (write.old, write.new) if row]
+        return [(row.table, row.values) for row in self.rows] + written
+
+
+def _before_secret(url: str) -> str:
+    """An address that was a secret from its first letter could be any."""
+    start = url.partition(MASK)[0]
+    return start if start.lower().startswith(("http://", "https://")) else "https://"
+
+
+def _status(answer: WebAnswer) -> int:
+    return min(answer.status or _NO_ANSWER, 599)
+
+
+def _body(text: str) -> dict[str, Any]:
+    """As JSON, which is easier to read, if the tool would be given the very same text."""
+    with suppress(ValueError):
+        if isinstance(parsed := load_json(text), dict | list) and dump_json(parsed) == text:
+            return {"json": parsed}
+    return {"text": text}

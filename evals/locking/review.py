@@ -1,0 +1,121 @@
+"""Everything that the builder is shown before a conversation is saved as a case, tried on a throwaway database."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+
+from blueprint.runtime import limits
+from blueprint.runtime.app import Caller, RunningApp
+from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
+from blueprint.runtime.relations import Catalog, read_catalog
+from blueprint.runtime.rows import OutOfTime, RowReader
+from blueprint.runtime.web_settings import CannedAnswer, CannedSearch
+from blueprint.spec.models import AppFile
+from chat_agent.footprint import MOST_BYTES, MOST_ROWS
+from evals.checks.calls import calls
+from evals.checks.evidence import CannotCheck, Evidence
+from evals.checks.only_changes import only_changes
+from evals.checks.query import query
+from evals.checks.sends import not_sends, sends
+from evals.locking.proposals import propose_checks
+from evals.locking.recorded import MASK, Recorded
+from evals.locking.replay import Generated, Replay, replay
+from evals.locking.seed import without_repeats, write_seed
+from evals.spec.checks import Check
+from evals.spec.models import SetSpec
+
+Fill = Callable[[RunningApp], None]
+Throwaway = Callable[[Fill, tuple[CannedAnswer, ...], tuple[CannedSearch, ...]], AbstractContextManager[RunningApp]]
+"""Must make no real web request."""
+
+
+@dataclass
+class Review:
+    answers: list[CannedAnswer]
+    notes: list[str]
+    seed: str = ""
+    seed_error: str | None = None
+    app_error: str | None = None
+    """Nothing could be tried, through no fault of the seed."""
+    replay: Replay | None = None
+    checks: dict[str, Check] = field(default_factory=dict)
+    objections: dict[str, str] = field(default_factory=dict)
+    """Why a check did not hold in the replay."""
+
+
+def review(recorded: Recorded, app: AppFile, throwaway: Throwaway, joining: SetSpec, edited_seed: str | None) -> Review:
+    """`joining` is the set that the case would be added to, which is empty if it is new."""
+    theirs = {(answer.method, answer.url) for answer in joining.http}
+    answers = [answer for answer in recorded.canned_answers() if (answer.method, answer.url) not in theirs]
+    result, catalog = Review(answers, list(recorded.gaps), edited_seed or ""), Catalog({}, {})
+
+    def fill(running: RunningApp) -> None:
+        nonlocal catalog
+        with running.reading() as connection, connection.guarded():
+            catalog = read_catalog(connection)
+            if edited_seed is None:
+                migrated = RowReader(connection, rows=MOST_ROWS, size=MOST_BYTES, seconds=limits.TOOL_SECONDS)
+                result.seed = write_seed(recorded.rows_in(catalog), recorded.first_numbers, catalog, migrated)
+        result.seed_error = _try_seeds(running, joining, result.seed)
+        if result.seed_error:
+            raise SetupError(result.seed_error)
+
+    try:
+        with throwaway(fill, (*joining.http, *answers), joining.web_search) as running:
+            caller = Caller(recorded.role, recorded.email, recorded.now)
+            result.replay = replay(running, recorded, caller)
+            result.checks = propose_checks(recorded, app, catalog, result.replay.generated)
+            for name, check in result.checks.items():
+                if objection := _objection(check, result.replay.evidence, running, caller):
+                    result.objections[name] = objection
+    except (SetupError, DatabaseUnavailable, CodeError, OutOfTime) as error:
+        result.app_error = None if result.seed_error else str(error)
+        result.checks = propose_checks(recorded, app, catalog, Generated())
+    if not result.app_error:
+        result.notes += _notes(recorded, catalog)
+    return result
+
+
+def _try_seeds(app: RunningApp, joining: SetSpec, seed: str) -> str | None:
+    """In the order in which the saved set will run them. Gives what went wrong."""
+    earlier = joining.seed
+    together = "These rows do not fit with those that the chosen set already has" if earlier.sql else "The seed failed"
+    advice = " Edit the seed, or choose a new set." if earlier.sql or earlier.python else ""
+    for run, code, problem in (
+        (app.seed_sql, earlier.sql, "The chosen set's own seed fails"),
+        (app.seed_sql, without_repeats(seed, earlier.sql or ""), together),
+        (app.seed_python, earlier.python, "With these rows, the chosen set's Python seed fails"),
+    ):
+        try:
+            if code:
+                run(code, joining.now)
+        except CodeError as error:
+            line = f" (line {error.line})" if error.line else ""
+            return app.secrets.mask_text(f"{problem}{line}: {error.message}{advice}")
+    return None
+
+
+def _objection(check: Check, evidence: Evidence, app: RunningApp, caller: Caller) -> str | None:
+    try:
+        if check.query:
+            finding = query(check.query, app, caller)
+        elif check.calls:
+            finding = calls(check.calls, evidence)
+        elif check.only_changes is not None:
+            finding = only_changes(check.only_changes, evidence)
+        else:
+            finding = (sends if check.sends else not_sends)(check.expected, evidence)
+    except CannotCheck as error:
+        return str(error)
+    return None if finding.held else finding.detail
+
+
+def _notes(recorded: Recorded, catalog: Catalog) -> list[str]:
+    gone = {row.table for row in recorded.rows if row.table not in catalog.tables}
+    gone |= {f"{table.name}.{name}" for table, row in recorded.rows_in(catalog) for name in row.keys() - table.columns}
+    notes = [f"The latest version has no `{name}`, so the seed leaves it out." for name in sorted(gone)]
+    if any(MASK in (value or "") for row in recorded.rows for value in row.values.values()):
+        notes.append(f"A row held a secret. The seed has `{MASK}` in its place.")
+    if any(answer.status is None for answer in recorded.answers):
+        notes.append("A web request got no answer. Its canned answer is the error 504.")
+    return notes

@@ -1,0 +1,149 @@
+"""Chooses a made-up value for each real one. The same person tends to get the same one in every lock."""
+
+import itertools
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+
+from blueprint.spec.models import Blueprint
+from blueprint.spec.sql_lexer import code_only
+from evals.locking.people import People
+from evals.locking.replacing import SHORTEST_PHONE, Replacement, with_digits
+from evals.locking.spelling import EMAIL, NAME_PART, digits_of, in_case_of, is_name_part, is_phone, tokens_of
+from evals.locking.word_lists import FAMILY, GIVEN, NAMES_THAT_ARE_WORDS
+
+_DOMAINS = ("example.com", "example.org", "example.net")
+_TWO_DIGIT_COUNTRY = re.compile(r"2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]")
+
+
+def code_of(blueprint: Blueprint) -> str:
+    app = blueprint.app
+    return "\n".join(
+        [
+            *(code_only(step.sql) for step in blueprint.migrations),
+            *(tool.python or code_only(tool.sql or "") for tool in app.tools.values()),
+            *(str(tool.parameters) for tool in app.tools.values()),
+            *(hook.python for hook in app.hooks.values()),
+            *(role.profile or "" for role in app.roles.values()),
+            *app.roles,
+        ]
+    )
+
+
+def ordinary_words(blueprint: Blueprint) -> set[str]:
+    """Spellings that mean something to the app, or in English, though somebody is also called that."""
+    code = EMAIL.sub(" ", code_of(blueprint))
+    quoted = re.findall(r"""(?<=['"])\w+(?=['"])""", code)
+    return {*NAMES_THAT_ARE_WORDS, *quoted, *filter(str.islower, NAME_PART.findall(code))}
+
+
+def propose_replacements(people: People, blueprint: Blueprint, everything_said: str) -> list[Replacement]:
+    """What the blueprint itself spells out stays, because the app will go on using it."""
+    app, code = blueprint.app, code_of(blueprint)
+    written = People()
+    written.read([code, app.agent.instructions, *(role.instructions for role in app.roles.values())])
+    fixed_emails = {email.lower() for email in written.emails}
+    fixed_phones = {digits_of(phone)[-9:] for phone in written.phones} | set(re.findall(r"\d{7,9}(?!\d)", code))
+    chooser = _Chooser(set(tokens_of(f"{everything_said} {code}")), {digits_of(phone)[-7:] for phone in people.phones})
+
+    names: dict[tuple[str, ...], str] = {}
+    for name in people.names:
+        names.setdefault(tokens_of(name), name)
+    replacements = []
+    for name in names.values():
+        stays = any(quoted in code for quoted in ("'" + name.replace("'", "''") + "'", f'"{name}"'))
+        replacements.append(Replacement(name, name if stays else chooser.name(name)))
+    for email in dict.fromkeys(map(str.lower, people.emails)):
+        replacements.append(Replacement(email, email if email in fixed_emails else chooser.email(email)))
+    for phone in _fullest_forms(list(people.phones)):
+        replacements.append(
+            Replacement(phone, phone if digits_of(phone)[-9:] in fixed_phones else chooser.phone(phone))
+        )
+    return replacements
+
+
+def stand_in_for(original: str, chosen: Sequence[Replacement], everything_said: str) -> str:
+    """For a value that the builder adds."""
+    chooser = _Chooser(set(tokens_of(f"{everything_said} {original}")), set())
+    for each in chosen:
+        chooser.follow(each)
+    return (chooser.email if EMAIL.fullmatch(original) else chooser.phone if is_phone(original) else chooser.name)(
+        original
+    )
+
+
+class _Chooser:
+    def __init__(self, words_in_use: set[str], phones_in_use: set[str]) -> None:
+        self._taken = words_in_use | phones_in_use
+        self._words: dict[tuple[str, ...], str] = {}
+        self._domains: dict[str, str] = {}
+
+    def follow(self, chosen: Replacement) -> None:
+        self._taken |= {
+            chosen.stand_in.lower(),
+            digits_of(chosen.stand_in)[-SHORTEST_PHONE:],
+            *tokens_of(chosen.stand_in),
+        }
+        for old, new in zip(NAME_PART.findall(chosen.original), NAME_PART.findall(chosen.stand_in), strict=False):
+            if old != new and "@" not in chosen.original:
+                self._words.setdefault(tokens_of(old), new)
+
+    def name(self, name: str) -> str:
+        """Word by word, so that two people who share a name still do."""
+        pools = itertools.chain([GIVEN], itertools.repeat(FAMILY))
+        return NAME_PART.sub(lambda word: self._word(word[0], next(pools)) if is_name_part(word[0]) else word[0], name)
+
+    def email(self, email: str) -> str:
+        local, _, domain = email.rpartition("@")
+        new = re.sub(r"\d{5,}", lambda number: f"{zlib.crc32(number[0].encode()) % 10_000}", self.name(local))
+        if domain not in self._domains:
+            count = len(self._domains)
+            self._domains[domain] = _DOMAINS[count] if count < len(_DOMAINS) else f"mail{count}.example"
+        numbered = (f"{new}{number}@{self._domains[domain]}" for number in itertools.chain([""], itertools.count(2)))
+        return self._first_free(each for each in numbered if not each.startswith(f"{local}@"))
+
+    def phone(self, phone: str) -> str:
+        """The country code and a leading zero stay. The rest is from the ranges that are kept for fiction."""
+        digits = digits_of(phone)
+        length = max(len(_national(phone)), SHORTEST_PHONE)
+        prefix, first = digits[:-length], zlib.crc32(digits[-SHORTEST_PHONE:].encode()) % 100
+        numbers = itertools.chain(range(first, 100), range(first), itertools.count(100))
+        if length == 10 and prefix.lstrip("0") in ("44", "440", "") and prefix:
+            return with_digits(phone, prefix + "770" + self._first_free(f"{900_000 + number:07}" for number in numbers))
+        ending = self._first_free(f"{5_550_100 + number}" for number in numbers)
+        return with_digits(phone, prefix + ("202" if length == 10 else "5" * (length - SHORTEST_PHONE)) + ending)
+
+    def _word(self, word: str, pool: Sequence[str]) -> str:
+        if (key := tokens_of(word)) not in self._words:
+            first = zlib.crc32("".join(key).encode()) % len(pool)
+            turned = [*pool[first:], *pool[:first]]
+            # One that is no longer fits wherever the real one did.
+            single = sorted(turned, key=lambda each: len(each) > max(len(word), 3))
+            joined = (
+                "".join(parts).capitalize() for count in (2, 3, 4) for parts in itertools.product(turned, repeat=count)
+            )
+            self._words[key] = self._first_free(itertools.chain(single, joined))
+        return in_case_of(word, self._words[key])
+
+    def _first_free(self, candidates: Iterator[str]) -> str:
+        chosen = next(each for each in candidates if each.lower() not in self._taken)
+        self._taken.add(chosen.lower())
+        return chosen
+
+
+def _national(phone: str) -> str:
+    digits = digits_of(phone)
+    if phone.startswith(("+", "00")) or len(digits.lstrip("0")) > 10:
+        digits = digits.lstrip("0")
+        digits = digits[1 if digits.startswith(("1", "7")) else 2 if _TWO_DIGIT_COUNTRY.match(digits) else 3 :]
+    return digits.lstrip("0")
+
+
+def _fullest_forms(phones: list[str]) -> list[str]:
+    """One spelling of each number: the one that says most about where it is."""
+    kept: dict[str, str] = {}
+    for phone in sorted(phones, key=lambda phone: -len(digits_of(phone).lstrip("0"))):
+        digits = digits_of(phone).lstrip("0")
+        if not any(longer.endswith(digits) or _national(each) == _national(phone) for longer, each in kept.items()):
+            kept[digits] = phone
+    return list(kept.values())

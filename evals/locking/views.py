@@ -1,0 +1,117 @@
+"""The page on which a real conversation becomes a case. It reads what was stored, and never the live database."""
+
+from contextlib import AbstractContextManager
+from functools import partial
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from blueprint.databases import throwaway
+from blueprint.drafts import Draft
+from blueprint.extensions import Seeding
+from blueprint.models import App
+from blueprint.pages import AppRequest, app_page
+from blueprint.runtime.app import RunningApp
+from blueprint.runtime.web_settings import CannedAnswer, CannedSearch
+from blueprint.runtime.wording import show
+from blueprint.spec.models import Blueprint
+from chat_agent.models import StoredConversation
+from evals.locking.form import LockForm
+from evals.locking.recorded import Recorded
+from evals.locking.review import Fill
+from evals.models import StoredSet
+from evals.spec.checks import Check
+from evals.spec.models import SetSpec
+from evals.store import sets
+from evals.templatetags.evals import check_subject
+from evals.views.sets import CONFLICT
+
+
+@app_page
+def lock(request: AppRequest, conversation: UUID) -> HttpResponse:
+    stored = get_object_or_404(StoredConversation, app=request.app, pk=conversation)
+    blueprint = request.app.latest.blueprint
+    marked = sorted(stored.marks.values_list("turn", flat=True))
+    turn = _last_turn(stored, marked, request.GET.get("turn"))
+    role = blueprint.app.roles.get(stored.role)
+    if role is None or not turn:
+        reason = "It has no reply yet." if role else f"Its role, `{stored.role}`, is not in the latest version."
+        return render(request, "evals/lock_refused.html", {"reason": reason})
+
+    email = None if role.public else stored.email or None
+    started = stored.started_at.astimezone(blueprint.app.zone)
+    real = Recorded.of(stored.role, email, started, stored.transcript, stored.footprint, turn)
+    draft = Draft.from_post(request.POST) if request.method == "POST" else Draft({"guards": "yes"})
+    choices = {each.slug: each for each in request.app.eval_sets.select_related("revision")}
+    joining = choices.get(draft.form.text("set"))
+    if draft.form.text("set") and joining is None:
+        draft.reject("set", "That set has been deleted. Choose another.")
+    was_unhelpful = any(mark <= turn for mark in marked)
+    offline = partial(_offline, request.app, blueprint)
+    form = LockForm(draft, real, blueprint, offline, joining.spec if joining else SetSpec(), ticked=not was_unhelpful)
+
+    is_saving = request.method == "POST" and not draft.form.text("action")
+    if is_saving and (saved := _save(request, form, joining)):
+        return redirect(request.app.url("evals:set", saved.slug))
+    review = form.review
+    context = {
+        "draft": draft,
+        "form": draft.form,
+        "is_saving": is_saving,
+        "turn": turn,
+        "other_turns": [mark for mark in marked if mark != turn],
+        "was_unhelpful": was_unhelpful,
+        "recorded": form.recorded,
+        "review": review,
+        "exchanges": [
+            (field, form.recorded.replies.get(number), number in marked)
+            for number, field in enumerate(draft.form["turns"], 1)
+        ],
+        "checks": [
+            (draft.form["checks"][name], check, _in_full(check), review.objections.get(name))
+            for name, check in review.checks.items()
+        ],
+        "joining": joining,
+        "destinations": [("", "A new set"), *((slug, f"The end of “{each}”") for slug, each in choices.items())],
+    }
+    return render(request, "evals/lock.html", context)
+
+
+def _offline(
+    app: App, blueprint: Blueprint, fill: Fill, answers: tuple[CannedAnswer, ...], searches: tuple[CannedSearch, ...]
+) -> AbstractContextManager[RunningApp]:
+    return throwaway(app, blueprint, Seeding("lock", "This conversation", fill, None, answers, searches), offline=True)
+
+
+def _last_turn(stored: StoredConversation, marked: list[int], asked: str | None) -> int:
+    """0 if no turn has ended."""
+    speaker = "assistant" if stored.is_busy else "user"
+    last = max((message.turn for message in stored.transcript.messages if message.role == speaker), default=0)
+    if asked is None:
+        return min([*marked, last])
+    if asked not in map(str, range(1, last + 1)):
+        raise Http404
+    return int(asked)
+
+
+def _in_full(check: Check) -> str:
+    """A query is not shortened here, because all that is saved has to be seen."""
+    return f"{check.query.sql} → {show(check.query.equals)}" if check.query else check_subject(check)
+
+
+def _save(request: AppRequest, form: LockForm, joining: StoredSet | None) -> StoredSet | None:
+    if (read := form.read(is_new=joining is None)) is None:
+        return None
+    case, spec = read
+    try:
+        if joining:
+            saved = sets.update_set(joining, spec, seen_revision=str(joining.revision_id))
+        else:
+            saved = sets.create_set(request.app, spec)
+    except sets.EditConflict:
+        form.draft.reject("set", f"{CONFLICT} Save again to add the case to it as it is now.")
+        return None
+    messages.success(request, f"Locked “{case.title}”. Run the set to see where it stands.")
+    return saved

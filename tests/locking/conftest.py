@@ -1,0 +1,63 @@
+import threading
+from contextlib import contextmanager
+
+import pytest
+
+from blueprint.drafts import Draft
+from blueprint.runtime.app import RunningApp
+from blueprint.runtime.databases import leased
+from blueprint.runtime.web_settings import WebSettings
+from chat_agent.footprint import Footprint
+from chat_agent.transcript import Message, Transcript
+from evals.locking.form import LockForm
+from evals.locking.recorded import Recorded
+from evals.spec.models import SetSpec
+
+
+class Talk:
+    """A conversation whose calls are made by the test, and recorded as the worker records them."""
+
+    def __init__(self, app, caller, postgres):
+        self.app, self.caller, self.postgres = app, caller, postgres
+        self.transcript, self.footprint, self.started = Transcript(), Footprint(), app.now(None)
+
+    def say(self, text):
+        self.transcript.messages.append(Message(turn=self.transcript.turns + 1, role="user", text=text))
+
+    def call(self, tool, **args):
+        turn, outcome = self.transcript.turns, self.app.call_tool(tool, args, self.caller)
+        self.transcript.add_call(turn, tool, outcome, self.app.secrets, None)
+        self.footprint.record(self.app, turn, tool, outcome)
+        self.footprint = Footprint.model_validate_json(self.footprint.model_dump_json())
+        return outcome
+
+    def kept(self, table, column):
+        return sorted(row.values[column] for row in self.footprint.rows.values() if row.table == table)
+
+    def review(self, values=None, joining=None):
+        transcript = Transcript.model_validate_json(self.transcript.model_dump_json())
+        real = Recorded.of(self.caller.role, self.caller.email, self.started, transcript, self.footprint, 99)
+        draft = Draft(values or {})
+        return LockForm(draft, real, self.app.blueprint, self._throwaway, joining or SetSpec(), ticked=True)
+
+    @contextmanager
+    def _throwaway(self, fill, answers, searches):
+        web = WebSettings(canned_answers=answers, canned_searches=searches, offline=True)
+        with (
+            leased(self.postgres) as lease,
+            RunningApp(self.app.blueprint, lease.create(), self.app.secrets, web, threading.Event()) as app,
+        ):
+            app.migrate()
+            fill(app)
+            app.start()
+            yield app
+
+
+@pytest.fixture
+def talk(start_app, postgres):
+    def start(caller, live_rows, **app):
+        running = start_app(**app)
+        running.seed_sql(f"{live_rows}; delete from _greenroom.changes", None)
+        return Talk(running, caller, postgres)
+
+    return start

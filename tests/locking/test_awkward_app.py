@@ -1,0 +1,157 @@
+"""From a conversation on a schema with every trap in it, to a set that passes."""
+
+import json
+import re
+
+from blueprint.runtime.app import Caller
+from blueprint.spec.yaml_writer import write_yaml
+from tests.support.apps import DANA, first_trial, python
+from tests.support.scripted_model import call
+from tests.support.servers import Response
+
+SCHEMA = """
+create schema "Front Desk";
+create domain postcode as varchar(8) check (value <> '');
+create table plans (code text primary key, seats int, made timestamptz default now());
+insert into plans (code, seats) values ('basic', 10);
+create table rooms (code text primary key, name text);
+insert into rooms values ('R1', 'Garden Room');
+create table teams (id int primary key, captain bigint not null, plan text references plans);
+create table "Front Desk"."Guest's" (
+    "Id" bigint generated always as identity primary key,
+    first_name varchar(7) not null, "lastName" text, email text unique, phone text, "order" postcode,
+    full_name text generated always as (first_name || ' ' || "lastName") stored,
+    team int not null references teams, mentor bigint references "Front Desk"."Guest's",
+    tags job_status[], extra jsonb not null, raw json, photo bytea, seen timestamptz, owed numeric(8, 2), "100%" text
+);
+alter table teams add foreign key (captain) references "Front Desk"."Guest's";
+create sequence tickets;
+create table stays (
+    id uuid primary key default gen_random_uuid(), number serial, guest bigint references "Front Desk"."Guest's",
+    room text references rooms, pin int, note text, starts timestamptz, booked date default current_date,
+    made timestamptz, paid boolean default false
+);
+create table audit (id serial primary key, what text) partition by range (id);
+create table audit_all partition of audit default;
+create function audited() returns trigger language plpgsql as $$
+begin insert into audit (what) values (tg_op); new.seen = now(); return new; end $$;
+create trigger "Audit" before insert or update on "Front Desk"."Guest's" for each row execute function audited();
+"""
+ROWS = r"""
+with team as (insert into teams values (7, 1, 'basic'))
+insert into "Front Desk"."Guest's" (first_name, "lastName", email, phone, team, mentor,
+    tags, extra, raw, photo, owed, "100%")
+values ('Siobhán', 'O''Keefe', 'Siobhan.OKeefe@corp.test', '+1 (415) 867-5309', 7, 2, '{shipped,NULL}', 'null',
+        '{"b": 1,  "a": "Siobh\u00e1n"}', '\x00ff', 95.00, E'a\\b\r\n:now; -- $$ ''Quentin'' 😀'),
+       ('Quentin', 'Zabala', 'qz@corp.test', null, 7, 2, '{}',
+        '{"contact": {"name": "Yolanda", "tel": "020 7946 1234"}}',
+        null, null, -1, '');
+update plans set seats = 3;
+select setval('stays_number_seq', 40), setval('tickets', 900)
+"""
+GUESTS = '"Front Desk"."Guest\'s"'
+ORIGINALS = r"(?i)siobh|keefe|quentin|zabala|yolanda|corp\.test|867.?5309|7946.?1234|bartholomew"
+SAID = "It's siobhan (415.867.5309). Book the garden room for 3 March, 14:00; Bartholomew needs a wheelchair ramp."
+
+
+def awkward_app(web):
+    book = f"""
+        taken = sql("select count(*) from rooms where code = :room", room=room)
+        stay = sql('''insert into stays (guest, room, pin, note, starts, made)
+            values (:me.id, :room, random() * 1e8, :note, :starts, :now)
+            returning id, number, pin, made, nextval('tickets') as ticket''', room=room, note=note, starts=starts)[0]
+        answer = http("POST", "{web.url}/sms", params={{"to": me["phone"], "key": secret("sms")}})
+        signal("job_changed", stay=stay["id"], pin=stay["pin"], ticket=stay["ticket"], guest=me["email"])
+        return {{"stay": stay, "sms": answer["json"]}}
+    """
+    pay = f"""
+        sql("update stays set paid = true where id = :stay", stay=stay)
+        return sql('''update {GUESTS} set owed = 0, tags = '{{received}}' where "Id" = :me.id
+            returning full_name, extra, raw, photo, "order", "100%" ''')
+    """
+    profile = f'select "Id" as id, phone from {GUESTS} where lower(email) = :me.email'
+    return {
+        "sql": SCHEMA,
+        "timezone": "America/New_York",
+        "roles": {"guest": {"profile": profile}},
+        "tools": {
+            "book": python(book, room="string", note="string", starts="string"),
+            "pay": python(pay, stay="string"),
+        },
+    }
+
+
+def test_the_saved_set_holds_nobody_and_passes(talk, web, model, run_cases):
+    web.answer = lambda request: Response(body={"sent_to": "+14158675309", "hello": "SIOBHÁN"})
+    app, environment = awkward_app(web), {"GREENROOM_SECRET_SMS": "hush hush", "GREENROOM_HTTP_ALLOW": "127.0.0.1"}
+    chat = talk(Caller("guest", "siobhan.okeefe@corp.test"), ROWS, environment=environment, **app)
+    chat.say(SAID)
+    assert chat.call("book", room="R9", note="none", starts="2027-03-03 14:00").error
+    booked = chat.call("book", room="R1", note="Bartholomew will need the wheelchair ramp", starts="2027-03-03 14:00")
+    chat.say("Pay for it.")
+    assert chat.call("pay", stay=booked.result["stay"]["id"]).error is None
+    assert chat.footprint.gaps == []
+
+    values = chat.review().draft.values
+    values["replacements"][-1] = {"original": "Bartholomew"}
+    form = chat.review(values)
+    assert [(each.differences, each.unanswered) for each in form.review.replay.calls] == [([], [])] * 3
+    assert form.review.objections == {}
+    case, spec = form.read(is_new=True)
+    written = write_yaml(spec.as_data())
+    assert not re.search(ORIGINALS + "|hush", written)
+    assert "Garden Room" not in written, "the migrations made that row, as it is"
+    assert "update plans set seats = 3" in written
+    expected = json.dumps([check.as_data() for check in case.expect])
+    assert '"ticket": 902' in expected
+    assert not re.search(rf"pin|made|booked|seen|{booked.result['stay']['id']}", expected)
+
+    def pay(request):
+        results = [message["content"] for message in request.json["messages"] if message["role"] == "tool"]
+        return call("pay", stay=json.loads(results[-1])["stay"]["id"])
+
+    model.on(case.messages[0], *(call("book", **each.args) for each in form.recorded.calls[:2]), "Booked.")
+    model.on(case.messages[1], pay, "Paid.")
+    requests_so_far = len(web.requests)
+    trial = first_trial(run_cases(app=app, environment=environment, written=written))
+    assert (trial.status, trial.reason) == ("passed", None)
+    assert trial.tool_calls[1].result["stay"]["number"] == booked.result["stay"]["number"] == 42
+    assert len(web.requests) == requests_so_far == 1
+
+    model.on(case.messages[1], "I will not.")
+    assert first_trial(run_cases(app=app, environment=environment, written=written)).status == "failed"
+
+
+def test_a_check_that_the_replay_disproves_is_unticked(talk):
+    tools = {
+        "count": python(
+            "signal('job_changed', jobs=len(sql('select 1 from jobs')))\nreturn len(sql('select 1 from jobs'))"
+        )
+    }
+    chat = talk(DANA, "insert into jobs (id) values (77), (78)", tools=tools)
+    chat.say("How many jobs?")
+    chat.call("count")
+    form = chat.review()
+    assert [(each.recorded, each.replayed) for each in form.review.replay.calls[0].differences] == [("3", "1")]
+    assert [check.kind for check in form.read(is_new=True)[0].expect] == ["calls", "only_changes"]
+
+
+def test_edits_are_kept_and_follow_the_replacements(talk):
+    sql = "alter table clients add name text"
+    tools = {"find": {"parameters": {"id": "integer"}, "sql": "select name from clients where id = :id"}}
+    rows = "insert into clients values (8, 'omar@corp.test', 'Omar Haddad'), (9, 'ruth@corp.test', 'Ruth Ngata')"
+    chat = talk(Caller("client", "omar@corp.test"), rows, sql=sql, tools=tools)
+    chat.say("Omar here.")
+    chat.call("find", id=8)
+    first = chat.review()
+    values = first.draft.values
+    values["seed"]["text"] += "insert into jobs (id, note) values (5, 'for Haddad');"
+    values["replacements"][0]["stand_in"] = "Sam D'Arcy"
+    chat.call("find", id=9)
+
+    form = chat.review(values)
+    case, spec = form.read(is_new=True)
+    assert f"(8, '{first.recorded.email}', 'Sam D''Arcy')" in spec.seed.sql
+    assert "'for Haddad'" not in spec.seed.sql
+    assert (case.say, case.user.email) == ("Sam here.", first.recorded.email)
+    assert "Ruth" not in form.recorded.calls[1].result[0]["name"], "she was found after the page was drawn"
