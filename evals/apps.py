@@ -1,6 +1,7 @@
 from django.apps import AppConfig
 
 from blueprint import extensions
+from chat_agent.extensions import ConversationAction, conversation_actions
 
 
 class EvalsConfig(AppConfig):
@@ -17,3 +18,4 @@ class EvalsConfig(AppConfig):
         extensions.publishing_requirements.append(gate.required_sets)
         extensions.housekeeping += [sweeper.end_abandoned_trials, sweeper.offer_again, sweeper.drop_leftovers]
         extensions.example_loaded.append(first_run.run_and_print)
+        conversation_actions.append(ConversationAction("Lock this with an eval", "lock", "evals:lock"))
