@@ -31,7 +31,7 @@ def pending(applied: Mapping[str, Applied], migrations: Iterable[Migration]) -> 
     return [step for step in migrations if step.file not in applied or not applied[step.file].is_whole]
 
 
-def rewritten_history(applied: Mapping[str, Applied], migrations: Iterable[Migration]) -> Iterator[Problem]:
+def rewritten_history(applied: Mapping[str, Applied], migrations: Sequence[Migration]) -> Iterator[Problem]:
     by_file = {migration.file: migration for migration in migrations}
     for file, entry in applied.items():
         what = "This migration is" if entry.is_whole else f"The first {entry.statements} of its statements are"
@@ -39,3 +39,9 @@ def rewritten_history(applied: Mapping[str, Applied], migrations: Iterable[Migra
         if change:
             advice = "Put it back, and make the change in a new migration."
             yield Problem(file, None, f"{what} applied to the live database, and cannot be {change}. {advice}")
+    # Live data would get it last, and evals earlier, so the two could end up with different tables.
+    last = max((index for index, step in enumerate(migrations) if step.file in applied), default=0)
+    for step in migrations[:last]:
+        if step.file not in applied:
+            advice = f"Rename it so that it comes after {migrations[last].file}."
+            yield Problem(step.file, None, f"This new migration comes before one that is already applied. {advice}")

@@ -1,0 +1,130 @@
+"""What holds for every address of the site. A new one is found here by itself."""
+
+import re
+from importlib.resources import files
+
+import pytest
+from django.urls import URLResolver, get_resolver
+
+from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
+from tests.support.command_line import eventually
+from tests.support.site import Session
+
+AXE = (files("axe_playwright_python") / "axe.min.js").read_text()
+SERIOUS = """async (rules) => (await axe.run(document, {resultTypes: ["violations"], ...rules})).violations
+    .filter((found) => ["serious", "critical"].includes(found.impact))
+    .map((found) => `${found.id}: ${found.nodes.map((node) => node.target).slice(0, 3)}`)"""
+NAMES = {
+    "roles/": "manager",
+    "tools/": "ship_job",
+    "migrations/": "2_notes.sql",
+    "tables/": "jobs",
+    "hooks/": "tell_manager",
+    "notifications/": "new_job",
+    "signals/": "job_changed",
+    "pages/": "my_jobs",
+    "secrets/": "SMS",
+}
+
+
+def routes(resolver, start=""):
+    for each in resolver.url_patterns:
+        route = start + str(each.pattern)
+        yield from routes(each, route) if isinstance(each, URLResolver) else [route]
+
+
+@pytest.fixture
+def urls(api, model, mail):
+    """Each page route, filled in with things that exist, for an app in which something of every kind has happened."""
+    from blueprint.delivery.queue import queue_link
+
+    example = read_folder(EXAMPLE_FOLDER, ("evals",))
+    example["migrations/1_print_shop.sql"] += (EXAMPLE_FOLDER / "live_rows.sql").read_text()
+    example["evals/intake.yaml"] += "required: true\n"
+    api.push(example, slug="shop")
+    api.run("shop", "intake", repeat=2)
+    app = api.app
+    app.secrets.create(name="SMS", eval_value="for evals only")
+    webhook = app.webhooks.create(url="https://example.com/hooks", signal="never", signing_secret="whsec_")
+    api.preview("Please ship job 2001.", role="manager")
+    conversation = api.say(api.preview("I need 250 posters printed."), "What is the status of job 1042?")["id"]
+    app.conversations.get(pk=conversation).marks.create(turn=2)
+    queue_link(app, "omar@example.com", "client")
+    api.push(example | {"migrations/2_notes.sql": "create table notes (id integer)"}, slug="shop")
+
+    def filled(route):
+        def value(slot):
+            before, name = route[: slot.start()], slot.group(1)
+            if name == "name":
+                return next(text for folder, text in NAMES.items() if before.endswith(folder))
+            if before.endswith(("deliveries/", "webhooks/")):
+                return str(webhook.pk if name == "number" else app.deliveries.first().pk)
+            known = {"workspace": app.workspace.slug, "app": "shop", "slug": "intake"}
+            return known.get(name, conversation if "uuid" in slot.group() else "1")
+
+        return f"{api.site.url}/" + re.sub(r"<\w+:(\w+)>", value, route)
+
+    return [filled(route) for route in routes(get_resolver()) if not route.startswith(("api/", "healthz"))]
+
+
+def test_every_builders_page_needs_sign_in_and_hides_from_outsiders_and_the_apps_own_users(urls, api, mail, new_account):
+    stranger, user, outsider = Session(), Session(), new_account().session()
+    api.session().submit(api.page_url("users/"), email="priya@example.com", role="manager")
+    user.submit(re.search(r"http\S+", eventually(lambda: mail.to("priya@example.com"))[0].get_content()).group())
+    assert api.app.users.count() == 1
+    builders = [url for url in urls if "/w/" in url]
+    assert len(builders) > 70
+    for session, expected in ((stranger, 302), (user, 302), (outsider, 404)):
+        session.get(f"{api.site.url}/accounts/login/")
+        for url in builders:
+            assert session.get(url, allow_redirects=False).status_code in (expected, 405), url
+            assert session.post(url, allow_redirects=False).status_code == expected, url
+
+
+def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, mail, page):
+    page.context.add_init_script(AXE)
+    problems, seen = [], set()
+
+    def audit():
+        page.evaluate("document.querySelectorAll('main details').forEach(each => each.open = true)")
+        for scheme, width, rules in (("light", 1280, {}), ("dark", 390, {"runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]})):
+            page.emulate_media(color_scheme=scheme)
+            page.set_viewport_size({"width": width, "height": 800})
+            problems.extend(f"{page.url} ({scheme}) {found}" for found in page.evaluate(SERIOUS, rules))
+        if page.evaluate("document.documentElement.scrollWidth") > 390:
+            problems.append(f"{page.url} is wider than a phone")
+
+    def visit(url):
+        response = page.request.get(url)
+        if response.url not in seen and response.status != 405 and "<title>" in response.text():
+            assert response.ok or "/a/" in url, url
+            seen.add(response.url)
+            page.goto(url)
+            audit()
+
+    for url in [*urls, f"{api.site.url}/?all"]:
+        visit(url)
+    assert len(seen) > 55
+
+    # Pages that only an action leads to.
+    for path, button in (("try/tools/ship_job/", "Try it"), ("blueprint/tools/new/", "Save"), ("try/pages/workshop/", "Ship it")):
+        page.goto(api.page_url(path))
+        for box in page.get_by_label("Id", exact=True).all():
+            box.fill("1042")
+        with page.expect_navigation():
+            page.get_by_role("button", name=button).click()
+        audit()
+    page.context.clear_cookies()
+    page.goto(f"{api.site.url}/accounts/login/")
+    audit()
+    page.goto(re.search(r"http\S+", eventually(lambda: mail.to("omar@example.com"))[0].get_content()).group())
+    audit()
+    page.get_by_role("button", name="Accept the invite").click()
+    page.get_by_label("Message").fill("Where is my order 1043?")
+    page.get_by_role("button", name="Send").click()
+    page.get_by_role("button", name="Not helpful").wait_for()
+    audit()
+    for url in urls:
+        if "/a/" in url:
+            visit(url)
+    assert problems == []
