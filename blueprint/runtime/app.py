@@ -19,6 +19,7 @@ from blueprint.runtime.errors import CodeError, Fault, Rejection, SetupError
 from blueprint.runtime.outbound import OutboundCall
 from blueprint.runtime.scripts import apply_migrations, run_script
 from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.seed_rows import SeedRows, insert_rows
 from blueprint.runtime.sequences import Position, read_positions, set_positions
 from blueprint.runtime.values import bounded_json_value, to_json_value
 from blueprint.runtime.vocabulary import Vocabulary, read_vocabulary, with_written_values
@@ -82,6 +83,10 @@ class RunningApp:
 
     def migrate(self) -> None:
         apply_migrations(self._connection, self._watchdog, self.blueprint.migrations)
+
+    def seed_rows(self, rows: SeedRows) -> None:
+        with self._watchdog.limit(limits.SETUP_SECONDS), self._connection.transaction():
+            insert_rows(self._connection, rows)
 
     def seed_sql(self, script: str, pinned_now: datetime | None) -> None:
         with self._watchdog.limit(limits.SETUP_SECONDS), self._connection.transaction():

@@ -1,0 +1,205 @@
+"""Inserts a seed's rows: parents first, with every value bound, and read by Postgres as its column's type."""
+
+import dataclasses
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import psycopg
+from psycopg import sql
+
+from blueprint.runtime.catalog import Constraint, TableShape, read_shapes
+from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.errors import CodeError, Fault, Refusal
+from blueprint.runtime.sequences import read_positions, set_positions
+from blueprint.spec.sql_lexer import Statement, split_statements
+from blueprint.spec.text import shorten, suggest
+
+SeedRows = Mapping[str, Sequence[Mapping[str, Any]]]
+
+
+class BadRow(Fault):
+    """`row` counts from 1. It is None if the table itself is wrong."""
+
+    def __init__(self, cause: str, table: str, row: int | None = None, columns: Sequence[str] = ()) -> None:
+        place = [f"Table `{table}`", *[f"row {row}"] * bool(row), *(f"column `{name}`" for name in columns)]
+        self.cause, self.table, self.row, self.columns = shorten(cause, 600), table, row, columns
+        super().__init__(f"{', '.join(place)}: {self.cause}")
+
+
+@dataclass(frozen=True)
+class _Row:
+    table: str
+    """As the seed spells it."""
+    number: int
+    values: Mapping[str, Any]
+
+    def failure(self, cause: str, columns: Sequence[str]) -> BadRow:
+        return BadRow(cause, self.table, self.number, columns)
+
+
+def insert_rows(connection: AppConnection, seed: SeedRows) -> None:
+    """Inside the open transaction. Raises BadRow, or another CodeError where no one row is to blame."""
+    shapes = read_shapes(connection)
+    rows = _checked(seed, shapes)
+    order = [shapes[name] for name in _parents_first(shapes) if name in rows]
+    # No order suits tables that refer to themselves or to each other, so those references are checked last.
+    circular = [
+        (table, reference)
+        for index, table in enumerate(order)
+        for reference in table.references
+        if any(reference.parent == later.name for later in order[index:])
+    ]
+    _alter_references(connection, circular, "deferrable")
+    for table, reference in circular:
+        connection.command(f"set constraints {sql.Identifier(table.schema, reference.name).as_string()} deferred")
+    connection.command("savepoint greenroom_rows")
+    for table in order:
+        _fill(connection, table, rows[table.name])
+    _check_deferred(connection, shapes, rows)
+    _alter_references(connection, circular, "not deferrable")
+
+
+def _checked(seed: SeedRows, shapes: Mapping[str, TableShape]) -> dict[str, list[_Row]]:
+    rows: dict[str, list[_Row]] = {}
+    for written, listed in seed.items():
+        if (table := shapes.get(written.removeprefix("public."))) is None:
+            raise BadRow(f"The migrations make no such table. {suggest(written, shapes)}", written)
+        for number, values in enumerate(listed, 1):
+            for name in values:
+                if name not in table.columns:
+                    raise BadRow(f"There is no such column. {suggest(name, table.columns)}", written, number, [name])
+                if table.columns[name].is_computed:
+                    raise BadRow("The database works this column out. Leave it blank.", written, number, [name])
+            rows.setdefault(table.name, []).append(_Row(written, number, values))
+    return rows
+
+
+def _parents_first(shapes: Mapping[str, TableShape]) -> list[str]:
+    parents = {name: {each.parent for each in table.references} - {name} for name, table in shapes.items()}
+    order: list[str] = []
+    while parents:
+        ready = [name for name, needed in parents.items() if needed.isdisjoint(parents)] or [_in_a_circle(parents)]
+        order += ready
+        parents = {name: needed for name, needed in parents.items() if name not in ready}
+    return order
+
+
+def _in_a_circle(parents: Mapping[str, set[str | None]]) -> str:
+    name, seen = next(iter(parents)), set()
+    while name not in seen:
+        seen.add(name)
+        name = next(other for other in parents if other in parents[name])
+    return name
+
+
+def _alter_references(connection: AppConnection, references: list[tuple[TableShape, Constraint]], how: str) -> None:
+    for table, reference in references:
+        if not reference.is_deferrable:
+            names = table.identifier.as_string(), sql.Identifier(reference.name).as_string()
+            connection.command(f"alter table {names[0]} alter constraint {names[1]} {how}")
+
+
+def _fill(connection: AppConnection, table: TableShape, rows: list[_Row]) -> None:
+    """Rows that give their own numbers go first, so that the database cannot hand one of those out."""
+    numbered = {column.name for column in table.columns.values() if column.sequence}
+    for given in range(len(numbered), -1, -1):
+        group = [row for row in rows if len(numbered.intersection(row.values)) == given]
+        for row in group:
+            _insert(connection, table, row)
+        if group and given:
+            _move_sequences(connection, table)
+
+
+def _insert(connection: AppConnection, table: TableShape, row: _Row) -> None:
+    try:
+        connection.query(_insertion(table.schema, table.relation, tuple(row.values)), _bound(row.values, row.values))
+    except CodeError as error:
+        if not isinstance(cause := error.__cause__, psycopg.Error):
+            raise
+        raise row.failure(error.message, _columns_to_blame(connection, table, row, cause)) from error
+
+
+@lru_cache(maxsize=256)
+def _insertion(schema: str, relation: str, columns: tuple[str, ...]) -> Statement:
+    values = f"({_listed(columns)}) overriding system value values ({_marks(columns)})" if columns else "default values"
+    return _statement(f"insert into {sql.Identifier(schema, relation).as_string()} {values}")
+
+
+def _columns_to_blame(connection: AppConnection, table: TableShape, row: _Row, error: psycopg.Error) -> list[str]:
+    diagnosis = error.diag
+    if diagnosis.column_name in table.columns:
+        return [str(diagnosis.column_name)]
+    for constraint in table.constraints:
+        if constraint.name == diagnosis.constraint_name:
+            return constraint.columns
+    if parameter := re.search(r"portal parameter \$(\d+)", diagnosis.context or ""):
+        return list(row.values)[int(parameter.group(1)) - 1 :][:1]
+    # Postgres does not say which value was too long or too large for its column, so each is tried alone.
+    connection.command("rollback to greenroom_rows")
+    for name, value in row.values.items():
+        probe = _statement(f"select v::text from json_to_record(:cell) as cell (v {table.columns[name].type})")
+        try:
+            connection.query(probe, {"cell": json.dumps({"v": value})})
+        except Refusal:
+            return [name]
+    return []
+
+
+def _move_sequences(connection: AppConnection, table: TableShape) -> None:
+    positions = {at.oid: at for at in read_positions(connection)}
+    for column in table.columns.values():
+        if at := positions.get(column.sequence or 0):
+            furthest = f"{'max' if at.step > 0 else 'min'}({_listed([column.name])})::numeric"
+            query = _statement(f"select trunc({furthest}) as used from {table.identifier.as_string()}")
+            used = connection.query(query, {})[0]["used"]
+            if used is not None and (int(used) - at.value) * at.step >= 0:
+                value = min(max(int(used), at.bounds[0]), at.bounds[1])
+                set_positions(connection, [dataclasses.replace(at, value=value, is_called=True)])
+
+
+def _check_deferred(
+    connection: AppConnection, shapes: Mapping[str, TableShape], rows: Mapping[str, list[_Row]]
+) -> None:
+    connection.command("savepoint greenroom_filled")
+    try:
+        connection.command("set constraints all immediate")
+    except Refusal as error:
+        if not isinstance(cause := error.__cause__, psycopg.errors.ForeignKeyViolation):
+            raise
+        connection.command("rollback to greenroom_filled")
+        for name, listed in rows.items():
+            for reference in shapes[name].references:
+                if (shapes[name].relation, reference.name) == (cause.diag.table_name, cause.diag.constraint_name):
+                    for row in _orphans(connection, listed, reference, shapes[str(reference.parent)]):
+                        raise row.failure(error.message, reference.columns) from error
+        raise
+
+
+def _orphans(connection: AppConnection, rows: list[_Row], reference: Constraint, parent: TableShape) -> Iterator[_Row]:
+    matches = f"({_listed(reference.parent_columns)}) = ({_marks(reference.columns)})"
+    query = _statement(f"select 1 from {parent.identifier.as_string()} where {matches}")
+    for row in rows:
+        is_given = all(row.values.get(name) is not None for name in reference.columns)
+        if is_given and not connection.query(query, _bound(row.values, reference.columns)):
+            yield row
+
+
+def _statement(text: str) -> Statement:
+    (statement,) = split_statements(text)
+    return statement
+
+
+def _listed(columns: Sequence[str]) -> str:
+    return ", ".join(sql.Identifier(name).as_string() for name in columns)
+
+
+def _marks(columns: Sequence[str]) -> str:
+    return ", ".join(f":v{index}" for index in range(len(columns)))
+
+
+def _bound(values: Mapping[str, Any], columns: Sequence[str] | Mapping[str, Any]) -> dict[str, Any]:
+    return {f"v{index}": values[name] for index, name in enumerate(columns)}
