@@ -35,6 +35,11 @@ class Draft:
             node[leaf] = clean_text(unix_newlines(post[name]))
         return cls({key: _with_lists(value) for key, value in tree.items()})
 
+    @classmethod
+    def showing(cls, values: dict[str, Any]) -> "Draft":
+        """Stored values, as a browser would send them back untouched."""
+        return cls(_as_posted(values))
+
     @property
     def form(self) -> "Field":
         return Field(self, "", self.values)
@@ -107,6 +112,19 @@ class Field:
         return self.field_draft.errors.get(self.field_name, [])
 
     @property
+    def field_holds_errors(self) -> bool:
+        return any(name.startswith(f"{self.field_name}.") for name in self.field_draft.errors)
+
+    @property
+    def field_was_added(self) -> bool:
+        return self.field_name == self.field_draft.added
+
+    @property
+    def field_ticked(self) -> list[str]:
+        """The values of a group of checkboxes."""
+        return [item.field_text for item in self]
+
+    @property
     def field_is_new(self) -> bool:
         return self.field_name.rpartition(".")[0] == self.field_draft.added
 
@@ -116,6 +134,17 @@ class Field:
     def given(self, key: str) -> str | None:
         """What was typed, or None for a blank."""
         return self.text(key) if self.text(key).strip() else None
+
+    def reject(self, message: str) -> None:
+        self.field_draft.reject(self.field_name, message)
+
+
+def _as_posted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_posted(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_posted(item) for item in value]
+    return unix_newlines(value) if isinstance(value, str) else value
 
 
 def _with_lists(node: Any) -> Any:

@@ -12,8 +12,9 @@ from blueprint.spec.scalars import Unquoted, resolve
 _BLOCK_SAFE = re.compile(r"\S.*[^\n]\n?", re.DOTALL)
 
 
-def write_yaml(data: dict[str, Any]) -> str:
+def write_yaml(data: dict[str, Any] | list[Any], *, one_line: bool = False) -> str:
     yaml = YAML()
+    yaml.default_flow_style = one_line
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.width = 1_000_000
     out = io.StringIO()
@@ -32,7 +33,7 @@ def _styled(value: Any) -> Any:
 
 
 def _styled_text(text: str, *, block: bool) -> object:
-    if block and "\n" in text and _BLOCK_SAFE.fullmatch(text) and text.replace("\n", "").isprintable():
+    if block and "\n" in text and _BLOCK_SAFE.fullmatch(text) and re.sub("[\n\t]", "", text).isprintable():
         return LiteralScalarString(text)
     if not text.isprintable() or resolve(Unquoted(text)) != text or text == "<<":
         return DoubleQuotedScalarString(text)

@@ -75,6 +75,8 @@ def field(
     pairs = [(choice, choice) if isinstance(choice, str) else choice for choice in choices]
     if kind == "select" and of.field_text and of.field_text not in dict(pairs):
         pairs.append((of.field_text, f"{of.field_text} (not in this version)"))
+    if kind == "checkboxes":
+        pairs += [(value, f"{value} (not in this version)") for value in of.field_ticked if value not in dict(pairs)]
     if kind == "text" and "\n" in of.field_text:
         kind = "textarea"
     rows = min(max(options.pop("rows", 2), of.field_text.count("\n") + 1), 24)

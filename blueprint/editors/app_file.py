@@ -1,0 +1,41 @@
+"""`app.yaml` as plain data for editors to change, and the way back to its text."""
+
+from contextlib import suppress
+from typing import Any
+
+from ruamel.yaml.error import YAMLError
+
+from blueprint.spec.base import digest_of
+from blueprint.spec.folder import APP_FILE
+from blueprint.spec.models import AppFile
+from blueprint.spec.problems import InvalidData, InvalidFiles
+from blueprint.spec.references import app_mistakes
+from blueprint.spec.yaml_patcher import Renames, patch_yaml, rewrite_yaml
+from blueprint.spec.yaml_reader import read_yaml
+
+Data = dict[str, Any]
+
+
+def checked(data: Data) -> AppFile:
+    """Raises InvalidData."""
+    app = AppFile.parse(data)
+    if mistakes := list(app_mistakes(app)):
+        raise InvalidData(mistakes)
+    return app
+
+
+def edited_text(text: str, before: AppFile, after: AppFile, renames: Renames) -> str:
+    with suppress(InvalidFiles, YAMLError):
+        patched = patch_yaml(text, _as_written(before), _as_written(after), renames)
+        if digest_of(read_yaml(APP_FILE, patched).parse(AppFile).as_data()) == digest_of(after.as_data()):
+            return patched
+    return rewrite_yaml(text, {"version": 1} | _as_written(after))
+
+
+def _as_written(app: AppFile) -> Data:
+    data = app.as_data()
+    for tool in data.get("tools", {}).values():
+        for name, schema in tool.get("parameters", {}).items():
+            if list(schema) == ["type"] and isinstance(schema["type"], str):
+                tool["parameters"][name] = schema["type"]
+    return data

@@ -1,0 +1,25 @@
+"""Who may use a tool or see a page. It is everyone only when the builder says so, never for want of a tick."""
+
+from blueprint.drafts import Field
+from blueprint.editors.app_file import Data
+from blueprint.spec.models import AppFile
+
+_AUDIENCES = (("everyone", "Everyone who is signed in"), ("some", "Only some roles"))
+
+
+def audience_to_form(entry: Data, app: AppFile) -> Data:
+    ticked = [name for name in app.roles if name in entry.get("roles", ())]
+    return {"audience": "some" if "roles" in entry else "everyone", "roles": ticked}
+
+
+def audience_from_form(form: Field) -> Data:
+    if form.text("audience") == "everyone":
+        return {}
+    if not form["roles"].field_ticked:
+        form["roles"].reject("Tick at least one role.")
+    return {"roles": form["roles"].field_ticked}
+
+
+def audience_choices(app: AppFile) -> Data:
+    roles = [(name, f"{name} (public)" if role.public else name) for name, role in app.roles.items()]
+    return {"audiences": _AUDIENCES, "roles": roles}

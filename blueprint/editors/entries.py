@@ -1,0 +1,178 @@
+"""Adding, editing, renaming and deleting one named entry of `app.yaml`, whatever its kind."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import ClassVar
+
+from django.db import transaction
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+
+from blueprint import extensions
+from blueprint.drafts import Field
+from blueprint.editors import mentions
+from blueprint.editors.app_file import Data
+from blueprint.editors.saving import Editing
+from blueprint.editors.typed import read_changes
+from blueprint.models import App, Version
+from blueprint.pages import AppRequest, app_page
+from blueprint.spec.folder import APP_FILE, Files
+from blueprint.spec.models import AppFile
+from blueprint.spec.problems import KeyPath
+from blueprint.spec.text import unix_newlines
+from blueprint.spec.yaml_writer import write_yaml
+
+_LONGEST_NAME = 100
+
+
+class Kind:
+    """How one section's entries go to a form and come back."""
+
+    noun: ClassVar[str]
+    namespace: ClassVar[str]
+
+    @property
+    def section(self) -> str:
+        return f"{self.noun}s"
+
+    def to_form(self, entry: Data, app: AppFile) -> Data:
+        """`entry` is empty for a new one."""
+        return dict(entry)
+
+    def from_form(self, form: Field) -> Data:
+        raise NotImplementedError
+
+    def fields(self, form: Field) -> Mapping[KeyPath, str]:
+        """The field that each path within the entry comes from."""
+        raise NotImplementedError
+
+    def choices(self, app: App) -> Data:
+        """What its template needs besides the form."""
+        return {}
+
+    def prove(self, app: App, form: Field, entry: Data) -> None:
+        """Rejects on the form what only a database can show to be wrong."""
+
+
+@app_page
+def edit(request: AppRequest, kind: Kind, name: str | None = None) -> HttpResponse:
+    def shown() -> Data:
+        entry = {} if name is None else _existing(request, kind, name)
+        return kind.to_form(entry, request.app.latest.blueprint.app) | {"name": name or ""}
+
+    editing = Editing.start(request, shown)
+    if editing.wants_to_save:
+        with transaction.atomic():
+            request.app.lock()
+            if _save(editing, kind, name):
+                return redirect(request.app.url(f"{kind.namespace}:index"))
+    context = editing.context | kind.choices(request.app) | _page_context(editing, kind, name)
+    return render(request, f"editors/{kind.noun}_form.html", context)
+
+
+@app_page
+def delete(request: AppRequest, kind: Kind, name: str) -> HttpResponse:
+    editing = Editing.start(request, dict)
+    with transaction.atomic():
+        if editing.wants_to_save:
+            request.app.lock()
+        _existing(request, kind, name)
+        data = editing.app.as_data()
+        del data[kind.section][name]
+        referrers = mentions.referrers(data, kind.section, name)
+        reason = None if data["roles"] else "An app needs at least one role. Add another first."
+        if editing.wants_to_save and not (referrers or reason) and _delete(editing, kind, name, data):
+            return redirect(request.app.url(f"{kind.namespace}:index"))
+    context = editing.context | _page_context(editing, kind, name) | {"referrers": referrers, "reason": reason}
+    return render(request, "editors/delete.html", context)
+
+
+def _save(editing: Editing, kind: Kind, name: str | None) -> bool:
+    form, data = editing.draft.form, editing.app.as_data()
+    entries = data.setdefault(kind.section, {})
+    old = name if name in entries else None
+    if name is not None and _meets_newer_save(editing, kind, name, "Save"):
+        return False
+    new = _typed_name(form["name"], old, entries)
+    stored = entries.get(old, {})
+    entry = read_changes(form, stored, kind.to_form(stored, editing.app), kind.from_form)
+    # Under a name that is refused, the rest is still checked.
+    key = new or old or "_"
+    if old and old != key:
+        mentions.rename(data, kind.section, old, key)
+    data[kind.section][key] = entry
+    fields = {(kind.section, key, *path): field for path, field in {(): "name", **kind.fields(form)}.items()}
+    kind.prove(editing.request.app, form, entry)
+    if (app := editing.check(data, fields)) is None:
+        return False
+    if old is None or old == key:
+        return editing.land_app(app, f"{'Edited' if old else 'Added'} the {kind.noun} {key}", {})
+    advice = _old_name_advice(editing, kind, old, app.as_data())
+    return editing.land_app(app, f"Renamed the {kind.noun} {old} to {key}", {(kind.section, old): key}, advice)
+
+
+def _delete(editing: Editing, kind: Kind, name: str, data: Data) -> bool:
+    if _meets_newer_save(editing, kind, name, "Delete") or (app := editing.check(data, {})) is None:
+        return False
+    return editing.land_app(app, f"Deleted the {kind.noun} {name}", {}, _old_name_advice(editing, kind, name, data))
+
+
+def _typed_name(field: Field, old: str | None, taken: Iterable[str]) -> str | None:
+    if old is not None and field.field_text == unix_newlines(old):
+        return old
+    name = field.field_text.strip()
+    if not name:
+        field.reject("Give it a name.")
+    elif len(name) > _LONGEST_NAME:
+        field.reject(f"A name may be at most {_LONGEST_NAME} characters.")
+    elif name != old and name in taken:
+        field.reject(f"Another one is already named `{name}`.")
+    else:
+        return name
+    return None
+
+
+def _meets_newer_save(editing: Editing, kind: Kind, name: str, verb: str) -> bool:
+    entries, opened = _entries(editing.latest, kind), editing.opened
+    names, subject = [name], f"Someone else changed this {kind.noun} after you opened it."
+    advice = f"{verb} again to {'replace their change with yours' if verb == 'Save' else 'go ahead'}."
+    if name not in entries and opened and name in (known := _entries(opened, kind)):
+        names += [other for other in entries if other not in known]
+        subject = f"Someone else renamed or deleted this {kind.noun} after you opened it."
+        advice = f"Save again to add yours as a new {kind.noun}."
+    return editing.meets_newer_save(partial(_as_file, kind, names), f"{subject} {advice}")
+
+
+def _as_file(kind: Kind, names: list[str], version: Version) -> Files:
+    entries = {name: entry for name, entry in _entries(version, kind).items() if name in names}
+    return {APP_FILE: write_yaml(entries) if entries else ""}
+
+
+def _old_name_advice(editing: Editing, kind: Kind, name: str, data: Data) -> list[str]:
+    app = editing.request.app
+    others = {file: text for section in extensions.folder_sections for file, text in section.export(app).items()}
+    places = mentions.possible_uses(data, others, kind.section, name)
+    return [f"The old name `{name}` may still be used in {', '.join(places)}."] if places else []
+
+
+def _entries(version: Version, kind: Kind) -> dict[str, Data]:
+    entries: dict[str, Data] = version.blueprint.app.as_data().get(kind.section, {})
+    return entries
+
+
+def _existing(request: AppRequest, kind: Kind, name: str) -> Data:
+    if (entry := _entries(request.app.latest, kind).get(name)) is None:
+        raise Http404
+    return entry
+
+
+def _page_context(editing: Editing, kind: Kind, name: str | None) -> Data:
+    url = editing.request.app.url
+    exists = name in _entries(editing.latest, kind)
+    return {
+        "noun": kind.noun,
+        "name": name,
+        "section": kind.namespace.capitalize(),
+        "index_url": url(f"{kind.namespace}:index"),
+        "delete_url": url(f"{kind.namespace}:delete_{kind.noun}", name) if exists else None,
+    }

@@ -1,0 +1,107 @@
+"""What refers to a role, tool, notification or signal by its name."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from blueprint.editors.app_file import Data
+from blueprint.spec.folder import Files
+
+# The function that takes each kind of name, and the argument's position and keyword.
+_CALLS = {"roles": ("invite", 1, "role"), "notifications": ("notify", 0, None), "signals": ("signal", 0, None)}
+
+
+def referrers(app: Data, section: str, name: str) -> list[str]:
+    places = [place for place, holder, key in _slots(app, section) if holder[key] == name]
+    places += [place for place, part in _with_python(app) if _literals(part["python"], section, name)]
+    return list(dict.fromkeys(places))
+
+
+def rename(app: Data, section: str, old: str, new: str) -> None:
+    """Changes `app`: the entry keeps its place, and what certainly refers to it follows."""
+    app[section] = {new if name == old else name: entry for name, entry in app[section].items()}
+    for _, holder, key in _slots(app, section):
+        if holder[key] == old:
+            holder[key] = new
+    for _, part in _with_python(app):
+        code = part["python"].encode()
+        for start, end in sorted(_literals(part["python"], section, old), reverse=True):
+            # Inside an f-string a literal's place is not reliable, and its quotes are not free to choose.
+            if code[start:end].decode(errors="replace") in (repr(old), json.dumps(old, ensure_ascii=False)):
+                literal = repr(new) if code[start:end].startswith(b"'") else json.dumps(new, ensure_ascii=False)
+                code = code[:start] + literal.encode() + code[end:]
+        part["python"] = code.decode()
+
+
+def possible_uses(app: Data, others: Files, section: str, name: str) -> list[str]:
+    """Where an old name still stands, and only the builder can tell whether it means this."""
+    if section == "tools":
+        texts = {"the agent's instructions": app.get("agent", {}).get("instructions", "")}
+        texts |= {f"the role `{key}`": role.get("instructions", "") for key, role in app["roles"].items()}
+        texts |= {f"the tool `{key}`": tool.get("description", "") for key, tool in app.get("tools", {}).items()}
+        places = [place for place, text in texts.items() if _has_word(text, name)]
+    elif section in _CALLS:
+        places = [place for place, code in _code(app) if f"'{name}'" in code or f'"{name}"' in code]
+    else:
+        return []
+    return list(dict.fromkeys(places + [f"`{file}`" for file, text in others.items() if _has_word(text, name)]))
+
+
+def _has_word(text: str, name: str) -> bool:
+    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
+
+
+def _slots(app: Data, section: str) -> Iterator[tuple[str, Any, str | int]]:
+    """Each place that holds a name of this section: its description, and the container and key."""
+    key = section.removesuffix("s")
+    for number, example in enumerate(app.get("agent", {}).get("examples", ()), 1):
+        if key in example:
+            yield f"worked example {number}", example, key
+    for place, part in _parts(app, "tools", "pages"):
+        if section == "roles":
+            yield from ((place, part["roles"], index) for index in range(len(part.get("roles", ()))))
+        elif section == "tools":
+            yield from ((place, block, "form") for block in part.get("blocks", ()) if "form" in block)
+
+
+def _parts(app: Data, *sections: str) -> Iterator[tuple[str, Data]]:
+    for section in sections:
+        for name, part in app.get(section, {}).items():
+            yield f"the {section.removesuffix('s')} `{name}`", part
+
+
+def _with_python(app: Data) -> Iterator[tuple[str, Data]]:
+    return ((place, part) for place, part in _parts(app, "tools", "hooks") if "python" in part)
+
+
+def _code(app: Data) -> Iterator[tuple[str, str]]:
+    for place, part in _parts(app, "roles", "tools", "hooks", "pages"):
+        for holder in (part, *part.get("blocks", ())):
+            yield from ((place, holder[key]) for key in ("profile", "sql", "python", "table") if key in holder)
+
+
+def _literals(body: str, section: str, name: str) -> list[tuple[int, int]]:
+    """Where the code passes this very name to `invite`, `notify` or `signal`, in bytes."""
+    if section not in _CALLS:
+        return []
+    function, position, keyword = _CALLS[section]
+    with warnings.catch_warnings(action="ignore"):
+        tree = ast.parse(body)
+    lines = body.encode().splitlines(keepends=True)
+
+    def offset(line: int | None, column: int | None) -> int:
+        return sum(map(len, lines[: (line or 1) - 1])) + (column or 0)
+
+    return [
+        (offset(node.lineno, node.col_offset), offset(node.end_lineno, node.end_col_offset))
+        for call in ast.walk(tree)
+        if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and call.func.id == function
+        for node in (
+            *call.args[position : position + 1],
+            *(each.value for each in call.keywords if each.arg == keyword),
+        )
+        if isinstance(node, ast.Constant) and node.value == name
+    ]

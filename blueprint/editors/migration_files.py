@@ -1,0 +1,159 @@
+"""Adding, editing, renaming and deleting a migration. Each change is proved on a throwaway database first."""
+
+from functools import partial
+
+from django.db import transaction
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+
+from blueprint.editors.app_file import Data
+from blueprint.editors.migration_names import next_migration
+from blueprint.editors.saving import Editing
+from blueprint.editors.schema import Schema, schema_of
+from blueprint.models import Version
+from blueprint.pages import AppRequest, app_page
+from blueprint.runtime.ledger import rewritten_history
+from blueprint.spec.folder import MIGRATIONS, Files, check_files, migrations_in, natural_order
+from blueprint.spec.models import AppFile
+from blueprint.spec.problems import InvalidFiles
+from blueprint.spec.sql_lexer import split_statements
+
+_LONGEST_NAME = 200
+_APPLIED = "This migration is applied to the live database, so it cannot change. Make the change in a new migration."
+
+
+@app_page
+def edit(request: AppRequest, name: str | None = None) -> HttpResponse:
+    file = name and f"{MIGRATIONS}/{name}"
+    editing = Editing.start(request, lambda: {"name": name, "sql": _existing(request, file)} if file else {})
+    if editing.wants_to_save:
+        with transaction.atomic():
+            request.app.lock()
+            if _save(editing, file):
+                return redirect(request.app.url("data:index"))
+    context = editing.context | _page_context(editing, name)
+    is_read_only = request.method != "POST" and context["applied"] and context["applied"].is_whole
+    return render(request, f"editors/migration{'' if is_read_only else '_form'}.html", context)
+
+
+@app_page
+def delete(request: AppRequest, name: str) -> HttpResponse:
+    file, editing = f"{MIGRATIONS}/{name}", Editing.start(request, dict)
+    conflict = "Someone else changed this migration after you opened it. Delete again to go ahead."
+    with transaction.atomic():
+        if editing.wants_to_save:
+            request.app.lock()
+        _existing(request, file)
+        files = _without(editing.latest.files, file)
+        reason = _APPLIED if file in request.app.applied_migrations() else _what_needs(editing, files)
+        may_go = editing.wants_to_save and not reason and not editing.meets_newer_save(partial(_only, file), conflict)
+        if may_go and editing.land(files, f"Deleted the migration {name}"):
+            return redirect(request.app.url("data:index"))
+    return render(request, "editors/delete.html", editing.context | _page_context(editing, name) | {"reason": reason})
+
+
+def _save(editing: Editing, file: str | None) -> bool:
+    form, stored = editing.draft.form, _texts(editing.latest)
+    if file and editing.meets_newer_save(partial(_only, file), _conflict(exists=file in stored)):
+        return False
+    old, sql = file if file in stored else None, form.text("sql")
+    new = f"{MIGRATIONS}/{form.text('name').strip()}" if file else next_migration(list(stored), form.text("name"))
+    is_same_text = old is not None and sql == stored[old]
+    if is_same_text and new == old:
+        return editing.land(editing.latest.files, "")
+    applied = editing.request.app.applied_migrations()
+    if old in applied and applied[old].is_whole:
+        form["sql"].reject(_APPLIED)
+        return False
+    files = _without(editing.latest.files, old)
+    if new != old and (mistake := _name_mistake(new, files, list(applied))):
+        form["name"].reject(mistake)
+    if not is_same_text and not any(split_statements(sql)):
+        form["sql"].reject("Write at least one SQL statement.")
+    files[new] = editing.latest.files[old] if is_same_text else sql
+    for problem in rewritten_history(applied, migrations_in(files)):
+        form["sql" if new == old else "name"].reject(problem.message)
+    if editing.draft.errors:
+        return False
+    schema = schema_of(editing.request.app, migrations_in(files))
+    if schema.failure and schema.failed_file in (new, None):
+        form["sql"].reject(schema.failure)
+        return False
+    # A change to a table can take two saves, such as this migration and then its hook.
+    if (others := _trouble(schema, editing.app)) and not form.given("anyway"):
+        form["sql"].reject(others)
+        editing.draft.values["offers_anyway"] = "yes"
+        return False
+    verb = "Added" if old is None else "Edited" if old == new else "Renamed"
+    names = " to ".join(each.removeprefix(f"{MIGRATIONS}/") for each in dict.fromkeys([old or new, new]))
+    return editing.land(files, f"{verb} the migration {names}", [f"Still to fix: {others}"] if others else [])
+
+
+def _conflict(*, exists: bool) -> str:
+    if exists:
+        return "Someone else changed this migration after you opened it. Save again to replace their change with yours."
+    return "Someone else renamed or deleted this migration after you opened it. Save again to add yours as a new one."
+
+
+def _name_mistake(file: str, others: Files, applied: list[str]) -> str | None:
+    try:
+        check_files({file: ""})
+    except InvalidFiles:
+        return "This cannot be a file's name. Use letters, digits, `_` and `-`."
+    if not file.lower().endswith(".sql") or "/." in file or len(file.encode()) > _LONGEST_NAME:
+        return f"The name ends in `.sql`, does not start with a dot, and has at most {_LONGEST_NAME} characters."
+    for other in others:
+        shorter, longer = sorted((f"{file.casefold()}/", f"{other.casefold()}/"), key=len)
+        if longer.startswith(shorter):
+            return f"There is already a file `{other}`."
+    if later := [other for other in applied if natural_order(other) > natural_order(file)]:
+        return f"It would come before `{later[0]}`, which the live database has already had. Give it a higher number."
+    return None
+
+
+def _trouble(schema: Schema, app: AppFile) -> str | None:
+    missing = [
+        f"The hook `{name}` is on the table `{app.hooks[name].table}`, which the migrations would not make."
+        for name in schema.stray_hooks(app)
+    ]
+    return schema.problem or " ".join(missing) or None
+
+
+def _what_needs(editing: Editing, files: Files) -> str | None:
+    """What would break without it. Where the migrations are broken already, deleting one may be the cure."""
+    before, after = schema_of(editing.request.app), schema_of(editing.request.app, migrations_in(files))
+    if before.failed_file or (not after.failure and after.stray_hooks(editing.app) == before.stray_hooks(editing.app)):
+        return None
+    return f"The rest of the app needs it. {_trouble(after, editing.app)}" if _trouble(after, editing.app) else None
+
+
+def _texts(version: Version) -> dict[str, str]:
+    return {step.file: step.sql for step in version.blueprint.migrations}
+
+
+def _only(file: str, version: Version) -> Files:
+    return {name: text for name, text in _texts(version).items() if name == file}
+
+
+def _without(files: Files, file: str | None) -> dict[str, str]:
+    return {name: text for name, text in files.items() if name != file}
+
+
+def _existing(request: AppRequest, file: str) -> str:
+    if (text := _texts(request.app.latest).get(file)) is None:
+        raise Http404
+    return text
+
+
+def _page_context(editing: Editing, name: str | None) -> Data:
+    app, file, stored = editing.request.app, f"{MIGRATIONS}/{name}", _texts(editing.latest)
+    applied = app.applied_migrations().get(file)
+    return {
+        "noun": "migration",
+        "name": name,
+        "section": "Data",
+        "index_url": app.url("data:index"),
+        "delete_url": app.url("data:delete_migration", name) if file in stored and not applied else None,
+        "applied": applied,
+        "next_name": next_migration(list(stored), "add due dates").removeprefix(f"{MIGRATIONS}/"),
+    }

@@ -1,0 +1,46 @@
+"""Outbound: the notifications and signals that code may send."""
+
+from collections.abc import Mapping
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from blueprint.drafts import Field
+from blueprint.editors.app_file import Data
+from blueprint.editors.entries import Kind
+from blueprint.editors.mentions import referrers
+from blueprint.editors.typed import tidy
+from blueprint.pages import AppRequest, app_page
+from blueprint.spec.problems import KeyPath
+
+
+@app_page
+def index(request: AppRequest) -> HttpResponse:
+    app = request.app.latest.blueprint.app.as_data()
+    context = {
+        section: [(name, entry, referrers(app, section, name)) for name, entry in app.get(section, {}).items()]
+        for section in ("notifications", "signals")
+    }
+    return render(request, "editors/outbound.html", context)
+
+
+class Notifications(Kind):
+    noun, namespace = "notification", "outbound"
+
+    def from_form(self, form: Field) -> Data:
+        if not form.given("subject"):
+            form["subject"].reject("Give it a subject.")
+        return {"subject": form.text("subject").strip(), "body": tidy(form.text("body"))}
+
+    def fields(self, form: Field) -> Mapping[KeyPath, str]:
+        return {("subject",): "subject", ("body",): "body"}
+
+
+class Signals(Kind):
+    noun, namespace = "signal", "outbound"
+
+    def from_form(self, form: Field) -> Data:
+        return {"description": tidy(form.text("description"))}
+
+    def fields(self, form: Field) -> Mapping[KeyPath, str]:
+        return {("description",): "description"}

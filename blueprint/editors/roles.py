@@ -1,0 +1,42 @@
+"""Roles: who talks to the app."""
+
+from collections.abc import Mapping
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from blueprint.drafts import Field
+from blueprint.editors.app_file import Data
+from blueprint.editors.entries import Kind
+from blueprint.editors.typed import tidy
+from blueprint.pages import AppRequest, app_page
+from blueprint.spec.models import AppFile
+from blueprint.spec.problems import KeyPath
+
+
+@app_page
+def index(request: AppRequest) -> HttpResponse:
+    app = request.app.latest.blueprint.app
+    roles = [(name, role, list(app.tools_for(name))) for name, role in app.roles.items()]
+    return render(request, "editors/roles.html", {"roles": roles})
+
+
+class Roles(Kind):
+    noun, namespace = "role", "roles"
+
+    def to_form(self, entry: Data, app: AppFile) -> Data:
+        return entry | {"email": entry.get("user", {}).get("email"), "public": "yes" * entry.get("public", False)}
+
+    def from_form(self, form: Field) -> Data:
+        email, is_public = form.text("email").strip(), bool(form.given("public"))
+        if email and is_public:
+            form["email"].reject("Nobody signs in to a public role. Clear this, or untick “Public”.")
+        return {
+            "instructions": tidy(form.text("instructions")),
+            "user": {"email": email} if email and not is_public else None,
+            "profile": tidy(form.text("profile")) or None,
+            "public": is_public,
+        }
+
+    def fields(self, form: Field) -> Mapping[KeyPath, str]:
+        return {("user",): "email", ("profile",): "profile"}

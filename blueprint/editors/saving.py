@@ -1,0 +1,108 @@
+"""What every editor's save shares: noticing a newer save, checking the whole app, and landing one version."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from django.contrib import messages
+
+from blueprint.differences import ChangedFile, changed_files
+from blueprint.drafts import Draft
+from blueprint.editors.app_file import Data, checked, edited_text
+from blueprint.models import Version
+from blueprint.pages import AppRequest
+from blueprint.spec.folder import APP_FILE, Files
+from blueprint.spec.models import AppFile
+from blueprint.spec.problems import InvalidData, InvalidFiles, KeyPath, Mistake
+from blueprint.spec.yaml_patcher import Renames, is_same
+from blueprint.versions import land_version
+
+
+@dataclass
+class Editing:
+    """One request to an editor. To save, take `app.lock()` in a transaction first."""
+
+    request: AppRequest
+    draft: Draft
+    their_change: list[ChangedFile] = field(default_factory=list)
+
+    @classmethod
+    def start(cls, request: AppRequest, shown: Callable[[], Data]) -> "Editing":
+        if request.method != "POST":
+            return cls(request, Draft.showing(shown() | {"version": str(request.app.latest.number)}))
+        draft = Draft.from_post(request.POST)
+        draft.apply(draft.form.text("action"))
+        return cls(request, draft)
+
+    @property
+    def wants_to_save(self) -> bool:
+        return self.request.method == "POST" and not self.draft.form.text("action")
+
+    @property
+    def latest(self) -> Version:
+        return self.request.app.latest
+
+    @property
+    def app(self) -> AppFile:
+        return self.latest.blueprint.app
+
+    @property
+    def opened(self) -> Version | None:
+        """The version that the form was filled from."""
+        number = self.draft.form.text("version")
+        is_number = number.isdecimal() and len(number) < 10
+        return self.request.app.versions.defer("files").filter(number=int(number)).first() if is_number else None
+
+    @property
+    def context(self) -> Data:
+        return {"draft": self.draft, "form": self.draft.form, "their_change": self.their_change}
+
+    def meets_newer_save(self, part: Callable[[Version], Files], message: str) -> bool:
+        """Refuses if this part has changed since the form was opened. The next try is deliberate, and is let by."""
+        opened = self.opened
+        before, after = part(opened) if opened else {}, part(self.latest)
+        if before == after:
+            return False
+        self.their_change = changed_files(before, after)
+        self.draft.reject("", message)
+        self.draft.values["version"] = str(self.latest.number)
+        return True
+
+    def check(self, data: Data, fields: Mapping[KeyPath, str]) -> AppFile | None:
+        """None if the draft has mistakes. `fields` names the field that each path came from."""
+        try:
+            app = checked(data)
+        except InvalidData as invalid:
+            marked = set(self.draft.errors) - {""}
+            for mistake in invalid.mistakes:
+                paths = (mistake.path[:length] for length in range(len(mistake.path), 0, -1))
+                name = next((fields[path] for path in paths if path in fields), None)
+                if name not in marked:
+                    self.draft.reject(name or "", mistake.message if name else _elsewhere(mistake))
+            return None
+        return None if self.draft.errors else app
+
+    def land_app(self, app: AppFile, note: str, renames: Renames, advice: Sequence[str] = ()) -> bool:
+        files = self.latest.files
+        if not is_same(app.as_data(), self.app.as_data()):
+            files = files | {APP_FILE: edited_text(files[APP_FILE], self.app, app, renames)}
+        return self.land(files, note, advice)
+
+    def land(self, files: Files, note: str, advice: Sequence[str] = ()) -> bool:
+        if files == self.latest.files:
+            messages.info(self.request, "Nothing changed, so no new version was made.")
+            return True
+        try:
+            version = land_version(self.request.app, files, self.request.user, note)
+        except InvalidFiles as invalid:
+            for problem in invalid.problems:
+                self.draft.reject("", problem.message)
+            return False
+        messages.success(self.request, " ".join([f"{note}. Saved as {version}.", *advice]))
+        return True
+
+
+def _elsewhere(mistake: Mistake) -> str:
+    match mistake.path:
+        case (str(section), str(name), *_) if section != "agent":
+            return f"This would break the {section.removesuffix('s')} `{name}`: {mistake.message}"
+    return mistake.message

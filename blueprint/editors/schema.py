@@ -1,0 +1,58 @@
+"""The tables that a blueprint's migrations make, found by running them on a throwaway database."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from django.core.cache import cache
+
+from blueprint.databases import throwaway
+from blueprint.models import App
+from blueprint.runtime.catalog import TableShape, read_shapes
+from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
+from blueprint.spec.base import digest_of
+from blueprint.spec.models import AppFile, Blueprint, Migration
+
+_KEPT_SECONDS = 24 * 60 * 60
+
+
+@dataclass(frozen=True)
+class Schema:
+    tables: dict[str, TableShape] = field(default_factory=dict)
+    failure: str | None = None
+    """Why the tables are not known."""
+    failed_file: str | None = None
+
+    def table(self, written: str) -> TableShape | None:
+        return self.tables.get(written.removeprefix("public."))
+
+    def stray_hooks(self, app: AppFile) -> list[str]:
+        return [] if self.failure else [name for name, hook in app.hooks.items() if not self.table(hook.table)]
+
+    @property
+    def problem(self) -> str | None:
+        return f"`{self.failed_file}` fails. {self.failure}" if self.failed_file else self.failure
+
+
+def schema_of(app: App, migrations: Iterable[Migration] | None = None) -> Schema:
+    """Of the latest version, unless other migrations are given. A failure is not remembered: it may be passing."""
+    blueprint = tables_only(app, migrations)
+    key = f"schema:{app.pk}:{digest_of([step.sql for step in blueprint.migrations])}"
+    if isinstance(known := cache.get(key), Schema):
+        return known
+    try:
+        with throwaway(app, blueprint) as running, running.reading() as connection:
+            schema = Schema(read_shapes(connection))
+    except (SetupError, CodeError, DatabaseUnavailable) as error:
+        file = next((step.file for step in blueprint.migrations if str(error).startswith(f"{step.file}:")), None)
+        if file and isinstance(cause := error.__cause__, CodeError):
+            return Schema({}, f"Line {cause.line}: {cause.message}" if cause.line else cause.message, file)
+        return Schema({}, f"The migrations could not be tried on a throwaway database. {error}")
+    cache.set(key, schema, _KEPT_SECONDS)
+    return schema
+
+
+def tables_only(app: App, migrations: Iterable[Migration] | None = None) -> Blueprint:
+    """Without hooks, so that one on a missing table does not hide the tables that exist."""
+    latest = app.latest.blueprint
+    steps = latest.migrations if migrations is None else tuple(migrations)
+    return Blueprint(latest.app.model_copy(update={"hooks": {}}), steps)

@@ -1,0 +1,50 @@
+"""Tools: what the agent can do."""
+
+from collections.abc import Mapping
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from blueprint.drafts import Field
+from blueprint.editors.app_file import Data
+from blueprint.editors.audience import audience_choices, audience_from_form, audience_to_form
+from blueprint.editors.entries import Kind
+from blueprint.editors.parameters import TYPE_CHOICES, parameters_from_form, parameters_to_form
+from blueprint.editors.typed import tidy
+from blueprint.models import App
+from blueprint.pages import AppRequest, app_page
+from blueprint.spec.models import AppFile
+from blueprint.spec.problems import KeyPath
+
+
+@app_page
+def index(request: AppRequest) -> HttpResponse:
+    return render(request, "editors/tools.html", {"tools": list(request.app.latest.blueprint.app.tools.items())})
+
+
+class Tools(Kind):
+    noun, namespace = "tool", "tools"
+
+    def to_form(self, entry: Data, app: AppFile) -> Data:
+        language = "python" if "python" in entry else "sql"
+        return audience_to_form(entry, app) | {
+            "description": entry.get("description"),
+            "parameters": parameters_to_form(entry.get("parameters", {})),
+            "language": language,
+            "code": entry.get(language),
+        }
+
+    def from_form(self, form: Field) -> Data:
+        return audience_from_form(form) | {
+            "description": tidy(form.text("description")),
+            "parameters": parameters_from_form(form["parameters"]),
+            "python" if form.text("language") == "python" else "sql": tidy(form.text("code")),
+        }
+
+    def fields(self, form: Field) -> Mapping[KeyPath, str]:
+        fields: dict[KeyPath, str] = {("roles",): "roles", ("sql",): "code", ("python",): "code"}
+        return fields | {("parameters", row.text("name").strip()): row["name"].field_name for row in form["parameters"]}
+
+    def choices(self, app: App) -> Data:
+        languages = (("sql", "SQL"), ("python", "Python"))
+        return audience_choices(app.latest.blueprint.app) | {"languages": languages} | TYPE_CHOICES
