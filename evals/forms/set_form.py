@@ -5,16 +5,18 @@ from contextlib import suppress
 from typing import Any
 
 from blueprint.drafts import Draft, Field
+from blueprint.editors.schema import Schema
 from blueprint.runtime.values import load_json
 from blueprint.spec.problems import InvalidData, KeyPath
 from evals.forms.case_form import moment_text
+from evals.forms.seed_grids import grids_from_form, grids_to_form
 from evals.spec.models import SetSpec
 
 METHODS = (("", "Any"), "GET", "POST", "PUT", "PATCH", "DELETE")
 DATABASES = (("shared", "Share one database, in order"), ("per_case", "Each start from the seed, side by side"))
 
 
-def set_draft(spec: SetSpec, name: str) -> Draft:
+def set_draft(spec: SetSpec, name: str, schema: Schema) -> Draft:
     answers = [
         {
             "method": canned.method,
@@ -31,7 +33,9 @@ def set_draft(spec: SetSpec, name: str) -> Draft:
             "database": spec.database,
             "repeat": str(spec.repeat),
             "now": moment_text(spec.now),
-            "seed": spec.seed.model_dump(),
+            "auto_run": "yes" * spec.auto_run,
+            "required": "yes" * spec.required,
+            "seed": {"grids": grids_to_form(spec.seed.rows, schema), "sql": spec.seed.sql, "python": spec.seed.python},
             "http": answers,
             "web_search": [canned.model_dump(mode="json") for canned in spec.web_search],
         }
@@ -46,7 +50,12 @@ def read_set(draft: Draft, current: SetSpec) -> SetSpec | None:
         "database": form.given("database"),
         "repeat": form.given("repeat"),
         "now": form.given("now"),
-        "seed": {language: form["seed"].given(language) for language in ("sql", "python")},
+        "auto_run": bool(form.given("auto_run")),
+        "required": bool(form.given("required")),
+        "seed": {
+            "rows": grids_from_form(form["seed"]["grids"], current.seed.rows),
+            **{language: form["seed"].given(language) for language in ("sql", "python")},
+        },
         "http": [_canned_answer(answer) for answer in form["http"]],
         "web_search": [_canned_search(search) for search in form["web_search"]],
     }

@@ -24,6 +24,12 @@ def migrate_and_seed(app: RunningApp, eval_set: EvalSet) -> None:
 
 def apply_seed(app: RunningApp, eval_set: EvalSet) -> None:
     seed = eval_set.spec.seed
+    try:
+        if seed.rows:
+            app.seed_rows(seed.rows)
+    except CodeError as error:
+        problem = Problem(eval_set.file, None, f"The seed's rows failed. {error}")
+        raise SetupError(app.secrets.mask_text(str(problem))) from error
     for language, code, run in (("SQL", seed.sql, app.seed_sql), ("Python", seed.python, app.seed_python)):
         try:
             if code:

@@ -1,5 +1,6 @@
 """An eval set: seed code and an ordered list of cases."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -13,6 +14,7 @@ from blueprint.spec.base import FormatVersion, Spec, Text, digest_of
 from blueprint.spec.code import PythonBody
 from blueprint.spec.models import User
 from blueprint.spec.problems import KeyPath, UsageError
+from blueprint.spec.scalars import is_null, resolve
 from blueprint.spec.text import shorten, suggest
 from evals.spec.checks import JUDGED, Check, Intent
 
@@ -36,9 +38,20 @@ Moment = Annotated[
 ]
 
 
-class Seed(Spec):
-    """Runs once a trial, SQL first, and fires no hooks."""
+def _cell(written: Any) -> Any:
+    """A scalar stays the text that was typed, for Postgres to read as its column's type."""
+    if is_null(written):
+        return None
+    if isinstance(written, dict | list):
+        return resolve(written)
+    return str(written) if isinstance(written, str) else json.dumps(written)
 
+
+class Seed(Spec):
+    """Runs once a trial, and fires no hooks: rows first, then SQL, then Python."""
+
+    rows: dict[Text, tuple[dict[str, Annotated[Any, BeforeValidator(_cell)]], ...]] = {}
+    """Each table's rows. A column that is left out gets its default."""
     sql: Text | None = None
     python: PythonBody | None = None
 

@@ -7,9 +7,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from blueprint.drafts import Draft
+from blueprint.editors.schema import schema_of
 from blueprint.health import worker_is_alive
 from blueprint.pages import AppRequest, app_page
 from chat_agent.hosted import models_in_use
+from evals.forms.seed_grids import ADD_GRID, add_grid, grids_context, prove_rows
 from evals.forms.set_form import DATABASES, METHODS, read_set, set_draft
 from evals.models import StoredSet
 from evals.spec.models import SetSpec
@@ -68,12 +70,15 @@ def detail(request: AppRequest, slug: str) -> HttpResponse:
 def edit(request: AppRequest, slug: str | None = None) -> HttpResponse:
     stored = stored_set(request, slug) if slug else None
     current = stored.spec if stored else SetSpec()
+    schema = schema_of(request.app)
     if request.method != "POST":
-        draft = set_draft(current, str(stored or ""))
+        draft = set_draft(current, str(stored or ""), schema)
         draft.values["revision"] = str(stored.revision_id) if stored else ""
-    elif action := (draft := Draft.from_post(request.POST)).form.text("action"):
+    elif (action := (draft := Draft.from_post(request.POST)).form.text("action")) == ADD_GRID:
+        add_grid(draft, schema)
+    elif action:
         draft.apply(action)
-    elif spec := read_set(draft, current):
+    elif (spec := read_set(draft, current)) and _rows_go_in(request, draft, spec, current):
         try:
             if stored:
                 saved = sets.update_set(stored, spec, seen_revision=draft.form.text("revision"))
@@ -85,11 +90,14 @@ def edit(request: AppRequest, slug: str | None = None) -> HttpResponse:
         else:
             messages.success(request, f"Saved “{saved}”.")
             return redirect(request.app.url("evals:set", saved.slug))
-    return render(
-        request,
-        "evals/set_form.html",
-        {"set": stored, "draft": draft, "form": draft.form, "methods": METHODS, "databases": DATABASES},
-    )
+    context = {"set": stored, "draft": draft, "form": draft.form, "methods": METHODS, "databases": DATABASES}
+    return render(request, "evals/set_form.html", context | grids_context(draft.form["seed"], schema))
+
+
+def _rows_go_in(request: AppRequest, draft: Draft, spec: SetSpec, current: SetSpec) -> bool:
+    if spec.seed.rows and spec.seed.rows != current.seed.rows:
+        prove_rows(request.app, draft.form["seed"]["grids"], spec.seed.rows)
+    return not draft.errors
 
 
 @require_POST

@@ -1,0 +1,147 @@
+"""A seed's rows as grids, one for each table."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from blueprint.databases import throwaway
+from blueprint.drafts import Draft, Field
+from blueprint.editors.schema import Schema, tables_only
+from blueprint.models import App
+from blueprint.runtime.catalog import Column
+from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
+from blueprint.runtime.seed_rows import BadRow, SeedRows
+from blueprint.runtime.values import dump_json, load_json
+from blueprint.spec.text import unix_newlines
+
+ADD_GRID = "add:seed.grids"
+_MOST_ROWS = 200
+_MOST_CELLS = 4_000
+Row = Mapping[str, Any]
+
+
+def grids_to_form(seed: SeedRows, schema: Schema) -> list[dict[str, Any]]:
+    """A table that is too large for a form is only named, and its rows are kept."""
+    grids: list[dict[str, Any]] = []
+    room = _MOST_CELLS
+    for table, rows in seed.items():
+        columns = _column_names(table, rows, schema)
+        if len(rows) > _MOST_ROWS or len(rows) * len(columns) > room:
+            grids.append({"table": table, "kept": f"{len(rows):,}"})
+        else:
+            room -= len(rows) * len(columns)
+            grids.append({"table": table, "columns": columns, "rows": [_row_to_form(row, columns) for row in rows]})
+    return grids
+
+
+def add_grid(draft: Draft, schema: Schema) -> None:
+    seed = draft.form["seed"]
+    if (table := seed.text("table")) in _free_tables(seed, schema):
+        draft.apply(ADD_GRID)
+        draft.values["seed"]["grids"][-1] = {"table": table, "columns": _column_names(table, [], schema), "rows": [{}]}
+        draft.added = f"{draft.added}.rows.0"
+    if isinstance(seed.field_value, dict):
+        seed.field_value.pop("table", None)
+
+
+def grids_from_form(grids: Field, current: SeedRows) -> dict[str, Sequence[Row]]:
+    seed: dict[str, Sequence[Row]] = {}
+    for grid in grids:
+        table, columns = grid.text("table"), [column.field_text for column in grid["columns"]]
+        rows = current.get(table, ()) if grid.given("kept") else [_row_from_form(row, columns) for row in grid["rows"]]
+        if rows or current.get(table) == ():
+            seed[table] = rows
+    return seed
+
+
+def prove_rows(app: App, grids: Field, seed: SeedRows) -> None:
+    """Tries them on a throwaway database, and rejects a bad one on the form. If none can be had, a run will tell."""
+    try:
+        with suppress(SetupError, DatabaseUnavailable), throwaway(app, tables_only(app)) as running:
+            running.seed_rows(seed)
+    except BadRow as bad:
+        grid = next(grid for grid in grids if grid.text("table") == bad.table)
+        grid.reject(bad.message)
+        for index, column in enumerate(grid["columns"]):
+            if bad.row and column.field_text in bad.columns:
+                grid["rows"][str(bad.row - 1)]["cells"][str(index)].reject(bad.cause)
+    except CodeError as error:
+        grids.reject(error.message)
+
+
+def grids_context(seed: Field, schema: Schema) -> dict[str, Any]:
+    grids = []
+    for grid in seed["grids"]:
+        shape = schema.table(grid.text("table"))
+        columns = [(name, shape.columns.get(name.field_text) if shape else None) for name in grid["columns"]]
+        rows = [(row, _cells(row, columns)) for row in grid["rows"]]
+        grids.append({"field": grid, "columns": columns, "rows": rows})
+    return {"grids": grids, "free_tables": _free_tables(seed, schema), "schema_problem": schema.problem}
+
+
+def _cells(row: Field, columns: list[tuple[Field, Column | None]]) -> list[dict[str, Any]]:
+    stored = _stored(row)
+    return [
+        {
+            "field": row["cells"][str(index)],
+            "is_long": "\n" in row["cells"].text(str(index)),
+            "name": name,
+            "column": column,
+            "blank": _blank(name, column, stored),
+        }
+        for index, (name, column) in enumerate(columns)
+    ]
+
+
+def _blank(name: Field, column: Column | None, stored: Row) -> str:
+    """What a blank cell stands for."""
+    if name.field_text in stored and stored[name.field_text] in (None, ""):
+        return "no value" if stored[name.field_text] is None else "empty text"
+    return "" if column is None else "automatic" if column.sequence else column.plain_default
+
+
+def _free_tables(seed: Field, schema: Schema) -> list[str]:
+    used = {grid.text("table").removeprefix("public.") for grid in seed["grids"]}
+    return [name for name in schema.tables if name not in used]
+
+
+def _column_names(table: str, rows: Sequence[Row], schema: Schema) -> list[str]:
+    shape = schema.table(table)
+    known = [column.name for column in shape.columns.values() if not column.is_computed] if shape else []
+    return list(dict.fromkeys([*known, *(name for row in rows for name in row)]))
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else unix_newlines(value) if isinstance(value, str) else dump_json(value)
+
+
+def _row_to_form(row: Row, columns: list[str]) -> dict[str, Any]:
+    """The row carries the values that a cell cannot give back exactly, such as null and lists."""
+    odd = {name: value for name, value in row.items() if _text(value) != value or not value.strip()}
+    return {"cells": [_text(row.get(name)) for name in columns], "stored": dump_json(odd) if odd else ""}
+
+
+def _stored(row: Field) -> Row:
+    with suppress(ValueError):
+        if isinstance(stored := load_json(row.text("stored")), dict):
+            return stored
+    return {}
+
+
+def _row_from_form(row: Field, columns: list[str]) -> Row:
+    stored, values = _stored(row), {}
+    for index, name in enumerate(columns):
+        text = row["cells"].text(str(index))
+        if name in stored and text == _text(stored[name]):
+            values[name] = stored[name]
+        elif text.strip():
+            values[name] = _edited_list(text) if isinstance(stored.get(name), list) else text
+    return values
+
+
+def _edited_list(text: str) -> Any:
+    """A list stays one, because an array column would not read it as text."""
+    with suppress(ValueError):
+        if isinstance(value := load_json(text), list):
+            return value
+    return text
