@@ -1,0 +1,236 @@
+"""The App Blueprint's editors, and the seed's grids."""
+
+import re
+
+import pytest
+import requests
+from playwright.sync_api import expect
+
+from blueprint.spec.folder import EXAMPLE_FOLDER, parse_blueprint, read_folder
+from evals.spec.folder import parse_folder
+from tests.site.test_editing import press
+from tests.support.apps import app_files, case
+from tests.support.forms import Form
+
+RICH = {"type": "array", "items": {"type": "object", "properties": {"n": {"minimum": 1}}}, "default": [{"n": 1}]}
+ODD = {
+    "agent": {
+        "instructions": "\n  a\r\nb \n\n",
+        "examples": [
+            {"say": " 1 ", "reply": "no", "tool": "odd", "args": {"gone": 1, "s": "5"}, "result": [[], {"a: b": ""}]},
+            {"say": "a\nb", "reply": "c", "result": [{"n": 1.5, "t": "true", "x": None}, {"d": {"e": [1]}}]},
+        ],
+    },
+    "roles": {"a/b ~2F é": {"instructions": " x "}, "..": {}, "new": {}},
+    "tools": {
+        "odd": {
+            "roles": ["manager", "client"],
+            "parameters": {
+                "s": {"type": "string", "enum": [" a", "", "1.10"], "default": ""},
+                "n": {"default": "x", "type": "integer", "minimum": 1},
+                "any": {"type": ["string", "null"], "description": "two\nlines"},
+                "list": RICH,
+            },
+            "python": "\n\nreturn 1\t\n\n",
+        },
+        "nobody": {"roles": [], "sql": "select 1"},
+    },
+    "hooks": {"on?#%": {"table": "public.jobs", "after": ["delete", "insert"], "python": "pass"}},
+    "notifications": {" n ": {"subject": "a\nb"}},
+    "pages": {"é": {"title": " T ", "blocks": [{"form": "odd", "button": " Go "}, {"table": "select 1\n\n"}]}},
+}
+
+
+class Builder:
+    def __init__(self, api, files):
+        api.push(files, slug="shop")
+        self.api, self.session = api, requests.Session()
+        self.session.get(api.sign_in_link())
+
+    def open(self, path):
+        return Form(self.session, self.session.get(self.api.page_url(path)))
+
+    def edit(self, path):
+        return self.open(f"blueprint/{path}/")
+
+    @property
+    def files(self):
+        return self.api.get("/apps/shop/folder")["files"]
+
+    @property
+    def spec(self):
+        return parse_blueprint(self.files).app
+
+    @property
+    def app(self):
+        return self.api.member.workspace.apps.get(slug="shop")
+
+
+@pytest.fixture
+def builder(api):
+    return Builder(api, read_folder(EXAMPLE_FOLDER, ("evals",)))
+
+
+def test_an_untouched_form_lands_nothing_and_an_edit_changes_nothing_else(api, new_account):
+    builder, outsider = Builder(api, app_files(**ODD)), requests.Session()
+    outsider.get(new_account().sign_in_link())
+    before, paths = builder.spec.as_data(), {"agent"}
+    for section in ("roles", "tools", "data", "outbound", "pages"):
+        listing = builder.session.get(api.page_url(f"blueprint/{section}/")).text
+        paths |= {path for path in re.findall(r'/blueprint/([^"]+/edit)/"', listing) if "migrations" not in path}
+    assert len(paths) == 17
+    for path in paths:
+        assert "Nothing changed" in builder.edit(path).send().text, path
+        assert outsider.get(api.page_url(f"blueprint/{path}/")).status_code == 404
+    assert builder.app.latest.number == 1
+
+    builder.edit("tools/odd/edit").send({"parameters.3.name": "items", "parameters.3.description": "What to make"})
+    builder.edit("agent").send(max_steps="5")
+    parameters = before["tools"]["odd"]["parameters"]
+    parameters["items"] = parameters.pop("list") | {"description": "What to make"}
+    before["agent"]["max_steps"] = 5
+    assert builder.spec.as_data() == before
+
+
+def test_mistakes_show_beside_their_fields_with_the_typing_kept(builder):
+    parameter = {"parameters.0.optional": "yes", "parameters.0.default": "many"}
+    for path, typed, field, words in [
+        ("agent", {"timezone": "Mars"}, "timezone", "not a time zone"),
+        ("agent", {"max_steps": "lots"}, "max_steps", "whole number"),
+        ("agent", {"examples.2.args": "banners"}, "examples.2.args", "name: value"),
+        ("roles/new", {"name": "client"}, "name", "already named"),
+        ("roles/client/edit", {"public": "yes"}, "email", "Nobody signs in"),
+        ("roles/client/edit", {"email": "dana"}, "email", "not an email"),
+        ("tools/get_job/edit", {"name": "get job"}, "name", "cannot call"),
+        ("tools/get_job/edit", {"code": "select :idd"}, "code", "Did you mean id?"),
+        ("tools/get_job/edit", {"roles.0": None}, "roles", "at least one"),
+        ("tools/get_job/edit", parameter, "parameters.0.default", "not a whole number"),
+        ("tools/ship_job/edit", {"name": "ship", "code": "x = 1\nif"}, "code", "Line 2"),
+        ("data/hooks/tell_manager/edit", {"table": "job"}, "table", "Did you mean jobs?"),
+        ("data/migrations/new", {"sql": "select 1;\ncreate table a (at timestmp);"}, "sql", 'Line 2: type "timestmp"'),
+        ("outbound/notifications/new_job/edit", {"body": "{% if %}"}, "body", "only fill in"),
+        ("pages/my_jobs/edit", {"blocks.1.form": "ship_job"}, "blocks.1.form", "No role that sees"),
+    ]:
+        answer = builder.edit(path).send(typed)
+        assert list(answer.errors) == [field], (path, answer.errors)
+        assert words in answer.errors[field]
+        assert {name: answer.values.get(name) for name in typed} == typed
+    assert builder.app.latest.number == 1
+
+
+def test_a_rename_is_followed_and_what_is_referred_to_cannot_be_deleted(builder):
+    answer = builder.edit("roles/client/edit").send(name="a/buyer")
+    assert "The old name client may still be used in evals/" in answer.text
+    builder.edit("tools/open_job/edit").send(name="order")
+    builder.edit("outbound/notifications/new_job/edit").send(name="fresh")
+    spec = builder.spec
+    assert (spec.tools["order"].roles, spec.pages["my_jobs"].blocks[1].form) == (("a/buyer",), "order")
+    assert spec.hooks["tell_manager"].python.startswith('notify("fresh"')
+
+    for path, referrer in [
+        ("roles/a~2Fbuyer", "The tool get_job"),
+        ("tools/order", "The page my_jobs"),
+        ("outbound/notifications/fresh", "The hook tell_manager"),
+    ]:
+        answer = builder.edit(f"{path}/delete").send(version="4")
+        assert "cannot be deleted" in answer.text
+        assert referrer in answer.text
+    assert builder.edit("pages/workshop/delete").send().was_saved
+    assert (builder.app.latest.number, builder.app.latest.note) == (5, "Deleted the page workshop")
+
+
+def test_a_newer_save_of_the_same_thing_is_shown_and_not_lost(builder):
+    mine, elsewhere = builder.edit("tools/get_job/edit"), builder.edit("roles/manager/edit")
+    builder.edit("tools/get_job/edit").send(description="Theirs")
+    assert elsewhere.send(instructions="Be brief.").was_saved
+    refused = mine.send(description="Mine")
+    assert (refused.values["description"], builder.spec.tools["get_job"].description) == ("Mine", "Theirs")
+    assert "+ description: Theirs" in refused.text
+    assert refused.send().was_saved
+    assert (builder.spec.tools["get_job"].description, builder.spec.roles["manager"].instructions) == (
+        "Mine",
+        "Be brief.",
+    )
+
+    mine = builder.edit("pages/workshop/edit")
+    builder.edit("pages/workshop/edit").send(name="floor")
+    refused = mine.send(title="Mine")
+    assert "renamed or deleted" in refused.text
+    assert "+floor:" in refused.text
+    assert refused.send().was_saved
+    assert list(builder.spec.pages) == ["my_jobs", "floor", "workshop"]
+
+
+def test_a_migration_can_change_until_it_is_applied(builder):
+    builder.edit("data/migrations/new").send(name="Notes", sql="create table notes (job int references jobs);")
+    assert "refers to jobs.id" in builder.edit("data").text
+    assert "not in the live database yet" in builder.edit("data/tables/notes/rows").text
+    builder.edit("data/hooks/tell_manager/edit").send(table="notes")
+    assert (
+        "The hook tell_manager is on the table notes" in builder.edit("data/migrations/2_notes.sql/delete").send().text
+    )
+    refused = builder.edit("data/migrations/2_notes.sql/edit").send(sql="create table memos (id int);")
+    assert "tell_manager" in refused.errors["sql"]
+    assert refused.send(anyway="yes").was_saved
+    builder.edit("data/hooks/tell_manager/edit").send(table="memos")
+
+    opened = builder.edit("data/migrations/2_notes.sql/edit")
+    assert "would come before" in opened.send(name="0_notes.sql").errors["name"]
+    assert builder.api.request("POST", "/apps/shop/publish").status_code == 200
+    assert "applied to the live database" in opened.send(sql="select 1").errors["sql"]
+    assert "sql" not in builder.edit("data/migrations/2_notes.sql/edit").values
+    assert builder.files["migrations/2_notes.sql"] == "create table memos (id int);"
+
+
+def test_live_rows_are_paged_cut_and_masked(api):
+    sql = """create table "a/b" (id int primary key, "left" text);
+    insert into "a/b" select n, repeat('x', 190 * (n % 2)) || 'hunter2-hunter2' from generate_series(1, 60) n;"""
+    builder = Builder(api, app_files(sql))
+    builder.app.secrets.create(name="KEY", live_value="hunter2-hunter2")
+    text = builder.open("blueprint/data/tables/a~2Fb/rows/?rows=2").text
+    assert ("51–60 of 60" in text, text.count("[secret]"), text.count("x…"), "hunt" in text) == (True, 5, 5, False)
+    assert builder.session.get(api.page_url("blueprint/data/tables/nope/rows/")).status_code == 404
+
+
+def test_saving_a_set_keeps_the_rows_that_a_grid_cannot_show(api):
+    rows = {
+        "jobs": [{"id": 1, "note": None}, {"note": ""}, {"note": "a\r\nb", "gone": [1]}, {}],
+        "clients": [{"email": f"{n}@example.com"} for n in range(300)],
+    }
+    builder = Builder(api, app_files(sets={"s": {"seed": {"rows": rows}, "cases": [case("Hi", {"contains": "a"})]}}))
+    before = parse_folder(builder.files).sets["s"]
+    assert builder.open("evals/sets/s/edit/").send(required="yes").was_saved
+    after = parse_folder(builder.files).sets["s"]
+    assert (after.digest, after.spec.required, after.spec.auto_run) == (before.digest, True, False)
+
+
+def test_building_a_tool_and_a_seed_in_the_browser(builder, page):
+    page.goto(builder.api.page_url("blueprint/tools/"))
+    page.get_by_role("link", name="New tool").click()
+    page.get_by_label("Name").fill("list_jobs")
+    page.get_by_label("Only some roles").check()
+    page.get_by_label("manager").check()
+    press(page, "Add a parameter")
+    page.keyboard.type("status")
+    page.get_by_label("Choices").fill("received\nshipped")
+    page.get_by_label("Optional", exact=True).check()
+    page.get_by_label("Code").fill("select id from jobs\nwhere status = :status")
+    page.get_by_role("button", name="Save tool").click()
+    expect(page.get_by_role("status")).to_contain_text("Added the tool list_jobs")
+    assert builder.spec.tools["list_jobs"].as_data() == {
+        "roles": ["manager"],
+        "parameters": {"status": {"type": "string", "enum": ["received", "shipped"], "default": None}},
+        "sql": "select id from jobs\nwhere status = :status",
+    }
+
+    page.goto(builder.api.page_url("evals/new/"))
+    page.get_by_label("Name").fill("Grid")
+    press(page, "Add a grid")
+    page.get_by_label("name, row 1").fill("007")
+    page.get_by_role("button", name="Create set").click()
+    expect(page.get_by_text("Table clients, row 1, column email")).to_be_visible()
+    page.locator("[aria-invalid]").fill("bond@example.com")
+    page.get_by_role("button", name="Create set").click()
+    expect(page.get_by_role("cell", name="007")).to_be_visible()
+    seed = builder.app.eval_sets.get(slug="grid").spec.seed
+    assert seed.rows == {"clients": ({"name": "007", "email": "bond@example.com"},)}
