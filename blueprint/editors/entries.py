@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import ClassVar
 
+from django.contrib import messages
 from django.db import transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
@@ -50,6 +51,13 @@ class Kind:
         """What its template needs besides the form."""
         return {}
 
+    def follow(self, app: Data, name: str, form: Field) -> None:
+        """Changes what else in `app` must change with this entry."""
+
+    def left_behind(self, app: App, name: str) -> list[str]:
+        """Advice on what outside the blueprint still goes by a name that is given up."""
+        return []
+
     def prove(self, app: App, form: Field, entry: Data) -> None:
         """Rejects on the form what only a database can show to be wrong."""
 
@@ -76,6 +84,9 @@ def delete(request: AppRequest, kind: Kind, name: str) -> HttpResponse:
     with transaction.atomic():
         if editing.wants_to_save:
             request.app.lock()
+            if name not in _entries(editing.latest, kind):
+                messages.error(request, f"Someone else has already renamed or deleted the {kind.noun} `{name}`.")
+                return redirect(request.app.url(f"{kind.namespace}:index"))
         _existing(request, kind, name)
         data = editing.app.as_data()
         del data[kind.section][name]
@@ -102,6 +113,7 @@ def _save(editing: Editing, kind: Kind, name: str | None) -> bool:
         mentions.rename(data, kind.section, old, key)
     data[kind.section][key] = entry
     fields = {(kind.section, key, *path): field for path, field in {(): "name", **kind.fields(form)}.items()}
+    kind.follow(data, key, form)
     kind.prove(editing.request.app, form, entry)
     if (app := editing.check(data, fields)) is None:
         return False
@@ -152,7 +164,8 @@ def _old_name_advice(editing: Editing, kind: Kind, name: str, data: Data) -> lis
     app = editing.request.app
     others = {file: text for section in extensions.folder_sections for file, text in section.export(app).items()}
     places = mentions.possible_uses(data, others, kind.section, name)
-    return [f"The old name `{name}` may still be used in {', '.join(places)}."] if places else []
+    advice = [f"The old name `{name}` may still be used in {', '.join(places)}."] if places else []
+    return advice + kind.left_behind(app, name)
 
 
 def _entries(version: Version, kind: Kind) -> dict[str, Data]:

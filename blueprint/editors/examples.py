@@ -11,7 +11,7 @@ from blueprint.editors.typed import text_of, tidy, value_of
 from blueprint.spec.models import AppFile, WorkedExample
 
 RESULT_SHAPES = (("rows", "Rows, as SQL gives"), ("record", "One group of values"), ("value", "One value, or nothing"))
-_LINE = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^:]*[^:\s])\s*:(.*)')
+_LINE = re.compile(r'("(?:[^"\\]|\\.)*"|[^:]+):(.*)')
 
 
 def example_to_form(example: WorkedExample, app: AppFile) -> Data:
@@ -64,10 +64,10 @@ def _lines(record: Data, as_text: Collection[str] = ()) -> str:
 def _record(field: Field, text: str, as_text: Collection[str] = ()) -> Data:
     record = {}
     for line in filter(str.strip, text.split("\n")):
-        if (found := _LINE.fullmatch(line)) is None:
+        if (found := _LINE.fullmatch(line.strip())) is None:
             field.reject(f"Write `{line.strip()}` as `name: value`.")
             continue
-        name, typed = found.group(1), found.group(2).strip()
+        name, typed = found.group(1).strip(), found.group(2).strip()
         name, value = str(value_of(name)) if name.startswith('"') else name, value_of(typed)
         if name in record:
             field.reject(f"`{name}` is given twice. Leave a blank line between rows.")

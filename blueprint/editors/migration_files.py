@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from django.contrib import messages
 from django.db import transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
@@ -43,6 +44,9 @@ def delete(request: AppRequest, name: str) -> HttpResponse:
     with transaction.atomic():
         if editing.wants_to_save:
             request.app.lock()
+            if file not in editing.latest.files:
+                messages.error(request, f"Someone else has already renamed or deleted the migration `{name}`.")
+                return redirect(request.app.url("data:index"))
         _existing(request, file)
         files = _without(editing.latest.files, file)
         reason = _APPLIED if file in request.app.applied_migrations() else _what_needs(editing, files)

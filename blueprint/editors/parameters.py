@@ -31,7 +31,7 @@ _EXPECTED: dict[str, tuple[tuple[type, ...], str]] = {
 
 
 def parameters_to_form(parameters: Mapping[str, Data]) -> list[Data]:
-    return [_row(schema) | {"name": name, "schema": dump_json(schema)} for name, schema in parameters.items()]
+    return [_row(each) | {"name": name, "was": name, "schema": dump_json(each)} for name, each in parameters.items()]
 
 
 def parameters_from_form(rows: Field) -> dict[str, Data]:

@@ -9,9 +9,11 @@ from blueprint.drafts import Field
 from blueprint.editors.app_file import Data
 from blueprint.editors.entries import Kind
 from blueprint.editors.typed import tidy
+from blueprint.models import App
 from blueprint.pages import AppRequest, app_page
 from blueprint.spec.models import AppFile
 from blueprint.spec.problems import KeyPath
+from blueprint.spec.text import plural
 
 
 @app_page
@@ -40,3 +42,8 @@ class Roles(Kind):
 
     def fields(self, form: Field) -> Mapping[KeyPath, str]:
         return {("user",): "email", ("profile",): "profile"}
+
+    def left_behind(self, app: App, name: str) -> list[str]:
+        count = app.users.filter(role=name).count()
+        advice = f"The role `{name}` has {plural(count, 'user')}, who will need a new invite once you publish."
+        return [advice] if count else []

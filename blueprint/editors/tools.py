@@ -45,6 +45,12 @@ class Tools(Kind):
         fields: dict[KeyPath, str] = {("roles",): "roles", ("sql",): "code", ("python",): "code"}
         return fields | {("parameters", row.text("name").strip()): row["name"].field_name for row in form["parameters"]}
 
+    def follow(self, app: Data, name: str, form: Field) -> None:
+        renamed = {row.text("was"): row.text("name").strip() for row in form["parameters"] if row.given("was")}
+        for example in app.get("agent", {}).get("examples", ()):
+            if example.get("tool") == name and "args" in example:
+                example["args"] = {renamed.get(key, key): value for key, value in example["args"].items()}
+
     def choices(self, app: App) -> Data:
         languages = (("sql", "SQL"), ("python", "Python"))
         return audience_choices(app.latest.blueprint.app) | {"languages": languages} | TYPE_CHOICES

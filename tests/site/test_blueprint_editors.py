@@ -119,12 +119,15 @@ def test_mistakes_show_beside_their_fields_with_the_typing_kept(builder):
 
 
 def test_a_rename_is_followed_and_what_is_referred_to_cannot_be_deleted(builder):
+    builder.app.users.create(email="kim@example.com", role="client")
     answer = builder.edit("roles/client/edit").send(name="a/buyer")
+    assert "who will need a new invite" in answer.text
     assert "The old name client may still be used in evals/" in answer.text
-    builder.edit("tools/open_job/edit").send(name="order")
+    builder.edit("tools/open_job/edit").send({"parameters.0.name": "what"}, name="order", code="select :what")
     builder.edit("outbound/notifications/new_job/edit").send(name="fresh")
     spec = builder.spec
     assert (spec.tools["order"].roles, spec.pages["my_jobs"].blocks[1].form) == (("a/buyer",), "order")
+    assert (spec.agent.examples[2].tool, spec.agent.examples[2].args) == ("order", {"what": "banners", "quantity": 40})
     assert spec.hooks["tell_manager"].python.startswith('notify("fresh"')
 
     for path, referrer in [
