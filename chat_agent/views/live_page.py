@@ -17,6 +17,7 @@ from chat_agent.views.room import Room, is_repeat
 
 _RESULT = "page_result"
 _LONGEST_RESULT_SHOWN = 50_000
+_STATUS_OF = {NotNow: 409, TooMany: 429, DatabaseUnavailable: 503}
 
 
 def page(request: HttpRequest, room: Room, name: str) -> HttpResponse:
@@ -34,7 +35,7 @@ def page(request: HttpRequest, room: Room, name: str) -> HttpResponse:
     except (TooMany, NotNow, DatabaseUnavailable) as error:
         is_ours = isinstance(error, DatabaseUnavailable) and not room.for_builder
         context = {"trouble": "This page cannot be shown just now." if is_ours else str(error)}
-        return room.render(request, "chat/page.html", tab, context, 429 if isinstance(error, TooMany) else 503)
+        return room.render(request, "chat/page.html", tab, context, _STATUS_OF[type(error)])
     if shown.submitted:
         call = ToolCall.of(1, *shown.submitted, running.secrets)
         record_if_failed(room.app, caller, call, page=name)

@@ -67,7 +67,9 @@ def urls(api, model, mail):
     return [filled(route) for route in routes(get_resolver()) if not route.startswith(("api/", "healthz"))]
 
 
-def test_every_builders_page_needs_sign_in_and_hides_from_outsiders_and_the_apps_own_users(urls, api, mail, new_account):
+def test_every_builders_page_needs_sign_in_and_hides_from_outsiders_and_the_apps_own_users(
+    urls, api, mail, new_account
+):
     stranger, user, outsider = Session(), Session(), new_account().session()
     api.session().submit(api.page_url("users/"), email="priya@example.com", role="manager")
     user.submit(re.search(r"http\S+", eventually(lambda: mail.to("priya@example.com"))[0].get_content()).group())
@@ -87,7 +89,10 @@ def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, 
 
     def audit():
         page.evaluate("document.querySelectorAll('main details').forEach(each => each.open = true)")
-        for scheme, width, rules in (("light", 1280, {}), ("dark", 390, {"runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]})):
+        for scheme, width, rules in (
+            ("light", 1280, {}),
+            ("dark", 390, {"runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]}),
+        ):
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size({"width": width, "height": 800})
             problems.extend(f"{page.url} ({scheme}) {found}" for found in page.evaluate(SERIOUS, rules))
@@ -97,7 +102,7 @@ def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, 
     def visit(url):
         response = page.request.get(url)
         if response.url not in seen and response.status != 405 and "<title>" in response.text():
-            assert response.ok or "/a/" in url, url
+            assert response.status in (200, 409) or "/a/" in url, url
             seen.add(response.url)
             page.goto(url)
             audit()
@@ -107,7 +112,14 @@ def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, 
     assert len(seen) > 55
 
     # Pages that only an action leads to.
-    for path, button in (("try/tools/ship_job/", "Try it"), ("blueprint/tools/new/", "Save"), ("try/pages/workshop/", "Ship it")):
+    api.request("POST", "/apps/shop/publish", json={"override_reason": "To see its record."})
+    for path in ("versions/?again", "preview/pages/my_jobs/?again"):
+        visit(api.page_url(path))
+    for path, button in (
+        ("try/tools/ship_job/", "Try it"),
+        ("blueprint/tools/new/", "Save"),
+        ("try/pages/workshop/", "Ship it"),
+    ):
         page.goto(api.page_url(path))
         for box in page.get_by_label("Id", exact=True).all():
             box.fill("1042")

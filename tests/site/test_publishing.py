@@ -90,6 +90,8 @@ def test_an_applied_migration_cannot_change_and_outlives_a_restore(builder):
         refused = builder.api.request("POST", "/apps", json={"files": FIRST | files})
         assert refused.status_code == 422
         assert f"cannot be {change}" in refused.text
+    early = builder.api.request("POST", "/apps", json={"files": FIRST | added | {"migrations/0_early.sql": "select 1"}})
+    assert (early.status_code, "comes after migrations/3_due.sql" in early.text) == (422, True)
 
     assert "live database stay: migrations/3_due.sql." in builder.get("versions/1/restore/").words
     assert "v2 has landed since" in builder.post("versions/1/restore/", {"seen": 1}).words
