@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
+from blueprint.runtime.catalog import Relation
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable
-from blueprint.runtime.relations import Relation
 from blueprint.runtime.rows import OutOfTime, RowReader, TextRow
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.touched import Found, Touched, Written

@@ -7,7 +7,7 @@ from blueprint.editors.app_file import Data
 from blueprint.editors.hooks import EVENTS
 from blueprint.editors.schema import schema_of
 from blueprint.pages import AppRequest, app_page
-from blueprint.runtime.catalog import Column, TableShape
+from blueprint.runtime.catalog import Column, Relation
 from blueprint.spec.folder import MIGRATIONS
 
 
@@ -34,19 +34,20 @@ def index(request: AppRequest) -> HttpResponse:
     return render(request, "editors/data.html", context)
 
 
-def _rules(table: TableShape, column: Column) -> list[str]:
+def _rules(table: Relation, column: Column) -> list[str]:
     rules = []
-    for constraint in table.constraints:
-        others = ", ".join(f"`{name}`" for name in constraint.columns if name != column.name)
-        if column.name in constraint.columns and constraint.parent:
-            target = constraint.parent_columns[constraint.columns.index(column.name)]
-            rules.append(f"refers to `{constraint.parent}.{target}`")
-        elif column.name in constraint.columns and constraint.kind in ("key", "unique"):
-            rules.append(f"{constraint.kind} with {others}" if others else constraint.kind)
+    for key in table.keys:
+        if column.name in key.columns and key.condition is None:
+            kind = "key" if key.columns == table.primary_key else "unique"
+            others = ", ".join(f"`{name}`" for name in key.columns if name != column.name)
+            rules.append(f"{kind} with {others}" if others else kind)
+    for reference in table.references:
+        if column.name in reference.columns:
+            rules.append(f"refers to `{reference.table}.{reference.to_columns[reference.columns.index(column.name)]}`")
     if column.sequence:
         rules.append("numbered automatically")
     elif column.default:
-        rules.append(f"{'worked out as' if column.is_computed else 'default'} `{column.plain_default}`")
+        rules.append(f"{'worked out as' if column.is_generated else 'default'} `{column.plain_default}`")
     elif column.is_required:
         rules.append("required")
     return rules + [f"one of {', '.join(column.choices)}"] * bool(column.choices)

@@ -12,7 +12,7 @@ from blueprint.editors.app_file import Data
 from blueprint.editors.schema import schema_of
 from blueprint.models import Version
 from blueprint.pages import AppRequest, app_page
-from blueprint.runtime.catalog import TableShape, read_shapes
+from blueprint.runtime.catalog import Relation, read_catalog
 from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable
 from blueprint.runtime.live import LiveApp
@@ -38,7 +38,7 @@ def _read(published: Version, name: str, number: str | None) -> Data | None:
         with live(published, LiveApp) as running:
             try:
                 with running.reading() as connection:
-                    table = read_shapes(connection).get(name)
+                    table = read_catalog(connection).tables.get(name)
                     return _page(connection, table, number, running.secrets) if table else None
             except CodeError as error:
                 return {"problem": running.secrets.mask_text(error.message)}
@@ -46,15 +46,15 @@ def _read(published: Version, name: str, number: str | None) -> Data | None:
         return {"problem": str(error)}
 
 
-def _page(connection: AppConnection, table: TableShape, number: str | None, secrets: Secrets) -> Data:
+def _page(connection: AppConnection, table: Relation, number: str | None, secrets: Secrets) -> Data:
     cut = sql.SQL("left({}::text, {})")
     cells = sql.SQL(", ").join(cut.format(sql.Identifier("t", name), _READ_CHARACTERS) for name in table.columns)
-    order = sql.SQL(", ").join(sql.Identifier("t", name) for name in table.key or ("tableoid", "ctid"))
+    order = sql.SQL(", ").join(sql.Identifier("t", name) for name in table.primary_key or ("tableoid", "ctid"))
     with connection.guarded():
-        (count,) = connection.raw.execute(sql.SQL("select count(*) from {}").format(table.identifier)).fetchall()[0]
+        (count,) = connection.raw.execute(sql.SQL("select count(*) from {}").format(sql.SQL(table.sql))).fetchall()[0]
         page = Paginator(range(count), _ROWS).get_page(number)
         query = sql.SQL("select {} from {} t order by {} limit {} offset {}")
-        found = connection.raw.execute(query.format(cells, table.identifier, order, _ROWS, (page.number - 1) * _ROWS))
+        found = connection.raw.execute(query.format(cells, sql.SQL(table.sql), order, _ROWS, (page.number - 1) * _ROWS))
         listed = [[cell and _shown(cell, secrets) for cell in row] for row in found]
     return {"columns": list(table.columns), "rows": listed, "page": page}
 

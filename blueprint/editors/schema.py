@@ -7,7 +7,7 @@ from django.core.cache import cache
 
 from blueprint.databases import throwaway
 from blueprint.models import App
-from blueprint.runtime.catalog import TableShape, read_shapes
+from blueprint.runtime.catalog import Relation, read_catalog
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import AppFile, Blueprint, Migration
@@ -17,12 +17,12 @@ _KEPT_SECONDS = 24 * 60 * 60
 
 @dataclass(frozen=True)
 class Schema:
-    tables: dict[str, TableShape] = field(default_factory=dict)
+    tables: dict[str, Relation] = field(default_factory=dict)
     failure: str | None = None
     """Why the tables are not known."""
     failed_file: str | None = None
 
-    def table(self, written: str) -> TableShape | None:
+    def table(self, written: str) -> Relation | None:
         return self.tables.get(written.removeprefix("public."))
 
     def stray_hooks(self, app: AppFile) -> list[str]:
@@ -41,7 +41,7 @@ def schema_of(app: App, migrations: Iterable[Migration] | None = None) -> Schema
         return known
     try:
         with throwaway(app, blueprint) as running, running.reading() as connection:
-            schema = Schema(read_shapes(connection))
+            schema = Schema(read_catalog(connection).tables)
     except (SetupError, CodeError, DatabaseUnavailable) as error:
         file = next((step.file for step in blueprint.migrations if str(error).startswith(f"{step.file}:")), None)
         if file and isinstance(cause := error.__cause__, CodeError):

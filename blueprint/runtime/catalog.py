@@ -1,59 +1,93 @@
-"""The shape of an app's tables: columns, keys and references, as Postgres has them."""
+"""An app's tables as Postgres describes them: columns, keys, and what refers to what."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
-
-from psycopg import sql
+from typing import Any, Literal
 
 from blueprint.runtime.connection import AppConnection
 
+Kind = Literal["integer", "number", "text", "boolean", "time", "enum", "uuid", "json", "bytes", "array", "other"]
+
 _TABLES = """
-select c.oid, n.nspname, c.relname from pg_class c join pg_namespace n on n.oid = c.relnamespace
+select c.oid, case when n.nspname = 'public' then '' else n.nspname || '.' end || c.relname, c.relname,
+    quote_ident(n.nspname), c.oid::regclass::text, c.relkind = 'p',
+    array(select quote_ident(tgname) from pg_trigger where tgrelid = c.oid and not tgisinternal
+          and tgenabled = 'O' and not tgname ^@ '!greenroom' order by tgname)
+from pg_class c join pg_namespace n on n.oid = c.relnamespace
 where c.relkind in ('r', 'p') and not c.relispartition and c.relpersistence <> 't' and n.nspname <> '_greenroom'
-    and pg_has_role(session_user, c.relowner, 'member')
-order by n.nspname <> 'public', 2, 3
+    and pg_has_role(session_user, c.relowner, 'member') and c.oid >= 16384
+order by n.nspname <> 'public', 2
 """
 _COLUMNS = """
-select a.attrelid, a.attname, format_type(a.atttypid, a.atttypmod), a.attnotnull,
-    pg_get_expr(d.adbin, d.adrelid), a.attgenerated <> '',
-    (select s.seqrelid from pg_sequence s join pg_depend p on
-        (p.classid, p.objid, p.refobjid) = ('pg_attrdef'::regclass, d.oid, s.seqrelid)
-        or (p.classid, p.objid, p.refobjid, p.refobjsubid, p.deptype)
-            = ('pg_class'::regclass, s.seqrelid, a.attrelid, a.attnum, 'i')
-     where t.typcategory = 'N' limit 1),
-    array(select enumlabel::text from pg_enum where enumtypid = a.atttypid order by enumsortorder)
-from pg_attribute a join pg_type t on t.oid = a.atttypid
-left join pg_attrdef d on (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
-where a.attrelid = any(%s::oid[]) and a.attnum > 0 and not a.attisdropped order by a.attnum
+with recursive bases (oid, base) as (
+    select oid, oid from pg_type where typtype <> 'd'
+    union all select domain.oid, base from pg_type domain join bases on domain.typbasetype = bases.oid
+)
+select a.attrelid, a.attname, quote_ident(a.attname), format_type(t.oid, -1), format_type(a.atttypid, a.atttypmod),
+    t.typcategory::text, a.attnotnull, a.attgenerated <> '', a.attidentity = 'a', pg_get_expr(d.adbin, d.adrelid),
+    coalesce(pg_get_serial_sequence(a.attrelid::regclass::text, a.attname)::regclass::text, (
+        select min(refobjid::regclass::text) from pg_depend join pg_sequence on seqrelid = refobjid
+        where classid = 'pg_attrdef'::regclass and objid = d.oid and refclassid = 'pg_class'::regclass)),
+    array(select enumlabel::text from pg_enum where enumtypid = t.oid order by enumsortorder)
+from pg_attribute a join bases on bases.oid = a.atttypid join pg_type t on t.oid = bases.base
+left join pg_attrdef d on d.adrelid = a.attrelid and d.adnum = a.attnum
+where a.attrelid = any(%s::oid[]) and a.attnum > 0 and not a.attisdropped
+order by a.attnum
 """
-_NAMES = """array(
-    select attname::text from unnest({}) with ordinality k (number, position)
-    join pg_attribute on (attrelid, attnum) = ({}, k.number) order by position
-)"""
-_CONSTRAINTS = f"""
-select conrelid, conname, contype::text, {_NAMES.format("conkey", "conrelid")},
-    confrelid, {_NAMES.format("confkey", "confrelid")}, condeferrable
-from pg_constraint where conrelid = any(%(tables)s::oid[]) and conparentid = 0
-union all
-select indrelid, relname, 'u', {_NAMES.format("indkey::int2[]", "indrelid")}, 0, '{{}}', false
-from pg_index join pg_class on oid = indexrelid
-where indrelid = any(%(tables)s::oid[]) and indisunique and indpred is null and indexprs is null
-    and not exists (select from pg_constraint where conindid = indexrelid and conrelid = indrelid)
-order by 2
+_KEYS = """
+select indrelid, indisprimary, (select relname from pg_class where oid = indexrelid), pg_get_expr(indpred, indrelid),
+    array(select pg_get_indexdef(indexrelid, n, true) from generate_series(1, indnkeyatts) n)
+from pg_index where indisunique and indrelid = any(%s::oid[]) order by not indisprimary, indexrelid
 """
-_KINDS = {"p": "key", "u": "unique", "f": "reference"}
+_CONSTRAINTS = """
+select conrelid, conname,
+    array(select attname::text from unnest(conkey) with ordinality k (number, place)
+          join pg_attribute on attrelid = conrelid and attnum = number order by place),
+    confrelid,
+    array(select attname::text from unnest(confkey) with ordinality k (number, place)
+          join pg_attribute on attrelid = confrelid and attnum = number order by place),
+    condeferrable
+from pg_constraint where conrelid = any(%s::oid[]) and conparentid = 0 order by oid
+"""
+_SEQUENCES = """
+select c.oid::regclass::text, seqincrement from pg_sequence join pg_class c on c.oid = seqrelid
+where c.relnamespace::regnamespace::text <> '_greenroom' and c.relpersistence <> 't'
+"""
+_KIND_OF_TYPE: dict[str, Kind] = {
+    "smallint": "integer",
+    "integer": "integer",
+    "bigint": "integer",
+    "numeric": "number",
+    "uuid": "uuid",
+    "json": "json",
+    "jsonb": "json",
+    "bytea": "bytes",
+}
+_KIND_OF_CATEGORY: dict[str, Kind] = {"S": "text", "B": "boolean", "D": "time", "E": "enum", "A": "array"}
+_KEY_PART = re.compile(r'(?:(lower|upper)\()?(\w+|"(?:[^"]|"")+")(?:::text)?\)?')
+_CALLS_A_FUNCTION = re.compile(r"\w\(|CURRENT_|LOCALTIME")
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
+    sql: str
+    """Its name, quoted if it has to be."""
     type: str
+    """With no domain and no length, so that a cast to it neither checks nor cuts a value."""
+    declared_type: str
+    kind: Kind
     is_not_null: bool
+    is_generated: bool
+    is_always_identity: bool
     default: str | None
-    is_computed: bool
-    sequence: int | None
-    """The oid of the sequence that numbers it."""
+    sequence: str | None
     choices: list[str]
+
+    @property
+    def has_computed_default(self) -> bool:
+        return bool(self.sequence or _CALLS_A_FUNCTION.search(self.default or ""))
 
     @property
     def is_required(self) -> bool:
@@ -67,49 +101,98 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Constraint:
+class Key:
+    columns: tuple[str, ...]
+    folds: tuple[str, ...] = ()
+    """For each column, `lower` or `upper` if the index ignores its case, or nothing."""
+    condition: str | None = None
+    """Of a partial index."""
+
+
+@dataclass(frozen=True)
+class Reference:
     name: str
-    kind: str
-    """`key`, `unique`, `reference` or `other`."""
-    columns: list[str]
-    parent: str | None
-    parent_columns: list[str]
+    columns: tuple[str, ...]
+    table: str
+    to_columns: tuple[str, ...]
     is_deferrable: bool
 
 
 @dataclass(frozen=True)
-class TableShape:
-    schema: str
-    relation: str
+class Relation:
+    name: str
+    """As in `Table.name`."""
+    bare_name: str
+    schema_sql: str
+    sql: str
+    is_partitioned: bool
+    triggers: tuple[str, ...]
     columns: dict[str, Column]
-    constraints: list[Constraint]
-
-    @property
-    def name(self) -> str:
-        """As builders write it."""
-        return self.relation if self.schema == "public" else f"{self.schema}.{self.relation}"
-
-    @property
-    def identifier(self) -> sql.Identifier:
-        return sql.Identifier(self.schema, self.relation)
-
-    @property
-    def key(self) -> list[str]:
-        return next((each.columns for each in self.constraints if each.kind == "key"), [])
-
-    @property
-    def references(self) -> list[Constraint]:
-        return [each for each in self.constraints if each.parent]
+    primary_key: tuple[str, ...]
+    keys: tuple[Key, ...]
+    """The primary key, then every other unique one."""
+    references: tuple[Reference, ...]
+    constrained: dict[str, tuple[str, ...]]
+    """The columns of each constraint and unique index, by the name that Postgres's errors give it."""
 
 
-def read_shapes(connection: AppConnection) -> dict[str, TableShape]:
+@dataclass(frozen=True)
+class Catalog:
+    tables: dict[str, Relation]
+    sequences: dict[str, int]
+    """Each one's step, by its name in SQL."""
+
+
+def read_catalog(connection: AppConnection) -> Catalog:
     with connection.guarded():
-        tables = {oid: TableShape(schema, name, {}, []) for oid, schema, name in connection.raw.execute(_TABLES)}
-        for oid, *column in connection.raw.execute(_COLUMNS, [list(tables)]):
-            tables[oid].columns[column[0]] = Column(*column)
-        constraints = connection.raw.execute(_CONSTRAINTS, {"tables": list(tables)})
-        for oid, name, kind, columns, parent_oid, parent_columns, is_deferrable in constraints:
-            parent = tables[parent_oid].name if parent_oid in tables else None
-            constraint = Constraint(name, _KINDS.get(kind, "other"), columns, parent, parent_columns, is_deferrable)
-            tables[oid].constraints.append(constraint)
-    return {table.name: table for table in tables.values()}
+        tables = connection.raw.execute(_TABLES).fetchall()
+        names = {oid: name for oid, name, *_ in tables}
+        columns, keys, constraints = (
+            _by_table(connection, query, list(names)) for query in (_COLUMNS, _KEYS, _CONSTRAINTS)
+        )
+        sequences: dict[str, int] = dict(connection.raw.execute(_SEQUENCES).fetchall())
+    relations = {}
+    for oid, name, bare_name, schema_sql, sql, is_partitioned, triggers in tables:
+        own = {row[0]: _column(*row) for row in columns[oid]}
+        unique = [(is_primary, index, key) for is_primary, index, *parts in keys[oid] if (key := _key(own, *parts))]
+        relations[name] = Relation(
+            name,
+            bare_name,
+            schema_sql,
+            sql,
+            is_partitioned,
+            tuple(triggers),
+            own,
+            next((key.columns for is_primary, _, key in unique if is_primary), ()),
+            tuple(key for *_, key in unique),
+            tuple(
+                Reference(called, tuple(ours), names[to], tuple(its), is_deferrable)
+                for called, ours, to, its, is_deferrable in constraints[oid]
+                if to in names
+            ),
+            {called: tuple(ours) for called, ours, *_ in constraints[oid]}
+            | {index: key.columns for _, index, key in unique},
+        )
+    return Catalog(relations, sequences)
+
+
+def _by_table(connection: AppConnection, query: str, oids: list[int]) -> dict[int, list[list[Any]]]:
+    grouped = defaultdict(list)
+    for oid, *rest in connection.raw.execute(query, [oids]):
+        grouped[oid].append(rest)
+    return grouped
+
+
+def _column(name: str, sql: str, type_: str, declared_type: str, category: str, *rest: Any) -> Column:
+    return Column(
+        name, sql, type_, declared_type, _KIND_OF_TYPE.get(type_) or _KIND_OF_CATEGORY.get(category, "other"), *rest
+    )
+
+
+def _key(columns: dict[str, Column], condition: str | None, parts: list[str]) -> Key | None:
+    """None for an index on any other expression."""
+    by_sql = {column.sql: name for name, column in columns.items()}
+    matches = [match for part in parts if (match := _KEY_PART.fullmatch(part)) and match[2] in by_sql]
+    if len(matches) < len(parts):
+        return None
+    return Key(tuple(by_sql[match[2]] for match in matches), tuple(match[1] or "" for match in matches), condition)

@@ -8,10 +8,10 @@ from typing import Any
 
 import psycopg
 
+from blueprint.runtime.catalog import Column, Key, Relation
 from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import Fault
 from blueprint.runtime.possible_keys import fitting
-from blueprint.runtime.relations import Column, Key, Relation
 
 TextRow = dict[str, str | None]
 
@@ -66,7 +66,7 @@ class RowReader:
         source = f"json_populate_recordset(null::{table.sql}, $1::json) t"
         rows = self._select(table, source, [f"[{','.join(logged)}]"], most=len(logged))
         # The log spells JSON's null and SQL's alike, but only one of them can be in a required column.
-        required = [name for name, column in table.columns.items() if column.kind == "json" and column.is_required]
+        required = [name for name, column in table.columns.items() if column.kind == "json" and column.is_not_null]
         return [row | {name: "null" for name in required if row[name] is None} for row in rows]
 
     def last_drawn(self, sequence: str) -> int | None:

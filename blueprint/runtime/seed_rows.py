@@ -11,7 +11,7 @@ from typing import Any
 import psycopg
 from psycopg import sql
 
-from blueprint.runtime.catalog import Constraint, TableShape, read_shapes
+from blueprint.runtime.catalog import Column, Reference, Relation, read_catalog
 from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import CodeError, Fault, Refusal
 from blueprint.runtime.sequences import read_positions, set_positions
@@ -43,43 +43,43 @@ class _Row:
 
 def insert_rows(connection: AppConnection, seed: SeedRows) -> None:
     """Inside the open transaction. Raises BadRow, or another CodeError where no one row is to blame."""
-    shapes = read_shapes(connection)
-    rows = _checked(seed, shapes)
-    order = [shapes[name] for name in _parents_first(shapes) if name in rows]
+    tables = read_catalog(connection).tables
+    rows = _checked(seed, tables)
+    order = [tables[name] for name in _parents_first(tables) if name in rows]
     # No order suits tables that refer to themselves or to each other, so those references are checked last.
     circular = [
         (table, reference)
         for index, table in enumerate(order)
         for reference in table.references
-        if any(reference.parent == later.name for later in order[index:])
+        if any(reference.table == later.name for later in order[index:])
     ]
     _alter_references(connection, circular, "deferrable")
     for table, reference in circular:
-        connection.command(f"set constraints {sql.Identifier(table.schema, reference.name).as_string()} deferred")
+        connection.command(f"set constraints {table.schema_sql}.{_listed([reference.name])} deferred")
     connection.command("savepoint greenroom_rows")
     for table in order:
         _fill(connection, table, rows[table.name])
-    _check_deferred(connection, shapes, rows)
+    _check_deferred(connection, tables, rows)
     _alter_references(connection, circular, "not deferrable")
 
 
-def _checked(seed: SeedRows, shapes: Mapping[str, TableShape]) -> dict[str, list[_Row]]:
+def _checked(seed: SeedRows, tables: Mapping[str, Relation]) -> dict[str, list[_Row]]:
     rows: dict[str, list[_Row]] = {}
     for written, listed in seed.items():
-        if (table := shapes.get(written.removeprefix("public."))) is None:
-            raise BadRow(f"The migrations make no such table. {suggest(written, shapes)}", written)
+        if (table := tables.get(written.removeprefix("public."))) is None:
+            raise BadRow(f"The migrations make no such table. {suggest(written, tables)}", written)
         for number, values in enumerate(listed, 1):
             for name in values:
                 if name not in table.columns:
                     raise BadRow(f"There is no such column. {suggest(name, table.columns)}", written, number, [name])
-                if table.columns[name].is_computed:
+                if table.columns[name].is_generated:
                     raise BadRow("The database works this column out. Leave it blank.", written, number, [name])
             rows.setdefault(table.name, []).append(_Row(written, number, values))
     return rows
 
 
-def _parents_first(shapes: Mapping[str, TableShape]) -> list[str]:
-    parents = {name: {each.parent for each in table.references} - {name} for name, table in shapes.items()}
+def _parents_first(tables: Mapping[str, Relation]) -> list[str]:
+    parents = {name: {each.table for each in table.references} - {name} for name, table in tables.items()}
     order: list[str] = []
     while parents:
         ready = [name for name, needed in parents.items() if needed.isdisjoint(parents)] or [_in_a_circle(parents)]
@@ -88,7 +88,7 @@ def _parents_first(shapes: Mapping[str, TableShape]) -> list[str]:
     return order
 
 
-def _in_a_circle(parents: Mapping[str, set[str | None]]) -> str:
+def _in_a_circle(parents: Mapping[str, set[str]]) -> str:
     name, seen = next(iter(parents)), set()
     while name not in seen:
         seen.add(name)
@@ -96,16 +96,15 @@ def _in_a_circle(parents: Mapping[str, set[str | None]]) -> str:
     return name
 
 
-def _alter_references(connection: AppConnection, references: list[tuple[TableShape, Constraint]], how: str) -> None:
+def _alter_references(connection: AppConnection, references: list[tuple[Relation, Reference]], how: str) -> None:
     for table, reference in references:
         if not reference.is_deferrable:
-            names = table.identifier.as_string(), sql.Identifier(reference.name).as_string()
-            connection.command(f"alter table {names[0]} alter constraint {names[1]} {how}")
+            connection.command(f"alter table {table.sql} alter constraint {_listed([reference.name])} {how}")
 
 
-def _fill(connection: AppConnection, table: TableShape, rows: list[_Row]) -> None:
+def _fill(connection: AppConnection, table: Relation, rows: list[_Row]) -> None:
     """Rows that give their own numbers go first, so that the database cannot hand one of those out."""
-    numbered = {column.name for column in table.columns.values() if column.sequence}
+    numbered = {column.name for column in _numbered(table)}
     for given in range(len(numbered), -1, -1):
         group = [row for row in rows if len(numbered.intersection(row.values)) == given]
         for row in group:
@@ -114,9 +113,13 @@ def _fill(connection: AppConnection, table: TableShape, rows: list[_Row]) -> Non
             _move_sequences(connection, table)
 
 
-def _insert(connection: AppConnection, table: TableShape, row: _Row) -> None:
+def _numbered(table: Relation) -> list[Column]:
+    return [column for column in table.columns.values() if column.sequence and column.kind in ("integer", "number")]
+
+
+def _insert(connection: AppConnection, table: Relation, row: _Row) -> None:
     try:
-        connection.query(_insertion(table.schema, table.relation, tuple(row.values)), _bound(row.values, row.values))
+        connection.query(_insertion(table.sql, tuple(row.values)), _bound(row.values, row.values))
     except CodeError as error:
         if not isinstance(cause := error.__cause__, psycopg.Error):
             raise
@@ -124,24 +127,23 @@ def _insert(connection: AppConnection, table: TableShape, row: _Row) -> None:
 
 
 @lru_cache(maxsize=256)
-def _insertion(schema: str, relation: str, columns: tuple[str, ...]) -> Statement:
+def _insertion(table: str, columns: tuple[str, ...]) -> Statement:
     values = f"({_listed(columns)}) overriding system value values ({_marks(columns)})" if columns else "default values"
-    return _statement(f"insert into {sql.Identifier(schema, relation).as_string()} {values}")
+    return _statement(f"insert into {table} {values}")
 
 
-def _columns_to_blame(connection: AppConnection, table: TableShape, row: _Row, error: psycopg.Error) -> list[str]:
+def _columns_to_blame(connection: AppConnection, table: Relation, row: _Row, error: psycopg.Error) -> list[str]:
     diagnosis = error.diag
     if diagnosis.column_name in table.columns:
         return [str(diagnosis.column_name)]
-    for constraint in table.constraints:
-        if constraint.name == diagnosis.constraint_name:
-            return constraint.columns
+    if columns := table.constrained.get(diagnosis.constraint_name or ""):
+        return list(columns)
     if parameter := re.search(r"portal parameter \$(\d+)", diagnosis.context or ""):
         return list(row.values)[int(parameter.group(1)) - 1 :][:1]
     # Postgres does not say which value was too long or too large for its column, so each is tried alone.
     connection.command("rollback to greenroom_rows")
     for name, value in row.values.items():
-        probe = _statement(f"select v::text from json_to_record(:cell) as cell (v {table.columns[name].type})")
+        probe = _statement(f"select v::text from json_to_record(:cell) as cell (v {table.columns[name].declared_type})")
         try:
             connection.query(probe, {"cell": json.dumps({"v": value})})
         except Refusal:
@@ -149,21 +151,22 @@ def _columns_to_blame(connection: AppConnection, table: TableShape, row: _Row, e
     return []
 
 
-def _move_sequences(connection: AppConnection, table: TableShape) -> None:
+def _move_sequences(connection: AppConnection, table: Relation) -> None:
     positions = {at.oid: at for at in read_positions(connection)}
-    for column in table.columns.values():
-        if at := positions.get(column.sequence or 0):
+    for column in _numbered(table):
+        (sequence,) = connection.query(
+            _statement("select cast(cast(:name as text) as regclass)::oid as oid"), {"name": column.sequence}
+        )
+        if at := positions.get(sequence["oid"]):
             furthest = f"{'max' if at.step > 0 else 'min'}({_listed([column.name])})::numeric"
-            query = _statement(f"select trunc({furthest}) as used from {table.identifier.as_string()}")
+            query = _statement(f"select trunc({furthest}) as used from {table.sql}")
             used = connection.query(query, {})[0]["used"]
             if used is not None and (int(used) - at.value) * at.step >= 0:
                 value = min(max(int(used), at.bounds[0]), at.bounds[1])
                 set_positions(connection, [dataclasses.replace(at, value=value, is_called=True)])
 
 
-def _check_deferred(
-    connection: AppConnection, shapes: Mapping[str, TableShape], rows: Mapping[str, list[_Row]]
-) -> None:
+def _check_deferred(connection: AppConnection, tables: Mapping[str, Relation], rows: Mapping[str, list[_Row]]) -> None:
     connection.command("savepoint greenroom_filled")
     try:
         connection.command("set constraints all immediate")
@@ -172,16 +175,16 @@ def _check_deferred(
             raise
         connection.command("rollback to greenroom_filled")
         for name, listed in rows.items():
-            for reference in shapes[name].references:
-                if (shapes[name].relation, reference.name) == (cause.diag.table_name, cause.diag.constraint_name):
-                    for row in _orphans(connection, listed, reference, shapes[str(reference.parent)]):
+            for reference in tables[name].references:
+                if (tables[name].bare_name, reference.name) == (cause.diag.table_name, cause.diag.constraint_name):
+                    for row in _orphans(connection, listed, reference, tables[reference.table]):
                         raise row.failure(error.message, reference.columns) from error
         raise
 
 
-def _orphans(connection: AppConnection, rows: list[_Row], reference: Constraint, parent: TableShape) -> Iterator[_Row]:
-    matches = f"({_listed(reference.parent_columns)}) = ({_marks(reference.columns)})"
-    query = _statement(f"select 1 from {parent.identifier.as_string()} where {matches}")
+def _orphans(connection: AppConnection, rows: list[_Row], reference: Reference, parent: Relation) -> Iterator[_Row]:
+    matches = f"({_listed(reference.to_columns)}) = ({_marks(reference.columns)})"
+    query = _statement(f"select 1 from {parent.sql} where {matches}")
     for row in rows:
         is_given = all(row.values.get(name) is not None for name in reference.columns)
         if is_given and not connection.query(query, _bound(row.values, reference.columns)):

@@ -7,10 +7,10 @@ from typing import Any
 
 from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.capture import RowEvent
+from blueprint.runtime.catalog import Key, Relation, read_catalog
 from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.possible_keys import possible_keys
 from blueprint.runtime.reach import Reach, mentions
-from blueprint.runtime.relations import Key, Relation, read_catalog
 from blueprint.runtime.rows import RowReader, TextRow
 from blueprint.runtime.values import to_json_value
 from blueprint.spec.models import AppFile

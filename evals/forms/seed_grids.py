@@ -107,7 +107,7 @@ def _free_tables(seed: Field, schema: Schema) -> list[str]:
 
 def _column_names(table: str, rows: Sequence[Row], schema: Schema) -> list[str]:
     shape = schema.table(table)
-    known = [column.name for column in shape.columns.values() if not column.is_computed] if shape else []
+    known = [column.name for column in shape.columns.values() if not column.is_generated] if shape else []
     return list(dict.fromkeys([*known, *(name for row in rows for name in row)]))
 
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import tzinfo
 from typing import Any
 
+from blueprint.runtime.catalog import Catalog, Column, Relation
 from blueprint.runtime.possible_keys import MOMENT, UUID, scalars_in
-from blueprint.runtime.relations import Catalog, Column, Relation
 from blueprint.runtime.rows import TextRow
 from blueprint.runtime.values import dump_json, load_json
 from blueprint.spec.models import AppFile

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
+from blueprint.runtime.catalog import Catalog
 from blueprint.runtime.possible_keys import MOMENT, UUID
-from blueprint.runtime.relations import Catalog
 from blueprint.runtime.rows import TextRow
 from blueprint.runtime.touched import Found
 from blueprint.runtime.values import dump_json, load_json

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from blueprint.runtime import limits
 from blueprint.runtime.app import Caller, RunningApp
+from blueprint.runtime.catalog import Catalog, read_catalog
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
-from blueprint.runtime.relations import Catalog, read_catalog
 from blueprint.runtime.rows import OutOfTime, RowReader
 from blueprint.runtime.web_settings import CannedAnswer, CannedSearch
 from blueprint.spec.models import AppFile

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from blueprint.runtime.relations import Catalog, Column, Relation
+from blueprint.runtime.catalog import Catalog, Column, Relation
 from blueprint.runtime.rows import RowReader, TextRow
 from blueprint.runtime.touched import Found
 from blueprint.spec.sql_lexer import split_statements
