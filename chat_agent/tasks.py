@@ -12,7 +12,6 @@ from blueprint.runtime.app import Caller, ToolOutcome
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.site.celery import app as celery
 from blueprint.site.celery import stopping
-from blueprint.spec.text import clean_text
 from chat_agent.hosted import site_models
 from chat_agent.llm.types import Meter, ModelError
 from chat_agent.llm.usage import Usage
@@ -81,7 +80,7 @@ def _play(stored: StoredConversation, cancelled: threading.Event) -> str:
                 stored.footprint.record_user(app, caller)
                 save(footprint_json=stored.footprint.model_dump_json())
         except (ModelError, OutOfSteps) as error:
-            return app.secrets.mask_text(clean_text(str(error)))
+            return app.secrets.mask_error(str(error))
         finally:
             save()
     return ""

@@ -11,9 +11,6 @@ from blueprint.runtime.outbound import OutboundKind
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.web_settings import WebRequest
 from blueprint.runtime.wording import show_fields
-from blueprint.spec.text import clean_text, shorten
-
-_ERROR_CHARACTERS = 2000
 
 
 class Message(BaseModel):
@@ -116,5 +113,5 @@ class Transcript(BaseModel):
 
 
 def _error_text(error: CodeError, secrets: Secrets) -> str:
-    text = shorten(secrets.mask_text(clean_text(error.message)), _ERROR_CHARACTERS) or "The tool refused."
+    text = secrets.mask_error(error.message) or "The tool refused."
     return f"{text} (line {error.line})" if isinstance(error, Fault) and error.line else text

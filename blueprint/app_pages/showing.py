@@ -12,7 +12,6 @@ from blueprint.runtime.call import statements_of
 from blueprint.runtime.errors import CodeError, Fault, Refusal
 from blueprint.runtime.secrets import Secrets
 from blueprint.spec.models import Block
-from blueprint.spec.text import clean_text, shorten
 
 
 class NoSuchPage(LookupError):
@@ -28,7 +27,7 @@ class Trouble:
 
     @classmethod
     def of(cls, error: CodeError, secrets: Secrets) -> "Trouble":
-        text = shorten(secrets.mask_text(clean_text(error.message)), 2000)
+        text = secrets.mask_error(error.message)
         if isinstance(error, Refusal):
             return cls(text or "That was refused.")
         if isinstance(error, Fault):

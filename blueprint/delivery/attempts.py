@@ -13,7 +13,6 @@ from blueprint.delivery.mail import mail_server, send_mail
 from blueprint.delivery.models import Delivery
 from blueprint.delivery.queue import offer
 from blueprint.delivery.webhooks import send_signal
-from blueprint.spec.text import clean_text, shorten
 
 _LONGEST_ATTEMPT = timedelta(minutes=5)
 _FIRST_WAIT_SECONDS = 2
@@ -39,7 +38,7 @@ def attempt(delivery_id: UUID | str) -> None:
     except (NotYet, Undeliverable) as error:
         # Mail is never given up on while the server is merely down.
         goes_on = isinstance(error, NotYet) and (delivery.is_email or delivery.attempts < _SIGNAL_ATTEMPTS)
-        reason = shorten(live_secrets(delivery.app).mask_text(clean_text(str(error))), 500)
+        reason = live_secrets(delivery.app).mask_error(str(error))
         outcome = {
             "status": "waiting" if goes_on else "failed",
             "due_at": Now() + _wait(delivery),

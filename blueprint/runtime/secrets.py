@@ -8,10 +8,12 @@ from typing import Any, Self
 from urllib.parse import quote, quote_plus
 
 from blueprint.runtime.errors import Fault
+from blueprint.spec.text import clean_text, shorten
 
 _PREFIX = "GREENROOM_SECRET_"
 _MASK = "[secret]"
 SHORT = 8
+_ERROR_CHARACTERS = 2000
 
 
 class Secrets:
@@ -42,6 +44,10 @@ class Secrets:
 
     def mask_text(self, text: str) -> str:
         return self._pattern.sub(_MASK, text) if self._pattern else text
+
+    def mask_error(self, message: str) -> str:
+        """Fit to store and show. It is masked before it is cut, so that no half of a secret is left."""
+        return shorten(self.mask_text(clean_text(message)), _ERROR_CHARACTERS)
 
     def mask(self, value: Any) -> Any:
         """A JSON value with every secret in it replaced."""

@@ -9,7 +9,6 @@ from blueprint.runtime.errors import CodeError, Fault, Refusal
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.web_settings import WebRequest
 from blueprint.spec.models import Tool
-from blueprint.spec.text import clean_text, shorten
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Failure:
         heading = "The tool broke" if is_fault else "The tool refused" if isinstance(error, Refusal) else "Not called"
         line = error.line if is_fault else None
         code = "".join((tool.python or tool.sql or "").split("\n")[line - 1 : line]) if line else ""
-        message = shorten(secrets.mask_text(clean_text(error.message)), 2000)
+        message = secrets.mask_error(error.message)
         return cls(heading, message, is_fault, line, secrets.mask_text(code.strip()))
 
 

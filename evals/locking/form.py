@@ -14,7 +14,7 @@ from evals.locking.review import Review, Throwaway, review
 from evals.locking.seed import joined
 from evals.locking.spelling import EMAIL, digits_of, is_phone, tokens_of
 from evals.locking.stand_ins import ordinary_words, propose_replacements, stand_in_for
-from evals.spec.models import MOST_CASES, Case, Seed, SetSpec
+from evals.spec.models import MOST_CASES, Case, SetSpec
 from evals.spec.references import case_mistakes
 
 _LONGEST_VALUE = 254
@@ -81,7 +81,7 @@ class LockForm:
         joining, seed = self._joining, self._form["seed"].text("text")
         changes: dict[str, Any] = {
             "http": (*joining.http, *self.review.answers),
-            "seed": Seed(sql=joined(joining.seed.sql, seed, f"For “{case.title}”"), python=joining.seed.python),
+            "seed": joining.seed.model_copy(update={"sql": joined(joining.seed.sql, seed, f"For “{case.title}”")}),
             "cases": (*joining.cases, case),
         }
         if is_new:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 from blueprint.runtime import limits
 from blueprint.runtime.app import Caller, RunningApp
@@ -79,16 +81,23 @@ def review(recorded: Recorded, app: AppFile, throwaway: Throwaway, joining: SetS
 def _try_seeds(app: RunningApp, joining: SetSpec, seed: str) -> str | None:
     """In the order in which the saved set will run them. Gives what went wrong."""
     earlier = joining.seed
-    together = "These rows do not fit with those that the chosen set already has" if earlier.sql else "The seed failed"
-    advice = " Edit the seed, or choose a new set." if earlier.sql or earlier.python else ""
-    for run, code, problem in (
-        (app.seed_sql, earlier.sql, "The chosen set's own seed fails"),
-        (app.seed_sql, without_repeats(seed, earlier.sql or ""), together),
-        (app.seed_python, earlier.python, "With these rows, the chosen set's Python seed fails"),
-    ):
+    has_rows, sql = earlier.sql or earlier.rows, partial(app.seed_sql, pinned_now=joining.now)
+    together = "These rows do not fit with those that the chosen set already has" if has_rows else "The seed failed"
+    advice = " Edit the seed, or choose a new set." if has_rows or earlier.python else ""
+    steps: list[tuple[Callable[[Any], None], Any, str]] = [
+        (app.seed_rows, earlier.rows, "The chosen set's own seed fails"),
+        (sql, earlier.sql, "The chosen set's own seed fails"),
+        (sql, without_repeats(seed, earlier.sql or ""), together),
+        (
+            partial(app.seed_python, pinned_now=joining.now),
+            earlier.python,
+            "With these rows, the chosen set's Python seed fails",
+        ),
+    ]
+    for run, part, problem in steps:
         try:
-            if code:
-                run(code, joining.now)
+            if part:
+                run(part)
         except CodeError as error:
             line = f" (line {error.line})" if error.line else ""
             return app.secrets.mask_text(f"{problem}{line}: {error.message}{advice}")

@@ -88,5 +88,14 @@ def test_an_unhelpful_reply_asks_what_should_have_happened(api, model, new_accou
     assert "do not fit with those that the chosen set already has" in refused.text
     assert browser.post(url, fields | clash).url.endswith("/evals/sets/invite/"), "the very same rows are no clash"
 
+    grid = "seed: {rows: {clients: [{id: %d, name: Ana, email: ana@example.com}]}}\n"
+    cases = "cases: [{role: client, say: Hi, intent: Greets.}]"
+    api.push(
+        api.get("/apps/shop/folder")["files"] | {f"evals/grid{n}.yaml": grid % n + cases for n in (1, 50)}, slug="shop"
+    )
+    assert "do not fit" in browser.post(url, fields | clash | {"set": "grid1"}).text
+    assert browser.post(url, fields | clash | {"set": "grid50"}).url.endswith("/evals/sets/grid50/")
+    assert list(api.app.eval_sets.get(slug="grid50").spec.seed.rows) == ["clients"]
+
     assert browser.get(f"{url}?turn=9").status_code == 404
     assert new_account().session().get(url).status_code == 404
