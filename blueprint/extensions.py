@@ -87,6 +87,7 @@ seedings: list[Callable[["App"], list[Seeding]]] = []
 version_landed: list[Callable[["Version"], None]] = []
 """Called in the transaction that lands it, once the rest of a pushed folder is stored."""
 publishing_requirements: list[Callable[["Version"], list[Requirement]]] = []
+publishing_warnings: list[Callable[["Version"], list[str]]] = []
 site_services: list[Service] = []
 """Held by `greenroom up` for as long as it runs."""
 worker_services: list[Service] = []

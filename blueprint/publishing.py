@@ -94,7 +94,10 @@ def _migrate_live(version: Version) -> str | None:
     if after == before:
         return f"It failed on the live rows, which are unchanged. {failure}"
     kept = ", ".join(file for file in after if after[file] != before.get(file))
-    return f"It failed on the live rows. {failure} What ran before that, in {kept}, had to be committed and stays."
+    return (
+        f"It failed on the live rows. {failure} What ran before that, in {kept}, had to be committed and stays, "
+        "so the published version may not work as it did. Correct the rest and publish again."
+    )
 
 
 def _record(version: Version, author: User | None, reason: str, unmet: Sequence[Requirement]) -> None:

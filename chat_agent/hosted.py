@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from blueprint.site.console import say
+from blueprint.spec.base import digest_of
 from chat_agent.llm.model import Models, open_models
 from chat_agent.llm.settings import LOCAL, ModelSettings
 from chat_agent.models import LocalModel
@@ -23,15 +24,17 @@ def site_settings() -> ModelSettings:
 class ModelLabels(NamedTuple):
     agent: str
     judge: str
+    server: str
+    """A fingerprint of where and how they are reached: one name may mean any model on another server."""
 
 
 def models_in_use() -> ModelLabels:
     """As a run that started now would name them."""
     settings = site_settings()
-    labels = ModelLabels(settings.agent.label, settings.judge.label)
-    if LOCAL in labels and (local := LocalModel.objects.first()):
-        return ModelLabels(*(local.label if label == LOCAL else label for label in labels))
-    return labels
+    agent, judge = settings.agent.label, settings.judge.label
+    if LOCAL in (agent, judge) and (local := LocalModel.objects.first()):
+        agent, judge = (local.label if label == LOCAL else label for label in (agent, judge))
+    return ModelLabels(agent, judge, digest_of([settings.agent.base_url, settings.agent.calls_tools]))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from blueprint.models import App, Version
 from chat_agent.llm.usage import Usage
@@ -27,6 +28,7 @@ class SetRevision(models.Model):
     digest = models.CharField(max_length=64)
     case_count = models.PositiveIntegerField()
     is_required = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return self.name
@@ -66,6 +68,7 @@ class StoredRun(models.Model):
     case_count = models.PositiveIntegerField(help_text="Of the set's first cases: all, unless the run is partial.")
     repeat = models.PositiveIntegerField()
     model = models.TextField()
+    model_server = models.CharField(max_length=64, blank=True, default="", help_text="Blank until it starts.")
     judge = models.TextField(blank=True)
     unconfirmed = models.BooleanField(default=False)
     status = models.CharField(max_length=10, default="queued")

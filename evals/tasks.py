@@ -10,7 +10,7 @@ from blueprint.runtime.errors import Cancelled
 from blueprint.runtime.web_settings import WebSettings
 from blueprint.site.celery import app as celery
 from blueprint.site.celery import stopping
-from chat_agent.hosted import site_models
+from chat_agent.hosted import models_in_use, site_models
 from evals.models import StoredRun, TrialJob
 from evals.rescore import rescore_trial
 from evals.runner.plan import Bench, Plan
@@ -40,6 +40,7 @@ def _run(job: TrialJob) -> str | None:
     plan = Plan(job.run.version.blueprint, job.run.eval_set, bench, job.run.repeat)
     StoredRun.objects.filter(pk=job.run_id).update(
         model=job.run.model if job.run.rescored_from else bench.models.agent.label,
+        model_server=job.run.rescored_from.model_server if job.run.rescored_from else models_in_use().server,
         judge=bench.models.judge.label if plan.eval_set.needs_judge else "",
     )
 

@@ -35,6 +35,14 @@ def pytest_unconfigure():
     shutil.rmtree(os.environ["GREENROOM_HOME"], ignore_errors=True)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests that share one running site stay together in one process, and the rest run beside them."""
+    for item in items:
+        if item.path.parent.name == "site":
+            item.add_marker(pytest.mark.xdist_group("site"))
+
+
 def docker_answers():
     import docker
 

@@ -9,12 +9,13 @@ class DeliveryConfig(AppConfig):
     name = "blueprint.delivery"
 
     def ready(self) -> None:
-        from blueprint.delivery import mail, sweeper
+        from blueprint.delivery import mail, sweeper, users
 
         extensions.navigation += [
             extensions.NavigationItem("Users", "users:index", "manage"),
             extensions.NavigationItem("Webhooks", "webhooks:index", "manage"),
         ]
+        extensions.publishing_warnings.append(users.stranded_by)
         # Read at the start, so that a mistake in EMAIL_URL stops `up` and not the first mail.
         extensions.site_services.append(lambda: nullcontext(mail.mail_server()))
         extensions.housekeeping += [sweeper.offer_due_deliveries, sweeper.offer_outboxes, sweeper.drop_expired_links]

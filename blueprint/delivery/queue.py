@@ -73,6 +73,12 @@ def _store(rows: list[Row]) -> None:
     for model in (Delivery, InboxItem, EntryLink):
         fresh: list[Any] = [row for row in rows if isinstance(row, model) and row.pk not in known]
         model.objects.bulk_create(fresh, ignore_conflicts=True, batch_size=500)
+    invites = {
+        row.email.lower(): row for row in rows if isinstance(row, EntryLink) and row.role and row.pk not in known
+    }
+    for link in invites.values():
+        # An invite to the wrong role is put right by sending another.
+        link.app.entry_links.filter(email__iexact=link.email).exclude(role__in=("", link.role)).delete()
     transaction.on_commit(partial(offer, [row.pk for row in deliveries if row.status == "waiting"]))
 
 

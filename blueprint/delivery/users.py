@@ -1,12 +1,15 @@
 """Becoming an app's user, and ceasing to be one."""
 
+from collections import Counter
+
 from django.db import transaction
 from django.db.models import Q
 from django.db.models.functions import Now
 
 from blueprint.accounts.access import digest_of_key
 from blueprint.delivery.models import AppUser, EntryLink
-from blueprint.models import App
+from blueprint.models import App, Version
+from blueprint.spec.text import plural
 
 
 def find_link(app: App, key: str) -> EntryLink | None:
@@ -20,10 +23,20 @@ def use_link(link: EntryLink) -> AppUser | None:
         return None
     if not link.role:
         return link.app.users.filter(email__iexact=link.email).first()
+    link.app.entry_links.filter(email__iexact=link.email).exclude(role="").delete()
     user, _ = link.app.users.update_or_create(
         email__iexact=link.email, defaults={"email": link.email, "role": link.role}
     )
     return user
+
+
+def stranded_by(version: Version) -> list[str]:
+    """Warnings of the users who would be locked out if this version were published."""
+    stranded = version.app.users.exclude(role__in=version.blueprint.app.roles).values_list("role", flat=True)
+    return [
+        f"{version} has no role `{role}`, so {plural(count, 'user')} in it will be locked out until invited again."
+        for role, count in Counter(stranded).items()
+    ]
 
 
 @transaction.atomic

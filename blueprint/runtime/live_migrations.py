@@ -4,8 +4,9 @@ Rows can break a migration that an empty database took, so all of them share one
 statement that Postgres refuses there forces an early commit, and the ledger then says how far the file got.
 """
 
+import dataclasses
+import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 import psycopg
 from psycopg import pq
@@ -29,11 +30,8 @@ _RECORD = """
 insert into _greenroom.migrations values (%s, %s, %s, %s) on conflict (file)
 do update set statements = excluded.statements, digest = excluded.digest, is_whole = excluded.is_whole
 """
-_HALF_BUILT = """
-select oid::regclass::text from pg_index join pg_class on oid = indexrelid where relkind = 'i' and not indisvalid
-"""
 _NEEDS_A_COMMIT = (
-    psycopg.errors.ActiveSqlTransaction,  # CREATE INDEX CONCURRENTLY
+    psycopg.errors.ActiveSqlTransaction,
     psycopg.errors.UnsafeNewEnumValueUsage,
     psycopg.errors.ObjectInUse,  # ALTER TABLE while deferred constraints wait
     psycopg.errors.InvalidTransactionTermination,  # a procedure that commits
@@ -59,19 +57,10 @@ def apply_new_migrations(connection: AppConnection, watchdog: Watchdog, migratio
                         connection, migration, applied[migration.file].statements if migration.file in applied else 0
                     )
             except CodeError as error:
-                _drop_half_built_indexes(connection, watchdog)
                 raise migration_failure(migration, error) from error
         connection.command("commit")
     finally:
         connection.close()
-
-
-def _drop_half_built_indexes(connection: AppConnection, watchdog: Watchdog) -> None:
-    """A failed CREATE INDEX CONCURRENTLY leaves one behind, which holds its name and may refuse writes."""
-    connection.close()
-    with suppress(CodeError), watchdog.limit(limits.SETUP_SECONDS), connection.guarded():
-        for (name,) in connection.raw.execute(_HALF_BUILT).fetchall():
-            connection.command(f"drop index concurrently {name}")
 
 
 def _apply(connection: AppConnection, migration: Migration, already: int) -> None:
@@ -83,11 +72,13 @@ def _apply(connection: AppConnection, migration: Migration, already: int) -> Non
                 values = [migration.file, count, digest_of_statements(statements[:count]), is_whole]
                 connection.raw.execute(_RECORD, values)
 
-    for index, statement in enumerate(statements):
+    for index, statement in enumerate(map(_for_a_transaction, statements)):
         if statement.controls_transaction:
             if statement.words[0] not in _WRAPPERS:
                 raise Fault(f"{statement.words[0].upper()} cannot be used in a migration.", statement.line)
-        elif (index >= already or statement.words[:1] == ("set",)) and not _ran_inside(connection, statement):
+        elif statement.words[:1] == ("vacuum",) or (index < already and statement.words[:1] != ("set",)):
+            continue
+        elif not _ran_inside(connection, statement):
             record(index)
             connection.command("commit")
             run_as_written(connection, statement)
@@ -97,6 +88,13 @@ def _apply(connection: AppConnection, migration: Migration, already: int) -> Non
     connection.command("savepoint greenroom; set constraints all immediate; rollback to greenroom; release greenroom")
     connection.command(f"reset all; {acting_as_owner(connection)}; discard temp")
     record(len(statements), is_whole=True)
+
+
+def _for_a_transaction(statement: Statement) -> Statement:
+    """An index built without CONCURRENTLY holds up writes for a moment, and in return a failure undoes everything."""
+    if statement.words[:1] in (("create",), ("drop",), ("reindex",)) and "concurrently" in statement.words[:4]:
+        return dataclasses.replace(statement, text=re.sub(r"(?i)\bconcurrently\b", "", statement.text, count=1))
+    return statement
 
 
 def _ran_inside(connection: AppConnection, statement: Statement) -> bool:

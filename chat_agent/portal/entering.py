@@ -25,6 +25,8 @@ def enter(request: HttpRequest, version: Version, key: str) -> HttpResponse:
     """Opening the link uses nothing up, because mail scanners open links. The button does."""
     app = version.app
     link = find_link(app, key)
+    if link and link.role and link.role not in version.blueprint.app.roles:
+        link = None
     if link and request.method != "POST":
         return _render(request, version, "chat/enter.html", {"link": link})
     if link and (user := use_link(link)):

@@ -32,10 +32,16 @@ class Rate:
     def spend(self, who: object) -> None:
         """Raises TooMany."""
         with connection.cursor() as cursor:
-            cursor.execute(_COUNT, [f"{self.name} {who}"[:200], self.seconds])
+            cursor.execute(_COUNT, [self._key(who), self.seconds])
             count, seconds_left = cursor.fetchone()
         if count > self.most:
             raise TooMany(seconds_left)
+
+    def forget(self, who: object) -> None:
+        RateWindow.objects.filter(key=self._key(who)).delete()
+
+    def _key(self, who: object) -> str:
+        return f"{self.name} {who}"[:200]
 
 
 def drop_ended_windows() -> None:

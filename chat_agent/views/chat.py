@@ -13,7 +13,7 @@ from blueprint.site.celery import LIVE_QUEUE
 from chat_agent.models import StoredConversation
 from chat_agent.store.conversations import BadMessage, NotNow, go_on, mark_unhelpful, start_conversation
 from chat_agent.store.rates import TooMany
-from chat_agent.views.room import Room, is_repeat
+from chat_agent.views.room import Room, allow_repeat, is_repeat
 from chat_agent.views.thread import thread_context
 
 _EARLIER_SHOWN = 8
@@ -35,6 +35,8 @@ def chat(request: HttpRequest, room: Room, id: UUID | None = None) -> HttpRespon
                 )
             return redirect(room.url("conversation", conversation.pk) if conversation else room.url("chat"))
         except (BadMessage, NotNow, TooMany) as error:
+            if not isinstance(error, TooMany):
+                allow_repeat(request)
             draft.reject("say", str(error))
             status = _STATUS_OF[type(error)]
     earlier = room.conversations().only("app", "title", "started_at")[:_EARLIER_SHOWN]

@@ -13,7 +13,7 @@ from chat_agent.store.conversations import NotNow, version_for
 from chat_agent.store.rates import TooMany
 from chat_agent.store.tool_errors import record_if_failed
 from chat_agent.transcript import ToolCall
-from chat_agent.views.room import Room, is_repeat
+from chat_agent.views.room import Room, allow_repeat, is_repeat
 
 _RESULT = "page_result"
 _LONGEST_RESULT_SHOWN = 50_000
@@ -27,10 +27,10 @@ def page(request: HttpRequest, room: Room, name: str) -> HttpResponse:
     is_post = request.method == "POST"
     try:
         room.spend("form" if is_post else "look")
-        if is_post and is_repeat(request):
-            return redirect(here)
         version_for(room.app, room.speaker.channel)
         with sending(room.version) as running:
+            if is_post and is_repeat(request):
+                return redirect(here)
             shown = show_page(running, name, caller, request.POST.dict() if is_post else None)
     except (TooMany, NotNow, DatabaseUnavailable) as error:
         is_ours = isinstance(error, DatabaseUnavailable) and not room.for_builder
@@ -48,5 +48,7 @@ def page(request: HttpRequest, room: Room, name: str) -> HttpResponse:
             ]
             # So that reloading the page does not send the form again.
             return redirect(here)
+    if is_post:
+        allow_repeat(request)
     done_at, result = request.session.pop(_RESULT, (None, None))
     return room.render(request, "chat/page.html", tab, {"shown": shown, "is_done": done_at == here, "result": result})

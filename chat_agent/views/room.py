@@ -74,7 +74,16 @@ def is_repeat(request: HttpRequest) -> bool:
     if "once" not in request.POST:
         return False
     try:
-        _ONCE.spend(digest_of([request.path, list(request.POST.lists())]))
+        _ONCE.spend(_digest(request))
     except TooMany:
         return True
     return False
+
+
+def allow_repeat(request: HttpRequest) -> None:
+    """For a form that did nothing, so that posting it again is a new try."""
+    _ONCE.forget(_digest(request))
+
+
+def _digest(request: HttpRequest) -> str:
+    return digest_of([request.path, list(request.POST.lists())])

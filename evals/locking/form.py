@@ -1,5 +1,6 @@
 """The review page's form: what the builder has changed, and the case and set that come of it."""
 
+import dataclasses
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,7 @@ from blueprint.spec.base import digest_of
 from blueprint.spec.models import Blueprint
 from blueprint.spec.problems import InvalidData, KeyPath
 from blueprint.spec.text import clean_text, shorten, unix_newlines
+from evals.locking.cautions import quoted_generated_values, traces_of_names
 from evals.locking.recorded import Recorded
 from evals.locking.replacing import Replacement, Replacer
 from evals.locking.review import Review, Throwaway, review
@@ -58,6 +60,11 @@ class LockForm:
         }
         seed = replacer.sql(corrector.sql(form["seed"].text("text"))) if _is_edited(form["seed"]) else None
         self.review: Review = review(self.recorded, self._app, throwaway, joining, seed)
+        as_typed = dataclasses.replace(self.recorded, turns=[turn["text"] for turn in turns])
+        self.review.notes += [
+            *quoted_generated_values(as_typed, self.review.replay),
+            *traces_of_names(as_typed, replacements),
+        ]
         draft.values["seed"] = _untouched(self.review.seed) if seed is None else {"text": seed, "was": "edited"}
         if self.review.seed_error:
             draft.reject("seed.text", self.review.seed_error)

@@ -14,7 +14,7 @@ from evals.locking.word_lists import MADE_IN_A_NAME, ORGANISATIONS, PEOPLE
 _ALSO_THINGS = frozenset({"parent", "child", "children", "profile", "agent", "lead"})
 _NAME_KINDS = frozenset({"first", "last", "full", "given", "family", "middle", "maiden", "nick", "preferred", "sur"})
 _NAME_WORDS = frozenset({"surname", "forename", "fname", "lname", *(f"{kind}name" for kind in _NAME_KINDS)})
-_PLAIN_NAMES = (["name"], ["display", "name"], ["legal", "name"], ["username"], ["nome"], ["nombre"], ["nom"])
+_PLAIN_NAMES = (["name"], ["display", "name"], ["legal", "name"], ["username"], ["who"], ["nome"], ["nombre"], ["nom"])
 _PHONE_WORDS = frozenset(
     {"phone", "telephone", "tel", "mobile", "cell", "cellphone", "fax", "whatsapp", "msisdn", "sms"}
 )
@@ -96,7 +96,7 @@ def _can_be_reached(record: dict[str, Any]) -> bool:
 def _labels_a_name(words: list[str], holder: list[str]) -> bool:
     if not words:
         return False
-    if words[-1] in _NAME_WORDS:
+    if words[-1] in _NAME_WORDS | {"emergency", "kin"}:
         return True
     if words in _PLAIN_NAMES or (words[0] in _NAME_KINDS and len(words) == 1):
         return _holds_people(holder)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from typing import Any
 
 from blueprint.runtime.catalog import Catalog, Column, Relation
@@ -13,6 +13,7 @@ from blueprint.runtime.values import dump_json, load_json
 from blueprint.spec.models import AppFile
 from evals.checks.text_search import fold
 from evals.checks.values import agrees, meaning
+from evals.locking.moments import moment_condition
 from evals.locking.recorded import MASK, Recorded
 from evals.locking.replay import Generated
 from evals.locking.seed import condition, quoted, where
@@ -130,6 +131,8 @@ def _queries(recorded: Recorded, catalog: Catalog, loosener: _Loosener) -> Itera
                 query = _counted(table, new or old or {}, after, loosener)
             if query:
                 yield f"row-{place}-{number}", {"query": query}
+            if new and (query := _dated(table, old, new, recorded.now, loosener)):
+                yield f"dates-{place}-{number}", {"query": query}
 
 
 def _steady(table: Relation, row: TextRow, loosener: _Loosener) -> Iterator[tuple[Column, Any]]:
@@ -168,17 +171,43 @@ def _updated(table: Relation, old: TextRow, new: TextRow, loosener: _Loosener) -
 def _counted(table: Relation, row: TextRow, after: list[TextRow], loosener: _Loosener) -> dict[str, Any]:
     """A new row is known by what it holds, since its id is generated."""
     steady = [(column, expected) for column, expected in _steady(table, row, loosener) if expected is not None]
-    conditions = [
-        f"{column.sql} ilike {quoted('%' + _for_like(expected['$contains']) + '%')}"
-        if isinstance(expected, dict)
-        else condition(column, expected)
-        for column, expected in steady
-    ]
+    conditions = _conditions(steady)
     pattern = {column.name: expected for column, expected in steady}
     return {
         "sql": f"select count(*) from {table.sql}" + " where " * bool(conditions) + " and ".join(conditions),
         "equals": sum(agrees(pattern, other, loosener.zone, subset=True) for other in after),
     }
+
+
+def _dated(
+    table: Relation, old: TextRow | None, new: TextRow, started: datetime, loosener: _Loosener
+) -> dict[str, Any] | None:
+    """For the dates and times that nobody typed. They may be a tool's whole effect."""
+    steady = [(column, expected) for column, expected in _steady(table, new, loosener) if expected is not None]
+    moments = []
+    for column in table.columns.values():
+        text, was = new.get(column.name), old and old.get(column.name)
+        is_stamp = not old and column.has_computed_default and column.type != "date"
+        if (
+            column.kind == "time"
+            and text not in (None, was)
+            and not (is_stamp or column in (each for each, _ in steady))
+        ):
+            moments.append(moment_condition(column, str(text), started, loosener.zone))
+            moments += [f"{column.sql} <> {quoted(was)}"] if was else []
+    if not moments:
+        return None
+    which = [where(table, new, table.primary_key)] if old else _conditions(steady)
+    return {"sql": f"select exists (select from {table.sql} where {' and '.join(which + moments)})", "equals": True}
+
+
+def _conditions(steady: list[tuple[Column, Any]]) -> list[str]:
+    return [
+        f"{column.sql} ilike {quoted('%' + _for_like(expected['$contains']) + '%')}"
+        if isinstance(expected, dict)
+        else condition(column, expected)
+        for column, expected in steady
+    ]
 
 
 def _as_read(column: Column, expected: Any) -> Any:

@@ -15,7 +15,7 @@ def why_outdated(run: StoredRun, stored: StoredSet, version: Version, models: Mo
     changed = {
         "set": run.revision.digest != stored.revision.digest,
         "app": run.version.chat_digest != version.chat_digest,
-        "model": run.model != models.agent,
+        "model": run.model != models.agent or run.model_server not in ("", models.server),
         "judge": run.judge not in ("", models.judge),
     }
     return next((f"The {what} has changed since this run." for what, differs in changed.items() if differs), None)
@@ -26,9 +26,8 @@ def run_on_landing(version: Version) -> None:
     for stored in version.app.eval_sets.select_related("revision"):
         if not stored.spec.auto_run:
             continue
-        # The same blueprint lands again when a pushed folder differs only in its sets.
-        only_the_set_is_new = before and before.digest == version.digest and _deciding_run(stored, version) is None
-        if before is None or before.chat_digest != version.chat_digest or only_the_set_is_new:
+        came_with_it = stored.revision.created_at >= version.created_at and _deciding_run(stored, version) is None
+        if before is None or before.chat_digest != version.chat_digest or came_with_it:
             # A set that no longer fits the app says so on its own page, and holds publishing if it is required.
             with suppress(CannotRun):
                 queue_run(stored, version.author, join_active=True)

@@ -64,6 +64,13 @@ def test_an_invite_works_once_and_opening_it_does_not_use_it(join):
     assert late.post(priya.link).status_code == 410
 
 
+def test_a_new_invite_withdraws_one_to_another_role(api, shop, join, link_for):
+    api.session().submit(api.page_url("users/"), email="ann@example.com", role="manager")
+    mistaken = link_for("ann@example.com")
+    api.session().submit(api.page_url("users/"), email="Ann@example.com", role="client")
+    assert [Session().get(link).status_code for link in (mistaken, link_for("Ann@example.com"))] == [410, 200]
+
+
 def test_a_user_talks_to_the_published_version_in_their_own_role(api, shop, join, model):
     priya = join("priya@example.com", "client")
     api.push(app_files(**PARTS, agent={"instructions": "Unpublished."}))

@@ -118,7 +118,7 @@ def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, 
     for path, button in (
         ("try/tools/ship_job/", "Try it"),
         ("blueprint/tools/new/", "Save"),
-        ("try/pages/workshop/", "Ship it"),
+        ("try/pages/workshop/?role=manager", "Ship it"),
     ):
         page.goto(api.page_url(path))
         for box in page.get_by_label("Id", exact=True).all():

@@ -40,8 +40,12 @@ def test_a_preview_that_cannot_start_says_why(api):
     api.push(files | {"migrations/3_new.sql": "create table notes (id integer)"})
     status, detail = refusal()
     assert (status, "3_new.sql" in detail, api.app.conversations.count()) == (409, True, 0)
+    browser, url = api.session(), api.page_url("preview/")
+    form = browser.form_at(url) | {"say": "Hi"}
+    assert browser.post(url, form).status_code == 409
     assert api.request("POST", "/apps/shop/publish").ok
-    assert api.preview("Hi")["status"] == "idle"
+    browser.post(url, form)
+    assert api.answered({"id": api.app.conversations.get().pk})["status"] == "idle"
 
 
 def test_a_later_turn_remembers_the_earlier_ones_with_their_reasoning(api, model):

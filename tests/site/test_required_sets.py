@@ -65,7 +65,9 @@ def test_a_result_is_outdated_by_the_set_the_model_or_the_app_but_not_by_pages(a
     api.push(app_files(sets=guarded(repeat=3)))
     assert "fewer trials" in held()
     api.push(app_files(sets=guarded()))
-    api.app.runs.update(model="last year's")
+    api.app.runs.update(model_server="another")
+    assert "The model has changed" in held()
+    api.app.runs.update(model_server="", model="last year's")
     assert "The model has changed" in held()
     assert "outdated" in api.session().get(api.page_url("evals/")).text
 
@@ -74,7 +76,7 @@ def test_a_set_runs_by_itself_unless_only_pages_changed(api):
     sets = guarded(auto_run=True) | {"manual": {"cases": [case("Hi", {"contains": "OK"})]}}
     for parts in ({}, {"pages": PAGES}, {"pages": PAGES}, {"timezone": "Asia/Tokyo"}):
         api.push(app_files(sets=sets, **parts))
-    api.push(app_files(sets=guarded("O", auto_run=True), timezone="Asia/Tokyo"))
+    api.push(app_files(sets=guarded("O", auto_run=True), timezone="Asia/Tokyo", pages=PAGES))
     runs = [api.ended(run) for run in api.get("/apps/shop/evals/guard/runs")["items"]]
     assert ([run["app_version"] for run in runs], api.app.runs.count()) == ([5, 4, 1], 3)
 
