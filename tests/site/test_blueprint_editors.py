@@ -237,3 +237,21 @@ def test_building_a_tool_and_a_seed_in_the_browser(builder, page):
     expect(page.get_by_role("cell", name="007")).to_be_visible()
     seed = builder.app.eval_sets.get(slug="grid").spec.seed
     assert seed.rows == {"clients": ({"name": "007", "email": "bond@example.com"},)}
+
+
+def test_a_form_goes_once_until_its_navigation_is_stopped(builder, page):
+    page.goto(builder.api.page_url("blueprint/agent/"))
+    presses = """async () => {
+        const went = [], save = () => document.querySelector(".form-foot button").click();
+        const started = new Promise((resolve) => navigation.addEventListener("navigate", resolve));
+        addEventListener("submit", (event) => went.push(!event.defaultPrevented));
+        save();
+        await started;
+        await new Promise((resolve) => setTimeout(resolve));
+        save();
+        stop();
+        save();
+        return went;
+    }"""
+    page.route("**/agent/", lambda unanswered: None)
+    assert page.evaluate(presses) == [True, False, True]
