@@ -40,12 +40,16 @@ class EvalsSection:
         for eval_set in sets.values():
             _store(app, eval_set, folder[eval_set.file])
         notes = []
-        for stored in app.eval_sets.exclude(slug__in=sets):
+        # No folder can hold a set with no cases, so its absence from one says nothing.
+        for stored in app.eval_sets.filter(revision__case_count__gt=0).exclude(slug__in=sets):
             if prune:
                 delete_set(stored)
                 notes.append(f"Deleted the set `{stored.slug}` and its runs.")
             else:
-                notes.append(f"The set `{stored.slug}` is not in the folder, and was kept. --prune deletes it.")
+                notes.append(
+                    f"The set `{stored.slug}` is not in the folder, and was kept. "
+                    "To delete it, tick Prune when you upload, or push with `--prune`."
+                )
         return notes
 
 

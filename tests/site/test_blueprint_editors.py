@@ -237,6 +237,8 @@ def test_building_a_tool_and_a_seed_in_the_browser(builder, page):
     expect(page.get_by_role("cell", name="007")).to_be_visible()
     seed = builder.app.eval_sets.get(slug="grid").spec.seed
     assert seed.rows == {"clients": ({"name": "007", "email": "bond@example.com"},)}
+    builder.api.push(builder.files, slug="shop", prune=True)
+    assert builder.app.eval_sets.filter(slug="grid").exists()
 
 
 def test_a_form_goes_once_until_its_navigation_is_stopped(builder, page):
