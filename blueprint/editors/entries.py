@@ -31,6 +31,7 @@ class Kind:
 
     noun: ClassVar[str]
     namespace: ClassVar[str]
+    can_try: ClassVar[bool] = False
 
     @property
     def section(self) -> str:
@@ -73,6 +74,8 @@ def edit(request: AppRequest, kind: Kind, name: str | None = None) -> HttpRespon
         with transaction.atomic():
             request.app.lock()
             if _save(editing, kind, name):
+                if kind.can_try and editing.draft.form.given("then"):
+                    return redirect(request.app.url(f"try:{kind.noun}", editing.draft.form.text("name").strip()))
                 return redirect(request.app.url(f"{kind.namespace}:index"))
     context = editing.context | kind.choices(request.app) | _page_context(editing, kind, name)
     return render(request, f"editors/{kind.noun}_form.html", context)
@@ -185,6 +188,7 @@ def _page_context(editing: Editing, kind: Kind, name: str | None) -> Data:
     return {
         "noun": kind.noun,
         "name": name,
+        "can_try": kind.can_try,
         "section": kind.namespace.capitalize(),
         "index_url": url(f"{kind.namespace}:index"),
         "delete_url": url(f"{kind.namespace}:delete_{kind.noun}", name) if exists else None,

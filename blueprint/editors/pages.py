@@ -25,6 +25,7 @@ def index(request: AppRequest) -> HttpResponse:
 
 class Pages(Kind):
     noun, namespace = "page", "pages"
+    can_try = True
 
     def to_form(self, entry: Data, app: AppFile) -> Data:
         blocks = [block | {"kind": "form" * ("form" in block)} for block in entry.get("blocks", [{}])]

@@ -24,6 +24,7 @@ def index(request: AppRequest) -> HttpResponse:
 
 class Tools(Kind):
     noun, namespace = "tool", "tools"
+    can_try = True
 
     def to_form(self, entry: Data, app: AppFile) -> Data:
         language = "python" if "python" in entry else "sql"

@@ -218,7 +218,8 @@ def test_building_a_tool_and_a_seed_in_the_browser(builder, page):
     page.get_by_label("Choices").fill("received\nshipped")
     page.get_by_label("Optional", exact=True).check()
     page.get_by_label("Code").fill("select id from jobs\nwhere status = :status")
-    page.get_by_role("button", name="Save tool").click()
+    page.get_by_role("button", name="Save and try").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Try list_jobs")
     expect(page.get_by_role("status")).to_contain_text("Added the tool list_jobs")
     assert builder.spec.tools["list_jobs"].as_data() == {
         "roles": ["manager"],

@@ -117,7 +117,7 @@ def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, 
         visit(api.page_url(path))
     for path, button in (
         ("try/tools/ship_job/", "Try it"),
-        ("blueprint/tools/new/", "Save"),
+        ("blueprint/tools/new/", "Save tool"),
         ("try/pages/workshop/?role=manager", "Ship it"),
     ):
         page.goto(api.page_url(path))

@@ -20,7 +20,7 @@ def set_the_look_up(page, sql):
     go_to(page, "Tools")
     page.get_by_role("link", name="Edit get_job").click()
     page.get_by_role("textbox", name="Code").fill(sql)
-    page.get_by_role("button", name="Save").click()
+    page.get_by_role("button", name="Save tool").click()
 
 
 def ask(user):
