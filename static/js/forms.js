@@ -24,4 +24,20 @@
     if (event.formData) event.signal.addEventListener("abort", () => release(form));
   });
   addEventListener("pageshow", (event) => event.persisted && sent.forEach(release));
+
+  // Back cannot restore an editor that was redrawn or refused, so leaving one with unsaved typing asks first.
+  const postedEditor = () => document.querySelector("#editor:has([data-posted])");
+  let hasTyping = postedEditor() !== null;
+  let isCancelling = false;
+
+  addEventListener("input", (event) => (hasTyping ||= event.target.closest("#editor") !== null));
+  addEventListener("click", (event) => (isCancelling = event.target.closest("#editor .form-foot a") !== null));
+  addEventListener("beforeunload", (event) => {
+    const editor = postedEditor();
+    if (editor && hasTyping && sending !== editor && !isCancelling) {
+      event.preventDefault();
+      release(sending);
+    }
+    isCancelling = false;
+  });
 }

@@ -12,6 +12,7 @@ from tests.site.test_editing import press
 from tests.support.apps import app_files, case
 from tests.support.forms import Form
 
+WARNS_ON_LEAVING = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
 RICH = {"type": "array", "items": {"type": "object", "properties": {"n": {"minimum": 1}}}, "default": [{"n": 1}]}
 ODD = {
     "agent": {
@@ -211,9 +212,11 @@ def test_building_a_tool_and_a_seed_in_the_browser(builder, page):
     page.goto(builder.api.page_url("blueprint/tools/"))
     page.get_by_role("link", name="New tool").click()
     page.get_by_label("Name").fill("list_jobs")
+    assert not page.evaluate(WARNS_ON_LEAVING)
     page.get_by_label("Only some roles").check()
     page.get_by_label("manager").check()
     press(page, "Add a parameter")
+    assert page.evaluate(WARNS_ON_LEAVING)
     page.keyboard.type("status")
     page.get_by_label("Choices").fill("received\nshipped")
     page.get_by_label("Optional", exact=True).check()
@@ -233,6 +236,8 @@ def test_building_a_tool_and_a_seed_in_the_browser(builder, page):
     page.get_by_label("name, row 1").fill("007")
     page.get_by_role("button", name="Create set").click()
     expect(page.get_by_text("Table clients, row 1, column email")).to_be_visible()
+    page.wait_for_load_state()
+    assert page.evaluate(WARNS_ON_LEAVING)
     page.locator("[aria-invalid]").fill("bond@example.com")
     page.get_by_role("button", name="Create set").click()
     expect(page.get_by_role("cell", name="007")).to_be_visible()

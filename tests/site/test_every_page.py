@@ -117,8 +117,8 @@ def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, 
         visit(api.page_url(path))
     for path, button in (
         ("try/tools/ship_job/", "Try it"),
-        ("blueprint/tools/new/", "Save tool"),
         ("try/pages/workshop/?role=manager", "Ship it"),
+        ("blueprint/tools/new/", "Save tool"),
     ):
         page.goto(api.page_url(path))
         for box in page.get_by_label("Id", exact=True).all():
@@ -126,6 +126,7 @@ def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, 
         with page.expect_navigation():
             page.get_by_role("button", name=button).click()
         audit()
+    page.get_by_role("link", name="Cancel").click()
     page.context.clear_cookies()
     page.goto(f"{api.site.url}/accounts/login/")
     audit()
