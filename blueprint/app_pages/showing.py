@@ -6,7 +6,7 @@ from typing import Any
 
 from blueprint.app_pages.forms import ToolForm
 from blueprint.app_pages.tables import MOST_ROWS, Grid, grid_of
-from blueprint.app_pages.wording import label_of
+from blueprint.app_pages.wording import label_of, refusal_in_words
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
 from blueprint.runtime.call import statements_of
 from blueprint.runtime.errors import CodeError, Fault, Refusal
@@ -28,6 +28,8 @@ class Trouble:
     @classmethod
     def of(cls, error: CodeError, secrets: Secrets) -> "Trouble":
         text = secrets.mask_error(error.message)
+        if isinstance(error, Refusal) and error.sqlstate:
+            return cls(refusal_in_words(error.sqlstate), text)
         if isinstance(error, Refusal):
             return cls(text or "That was refused.")
         if isinstance(error, Fault):

@@ -4,6 +4,23 @@ import re
 from typing import Any
 
 _TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d):\d\d(\.\d+)?([+-]\d\d:\d\d)?")
+_REFUSALS = {
+    "22001": "Something you entered is too long.",
+    "22003": "A number is too large or too small.",
+    "22007": "A date or time could not be read. Write it like 2027-03-01 09:30.",
+    "22008": "That date or time does not exist. Write it like 2027-03-01 09:30.",
+    "22P02": "Something you entered is not in the form that is needed. Check it and try again.",
+    "23001": "Something else still depends on that.",
+    "23502": "Something that is needed is missing.",
+    "23503": "That refers to something that does not exist, or something else still depends on it.",
+    "23505": "That already exists, so it cannot be added again.",
+    "23514": "One of the values is not allowed. Check them and try again.",
+    "23P01": "That clashes with something that is already there.",
+}
+
+
+def refusal_in_words(sqlstate: str) -> str:
+    return _REFUSALS.get(sqlstate, "One of the values could not be used.")
 
 
 def label_of(name: str) -> str:

@@ -21,6 +21,8 @@ from blueprint.spec.sql_lexer import Statement, split_statements
 if TYPE_CHECKING:
     from blueprint.runtime.web import Web
 
+_MESSAGE_START = 1000
+
 
 @lru_cache(maxsize=256)
 def statements_of(sql: str) -> tuple[Statement, ...]:
@@ -42,6 +44,8 @@ class Call:
     requests: list[WebRequest] = field(default_factory=list)
     events: list[RowEvent] = field(default_factory=list)
     _depth: int = 0
+    _sqlstates: dict[str, str] = field(default_factory=dict)
+    """By how the message starts: only that crosses the sandbox, which may cut it short."""
 
     def run_sql(self, sql: str, values: Mapping[str, Any]) -> list[Row]:
         """Run each statement, firing hooks after it. Gives the last one's rows."""
@@ -64,7 +68,11 @@ class Call:
             function.__name__: function
             for function in (self.sql, self.notify, self.signal, self.invite, self.http, self.web_search, self.secret)
         }
-        return run_python(body, {**names, "me": self.me, "now": self.now}, functions, self.now, self.watchdog)
+        try:
+            return run_python(body, {**names, "me": self.me, "now": self.now}, functions, self.now, self.watchdog)
+        except Refusal as refusal:
+            refusal.sqlstate = self._sqlstates.get(refusal.message[:_MESSAGE_START])
+            raise
 
     def fire_hooks(self) -> None:
         if self.capture is None:
@@ -100,7 +108,9 @@ class Call:
         try:
             with self.connection.savepoint():
                 return self.run_sql(query, values)
-        except Refusal:
+        except Refusal as refusal:
+            if refusal.sqlstate:
+                self._sqlstates[refusal.message[:_MESSAGE_START]] = refusal.sqlstate
             del self.outbound[sent:], self.events[written:]
             raise
 

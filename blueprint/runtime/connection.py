@@ -164,4 +164,8 @@ def _explain(error: psycopg.Error, statement: Statement | None) -> CodeError:
         line = statement.line + statement.text.count("\n", 0, int(diagnosis.statement_position or 1) - 1)
     if diagnosis.source_function == "exec_stmt_raise":
         return Refusal(" ".join(filter(None, parts)), line)
-    return Refusal(message, line) if (error.sqlstate or "")[:2] in ("22", "23") else Fault(message, line)
+    if (error.sqlstate or "")[:2] not in ("22", "23"):
+        return Fault(message, line)
+    refusal = Refusal(message, line)
+    refusal.sqlstate = error.sqlstate
+    return refusal

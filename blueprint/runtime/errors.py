@@ -27,6 +27,9 @@ class CodeError(Exception):
 class Refusal(CodeError):
     """The app said no on purpose. The agent is expected to handle it."""
 
+    sqlstate: str | None = None
+    """Set where the words are Postgres's own, and not the builder's."""
+
 
 class Fault(CodeError):
     """The builder's code is broken."""

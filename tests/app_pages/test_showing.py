@@ -49,3 +49,21 @@ def test_tables_are_read_only_capped_and_masked(start_app):
     assert "[secret]" in broken.trouble.detail
     assert broken.trouble.detail.endswith("(line 2)")
     assert show_page(app, "jobs", DANA, {"tool": "leak"}).result == "[secret]"
+
+
+def test_postgres_is_put_in_plain_words_and_the_builders_own_are_kept(start_app):
+    again = "insert into clients (email) values ('dana@example.com')"
+    tools = {
+        "direct": {"sql": again},
+        "uncaught": python(f'sql("{again}")'),
+        "caught": python(f'try:\n    sql("{again}")\nexcept ValueError:\n    raise ValueError("Mine.")'),
+        "raised": {"sql": "do $$ begin raise unique_violation using message = 'Mine.'; end $$"},
+    }
+    app = start_app(tools=tools, pages=page_of(*({"form": name} for name in tools)))
+    direct, uncaught, caught, raised = (
+        show_page(app, "jobs", DANA, {"tool": name}).blocks[at].trouble for at, name in enumerate(tools)
+    )
+    told_to_the_model = app.call_tool("uncaught", {}, DANA).error.message
+    assert told_to_the_model.startswith("duplicate key value")
+    assert direct == uncaught == Trouble("That already exists, so it cannot be added again.", told_to_the_model)
+    assert caught == raised == Trouble("Mine.")
