@@ -19,6 +19,7 @@ from blueprint.spec.text import clean_text, unix_newlines
 
 _MOST_ROWS = 100
 _HINTS = {"lines": "One on each line.", "pairs": "One on each line, as name: value.", "json": "Written as JSON."}
+LONGEST_LINE = 255
 
 
 @dataclass
@@ -75,7 +76,7 @@ class ToolForm:
         notes = [schema.get("description"), _HINTS.get(shape.kind), default and f"If left blank: {default}."]
         made = Input(name, mask(schema.get("title") or label_of(key)), shape.kind, is_optional)
         made.help, made.text = mask(" ".join(filter(None, notes))), text if shape.kind == "choice" else mask(text)
-        made.choices, made.is_long = list(shape.choices), "\n" in text or schema.get("maxLength", 0) > 255
+        made.choices, made.is_long = list(shape.choices), "\n" in text or schema.get("maxLength", 0) > LONGEST_LINE
         is_filled = any(value.strip() for value in self._under.get(name, ()))
         is_read = is_read and (is_filled or not is_optional)
         if shape.kind == "group":

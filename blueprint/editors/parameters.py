@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import UTC
 from typing import Any
 
+from blueprint.app_pages.forms import LONGEST_LINE
+from blueprint.app_pages.schemas import Shape
+from blueprint.app_pages.typed_values import read_value
 from blueprint.drafts import Field
 from blueprint.editors.app_file import Data
 from blueprint.editors.typed import read_changes, text_of, value_of
@@ -11,12 +15,22 @@ from blueprint.runtime.values import dump_json, load_json
 
 _TYPES = (
     ("string", "Text"),
+    ("long", "Long text"),
+    ("email", "Email address"),
+    ("date", "Date"),
+    ("date-time", "Date and time"),
     ("integer", "Whole number"),
     ("number", "Number"),
     ("boolean", "Yes or no"),
     ("array", "List"),
     ("object", "Group of values"),
 )
+_FORMATS = ("email", "date", "date-time")
+_TEXTS: dict[str, Data] = {
+    "string": {},
+    "long": {"maxLength": 10_000},
+    **{name: {"format": name} for name in _FORMATS},
+}
 _FROM_THE_FILE = "other"
 TYPE_CHOICES = {"types": _TYPES, "types_or_own": (*_TYPES, (_FROM_THE_FILE, "As the file has it"))}
 _SHOWN = ("type", "description", "enum", "default")
@@ -47,8 +61,18 @@ def parameters_from_form(rows: Field) -> dict[str, Data]:
     return parameters
 
 
+def _kind(schema: Data) -> str:
+    if schema.get("type") != "string":
+        return str(schema["type"]) if isinstance(schema.get("type"), str) else _FROM_THE_FILE
+    if schema.get("format") in _FORMATS:
+        return str(schema["format"])
+    length = schema.get("maxLength")
+    return "long" if "format" not in schema and isinstance(length, int) and length > LONGEST_LINE else "string"
+
+
 def _row(schema: Data) -> Data:
-    kind = schema["type"] if isinstance(schema.get("type"), str) else _FROM_THE_FILE
+    kind = _kind(schema)
+    implied = _TEXTS.get(kind, {}).items()
     return {
         "type": kind,
         "has_own_type": "yes" * (kind == _FROM_THE_FILE),
@@ -56,7 +80,7 @@ def _row(schema: Data) -> Data:
         "choices": "\n".join(_text(choice, kind) for choice in schema.get("enum", ()) if choice is not None),
         "optional": "yes" * ("default" in schema),
         "default": "" if schema.get("default") is None else _text(schema["default"], kind),
-        "rules": ", ".join(keyword for keyword in schema if keyword not in _SHOWN),
+        "rules": ", ".join(key for key, value in schema.items() if key not in _SHOWN and (key, value) not in implied),
     }
 
 
@@ -75,6 +99,8 @@ def _schema(row: Field) -> Data:
 def _read(row: Field) -> Data:
     kind = row.text("type")
     schema: Data = {} if kind == _FROM_THE_FILE else {"type": kind}
+    if kind in _TEXTS:
+        schema = {"type": "string", **_TEXTS[kind]}
     if description := row.text("description").strip():
         schema["description"] = description
     if lines := [line.strip() for line in row.text("choices").split("\n") if line.strip()]:
@@ -97,7 +123,7 @@ def _text(value: Any, kind: str) -> str:
     if kind == "array" and isinstance(value, list) and value:
         listed = ", ".join(map(text_of, value))
         return listed if _items(listed) == value else text_of(value)
-    return value if kind == "string" and isinstance(value, str) else text_of(value)
+    return value if kind in _TEXTS and isinstance(value, str) else text_of(value)
 
 
 def _items(text: str) -> Any:
@@ -105,7 +131,12 @@ def _items(text: str) -> Any:
 
 
 def _value(text: str, kind: str, field: Field) -> Any:
-    if kind == "string":
+    if kind in _FORMATS:
+        try:
+            read_value(text, Shape.of({"type": "string", "format": kind}), UTC)
+        except ValueError as mistake:
+            field.reject(str(mistake))
+    if kind in _TEXTS:
         return text
     value = _ANSWERS.get(text.lower(), text) if kind == "boolean" else (_items if kind == "array" else value_of)(text)
     if kind in _EXPECTED and type(value) not in _EXPECTED[kind][0]:

@@ -263,3 +263,23 @@ def test_a_form_goes_once_until_its_navigation_is_stopped(builder, page):
     }"""
     page.route("**/agent/", lambda unanswered: None)
     assert page.evaluate(presses) == [True, False, True]
+
+
+def test_a_parameter_can_be_a_date_an_email_or_long_text(builder):
+    kinds = ("date", "date-time", "email", "long")
+    typed = {
+        f"parameters.{at}.{key}": text
+        for at, kind in enumerate(kinds)
+        for key, text in (("name", f"p{at}"), ("type", kind))
+    }
+    tried = builder.edit("tools/new").send(typed, name="book", code="select 1", then="try")
+    assert tried.url.endswith("/try/tools/book/")
+    assert list(builder.spec.tools["book"].parameters.values()) == [
+        *({"type": "string", "format": kind} for kind in kinds[:3]),
+        {"type": "string", "maxLength": 10_000},
+    ]
+    again = builder.edit("tools/book/edit")
+    assert typed.items() <= again.values.items()
+    assert "more rules" not in again.text
+    refused = again.send({"parameters.0.optional": "yes", "parameters.0.default": "soon"})
+    assert "is not a date" in refused.errors["parameters.0.default"]
