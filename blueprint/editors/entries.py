@@ -13,6 +13,7 @@ from blueprint import extensions
 from blueprint.drafts import Field
 from blueprint.editors import mentions
 from blueprint.editors.app_file import Data
+from blueprint.editors.queries import Query, check_queries
 from blueprint.editors.saving import Editing
 from blueprint.editors.typed import read_changes
 from blueprint.models import App, Version
@@ -57,6 +58,10 @@ class Kind:
 
     def left_behind(self, app: App, name: str) -> list[str]:
         """Advice on what outside the blueprint still goes by a name that is given up."""
+        return []
+
+    def queries(self, form: Field, entry: Data) -> list[Query]:
+        """The SQL in an entry."""
         return []
 
     def prove(self, app: App, form: Field, entry: Data) -> None:
@@ -120,10 +125,20 @@ def _save(editing: Editing, kind: Kind, name: str | None) -> bool:
     kind.prove(editing.request.app, form, entry)
     if (app := editing.check(data, fields)) is None:
         return False
-    if old is None or old == key:
-        return editing.land_app(app, f"{'Edited' if old else 'Added'} the {kind.noun} {key}", {})
+    held = {query.sql for query in kind.queries(form, stored)}
+    warnings = check_queries(editing.request.app, [each for each in kind.queries(form, entry) if each.sql not in held])
+    if editing.draft.errors or not _land(editing, kind, app, old, key):
+        return False
+    for warning in warnings:
+        messages.warning(editing.request, warning)
+    return True
+
+
+def _land(editing: Editing, kind: Kind, app: AppFile, old: str | None, new: str) -> bool:
+    if old is None or old == new:
+        return editing.land_app(app, f"{'Edited' if old else 'Added'} the {kind.noun} {new}", {})
     advice = _old_name_advice(editing, kind, old, app.as_data())
-    return editing.land_app(app, f"Renamed the {kind.noun} {old} to {key}", {(kind.section, old): key}, advice)
+    return editing.land_app(app, f"Renamed the {kind.noun} {old} to {new}", {(kind.section, old): new}, advice)
 
 
 def _delete(editing: Editing, kind: Kind, name: str, data: Data) -> bool:

@@ -1,5 +1,6 @@
 """Outbound: the notifications and signals that code may send."""
 
+import re
 from collections.abc import Mapping
 
 from django.http import HttpResponse
@@ -12,6 +13,8 @@ from blueprint.editors.mentions import referrers
 from blueprint.editors.typed import tidy
 from blueprint.pages import AppRequest, app_page
 from blueprint.spec.problems import KeyPath
+
+_UNCLOSED = re.compile(r"\{\{(?![^{}]*\}\})(?!\{)")
 
 
 @app_page
@@ -30,6 +33,9 @@ class Notifications(Kind):
     def from_form(self, form: Field) -> Data:
         if not form.given("subject"):
             form["subject"].reject("Give it a subject.")
+        for key in ("subject", "body"):
+            if _UNCLOSED.search(form.text(key)):
+                form[key].reject("A `{{` is not closed. Write a value as `{{ name }}`, with two braces on each side.")
         return {"subject": form.text("subject").strip(), "body": tidy(form.text("body"))}
 
     def fields(self, form: Field) -> Mapping[KeyPath, str]:

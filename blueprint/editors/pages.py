@@ -9,6 +9,7 @@ from blueprint.drafts import Field
 from blueprint.editors.app_file import Data
 from blueprint.editors.audience import audience_choices, audience_from_form, audience_to_form
 from blueprint.editors.entries import Kind
+from blueprint.editors.queries import Query
 from blueprint.editors.typed import tidy
 from blueprint.models import App
 from blueprint.pages import AppRequest, app_page
@@ -42,6 +43,13 @@ class Pages(Kind):
         for index, block in enumerate(form["blocks"]):
             fields["blocks", index] = block["form" if block.given("kind") else "table"].field_name
         return fields
+
+    def queries(self, form: Field, entry: Data) -> list[Query]:
+        return [
+            Query(form["blocks"][str(index)]["table"], block["table"], only_reads=True)
+            for index, block in enumerate(entry.get("blocks", ()))
+            if block.get("table")
+        ]
 
     def choices(self, app: App) -> Data:
         spec = app.latest.blueprint.app

@@ -8,6 +8,7 @@ from django.shortcuts import render
 from blueprint.drafts import Field
 from blueprint.editors.app_file import Data
 from blueprint.editors.entries import Kind
+from blueprint.editors.queries import Query
 from blueprint.editors.typed import tidy
 from blueprint.models import App
 from blueprint.pages import AppRequest, app_page
@@ -42,6 +43,9 @@ class Roles(Kind):
 
     def fields(self, form: Field) -> Mapping[KeyPath, str]:
         return {("user",): "email", ("profile",): "profile"}
+
+    def queries(self, form: Field, entry: Data) -> list[Query]:
+        return [Query(form["profile"], entry["profile"])] if entry.get("profile") else []
 
     def left_behind(self, app: App, name: str) -> list[str]:
         count = app.users.filter(role=name).count()

@@ -10,6 +10,7 @@ from blueprint.editors.app_file import Data
 from blueprint.editors.audience import audience_choices, audience_from_form, audience_to_form
 from blueprint.editors.entries import Kind
 from blueprint.editors.parameters import TYPE_CHOICES, parameters_from_form, parameters_to_form
+from blueprint.editors.queries import Query
 from blueprint.editors.typed import tidy
 from blueprint.models import App
 from blueprint.pages import AppRequest, app_page
@@ -45,6 +46,9 @@ class Tools(Kind):
     def fields(self, form: Field) -> Mapping[KeyPath, str]:
         fields: dict[KeyPath, str] = {("roles",): "roles", ("sql",): "code", ("python",): "code"}
         return fields | {("parameters", row.text("name").strip()): row["name"].field_name for row in form["parameters"]}
+
+    def queries(self, form: Field, entry: Data) -> list[Query]:
+        return [Query(form["code"], entry["sql"])] if entry.get("sql") else []
 
     def follow(self, app: Data, name: str, form: Field) -> None:
         renamed = {row.text("was"): row.text("name").strip() for row in form["parameters"] if row.given("was")}

@@ -95,6 +95,11 @@ class AppConnection:
             cursor.execute(plan.sql, plan.parameters(values))
             return []
 
+    def describe(self, statement: Statement, values: Mapping[str, Any]) -> None:
+        """Have Postgres parse a statement and look up its names, but not run it."""
+        with self.guarded(statement):
+            self._open()[1].plan(statement, values)
+
     def forget_plans(self) -> None:
         self._open()[1].forget()
 

@@ -95,6 +95,7 @@ def test_an_untouched_form_lands_nothing_and_an_edit_changes_nothing_else(api, n
 
 def test_mistakes_show_beside_their_fields_with_the_typing_kept(builder):
     parameter = {"parameters.0.optional": "yes", "parameters.0.default": "many"}
+    hidden_write = "with gone as (delete from jobs returning id) select * from gone"
     for path, typed, field, words in [
         ("agent", {"timezone": "Mars"}, "timezone", "not a time zone"),
         ("agent", {"max_steps": "lots"}, "max_steps", "whole number"),
@@ -110,6 +111,11 @@ def test_mistakes_show_beside_their_fields_with_the_typing_kept(builder):
         ("data/hooks/tell_manager/edit", {"table": "job"}, "table", "Did you mean jobs?"),
         ("data/migrations/new", {"sql": "select 1;\ncreate table a (at timestmp);"}, "sql", 'Line 2: type "timestmp"'),
         ("outbound/notifications/new_job/edit", {"body": "{% if %}"}, "body", "only fill in"),
+        ("outbound/notifications/new_job/edit", {"subject": "Hi {{ nome }"}, "subject", "not closed"),
+        ("tools/get_job/edit", {"code": "select :id;\nselec * from jobs"}, "code", "Line 2: syntax error"),
+        ("roles/client/edit", {"profile": "select id form clients x"}, "profile", "syntax error"),
+        ("pages/my_jobs/edit", {"blocks.0.table": "delete from jobs"}, "blocks.0.table", "only read"),
+        ("pages/my_jobs/edit", {"blocks.0.table": hidden_write}, "blocks.0.table", "only read"),
         ("pages/my_jobs/edit", {"blocks.1.form": "ship_job"}, "blocks.1.form", "No role that sees"),
     ]:
         answer = builder.edit(path).send(typed)
@@ -117,6 +123,10 @@ def test_mistakes_show_beside_their_fields_with_the_typing_kept(builder):
         assert words in answer.errors[field]
         assert {name: answer.values.get(name) for name in typed} == typed
     assert builder.app.latest.number == 1
+
+    early = builder.edit("pages/my_jobs/edit").send({"blocks.0.table": "select * from later where id = :me.id; -- a"})
+    assert early.was_saved
+    assert 'relation "later" does not exist' in early.text
 
 
 def test_a_rename_is_followed_and_what_is_referred_to_cannot_be_deleted(builder):
