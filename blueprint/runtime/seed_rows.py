@@ -14,6 +14,7 @@ from psycopg import sql
 from blueprint.runtime.catalog import Column, Reference, Relation, read_catalog
 from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import CodeError, Fault, Refusal
+from blueprint.runtime.seed_cells import read_cell
 from blueprint.runtime.sequences import read_positions, set_positions
 from blueprint.spec.sql_lexer import Statement, split_statements
 from blueprint.spec.text import shorten, suggest
@@ -69,12 +70,17 @@ def _checked(seed: SeedRows, tables: Mapping[str, Relation]) -> dict[str, list[_
         if (table := tables.get(written.removeprefix("public."))) is None:
             raise BadRow(f"The migrations make no such table. {suggest(written, tables)}", written)
         for number, values in enumerate(listed, 1):
-            for name in values:
+            cells = {}
+            for name, value in values.items():
                 if name not in table.columns:
                     raise BadRow(f"There is no such column. {suggest(name, table.columns)}", written, number, [name])
                 if table.columns[name].is_generated:
                     raise BadRow("The database works this column out. Leave it blank.", written, number, [name])
-            rows.setdefault(table.name, []).append(_Row(written, number, values))
+                try:
+                    cells[name] = read_cell(value, table.columns[name])
+                except ValueError as error:
+                    raise BadRow(str(error), written, number, [name]) from error
+            rows.setdefault(table.name, []).append(_Row(written, number, cells))
     return rows
 
 

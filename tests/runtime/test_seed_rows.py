@@ -73,3 +73,17 @@ def test_rows_for_a_missing_table_stop_the_run(run_cases):
     assert run.error == (
         "evals/set.yaml: The seed's rows failed. Table `job`: The migrations make no such table. Did you mean `jobs`?"
     )
+
+
+def test_short_uuids_and_lists_are_read_and_an_ambiguous_date_is_refused(start_app):
+    app = start_app("create table t (id uuid primary key, up uuid references t, tags text[], day date, at timestamptz)")
+    for column in ("day", "at"):
+        with pytest.raises(BadRow, match=f"column `{column}`.*2026-04-03"):
+            app.seed_rows({"t": [{"id": "1", column: "03/04/2026"}]})
+    app.seed_rows(
+        {"t": [{"id": "1", "up": 12, "tags": "a, b c", "day": "2026-04-03"}, {"id": "12", "tags": '{"a,b"}'}]}
+    )
+    assert app.read("select up, tags, day from t order by id", DANA) == [
+        {"up": "00000000-0000-0000-0000-000000000012", "tags": ["a", "b c"], "day": "2026-04-03"},
+        {"up": None, "tags": ["a,b"], "day": None},
+    ]

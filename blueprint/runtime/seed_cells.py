@@ -1,0 +1,43 @@
+"""Reads a seed's value as the person who typed it meant it, where Postgres alone would not."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from blueprint.runtime.catalog import Column
+from blueprint.runtime.values import load_json
+
+_YEAR_LAST = re.compile(r"\s*([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4}|[0-9]{2})(?![0-9])")
+_SMALL_NUMBER = re.compile(r"\s*[0-9]{1,12}\s*")
+
+
+def read_cell(value: Any, column: Column) -> Any:
+    """Raises ValueError for a value that could be misread."""
+    if column.kind != "array":
+        return _single(value, is_uuid=column.kind == "uuid", is_date=column.kind == "time")
+    items, declared = _items(value) if isinstance(value, str) else value, column.declared_type
+    if not isinstance(items, list | tuple):
+        return items
+    is_date = declared == "date[]" or declared.startswith("timestamp")
+    return [_single(item, is_uuid=declared == "uuid[]", is_date=is_date) for item in items]
+
+
+def _items(text: str) -> Any:
+    with suppress(ValueError):
+        if isinstance(listed := load_json(text), list):
+            return listed
+    is_postgres_literal = text.lstrip().startswith(("{", "["))
+    return text if is_postgres_literal else [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _single(value: Any, *, is_uuid: bool, is_date: bool) -> Any:
+    if is_uuid and _SMALL_NUMBER.fullmatch(str(value)):
+        return f"00000000-0000-0000-0000-{int(value):012}"
+    if is_date and (found := _YEAR_LAST.match(str(value))):
+        day, month = int(found[1]), int(found[2])
+        if day != month and month <= 12:
+            example = f"{found[3]}-{month:02}-{day:02}" if len(found[3]) == 4 else "2026-04-03"
+            raise ValueError(
+                f"`{value}` could be misread. Write the year, the month and then the day, as in {example}."
+            )
+    return value
