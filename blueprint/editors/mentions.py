@@ -5,6 +5,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import Any
 
 from blueprint.editors.app_file import Data
@@ -36,7 +37,7 @@ def rename(app: Data, section: str, old: str, new: str) -> None:
         part["python"] = code.decode()
 
 
-def possible_uses(app: Data, others: Files, section: str, name: str) -> list[str]:
+def possible_uses(app: Data, sets: Files, section: str, name: str) -> list[str]:
     """Where an old name still stands, and only the builder can tell whether it means this."""
     if section == "tools":
         texts = {"the agent's instructions": app.get("agent", {}).get("instructions", "")}
@@ -47,7 +48,8 @@ def possible_uses(app: Data, others: Files, section: str, name: str) -> list[str
         places = [place for place, code in _code(app) if f"'{name}'" in code or f'"{name}"' in code]
     else:
         return []
-    return list(dict.fromkeys(places + [f"`{file}`" for file, text in others.items() if _has_word(text, name)]))
+    places += [f"the eval set `{PurePosixPath(file).stem}`" for file, text in sets.items() if _has_word(text, name)]
+    return list(dict.fromkeys(places))
 
 
 def _has_word(text: str, name: str) -> bool:

@@ -14,6 +14,7 @@ from blueprint.models import Version
 from blueprint.pages import AppRequest, app_page
 from blueprint.publishing import CannotPublish, Held, publish, requirements_of, unpublished_migrations
 from blueprint.spec.base import digest_of
+from blueprint.spec.folder import MIGRATIONS
 
 _LONGEST_REASON = 2_000
 _UNFINISHED = ("queued", "running")
@@ -31,7 +32,10 @@ def publish_page(request: AppRequest) -> HttpResponse:
     context = _gate(version) | {
         "form": draft.form,
         "files": changed_files(app.published.files if app.published else {}, version.files),
-        "migrations": unpublished_migrations(version),
+        "migrations": [
+            (each.file, app.url("data:edit_migration", each.file.removeprefix(f"{MIGRATIONS}/")))
+            for each in unpublished_migrations(version)
+        ],
         "whole_url": comparison_url(app.published, version),
     }
     return render(request, "blueprint/publish.html", context)

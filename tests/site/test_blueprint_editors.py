@@ -133,7 +133,7 @@ def test_a_rename_is_followed_and_what_is_referred_to_cannot_be_deleted(builder)
     builder.app.users.create(email="kim@example.com", role="client")
     answer = builder.edit("roles/client/edit").send(name="a/buyer")
     assert "who will need a new invite" in answer.text
-    assert "The old name client may still be used in evals/" in answer.text
+    assert "The old name client may still be used in the eval set " in answer.text
     builder.edit("tools/open_job/edit").send({"parameters.0.name": "what"}, name="order", code="select :what")
     builder.edit("outbound/notifications/new_job/edit").send(name="fresh")
     spec = builder.spec
