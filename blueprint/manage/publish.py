@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
+from blueprint import extensions
 from blueprint.differences import changed_files
 from blueprint.drafts import Draft
 from blueprint.manage.history import comparison_url, numbered
@@ -31,6 +32,7 @@ def publish_page(request: AppRequest) -> HttpResponse:
     version = app.latest
     context = _gate(version) | {
         "form": draft.form,
+        "warnings": [warning for find in extensions.publishing_warnings for warning in find(version)],
         "files": changed_files(app.published.files if app.published else {}, version.files),
         "migrations": [
             (each.file, app.url("data:edit_migration", each.file.removeprefix(f"{MIGRATIONS}/")))

@@ -71,6 +71,12 @@ def test_a_new_invite_withdraws_one_to_another_role(api, shop, join, link_for):
     assert [Session().get(link).status_code for link in (mistaken, link_for("Ann@example.com"))] == [410, 200]
 
 
+def test_publishing_warns_of_users_whose_role_would_go(api, join):
+    join("ann@example.com", "client")
+    api.push({**app_files(), "app.yaml": "name: Shop\nroles: {manager: {}}"})
+    assert "1 user in it will be locked out" in api.session().get(api.page_url("versions/publish/")).text
+
+
 def test_a_user_talks_to_the_published_version_in_their_own_role(api, shop, join, model):
     priya = join("priya@example.com", "client")
     api.push(app_files(**PARTS, agent={"instructions": "Unpublished."}))
