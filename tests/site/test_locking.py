@@ -91,9 +91,9 @@ def test_an_unhelpful_reply_asks_what_should_have_happened(api, model, new_accou
     grid = "seed: {rows: {clients: [{id: %d, name: Ana, email: ana@example.com}]}}\n"
     cases = "cases: [{role: client, say: Hi, intent: Greets.}]"
     api.push(
-        api.get("/apps/shop/folder")["files"] | {f"evals/grid{n}.yaml": grid % n + cases for n in (1, 50)}, slug="shop"
+        api.get("/apps/shop/folder")["files"] | {f"evals/grid{n}.yaml": grid % n + cases for n in (31, 50)}, slug="shop"
     )
-    assert "do not fit" in browser.post(url, fields | clash | {"set": "grid1"}).text
+    assert "do not fit" in browser.post(url, fields | clash | {"set": "grid31"}).text
     assert browser.post(url, fields | clash | {"set": "grid50"}).url.endswith("/evals/sets/grid50/")
     assert list(api.app.eval_sets.get(slug="grid50").spec.seed.rows) == ["clients"]
 
