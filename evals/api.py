@@ -35,6 +35,7 @@ class LastRun(Schema):
 class SetOut(Schema):
     slug: str
     name: str = Field(alias="revision.name")
+    cases: int = Field(alias="revision.case_count")
     last_run: LastRun | None
 
     @staticmethod

@@ -68,6 +68,11 @@ def telling_trial(case: CaseResult) -> Trial | None:
     return next(telling, None) or next(iter(case.trials), None)
 
 
+def why_not_passed(run: RunResult, case: CaseResult) -> str:
+    trial = telling_trial(case) or Trial(status="skipped")
+    return " ".join(filter(None, [trial.reason or run.error or "The run was cancelled.", trial.note]))
+
+
 def with_cases(run: RunResult, cases: list[CaseResult]) -> RunResult:
     """The run with these cases, and the totals that follow from them."""
     trials = [trial for case in cases for trial in case.trials]

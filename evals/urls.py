@@ -21,6 +21,7 @@ urlpatterns = [
     path("evals/sets/<str:slug>/cases/<int:number>/delete/", cases.delete, name="delete_case"),
     path("evals/runs/<int:number>/", runs.detail, name="run"),
     path("evals/runs/<int:number>/news/", runs.news, name="run_news"),
+    path("evals/runs/<int:number>/download/<str:format>/", runs.download, name="download_run"),
     path("evals/runs/<int:number>/cancel/", runs.cancel, name="cancel_run"),
     path("evals/runs/<int:number>/rescore/", runs.rescore, name="rescore"),
     path("evals/runs/<int:number>/cases/<int:case>/", runs.detail, name="run_case"),

@@ -1,6 +1,18 @@
 from django.urls import URLPattern, URLResolver, include, path, register_converter
 
-from blueprint.editors import agent, data, entries, hooks, live_rows, migration_files, outbound, pages, roles, tools
+from blueprint.editors import (
+    agent,
+    data,
+    entries,
+    from_table,
+    hooks,
+    live_rows,
+    migration_files,
+    outbound,
+    pages,
+    roles,
+    tools,
+)
 from blueprint.editors.addresses import NameConverter
 
 register_converter(NameConverter, "name")
@@ -18,7 +30,11 @@ def _entry_urls(kind: entries.Kind) -> list[URLPattern]:
 _SECTIONS = {
     "agent": [path("", agent.edit, name="index")],
     "roles": [path("", roles.index, name="index"), *_entry_urls(roles.Roles())],
-    "tools": [path("", tools.index, name="index"), *_entry_urls(tools.Tools())],
+    "tools": [
+        path("", tools.index, name="index"),
+        path("from-table/", from_table.add_tools, name="from_table"),
+        *_entry_urls(tools.Tools()),
+    ],
     "data": [
         path("", data.index, name="index"),
         path("migrations/new/", migration_files.edit, name="new_migration"),

@@ -17,7 +17,7 @@ from blueprint.spec.problems import InvalidFiles, UsageError
 
 COMMANDS = {
     "up": "blueprint.site.commands.up:up",
-    "init": "evals.commands.files:init",
+    "init": "evals.commands.starting:init",
     "check": "evals.commands.files:check",
     "run": "evals.commands.run:run",
     "rescore": "evals.commands.stored:rescore",

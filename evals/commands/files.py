@@ -1,4 +1,4 @@
-"""`init`, `check` and `schema`: commands that need no database and no model."""
+"""`check` and `schema`: commands that need no database and no model."""
 
 import json
 from pathlib import Path
@@ -7,21 +7,10 @@ from typing import Annotated, Literal
 import typer
 
 from blueprint.site.console import say, warn
-from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder, write_folder
-from blueprint.spec.problems import UsageError
 from blueprint.spec.text import plural
 from evals.commands.options import Folder
-from evals.spec.folder import SECTION, AppFolder, load_folder
-from evals.spec.schemas import json_schema, schemas_named_in
-
-
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")]) -> None:
-    """Write the example app as a folder."""
-    files = read_folder(EXAMPLE_FOLDER, (SECTION,))
-    if taken := [name for name in files if (folder / name).exists()]:
-        raise UsageError(f"{folder / taken[0]} already exists, so nothing was written. Choose another folder.")
-    write_folder(folder, files | schemas_named_in(files))
-    say(f"Wrote the example app to {folder}. Run its evals with: greenroom run {folder}")
+from evals.spec.folder import AppFolder, load_folder
+from evals.spec.schemas import json_schema
 
 
 def check(

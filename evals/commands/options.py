@@ -3,18 +3,22 @@
 import os
 import signal
 import threading
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
 from blueprint.spec.problems import UsageError
-from evals.reports.junit import junit_xml
-from evals.results import ResultFile
+from evals.outcomes import overall_status
+from evals.reports.formats import FORMATS
+from evals.results import ResultFile, RunResult
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The app's folder.")]
 JsonFile = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Write the results as JSON.")]
 JunitFile = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Write the results as JUnit XML.")]
+MarkdownFile = Annotated[Path | None, typer.Option("--markdown", metavar="FILE", help="Write a summary as Markdown.")]
+CsvFile = Annotated[Path | None, typer.Option("--csv", metavar="FILE", help="Write a row for each trial as CSV.")]
 
 
 def check_writable(*paths: Path | None) -> None:
@@ -31,9 +35,10 @@ def cancel_on_signals(cancelled: threading.Event) -> None:
         signal.signal(number, lambda *_: cancelled.set())
 
 
-def finish(results: ResultFile, json_file: Path | None, junit_file: Path | None) -> NoReturn:
-    if json_file:
-        json_file.write_text(results.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    if junit_file:
-        junit_file.write_text(junit_xml(results), encoding="utf-8")
+def finish(runs: list[RunResult], files: Mapping[str, Path | None]) -> NoReturn:
+    """`files` is by the name of a format."""
+    results = ResultFile(status=overall_status(runs), runs=runs)
+    for name, path in files.items():
+        if path:
+            path.write_bytes(FORMATS[name].write(results).encode())
     raise typer.Exit({"passed": 0, "failed": 1}.get(results.status, 3))

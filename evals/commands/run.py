@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -18,28 +19,43 @@ from blueprint.spec.problems import UsageError
 from chat_agent.llm.model import Model, open_models
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.files import load_and_warn
-from evals.commands.options import Folder, JsonFile, JunitFile, cancel_on_signals, check_writable, finish
-from evals.outcomes import overall_status
+from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, cancel_on_signals, check_writable, finish
 from evals.reports.terminal import live_report, print_summary
-from evals.results import ResultFile
 from evals.runner.plan import Bench, Plan
 from evals.runner.run import run_set
 from evals.spec.models import MOST_REPEATS
 
 
 def run(
-    folder: Folder,
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="The app's folder; with --server, its slug.")],
     sets: Annotated[list[str] | None, typer.Argument(metavar="[SET]...", help="Default: all of them.")] = None,
     repeat: Annotated[int | None, typer.Option(min=1, max=MOST_REPEATS, help="Trials of each set.")] = None,
     up_to: Annotated[str | None, typer.Option(metavar="CASE", help="Stop after the case of this name.")] = None,
     json_file: JsonFile = None,
     junit_file: JunitFile = None,
+    markdown_file: MarkdownFile = None,
+    csv_file: CsvFile = None,
     model: ModelName = None,
     judge: JudgeName = None,
     base_url: BaseUrl = None,
+    server: Annotated[str | None, typer.Option(metavar="URL", help="Run a hosted app's sets there, and wait.")] = None,
+    token: Annotated[str, typer.Option(envvar="GREENROOM_TOKEN", help="For --server.")] = "",
+    wait: Annotated[int, typer.Option(min=1, metavar="SECONDS", help="For --server: cancel after this long.")] = 3600,
 ) -> None:
-    """Run eval sets, with no web app or broker."""
-    app = load_and_warn(folder)
+    """Run eval sets: a folder's, with no web app or broker, or a hosted app's."""
+    files = {"json": json_file, "junit": junit_file, "markdown": markdown_file, "csv": csv_file}
+    if server is not None:
+        if model or judge or base_url:
+            raise UsageError(
+                "A server runs sets on its own models, so --server takes no --model, --judge or --base-url."
+            )
+        # Imported late: `requests` would slow the start of every local run.
+        from evals.commands.hosted_run import run_hosted
+        from evals.commands.server import Server
+
+        check_writable(*files.values())
+        finish(run_hosted(Server(server, token), folder, sets, {"repeat": repeat, "up_to": up_to}, wait), files)
+    app = load_and_warn(Path(folder))
     chosen = app.select(sets)
     if up_to is not None:
         if len(chosen) > 1:
@@ -47,7 +63,7 @@ def run(
         chosen = [chosen[0].up_to(chosen[0].number_of(up_to))]
     apply_model_flags(model, judge, base_url)
     settings = ModelSettings.from_environment(os.environ)
-    check_writable(json_file, junit_file)
+    check_writable(*files.values())
     runs = []
     with open_bench(settings) as bench:
         for eval_set in chosen:
@@ -56,7 +72,7 @@ def run(
                 runs.append(run_set(Plan(app.blueprint, eval_set, bench, trials), report))
             runs[-1].kind = "partial" if up_to else "full"
             print_summary(runs[-1])
-    finish(ResultFile(status=overall_status(runs), runs=runs), json_file, junit_file)
+    finish(runs, files)
 
 
 @contextmanager

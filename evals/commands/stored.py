@@ -21,8 +21,8 @@ from chat_agent.llm.settings import ModelSettings
 from evals import compare as comparing
 from evals.checks.judged import Judge
 from evals.commands.files import load_and_warn
-from evals.commands.options import Folder, JsonFile, JunitFile, check_writable, finish
-from evals.outcomes import overall_status
+from evals.commands.options import CsvFile, Folder, JsonFile, JunitFile, MarkdownFile, check_writable, finish
+from evals.reports.markdown import markdown_comparison
 from evals.reports.terminal import print_comparison, print_summary, print_trial
 from evals.rescore import rescore_run
 from evals.results import ResultFile, RunResult
@@ -33,6 +33,8 @@ def rescore(
     folder: Folder,
     json_file: JsonFile = None,
     junit_file: JunitFile = None,
+    markdown_file: MarkdownFile = None,
+    csv_file: CsvFile = None,
     model: ModelName = None,
     judge: JudgeName = None,
     base_url: BaseUrl = None,
@@ -43,7 +45,8 @@ def rescore(
     for slug in app.sets.keys() - {run.set for run in stored}:
         warn(f"The set `{slug}` is not in {result}, so it was not scored.")
     apply_model_flags(model, judge, base_url)
-    check_writable(json_file, junit_file)
+    files = {"json": json_file, "junit": junit_file, "markdown": markdown_file, "csv": csv_file}
+    check_writable(*files.values())
     runs = []
     with ExitStack() as stack:
 
@@ -62,20 +65,23 @@ def rescore(
                     print_trial(case.name, trial, run.repeat)
             print_summary(run)
             runs.append(run)
-    finish(ResultFile(status=overall_status(runs), runs=runs), json_file, junit_file)
+    finish(runs, files)
 
 
 def compare(
     before: Annotated[Path, typer.Argument(metavar="BEFORE.json")],
     after: Annotated[Path, typer.Argument(metavar="AFTER.json")],
     json_file: JsonFile = None,
+    markdown_file: MarkdownFile = None,
 ) -> None:
     """Say what changed for each case. Exits 1 if any regressed, else 3 if any has no verdict."""
     comparison = comparing.compare(read_runs(before), read_runs(after))
-    check_writable(json_file)
+    check_writable(json_file, markdown_file)
     print_comparison(comparison)
     if json_file:
         json_file.write_text(comparison.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    if markdown_file:
+        markdown_file.write_text(markdown_comparison(comparison), encoding="utf-8")
     changes = {case.change for case in comparison.cases}
     raise typer.Exit(1 if "regressed" in changes else 3 if "unjudged" in changes else 0)
 

@@ -1,12 +1,17 @@
 """JUnit XML. CI systems show the `message` attribute, so the real reason goes there."""
 
 import re
+from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from evals.outcomes import telling_trial
+from blueprint.runtime.wording import show, show_fields
+from blueprint.spec.text import shorten
+from evals.outcomes import telling_trial, why_not_passed
+from evals.reports.words import rate_in_words
 from evals.results import CaseResult, ResultFile, RunResult, Trial
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_LONGEST_BODY = 50_000
 
 
 def junit_xml(results: ResultFile) -> str:
@@ -37,9 +42,27 @@ def _case(run: RunResult, case: CaseResult) -> ElementTree.Element:
     if case.status == "passed":
         return element
     telling = telling_trial(case) or Trial(status="skipped")
-    reason = " ".join(filter(None, [telling.reason or run.error or "The run was cancelled.", telling.note]))
+    reason = why_not_passed(run, case) + (f" (Flaky: {rate_in_words(case.rate)}.)" if case.flaky else "")
     # A case that never ran is an error too: CI systems show a suite of skipped tests as green.
-    problem = ElementTree.SubElement(element, "failure" if case.status == "failed" else "error", message=reason)
+    problem = ElementTree.SubElement(
+        element, "failure" if case.status == "failed" else "error", message=reason, type=_kind(case, telling)
+    )
+    # Some systems show only the body, so the reason is there too.
     lines = [reason, "", *(f"{check.status}: {check.check}: {check.detail}" for check in telling.checks), ""]
-    problem.text = "\n".join([*lines, *(f"{message.role}: {message.text}" for message in telling.messages)]).strip()
+    problem.text = shorten("\n".join([*lines, *_conversation(telling)]).strip(), _LONGEST_BODY)
     return element
+
+
+def _kind(case: CaseResult, trial: Trial) -> str:
+    return next((check.check for check in trial.checks if check.status == case.status), case.status or "skipped")
+
+
+def _conversation(trial: Trial) -> Iterator[str]:
+    for exchange in trial.exchanges:
+        if user := exchange.get("user"):
+            yield f"user: {user.text}"
+        for call in exchange["calls"]:
+            yield f"tool: {call.tool}({show_fields(call.args)}) -> {call.error or show(call.result)}"
+        yield from (f"not sent: {sent.kind} {sent.name}({show_fields(sent.args)})" for sent in exchange["outbound"])
+        if reply := exchange.get("assistant"):
+            yield f"assistant: {reply.text}"

@@ -1,6 +1,5 @@
 """A run as it happens: a live bar in a terminal, and plain lines in a pipe."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -78,5 +77,4 @@ def print_comparison(comparison: Comparison) -> None:
             say((f"{case.change:<10}", STYLES.get(case.change, "")), f"{case.set} / {case.name}", (f": {sides}", "dim"))
             if case.after and case.after.reason:
                 say(" " * 10, case.after.reason)
-    totals = Counter(case.change for case in comparison.most_pressing_first)
-    say(" · ".join(f"{count} {change}" for change, count in totals.items()))
+    say(words.changes_in_words(comparison))

@@ -1,13 +1,21 @@
 """Results in words, the same in a terminal and on a page."""
 
+from collections import Counter
+
 from blueprint.spec.text import plural
 from chat_agent.llm.usage import Usage
+from evals.compare import Comparison
 from evals.results import Counts, Rate
 
 
 def counts_in_words(counts: Counts) -> str:
     words = {"passed": "passed", "failed": "failed", "error": "with no verdict", "skipped": "skipped"}
     return " · ".join(f"{count} {words[status]}" for status, count in counts if count)
+
+
+def changes_in_words(comparison: Comparison) -> str:
+    totals = Counter(case.change for case in comparison.most_pressing_first)
+    return " · ".join(f"{count} {change}" for change, count in totals.items())
 
 
 def rate_in_words(rate: Rate) -> str:

@@ -22,14 +22,18 @@ class AppFolder:
     warnings: list[Problem]
 
     def select(self, slugs: list[str] | None) -> list[EvalSet]:
-        """The named sets, or all of them. A set can also be named by its file."""
-        if not self.sets:
-            raise UsageError(f"The app has no eval sets. Add one as {file_of('SLUG')}.")
-        wanted = [slug if slug in self.sets else re.sub(r"^.*/|\.ya?ml$", "", slug) for slug in slugs or self.sets]
-        for slug in wanted:
-            if slug not in self.sets:
-                raise UsageError(f"There is no eval set `{slug}`. {suggest(slug, self.sets)}")
-        return [self.sets[slug] for slug in dict.fromkeys(wanted)]
+        return [self.sets[slug] for slug in selected_slugs(slugs, list(self.sets))]
+
+
+def selected_slugs(asked: list[str] | None, known: list[str]) -> list[str]:
+    """The named sets, or all of them. A set can also be named by its file."""
+    if not known:
+        raise UsageError(f"The app has no eval sets. Add one as {file_of('SLUG')}.")
+    wanted = [slug if slug in known else re.sub(r"^.*/|\.ya?ml$", "", slug) for slug in asked or known]
+    for slug in wanted:
+        if slug not in known:
+            raise UsageError(f"There is no eval set `{slug}`. {suggest(slug, known)}")
+    return list(dict.fromkeys(wanted))
 
 
 def file_of(slug: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from blueprint.health import worker_is_alive
@@ -14,8 +15,11 @@ from blueprint.pages import AppRequest, app_page, next_page
 from blueprint.spec.problems import UsageError
 from chat_agent.hosted import models_in_use
 from evals.models import StoredRun
+from evals.reports.formats import FORMATS
+from evals.results import ResultFile
 from evals.spec.models import MOST_REPEATS
 from evals.store.queueing import CannotRun, queue_rescoring, queue_run
+from evals.store.reading import run_result
 from evals.store.runs import cancel_run
 from evals.views.run_rows import run_rows
 from evals.views.sets import stored_set
@@ -94,6 +98,17 @@ def news(request: AppRequest, number: int) -> HttpResponse:
 
 
 @app_page
+def download(request: AppRequest, number: int, format: str) -> HttpResponse:
+    run = stored_run(request, number)
+    if run.is_active or (form := FORMATS.get(format)) is None:
+        raise Http404
+    result = run_result(run)
+    body = form.write(ResultFile(status=result.status, runs=[result]))
+    name = content_disposition_header(True, f"{result.set}-run-{number}.{form.suffix}") or ""
+    return HttpResponse(body, f"{form.media_type}; charset=utf-8", headers={"Content-Disposition": name})
+
+
+@app_page
 def trial_part(request: AppRequest, number: int, case: int, trial: int) -> HttpResponse:
     stored = get_object_or_404(stored_run(request, number).trials, position=case - 1, number=trial)
     return render(request, "evals/parts/trial.html", {"trial": stored.trial})
@@ -116,6 +131,7 @@ def _context(run: StoredRun) -> dict[str, Any]:
         "run": run,
         "set": run.stored_set,
         "models": models_in_use(),
+        "formats": FORMATS,
         "results": run_rows(run),
         "no_worker": run.is_active and not worker_is_alive(),
     }

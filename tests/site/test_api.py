@@ -14,7 +14,7 @@ def test_a_run_is_queued_played_by_the_worker_and_stored(api, model, leftovers):
     api.push(app_files(sets=SETS))
     shop = {"slug": "shop", "name": "Shop", "version": 1, "published_version": 1}
     assert api.get("/apps") == {"items": [shop], "count": 1}
-    assert api.get("/apps/shop/evals")["items"] == [{"slug": "ship", "name": "Shipping", "last_run": None}]
+    assert api.get("/apps/shop/evals")["items"] == [{"slug": "ship", "name": "Shipping", "cases": 1, "last_run": None}]
 
     queued = api.start("shop", "ship", repeat=2)
     assert (queued["status"], queued["started_at"], queued["cases"][0]["status"]) == ("queued", None, None)

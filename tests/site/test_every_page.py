@@ -59,7 +59,7 @@ def urls(api, model, mail):
                 return next(text for folder, text in NAMES.items() if before.endswith(folder))
             if before.endswith(("deliveries/", "webhooks/")):
                 return str(webhook.pk if name == "number" else app.deliveries.first().pk)
-            known = {"workspace": app.workspace.slug, "app": "shop", "slug": "intake"}
+            known = {"workspace": app.workspace.slug, "app": "shop", "slug": "intake", "format": "csv"}
             return known.get(name, conversation if "uuid" in slot.group() else "1")
 
         return f"{api.site.url}/" + re.sub(r"<\w+:(\w+)>", value, route)

@@ -1,0 +1,75 @@
+"""Adding ready-made tools for one of the app's tables."""
+
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from blueprint.editors.audience import audience_choices, audience_from_form
+from blueprint.editors.saving import Editing
+from blueprint.editors.schema import schema_of
+from blueprint.pages import AppRequest, app_page
+from blueprint.runtime.catalog import Relation
+from blueprint.table_tools import Offer, TableTools, holds_an_address
+
+_ACTIONS = {"get": "Look one up", "list": "List and search", "create": "Create", "update": "Update"}
+
+
+@app_page
+def add_tools(request: AppRequest) -> HttpResponse:
+    schema = schema_of(request.app)
+    first = {"table": next(iter(schema.tables), ""), "actions": list(_ACTIONS), "audience": "everyone"}
+    editing = Editing.start(request, lambda: first)
+    form = editing.draft.form
+    table = schema.tables.get(form.text("table"))
+    owners = _possible_owners(table) if table else {}
+    if form.text("owner") not in owners:
+        if editing.wants_to_save and form.text("owner"):
+            form["owner"].reject("The table has no such column.")
+        editing.draft.values["owner"] = ""
+    maker = TableTools(table, form.text("owner") or None) if table else None
+    if editing.wants_to_save:
+        with transaction.atomic():
+            request.app.lock()
+            if _save(editing, maker.offers(editing.app.tools) if maker else []):
+                return redirect(request.app.url("tools:index"))
+    offers = maker.offers(editing.app.tools) if maker else []
+    context = {
+        "problem": schema.problem,
+        "tables": list(schema.tables),
+        "actions": [(offer.action, _ACTIONS[offer.action]) for offer in offers],
+        "owners": [("", "Every row"), *owners.items()],
+        "offers": offers,
+        "left_out": [name for name, column in table.columns.items() if column not in maker.shown]
+        if table and maker
+        else [],
+    }
+    return render(request, "editors/from_table.html", editing.context | audience_choices(editing.app) | context)
+
+
+def _possible_owners(table: Relation) -> dict[str, str]:
+    ids = {*table.primary_key, *(name for reference in table.references for name in reference.columns)}
+    return {
+        name: f"Those whose {name} is the user's {'email address' if holds_an_address(column) else 'id'}"
+        for name, column in table.columns.items()
+        if holds_an_address(column) or (name in ids and not column.is_generated)
+    }
+
+
+def _save(editing: Editing, offers: list[Offer]) -> bool:
+    form, data = editing.draft.form, editing.app.as_data()
+    chosen, audience = (
+        [offer for offer in offers if offer.action in form["actions"].field_ticked],
+        audience_from_form(form),
+    )
+    if not offers:
+        form["table"].reject("The latest version has no such table.")
+    elif not chosen:
+        form["actions"].reject("Tick at least one tool.")
+    tools = {offer.name: {"description": offer.tool["description"], **audience, **offer.tool} for offer in chosen}
+    data["tools"] = data.get("tools", {}) | tools
+    if (app := editing.check(data, {})) is None:
+        return False
+    needs_id = [name for name, tool in tools.items() if ":me.id" in tool["sql"]]
+    lacking = [role for name in needs_id[:1] for role in app.roles_of(app.tools[name]) if not app.roles[role].profile]
+    advice = [f"The role `{role}` needs a profile query that gives an `id` before it can use them." for role in lacking]
+    return editing.land_app(app, f"Added the tools {', '.join(tools)}", {}, advice)

@@ -1,0 +1,104 @@
+"""`greenroom run --server`: queues a hosted app's sets, and waits for them."""
+
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from blueprint.services.folders import ServiceError
+from blueprint.site.console import say, warn
+from blueprint.spec.folder import APP_FILE
+from blueprint.spec.problems import UsageError
+from blueprint.spec.text import suggest
+from evals.commands.options import cancel_on_signals
+from evals.commands.server import Server
+from evals.reports.terminal import print_summary, print_trial
+from evals.results import RunResult
+from evals.spec.folder import load_folder, parse_folder, selected_slugs
+
+_OUTAGE_SECONDS = 60
+_SECONDS_TO_STOP = 15
+_LONGEST_PAUSE = 3.0
+
+
+def run_hosted(
+    server: Server, app: str, sets: list[str] | None, options: dict[str, Any], seconds: int
+) -> list[RunResult]:
+    slug, chosen = _resolve(server, app, sets)
+    if options["up_to"] is not None and len(chosen) > 1:
+        raise UsageError("--up-to stops one set early. Name the set.")
+    stop, deadline = threading.Event(), time.monotonic() + seconds
+    cancel_on_signals(stop)
+    runs: list[dict[str, Any]] = []
+    try:
+        for name in chosen:
+            runs.append(server.call("POST", "apps", slug, "evals", name, "runs", body=options))
+        say(f"Queued {', '.join(chosen)} on version {runs[0]['app_version']} of {slug}.")
+        ended = []
+        for index, run in enumerate(runs):
+            if not _wait(server, run, deadline, stop):
+                if not stop.is_set():
+                    warn(f"The runs took more than {seconds} s, and are cancelled. Is the server's worker running?")
+                stop.set()
+                _cancel(server, runs[index:])
+                _wait(server, run, time.monotonic() + _SECONDS_TO_STOP, threading.Event())
+            ended.append(_report(run))
+        return ended
+    finally:
+        # Nobody would read their results, and they cost money.
+        _cancel(server, runs)
+
+
+def _resolve(server: Server, app: str, sets: list[str] | None) -> tuple[str, list[str]]:
+    """A folder stands for the hosted app that is the same as it. Another's verdict would say nothing about it."""
+    apps = server.listed("apps")
+    if app in (slugs := [each["slug"] for each in apps]):
+        hosted = server.listed("apps", app, "evals")
+        for empty in (each["slug"] for each in hosted if not each["cases"] and not sets):
+            warn(f"The set `{empty}` has no cases yet, so it is not run.")
+        return app, selected_slugs(sets, [each["slug"] for each in hosted if each["cases"] or sets])
+    if not (Path(app) / APP_FILE).is_file():
+        raise UsageError(f"The server has no app `{app}` in this token's workspace. {suggest(app, slugs)}")
+    here = load_folder(Path(app))
+    chosen = here.select(sets)
+    for slug in (each["slug"] for each in apps if each["name"] == here.blueprint.app.name):
+        there = parse_folder(server.call("GET", "apps", slug, "folder")["files"])
+        digests = {name: eval_set.digest for name, eval_set in there.sets.items()}
+        if there.blueprint.digest == here.blueprint.digest and all(digests.get(s.slug) == s.digest for s in chosen):
+            return slug, [eval_set.slug for eval_set in chosen]
+    raise UsageError(f"No app on the server is the same as {app}. Push it first, or name a hosted app by its slug.")
+
+
+def _wait(server: Server, run: dict[str, Any], deadline: float, stop: threading.Event) -> bool:
+    """Keeps `run` up to date, and says whether it ended. A server that is restarting is waited for."""
+    pause, answered_at = 0.2, time.monotonic()
+    while True:
+        try:
+            run |= server.call("GET", "runs", run["id"])
+            answered_at = time.monotonic()
+        except ServiceError:
+            if time.monotonic() - answered_at > _OUTAGE_SECONDS:
+                raise
+        if run["finished_at"]:
+            return True
+        if stop.wait(pause) or time.monotonic() > deadline:
+            return False
+        pause = min(pause * 1.3, _LONGEST_PAUSE)
+
+
+def _cancel(server: Server, runs: list[dict[str, Any]]) -> None:
+    with suppress(ServiceError, UsageError):
+        for run in runs:
+            if not run["finished_at"]:
+                server.call("POST", "runs", run["id"], "cancel")
+
+
+def _report(run: dict[str, Any]) -> RunResult:
+    result = RunResult.model_validate(run if run["finished_at"] else run | {"status": "cancelled"})
+    say((result.name or result.set, "bold"), (f" ({result.set}): run {run['number']} on {result.model}", "dim"))
+    for case in result.cases:
+        for trial in case.trials:
+            print_trial(case.name, trial, result.repeat)
+    print_summary(result)
+    return result

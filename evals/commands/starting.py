@@ -1,0 +1,131 @@
+"""`greenroom init`: the example app, or an app around existing migrations."""
+
+import shutil
+import tempfile
+import threading
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from blueprint.runtime.app import RunningApp
+from blueprint.runtime.catalog import read_catalog
+from blueprint.runtime.databases import leased
+from blueprint.runtime.errors import SetupError
+from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.web_settings import WebSettings
+from blueprint.services.folders import ServiceError
+from blueprint.services.postgres import postgres_url
+from blueprint.site.console import say
+from blueprint.spec.folder import (
+    APP_FILE,
+    EXAMPLE_FOLDER,
+    MIGRATIONS,
+    Files,
+    parse_blueprint,
+    read_folder,
+    write_folder,
+)
+from blueprint.spec.models import Blueprint
+from blueprint.spec.problems import UsageError
+from blueprint.spec.text import plural, suggest
+from blueprint.spec.yaml_writer import write_yaml
+from blueprint.table_tools import TableTools
+from evals.spec.folder import SECTION
+from evals.spec.schemas import schemas_named_in
+
+_USUAL_PLACES = (
+    *("migrations", "prisma/migrations", "supabase/migrations", "db/migrations", "drizzle"),
+    *("src/main/resources/db/migration", "db/migration"),
+)
+_SCHEMA_LINE = "# yaml-language-server: $schema=.schemas/app.json\n"
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")],
+    migrations: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="A folder of migrations, or one SQL file, to build around.")
+    ] = None,
+    tables: Annotated[
+        list[str] | None, typer.Option("--table", metavar="NAME", help="Also write tools for this table.")
+    ] = None,
+) -> None:
+    """Write the example app as a folder, or a new app around existing migrations."""
+    if migrations is None:
+        if tables:
+            raise UsageError("--table needs --migrations, which say what the table is.")
+        _write(folder, read_folder(EXAMPLE_FOLDER, (SECTION,)))
+        say(f"Wrote the example app to {folder}. Run its evals with: greenroom run {folder}")
+        return
+    source, app = _locate(migrations), _new_app(folder)
+    is_in_place = source.resolve() == (folder / MIGRATIONS).resolve()
+    if not is_in_place and any((folder / MIGRATIONS).glob("*")):
+        raise UsageError(f"{folder / MIGRATIONS} already holds files, so nothing was written. Choose another folder.")
+    files = _with_migrations(source, write_yaml(app))
+    blueprint = parse_blueprint(files)
+    if not blueprint.migrations:
+        raise UsageError(f"{source} holds no SQL migrations. Name the folder that has them, or one .sql file.")
+    app |= {"tools": _tools_for(blueprint, tables)} if tables else {}
+    _write(folder, {**({} if is_in_place else files), APP_FILE: _SCHEMA_LINE + write_yaml(app)})
+    say(f"Wrote {folder}, around {plural(len(blueprint.migrations), 'migration')} from {source}.")
+    if not tables:
+        say("It has no tools yet. Push it, and the Tools page offers them for any table; or init with --table NAME.")
+
+
+def _write(folder: Path, files: Files) -> None:
+    if taken := [name for name in files if (folder / name).exists()]:
+        raise UsageError(f"{folder / taken[0]} already exists, so nothing was written. Choose another folder.")
+    write_folder(folder, {**files, **schemas_named_in(files)})
+
+
+def _new_app(folder: Path) -> dict[str, Any]:
+    name = " ".join(folder.resolve().name.replace("_", " ").replace("-", " ").split())[:200] or "App"
+    return {
+        "version": 1,
+        "name": name[0].upper() + name[1:],
+        "agent": {"instructions": "Use a tool to look things up or to act. Never guess."},
+        "roles": {"member": {"user": {"email": "sam@example.com"}}},
+    }
+
+
+def _locate(path: Path) -> Path:
+    """A project's own folder stands for the migrations in it."""
+    if not path.exists():
+        raise UsageError(f"There is no {path}.")
+    found = [path / place for place in _USUAL_PLACES if (path / place).is_dir()]
+    if len(found) > 1:
+        raise UsageError(f"{path} holds both {found[0]} and {found[1]}. Name one of them.")
+    return found[0] if found else path
+
+
+def _with_migrations(source: Path, app_file: str) -> dict[str, str]:
+    """Read by way of a copy, so that they are taken exactly as any app's are."""
+    with tempfile.TemporaryDirectory() as name:
+        staged = Path(name)
+        write_folder(staged, {APP_FILE: app_file})
+        if source.is_dir():
+            shutil.copytree(source, staged / MIGRATIONS, ignore=shutil.ignore_patterns(".*", "node_modules"))
+        else:
+            (staged / MIGRATIONS).mkdir()
+            shutil.copyfile(source, staged / MIGRATIONS / f"0_{source.stem.partition('.')[0] or 'schema'}.sql")
+        return read_folder(staged)
+
+
+def _tools_for(blueprint: Blueprint, names: list[str]) -> dict[str, Any]:
+    with (
+        postgres_url() as url,
+        leased(url) as lease,
+        RunningApp(blueprint, lease.create(), Secrets({}, ""), WebSettings(), threading.Event()) as running,
+    ):
+        try:
+            running.migrate()
+        except SetupError as error:
+            raise ServiceError(str(error)) from error
+        with running.reading() as connection:
+            tables = read_catalog(connection).tables
+    tools: dict[str, Any] = {}
+    for name in dict.fromkeys(name.removeprefix("public.") for name in names):
+        if name not in tables:
+            raise UsageError(f"The migrations make no table `{name}`. {suggest(name, tables)}")
+        tools |= {offer.name: offer.tool for offer in TableTools(tables[name]).offers(taken=tools)}
+    return tools

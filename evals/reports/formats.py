@@ -1,0 +1,24 @@
+"""The forms in which results leave Greenroom, from the command line and from a run's page."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from evals.reports.junit import junit_xml
+from evals.reports.markdown import markdown_summary
+from evals.reports.spreadsheet import results_csv
+from evals.results import ResultFile
+
+
+class Format(NamedTuple):
+    label: str
+    suffix: str
+    media_type: str
+    write: Callable[[ResultFile], str]
+
+
+FORMATS = {
+    "csv": Format("CSV", "csv", "text/csv", results_csv),
+    "markdown": Format("Markdown", "md", "text/markdown", markdown_summary),
+    "junit": Format("JUnit XML", "xml", "application/xml", junit_xml),
+    "json": Format("JSON", "json", "application/json", lambda results: results.model_dump_json(indent=2) + "\n"),
+}

@@ -1,0 +1,65 @@
+"""A summary for a pull request. Names and reasons are code spans, so nothing in them is markup, a link or a mention."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from blueprint.spec.text import shorten
+from evals.compare import Comparison
+from evals.outcomes import why_not_passed
+from evals.reports import words
+from evals.results import ResultFile, RunResult
+
+_MARKS = {"passed": "✅", "failed": "❌", "error": "⚠️", "cancelled": "⚠️", "skipped": "⚠️"}
+_HEADLINES = {"passed": "passed", "failed": "failed", "cancelled": "were cancelled"}
+# GitHub refuses a comment of more than 65,536 characters.
+_LONGEST = 60_000
+
+
+def markdown_summary(results: ResultFile) -> str:
+    mark, headline = _MARKS.get(results.status, ""), _HEADLINES.get(results.status, "reached no verdict")
+    table = ["| set | result | cases | model | usage |", "| --- | --- | --- | --- | --- |", *map(_row, results.runs)]
+    details = (line for run in results.runs for line in _details(run))
+    return _fitted([f"## {mark} Evals {headline}", "", *table, *details])
+
+
+def markdown_comparison(comparison: Comparison) -> str:
+    changed = [case for case in comparison.most_pressing_first if case.change != "same"]
+    lines = ["## Evals, before and after", "", words.changes_in_words(comparison), ""]
+    for case in changed:
+        reason = f": {_text(case.after.reason)}" if case.after and case.after.reason else ""
+        lines.append(f"- **{case.change}** {_text(case.set)} / {_text(case.name)}{reason}")
+    return _fitted([*lines, *(f"- Note: {_text(note)}" for note in comparison.notes)])
+
+
+def _row(run: RunResult) -> str:
+    asides = ["unconfirmed"] * run.unconfirmed + [run.kind] * (run.kind != "full")
+    result = " ".join([_MARKS.get(run.status, ""), run.status, *(f"({aside})" for aside in asides)])
+    cases = words.counts_in_words(run.counts) + (f" ({run.repeat} trials)" if run.repeat > 1 else "")
+    name, model = (_text(text.replace("|", "¦")) for text in (run.name or run.set, run.model or "unknown"))
+    return f"| {name} | {result} | {cases} | {model} | {words.usage_in_words(run.usage)} |"
+
+
+def _details(run: RunResult) -> Iterator[str]:
+    # With a broken migration every case is skipped, and the run's one reason says it all.
+    listed = [case for case in run.cases if case.status != "passed" and not (run.error and case.status == "skipped")]
+    if listed or run.error:
+        yield from ("", f"### {_text(run.name or run.set)}", "")
+    if run.error:
+        yield f"- ⚠️ {_text(run.error)}"
+    for case in sorted(listed, key=lambda case: case.status != "failed"):
+        status = f"flaky, {words.rate_in_words(case.rate)}" if case.flaky else case.status
+        mark = _MARKS.get(case.status or "", "")
+        yield f"- {mark} {_text(case.name)} **{status}**: {_text(why_not_passed(run, case))}"
+
+
+def _text(text: str) -> str:
+    line = shorten(" ".join(re.sub(r"[\x00-\x1f\x7f]", " ", text).split()), 600)
+    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    return f"{fence} {line} {fence}" if "`" in line or not line else f"`{line}`"
+
+
+def _fitted(lines: Iterable[str]) -> str:
+    text = "\n".join(lines) + "\n"
+    if len(text) <= _LONGEST:
+        return text
+    return text[: text.rindex("\n", 0, _LONGEST)] + "\n\nThe rest is left out, to fit a comment.\n"
