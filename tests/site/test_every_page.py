@@ -39,10 +39,11 @@ def urls(api, model, mail):
     from blueprint.delivery.queue import queue_link
 
     example = read_folder(EXAMPLE_FOLDER, ("evals",))
-    example["migrations/1_print_shop.sql"] += (EXAMPLE_FOLDER / "live_rows.sql").read_text()
     example["evals/intake.yaml"] += "required: true\n"
     api.push(example, slug="shop")
-    api.run("shop", "intake", repeat=2)
+    with api.live_connection() as live:
+        live.execute((EXAMPLE_FOLDER / "live_rows.sql").read_text())
+    assert api.run("shop", "intake", repeat=2)["status"] == "passed"
     app = api.app
     app.secrets.create(name="SMS", eval_value="for evals only")
     webhook = app.webhooks.create(url="https://example.com/hooks", signal="never", signing_secret="whsec_")
@@ -116,8 +117,8 @@ def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, 
     for path in ("versions/?again", "preview/pages/my_jobs/?again"):
         visit(api.page_url(path))
     for path, button in (
-        ("try/tools/ship_job/", "Try it"),
-        ("try/pages/workshop/?role=manager", "Ship it"),
+        ("try/tools/ship_job/?rows=status", "Try it"),
+        ("try/pages/workshop/?role=manager&rows=status", "Ship it"),
         ("blueprint/tools/new/", "Save tool"),
     ):
         page.goto(api.page_url(path))
