@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import cache
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
@@ -73,9 +74,7 @@ class Spec(BaseModel):
             return {}
         if not isinstance(data, dict):
             return data
-        optional = {
-            field.alias or name for name, field in cls.model_fields.items() if not field.is_required()
-        } - cls.null_is_a_value
+        optional = _optional_keys(cls)
         return {key: value for key, value in data.items() if key not in optional or not is_null(value)}
 
     @classmethod
@@ -103,6 +102,12 @@ class Spec(BaseModel):
     def as_data(self) -> dict[str, Any]:
         """What a file would hold: defaults are left out."""
         return self.model_dump(mode="json", exclude_defaults=True)
+
+
+@cache
+def _optional_keys(model: type[Spec]) -> frozenset[str]:
+    keys = frozenset(field.alias or name for name, field in model.model_fields.items() if not field.is_required())
+    return keys - model.null_is_a_value
 
 
 def digest_of(data: object) -> str:

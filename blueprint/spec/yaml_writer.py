@@ -1,40 +1,85 @@
-"""Writes plain data as YAML that reads back the same."""
+"""Writes plain data as YAML that reads back the same.
 
-import io
+The libraries' Python emitters take seconds over a large set, and their C emitter cannot indent a list under its key.
+"""
+
 import re
+from collections.abc import Iterator
 from typing import Any
-
-from ruamel.yaml import YAML
-from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from blueprint.spec.scalars import Unquoted, resolve
 
 _BLOCK_SAFE = re.compile(r"\S.*[^\n]\n?", re.DOTALL)
+_PUNCTUATED = re.compile(r"""^[-?:,\[\]{}#&*!|>'"%@`“”‘’„ ]|^\.\.\.|: | #|[: ]$""")
+_PUNCTUATED_IN_BRACKETS = re.compile(r"[,\[\]{}:?]")
+# Editors and other tools would take these for numbers, dates or operators.
+_TYPED_ELSEWHERE = re.compile(r"[-+.]?\d[\da-fA-FoxTZ_.:+-]*|\d{4}-\d\d-\d\d \d\d?:\d\d:.*|[-+]?\.(?i:inf|nan)|<<|=")
+_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"}
+_LONGEST_SIMPLE_KEY = 250
 
 
 def write_yaml(data: dict[str, Any] | list[Any], *, one_line: bool = False) -> str:
-    yaml = YAML()
-    yaml.default_flow_style = one_line
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.width = 1_000_000
-    out = io.StringIO()
-    yaml.dump(_styled(data), out)
-    return out.getvalue()
+    return _inline(data) + "\n" if one_line or not data else "".join(_block(data, "", ""))
 
 
-def _styled(value: Any) -> Any:
+def _block(data: dict[str, Any] | list[Any], first_margin: str, margin: str) -> Iterator[str]:
+    inner, start = margin + "  ", first_margin
+    if isinstance(data, dict):
+        for key, value in data.items():
+            lead = start + _key(_scalar(key), f"\n{margin}")
+            if value and isinstance(value, dict | list):
+                yield lead + "\n"
+                yield from _block(value, inner, inner)
+            else:
+                yield f"{lead}\n" if value is None else f"{lead} {_leaf(value, inner)}\n"
+            start = margin
+        return
+    for value in data:
+        if value and isinstance(value, dict | list):
+            yield from _block(value, start + "- ", inner)
+        else:
+            yield f"{start}- {_leaf(value, inner)}\n"
+        start = margin
+
+
+def _key(written: str, gap: str) -> str:
+    return f"{written}:" if len(written) <= _LONGEST_SIMPLE_KEY else f"? {written}{gap}:"
+
+
+def _leaf(value: Any, margin: str) -> str:
+    if not isinstance(value, str):
+        return _inline(value)
+    if "\n" in value and _BLOCK_SAFE.fullmatch(value) and re.sub("[\n\t]", "", value).isprintable():
+        lines = [line and margin + line for line in value.removesuffix("\n").split("\n")]
+        return "\n".join(["|" if value.endswith("\n") else "|-", *lines])
+    return _scalar(value)
+
+
+def _inline(value: Any) -> str:
     if isinstance(value, dict):
-        return {_styled_text(key, block=False): _styled(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_styled(item) for item in value]
-    if isinstance(value, float) and resolve(Unquoted(repr(value))) != value:
+        return "{" + ", ".join(f"{_key(_inline(key), ' ')} {_inline(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    return _scalar(value, in_brackets=True)
+
+
+def _scalar(value: object, *, in_brackets: bool = False) -> str:
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float) and resolve(Unquoted(repr(value))) == value:
         return repr(value)
-    return _styled_text(value, block=True) if isinstance(value, str) else value
-
-
-def _styled_text(text: str, *, block: bool) -> object:
-    if block and "\n" in text and _BLOCK_SAFE.fullmatch(text) and re.sub("[\n\t]", "", text).isprintable():
-        return LiteralScalarString(text)
-    if not text.isprintable() or resolve(Unquoted(text)) != text or text == "<<":
-        return DoubleQuotedScalarString(text)
+    text = str(value)
+    if not text.isprintable() or resolve(Unquoted(text)) != text:
+        return '"' + "".join(map(_escaped, text)) + '"'
+    is_punctuated = _PUNCTUATED.search(text) or (in_brackets and _PUNCTUATED_IN_BRACKETS.search(text))
+    if is_punctuated or _TYPED_ELSEWHERE.fullmatch(text):
+        return "'" + text.replace("'", "''") + "'"
     return text
+
+
+def _escaped(character: str) -> str:
+    if character in _ESCAPES or character.isprintable():
+        return _ESCAPES.get(character, character)
+    return f"\\u{ord(character):04X}" if character <= "\uffff" else f"\\U{ord(character):08X}"

@@ -143,7 +143,7 @@ class Check(Spec):
         if not isinstance(data, dict):
             return data
         for key, value in data.items():
-            if key in cls.model_fields and (value is None or value == ""):
+            if (value is None or value == "") and key in cls.model_fields:
                 raise ValueError(f"`{key}` needs a value.")
         # In `contains: null`, the word is what to look for.
         return {
@@ -152,20 +152,24 @@ class Check(Spec):
 
     @model_validator(mode="after")
     def _is_one_check(self) -> Self:
-        kinds = [kind for kind, value in self if value is not None]
+        kinds = [kind for kind, value in vars(self).items() if value is not None]
         if not kinds:
             raise ValueError(f"This check is empty. {suggest('', type(self).model_fields)}")
         if len(kinds) > 1:
             raise ValueError(f"`{kinds[0]}` and `{kinds[1]}` are two checks. Start each with its own `- `.")
         if self.grounded is False:
             raise ValueError("`grounded: false` checks nothing. Write `grounded: true`, or remove it.")
-        if self.kind.startswith("not_") and getattr(self.expected, "times", None) is not None:
+        if kinds[0].startswith("not_") and getattr(self.expected, "times", None) is not None:
             raise ValueError(f"`{self.kind}` takes no `times`. For an exact count, use `{self.kind[4:]}`.")
         return self
 
     @property
     def kind(self) -> str:
-        return next(kind for kind, value in vars(self).items() if value is not None)
+        """Empty only for what was salvaged of a mistyped check."""
+        for kind, value in vars(self).items():
+            if value is not None:
+                return kind
+        return ""
 
     @property
     def expected(self) -> Any:

@@ -34,8 +34,8 @@ def case_mistakes(case: Case, app: AppFile) -> Iterator[Mistake]:
     yield from unknown_name(("role",), "role", case.role, app.roles)
     if case.user and case.role in app.roles and app.roles[case.role].public:
         yield Mistake(("user",), f"The role `{case.role}` is public, so it has no user.")
-    for placed in case.checks:
-        check, path = placed.check, (*placed.path, placed.check.kind)
+    for place, check in _written_checks(case):
+        path = (*place, check.kind)
         if isinstance(check.expected, CallPattern):
             yield from unknown_name((*path, "tool"), "tool", check.expected.tool, app.tools)
         for index, call in enumerate(check.ends_like.calls if check.ends_like else ()):
@@ -51,11 +51,20 @@ def set_warnings(spec: SetSpec, blueprint: Blueprint) -> Iterator[Mistake]:
     pins: list[KeyPath] = [("now",)] if spec.now else []
     for index, case in enumerate(spec.cases):
         pins += [("cases", index, "now")] if case.now else []
-        for placed in case.checks:
-            yield from _never_matches(("cases", index, *placed.path), placed.check, blueprint.app)
+        for place, check in _written_checks(case):
+            if check.calls or check.sends:
+                yield from _never_matches(("cases", index, *place), check, blueprint.app)
     if pins and (readings := [f"{place} uses `{reading}`" for place, reading in _real_clock_readings(blueprint)]):
         places = shorten("; ".join(readings), 400)
         yield Mistake(pins[0], f"This pins `now`, but the app's SQL reads the real clock: {places}. Use `:now`.")
+
+
+def _written_checks(case: Case) -> Iterator[tuple[KeyPath, Check]]:
+    for number, turn in enumerate(case.turns):
+        yield from (
+            (("turns", number, "expect", index), check) for index, check in enumerate(turn.expect) if check.kind
+        )
+    yield from ((("expect", index), check) for index, check in enumerate(case.expect) if check.kind)
 
 
 def _never_matches(path: KeyPath, check: Check, app: AppFile) -> Iterator[Mistake]:
