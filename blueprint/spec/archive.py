@@ -9,11 +9,13 @@ import zlib
 from contextlib import suppress
 from typing import IO
 
+from blueprint.spec import limits
 from blueprint.spec.folder import APP_FILE, MIGRATIONS, Files, check_size, natural_order, read_files
+from blueprint.spec.misnamed import advice_on_app_file
 from blueprint.spec.problems import InvalidFiles, Problem
 from blueprint.spec.text import clean_text, shorten
 
-LARGEST_BYTES = 100_000_000
+LARGEST_BYTES = limits.FOLDER_BYTES
 """Of the zip, and of the app's files once they are expanded."""
 MOST_ENTRIES = 100_000
 
@@ -116,7 +118,8 @@ def _root(paths: list[str], sections: tuple[str, ...]) -> str:
         and not any(part.startswith(".") or part in _CLUTTER for part in path.split("/"))
     }
     if not found:
-        raise _refusal(f"There is no {APP_FILE} in it. Zip the folder that holds {APP_FILE}.")
+        advice = advice_on_app_file(paths) or f"Zip the folder that holds {APP_FILE}."
+        raise _refusal(f"There is no {APP_FILE} in it. {shorten(clean_text(advice), 300)}")
     root = min(found, key=len)
     own_folders = tuple(f"{root}{name}/" for name in (MIGRATIONS, *sections))
     apps = sorted(folder + APP_FILE for folder in found if not folder.startswith(own_folders))

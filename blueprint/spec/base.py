@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from functools import cache
 from typing import Annotated, Any, ClassVar, Self
 
@@ -17,7 +18,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from blueprint.spec.problems import InvalidData, KeyPath, Mistake
-from blueprint.spec.scalars import is_null, resolve
+from blueprint.spec.scalars import Unquoted, is_null, resolve
 from blueprint.spec.text import is_email, suggest
 
 _EXPECTED = {
@@ -135,11 +136,18 @@ def _explain(root: type[Spec], detail: ErrorDetails) -> Mistake:
         advice = owner.key_advice(str(key)) or root.key_advice(str(key)) or suggest(str(key), keys)
         return Mistake(path, f"Unknown key `{key}`. {advice}")
     if detail["type"] == "missing":
-        return Mistake(path, f"`{key}` is missing.")
+        return Mistake(path, f"`{key}` is missing. Add a line `{key}: …`.")
     if detail["type"] == "value_error":
         message = str(detail["ctx"]["error"])
         return Mistake(path, f"{subject}{message[4:]}" if message.startswith("This cannot") else message)
+    if detail["type"] == "too_long":
+        most, count = detail["ctx"]["max_length"], len(detail["input"])
+        return Mistake(path, f"{subject} may have at most {most:,} items, and has {count:,}. Split it.")
     if expected := _EXPECTED.get(detail["type"]):
+        if detail["type"] == "tuple_type" and isinstance(detail["input"], dict):
+            expected = "a list, with a plain `-` and a space before each item"
+        if isinstance(detail["input"], Unquoted) and re.match(r"\w+(：|:[^\s/])", detail["input"]):
+            expected += ". A key ends with a plain colon and a space"
         return Mistake(path, f"{subject} should be {expected}.")
     return Mistake(path, f"{subject} {detail['msg'].split(' ', 1)[1].replace(' after validation', '')}.")
 
@@ -151,13 +159,15 @@ def _spec_at(root: type[Spec], path: KeyPath) -> type[Spec]:
         if isinstance(part, int) or skip_name:
             skip_name = False
             continue
-        annotation: Any = current.model_fields[part].annotation
+        annotation: Any = next(
+            (field.annotation for name, field in current.model_fields.items() if part in (name, field.alias)), None
+        )
         skip_name = getattr(annotation, "__origin__", None) is dict
-        current = _spec_within(annotation) or current
+        current = spec_within(annotation) or current
     return current
 
 
-def _spec_within(annotation: Any) -> type[Spec] | None:
+def spec_within(annotation: Any) -> type[Spec] | None:
     if isinstance(annotation, type) and issubclass(annotation, Spec):
         return annotation
-    return next(filter(None, map(_spec_within, getattr(annotation, "__args__", ()))), None)
+    return next(filter(None, map(spec_within, getattr(annotation, "__args__", ()))), None)

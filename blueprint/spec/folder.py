@@ -1,36 +1,48 @@
 """An app as a folder: reading and writing its files, and the blueprint that they hold."""
 
+import os
 import re
+import stat
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from blueprint.spec import limits
-from blueprint.spec.models import AppFile, Blueprint, Migration
+from blueprint.spec.app_reading import APP_FILE as APP_FILE
+from blueprint.spec.app_reading import AppReading, read_app
+from blueprint.spec.misnamed import advice_on_app_file, is_near_miss, misnamed_sets
+from blueprint.spec.models import Blueprint, Migration
 from blueprint.spec.problems import InvalidFiles, Problem
-from blueprint.spec.references import app_mistakes
 from blueprint.spec.text import clean_text, decode_file, unix_newlines
-from blueprint.spec.yaml_reader import read_yaml
 
 Files = Mapping[str, str]
 """Text by its path inside the folder, with forward slashes."""
 
-APP_FILE = "app.yaml"
 MIGRATIONS = "migrations"
 EXAMPLE_FOLDER = Path(__file__).parents[1] / "example"
 _YAML_SUFFIXES = (".yaml", ".yml")
+_TOO_LARGE = f"A file may be at most {limits.FILE_BYTES:,} bytes."
 
 
 def read_folder(folder: Path, sections: tuple[str, ...] = ()) -> dict[str, str]:
     """The blueprint's files, and the YAML files in the named subfolders."""
-    if not (folder / APP_FILE).is_file():
+    top = sorted(path.name for path in folder.iterdir()) if folder.is_dir() else []
+    if not os.path.lexists(folder / APP_FILE):
         cause = "There is no such file" if folder.is_dir() else f"{folder} is not a folder"
-        advice = "`greenroom init DIR` writes an app to start from."
+        advice = advice_on_app_file(top) or "`greenroom init DIR` writes an app to start from."
         raise InvalidFiles([Problem(str(folder / APP_FILE), None, f"{cause}. {advice}")])
-    inside = [path for name in (MIGRATIONS, *sections) for path in sorted((folder / name).rglob("*"))]
+    near_misses = [name for name in top if any(is_near_miss(name, section) for section in sections)]
+    near_misses = [name for name in near_misses if name.lower() in top or not (folder / name.lower()).exists()]
+    inside = [path for name in (MIGRATIONS, *sections, *near_misses) for path in sorted((folder / name).rglob("*"))]
     paths = {path.relative_to(folder).as_posix(): path for path in (folder / APP_FILE, *inside) if not path.is_dir()}
+    if links := [path for path in inside if path.is_symlink() and path.is_dir() and not path.name.startswith(".")]:
+        message = "This is a link to a folder, which is not followed. Put the files themselves here."
+        raise InvalidFiles(Problem(path.relative_to(folder).as_posix(), None, message) for path in links)
 
     def read(name: str) -> bytes:
-        check_size(paths[name].stat().st_size)
+        status = (folder / name).stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise ValueError("This is a pipe or a device, not a file. Remove it.")
+        check_size(status.st_size)
         return paths[name].read_bytes()
 
     return read_files(str(folder), paths, read, sections)
@@ -40,13 +52,16 @@ def read_files(
     place: str, names: Iterable[str], read: Callable[[str], bytes], sections: tuple[str, ...]
 ) -> dict[str, str]:
     """Of all that a folder or a zip holds, the files that belong to the app."""
-    wanted = [name for name in names if _belongs(name, sections)]
-    if len(wanted) > limits.FOLDER_FILES:
-        raise InvalidFiles([Problem(place, None, f"An app may have at most {limits.FOLDER_FILES:,} files.")])
-    files, problems = {}, []
+    visible = [name for name in names if not any(part.startswith(".") for part in name.split("/"))]
+    wanted = [name for name in visible if _belongs(name, sections)]
+    _check_totals(place, len(wanted), 0)
+    files, size = {}, 0
+    problems = list(misnamed_sets((name for name in visible if not _belongs(name, sections)), read, sections))
     for name in wanted:
         try:
-            files[name] = decode_file(read(name))
+            data = read(name)
+            _check_totals(place, len(wanted), size := size + len(data))
+            files[name] = decode_file(data)
         except (OSError, ValueError) as error:
             if name.lower().endswith((".sql", *_YAML_SUFFIXES)):
                 problems.append(Problem(name, None, getattr(error, "strerror", None) or str(error)))
@@ -55,9 +70,16 @@ def read_files(
     return files
 
 
+def _check_totals(place: str, count: int, size: int) -> None:
+    if count > limits.FOLDER_FILES:
+        raise InvalidFiles([Problem(place, None, f"An app may have at most {limits.FOLDER_FILES:,} files.")])
+    if size > limits.FOLDER_BYTES:
+        raise InvalidFiles([Problem(place, None, f"An app's files may come to at most {limits.FOLDER_BYTES:,} bytes.")])
+
+
 def check_size(size: int) -> None:
     if size > limits.FILE_BYTES:
-        raise ValueError(f"A file may be at most {limits.FILE_BYTES:,} bytes.")
+        raise ValueError(_TOO_LARGE)
 
 
 def write_folder(folder: Path, files: Files) -> None:
@@ -70,12 +92,15 @@ def write_folder(folder: Path, files: Files) -> None:
 
 def check_files(files: Files) -> None:
     """For files that came over the network, and not from a folder."""
+    _check_totals("The app", len(files), sum(map(len, files.values())))
     problems = []
     for name, text in files.items():
         if re.search(r"[\\:\x00-\x1f\ud800-\udfff]", name) or {"", ".", ".."}.intersection(name.split("/")):
             problems.append(Problem(clean_text(name), None, "This is not a path inside an app's folder."))
         elif clean_text(text) != text:
             problems.append(Problem(name, None, "This is not a text file. Save it as UTF-8."))
+        elif len(text) > limits.FILE_BYTES:
+            problems.append(Problem(name, None, _TOO_LARGE))
     if problems:
         raise InvalidFiles(problems)
 
@@ -85,12 +110,13 @@ def is_blueprint_file(name: str) -> bool:
 
 
 def parse_blueprint(files: Files) -> Blueprint:
-    if APP_FILE not in files:
-        raise InvalidFiles([Problem(APP_FILE, None, "There is no such file.")])
-    document = read_yaml(APP_FILE, files[APP_FILE])
-    app = document.parse(AppFile)
-    if problems := document.locate(app_mistakes(app)):
-        raise InvalidFiles(problems)
+    return blueprint_of(read_app(files), files)
+
+
+def blueprint_of(reading: AppReading, files: Files) -> Blueprint:
+    if reading.problems or reading.salvaged is None:
+        raise InvalidFiles(reading.problems)
+    app = reading.salvaged.spec
     return Blueprint(app, migrations_in(files))
 
 
@@ -105,7 +131,4 @@ def natural_order(name: str) -> tuple[list[str | int], str]:
 
 
 def _belongs(name: str, sections: tuple[str, ...]) -> bool:
-    parts = name.split("/")
-    if any(part.startswith(".") for part in parts):
-        return False
-    return is_blueprint_file(name) or (parts[0] in sections and name.lower().endswith(_YAML_SUFFIXES))
+    return is_blueprint_file(name) or (name.partition("/")[0] in sections and name.lower().endswith(_YAML_SUFFIXES))

@@ -1,7 +1,7 @@
 """What is wrong with a builder's files, and where."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 KeyPath = tuple[str | int, ...]
 
@@ -12,6 +12,8 @@ class Mistake:
 
     path: KeyPath
     message: str
+    name: str | None = field(default=None, compare=False)
+    """The name that nothing declares, if that is the mistake."""
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def app_mistakes(app: AppFile) -> Iterator[Mistake]:
 
 def unknown_name(path: KeyPath, noun: str, name: str | None, known: Iterable[str]) -> Iterator[Mistake]:
     if name is not None and name not in known:
-        yield Mistake(path, f"There is no {noun} `{name}`. {suggest(name, known)}")
+        yield Mistake(path, f"There is no {noun} `{name}`. {suggest(name, known)}", name)
 
 
 def unbound_placeholders(path: KeyPath, sql: str, parameters: Iterable[str]) -> Iterator[Mistake]:

@@ -13,6 +13,10 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_OFFICE_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_UNMARKED_UTF16 = re.compile(rb"\x00?([\t-~]\x00){3}")
+# Almost any bytes decode as Windows-1252. These are UTF-8 with a stray byte, or another script's code page.
+_NOT_WESTERN = re.compile(rb"\A\xef\xbb\xbf|\xc3[\xa1-\xba]|\xe2\x80[\x80-\xbf]|[\xc0-\xff]{5}|([\x82\x83][@-\xfc]){3}")
 
 
 def clean_text(text: str) -> str:
@@ -28,8 +32,16 @@ def decode_file(data: bytes) -> str:
             text = data.decode(encoding)
         except UnicodeDecodeError:
             continue
-        if "\x00" not in text:
-            return text
+        if "\x00" in text:
+            break
+        if encoding == "cp1252" and _NOT_WESTERN.search(data):
+            line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+            raise ValueError(f"Line {line} is not UTF-8, and the file is not Windows-1252 either. Save it as UTF-8.")
+        return text
+    if data.startswith(_OFFICE_MARKS):
+        raise ValueError("This is not a text file, but a Word or other office document. Save it as plain UTF-8 text.")
+    if _UNMARKED_UTF16.match(data):
+        raise ValueError("This looks like UTF-16 with no byte order mark. Save it as UTF-8.")
     raise ValueError("This is not a text file. Save it as UTF-8.")
 
 
@@ -49,11 +61,15 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def closest(word: str, known: Iterable[str]) -> str | None:
+    return next(iter(difflib.get_close_matches(word[:100].lower(), list(known), n=1)), None)
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence to follow "there is no such thing": the likeliest intended name, or the choices."""
     choices = list(known)
-    if close := difflib.get_close_matches(word[:100].lower(), choices, n=1):
-        return f"Did you mean `{close[0]}`?"
+    if close := closest(word, choices):
+        return f"Did you mean `{close}`?"
     if not choices:
         return "There are none."
     return f"The choices are: {shorten(', '.join(choices), 300)}."

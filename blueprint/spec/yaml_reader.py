@@ -1,22 +1,25 @@
-"""Reads YAML into plain data, keeping each value's line and each unquoted scalar as typed."""
+"""Reads a YAML file as a document that can say on which line each of its problems is."""
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.reader import ReaderError
+import yaml
 
 from blueprint.spec import limits
 from blueprint.spec.base import Spec
 from blueprint.spec.problems import InvalidData, InvalidFiles, KeyPath, Mistake, Problem
-from blueprint.spec.scalars import Unquoted
-from blueprint.spec.text import clean_text, unix_newlines
+from blueprint.spec.text import clean_text, plural, unix_newlines
+from blueprint.spec.yaml_slips import Slip, find_slip, is_valid, misaligned_item, name_of
+from blueprint.spec.yaml_tree import Misread, Tree, Unreadable
 
 S = TypeVar("S", bound=Spec)
+
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+_FENCED = re.compile(r"(\s*)```\w*[ \t]*(\n.*\n)```\s*", re.DOTALL)
+_MOST_CHARACTERS_REREAD = 3_000_000
+_MOST_CHARACTERS_READ_SLOWLY = 50_000
 
 
 @dataclass(frozen=True)
@@ -26,16 +29,25 @@ class Document:
     lines: dict[KeyPath, int]
     text_lines: dict[KeyPath, int]
     """Where a scalar's text starts, which for a block is the line after its key."""
+    problems: list[Problem] = field(default_factory=list)
+    """If there are any, `data` is a guess, good only for finding more of them."""
+    warnings: list[Problem] = field(default_factory=list)
 
     def parse(self, model: type[S]) -> S:
         try:
             return model.parse(self.data)
         except InvalidData as error:
-            raise InvalidFiles(self.locate(error.mistakes)) from None
+            raise InvalidFiles(self.report(error.mistakes)) from None
 
     def locate(self, mistakes: Iterable[Mistake]) -> list[Problem]:
-        problems = [Problem(self.file, self._line(mistake.path), mistake.message) for mistake in mistakes]
-        return sorted(problems, key=lambda problem: problem.line or 0)
+        return _in_order([Problem(self.file, self._line(mistake.path), mistake.message) for mistake in mistakes])
+
+    def report(self, mistakes: Iterable[Mistake]) -> list[Problem]:
+        """All that is wrong with the file. A warning is added where it may be the cause, as `say: #88` is."""
+        misread = {problem.line for problem in self.problems}
+        found = [Problem(self.file, self._line(mistake.path), mistake.message) for mistake in mistakes]
+        problems = self.problems + [problem for problem in found if problem.line not in misread]
+        return _in_order(problems + self.warnings) if problems else []
 
     def _line(self, path: KeyPath) -> int:
         while path and path not in self.lines:
@@ -44,124 +56,117 @@ class Document:
 
 
 def read_yaml(file: str, text: str) -> Document:
-    if len(text) > limits.YAML_BYTES:
-        raise InvalidFiles([Problem(file, None, f"A YAML file may be at most {limits.YAML_BYTES:,} bytes.")])
-    text = unix_newlines(text).removeprefix("\ufeff")
-    # The C parser is several times faster. The pure one accepts more (`{at: 12:30}`) and explains better.
-    with suppress(YAMLError):
-        return _Reader(file, YAML(typ="safe").parse(text)).document()
+    document = read_past_problems(file, text)
+    if document.problems:
+        raise InvalidFiles(document.report([]))
+    return document
+
+
+def read_past_problems(file: str, text: str) -> Document:
+    """Raises InvalidFiles only if there is no telling what the file was meant to hold."""
+    text = _unwrapped(file, text)
+    problems: list[Problem] = []
+    while not isinstance(read := _read(text), Tree):
+        is_repeat = any(problem.line == read.line + 1 for problem in problems)
+        problems += [] if is_repeat else [Problem(file, read.line + 1, read.message)]
+        is_enough = len(problems) > limits.PROBLEMS_SHOWN or len(problems) * len(text) > _MOST_CHARACTERS_REREAD
+        if is_repeat or is_enough or not read.mended:
+            raise InvalidFiles(_in_order(problems))
+        text = "\n".join(read.mended.get(number, line) for number, line in enumerate(text.split("\n")))
+    if not read.data:
+        raise InvalidFiles([Problem(file, 1, "The file is empty.")])
+    problems += [Problem(file, *mistake) for mistake in read.mistakes]
+    warnings = _in_order([Problem(file, *doubt) for doubt in read.doubts])
+    return Document(file, read.data, read.lines, read.text_lines, problems, warnings)
+
+
+def _in_order(problems: list[Problem]) -> list[Problem]:
+    ordered = sorted(dict.fromkeys(problems), key=lambda problem: problem.line or 0)
+    shown, rest = ordered[: limits.PROBLEMS_SHOWN], ordered[limits.PROBLEMS_SHOWN :]
+    if rest:
+        shown.append(Problem(rest[0].file, rest[0].line, f"From here on: {plural(len(rest), 'more problem')}."))
+    return shown
+
+
+def _unwrapped(file: str, text: str) -> str:
+    """Without what saving, joining and pasting files put around the YAML. Every line keeps its number."""
+    if len(text) > limits.YAML_CHARACTERS:
+        message = f"A YAML file may be at most {limits.YAML_CHARACTERS:,} characters. Split it."
+        raise InvalidFiles([Problem(file, None, message)])
+    text = unix_newlines(text)
+    if "\ufeff" in text:
+        text = re.sub("(?m)^\ufeff+", "", text)
+    if text.rstrip().endswith("\x1a"):
+        text = text.rstrip().rstrip("\x1a")
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1] + fenced[2]
+    if text.startswith("{\\rtf"):
+        raise InvalidFiles([Problem(file, 1, "This was saved as rich text (RTF). Save it as plain text.")])
+    if control := _CONTROL.search(text):
+        line = text.count("\n", 0, control.start()) + 1
+        raise InvalidFiles([Problem(file, line, f"This line holds {name_of(control.group())}. Remove it.")])
+    return clean_text(text)
+
+
+def _read(text: str) -> Tree | Slip:
+    """libyaml is many times faster than ruamel, which reads the little of YAML 1.2 and JSON that libyaml cannot."""
+    tree = Tree(text, yaml.CBaseLoader(text).get_event)
     try:
-        return _Reader(file, YAML(typ="safe", pure=True).parse(text)).document()
+        tree.build()
+    except yaml.MarkedYAMLError as error:
+        at = error.problem_mark.line if error.problem_mark else 0
+        second = _read_slowly(text) if _is_worth_reading_slowly(text, at, str(error.problem)) else None
+        if isinstance(second, Tree) or (second and second.line > at):
+            return second
+        return _syntax_slip(text, tree, error)
+    except Unreadable as error:
+        return _reading_slip(text, error)
+    return tree
+
+
+def _is_worth_reading_slowly(text: str, at: int, problem: str) -> bool:
+    """A large file is judged by the one line, so that an ordinary mistake in it is refused quickly."""
+    if len(text) <= _MOST_CHARACTERS_READ_SLOWLY or "Unicode" in problem:
+        return True
+    line = "".join(text.split("\n")[at : at + 1])
+    return not is_valid(line) and isinstance(_read_slowly(line), Tree)
+
+
+def _read_slowly(text: str) -> Tree | Slip | None:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import MarkedYAMLError
+
+    tree = Tree(text, YAML(typ="safe", pure=True).parse(text).__next__)
+    try:
+        tree.build()
     except MarkedYAMLError as error:
-        raise InvalidFiles([_syntax_problem(file, text, error)]) from None
-    except ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
-        message = f"This line holds the control character U+{error.character:04X}. Remove it."
-        raise InvalidFiles([Problem(file, line, message)]) from None
+        return _syntax_slip(text, tree, error)
+    except Unreadable as error:
+        return _reading_slip(text, error)
+    except (AssertionError, ValueError, OverflowError):
+        return None  # ruamel's answer to `%YAML 1.3`, and to an escape past the end of Unicode.
+    return tree
 
 
-def _syntax_problem(file: str, text: str, error: MarkedYAMLError) -> Problem:
+def _reading_slip(text: str, error: Unreadable) -> Slip:
+    slip = find_slip(text.split("\n"), [error.line], is_misread=True) if isinstance(error, Misread) else None
+    return slip if slip and slip.mended else Slip(error.line, error.message)
+
+
+def _syntax_slip(text: str, tree: Tree, error: Any) -> Slip:
+    lines, at = text.split("\n"), error.problem_mark.line
     unclosed = re.search("quoted scalar|flow|simple key", error.context or "") and error.context_mark
-    mark = unclosed or error.problem_mark
-    lines = text.split("\n")
-    line = lines[min(mark.line, len(lines) - 1)]
-    if re.match(r" *\t", line):
-        advice = "YAML is indented with spaces, and this line has a tab."
-    elif "mapping values are not allowed" in (error.problem or ""):
-        advice = "Check this line's indentation, and put text that holds `: ` in quotes."
+    suspects = [unclosed.line, at] if unclosed else [at]
+    # A missing space or closing quote shows only when the text that it began runs into a later key.
+    if (last := tree.last_scalar) and last.start_mark.line < at <= last.end_mark.line and last.style not in ("|", ">"):
+        suspects.insert(0, last.start_mark.line)
+    if slip := find_slip(lines, suspects, is_misread=False) or misaligned_item(lines, at):
+        return slip
+    if "mapping values are not allowed" in (error.problem or ""):
+        advice = "Check the indentation and colons of this line and the one above, and put text with `: ` in quotes."
     elif unclosed:
         advice = "Check that quotes and brackets are closed, and that each key has a colon after it."
     else:
         advice = "Check the indentation, and put text that starts with punctuation in quotes."
-    return Problem(file, mark.line + 1, f"This is not valid YAML ({error.problem}). {advice}")
-
-
-class _Reader:
-    def __init__(self, file: str, stream: Iterator[Any]) -> None:
-        self._file = file
-        self._stream = stream
-        self._lines: dict[KeyPath, int] = {}
-        self._text_lines: dict[KeyPath, int] = {}
-        self._anchors: dict[str, tuple[Any, int]] = {}
-        self._values = 0
-        self._duplicates: list[Problem] = []
-
-    def document(self) -> Document:
-        data = None
-        for event in self._stream:
-            if isinstance(event, events.DocumentStartEvent):
-                value = self._value(next(self._stream), ())
-                if data and value:
-                    self._refuse(event, "A second YAML document starts here. Keep one to a file.")
-                data = data or value
-        if not data:
-            raise InvalidFiles([Problem(self._file, 1, "The file is empty.")])
-        if self._duplicates:
-            raise InvalidFiles(self._duplicates)
-        return Document(self._file, data, self._lines, self._text_lines)
-
-    def _value(self, event: Any, path: KeyPath) -> Any:
-        if len(path) > limits.YAML_DEPTH:
-            self._refuse(event, f"Values may nest at most {limits.YAML_DEPTH} deep.")
-        self._lines.setdefault(path, event.start_mark.line + 1)
-        if isinstance(event, events.AliasEvent):
-            return self._alias(event)
-        before = self._values
-        self._count(event, 1)
-        value: Any
-        if isinstance(event, events.ScalarEvent):
-            value = self._scalar(event)
-            self._count(event, len(value) // 100)
-            self._text_lines[path] = event.start_mark.line + (2 if event.style in ("|", ">") else 1)
-        elif isinstance(event, events.SequenceStartEvent):
-            value = []
-            while not isinstance(item := next(self._stream), events.SequenceEndEvent):
-                value.append(self._value(item, (*path, len(value))))
-        else:
-            value = self._mapping(path)
-        if event.anchor:
-            self._anchors[event.anchor] = (value, self._values - before)
-        return value
-
-    def _scalar(self, event: Any) -> str:
-        # JSON writers escape an emoji as two surrogates, which YAML leaves apart.
-        text = clean_text(event.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass"))
-        if event.tag and not str(event.tag).startswith("tag:yaml.org,2002:"):
-            self._refuse(event, "Text that starts with `!` needs quotes.")
-        return text if event.style or str(event.tag).endswith(":str") else Unquoted(text)
-
-    def _mapping(self, path: KeyPath) -> dict[str, Any]:
-        own: dict[str, Any] = {}
-        merged: dict[str, Any] = {}
-        while not isinstance(event := next(self._stream), events.MappingEndEvent):
-            if not isinstance(event, events.ScalarEvent):
-                self._refuse(event, "Text that starts with `{` or `[` needs quotes.")
-            key, line = str(self._scalar(event)), event.start_mark.line + 1
-            if key in own:
-                message = f"`{key}` is given twice: here and on line {self._lines[(*path, key)]}."
-                self._duplicates.append(Problem(self._file, line, message))
-            self._lines.setdefault((*path, key), line)
-            value = self._value(next(self._stream), (*path, key))
-            if key != "<<" or event.style:
-                own[key] = value
-                continue
-            for source in value if isinstance(value, list) else [value]:
-                if not isinstance(source, dict):
-                    self._refuse(event, "`<<` takes a group of keys, such as `<<: *defaults`.")
-                merged = source | merged
-        return merged | own
-
-    def _alias(self, event: Any) -> Any:
-        if event.anchor not in self._anchors:
-            self._refuse(event, f"Nothing above is marked `&{event.anchor}`. Text that starts with `*` needs quotes.")
-        value, size = self._anchors[event.anchor]
-        self._count(event, size)
-        return value
-
-    def _count(self, event: Any, values: int) -> None:
-        self._values += values
-        if self._values > limits.YAML_VALUES:
-            self._refuse(event, f"A file may hold at most {limits.YAML_VALUES:,} values, aliases included.")
-
-    def _refuse(self, event: Any, message: str) -> NoReturn:
-        raise InvalidFiles([Problem(self._file, event.start_mark.line + 1, message)])
+    line = min(unclosed.line if unclosed else at, len(lines) - 1)
+    return Slip(line, f"This is not valid YAML ({error.problem}). {advice}")

@@ -1,5 +1,7 @@
 """The checks that a case can list under `expect`."""
 
+import re
+from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, GetJsonSchemaHandler, model_validator
@@ -11,7 +13,7 @@ from blueprint.spec.base import Spec, Text, Value
 from blueprint.spec.code import Pattern, check_pattern
 from blueprint.spec.models import OneOrMore
 from blueprint.spec.scalars import TEXT_MATCHERS, Unquoted, is_null
-from blueprint.spec.text import suggest
+from blueprint.spec.text import closest, shorten, suggest
 
 
 def _check_matchers(value: Any) -> Any:
@@ -106,6 +108,15 @@ class Score(Spec):
     at_least: int = Field(ge=1, le=5)
 
 
+_CALLED_ELSEWHERE = {
+    "must_include": "contains",
+    "includes": "contains",
+    "must_not_include": "not_contains",
+    "excludes": "not_contains",
+    "regex": "matches",
+}
+
+
 class Check(Spec):
     """One of these keys."""
 
@@ -137,9 +148,21 @@ class Check(Spec):
     """The judge's score, from 1 to 5, reaches `at_least`."""
 
     @classmethod
+    def likeliest(cls, key: str, others: Iterable[str] = ()) -> str | None:
+        """The check that `key` is closest to, by its own name or by other tools' names for it."""
+        close = closest(key, [*cls.model_fields, *_CALLED_ELSEWHERE, *others])
+        return close if close in cls.model_fields else _CALLED_ELSEWHERE.get(close or "")
+
+    @classmethod
+    def key_advice(cls, key: str) -> str | None:
+        return (check := cls.likeliest(key)) and f"Did you mean `{check}`?"
+
+    @classmethod
     def expand_shorthand(cls, data: Any) -> Any:
         if isinstance(data, str):
-            raise ValueError(f"A check is a name and a value, such as `contains: {data}`.")
+            name, *rest = re.split(r"[:：]\s*|\s+", data, maxsplit=1)
+            example = f"{name}: {''.join(rest) or '…'}" if name in cls.model_fields else f"contains: {data}"
+            raise ValueError(f"A check is a name and a value, with `: ` between, such as `{shorten(example, 80)}`.")
         if not isinstance(data, dict):
             return data
         for key, value in data.items():

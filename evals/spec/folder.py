@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from blueprint.spec.folder import Files, natural_order, parse_blueprint, read_folder
-from blueprint.spec.models import Blueprint
-from blueprint.spec.problems import InvalidFiles, Problem, UsageError
+from blueprint.spec.app_reading import read_app
+from blueprint.spec.folder import Files, blueprint_of, natural_order, read_folder
+from blueprint.spec.models import AppFile, Blueprint
+from blueprint.spec.problems import InvalidFiles, Mistake, Problem, UsageError
+from blueprint.spec.salvage import Salvage, salvage
 from blueprint.spec.text import suggest
-from blueprint.spec.yaml_reader import Document, read_yaml
+from blueprint.spec.yaml_reader import Document, read_past_problems
 from evals.spec.models import EvalSet, SetSpec
 from evals.spec.references import set_mistakes, set_warnings
 
@@ -46,29 +48,37 @@ def load_folder(folder: Path) -> AppFolder:
 
 def parse_folder(files: Files) -> AppFolder:
     """Raises InvalidFiles with the problems of every file at once."""
+    reading = read_app(files)
     problems: list[Problem] = []
-    warnings: list[Problem] = []
+    warnings = list(reading.warnings)
     sets: dict[str, EvalSet] = {}
     blueprint = None
     try:
-        blueprint = parse_blueprint(files)
+        blueprint = blueprint_of(reading, files)
     except InvalidFiles as invalid:
         problems += invalid.problems
     for file in sorted((name for name in files if name.startswith(f"{SECTION}/")), key=natural_order):
         try:
             slug = _slug(file, sets)
-            document = read_yaml(file, files[file])
-            spec = document.parse(SetSpec)
+            document = read_past_problems(file, files[file])
         except InvalidFiles as invalid:
             problems += invalid.problems
             continue
-        sets[slug] = EvalSet(slug, spec, file, seed_lines_of(document))
-        if blueprint:
-            problems += document.locate(set_mistakes(spec, blueprint.app))
-            warnings += document.locate(set_warnings(spec, blueprint))
+        found = salvage(SetSpec, document.data)
+        sets[slug] = EvalSet(slug, found.spec, file, seed_lines_of(document))
+        problems += document.report(_all_mistakes(found, reading.salvaged))
+        if blueprint and not problems:
+            warnings += document.warnings + document.locate(set_warnings(found.spec, blueprint))
     if problems or blueprint is None:
         raise InvalidFiles(problems)
     return AppFolder(blueprint, sets, warnings)
+
+
+def _all_mistakes(found: Salvage[SetSpec], app: Salvage[AppFile] | None) -> list[Mistake]:
+    if found.mistakes and not found.spec.cases:
+        return found.mistakes
+    later = found.without_echoes(set_mistakes(found.spec, app.spec if app else None))
+    return found.mistakes + [mistake for mistake in later if not app or mistake.name not in app.strays]
 
 
 def seed_lines_of(document: Document) -> dict[str, int]:

@@ -99,6 +99,19 @@ class Case(Spec):
 
     _written_order: tuple[str, ...] = ()
 
+    @classmethod
+    def key_advice(cls, key: str) -> str | None:
+        check = Check.likeliest(key, cls.model_fields)
+        return f"Did you mean the check `{check}`? It goes under `expect`." if check and check != key else None
+
+    @classmethod
+    def expand_shorthand(cls, data: Any) -> Any:
+        """In `say: null`, the word is the message, unless the case has another way to begin."""
+        is_word = isinstance(data, dict) and data.get("say") and is_null(data["say"])
+        if is_word and is_null(data.get("goal")) and (is_null(data.get("turns")) or not data["turns"]):
+            return data | {"say": str(data["say"])}
+        return data
+
     @model_validator(mode="wrap")
     @classmethod
     def _remember_order(cls, data: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
@@ -114,7 +127,9 @@ class Case(Spec):
         if not self.goal and (self.persona or "max_turns" in self.model_fields_set):
             raise ValueError("`persona` and `max_turns` are for a simulated user, who needs a `goal`.")
         if not (self.intent or self.expect or any(turn.expect for turn in self.turns)):
-            raise ValueError("This case has neither an intent nor a check, so it could never fail.")
+            raise ValueError(
+                "This case has neither an intent nor a check, so it could never fail. Add `intent` or `expect`."
+            )
         return self
 
     @property

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from blueprint.spec.models import AppFile, Blueprint
 from blueprint.spec.problems import KeyPath, Mistake
@@ -18,16 +19,19 @@ _REAL_CLOCK = re.compile(
 )
 
 
-def set_mistakes(spec: SetSpec, app: AppFile) -> Iterator[Mistake]:
+def set_mistakes(spec: SetSpec, app: AppFile | None) -> Iterator[Mistake]:
+    """Either may have been salvaged, and so lack a required value."""
     if not spec.cases:
         yield Mistake(("cases",), "This set has no cases, so it could never fail. Add one.")
     titles: set[str] = set()
     for index, case in enumerate(spec.cases):
-        if case.title in titles:
-            yield Mistake(("cases", index, "name"), f"An earlier case is also named `{case.title}`.")
-        titles.add(case.title)
-        for mistake in case_mistakes(case, app):
-            yield Mistake(("cases", index, *mistake.path), mistake.message)
+        if case.name or case.goal or any(case.messages[:1]):
+            if (title := case.title) in titles:
+                message = f"An earlier case is also named `{title}`. Give this one a `name` of its own."
+                yield Mistake(("cases", index, "name"), message)
+            titles.add(title)
+        for mistake in case_mistakes(case, app) if app else ():
+            yield replace(mistake, path=("cases", index, *mistake.path))
 
 
 def case_mistakes(case: Case, app: AppFile) -> Iterator[Mistake]:
@@ -40,7 +44,7 @@ def case_mistakes(case: Case, app: AppFile) -> Iterator[Mistake]:
             yield from unknown_name((*path, "tool"), "tool", check.expected.tool, app.tools)
         for index, call in enumerate(check.ends_like.calls if check.ends_like else ()):
             yield from unknown_name((*path, "calls", index, "tool"), "tool", call.tool, app.tools)
-        if check.query:
+        if check.query and check.query.sql:
             yield from unbound_placeholders((*path, "sql"), check.query.sql, [])
         # A misspelt name makes a negative check pass for ever. A positive one just fails, and says why.
         if check.kind.startswith("not_"):
@@ -73,7 +77,8 @@ def _never_matches(path: KeyPath, check: Check, app: AppFile) -> Iterator[Mistak
         for name in pattern.args:
             yield from unknown_name((*path, "args", name), "argument", name, app.tools[pattern.tool].parameters)
     elif isinstance(pattern, SendPattern):
-        code = "\n".join([*(tool.python or "" for tool in app.tools.values()), *(h.python for h in app.hooks.values())])
+        bodies = [*(tool.python for tool in app.tools.values()), *(hook.python for hook in app.hooks.values())]
+        code = "\n".join(filter(None, bodies))
         if "**" not in code:
             passed = dict.fromkeys(["to", "email", "role", *re.findall(r"[(,]\s*(\w+)\s*=", code)])
             for name in pattern.args:

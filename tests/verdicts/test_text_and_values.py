@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta, timezone
+from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -102,3 +104,39 @@ values = st.recursive(
 def test_whole_comparison_is_reflexive_and_symmetric(one, other):
     assert agrees(one, one, LISBON, subset=False)
     assert agrees(one, other, LISBON, subset=False) == agrees(other, one, LISBON, subset=False)
+
+
+amounts = st.decimals(-(10**9), 10**9, places=3)
+moments = st.datetimes(datetime(1990, 1, 1), datetime(2100, 1, 1), timezones=st.just(UTC))  # noqa: DTZ001
+offsets = st.integers(-48, 56).map(lambda quarters: timezone(timedelta(minutes=15 * quarters)))
+
+
+@given(amounts, st.sampled_from([0, Decimal("0.001"), 1, -10]))
+def test_numbers_agree_in_any_spelling_only_when_equal(amount, step):
+    for actual in (float(amount + step), f"{amount + step:f}"):
+        assert agrees(float(amount), actual, LISBON, subset=False) is (step == 0)
+
+
+@given(st.integers(0, 10**30), st.integers(0, 1))
+def test_long_numbers_keep_every_digit_and_codes_keep_their_zeros(number, step):
+    assert agrees(number, str(number + step), LISBON, subset=False) is (step == 0)
+    assert not agrees(f"0{number}", number, LISBON, subset=False)
+    assert not agrees(bool(step), number, LISBON, subset=False)
+
+
+@given(moments, offsets, st.sampled_from([0, 1, 10**6, 3600 * 10**6]))
+def test_timestamps_agree_in_any_zone_only_when_the_same_instant(moment, offset, microseconds):
+    other = (moment + timedelta(microseconds=microseconds)).astimezone(offset)
+    assert agrees(moment.isoformat(), other.isoformat(" "), LISBON, subset=False) is (microseconds == 0)
+
+
+words = st.recursive(
+    st.none() | st.text("aA ", max_size=2),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text("ab", max_size=1), inner, max_size=2),
+    max_leaves=3,
+)
+
+
+@given(words, words)
+def test_values_with_one_spelling_agree_only_when_equal(one, other):
+    assert agrees(one, other, LISBON, subset=False) is (one == other)
