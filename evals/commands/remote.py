@@ -26,11 +26,13 @@ def push(
 ) -> None:
     """Land a folder on a server as a new version. Prints the app's slug last."""
     files = read_folder(folder, (SECTION,))
-    for warning in parse_folder(files).warnings:
-        warn(str(warning))
+    warnings = [str(warning) for warning in parse_folder(files).warnings]
+    for warning in warnings:
+        warn(warning)
     pushed = Server(server, token).call("POST", "apps", body={"files": files, "slug": app, "prune": prune})
     for note in pushed["notes"]:
-        say(note)
+        if note not in warnings:
+            say(note)
     say(f"Landed version {pushed['version']}. The app's slug is:")
     say(pushed["slug"])
 

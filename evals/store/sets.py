@@ -36,10 +36,11 @@ class EvalsSection:
         parse_folder(folder)
 
     def store(self, app: App, folder: Files, *, prune: bool) -> list[str]:
-        sets = parse_folder(folder).sets
+        parsed = parse_folder(folder)
+        sets = parsed.sets
         for eval_set in sets.values():
             _store(app, eval_set, folder[eval_set.file])
-        notes = []
+        notes = [str(warning) for warning in parsed.warnings]
         # No folder can hold a set with no cases, so its absence from one says nothing.
         for stored in app.eval_sets.filter(revision__case_count__gt=0).exclude(slug__in=sets):
             if prune:
