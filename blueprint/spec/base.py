@@ -136,7 +136,7 @@ def _explain(root: type[Spec], detail: ErrorDetails) -> Mistake:
         advice = owner.key_advice(str(key)) or root.key_advice(str(key)) or suggest(str(key), keys)
         return Mistake(path, f"Unknown key `{key}`. {advice}")
     if detail["type"] == "missing":
-        return Mistake(path, f"`{key}` is missing. Add a line `{key}: …`.")
+        return Mistake(path, f"`{key}` is missing. Add it.")
     if detail["type"] == "value_error":
         message = str(detail["ctx"]["error"])
         return Mistake(path, f"{subject}{message[4:]}" if message.startswith("This cannot") else message)

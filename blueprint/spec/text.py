@@ -3,6 +3,7 @@
 import codecs
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -62,7 +63,8 @@ def plural(count: int, noun: str) -> str:
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
-    return next(iter(difflib.get_close_matches(word[:100].lower(), list(known), n=1)), None)
+    plain = unicodedata.normalize("NFKC", word[:100]).lower()
+    return next(iter(difflib.get_close_matches(plain, list(known), n=1)), None)
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

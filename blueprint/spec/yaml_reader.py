@@ -12,12 +12,13 @@ from blueprint.spec.base import Spec
 from blueprint.spec.problems import InvalidData, InvalidFiles, KeyPath, Mistake, Problem
 from blueprint.spec.text import clean_text, plural, unix_newlines
 from blueprint.spec.yaml_slips import Slip, find_slip, is_valid, misaligned_item, name_of
-from blueprint.spec.yaml_tree import Misread, Tree, Unreadable
+from blueprint.spec.yaml_tree import TOO_DEEP, Misread, Tree, Unreadable
 
 S = TypeVar("S", bound=Spec)
 
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _FENCED = re.compile(r"(\s*)```\w*[ \t]*(\n.*\n)```\s*", re.DOTALL)
+_LONGEST_MESSAGE = 1_000
 _MOST_CHARACTERS_REREAD = 3_000_000
 _MOST_CHARACTERS_READ_SLOWLY = 50_000
 
@@ -40,14 +41,20 @@ class Document:
             raise InvalidFiles(self.report(error.mistakes)) from None
 
     def locate(self, mistakes: Iterable[Mistake]) -> list[Problem]:
-        return _in_order([Problem(self.file, self._line(mistake.path), mistake.message) for mistake in mistakes])
+        return _in_order([self._problem(mistake) for mistake in mistakes])
 
     def report(self, mistakes: Iterable[Mistake]) -> list[Problem]:
-        """All that is wrong with the file. A warning is added where it may be the cause, as `say: #88` is."""
+        """All that is wrong with the file. Its warnings are added, since one may be the cause, as in `say: #88`."""
         misread = {problem.line for problem in self.problems}
-        found = [Problem(self.file, self._line(mistake.path), mistake.message) for mistake in mistakes]
+        found = [self._problem(mistake) for mistake in mistakes]
         problems = self.problems + [problem for problem in found if problem.line not in misread]
         return _in_order(problems + self.warnings) if problems else []
+
+    def _problem(self, mistake: Mistake) -> Problem:
+        """A message that quotes a huge value keeps its two ends, which hold the cause and the advice."""
+        message, half = mistake.message, _LONGEST_MESSAGE // 2
+        message = message if len(message) <= _LONGEST_MESSAGE else f"{message[:half]}…{message[-half:]}"
+        return Problem(self.file, self._line(mistake.path), message)
 
     def _line(self, path: KeyPath) -> int:
         while path and path not in self.lines:
@@ -115,6 +122,8 @@ def _read(text: str) -> Tree | Slip:
         tree.build()
     except yaml.MarkedYAMLError as error:
         at = error.problem_mark.line if error.problem_mark else 0
+        if "nesting depth" in str(error.problem):
+            return Slip(at, TOO_DEEP)
         second = _read_slowly(text) if _is_worth_reading_slowly(text, at, str(error.problem)) else None
         if isinstance(second, Tree) or (second and second.line > at):
             return second

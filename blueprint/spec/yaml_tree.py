@@ -13,6 +13,7 @@ from blueprint.spec.yaml_slips import INVISIBLE, ODD_SPACES
 _TAG = re.compile("tag:yaml.org,2002:(str|int|float|bool|null|timestamp|map|seq)")
 _ODD_KEY = re.compile(f"^[{ODD_SPACES}]|[{ODD_SPACES}]$|[{INVISIBLE}]|:[{ODD_SPACES}]")
 _CHARACTERS_A_VALUE = 100
+TOO_DEEP = f"Values may nest at most {limits.YAML_DEPTH} deep."
 
 
 class Unreadable(Exception):
@@ -165,4 +166,4 @@ class Tree:
         if depth > self._deepest:
             self._deepest = depth
             if depth > limits.YAML_DEPTH:
-                raise Unreadable(event, f"Values may nest at most {limits.YAML_DEPTH} deep.")
+                raise Unreadable(event, TOO_DEEP)

@@ -127,9 +127,7 @@ class Case(Spec):
         if not self.goal and (self.persona or "max_turns" in self.model_fields_set):
             raise ValueError("`persona` and `max_turns` are for a simulated user, who needs a `goal`.")
         if not (self.intent or self.expect or any(turn.expect for turn in self.turns)):
-            raise ValueError(
-                "This case has neither an intent nor a check, so it could never fail. Add `intent` or `expect`."
-            )
+            raise ValueError("This case has neither an intent nor a check, so it could never fail. Add one.")
         return self
 
     @property

@@ -27,7 +27,7 @@ def set_mistakes(spec: SetSpec, app: AppFile | None) -> Iterator[Mistake]:
     for index, case in enumerate(spec.cases):
         if case.name or case.goal or any(case.messages[:1]):
             if (title := case.title) in titles:
-                message = f"An earlier case is also named `{title}`. Give this one a `name` of its own."
+                message = f"An earlier case is also named `{title}`. Give this one a name of its own."
                 yield Mistake(("cases", index, "name"), message)
             titles.add(title)
         for mistake in case_mistakes(case, app) if app else ():

@@ -1,0 +1,107 @@
+import re
+from importlib import import_module
+from pathlib import Path
+
+import requests
+
+from tests.support.apps import app_files
+
+PAGE = Path(__file__).parents[2] / "docs" / "limits.md"
+
+
+def stated_limits():
+    """The numbers in each row's last cell, by the row's first."""
+    rows = re.findall(r"(?m)^\| (.+?) \| (.+) \|$", PAGE.read_text())
+    return {
+        what: [
+            int(number.replace(",", "")) * (1_000_000 if unit else 1)
+            for number, unit in re.findall(r"(\d+(?:,\d{3})*)( MB)?", limit)
+        ]
+        for what, limit in rows
+    }
+
+
+def bound(model, field, kind="max_length"):
+    return next(getattr(each, kind) for each in model.model_fields[field].metadata if hasattr(each, kind))
+
+
+def test_the_limits_page_agrees_with_the_code(site):
+    from django.conf import settings
+
+    from blueprint.app_pages import forms, tables
+    from blueprint.runtime import limits as running
+    from blueprint.spec import archive, limits, models
+    from chat_agent import footprint
+    from chat_agent.llm import client
+    from chat_agent.portal import entering, visitors
+    from chat_agent.store import conversations
+    from evals.forms import seed_grids
+    from evals.judge import prompt
+    from evals.locking import proposals
+    from evals.spec import models as sets
+
+    webhooks = import_module("blueprint.delivery.views.webhooks")
+    actual = {
+        "one file": [limits.FILE_BYTES],
+        "a YAML file": [limits.YAML_CHARACTERS],
+        "an app's files": [limits.FOLDER_FILES, limits.FOLDER_BYTES],
+        "a push or an upload": [settings.DATA_UPLOAD_MAX_MEMORY_SIZE],
+        "entries in a zip": [archive.MOST_ENTRIES],
+        "YAML nesting": [limits.YAML_DEPTH],
+        "YAML values": [limits.YAML_VALUES],
+        "problems listed": [limits.PROBLEMS_SHOWN],
+        "cases in a set": [sets.MOST_CASES],
+        "turns in a case": [sets.MOST_TURNS],
+        "trials in a run": [sets.MOST_REPEATS],
+        "`max_steps`": [bound(models.Agent, "max_steps", "le")],
+        "blocks on a page": [bound(models.Page, "blocks")],
+        "a regular expression": [limits.PATTERN_CHARACTERS],
+        "the name of an app": [bound(model, "name") for model in (models.AppFile, sets.SetSpec, sets.Case)],
+        "a secret": [import_module("blueprint.manage.secrets")._LONGEST_VALUE],
+        "a tool call": [running.TOOL_SECONDS],
+        "hooks setting": [running.HOOK_DEPTH],
+        "one query's result": [running.QUERY_ROWS, running.QUERY_BYTES],
+        "what a tool returns": [running.RESULT_BYTES, running.VALUE_DEPTH],
+        "outbound calls in": [running.OUTBOUND_CALLS],
+        "web requests in": [running.HTTP_REQUESTS],
+        "a web response": [running.HTTP_BYTES],
+        "the sandbox's memory": [running.SANDBOX_MEMORY_BYTES],
+        "a migration file": [running.SETUP_SECONDS],
+        "a web request": [running.HTTP_SECONDS],
+        "one search": [running.PATTERN_SECONDS],
+        "a wait that a provider": [client.LONGEST_WAIT_SECONDS],
+        "a message": [conversations.LONGEST_MESSAGE],
+        "messages in a conversation": [conversations.MOST_TURNS],
+        "from one public address": [rate.most for rate in visitors._FOR_AN_ADDRESS.values()],
+        "from the whole public": [rate.most for rate in visitors._FOR_THE_PUBLIC.values()],
+        "from one signed-in user": [rate.most for rate in visitors._FOR_A_USER.values()],
+        "sign-in links": [entering._LINKS_FOR_AN_ADDRESS.most, entering._LINKS_FOR_A_PERSON.most],
+        "webhooks": [webhooks._MOST_WEBHOOKS, webhooks._LONGEST_URL],
+        "fields in one form": [settings.DATA_UPLOAD_MAX_NUMBER_FIELDS],
+        "items in a list": [forms._MOST_ROWS],
+        "rows in a page's table": [tables.MOST_ROWS],
+        "seed rows that the form": [seed_grids._MOST_ROWS, seed_grids._MOST_CELLS],
+        "an outbound call's": [running.SNAPSHOT_CHARACTERS],
+        "changed rows that the judge": [prompt._MOST_CHANGES],
+        "what a conversation keeps": [
+            *(footprint.MOST_ROWS, footprint.MOST_WRITES, footprint.MOST_BYTES, footprint.SECONDS_A_CALL)
+        ],
+        "checks of one kind": [proposals.MOST_OF_A_KIND],
+    }
+    stated = stated_limits()
+    for start, numbers in actual.items():
+        assert [found[: len(numbers)] for what, found in stated.items() if what.startswith(start)] == [numbers], start
+
+
+def test_an_oversize_push_or_upload_is_refused_in_words(api):
+    body = bytes(100_000_001)
+    pushed = api.request("POST", "/apps", data=body)
+    uploaded = requests.post(api.page_url("versions/upload"), data=body, timeout=60)
+    assert (pushed.status_code, uploaded.status_code) == (413, 413)
+    assert "at most 100 MB" in pushed.json()["detail"]
+    assert "at most 100 MB" in uploaded.text
+
+
+def test_a_push_is_told_of_text_that_a_comment_cut_short(api):
+    files = app_files(sets={"a": "cases:\n- role: client\n  say: Where is order #88?\n  intent: x"})
+    assert any(note.startswith("evals/a.yaml:3: `#88?`") for note in api.push(files)["notes"])
