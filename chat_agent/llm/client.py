@@ -15,22 +15,17 @@ from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
 
 from blueprint.runtime.errors import Cancelled
-from blueprint.spec.text import clean_text, shorten
+from chat_agent.llm.failures import LONGEST_WAIT_SECONDS, TIME_OUTS, explain, root_of
+from chat_agent.llm.finish import why_cut_short
 from chat_agent.llm.providers import build_model
 from chat_agent.llm.settings import LOCAL, ModelChoice
 from chat_agent.llm.types import Meter, ModelError
 from chat_agent.llm.usage import Usage
+from chat_agent.llm.wire import BadBody
 
 TRIES = 4
 TRIES_ON_TIME_OUT = 3
 FIRST_WAIT_SECONDS = 0.5
-LONGEST_WAIT_SECONDS = 60
-_TIME_OUTS = (TimeoutError, exceptions.ModelTimeoutError, exceptions.ModelRequestTimeout)
-_CUT_SHORT = {
-    "length": "The model's answer was cut short by its token cap (finish reason `length`).",
-    "error": "The provider broke off the model's answer (finish reason `error`).",
-    "content_filter": "The provider withheld the model's answer (finish reason `content_filter`).",
-}
 _CANCEL_POLL_SECONDS = 0.1
 
 
@@ -73,9 +68,8 @@ class Client:
         with self._line(meter.cancelled) as line:
             response = line.run(self._with_retries(line.model, messages, parameters), meter.cancelled)
         meter.add(self._usage(response))
-        for reason in (response.finish_reason, (response.provider_details or {}).get("finish_reason")):
-            if reason in _CUT_SHORT:
-                raise ModelError(_CUT_SHORT[reason])
+        if problem := why_cut_short(response, self.choice.provider):
+            raise ModelError(problem)
         return response
 
     @contextmanager
@@ -109,48 +103,26 @@ class Client:
             try:
                 async with asyncio.timeout(self.choice.timeout):
                     return await model_request(model, messages, model_request_parameters=parameters, instrument=False)
-            except Exception as error:
+            except Exception as raised:
+                error = root_of(raised)
                 pause = _pause_before_retry(error, tries)
                 if pause is None:
-                    raise ModelError(self._explain(error, tries)) from error
+                    tools = [tool.name for tool in parameters.function_tools]
+                    # The cause is left out of tracebacks, because a server may echo the key.
+                    raise ModelError(explain(error, tries, self.choice, tools)) from None
             await asyncio.sleep(pause)
-
-    def _explain(self, error: Exception, tries: int) -> str:
-        after = f" after {tries} tries" if tries > 1 else ""
-        if isinstance(error, exceptions.ModelHTTPError):
-            message = f"The model's server answered HTTP {error.status_code}{after}: {_server_words(error)}"
-            message += self._advice(error)
-        elif isinstance(error, _TIME_OUTS):
-            message = (
-                f"The model timed out{after}: no answer in {self.choice.timeout:g} seconds. "
-                "Check that its server is up, or raise GREENROOM_TIMEOUT."
-            )
-        elif isinstance(error, exceptions.ModelConnectionError):
-            message = f"Could not connect to the model's server{after}. Check its address and that it is running."
-        else:
-            message = f"The model's answer could not be understood: {shorten(str(error) or repr(error), 400)}"
-        return clean_text(message.replace(self.choice.api_key, "[key]") if self.choice.api_key else message)
-
-    def _advice(self, error: exceptions.ModelHTTPError) -> str:
-        if error.status_code in (401, 403):
-            return f" Check the API key in {self.choice.key_setting}."
-        if error.status_code == 404:
-            return f" Check the model's name (`{self.choice.name}`) and its address."
-        if error.retry_after and error.retry_after > LONGEST_WAIT_SECONDS:
-            return f" It asks for a wait of {error.retry_after:.0f} seconds. Run again later, or raise your quota."
-        if error.status_code == 429:
-            return " Run again later, or raise your rate limit or quota."
-        return ""
 
     def _usage(self, response: ModelResponse) -> Usage:
         used = response.usage
-        if used.unmeasured_requests or not used.total_tokens:
+        if used.unmeasured_requests or not used.input_tokens:
             return Usage(calls=1)
         return Usage(
             calls=1, input_tokens=used.input_tokens, output_tokens=used.output_tokens, cost_usd=self._cost(response)
         )
 
     def _cost(self, response: ModelResponse) -> float | None:
+        if (charged := (response.provider_details or {}).get("charged_usd")) is not None:
+            return float(charged)
         if self.choice.provider in (LOCAL, "ollama") or response.model_name in self._unpriced:
             return None
         try:
@@ -172,14 +144,7 @@ def _pause_before_retry(error: Exception, tries: int) -> float | None:
             return None
         asked = error.retry_after or 0
         return max(asked, backoff) if asked <= LONGEST_WAIT_SECONDS else None
-    if isinstance(error, _TIME_OUTS):
+    if isinstance(error, TIME_OUTS):
         return backoff if tries < TRIES_ON_TIME_OUT else None
     passing = (exceptions.ModelConnectionError, exceptions.ModelServerError, exceptions.ModelUnavailableError)
-    return backoff if isinstance(error, (*passing, exceptions.ModelRateLimitError)) else None
-
-
-def _server_words(error: exceptions.ModelHTTPError) -> str:
-    body = error.body
-    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
-        body = inner
-    return shorten(" ".join(str(body or "no message").split()), 300).rstrip(".") + "."
+    return backoff if isinstance(error, (*passing, exceptions.ModelRateLimitError, BadBody)) else None

@@ -1,15 +1,16 @@
 """A chat with a model that calls tools natively."""
 
 import dataclasses
-import uuid
+import re
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 from pydantic_ai.messages import (
-    ModelMessage,
+    InstructionPart,
     ModelRequest,
     ModelRequestPart,
     ModelResponsePart,
-    SystemPromptPart,
     TextPart,
     ThinkingPart,
     ToolCallPart,
@@ -21,12 +22,17 @@ from pydantic_ai.tools import ToolDefinition
 
 from blueprint.runtime.arguments import parse_arguments
 from blueprint.runtime.errors import Rejection
-from blueprint.runtime.values import dump_json
+from blueprint.runtime.values import dump_json, load_json
 from blueprint.spec.models import WorkedExample
 from blueprint.spec.text import clean_text
 from chat_agent.llm.client import Client
-from chat_agent.llm.memory import recall, remember
+from chat_agent.llm.completions import new_call_id
+from chat_agent.llm.memory import close_turn, recall, remember
+from chat_agent.llm.tool_schemas import portable
 from chat_agent.llm.types import Briefing, Meter, Step, ToolRequest
+
+_MISTRAL_MODEL = re.compile(r"(mi|mini|magi|code|dev)stral|[mp]ixtral", re.IGNORECASE)
+_MISTRAL_ID = re.compile(r"[A-Za-z0-9]{9}")
 
 
 class NativeChat:
@@ -36,19 +42,23 @@ class NativeChat:
         self._parameters = ModelRequestParameters(
             function_tools=[
                 ToolDefinition(
-                    name=tool.name, description=tool.description, parameters_json_schema=tool.schema, strict=False
+                    name=tool.name,
+                    description=tool.description,
+                    parameters_json_schema=portable(tool.schema),
+                    strict=False,
                 )
                 for tool in briefing.tools
-            ]
+            ],
+            instruction_parts=_instruction_parts(briefing),
         )
-        opening = ModelRequest([SystemPromptPart(briefing.instructions + _describe(briefing.examples))])
-        self._history: list[ModelMessage] = [opening, *recall(memory)]
+        self._history = recall(memory)
         self._awaiting: list[ToolCallPart] = []
         self._call_ids: set[str] = {
             part.tool_call_id for message in self._history for part in message.parts if isinstance(part, ToolCallPart)
         }
 
     def say(self, text: str) -> Step:
+        close_turn(self._history)
         return self._step([UserPromptPart(text)])
 
     def give_results(self, results: Sequence[str]) -> Step:
@@ -56,13 +66,15 @@ class NativeChat:
         return self._step([ToolReturnPart(call.tool_name, result, call.tool_call_id) for call, result in pairs])
 
     def memory(self) -> str:
-        return remember(self._history[1:])
+        return remember(self._history)
 
     def _step(self, parts: list[ModelRequestPart]) -> Step:
         self._history.append(ModelRequest(parts))
         response = self._client.request(self._history, self._parameters, self._meter)
+        for call in response.tool_calls:
+            call.args = _decoded_once(call.args)
         requests = [ToolRequest(clean_text(call.tool_name), call.args) for call in response.tool_calls]
-        response.parts = [self._fit_to_send_back(part) for part in response.parts]
+        response.parts = [self._fit_to_send_back(part) for part in response.parts if not _is_blank(part)]
         self._history.append(response)
         self._awaiting = response.tool_calls
         return Step(response.text or "", requests)
@@ -74,8 +86,9 @@ class NativeChat:
         if not isinstance(part, ToolCallPart):
             return part
         call_id = clean_text(part.tool_call_id)
-        if not call_id or call_id in self._call_ids:
-            call_id = f"call_{uuid.uuid4().hex[:24]}"
+        misshapen = not _MISTRAL_ID.fullmatch(call_id) and _MISTRAL_MODEL.search(self._client.choice.name)
+        if not call_id or call_id in self._call_ids or misshapen:
+            call_id = new_call_id()
         self._call_ids.add(call_id)
         try:
             args = parse_arguments(part.args)
@@ -83,6 +96,30 @@ class NativeChat:
             args = {}
         part.tool_name, part.args, part.tool_call_id = clean_text(part.tool_name), args, call_id
         return part
+
+
+def _is_blank(part: ModelResponsePart) -> bool:
+    """Anthropic refuses blank text in a history. Google may hang a signature on it."""
+    return isinstance(part, TextPart) and not (part.content.strip() or part.provider_details)
+
+
+def _decoded_once(args: str | dict[str, Any] | None) -> str | dict[str, Any] | None:
+    """Some servers encode arguments that are already JSON text."""
+    if isinstance(args, str) and args.startswith('"'):
+        with suppress(ValueError):
+            if isinstance(load_json(inner := load_json(args)), dict):
+                return str(inner)
+    return args
+
+
+def _instruction_parts(briefing: Briefing) -> list[InstructionPart]:
+    """What stays the same comes first, because a prompt cache ends at the first change."""
+    stable = briefing.instructions.removesuffix(briefing.situation)
+    parts = [
+        InstructionPart((stable.rstrip() + _describe(briefing.examples)).strip()),
+        InstructionPart(briefing.instructions[len(stable) :], dynamic=True),
+    ]
+    return [part for part in parts if part.content]
 
 
 def _describe(examples: Sequence[WorkedExample]) -> str:

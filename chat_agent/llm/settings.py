@@ -37,6 +37,10 @@ class ModelChoice:
     calls_tools: bool = True
     is_fallback: bool = False
 
+    def __post_init__(self) -> None:
+        if self.api_key and not (self.api_key.isascii() and self.api_key.isprintable()):
+            raise UsageError(f"{self.key_setting} holds a line break or a character that no key has. Paste it again.")
+
     @property
     def key_setting(self) -> str:
         return _KEY_SETTINGS.get(self.provider, ("GREENROOM_API_KEY",))[0]
@@ -75,7 +79,8 @@ def _choose(label: str, settings: Mapping[str, str]) -> ModelChoice:
     if base_url := settings.get("GREENROOM_BASE_URL"):
         if not base_url.startswith(("http://", "https://")):
             raise UsageError(f"The base URL `{base_url}` must start with http:// or https://.")
-        base_url = base_url.rstrip("/").removesuffix("/chat/completions")
+        path, mark, query = base_url.partition("?")
+        base_url = path.rstrip("/").removesuffix("/chat/completions") + mark + query
         return ModelChoice(label, COMPATIBLE, label, base_url, settings.get("GREENROOM_API_KEY"), timeout, calls_tools)
     if label == LOCAL:
         return ModelChoice(label, LOCAL, label, timeout=timeout)

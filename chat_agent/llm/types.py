@@ -36,6 +36,8 @@ class Briefing:
     instructions: str
     tools: Sequence[ToolOffer] = ()
     examples: Sequence[WorkedExample] = ()
+    situation: str = ""
+    """The end of `instructions` that changes with the user and the minute, and so must follow what is cached."""
 
 
 @dataclass(frozen=True)

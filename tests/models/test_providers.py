@@ -4,6 +4,7 @@ import pytest
 
 from blueprint.spec.problems import UsageError
 from chat_agent.llm.settings import ModelSettings
+from tests.models.formats import anthropic, google, output_text, responses
 from tests.support.apps import case, first_trial
 from tests.support.scripted_model import call, reply
 from tests.support.servers import Response
@@ -11,38 +12,28 @@ from tests.support.servers import Response
 LOOKS_UP = case("Go", {"calls": {"tool": "get_job", "args": {"id": 1042}}}, {"contains": "printing"})
 
 
-def anthropic(block, stop):
-    usage = {"input_tokens": 20, "cache_read_input_tokens": 80, "output_tokens": 10}
-    message = {"id": "1", "type": "message", "role": "assistant", "model": "claude-sonnet-4-6", "usage": usage}
-    return Response(body=message | {"content": [block], "stop_reason": stop})
-
-
-def google(part, finish="STOP"):
-    usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
-    return Response(
-        body={
-            "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": finish}],
-            "usageMetadata": usage,
-        }
-    )
-
-
 PROVIDERS = {
     "anthropic:claude-sonnet-4-6": (
         ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "authorization"),
-        anthropic({"type": "tool_use", "id": "t1", "name": "get_job", "input": {"id": 1042}}, "tool_use"),
-        anthropic({"type": "text", "text": "It is printing."}, "end_turn"),
-        anthropic({"type": "text", "text": "It is printing"}, "max_tokens"),
+        anthropic({"type": "tool_use", "id": "t1", "name": "get_job", "input": {"id": 1042}}, stop="tool_use"),
+        anthropic({"type": "text", "text": "It is printing."}, stop="end_turn"),
+        anthropic({"type": "text", "text": "It is printing"}, stop="max_tokens"),
     ),
     "google:gemini-3.8-flash": (
         ("GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY", "x-goog-api-key"),
         google({"functionCall": {"name": "get_job", "args": {"id": 1042}}}),
         google({"text": "It is printing."}),
-        google({"text": "It is printing"}, "MAX_TOKENS"),
+        google({"text": "It is printing"}, finish="MAX_TOKENS"),
     ),
     "openai:gpt-4o": (
         ("OPENAI_BASE_URL", "OPENAI_API_KEY", "authorization"),
         *(call("get_job", id=1042), reply("It is printing."), reply("It is printing", finish="length")),
+    ),
+    "openai:gpt-6.1-terra": (
+        ("OPENAI_BASE_URL", "OPENAI_API_KEY", "authorization"),
+        responses({"type": "function_call", "call_id": "c1", "name": "get_job", "arguments": '{"id": 1042}'}),
+        responses(output_text("It is printing.")),
+        responses(output_text("It is printing"), status="incomplete", why="max_output_tokens"),
     ),
     "ollama:qwen3:4b": (
         ("OLLAMA_BASE_URL", "OLLAMA_API_KEY", "authorization"),
@@ -86,6 +77,7 @@ def test_the_default_is_the_provider_whose_key_is_set_and_else_local():
         ({"GREENROOM_MODEL": "openai:gpt-4o"}, "Set OPENAI_API_KEY"),
         ({"GREENROOM_BASE_URL": "http://127.0.0.1:1"}, "--model"),
         ({"GREENROOM_TIMEOUT": "soon"}, "number of seconds"),
+        ({"ANTHROPIC_API_KEY": "sk-one\ntwo"}, "ANTHROPIC_API_KEY holds a line break"),
     ],
 )
 def test_a_bad_setting_says_how_to_correct_it(environment, advice):

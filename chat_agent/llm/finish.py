@@ -1,0 +1,32 @@
+"""Whether an answer is whole. Only a finish reason that is known to be good counts as one."""
+
+from pydantic_ai.messages import ModelResponse
+
+from blueprint.spec.text import clean_text, shorten
+
+_CALLED_TOOLS = frozenset({"tool_calls", "tool_call", "tool_use", "tool", "function_call"})
+_WHOLE = _CALLED_TOOLS | {"stop", "stop_sequence", "end_turn", "end", "eos", "eos_token", "complete", "completed"}
+_ALWAYS_GIVE_A_REASON = ("anthropic", "google")
+_WHAT_HAPPENED = {
+    "length": "The model's answer was cut short by its token cap",
+    "model_length": "The conversation outgrew the model's context window",
+    "model_context_window_exceeded": "The conversation outgrew the model's context window",
+    "content_filter": "The provider withheld the model's answer",
+    "malformed_function_call": "The provider could not read the model's tool call",
+}
+
+
+def why_cut_short(response: ModelResponse, provider: str) -> str | None:
+    details = response.provider_details or {}
+    given = details.get("finish_reason") or details.get("block_reason")
+    reason = str(given or response.finish_reason or "")
+    if response.finish_reason in ("length", "content_filter", "error") or (reason and reason.lower() not in _WHOLE):
+        what = _WHAT_HAPPENED.get(reason.lower()) or _WHAT_HAPPENED.get(response.finish_reason or "")
+        refusal = f" It said: {shorten(str(details['refusal']), 200)}" if details.get("refusal") else ""
+        what = what or "The provider broke off the model's answer"
+        return clean_text(f"{what} (finish reason `{shorten(reason, 60)}`).{refusal}")
+    if not given and (provider in _ALWAYS_GIVE_A_REASON or not (response.text or response.tool_calls)):
+        return "The model's answer is not known to be whole: it has no finish reason."
+    if reason.lower() in _CALLED_TOOLS and not (response.text or response.tool_calls):
+        return f"The model's answer is missing its tool call (finish reason `{reason}`)."
+    return None
