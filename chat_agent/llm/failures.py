@@ -23,7 +23,7 @@ def root_of(error: Exception) -> Exception:
     cause: BaseException | None = error
     while cause and not isinstance(cause, BadBody | Redirected):
         cause = cause.__cause__
-    return cause or error
+    return cause if isinstance(cause, Exception) else error
 
 
 def explain(error: Exception, tries: int, choice: ModelChoice, tools: Sequence[str]) -> str:

@@ -25,7 +25,7 @@ def _fitted(schema: Any, parameter: str, shared: dict[str, Any]) -> Any:
         return [_fitted(item, parameter, shared) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    fitted = {}
+    fitted: dict[str, Any] = {}
     for keyword, value in schema.items():
         if keyword in _HOLD_NAMED_SCHEMAS and isinstance(value, dict):
             fitted[keyword] = {name: _fitted(inner, parameter, shared) for name, inner in value.items()}

@@ -132,8 +132,8 @@ def two_requests(served, answer):
 
 def test_anthropic_s_cache_mark_comes_before_the_user_and_the_clock(provider):
     first, second = two_requests(provider(*ANTHROPIC), SAYS_OK[ANTHROPIC])
-    stable, varying = second["system"]
-    assert (first["tools"], first["system"][0]) == (second["tools"], stable)
+    *_, stable, varying = second["system"]
+    assert (first["tools"], first["system"][:-1]) == (second["tools"], second["system"][:-1])
     assert ("No such job." in stable["text"], "lee@example.com" in varying["text"]) == (True, True)
     assert ["cache_control" in part for part in (stable, varying, second)] == [True, False, True]
 
