@@ -22,6 +22,7 @@ COMMANDS = {
     "run": "evals.commands.run:run",
     "rescore": "evals.commands.stored:rescore",
     "compare": "evals.commands.stored:compare",
+    "import": "evals.commands.importing:import_file",
     "measure-judge": "evals.commands.judge:measure_judge",
     "schema": "evals.commands.files:schema",
     "token": "blueprint.site.commands.accounts:token",

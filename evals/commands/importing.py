@@ -1,0 +1,146 @@
+"""`greenroom import`."""
+
+import re
+import shutil
+import threading
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Annotated
+
+import typer
+
+from blueprint.site.console import complain, say, warn
+from blueprint.spec.folder import Files, parse_blueprint, read_folder
+from blueprint.spec.models import Blueprint
+from blueprint.spec.problems import InvalidFiles, Problem, UsageError
+from blueprint.spec.text import plural
+from evals.importing import limits
+from evals.importing.cases import Choices, read_cases
+from evals.importing.set_file import SetFile
+from evals.importing.sheet import SeveralSheets
+from evals.spec.folder import SECTION, file_of
+from evals.spec.references import set_mistakes
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    text: str
+    summary: str
+    warnings: list[str]
+
+
+def import_file(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV, TSV, xlsx, JSON Lines or a JSON array.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The app's folder.")],
+    slug: Annotated[str, typer.Option("--set", metavar="SLUG", help="The set to make or add to.")],
+    replace: Annotated[bool, typer.Option("--replace", help="Replace the set's cases, or the table's rows.")] = False,
+    role: Annotated[str | None, typer.Option(help="For rows that name none. Default: the app's first.")] = None,
+    intent: Annotated[str | None, typer.Option(help="For cases that have nothing else to check.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook to read.")] = None,
+    table: Annotated[str | None, typer.Option(help="Import seed rows for this table, not cases.")] = None,
+) -> None:
+    """Import cases, or a table's seed rows, into an eval set. Nothing is written unless all of it can be."""
+    if table is not None and (role or intent):
+        raise UsageError("--role and --intent are for cases, so they do not go with --table.")
+    files = read_folder(folder, (SECTION,))
+    blueprint, name = parse_blueprint(files), _file_of_set(slug, files)
+    target = SetFile(name, files.get(name))
+    if table is not None and not target.spec.cases:
+        raise UsageError(f"There are no cases in {folder / name} to seed. Import or write the set's cases first.")
+    keeps_cases = target.spec.cases and (table is not None or not replace)
+    if keeps_cases and (problems := target.document.locate(set_mistakes(target.spec, blueprint.app))):
+        raise InvalidFiles(problems)
+    if file.is_dir():
+        raise UsageError(f"{file} is a folder. Name a CSV, xlsx or JSON Lines file.")
+    with file.open("rb") as stream:
+        data = stream.read(limits.FILE_BYTES + 1)
+    try:
+        if table is None:
+            outcome = _cases(str(file), data, blueprint, target, Choices(role, intent, sheet), replace=replace)
+        else:
+            outcome = _seed_rows(str(file), data, blueprint, target, table, sheet, replace=replace)
+    except SeveralSheets as several:
+        raise UsageError(f"{several} Name it with --sheet.") from None
+    except InvalidFiles as invalid:
+        advice = " --replace replaces the set's cases." * ("The set already has" in str(invalid))
+        advice += " --intent gives an intent to every case that has nothing to check." * ("never fail" in str(invalid))
+        raise InvalidFiles([*invalid.problems, Problem(str(file), None, f"Nothing was imported.{advice}")]) from None
+    _write(folder / name, outcome.text)
+    for warning in outcome.warnings:
+        warn(f"{file}: {warning}")
+    say(f"Imported {outcome.summary} into {folder / name}.")
+
+
+def _cases(
+    file: str, data: bytes, blueprint: Blueprint, target: SetFile, choices: Choices, *, replace: bool
+) -> _Outcome:
+    imported = read_cases(file, data, blueprint, choices, () if replace else target.spec.cases)
+    summary = plural(len(imported.cases), "case") + _beside(len(target.spec.cases), replace)
+    return _Outcome(target.with_cases(imported.cases, replace=replace), summary, imported.warnings)
+
+
+def _seed_rows(
+    file: str, data: bytes, blueprint: Blueprint, target: SetFile, written: str, sheet: str | None, *, replace: bool
+) -> _Outcome:
+    """The table's columns are known only once the migrations have run, so this alone loads and starts a database."""
+    from blueprint.runtime.app import RunningApp
+    from blueprint.runtime.catalog import read_catalog
+    from blueprint.runtime.databases import leased
+    from blueprint.runtime.errors import CodeError, SetupError
+    from blueprint.runtime.secrets import Secrets
+    from blueprint.runtime.seed_rows import BadRow
+    from blueprint.runtime.web_settings import WebSettings
+    from blueprint.services.postgres import postgres_url
+    from evals.importing.seed_rows import read_rows, seed_key, table_named
+
+    settings = Secrets.from_environment({}), WebSettings.from_environment({}), threading.Event()
+    with postgres_url() as url, leased(url) as lease, RunningApp(blueprint, lease.create(), *settings) as app:
+        try:
+            app.migrate()
+        except SetupError as error:
+            complain(str(error))
+            raise typer.Exit(3) from None
+        with app.reading() as connection:
+            table = table_named(written, read_catalog(connection).tables)
+        imported, seed = read_rows(file, data, table, sheet), target.spec.seed.rows
+        key = seed_key(table, seed)
+        kept = () if replace else seed.get(key, ())
+        rows = {**seed, key: (*kept, *imported.rows)}
+        try:
+            app.seed_rows(rows)
+        except CodeError as error:
+            if isinstance(error, BadRow) and error.table == key and (at := (error.row or 0) - len(kept)) > 0:
+                imported.findings.reject(error.cause, imported.numbers[at - 1], ", ".join(error.columns))
+            else:
+                imported.findings.reject(f"With these rows, the set's seed fails. {error.message}")
+            imported.findings.raise_problems()
+    summary = f"{plural(len(imported.rows), 'row')} of {table.name}{_beside(len(seed.get(key, ())), replace)}"
+    return _Outcome(target.with_seed_rows(rows), summary, imported.findings.warnings)
+
+
+def _beside(count: int, replace: bool) -> str:
+    return f", {'in place of' if replace else 'after'} the {count:,} there," if count else ""
+
+
+def _file_of_set(written: str, files: Files) -> str:
+    slug = re.sub(r"\.ya?ml$", "", written)
+    if not re.fullmatch(r"[^\W_][\w .-]{0,99}", slug) or len(slug.encode()) > 200:
+        raise UsageError(f"`{written}` cannot be a set's slug. Use up to 100 letters, digits, dashes and underscores.")
+    # Where file names ignore case, a new `Status.yaml` would overwrite `status.yaml`.
+    stems = {name: PurePosixPath(name).stem for name in files if name.startswith(f"{SECTION}/")}
+    alike = [name for name, stem in stems.items() if stem.casefold() == slug.casefold()]
+    return min(alike, key=lambda name: stems[name] != slug, default=file_of(slug))
+
+
+def _write(path: Path, text: str) -> None:
+    """In one step, so that a full disk or Ctrl-C leaves the set as it was."""
+    path = path.resolve()
+    path.parent.mkdir(exist_ok=True)
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        draft.write_bytes(text.encode())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,71 @@
+"""One row of a sheet of cases, with each of its cells read."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from blueprint.spec.text import unix_newlines
+from evals.importing.check_cells import checks_in, structured, text_of
+from evals.importing.columns import CHECKS, Column, same_as
+from evals.importing.sheet import Findings, Formatted, Row, is_blank, usable
+from evals.spec.checks import Check
+
+AGREES = "The agent's reply agrees with this expected response, in meaning if not in wording: "
+_LIKE_A_LIST = re.compile(r"""^\[["']|[\n;|]""")
+
+
+@dataclass
+class CaseRow:
+    number: int
+    values: dict[str, Any] = field(default_factory=dict)
+    """By meaning. A blank cell has no entry."""
+    columns: dict[str, Column] = field(default_factory=dict)
+    checks: list[tuple[Check, str]] = field(default_factory=list)
+    """Each with its column's heading."""
+    is_sound: bool = True
+
+
+def read_row(row: Row, columns: list[Column], findings: Findings) -> CaseRow:
+    read = CaseRow(row.number)
+    for column in columns:
+        if not (meaning := column.meaning) or is_blank(cell := row.cells[column.index]):
+            continue
+        if not usable(cell, row.number, column.heading, findings):
+            read.is_sound = False
+            continue
+        try:
+            if meaning in CHECKS:
+                read.checks += [(check, column.heading) for check in checks_in(meaning, cell)]
+                if meaning.endswith("contains") and isinstance(cell, str) and _LIKE_A_LIST.search(cell.strip()):
+                    message = "This is looked for as one text. For several texts, repeat the column."
+                    findings.warn(message, row.number, column.heading)
+            elif (other := read.columns.setdefault(meaning, column)) is not column:
+                raise ValueError(same_as(other))
+            elif meaning == "response":
+                read.checks += [(check, column.heading) for check in _agreement(cell)]
+            else:
+                read.values[meaning] = _value(meaning, cell)
+        except ValueError as error:
+            findings.reject(str(error), row.number, column.heading)
+            read.is_sound = False
+    return read
+
+
+def _agreement(cell: Any) -> list[Check]:
+    """A list holds answers of which any one will do."""
+    items = cell if isinstance(cell, list) else [cell]
+    answers = [text_of(item).strip() for item in items if not is_blank(item)]
+    return checks_in("rubric", AGREES + "\nOr with this one: ".join(answers)) if answers else []
+
+
+def _value(meaning: str, cell: Any) -> Any:
+    if meaning == "turns":
+        if not isinstance(turns := structured(cell), list):
+            raise ValueError("This should be a list of turns. In a sheet, use a `conversation number` column.")
+        return [{"say": turn} if isinstance(turn, str) else turn for turn in turns]
+    if meaning == "user":
+        return cell if isinstance(cell, dict) else {"email": text_of(cell).strip()}
+    if meaning == "now" and isinstance(cell, Formatted):
+        return cell.plain
+    text = unix_newlines(text_of(cell)).strip()
+    return text.removesuffix(".0") if meaning == "conversation" else text

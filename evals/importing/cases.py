@@ -1,0 +1,181 @@
+"""Turns a file into cases that an app can run, or into every reason why not."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from blueprint.spec.models import Blueprint
+from blueprint.spec.problems import InvalidData, KeyPath, Mistake
+from blueprint.spec.text import suggest
+from evals.importing.case_rows import CaseRow, read_row
+from evals.importing.columns import ADVICE, Column, meaning_of, read_columns
+from evals.importing.formats import read_sheet
+from evals.importing.sheet import Findings, Wanted, name_key
+from evals.spec.checks import Check
+from evals.spec.models import MOST_CASES, Case, SetSpec
+from evals.spec.references import case_mistakes, set_warnings
+
+Origins = dict[KeyPath, tuple[int, str | None]]
+"""The row and the column that each part of a case came from."""
+_UNCHECKED = "has nothing to check, so it could never fail. Give it an expected response, an intent or a check."
+
+
+@dataclass(frozen=True)
+class Choices:
+    role: str | None = None
+    """For rows that name none. Default: the app's first."""
+    intent: str | None = None
+    """For cases that have nothing else to check."""
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class ImportedCases:
+    cases: list[Case]
+    columns: list[Column]
+    warnings: list[str]
+
+
+@dataclass
+class _Placed:
+    case: Case
+    origins: Origins
+
+    def origin(self, path: KeyPath) -> tuple[int, str | None]:
+        return _origin(self.origins, path)
+
+
+def read_cases(
+    file: str, data: bytes, blueprint: Blueprint, choices: Choices, existing: Sequence[Case] = ()
+) -> ImportedCases:
+    """The cases to put after `existing`. Raises InvalidFiles."""
+    findings, roles = Findings(file), blueprint.app.roles
+    role = _role_named(choices.role, roles) if choices.role else next(iter(roles), "")
+    if role not in roles:
+        findings.stop(f"The app has no role `{role}`. {suggest(role, roles)}")
+    sheet = read_sheet(data, Wanted(lambda name: bool(meaning_of(name)), ADVICE, choices.sheet), findings)
+    columns = read_columns(sheet, findings)
+    groups = _conversations([read_row(row, columns, findings) for row in sheet.rows], findings)
+    if len(existing) + len(groups) > MOST_CASES:
+        findings.stop(f"A set may have at most {MOST_CASES:,} cases, and this makes {len(existing) + len(groups):,}.")
+    if not groups and not findings.problems:
+        findings.stop("There are no cases below the header.")
+    placed = [each for rows in groups if (each := _case(rows, role, choices.intent, blueprint, findings))]
+    _name(placed, existing, findings)
+    findings.raise_problems()
+    cases = [each.case for each in placed]
+    for note in set_warnings(SetSpec.model_construct(cases=tuple(cases)), blueprint):
+        findings.warn(note.message, *placed[int(note.path[1])].origin(note.path[2:]))
+    return ImportedCases(cases, columns, findings.warnings)
+
+
+def _role_named(written: str, roles: Iterable[str]) -> str:
+    alike = [role for role in roles if name_key(role) == name_key(written)]
+    return alike[0] if len(alike) == 1 else written
+
+
+def _conversations(rows: list[CaseRow], findings: Findings) -> list[list[CaseRow]]:
+    groups: dict[str | int, list[CaseRow]] = {}
+    for row in rows:
+        groups.setdefault(row.values.get("conversation", row.number), []).append(row)
+    if (lone := [key for key in groups if isinstance(key, int)]) and len(lone) < len(groups):
+        findings.warn("This has no conversation number. Each row without one is a case of its own.", lone[0])
+    return list(groups.values())
+
+
+def _case(
+    rows: list[CaseRow], role: str, intent: str | None, blueprint: Blueprint, findings: Findings
+) -> _Placed | None:
+    origins: Origins = {(): (rows[0].number, None)}
+    for row in rows:
+        if "role" in row.values:
+            row.values["role"] = _role_named(row.values["role"], blueprint.app.roles)
+    if len({row.values["intent"] for row in rows if "intent" in row.values}) > 1:
+        for row in rows:
+            if own := row.values.pop("intent", None):
+                row.checks.append((Check(rubric=own), row.columns["intent"].heading))
+    data = _shared_values(rows, origins, findings)
+    data.setdefault("role", role)
+    turns = [_turn(row, ("turns", at) if len(rows) > 1 else (), origins, findings) for at, row in enumerate(rows)]
+    if len(rows) > 1 and any("turns" in row.values for row in rows):
+        findings.reject("Give either `turns` or a shared conversation number, not both.", rows[0].number)
+        return None
+    data |= {"turns": turns} if len(rows) > 1 else turns[0]
+    if "intent" in data:
+        data["intent"] = data.pop("intent")
+    elif not any(row.checks for row in rows) and not _lists_checks(rows[0].values.get("turns", ())):
+        if not intent and all(row.is_sound for row in rows):
+            findings.reject(f"This {'conversation' if len(rows) > 1 else 'row'} {_UNCHECKED}", rows[0].number)
+        # A stand-in, where there is already a problem, lets the rest of the row be checked too.
+        data["intent"] = intent or "…"
+    mistakes: Iterable[Mistake]
+    try:
+        placed = _Placed(Case.parse(data), origins)
+        mistakes = case_mistakes(placed.case, blueprint.app)
+    except InvalidData as invalid:
+        placed, mistakes = None, invalid.mistakes
+    for mistake in mistakes:
+        findings.reject(mistake.message, *_origin(origins, mistake.path))
+    return placed
+
+
+def _lists_checks(turns: Iterable[Any]) -> bool:
+    return any(not isinstance(turn, dict) or turn.keys() - {"say"} for turn in turns)
+
+
+def _shared_values(rows: list[CaseRow], origins: Origins, findings: Findings) -> dict[str, Any]:
+    """What a conversation has one of. Any of its rows may give it."""
+    data: dict[str, Any] = {}
+    for key in ("name", "role", "user", "now", "intent"):
+        for row in (row for row in rows if key in row.values):
+            origin = origins.setdefault((key,), (row.number, row.columns[key].heading))
+            if data.setdefault(key, row.values[key]) != row.values[key]:
+                message = f"A conversation has one `{key}`, and {findings.row_word.lower()} {origin[0]} gives another."
+                findings.reject(message, row.number, row.columns[key].heading)
+    return data
+
+
+def _turn(row: CaseRow, path: KeyPath, origins: Origins, findings: Findings) -> dict[str, Any]:
+    turn = {key: row.values[key] for key in ("say", "turns") if key in row.values}
+    for key in turn:
+        origins[(*path, key)] = (row.number, row.columns[key].heading)
+    if not turn:
+        if row.is_sound:
+            findings.reject("What the user says is blank.", row.number)
+        turn["say"] = f"… {row.number}"
+    for index, (_, heading) in enumerate(row.checks):
+        origins[(*path, "expect", index)] = (row.number, heading)
+    return turn | {"expect": [check for check, _ in row.checks]}
+
+
+def _origin(origins: Origins, path: KeyPath) -> tuple[int, str | None]:
+    while path not in origins:
+        path = path[:-1]
+    return origins[path]
+
+
+def _name(placed: list[_Placed], existing: Sequence[Case], findings: Findings) -> None:
+    """A name that was typed must be free. A default one is numbered until it is."""
+    taken = {case.title: "The set already has a case" for case in existing}
+    already = {_content(case) for case in existing}
+    for each in (each for each in placed if each.case.name):
+        row, column = each.origin(("name",))
+        if holder := taken.get(each.case.name):
+            findings.reject(f"{holder} named `{each.case.name}`.", row, column)
+        taken.setdefault(each.case.name, f"{findings.row_word} {row} is also")
+    repeats: Counter[str] = Counter()
+    for each in (each for each in placed if not each.case.name):
+        title = default = each.case.title
+        if title in taken and already and _content(each.case) in already:
+            findings.reject(f"The set already has this case, `{title}`.", each.origin(())[0])
+        while title in taken:
+            repeats[default] += 1
+            title = f"{default} ({repeats[default] + 1})"
+        taken[title] = ""
+        if title != default:
+            each.case = Case.parse({"name": title, **each.case.as_data()})
+
+
+def _content(case: Case) -> str:
+    return case.model_dump_json(exclude={"name"})

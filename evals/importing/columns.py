@@ -1,0 +1,81 @@
+"""What each column of a sheet of cases means."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from evals.importing.sheet import Findings, Sheet, name_key, warn_of_unused
+from evals.spec.checks import Check
+
+CHECKS = (*Check.model_fields, "expect")
+_SPELLINGS = {
+    "name": ["name"],
+    "role": ["role"],
+    "say": ["say", "message", "question", "input", "utterance", "prompt"],
+    "intent": ["intent"],
+    "response": ["expected response", "response", "target", "expected_output", "expected answer", "expected"],
+    "conversation": ["conversation number", "conversation id", "conversation no"],
+    "turns": ["turns"],
+    "user": ["user"],
+    "now": ["now"],
+    **{kind: [kind] for kind in CHECKS},
+}
+_MEANINGS = {name_key(spelling): meaning for meaning, spellings in _SPELLINGS.items() for spelling in spellings}
+_ALL_SPELLINGS = [spelling for spellings in _SPELLINGS.values() for spelling in spellings]
+# `question id` and `response time` are other columns, not slips.
+_QUALIFIED = re.compile(r"(id|no|nr|num|number|type|time|ms|count|length)$")
+_COPILOT_GRADING = ("testingmethod", "testmethod", "testmethodtype", "passingscore")
+ADVICE = "The header needs a column `say` (or `message`, `question`, `input` or `utterance`)."
+
+
+@dataclass(frozen=True)
+class Column:
+    index: int
+    heading: str
+    meaning: str | None
+    """None if it is left out."""
+
+
+def meaning_of(heading: str) -> str | None:
+    key = name_key(heading)
+    # Spreadsheets and pandas number a repeated heading: `contains 2`, `contains.1`.
+    repeated = _MEANINGS.get(key.rstrip("0123456789"))
+    return _MEANINGS.get(key) or (repeated if repeated in CHECKS else None)
+
+
+def near_miss(heading: str, known: Iterable[str]) -> str | None:
+    key, spellings = name_key(heading)[:100], {name_key(name): name for name in known}
+    if (bare := _QUALIFIED.sub("", key)) != key and bare in spellings:
+        return None
+    swapped = [other for other in spellings if len(key) > 2 and key[0] == other[:1] and sorted(key) == sorted(other)]
+    close = swapped or difflib.get_close_matches(key, spellings, n=1, cutoff=0.8)
+    return spellings[close[0]] if close else None
+
+
+def read_columns(sheet: Sheet, findings: Findings) -> list[Column]:
+    columns = [Column(index, heading, meaning_of(heading)) for index, heading in enumerate(sheet.header)]
+    first: dict[str, Column] = {}
+    unused = []
+    for column in columns:
+        if column.meaning:
+            other = first.setdefault(column.meaning, column)
+            # In JSON each record chooses its own keys, so there the clash is looked for record by record.
+            if other is not column and column.meaning not in CHECKS and sheet.header_row:
+                findings.reject(same_as(other), sheet.header_row, column.heading)
+        elif name_key(column.heading) in _COPILOT_GRADING:
+            message = "Copilot Studio's grading is left out. The judge decides whether a reply agrees."
+            findings.warn(message, column=column.heading)
+        elif likely := near_miss(column.heading, _ALL_SPELLINGS):
+            message = f"Did you mean `{likely}`? Correct the name, or give it a different one to leave it out."
+            findings.reject(message, sheet.header_row, column.heading)
+        else:
+            unused.append(column.index)
+    warn_of_unused(sheet, unused, findings)
+    if not {"say", "turns"} & first.keys():
+        findings.stop(f"Nothing holds what the user says. {ADVICE}", sheet.header_row)
+    return columns
+
+
+def same_as(other: Column) -> str:
+    return f"This means the same as `{other.heading}`. Remove or rename one of them."

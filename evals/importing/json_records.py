@@ -1,0 +1,117 @@
+"""JSON Lines, or a JSON array of objects. Each key is a column."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from blueprint.spec.scalars import Unquoted
+from blueprint.spec.text import clean_text
+from evals.importing import limits
+from evals.importing.sheet import Findings, Row, Sheet, Wanted, check_size, is_blank, name_key
+
+_BETWEEN = re.compile(r"(?:[\s,]+|(?:#|//).*)*+")
+_NEXT_RECORD = re.compile(r"\n(?=\{)|\Z")
+_TOO_DEEP = f"Values may nest at most {limits.JSON_DEPTH} deep."
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"`{clean_text(key)}` is given twice. For several values, give one list.")
+        found[key] = value
+    return found
+
+
+# Numbers stay as typed, so that `1.10` is not looked for as `1.1`. Pandas writes a blank as NaN.
+DECODER = json.JSONDecoder(
+    object_pairs_hook=_without_repeats,
+    parse_int=Unquoted,
+    parse_float=Unquoted,
+    parse_constant=lambda word: None if word == "NaN" else word,
+)
+
+
+def read_records(text: str, wanted: Wanted, findings: Findings) -> Sheet:
+    findings.row_word, findings.column_word = "Line", "key"
+    values = list(_values(text, findings))
+    if len(values) == 1 and (items := _items(values[0][1], wanted, findings)) is not None:
+        findings.row_word, values = "Item", list(enumerate(items, 1))
+    spellings: dict[tuple[str, int], str] = {}
+    records = []
+    for number, value in values:
+        try:
+            if not isinstance(value, dict):
+                raise ValueError('Each record should be an object, such as {"say": "Hello", "contains": "Hi"}.')
+            record = _by_column(storable(value), spellings)
+        except ValueError as error:
+            findings.reject(str(error), number)
+            continue
+        if not all(map(is_blank, record.values())):
+            records.append((number, record))
+        check_size(len(records), len(spellings), len(records) * len(spellings), findings, number)
+    if not records:
+        findings.raise_problems()
+        findings.stop("The file holds no records.")
+    rows = [Row(number, [record.get(column) for column in spellings]) for number, record in records]
+    return Sheet(list(spellings.values()), None, rows)
+
+
+def storable(value: Any, depth: int = 0) -> Any:
+    """Raises ValueError past a limit."""
+    if depth > limits.JSON_DEPTH:
+        raise ValueError(_TOO_DEEP)
+    if isinstance(value, dict):
+        return {clean_text(key): storable(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [storable(item, depth + 1) for item in value]
+    return clean_text(value) if type(value) is str else value
+
+
+def _by_column(record: dict[str, Any], spellings: dict[tuple[str, int], str]) -> dict[tuple[str, int], Any]:
+    """`Question` on one line and `question` on the next are one column. On the same line they are two."""
+    cells: dict[tuple[str, int], Any] = {}
+    for key, value in record.items():
+        column = (name_key(key), 0)
+        while column in cells:
+            column = (column[0], column[1] + 1)
+        spellings.setdefault(column, key)
+        cells[column] = value
+    return cells
+
+
+def _values(text: str, findings: Findings) -> Iterator[tuple[int, Any]]:
+    position = counted = records = 0
+    line = 1
+    while (gap := _BETWEEN.match(text, position)) and (start := gap.end()) < len(text):
+        line, counted, records = line + text.count("\n", counted, start), start, records + 1
+        check_size(records, 0, 0, findings, line)
+        try:
+            value, position = DECODER.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            is_array = text[start] == "[" and records == 1
+            cause = _TOO_DEEP if isinstance(error, RecursionError) else str(error)
+            if isinstance(error, json.JSONDecodeError):
+                cause = f"This is not valid JSON ({error.msg}: line {error.lineno}, character {error.colno})."
+            findings.reject(cause, getattr(error, "lineno", line) if is_array else line)
+            # Placing an error reads the file from its start, so a file of nothing but errors would take minutes.
+            if is_array or len(findings.problems) >= limits.BROKEN_JSON_LINES:
+                findings.raise_problems()
+            position = following.end() if (following := _NEXT_RECORD.search(text, start)) else len(text)
+        else:
+            yield line, value
+
+
+def _items(value: Any, wanted: Wanted, findings: Findings) -> list[Any] | None:
+    """The records of an array, which may be wrapped as in `{"cases": […]}`."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else None
+    lists = [key for key, item in value.items() if isinstance(item, list) and item and isinstance(item[0], dict)]
+    if len(lists) != 1 or wanted.knows(lists[0]) or sum(map(wanted.knows, value)) > 1:
+        return None
+    if not any(map(wanted.knows, value[lists[0]][0])):
+        return None
+    if others := [f"`{clean_text(key)}`" for key in value if key != lists[0]]:
+        findings.warn(f"Read the list `{clean_text(lists[0])}`, and left out {', '.join(others[:20])}.")
+    return list(value[lists[0]])

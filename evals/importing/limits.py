@@ -1,0 +1,16 @@
+"""Limits on an imported file. The importing page of the docs lists them."""
+
+FILE_BYTES = 20_000_000
+UNPACKED_BYTES = 100_000_000
+"""Of a workbook, which is a zip."""
+WORKBOOK_PARTS = 2_000
+ROWS = 50_000
+COLUMNS = 200
+CELLS = 1_000_000
+CELL_CHARACTERS = 100_000
+HEADER_ROW = 100
+"""The header is looked for in this many rows that hold something."""
+JSON_DEPTH = 30
+BROKEN_JSON_LINES = 1_000
+"""Reading stops once this many have been reported."""
+WARNINGS = 50

@@ -1,0 +1,194 @@
+"""What every format is read into: a header and numbered rows, with what was found wrong on the way."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, NoReturn
+
+from blueprint.spec.problems import InvalidFiles, Problem
+from blueprint.spec.text import plural, shorten
+from evals.importing import limits
+
+_MORE_WARNINGS = "More rows have warnings than are shown."
+
+
+class Row(NamedTuple):
+    number: int
+    """As a spreadsheet shows it."""
+    cells: list[Any]
+    """Text, or from JSON any value."""
+
+
+class Formatted(str):
+    """A workbook's number or date as it is shown. `plain` is the same value as a database reads it."""
+
+    plain: str
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A cell with no value to take. It is a problem only in a column that is used."""
+
+    cause: str
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """How to tell the header from a title, and the right sheet from the others."""
+
+    knows: Callable[[str], bool]
+    advice: str
+    """Says what a header should hold."""
+    sheet: str | None = None
+    likely_sheet: str = ""
+
+
+class SeveralSheets(InvalidFiles):
+    def __init__(self, problem: Problem, titles: list[str]) -> None:
+        super().__init__([problem])
+        self.titles = titles
+
+
+@dataclass
+class Findings:
+    file: str
+    row_word: str = "Row"
+    column_word: str = "column"
+    warnings: list[str] = field(default_factory=list)
+    problems: list[tuple[int, str]] = field(default_factory=list)
+
+    def place(self, row: int | None, column: str | None) -> str:
+        parts = [row and f"{self.row_word} {row}", column and f"{self.column_word} `{shorten(column, 60)}`"]
+        place = ", ".join(part for part in parts if part)
+        return place and f"{place[0].upper()}{place[1:]}: "
+
+    def reject(self, message: str, row: int | None = None, column: str | None = None) -> None:
+        self.problems.append((row or 0, self.place(row, column) + shorten(message, 600)))
+
+    def warn(self, message: str, row: int | None = None, column: str | None = None) -> None:
+        if row is None or len(self.warnings) < limits.WARNINGS:
+            self.warnings.append(self.place(row, column) + message)
+        elif _MORE_WARNINGS not in self.warnings:
+            self.warnings.append(_MORE_WARNINGS)
+
+    def stop(self, message: str, row: int | None = None) -> NoReturn:
+        self.reject(message, row)
+        raise self._refusal()
+
+    def raise_problems(self) -> None:
+        if self.problems:
+            raise self._refusal()
+
+    def _refusal(self) -> InvalidFiles:
+        ordered = sorted(dict.fromkeys(self.problems), key=lambda problem: problem[0])
+        return InvalidFiles(Problem(self.file, None, message) for _, message in ordered)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    header: list[str]
+    header_row: int | None
+    rows: list[Row]
+    """None is blank, and each is as wide as the header."""
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def name_key(name: str) -> str:
+    """A column's name, without case, spacing or punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def column_letter(index: int) -> str:
+    return (column_letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def header_score(cells: Sequence[Any], wanted: Wanted) -> int:
+    if _is_comment(cells):
+        return 0
+    names = {cell for cell in cells[: limits.COLUMNS] if isinstance(cell, str) and len(cell) < 200}
+    return len({name_key(name) for name in names if wanted.knows(name)})
+
+
+def find_header(rows: Sequence[Row], wanted: Wanted) -> tuple[int, int]:
+    """The score and the index of the first row that names the most known columns."""
+    scores = [header_score(row.cells, wanted) for row in rows[: limits.HEADER_ROW]]
+    return (max(scores), scores.index(max(scores))) if scores else (0, 0)
+
+
+def filled_rows(rows: Iterable[Row], findings: Findings) -> list[Row]:
+    """Without blank rows and trailing blank cells. Stops reading at the first limit that is passed."""
+    kept: list[Row] = []
+    cells = 0
+    for row in rows:
+        while row.cells and is_blank(row.cells[-1]):
+            row.cells.pop()
+        if row.cells:
+            kept.append(row)
+            cells += len(row.cells)
+            check_size(len(kept) - 1, len(row.cells), cells, findings, row.number)
+    return kept
+
+
+def check_size(rows: int, columns: int, cells: int, findings: Findings, row: int) -> None:
+    for count, limit, noun in (
+        (rows, limits.ROWS, "rows"),
+        (columns, limits.COLUMNS, "columns"),
+        (cells, limits.CELLS, "cells"),
+    ):
+        if count > limit:
+            findings.stop(f"A file may have at most {limit:,} {noun}.", row)
+
+
+def sheet_of(rows: list[Row], wanted: Wanted, findings: Findings, *, overflow_advice: str) -> Sheet:
+    if not rows:
+        findings.stop("The file is empty.")
+    score, index = find_header(rows, wanted)
+    if not score:
+        first = next((row for row in rows if not _is_comment(row.cells)), rows[0])
+        found = shorten(", ".join(cell for cell in first.cells if isinstance(cell, str)), 120)
+        findings.stop(f"No row names the columns: row {first.number} holds `{found}`. {wanted.advice}")
+    if titles := [row for row in rows[:index] if not _is_comment(row.cells)]:
+        start = shorten(next(str(cell) for cell in titles[0].cells if not is_blank(cell)), 60)
+        findings.warn(f"Left out {plural(len(titles), 'row')} above the header, starting with `{start}`.")
+    top = rows[index]
+    header = [" ".join(cell.split()) if isinstance(cell, str) else "" for cell in top.cells]
+    body = []
+    for row in rows[index + 1 :]:
+        if len(row.cells) > len(header):
+            message = f"This row has {len(row.cells)} cells, but the header has {len(header)}. {overflow_advice}"
+            findings.reject(message, row.number)
+        elif row.cells == top.cells and len(header) > 1:
+            findings.warn("This row repeats the header, and was left out.", row.number)
+        else:
+            body.append(Row(row.number, row.cells + [""] * (len(header) - len(row.cells))))
+    return Sheet(header, top.number, body)
+
+
+def usable(cell: Any, row: int, column: str, findings: Findings) -> bool:
+    if isinstance(cell, Unreadable):
+        findings.reject(cell.cause, row, column)
+    elif isinstance(cell, str) and len(cell) > limits.CELL_CHARACTERS:
+        findings.reject(f"A cell may hold at most {limits.CELL_CHARACTERS:,} characters.", row, column)
+    else:
+        return True
+    return False
+
+
+def warn_of_unused(sheet: Sheet, indexes: Iterable[int], findings: Findings) -> None:
+    names = [
+        f"`{shorten(sheet.header[index], 60)}`" if sheet.header[index] else f"{column_letter(index)} (no heading)"
+        for index in indexes
+        if sheet.header[index] or not all(is_blank(row.cells[index]) for row in sheet.rows)
+    ]
+    if names:
+        findings.warn(f"Left out {plural(len(names), f'unknown {findings.column_word}')}: {', '.join(names)}.")
+
+
+def _is_comment(cells: Sequence[Any]) -> bool:
+    """A bare `#` with cells after it heads a column of row numbers."""
+    first = cells[0].strip() if cells and isinstance(cells[0], str) else ""
+    return first.startswith("#") and (first != "#" or len(cells) == 1)
