@@ -1,17 +1,19 @@
 from django.urls import path
 
 from evals.locking import views as locking
-from evals.views import cases, comparing, runs, sets
+from evals.views import cases, comparing, importing, runs, sets
 
 app_name = "evals"
 urlpatterns = [
     path("evals/", sets.index, name="index"),
     path("evals/guide/", sets.guide, name="guide"),
     path("evals/new/", sets.edit, name="new_set"),
+    path("evals/import/", importing.import_cases, name="import"),
     path("evals/run-all/", runs.start_all, name="run_all"),
     path("evals/lock/<uuid:conversation>/", locking.lock, name="lock"),
     path("evals/sets/<str:slug>/", sets.detail, name="set"),
     path("evals/sets/<str:slug>/edit/", sets.edit, name="edit_set"),
+    path("evals/sets/<str:slug>/import/", importing.import_cases, name="import_into"),
     path("evals/sets/<str:slug>/move/", sets.move, name="move_set"),
     path("evals/sets/<str:slug>/delete/", sets.delete, name="delete_set"),
     path("evals/sets/<str:slug>/run/", runs.start, name="start_run"),

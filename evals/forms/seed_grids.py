@@ -20,10 +20,9 @@ _MOST_CELLS = 4_000
 Row = Mapping[str, Any]
 
 
-def grids_to_form(seed: SeedRows, schema: Schema) -> list[dict[str, Any]]:
+def grids_to_form(seed: SeedRows, schema: Schema, room: int = _MOST_CELLS) -> list[dict[str, Any]]:
     """A table that is too large for a form is only named, and its rows are kept."""
     grids: list[dict[str, Any]] = []
-    room = _MOST_CELLS
     for table, rows in seed.items():
         columns = _column_names(table, rows, schema)
         if len(rows) > _MOST_ROWS or len(rows) * len(columns) > room:
@@ -32,6 +31,18 @@ def grids_to_form(seed: SeedRows, schema: Schema) -> list[dict[str, Any]]:
             room -= len(rows) * len(columns)
             grids.append({"table": table, "columns": columns, "rows": [_row_to_form(row, columns) for row in rows]})
     return grids
+
+
+def replace_grid(seed: Field, table: str, rows: Sequence[Row], schema: Schema) -> dict[str, Any]:
+    """Rows that are too many to edit, and not yet saved, travel with the form as one value."""
+    others = [grid for grid in seed["grids"] if grid.text("table") != table]
+    used = sum(len(grid["rows"]) * len(grid["columns"]) for grid in others)
+    (new,) = grids_to_form({table: rows}, schema, room=_MOST_CELLS - used)
+    if "kept" in new:
+        new["unsaved"] = dump_json(list(rows))
+    grids = [new if grid.text("table") == table else grid.field_value for grid in seed["grids"]]
+    seed.field_value["grids"] = grids if len(others) < len(grids) else [*grids, new]
+    return new
 
 
 def add_grid(draft: Draft, schema: Schema) -> None:
@@ -48,7 +59,10 @@ def grids_from_form(grids: Field, current: SeedRows) -> dict[str, Sequence[Row]]
     seed: dict[str, Sequence[Row]] = {}
     for grid in grids:
         table, columns = grid.text("table"), [column.field_text for column in grid["columns"]]
-        rows = current.get(table, ()) if grid.given("kept") else [_row_from_form(row, columns) for row in grid["rows"]]
+        if grid.given("kept"):
+            rows = _unsaved(grid) or current.get(table, ())
+        else:
+            rows = [_row_from_form(row, columns) for row in grid["rows"]]
         if rows or current.get(table) == ():
             seed[table] = rows
     return seed
@@ -76,7 +90,8 @@ def grids_context(seed: Field, schema: Schema) -> dict[str, Any]:
         columns = [(name, shape.columns.get(name.field_text) if shape else None) for name in grid["columns"]]
         rows = [(row, _cells(row, columns)) for row in grid["rows"]]
         grids.append({"field": grid, "columns": columns, "rows": rows})
-    return {"grids": grids, "free_tables": _free_tables(seed, schema), "schema_problem": schema.problem}
+    tables = {"free_tables": _free_tables(seed, schema), "all_tables": list(schema.tables)}
+    return {"grids": grids, **tables, "schema_problem": schema.problem}
 
 
 def _cells(row: Field, columns: list[tuple[Field, Column | None]]) -> list[dict[str, Any]]:
@@ -126,6 +141,13 @@ def _stored(row: Field) -> Row:
         if isinstance(stored := load_json(row.text("stored")), dict):
             return stored
     return {}
+
+
+def _unsaved(grid: Field) -> Sequence[Row]:
+    with suppress(ValueError):
+        if isinstance(rows := load_json(grid.text("unsaved")), list):
+            return [row for row in rows if isinstance(row, dict)]
+    return ()
 
 
 def _row_from_form(row: Field, columns: list[str]) -> Row:

@@ -1,0 +1,40 @@
+"""A file's rows, added to a grid of the set's form."""
+
+from django.core.files.uploadedfile import UploadedFile
+
+from blueprint.drafts import Draft
+from blueprint.editors.schema import Schema
+from blueprint.runtime.seed_rows import SeedRows
+from blueprint.spec.problems import InvalidFiles
+from blueprint.spec.text import clean_text, plural
+from evals.forms.seed_grids import grids_from_form, replace_grid
+from evals.importing import limits
+from evals.importing.seed_rows import read_rows, seed_key
+from evals.importing.sheet import SeveralSheets
+
+UPLOAD = "upload:seed"
+_PROBLEMS_SHOWN = 50
+
+
+def add_uploaded_rows(draft: Draft, upload: UploadedFile | None, schema: Schema, current: SeedRows) -> None:
+    seed, field = draft.form["seed"], draft.form["seed_file"]
+    table = schema.table(seed.text("upload_table"))
+    if upload is None or table is None:
+        field.reject("Choose a table and a file.")
+        return
+    name = clean_text(upload.name or "the file")
+    try:
+        imported = read_rows(name, upload.read(limits.FILE_BYTES + 1), table)
+    except SeveralSheets:
+        field.reject(f"Several sheets of {name} fit this table. Name the right one `{table.bare_name}`.")
+    except InvalidFiles as invalid:
+        for problem in invalid.problems[:_PROBLEMS_SHOWN]:
+            field.reject(problem.message)
+        if more := invalid.problems[_PROBLEMS_SHOWN:]:
+            field.reject(f"And {plural(len(more), 'more problem')}.")
+    else:
+        key = seed_key(table, {grid.text("table"): () for grid in seed["grids"]})
+        # A new grid starts with one blank row, which the file's rows take the place of.
+        typed = [row for row in grids_from_form(seed["grids"], current).get(key, ()) if row or key in current]
+        summary = f"Added {plural(len(imported.rows), 'row')} from {name}. Save the set to keep them."
+        replace_grid(seed, key, [*typed, *imported.rows], schema)["notes"] = [summary, *imported.findings.warnings]
