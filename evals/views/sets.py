@@ -12,6 +12,7 @@ from blueprint.health import worker_is_alive
 from blueprint.pages import AppRequest, app_page
 from chat_agent.hosted import models_in_use
 from evals.forms.seed_grids import ADD_GRID, add_grid, grids_context, prove_rows
+from evals.forms.seed_upload import UPLOAD, add_uploaded_rows
 from evals.forms.set_form import DATABASES, METHODS, read_set, set_draft
 from evals.models import StoredSet
 from evals.spec.models import SetSpec
@@ -76,6 +77,8 @@ def edit(request: AppRequest, slug: str | None = None) -> HttpResponse:
         draft.values["revision"] = str(stored.revision_id) if stored else ""
     elif (action := (draft := Draft.from_post(request.POST)).form.text("action")) == ADD_GRID:
         add_grid(draft, schema)
+    elif action == UPLOAD or (request.FILES and not action):
+        add_uploaded_rows(draft, request.FILES.get("seed_file"), schema, current.seed.rows)
     elif action:
         draft.apply(action)
     elif (spec := read_set(draft, current)) and _rows_go_in(request, draft, spec, current):
