@@ -23,7 +23,7 @@ class Form(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         given = dict(attributes)
-        name = given.get("name")
+        name = given.get("name") if given.get("type") != "file" else None
         if tag == "input" and name and (given.get("type") not in ("checkbox", "radio") or "checked" in given):
             self.values[name] = given["value"] if "type" in given else given["value"].replace("\n", "")
         elif tag == "textarea":
