@@ -75,7 +75,7 @@ def test_more_seed_rows_than_a_grid_shows_are_kept_until_saved(api):
     api.push(app_files(sets=SETS), slug="shop")
     form, table = opened(api, "evals/sets/s/edit/"), {"seed.upload_table": "clients"}
     refused = uploaded(form, "seed_file", b"id,emial\n5,a\n", name="Typed", **table)
-    assert "Did you mean `email`?" in refused.errors["seed_file"]
+    assert "Did you mean email?" in refused.errors["seed_file"]
     many = "email\n" + "".join(f"{number}@example.com\n" for number in range(250))
     loaded = uploaded(refused, "seed_file", many.encode())
     assert not stored(api)["s"].seed.rows
