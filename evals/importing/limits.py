@@ -4,6 +4,8 @@ FILE_BYTES = 20_000_000
 UNPACKED_BYTES = 100_000_000
 """Of a workbook, which is a zip."""
 WORKBOOK_PARTS = 2_000
+WORKBOOK_ELEMENTS = 2_000_000
+"""Of XML: two or three a cell. Blank cells cost as much to read as full ones, and no other limit counts them."""
 ROWS = 50_000
 COLUMNS = 200
 CELLS = 1_000_000

@@ -95,10 +95,17 @@ def _inspect(archive: zipfile.ZipFile, findings: Findings) -> bool:
         findings.stop(f"A workbook may unpack to at most {limits.UNPACKED_BYTES:,} bytes.")
     if len(names) > limits.WORKBOOK_PARTS:
         findings.stop(f"A workbook may have at most {limits.WORKBOOK_PARTS:,} parts.")
+    if sum(_elements_in(archive, name) for name in names) > limits.WORKBOOK_ELEMENTS:
+        findings.stop("The workbook has too many cells, counting blank ones. Copy the rows to a new one, or use CSV.")
     workbook = archive.read(main)
     if b"purl.oclc.org/ooxml" in workbook:
         findings.stop("This is a Strict Open XML workbook. Save it as an ordinary .xlsx workbook, or as CSV.")
     return re.search(rb'fullCalcOnLoad="(1|true)"', workbook) is not None
+
+
+def _elements_in(archive: zipfile.ZipFile, name: str) -> int:
+    with archive.open(name) as part:
+        return sum(chunk.count(b"<") - chunk.count(b"</") for chunk in iter(lambda: part.read(1_000_000), b""))
 
 
 class _SheetReader:

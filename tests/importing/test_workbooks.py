@@ -96,10 +96,12 @@ def test_sheets_are_never_chosen_silently():
     ("old", "new", "expected"),
     [
         ("<sheetData>", "<sheetData>" + " " * 200_000, "may unpack to at most 100,000 bytes"),
+        ("</sheetData>", "<row/>" * 2_000 + "</sheetData>", "too many cells"),
         ("<worksheet", '<!DOCTYPE a [<!ENTITY b "c">]><worksheet', "damaged"),
     ],
-    ids=["zip", "entities"],
+    ids=["zip", "blank rows", "entities"],
 )
 def test_a_bomb_is_refused(monkeypatch, old, new, expected):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 100_000)
+    monkeypatch.setattr(limits, "WORKBOOK_ELEMENTS", 2_000)
     assert expected in problems(with_sheet_xml(workbook([HEADER, ["a", "b"]]), old, new))[0]
