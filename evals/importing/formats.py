@@ -35,6 +35,8 @@ def read_sheet(data: bytes, wanted: Wanted, findings: Findings) -> Sheet:
         text = fenced[fenced.index("\n") : -3]
     if re.match(r"\s*<(\?xml|!doctype|html|table)", text, re.IGNORECASE):
         findings.stop(f"This is a web page or XML, not a spreadsheet. {SAVE_AS}")
+    if text.count("\n") > limits.LINES:
+        findings.stop(f"A file may have at most {limits.LINES:,} lines, counting blank ones.")
     named_as_json = findings.file.lower().endswith((".json", ".jsonl", ".ndjson"))
     if _STARTS_AS_JSON.match(text) or (named_as_json and text.lstrip().startswith(("{", "["))):
         return read_records(text, wanted, findings)

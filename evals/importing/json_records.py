@@ -35,6 +35,8 @@ DECODER = json.JSONDecoder(
 
 def read_records(text: str, wanted: Wanted, findings: Findings) -> Sheet:
     findings.row_word, findings.column_word = "Line", "key"
+    # An array is parsed whole, so its size is judged first, by its commas.
+    check_size(0, 0, text.count(","), findings, None)
     values = list(_values(text, findings))
     if len(values) == 1 and (items := _items(values[0][1], wanted, findings)) is not None:
         findings.row_word, values = "Item", list(enumerate(items, 1))

@@ -7,6 +7,8 @@ WORKBOOK_PARTS = 2_000
 WORKBOOK_ELEMENTS = 2_000_000
 """Of XML: two or three a cell. Blank cells cost as much to read as full ones, and no other limit counts them."""
 ROWS = 50_000
+LINES = 1_100_000
+"""Blank ones too. Excel can save all 1,048,576 rows of a sheet."""
 COLUMNS = 200
 CELLS = 1_000_000
 CELL_CHARACTERS = 100_000

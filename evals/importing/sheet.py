@@ -124,6 +124,8 @@ def filled_rows(rows: Iterable[Row], findings: Findings) -> list[Row]:
     kept: list[Row] = []
     cells = 0
     for row in rows:
+        if not any(row.cells[limits.COLUMNS :]):
+            del row.cells[limits.COLUMNS :]
         while row.cells and is_blank(row.cells[-1]):
             row.cells.pop()
         if row.cells:
@@ -133,7 +135,7 @@ def filled_rows(rows: Iterable[Row], findings: Findings) -> list[Row]:
     return kept
 
 
-def check_size(rows: int, columns: int, cells: int, findings: Findings, row: int) -> None:
+def check_size(rows: int, columns: int, cells: int, findings: Findings, row: int | None) -> None:
     for count, limit, noun in (
         (rows, limits.ROWS, "rows"),
         (columns, limits.COLUMNS, "columns"),

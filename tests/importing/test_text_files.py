@@ -149,6 +149,7 @@ def test_what_cannot_be_read_is_refused_with_its_cause(data, expected):
     [
         ("FILE_BYTES", "at most 1 bytes"),
         ("ROWS", "at most 1 rows"),
+        ("LINES", "at most 1 lines"),
         ("COLUMNS", "at most 1 columns"),
         ("CELLS", "at most 1 cells"),
         ("CELL_CHARACTERS", "at most 1 characters"),
