@@ -13,8 +13,6 @@ from blueprint.spec.yaml_reader import Document, read_yaml
 from blueprint.spec.yaml_writer import write_yaml
 from evals.spec.models import Case, SetSpec
 
-_SURELY_SMALL_ENOUGH = 10_000_000
-
 
 class SetFile:
     """`text` is None for a set that is new. Raises InvalidFiles."""
@@ -72,7 +70,7 @@ class SetFile:
 
     def _within_limits(self, text: str) -> str:
         """Reading is slow, so only a file that could be past a limit is read. A line holds at most three values."""
-        if len(text) > _SURELY_SMALL_ENOUGH or 3 * text.count("\n") + len(text) // 100 > limits.YAML_VALUES:
+        if len(text) > limits.YAML_CHARACTERS or 3 * text.count("\n") + len(text) // 100 > limits.YAML_VALUES:
             try:
                 read_yaml(self.file, text)
             except InvalidFiles as invalid:
