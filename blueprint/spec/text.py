@@ -15,7 +15,8 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _OFFICE_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_UNMARKED_UTF16 = re.compile(rb"\x00?([\t-~]\x00){3}")
+# Keys and headers are ASCII, so UTF-16 with no mark shows in where its zero bytes fall.
+_UNMARKED_UTF16 = re.compile(rb"([\t-~]\x00){3}")
 # Almost any bytes decode as Windows-1252. These are UTF-8 with a stray byte, or another script's code page.
 _NOT_WESTERN = re.compile(rb"\A\xef\xbb\xbf|\xc3[\xa1-\xba]|\xe2\x80[\x80-\xbf]|[\xc0-\xff]{5}|([\x82\x83][@-\xfc]){3}")
 
@@ -27,7 +28,7 @@ def clean_text(text: str) -> str:
 
 def decode_file(data: bytes) -> str:
     """Decode a text file in the encodings that editors save. Raises ValueError for anything else."""
-    encodings = [name for mark, name in _MARKS if data.startswith(mark)][:1] or ["utf-8-sig", "cp1252"]
+    encodings = [name for mark, name in _MARKS if data.startswith(mark)][:1] or _unmarked_encodings(data)
     for encoding in encodings:
         try:
             text = data.decode(encoding)
@@ -41,9 +42,13 @@ def decode_file(data: bytes) -> str:
         return text
     if data.startswith(_OFFICE_MARKS):
         raise ValueError("This is not a text file, but a Word or other office document. Save it as plain UTF-8 text.")
-    if _UNMARKED_UTF16.match(data):
-        raise ValueError("This looks like UTF-16 with no byte order mark. Save it as UTF-8.")
     raise ValueError("This is not a text file. Save it as UTF-8.")
+
+
+def _unmarked_encodings(data: bytes) -> list[str]:
+    if start := _UNMARKED_UTF16.search(data[:2000]):
+        return ["utf-16-be" if start.start() % 2 else "utf-16-le"]
+    return ["utf-8-sig", "cp1252"]
 
 
 def unix_newlines(text: str) -> str:

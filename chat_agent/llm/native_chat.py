@@ -3,8 +3,6 @@
 import dataclasses
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any
 
 from pydantic_ai.messages import (
     InstructionPart,
@@ -22,7 +20,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from blueprint.runtime.arguments import parse_arguments
 from blueprint.runtime.errors import Rejection
-from blueprint.runtime.values import dump_json, load_json
+from blueprint.runtime.values import dump_json
 from blueprint.spec.models import WorkedExample
 from blueprint.spec.text import clean_text
 from chat_agent.llm.client import Client
@@ -72,7 +70,7 @@ class NativeChat:
         self._history.append(ModelRequest(parts))
         response = self._client.request(self._history, self._parameters, self._meter)
         for call in response.tool_calls:
-            call.args = _decoded_once(call.args)
+            call.args = call.args
         requests = [ToolRequest(clean_text(call.tool_name), call.args) for call in response.tool_calls]
         response.parts = [self._fit_to_send_back(part) for part in response.parts if not _is_blank(part)]
         self._history.append(response)
@@ -101,15 +99,6 @@ class NativeChat:
 def _is_blank(part: ModelResponsePart) -> bool:
     """Anthropic refuses blank text in a history. Google may hang a signature on it."""
     return isinstance(part, TextPart) and not (part.content.strip() or part.provider_details)
-
-
-def _decoded_once(args: str | dict[str, Any] | None) -> str | dict[str, Any] | None:
-    """Some servers encode arguments that are already JSON text."""
-    if isinstance(args, str) and args.startswith('"'):
-        with suppress(ValueError):
-            if isinstance(load_json(inner := load_json(args)), dict):
-                return str(inner)
-    return args
 
 
 def _instruction_parts(briefing: Briefing) -> list[InstructionPart]:

@@ -1,6 +1,5 @@
 """Tells a file's format from its content, and reads it as a sheet."""
 
-import codecs
 import re
 
 from blueprint.spec.text import decode_file, shorten, unix_newlines
@@ -44,10 +43,6 @@ def read_sheet(data: bytes, wanted: Wanted, findings: Findings) -> Sheet:
 
 
 def _decode(data: bytes, findings: Findings) -> str:
-    # A header's letters are ASCII, so UTF-16 with no mark shows in where its zero bytes fall.
-    even, odd = data[:2000:2].count(0), data[1:2000:2].count(0)
-    if (even or odd) and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
-        data = (codecs.BOM_UTF16_LE if odd > even else codecs.BOM_UTF16_BE) + data
     try:
         text = decode_file(data)
     except ValueError:

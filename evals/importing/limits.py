@@ -1,4 +1,4 @@
-"""Limits on an imported file. The importing page of the docs lists them."""
+"""Limits on an imported file. The limits page of the docs lists them."""
 
 FILE_BYTES = 20_000_000
 UNPACKED_BYTES = 100_000_000

@@ -166,8 +166,6 @@ def test_json_with_an_escaped_emoji_is_yaml_too():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (SET.encode("utf-16-le"), "UTF-16 with no byte order mark"),
-        (SET.encode("utf-16-be"), "UTF-16 with no byte order mark"),
         (SET.encode() + b"# caf\xe9", "Line 7 is not UTF-8"),
         ("name: Привет".encode("cp1251"), "Line 1 is not UTF-8"),
         ("name: こんにちは".encode("shift_jis"), "Line 1 is not UTF-8"),

@@ -55,7 +55,7 @@ def test_digests_follow_content_and_not_formatting():
     assert digest(respelt.replace("Hi", "Ho")) != plain
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 def test_a_folder_saved_on_windows_reads_the_same(tmp_path, encoding):
     files = app_files(sets={"a": "cases: [{role: client, say: Olá “já”, expect: [{contains: x}]}]"})
     write_folder(tmp_path, files)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from blueprint.runtime.arguments import parse_arguments
+from blueprint.runtime.errors import Rejection
 from tests.models.formats import ANTHROPIC, COMPATIBLE, GOOGLE, OPENAI, anthropic, google, output_text, responses
 from tests.support.scripted_model import calls, completion, reply
 from tests.support.servers import Response
@@ -64,7 +65,6 @@ def test_the_reply_is_found(provider, answer, text):
         (calls({"function": {"name": "get_job", "arguments": {"id": 7}}}), {"id": 7}),
         (calls({"id": None, "type": None, "function": {"name": "get_job", "arguments": None}}), {}),
         (calls({"id": 0, "function": {"name": "get_job"}}), {}),
-        (calls({"function": {"name": "get_job", "arguments": json.dumps('{"id": 7}')}}), {"id": 7}),
         (completion({"function_call": {"name": "get_job", "arguments": '{"id": 7}'}}, "function_call"), {"id": 7}),
     ],
 )
@@ -135,3 +135,10 @@ def test_openrouter_s_charge_is_the_cost_unless_it_is_only_a_fee(provider, own_k
     served = provider().answers(used(5, 2, cost=0.25, is_byok=own_key))
     served.chat().say("Go")
     assert served.meter.usage.cost_usd == cost
+
+
+def test_arguments_that_are_encoded_twice_are_not_an_object(provider):
+    answer = calls({"function": {"name": "get_job", "arguments": json.dumps('{"id": 7}')}})
+    (request,) = provider().answers(answer).chat().say("Go").requests
+    with pytest.raises(Rejection, match="JSON object"):
+        parse_arguments(request.args)

@@ -36,6 +36,7 @@ def test_the_limits_page_agrees_with_the_code(site):
     from chat_agent.portal import entering, visitors
     from chat_agent.store import conversations
     from evals.forms import seed_grids
+    from evals.importing import limits as importing
     from evals.judge import prompt
     from evals.locking import proposals
     from evals.spec import models as sets
@@ -58,6 +59,13 @@ def test_the_limits_page_agrees_with_the_code(site):
         "a regular expression": [limits.PATTERN_CHARACTERS],
         "the name of an app": [bound(model, "name") for model in (models.AppFile, sets.SetSpec, sets.Case)],
         "a secret": [import_module("blueprint.manage.secrets")._LONGEST_VALUE],
+        "an imported file": [importing.FILE_BYTES],
+        "a workbook": [importing.UNPACKED_BYTES, importing.WORKBOOK_PARTS, importing.WORKBOOK_ELEMENTS],
+        "rows, columns": [importing.ROWS, importing.COLUMNS, importing.CELLS],
+        "lines, counting": [importing.LINES],
+        "one cell": [importing.CELL_CHARACTERS],
+        "filled rows": [importing.HEADER_ROW],
+        "JSON nesting": [importing.JSON_DEPTH, importing.BROKEN_JSON_LINES],
         "a tool call": [running.TOOL_SECONDS],
         "hooks setting": [running.HOOK_DEPTH],
         "one query's result": [running.QUERY_ROWS, running.QUERY_BYTES],
