@@ -115,6 +115,8 @@ class RunResult(BaseModel):
     original_status: RunStatus | None = None
     unconfirmed: bool = False
     error: str | None = None
+    notes: list[str] = []
+    """What was skipped or stood in for while the migrations ran."""
     model: str | None = None
     judge: str | None = None
     set_digest: str | None = None
