@@ -73,6 +73,7 @@ class StoredRun(models.Model):
     unconfirmed = models.BooleanField(default=False)
     status = models.CharField(max_length=10, default="queued")
     error = models.TextField(blank=True)
+    notes_json = models.JSONField(default=list, help_text="What its migrations skipped.")
     cancel_requested = models.BooleanField(default=False)
     counts_json = models.JSONField(default=dict, help_text="Set when the run ends.")
     rate_json = models.JSONField(default=dict, help_text="Set when the run ends.")

@@ -56,8 +56,9 @@ def _run(job: TrialJob) -> str | None:
 
 def _play(job: TrialJob, plan: Plan) -> str | None:
     if job.run.rescored_from is None:
-        return run_trial(plan, job.number, partial(runs.record, job))
+        return run_trial(plan, job.number, partial(runs.record, job), partial(runs.record_notes, job))
     stored = run_result(job.run.rescored_from)
+    runs.record_notes(job, stored.notes)
     with suppress(Cancelled):
         for position, trial in rescore_trial(stored, job.number, plan.blueprint.app, plan.eval_set, plan.bench.judge):
             runs.record(job, position, trial)

@@ -8,6 +8,7 @@ from blueprint.editors.hooks import EVENTS
 from blueprint.editors.schema import schema_of
 from blueprint.pages import AppRequest, app_page
 from blueprint.runtime.catalog import Column, Relation
+from blueprint.runtime.ledger import pending
 from blueprint.spec.folder import MIGRATIONS
 
 
@@ -15,6 +16,8 @@ from blueprint.spec.folder import MIGRATIONS
 def index(request: AppRequest) -> HttpResponse:
     blueprint, applied = request.app.latest.blueprint, request.app.applied_migrations()
     schema = schema_of(request.app)
+    due = {step.file for step in pending(applied, blueprint.migrations) if step.runs != "once"}
+    applied = {file: entry for file, entry in applied.items() if file not in due}
     stray = schema.stray_hooks(blueprint.app)
     context: Data = {
         "problem": schema.problem,

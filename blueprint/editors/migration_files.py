@@ -13,11 +13,17 @@ from blueprint.editors.saving import Editing
 from blueprint.editors.schema import Schema, schema_of
 from blueprint.models import Version
 from blueprint.pages import AppRequest, app_page
-from blueprint.runtime.ledger import rewritten_history
-from blueprint.spec.folder import MIGRATIONS, Files, check_files, migrations_in, natural_order
-from blueprint.spec.models import AppFile
+from blueprint.runtime.ledger import Applied, rewritten_history
+from blueprint.spec.folder import MIGRATIONS, Files, check_files
+from blueprint.spec.migrations.drizzle import with_journal_entry
+from blueprint.spec.migrations.flyway import runs_again
+from blueprint.spec.migrations.names import down_files
+from blueprint.spec.migrations.reading import migrations_in
+from blueprint.spec.migrations.sections import shaped_like, split_directions
+from blueprint.spec.models import AppFile, Migration
 from blueprint.spec.problems import InvalidFiles
 from blueprint.spec.sql_lexer import split_statements
+from blueprint.spec.text import unix_newlines
 
 _LONGEST_NAME = 200
 _APPLIED = "This migration is applied to the live database, so it cannot change. Make the change in a new migration."
@@ -48,8 +54,8 @@ def delete(request: AppRequest, name: str) -> HttpResponse:
                 messages.error(request, f"Someone else has already renamed or deleted the migration `{name}`.")
                 return redirect(request.app.url("data:index"))
         _existing(request, file)
-        files = _without(editing.latest.files, file)
-        reason = _APPLIED if file in request.app.applied_migrations() else _what_needs(editing, files)
+        files = _deleting(editing.latest.files, file)
+        reason = _APPLIED if file in _fixed(request) else _what_needs(editing, files)
         may_go = editing.wants_to_save and not reason and not editing.meets_newer_save(partial(_only, file), conflict)
         if may_go and editing.land(files, f"Deleted the migration {name}"):
             return redirect(request.app.url("data:index"))
@@ -65,21 +71,22 @@ def _save(editing: Editing, file: str | None) -> bool:
     is_same_text = old is not None and sql == stored[old]
     if is_same_text and new == old:
         return editing.land(editing.latest.files, "")
-    applied = editing.request.app.applied_migrations()
+    applied = _fixed(editing.request)
     if old in applied and applied[old].is_whole:
         form["sql"].reject(_APPLIED)
         return False
     files = _without(editing.latest.files, old)
-    if new != old and (mistake := _name_mistake(new, files, list(applied))):
+    if new != old and (mistake := _name_mistake(new, files)):
         form["name"].reject(mistake)
-    if not is_same_text and not any(split_statements(sql)):
+    if not is_same_text and not any(split_statements(split_directions(unix_newlines(sql))[0])):
         form["sql"].reject("Write at least one SQL statement.")
+    if old is None and stored:
+        sql = shaped_like(list(stored.values())[-1], sql)
     files[new] = editing.latest.files[old] if is_same_text else sql
-    for problem in rewritten_history(applied, migrations_in(files)):
-        form["sql" if new == old else "name"].reject(problem.message)
-    if editing.draft.errors:
+    files = with_journal_entry(files, old, new)
+    if editing.draft.errors or (migrations := _readable(editing, files, new, is_renamed=new != old)) is None:
         return False
-    schema = schema_of(editing.request.app, migrations_in(files))
+    schema = schema_of(editing.request.app, migrations)
     if schema.failure and schema.failed_file in (new, None):
         form["sql"].reject(schema.failure)
         return False
@@ -93,13 +100,42 @@ def _save(editing: Editing, file: str | None) -> bool:
     return editing.land(files, f"{verb} the migration {names}", [f"Still to fix: {others}"] if others else [])
 
 
+def _readable(editing: Editing, files: Files, file: str, *, is_renamed: bool) -> tuple[Migration, ...] | None:
+    """The folder's migrations, unless this file spoils it or would not run."""
+    form, applied = editing.draft.form, editing.request.app.applied_migrations()
+    try:
+        migrations = migrations_in(files)
+    except InvalidFiles as invalid:
+        for problem in invalid.problems:
+            where = f"Line {problem.line}: " if problem.line else ""
+            form["sql" if problem.line else "name"].reject(f"{where}{problem.message}")
+        return None
+    order = [step.file for step in migrations]
+    fixed = _fixed(editing.request)
+    if file not in order:
+        form["name"].reject("A file with this name would not run. Name it like the other migrations.")
+    elif orphans := _orphans(editing.latest.files, files):
+        form["name"].reject(f"`{min(orphans)}` undoes this migration, and would start to run if the names differed.")
+    elif is_renamed and not runs_again(file) and (later := [f for f in order[order.index(file) :] if f in fixed]):
+        advice = "which the live database has already had. Give it a higher number."
+        form["name"].reject(f"It would come before `{later[0]}`, {advice}")
+    for problem in () if editing.draft.errors else rewritten_history(applied, migrations):
+        form["name" if is_renamed else "sql"].reject(problem.message)
+    return None if editing.draft.errors else migrations
+
+
+def _fixed(request: AppRequest) -> dict[str, Applied]:
+    """What live data has had, except for files that are applied again when they change."""
+    return {file: entry for file, entry in request.app.applied_migrations().items() if not runs_again(file)}
+
+
 def _conflict(*, exists: bool) -> str:
     if exists:
         return "Someone else changed this migration after you opened it. Save again to replace their change with yours."
     return "Someone else renamed or deleted this migration after you opened it. Save again to add yours as a new one."
 
 
-def _name_mistake(file: str, others: Files, applied: list[str]) -> str | None:
+def _name_mistake(file: str, others: Files) -> str | None:
     try:
         check_files({file: ""})
     except InvalidFiles:
@@ -110,8 +146,6 @@ def _name_mistake(file: str, others: Files, applied: list[str]) -> str | None:
         shorter, longer = sorted((f"{file.casefold()}/", f"{other.casefold()}/"), key=len)
         if longer.startswith(shorter):
             return f"There is already a file `{other}`."
-    if later := [other for other in applied if natural_order(other) > natural_order(file)]:
-        return f"It would come before `{later[0]}`, which the live database has already had. Give it a higher number."
     return None
 
 
@@ -125,14 +159,17 @@ def _trouble(schema: Schema, app: AppFile) -> str | None:
 
 def _what_needs(editing: Editing, files: Files) -> str | None:
     """What would break without it. Where the migrations are broken already, deleting one may be the cure."""
-    before, after = schema_of(editing.request.app), schema_of(editing.request.app, migrations_in(files))
+    try:
+        before, after = schema_of(editing.request.app), schema_of(editing.request.app, migrations_in(files))
+    except InvalidFiles as invalid:
+        return f"The other files cannot be read without it. {invalid}"
     if before.failed_file or (not after.failure and after.stray_hooks(editing.app) == before.stray_hooks(editing.app)):
         return None
     return f"The rest of the app needs it. {_trouble(after, editing.app)}" if _trouble(after, editing.app) else None
 
 
 def _texts(version: Version) -> dict[str, str]:
-    return {step.file: step.sql for step in version.blueprint.migrations}
+    return {step.file: unix_newlines(version.files[step.file]) for step in version.blueprint.migrations}
 
 
 def _only(file: str, version: Version) -> Files:
@@ -143,6 +180,17 @@ def _without(files: Files, file: str | None) -> dict[str, str]:
     return {name: text for name, text in files.items() if name != file}
 
 
+def _deleting(files: Files, file: str) -> dict[str, str]:
+    """Its down file goes too if, left alone, it would be taken for a migration."""
+    left = _without(files, file)
+    orphans = _orphans(files, left)
+    return with_journal_entry({name: text for name, text in left.items() if name not in orphans}, file, None)
+
+
+def _orphans(before: Files, after: Files) -> set[str]:
+    return (down_files(before) & set(after)) - down_files(after)
+
+
 def _existing(request: AppRequest, file: str) -> str:
     if (text := _texts(request.app.latest).get(file)) is None:
         raise Http404
@@ -151,7 +199,7 @@ def _existing(request: AppRequest, file: str) -> str:
 
 def _page_context(editing: Editing, name: str | None) -> Data:
     app, file, stored = editing.request.app, f"{MIGRATIONS}/{name}", _texts(editing.latest)
-    applied = app.applied_migrations().get(file)
+    applied = _fixed(editing.request).get(file)
     return {
         "noun": "migration",
         "name": name,

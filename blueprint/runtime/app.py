@@ -16,11 +16,13 @@ from blueprint.runtime.changes import net_changes
 from blueprint.runtime.connection import AppConnection, Row
 from blueprint.runtime.databases import Database
 from blueprint.runtime.errors import CodeError, Fault, Rejection, SetupError
+from blueprint.runtime.migrator import Migrator
 from blueprint.runtime.outbound import OutboundCall
-from blueprint.runtime.scripts import apply_migrations, run_script
+from blueprint.runtime.scripts import run_script
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.seed_rows import SeedRows, insert_rows
 from blueprint.runtime.sequences import Position, read_positions, set_positions
+from blueprint.runtime.supabase import SEARCH_PATH, SignIn
 from blueprint.runtime.values import bounded_json_value, to_json_value
 from blueprint.runtime.vocabulary import Vocabulary, read_vocabulary, with_written_values
 from blueprint.runtime.watchdog import Watchdog
@@ -63,7 +65,10 @@ class RunningApp:
         self._web = web
         self._vocabulary: Vocabulary | None = None
         self._watchdog = Watchdog(cancelled)
-        self._connection = AppConnection(database, self.spec.timezone, self._watchdog)
+        search_path = SEARCH_PATH if blueprint.supabase else None
+        self._connection = AppConnection(database, self.spec.timezone, self._watchdog, search_path)
+        self._migrator = Migrator(self._connection, self._watchdog, blueprint)
+        self._sign_in = SignIn(self._connection) if blueprint.supabase else None
         self._capture = ChangeCapture(self._connection)
 
     def __enter__(self) -> Self:
@@ -82,7 +87,12 @@ class RunningApp:
         return pinned.astimezone(self.spec.zone) if pinned.tzinfo else pinned.replace(tzinfo=self.spec.zone)
 
     def migrate(self) -> None:
-        apply_migrations(self._connection, self._watchdog, self.blueprint.migrations)
+        self._migrator.apply_all()
+
+    @property
+    def migration_notes(self) -> list[str]:
+        """What was skipped or stood in for, as far as the migrations got."""
+        return self._migrator.notes
 
     def seed_rows(self, rows: SeedRows) -> None:
         with self._watchdog.limit(limits.SETUP_SECONDS), self._connection.transaction():
@@ -210,7 +220,7 @@ class RunningApp:
             raise Fault("A query is one statement.")
         call = self._new_call(caller.pinned_now, capture=None)
         with self.reading():
-            if ":me." in sql:
+            if ":me." in sql or (self._sign_in and caller.role in self.spec.roles):
                 self._identify(call, caller)
             rows: list[Row] = to_json_value(call.run_sql(sql, {}), keep_zeros=keep_zeros)
         return rows
@@ -240,6 +250,8 @@ class RunningApp:
     def _identify(self, call: Call, caller: Caller) -> None:
         """The profile is read for every call, because an earlier one may have made or changed its row."""
         call.me = {"email": caller.email, "role": caller.role} if caller.email else {"role": caller.role}
+        if self._sign_in:
+            self._sign_in.by_email(caller.email)
         profile = self.spec.roles[caller.role].profile
         if profile is None:
             return
@@ -252,6 +264,8 @@ class RunningApp:
         if len(rows) > 1:
             raise Fault(f"The profile of the role `{caller.role}` found {len(rows)} rows, not one.")
         call.me = {**rows[0], **call.me} if rows else call.me
+        if self._sign_in:
+            self._sign_in.by_profile(call.me)
 
     def _new_call(self, pinned_now: datetime | None, capture: ChangeCapture | None) -> Call:
         return Call(self.spec, self._connection, self._watchdog, self.secrets, self._web, self.now(pinned_now), capture)

@@ -24,10 +24,11 @@ _FORGET_SESSION = "reset all; reset role; close all; discard temp"
 class AppConnection:
     """Opens on first use, and again after the watchdog has ended it."""
 
-    def __init__(self, database: Database, timezone: str, watchdog: Watchdog) -> None:
+    def __init__(self, database: Database, timezone: str, watchdog: Watchdog, search_path: str | None = None) -> None:
         self.database = database
         self._timezone = timezone
         self._watchdog = watchdog
+        self._search_path = search_path
         self._opened: tuple[psycopg.Connection, Planner] | None = None
         self._backend = 0
 
@@ -122,6 +123,8 @@ class AppConnection:
     def _open(self) -> tuple[psycopg.Connection, Planner]:
         if self._opened is None:
             options = f"-c timezone={self._timezone} -c datestyle=ISO -c standard_conforming_strings=on -c jit=off"
+            if self._search_path:
+                options += f" -c search_path={self._search_path}"
             connection = connect(self.database.conninfo, options=options)
             self._opened, self._backend = (connection, Planner(connection)), connection.info.backend_pid
             register_loaders(connection)

@@ -9,7 +9,7 @@ import logging
 import re
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -31,6 +31,8 @@ class Keeper(Protocol):
     def terminate(self, database: "Database", backend: int) -> None: ...
 
     def server_answers(self) -> bool: ...
+
+    def ensure_roles(self, names: Sequence[str]) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,18 @@ def login_of(server_url: str, name: str, password: str) -> str:
 
 def create_owner(admin: psycopg.Connection, owner: str) -> None:
     _run(admin, "create role {owner} nologin; grant {owner} to current_user", owner=sql.Identifier(owner))
+
+
+def create_empty_roles(admin: psycopg.Connection, names: Sequence[str]) -> None:
+    """Roles for grants and policies to name. Every app shares them, so nobody is ever made a member of one."""
+    present = admin.execute("select rolname from pg_roles where rolname = any(%s)", [list(names)]).fetchall()
+    for name in sorted(set(names) - {name for (name,) in present}):
+        try:
+            _run(admin, "create role {name} nologin noinherit", name=sql.Identifier(name))
+        except DatabaseUnavailable as error:
+            # Another trial may have made it first.
+            if not isinstance(error.__cause__, psycopg.errors.DuplicateObject | psycopg.errors.UniqueViolation):
+                raise
 
 
 def create_database(
@@ -121,6 +135,9 @@ class Lease:
     def terminate(self, database: Database, backend: int) -> None:
         # Every backend: a throwaway database has no other user, and its code may have opened more.
         _terminate(self._connection(), database.name)
+
+    def ensure_roles(self, names: Sequence[str]) -> None:
+        create_empty_roles(self._connection(), names)
 
     def drop(self, database: Database) -> None:
         drop_quietly(self._connection(), [database.name])

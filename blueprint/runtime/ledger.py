@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from blueprint.spec.base import digest_of
+from blueprint.spec.migrations.flyway import is_baseline, runs_again
 from blueprint.spec.models import Migration
 from blueprint.spec.problems import Problem
 from blueprint.spec.sql_lexer import Statement, code_only, split_statements
@@ -28,12 +29,33 @@ def digest_of_statements(statements: Sequence[Statement]) -> str:
 
 
 def pending(applied: Mapping[str, Applied], migrations: Iterable[Migration]) -> list[Migration]:
-    return [step for step in migrations if step.file not in applied or not applied[step.file].is_whole]
+    history = _history(applied, migrations)
+    due = {step.file for step in history if _is_due(step, applied.get(step.file))}
+    return [step for step in history if step.file in due or (due and step.runs == "with_others")]
+
+
+def _is_due(step: Migration, entry: Applied | None) -> bool:
+    return entry is None or not entry.is_whole or (step.runs != "once" and not entry.allows(step))
+
+
+def _history(applied: Mapping[str, Applied], migrations: Iterable[Migration]) -> list[Migration]:
+    """As in Flyway, a baseline is only for a database that starts with it."""
+    has_begun = any(not runs_again(file) for file in applied)
+    history = []
+    for step in migrations:
+        is_passed_over = is_baseline(step.file) and has_begun and step.file not in applied
+        history += _history(applied, step.replaces) if is_passed_over else [step]
+    return history
 
 
 def rewritten_history(applied: Mapping[str, Applied], migrations: Sequence[Migration]) -> Iterator[Problem]:
+    history = _history(applied, migrations)
+    repeating = {step.file for step in history if step.runs != "once"}
+    migrations = [step for step in history if step.runs == "once"]
     by_file = {migration.file: migration for migration in migrations}
     for file, entry in applied.items():
+        if file in repeating or (file not in by_file and runs_again(file)):
+            continue
         what = "This migration is" if entry.is_whole else f"The first {entry.statements} of its statements are"
         change = "removed or renamed" if file not in by_file else None if entry.allows(by_file[file]) else "edited"
         if change:

@@ -1,7 +1,17 @@
 """An app's live data: a database and role like a trial's, which are kept."""
 
+from collections.abc import Sequence
+
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.databases import Database, connect, create_database, create_owner, drop_quietly, login_of
+from blueprint.runtime.databases import (
+    Database,
+    connect,
+    create_database,
+    create_empty_roles,
+    create_owner,
+    drop_quietly,
+    login_of,
+)
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.ledger import Applied
 from blueprint.runtime.live_migrations import apply_new_migrations, read_ledger
@@ -32,6 +42,10 @@ class LiveServer:
         with connect(self._url) as admin:
             admin.execute(ending, [database.name, backend])
 
+    def ensure_roles(self, names: Sequence[str]) -> None:
+        with connect(self._url) as admin:
+            create_empty_roles(admin, names)
+
     def server_answers(self) -> bool:
         try:
             connect(self._url).close()
@@ -43,7 +57,7 @@ class LiveServer:
 class LiveApp(RunningApp):
     def migrate(self) -> None:
         """Only the migrations that the database has not had."""
-        apply_new_migrations(self._connection, self._watchdog, self.blueprint.migrations)
+        apply_new_migrations(self._migrator)
 
     def start(self) -> None:
         super().start()

@@ -6,17 +6,12 @@ statement that Postgres refuses there forces an early commit, and the ledger the
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from functools import partial
 
-import psycopg
-from psycopg import pq
-
-from blueprint.runtime import limits
 from blueprint.runtime.connection import AppConnection
-from blueprint.runtime.errors import CodeError, Fault
+from blueprint.runtime.errors import Fault
 from blueprint.runtime.ledger import Applied, digest_of_statements, pending
-from blueprint.runtime.scripts import acting_as_owner, migration_failure, run_as_written
-from blueprint.runtime.watchdog import Watchdog
+from blueprint.runtime.migrator import Migrator
 from blueprint.spec.models import Migration
 from blueprint.spec.sql_lexer import Statement, split_statements
 
@@ -30,12 +25,6 @@ _RECORD = """
 insert into _greenroom.migrations values (%s, %s, %s, %s) on conflict (file)
 do update set statements = excluded.statements, digest = excluded.digest, is_whole = excluded.is_whole
 """
-_NEEDS_A_COMMIT = (
-    psycopg.errors.ActiveSqlTransaction,
-    psycopg.errors.UnsafeNewEnumValueUsage,
-    psycopg.errors.ObjectInUse,  # ALTER TABLE while deferred constraints wait
-    psycopg.errors.InvalidTransactionTermination,  # a procedure that commits
-)
 _WRAPPERS = frozenset({"begin", "start", "commit", "end", "set"})
 
 
@@ -46,24 +35,23 @@ def read_ledger(connection: AppConnection) -> dict[str, Applied]:
     return {row[0]: Applied(*row) for row in rows}
 
 
-def apply_new_migrations(connection: AppConnection, watchdog: Watchdog, migrations: Sequence[Migration]) -> None:
+def apply_new_migrations(migrator: Migrator) -> None:
+    connection = migrator.connection
     applied = read_ledger(connection)
     try:
         connection.command("begin")
-        for migration in pending(applied, migrations):
-            try:
-                with watchdog.limit(limits.SETUP_SECONDS):
-                    _apply(
-                        connection, migration, applied[migration.file].statements if migration.file in applied else 0
-                    )
-            except CodeError as error:
-                raise migration_failure(migration, error) from error
+        migrator.provide_platform()
+        for migration in pending(applied, migrator.blueprint.migrations):
+            entry = applied.get(migration.file)
+            with migrator.applying(migration):
+                _apply(migrator, migration, entry.statements if entry and migration.runs == "once" else 0)
         connection.command("commit")
     finally:
         connection.close()
 
 
-def _apply(connection: AppConnection, migration: Migration, already: int) -> None:
+def _apply(migrator: Migrator, migration: Migration, already: int) -> None:
+    connection = migrator.connection
     statements = list(split_statements(migration.sql))
 
     def record(count: int, *, is_whole: bool = False) -> None:
@@ -72,21 +60,18 @@ def _apply(connection: AppConnection, migration: Migration, already: int) -> Non
                 values = [migration.file, count, digest_of_statements(statements[:count]), is_whole]
                 connection.raw.execute(_RECORD, values)
 
+    def record_progress(index: int, has_run: bool) -> None:
+        record(index + has_run)
+
     for index, statement in enumerate(map(_for_a_transaction, statements)):
         if statement.controls_transaction:
             if statement.words[0] not in _WRAPPERS:
                 raise Fault(f"{statement.words[0].upper()} cannot be used in a migration.", statement.line)
-        elif statement.words[:1] == ("vacuum",) or (index < already and statement.words[:1] != ("set",)):
-            continue
-        elif not _ran_inside(connection, statement):
-            record(index)
-            connection.command("commit")
-            run_as_written(connection, statement)
-            record(index + 1)
-            connection.command("begin")
+        elif statement.words[:1] != ("vacuum",) and (index >= already or _is_a_setting(statement)):
+            migrator.run_in_transaction(statement, partial(record_progress, index))
     # Deferred constraints are checked here, where a failure can still be put down to this file.
     connection.command("savepoint greenroom; set constraints all immediate; rollback to greenroom; release greenroom")
-    connection.command(f"reset all; {acting_as_owner(connection)}; discard temp")
+    migrator.end_file()
     record(len(statements), is_whole=True)
 
 
@@ -97,16 +82,5 @@ def _for_a_transaction(statement: Statement) -> Statement:
     return statement
 
 
-def _ran_inside(connection: AppConnection, statement: Statement) -> bool:
-    connection.command("savepoint greenroom")
-    try:
-        run_as_written(connection, statement)
-    except CodeError as error:
-        is_waiting = isinstance(error.__cause__, _NEEDS_A_COMMIT)
-        if not is_waiting or connection.raw.info.transaction_status != pq.TransactionStatus.INERROR:
-            error.line = error.line or statement.line
-            raise
-        connection.command("rollback to greenroom")
-        return False
-    connection.command("release greenroom")
-    return True
+def _is_a_setting(statement: Statement) -> bool:
+    return statement.words[:1] == ("set",) or statement.words[:3] == ("select", "pg_catalog", "set_config")

@@ -1,40 +1,13 @@
-"""Runs whole SQL files, a statement at a time: migrations, and the SQL part of a seed."""
+"""Runs whole SQL scripts a statement at a time, as a seed has them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from psycopg import pq, sql
+from psycopg import pq
 
-from blueprint.runtime import limits
 from blueprint.runtime.connection import AppConnection
-from blueprint.runtime.errors import CodeError, Fault, SetupError
-from blueprint.runtime.watchdog import Watchdog
-from blueprint.spec.models import Migration
-from blueprint.spec.problems import Problem
+from blueprint.runtime.errors import CodeError, Fault
 from blueprint.spec.sql_lexer import Statement, split_statements
-
-
-def apply_migrations(connection: AppConnection, watchdog: Watchdog, migrations: Iterable[Migration]) -> None:
-    for migration in migrations:
-        try:
-            with watchdog.limit(limits.SETUP_SECONDS):
-                run_script(connection, migration.sql, {})
-                if connection.raw.info.transaction_status != pq.TransactionStatus.IDLE:
-                    raise Fault("It has a BEGIN with no COMMIT.")
-                connection.command("discard all")
-                connection.command(acting_as_owner(connection))
-        except CodeError as error:
-            raise migration_failure(migration, error) from error
-    # The next connection learns the types that the migrations made.
-    connection.close()
-
-
-def acting_as_owner(connection: AppConnection) -> str:
-    return sql.SQL("set role {}").format(sql.Identifier(connection.database.owner)).as_string()
-
-
-def migration_failure(migration: Migration, error: CodeError) -> SetupError:
-    return SetupError(str(Problem(migration.file, error.line, f"The migration failed: {error.message}")))
 
 
 def run_script(connection: AppConnection, script: str, values: Mapping[str, Any]) -> None:

@@ -4,20 +4,23 @@ import os
 import re
 import stat
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from blueprint.spec import limits
 from blueprint.spec.app_reading import APP_FILE as APP_FILE
 from blueprint.spec.app_reading import AppReading, read_app
+from blueprint.spec.migrations.names import MIGRATIONS as MIGRATIONS
+from blueprint.spec.migrations.names import is_script, is_sql, may_be_dump, packed_dump_advice
+from blueprint.spec.migrations.names import natural_order as natural_order
+from blueprint.spec.migrations.reading import read_migrations
 from blueprint.spec.misnamed import advice_on_app_file, is_near_miss, misnamed_sets
-from blueprint.spec.models import Blueprint, Migration
+from blueprint.spec.models import Blueprint
 from blueprint.spec.problems import InvalidFiles, Problem
-from blueprint.spec.text import clean_text, decode_file, unix_newlines
+from blueprint.spec.text import clean_text, decode_file
 
 Files = Mapping[str, str]
 """Text by its path inside the folder, with forward slashes."""
 
-MIGRATIONS = "migrations"
 EXAMPLE_FOLDER = Path(__file__).parents[1] / "example"
 _YAML_SUFFIXES = (".yaml", ".yml")
 _TOO_LARGE = f"A file may be at most {limits.FILE_BYTES:,} bytes."
@@ -61,9 +64,12 @@ def read_files(
         try:
             data = read(name)
             _check_totals(place, len(wanted), size := size + len(data))
-            files[name] = decode_file(data)
+            if name.startswith(f"{MIGRATIONS}/") and (advice := packed_dump_advice(name, data)):
+                problems.append(Problem(name, None, advice))
+            else:
+                files[name] = decode_file(data)
         except (OSError, ValueError) as error:
-            if name.lower().endswith((".sql", *_YAML_SUFFIXES)):
+            if is_sql(name) or is_script(name) or may_be_dump(name):
                 problems.append(Problem(name, None, getattr(error, "strerror", None) or str(error)))
     if problems:
         raise InvalidFiles(problems)
@@ -114,20 +120,13 @@ def parse_blueprint(files: Files) -> Blueprint:
 
 
 def blueprint_of(reading: AppReading, files: Files) -> Blueprint:
+    try:
+        migrations, notes = read_migrations(files)
+    except InvalidFiles as invalid:
+        raise InvalidFiles([*reading.problems, *invalid.problems]) from None
     if reading.problems or reading.salvaged is None:
         raise InvalidFiles(reading.problems)
-    app = reading.salvaged.spec
-    return Blueprint(app, migrations_in(files))
-
-
-def migrations_in(files: Files) -> tuple[Migration, ...]:
-    names = [name for name in files if name.startswith(f"{MIGRATIONS}/") and name.lower().endswith(".sql")]
-    return tuple(Migration(name, unix_newlines(files[name])) for name in sorted(names, key=natural_order))
-
-
-def natural_order(name: str) -> tuple[list[str | int], str]:
-    parts = re.split(r"([0-9]+)", str(PurePosixPath(name).with_suffix("")).casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+    return Blueprint(reading.salvaged.spec, migrations, notes)
 
 
 def _belongs(name: str, sections: tuple[str, ...]) -> bool:

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from blueprint.spec.base import ANY_SCALAR, Email, FormatVersion, Spec, Text, Value, digest_of
 from blueprint.spec.code import PythonBody
+from blueprint.spec.migrations.supabase import parts_expected
 from blueprint.spec.parameters import Parameter
 from blueprint.spec.templates import check_template
 
@@ -190,12 +191,24 @@ class AppFile(Spec):
 class Migration:
     file: str
     sql: str
+    """The part of the file that runs, on the lines where it was written."""
+    runs: Literal["once", "when_changed", "with_others"] = "once"
+    """On live data. The last two are Flyway's repeatable files and its callbacks."""
+    replaces: tuple["Migration", ...] = ()
+    """For a Flyway baseline: what a database that began without it has instead."""
 
 
 @dataclass(frozen=True)
 class Blueprint:
     app: AppFile
     migrations: tuple[Migration, ...]
+    notes: tuple[str, ...] = ()
+    """On the files in `migrations/` that do not run."""
+
+    @cached_property
+    def supabase(self) -> tuple[str, ...]:
+        """The parts of Supabase's platform that the migrations expect, if any."""
+        return parts_expected(step.sql for step in self.migrations)
 
     @cached_property
     def digest(self) -> str:

@@ -31,6 +31,20 @@ class Placeholder:
 
 
 @dataclass(frozen=True)
+class Token:
+    kind: str
+    text: str
+    start: int
+    end: int
+
+    @property
+    def body(self) -> str:
+        """What is between a dollar-quoted token's quotes."""
+        quote = self.text[: self.text.index("$", 1) + 1]
+        return self.text[len(quote) :].removesuffix(quote)
+
+
+@dataclass(frozen=True)
 class Statement:
     text: str
     line: int
@@ -69,6 +83,11 @@ def placeholder_names(sql: str) -> list[str]:
 def code_only(sql: str) -> str:
     """The SQL with its comments blanked out."""
     return " ".join(sql[start:end] for _, start, end in _tokens(sql, 0))
+
+
+def tokens_of(sql: str) -> Iterator[Token]:
+    """Everything but spaces and comments."""
+    return (Token(kind, sql[start:end], start, end) for kind, start, end in _tokens(sql, 0))
 
 
 class _Scan:

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from blueprint.site.console import say, warn
+from blueprint.spec.migrations.reading import foreseen_notes
 from blueprint.spec.text import plural
 from evals.commands.options import Folder
 from evals.spec.folder import AppFolder, load_folder
@@ -24,6 +25,10 @@ def check(
     spec, cases = app.blueprint.app, sum(len(eval_set.spec.cases) for eval_set in app.sets.values())
     sizes = {"migration": app.blueprint.migrations, "role": spec.roles, "tool": spec.tools, "eval set": app.sets}
     parts = [plural(len(items), noun) for noun, items in sizes.items()]
+    for position, step in enumerate(app.blueprint.migrations, 1):
+        say((f"{position:>4}  ", "dim"), step.file)
+    for note in foreseen_notes(app.blueprint):
+        say(("note: ", "yellow"), note)
     say(f"{spec.name} is valid: {', '.join(parts)} and {plural(cases, 'case')}.")
 
 
@@ -45,6 +50,7 @@ def _normalised(app: AppFolder) -> dict[str, object]:
         "blueprint_digest": app.blueprint.digest,
         "app": app.blueprint.app.model_dump(mode="json"),
         "migrations": [{"file": step.file, "sql": step.sql} for step in app.blueprint.migrations],
+        "notes": foreseen_notes(app.blueprint),
         "sets": [
             {
                 "slug": eval_set.slug,

@@ -52,6 +52,8 @@ def print_trial(name: str, trial: Trial, repeat: int) -> None:
 
 
 def print_summary(run: RunResult) -> None:
+    for note in run.notes:
+        say(("  note    ", "dim"), note)
     if run.error:
         say(("  error   ", STYLES["error"]), run.error)
     if run.repeat > 1:

@@ -16,6 +16,7 @@ def run_set(plan: Plan, on_result: OnResult) -> RunResult:
     started_at, repeat = datetime.now(UTC), plan.repeat
     cases = plan.eval_set.spec.cases
     finished: dict[tuple[int, int], Trial] = {}
+    notes: list[list[str]] = []
     reporting = threading.Lock()
 
     def keep(position: int, trial: Trial) -> None:
@@ -25,7 +26,7 @@ def run_set(plan: Plan, on_result: OnResult) -> RunResult:
 
     numbers = range(1, repeat + 1)
     with ThreadPoolExecutor(TRIALS_AT_ONCE) as pool:
-        errors = list(pool.map(lambda number: run_trial(plan, number, keep), numbers))
+        errors = list(pool.map(lambda number: run_trial(plan, number, keep, notes.append), numbers))
 
     results = [
         case_result(case, [finished.get((position, n)) or Trial(number=n, status="skipped") for n in numbers], repeat)
@@ -36,6 +37,7 @@ def run_set(plan: Plan, on_result: OnResult) -> RunResult:
         name=plan.eval_set.name,
         status="running",
         error=next(filter(None, errors), None),
+        notes=max(notes, key=len, default=[]),
         model=plan.bench.models.agent.label,
         judge=plan.bench.models.judge.label if plan.eval_set.needs_judge else None,
         set_digest=plan.eval_set.digest,

@@ -21,7 +21,11 @@ OnResult = Callable[[int, Trial], None]
 """Takes a case's position in the set and its result."""
 
 
-def run_trial(plan: Plan, number: int, on_result: OnResult) -> str | None:
+OnNotes = Callable[[list[str]], None]
+"""Takes what the migrations skipped, whether or not they then failed."""
+
+
+def run_trial(plan: Plan, number: int, on_result: OnResult, on_notes: OnNotes) -> str | None:
     """Report each case as it ends. Gives the reason if the trial broke off; the rest are then unreported."""
     spec = plan.eval_set.spec
     scorer = Scorer(plan.blueprint.app, spec, number, plan.bench.judge)
@@ -31,7 +35,10 @@ def run_trial(plan: Plan, number: int, on_result: OnResult) -> str | None:
 
     try:
         with leased(plan.bench.server_url) as lease, open_app(plan, lease.create()) as app:
-            migrate_and_seed(app, plan.eval_set)
+            try:
+                migrate_and_seed(app, plan.eval_set)
+            finally:
+                on_notes(app.migration_notes)
             if spec.database == "per_case":
                 results = play_side_by_side(plan, app, play)
             else:

@@ -60,6 +60,7 @@ def run_result(run: StoredRun) -> RunResult:
         original_status=run.rescored_from.status if run.rescored_from else None,
         judge=run.judge or None,
         error=run.error or None,
+        notes=run.notes_json,
         model=run.model,
         set_digest=run.eval_set.digest,
         blueprint_digest=run.version.digest,

@@ -39,6 +39,14 @@ def record(job: TrialJob, position: int, trial: Trial) -> None:
 
 
 @transaction.atomic
+def record_notes(job: TrialJob, notes: list[str]) -> None:
+    """Every trial has the same ones, unless it was cut short."""
+    if notes and (run := _locked(job)) and len(notes) > len(run.notes_json):
+        run.notes_json = notes
+        run.save(update_fields=["notes_json"])
+
+
+@transaction.atomic
 def end_job(job: TrialJob, error: str | None) -> None:
     run = _locked(job)
     if run and run.jobs.filter(pk=job.pk).exclude(state="done").update(state="done"):

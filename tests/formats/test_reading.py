@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from blueprint.spec.folder import EXAMPLE_FOLDER, migrations_in, write_folder
+from blueprint.spec.folder import EXAMPLE_FOLDER, write_folder
+from blueprint.spec.migrations.reading import migrations_in
 from blueprint.spec.scalars import resolve
 from blueprint.spec.yaml_reader import read_yaml
 from blueprint.spec.yaml_writer import write_yaml

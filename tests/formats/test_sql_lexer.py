@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blueprint.spec.sql_lexer import placeholder_names, split_statements
+from blueprint.spec.sql_lexer import placeholder_names, split_statements, tokens_of
 
 STATEMENTS = [
     "select 'a;b', 'it''s; :no'",
@@ -46,3 +46,17 @@ def test_placeholders(sql, names):
 def test_copy_takes_its_data():
     copy, after = split_statements("copy t from stdin;\n1\tit's; fine\n\\.\nselect 1")
     assert (copy.copy_data, after.text, after.line) == ("1\tit's; fine\n", "select 1", 4)
+
+
+@given(st.text("'\"$;:/*-\\\n()eE a", max_size=40))
+def test_tokens_are_pieces_of_the_text_in_order(script):
+    position = 0
+    for token in tokens_of(script):
+        assert position <= token.start < token.end
+        assert script[token.start : token.end] == token.text
+        position = token.end
+
+
+@given(st.sampled_from(STATEMENTS), st.sampled_from(["$x$", "$function$"]))
+def test_a_dollar_quoted_body_comes_back_whole(body, quote):
+    assert [token.body for token in tokens_of(f"do {quote}{body}{quote};") if token.kind == "dollar"] == [body]

@@ -1,0 +1,143 @@
+"""Runs migrations' statements in the same way on a throwaway database and on a live one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import psycopg
+from psycopg import pq, sql
+
+from blueprint.runtime import limits, supabase
+from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.errors import CodeError, Fault, SetupError
+from blueprint.runtime.remedies import Remedies
+from blueprint.runtime.scripts import run_as_written
+from blueprint.runtime.watchdog import Watchdog
+from blueprint.spec.migrations.notes import Notes
+from blueprint.spec.migrations.statements import NOT_FORCED, adapt
+from blueprint.spec.migrations.supabase import notes_on
+from blueprint.spec.models import Blueprint, Migration
+from blueprint.spec.problems import Problem
+from blueprint.spec.sql_lexer import Statement, split_statements
+
+_NEEDS_A_COMMIT = (
+    psycopg.errors.ActiveSqlTransaction,
+    psycopg.errors.UnsafeNewEnumValueUsage,
+    psycopg.errors.ObjectInUse,  # ALTER TABLE while deferred constraints wait
+    psycopg.errors.InvalidTransactionTermination,  # a procedure that commits
+)
+_MOST_REMEDIES = 200
+_FORCED = "select oid::regclass::text from pg_class where relforcerowsecurity and pg_has_role(relowner, 'usage')"
+
+
+class Migrator:
+    def __init__(self, connection: AppConnection, watchdog: Watchdog, blueprint: Blueprint) -> None:
+        self.connection = connection
+        self.blueprint = blueprint
+        self._watchdog = watchdog
+        self._remedies = Remedies(is_supabase=bool(blueprint.supabase))
+        self._notes = Notes()
+        self._file = ""
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.blueprint.notes, *notes_on(self.blueprint.supabase), *self._notes.lines()]
+
+    def apply_all(self) -> None:
+        """On an empty database. As in the tools that write them, a file is one transaction unless it says otherwise."""
+        self.provide_platform()
+        for migration in self.blueprint.migrations:
+            with self.applying(migration):
+                statements = list(split_statements(migration.sql))
+                if any(statement.controls_transaction for statement in statements):
+                    for statement in statements:
+                        self.run(statement)
+                    if self._in_transaction:
+                        raise Fault("It has a BEGIN with no COMMIT.")
+                else:
+                    self.connection.command("begin")
+                    for statement in statements:
+                        self.run_in_transaction(statement)
+                    self.connection.command("commit")
+                self.connection.command("discard all")
+                self.end_file()
+        # The next connection learns the types that the migrations made.
+        self.connection.close()
+
+    def provide_platform(self) -> None:
+        with self._watchdog.limit(limits.SETUP_SECONDS):
+            supabase.provide(self.connection, self.blueprint.supabase)
+
+    @contextmanager
+    def applying(self, migration: Migration) -> Iterator[None]:
+        self._file = migration.file
+        self._remedies.is_cleaning = "-- PostgreSQL database dump" in migration.sql[:1000]
+        try:
+            with self._watchdog.limit(limits.SETUP_SECONDS):
+                yield
+        except CodeError as error:
+            problem = Problem(migration.file, error.line, f"The migration failed: {error.message}")
+            raise SetupError(str(problem)) from error
+
+    def end_file(self) -> None:
+        owner = sql.Identifier(self.connection.database.owner).as_string()
+        self.connection.command(f"reset all; set role {owner}; discard temp")
+        # Forced by code that could not be read in advance, policies would hide rows from tools and checks alike.
+        with self.connection.guarded():
+            forced = self.connection.raw.execute(_FORCED).fetchall()
+        for (table,) in forced:
+            self.connection.command(f"alter table {table} no force row level security")
+            self._notes.add(NOT_FORCED, self._file)
+
+    def run_in_transaction(self, statement: Statement, on_commit: Callable[[bool], None] = lambda done: None) -> None:
+        """Steps outside the open transaction if Postgres insists. `on_commit` is told before and after it does."""
+        try:
+            self.run(statement)
+        except CodeError as error:
+            if not isinstance(error.__cause__, _NEEDS_A_COMMIT) or not self._in_transaction:
+                raise
+            on_commit(False)
+            self.connection.command("commit")
+            self.run(statement)
+            on_commit(True)
+            self.connection.command("begin")
+
+    def run(self, written: Statement) -> None:
+        adapted = adapt(written)
+        if adapted.statement and written.words[:1] == ("create",):
+            self._remedies.is_cleaning = False
+        for _ in range(_MOST_REMEDIES):
+            if adapted.note:
+                self._notes.add(adapted.note, self._file, written.line)
+            if adapted.statement is None or (error := self._attempt(adapted.statement)) is None:
+                return
+            cause, roles = error.__cause__, set(self._remedies.roles_wanted)
+            if not isinstance(cause, psycopg.Error):
+                break
+            if (remedy := self._remedies.remedy(adapted.statement, cause)) is None:
+                error.message = " ".join(filter(None, [error.message, self._remedies.advice(written, cause)]))
+                break
+            if wanted := self._remedies.roles_wanted - roles:
+                self.connection.database.keeper.ensure_roles(sorted(wanted))
+            adapted = remedy
+        assert error is not None
+        error.line = error.line or written.line
+        raise error
+
+    def _attempt(self, statement: Statement) -> CodeError | None:
+        """A failure leaves an open transaction usable."""
+        is_protected = self._in_transaction and not statement.controls_transaction
+        if is_protected:
+            self.connection.command("savepoint greenroom")
+        try:
+            run_as_written(self.connection, statement)
+        except CodeError as error:
+            if is_protected and self.connection.raw.info.transaction_status == pq.TransactionStatus.INERROR:
+                self.connection.command("rollback to greenroom; release greenroom")
+            return error
+        if is_protected:
+            self.connection.command("release greenroom")
+        return None
+
+    @property
+    def _in_transaction(self) -> bool:
+        return self.connection.raw.info.transaction_status == pq.TransactionStatus.INTRANS

@@ -1,0 +1,171 @@
+"""What to do when Postgres refuses a migration's statement because this is not the server that it was written for.
+
+The statement is always tried first, so whatever this server can do is done.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from psycopg import Error, errors, sql
+
+from blueprint.spec.migrations.statements import Adapted, adapt, find, outline_of, replaced
+from blueprint.spec.migrations.supabase import ROLES
+from blueprint.spec.sql_lexer import Statement, split_statements, tokens_of
+
+ABSENT_ROLE = "greenroom_absent"
+"""Has no members and no rights. A policy names it in place of a role that this server lacks."""
+
+# They watch or serve a database, and give it no types that a table could need.
+_SERVICE_EXTENSIONS = re.compile(
+    "adminpack|amcheck|http|hypopg|index_advisor|pg_(buffercache|cron|graphql|net|prewarm|repack|stat_.+|tle)|pgaudit"
+    "|pgjwt|pgsodium|pgstattuple|pgtap|plpgsql|plpgsql_check|supabase_vault|wrappers"
+)
+_SERVER_SETTINGS = re.compile(
+    r"set (?:session |local )?(transaction_timeout|default_with_oids|default_toast_compression|log_\w+|pgaudit) "
+)
+_PROVIDED_SCHEMAS = ("auth", "extensions", "storage", "realtime", "cron", "net", "supabase_functions")
+_ON_SUPABASE = re.compile(
+    r' (?:on|in) schema | "?(?:auth|storage|realtime|extensions|vault|pgsodium|graphql\w*|cron|net|supabase_\w+)"? \. '
+)
+_MISSING = (
+    errors.UndefinedObject,
+    errors.UndefinedTable,
+    errors.UndefinedFunction,
+    errors.UndefinedColumn,
+    errors.InvalidSchemaName,
+)
+_UNAVAILABLE = (errors.FeatureNotSupported, errors.UndefinedFile, errors.InsufficientPrivilege)
+_MODDATETIME = """create or replace function {}moddatetime() returns trigger language plpgsql as $$ begin \
+return jsonb_populate_record(new, jsonb_build_object(tg_argv[0], now())); end $$"""
+_IN_A_BLOCK = re.compile(r'SQL statement "(.*)"\nPL/pgSQL function inline_code_block line (\d+) at (.*)', re.DOTALL)
+
+
+@dataclass
+class Remedies:
+    is_supabase: bool
+    is_cleaning: bool = False
+    """In the opening part of a `pg_dump --clean`, which drops what an empty database does not have."""
+    roles_wanted: set[str] = field(default_factory=set)
+    """To be made before the statement is tried again."""
+    extensions_skipped: list[str] = field(default_factory=list)
+
+    def remedy(self, statement: Statement, error: Error) -> Adapted | None:
+        outline, message = outline_of(statement), error.diag.message_primary or ""
+        if outline.startswith("do "):
+            return self._in_block(statement, error)
+        if self.is_cleaning and isinstance(error, _MISSING) and re.match(r"drop |alter .* drop ", outline):
+            return Adapted(None, "Skipped a dump's opening DROP statements, for things that do not exist yet.")
+        if missing := re.fullmatch(r'role "(.*)" does not exist', message):
+            return self._without_role(statement, outline, missing[1])
+        if named := re.match(r'(create|alter|drop) extension (?:if (?:not )?exists )?"?([\w-]+)', outline):
+            return self._without_extension(statement, error, named[1], named[2])
+        if re.match(r"grant |revoke |alter default privileges |comment on ", outline):
+            lacks_objects = self.extensions_skipped and not isinstance(error, errors.UndefinedColumn)
+            if isinstance(error, errors.InsufficientPrivilege) or "unrecognized privilege type" in message:
+                return Adapted(None, "Skipped grants and comments that the app's role cannot make on this server.")
+            if isinstance(error, _MISSING) and (lacks_objects or (self.is_supabase and _ON_SUPABASE.search(outline))):
+                return Adapted(None, "Skipped grants and comments on things that this server does not have.")
+        if (setting := _SERVER_SETTINGS.match(outline)) and not isinstance(error, errors.SyntaxError):
+            return Adapted(None, f"Skipped the setting `{setting[1]}`, which cannot be set on this server.")
+        if isinstance(error, errors.DuplicateSchema):
+            name = message.split('"')[1] if '"' in message else ""
+            is_provided = name == "public" or (self.is_supabase and name in _PROVIDED_SCHEMAS)
+            if is_provided and not re.search(" (create|grant) ", outline):
+                return Adapted(None, f"Skipped making the schema `{name}`, which is already there.")
+        if re.match(r"create (or replace )?(trusted )?(procedural )?language plpgsql$", outline):
+            return Adapted(None, "Skipped making the language `plpgsql`, which is already there.")
+        if re.fullmatch(r'tablespace ".*" does not exist|permission denied for tablespace .*', message):
+            return _without_tablespace(statement)
+        if "is a system trigger" in message and (found := find(statement, "(dis|en)able", "trigger", "all")):
+            note = "DISABLE TRIGGER ALL turns off only the app's own triggers: foreign keys are still checked."
+            return Adapted(replaced(statement, found[2:], "user"), note)
+        return None
+
+    def advice(self, statement: Statement, error: Error) -> str | None:
+        """For a failure that stands."""
+        if statement.words[:2] == ("create", "extension") and isinstance(error, _UNAVAILABLE):
+            return "An app can use only the extensions that its Postgres server has installed and marks as trusted."
+        if "session_replication_role" in (error.diag.message_primary or ""):
+            return "Use ALTER TABLE … DISABLE TRIGGER USER instead, and add rows before those that refer to them."
+        if isinstance(error, _MISSING) and self.extensions_skipped:
+            names = ", ".join(f"`{name}`" for name in self.extensions_skipped)
+            return f"It may need an extension that this server does not offer: {names}."
+        return None
+
+    def _without_role(self, statement: Statement, outline: str, role: str) -> Adapted | None:
+        if role in ROLES and role not in self.roles_wanted:
+            self.roles_wanted.add(role)
+            return Adapted(statement)
+        if re.match(r"grant |revoke |alter default privileges ", outline):
+            return Adapted(None, f"Skipped grants that name the role `{role}`, which does not exist here.")
+        name = re.escape(role)
+        if re.match(r"(create|alter) policy ", outline) and (found := find(statement, "to|,", f'{name}|"{name}"')):
+            self.roles_wanted.add(ABSENT_ROLE)
+            note = f"The role `{role}` does not exist here, so its policies apply to nobody."
+            return Adapted(replaced(statement, found[1:], ABSENT_ROLE), note)
+        return None
+
+    def _without_extension(self, statement: Statement, error: Error, verb: str, name: str) -> Adapted | None:
+        if self.is_supabase and isinstance(error, errors.DuplicateObject) and name in ("uuid-ossp", "pgcrypto"):
+            return Adapted(None, f"Skipped making the extension `{name}`, which is already there.")
+        if verb == "create" and name == "moddatetime" and isinstance(error, _UNAVAILABLE):
+            schema = "".join(f"{token.text}." for token in find(statement, "schema", ".*")[1:])
+            function = Statement(_MODDATETIME.format(schema), statement.line, ("create",))
+            return Adapted(function, "The extension `moddatetime` is stood in for by a function that does the same.")
+        is_service = bool(_SERVICE_EXTENSIONS.fullmatch(name))
+        if verb == "create":
+            # Supabase's dumps list every extension that is switched on. One that is needed fails where it is used.
+            is_unavailable = isinstance(error, _UNAVAILABLE) and (is_service or self.is_supabase)
+            if not is_unavailable and not (is_service and isinstance(error, errors.InvalidSchemaName)):
+                return None
+            self.extensions_skipped += [name] * (name not in self.extensions_skipped)
+        elif not isinstance(error, errors.UndefinedObject | errors.InsufficientPrivilege) or (
+            not is_service and name not in self.extensions_skipped
+        ):
+            return None
+        return Adapted(None, f"Skipped the extension `{name}`, which this server does not offer.")
+
+    def _in_block(self, block: Statement, error: Error) -> Adapted | None:
+        """The rest of a DO block runs. Its one statement that would be skipped outside it is let fail, in this way."""
+        place = _IN_A_BLOCK.fullmatch(error.diag.context or "")
+        body = next((token for token in tokens_of(block.text) if token.kind == "dollar"), None)
+        inner = list(split_statements(place[1])) if place else []
+        if not place or not body or len(inner) != 1 or not inner[0].words or inner[0].words[0] == "do":
+            return None
+        adapted = adapt(inner[0])
+        outcome = adapted if adapted.note else self.remedy(inner[0], error)
+        if outcome is None or outcome.note is None:
+            return outcome and Adapted(block)
+        is_dynamic, tokens = place[3] == "EXECUTE", list(tokens_of(body.body))
+        for index, token in enumerate(tokens):
+            starts_it = token.text.lower() == "execute" if is_dynamic else body.body.startswith(place[1], token.start)
+            is_wrapped = body.body.endswith("/**/", 0, token.start)
+            if starts_it and not is_wrapped and body.body.count("\n", 0, token.start) + 1 == int(place[2]):
+                end = next((later.start for later in tokens[index:] if later.text == ";"), len(body.body))
+                if outcome.statement is None or (is_dynamic and inner[0].words[1:2] == ("policy",)):
+                    expected = sql.Literal(error.diag.message_primary).as_string()
+                    handler = f"exception when others then if sqlerrm <> {expected} then raise; end if; end"
+                    new = f"begin /**/{body.body[token.start : end]}; {handler}"
+                elif is_dynamic:
+                    return None
+                else:
+                    new = outcome.statement.text
+                return Adapted(_with_body(block, f"{body.body[: token.start]}{new}{body.body[end:]}"), outcome.note)
+        return None
+
+
+def _with_body(block: Statement, text: str) -> Statement:
+    body = next(token for token in tokens_of(block.text) if token.kind == "dollar")
+    written = f"{block.text[: body.start]}$greenroom${text}$greenroom${block.text[body.end :]}"
+    return Statement(written, block.line, block.words)
+
+
+def _without_tablespace(statement: Statement) -> Adapted | None:
+    name = r'(?!pg_default$)\w+|".*"'
+    if found := find(statement, "set", "tablespace", name):
+        return Adapted(replaced(statement, found[2:], "pg_default"), "Skipped tablespaces.")
+    if found := find(statement, "using", "index", "tablespace", name):
+        return Adapted(replaced(statement, found, ""), "Skipped tablespaces.")
+    if found := find(statement, r"\)", "tablespace", name):
+        return Adapted(replaced(statement, found[1:], ""), "Skipped tablespaces.")
+    return None

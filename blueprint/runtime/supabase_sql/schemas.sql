@@ -1,0 +1,2 @@
+create schema if not exists auth;
+create schema if not exists extensions;

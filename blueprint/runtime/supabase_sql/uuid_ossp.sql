@@ -1,0 +1,1 @@
+create extension if not exists "uuid-ossp" with schema extensions;

@@ -1,0 +1,34 @@
+import threading
+from contextlib import ExitStack
+from textwrap import dedent
+
+import pytest
+
+from blueprint.runtime.app import RunningApp
+from blueprint.runtime.databases import leased
+from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.web_settings import WebSettings
+from blueprint.spec.folder import parse_blueprint
+from blueprint.spec.yaml_writer import write_yaml
+
+
+def blueprint_of(files, **parts):
+    app = {"name": "Shop", "roles": {"client": {"user": {"email": "dana@example.com"}}}} | parts
+    inside = {f"migrations/{name}": dedent(text) for name, text in files.items()}
+    return parse_blueprint({"app.yaml": write_yaml(app)} | inside)
+
+
+@pytest.fixture
+def load(postgres):
+    """Start an app on these migrations: on a new database, or on that of the app `after`."""
+    with ExitStack() as stack:
+        lease = stack.enter_context(leased(postgres))
+
+        def start(files, kind=RunningApp, after=None, **parts):
+            settings = Secrets.from_environment({}), WebSettings.from_environment({}), threading.Event()
+            app = kind(blueprint_of(files, **parts), after.database if after else lease.create(), *settings)
+            stack.enter_context(app).migrate()
+            app.start()
+            return app
+
+        yield start
