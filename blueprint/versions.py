@@ -13,6 +13,9 @@ from blueprint.models import App, Version
 from blueprint.publishing import publish_if_first
 from blueprint.runtime.ledger import rewritten_history
 from blueprint.spec.folder import Files, check_files, is_blueprint_file, parse_blueprint
+from blueprint.spec.migrations.drizzle import with_journal_entry
+from blueprint.spec.migrations.flyway import runs_again
+from blueprint.spec.migrations.names import natural_order
 from blueprint.spec.problems import InvalidFiles
 from blueprint.spec.text import shorten
 
@@ -61,8 +64,13 @@ def restore_version(version: Version, author: User) -> Version:
 
 def restored_files(version: Version) -> dict[str, str]:
     """Migrations that the live database has had cannot be taken back, so they stay."""
-    latest = version.app.latest.files
-    return {**version.files, **{file: latest[file] for file in version.app.applied_migrations() if file in latest}}
+    latest, applied = version.app.latest.files, version.app.applied_migrations()
+    files = dict(version.files)
+    for file in sorted((file for file in applied if file in latest and not runs_again(file)), key=natural_order):
+        if file not in files:
+            files = with_journal_entry(files, None, file)
+        files[file] = latest[file]
+    return files
 
 
 def export_folder(app: App) -> dict[str, str]:
