@@ -4,6 +4,7 @@ The statement is always tried first, so whatever this server can do is done.
 """
 
 import re
+import zlib
 from dataclasses import dataclass, field
 
 from psycopg import Error, errors, sql
@@ -137,15 +138,17 @@ class Remedies:
         if outcome is None or outcome.note is None:
             return outcome and Adapted(block)
         is_dynamic, tokens = place[3] == "EXECUTE", list(tokens_of(body.body))
+        expected = sql.Literal(error.diag.message_primary).as_string()
+        # In a loop, one EXECUTE can fail with several messages. It is wrapped once for each.
+        mark = f"/*{zlib.crc32(expected.encode())}*/"
         for index, token in enumerate(tokens):
             starts_it = token.text.lower() == "execute" if is_dynamic else body.body.startswith(place[1], token.start)
-            is_wrapped = body.body.endswith("/**/", 0, token.start)
+            is_wrapped = body.body.endswith(mark, 0, token.start)
             if starts_it and not is_wrapped and body.body.count("\n", 0, token.start) + 1 == int(place[2]):
                 end = next((later.start for later in tokens[index:] if later.text == ";"), len(body.body))
                 if outcome.statement is None or (is_dynamic and inner[0].words[1:2] == ("policy",)):
-                    expected = sql.Literal(error.diag.message_primary).as_string()
                     handler = f"exception when others then if sqlerrm <> {expected} then raise; end if; end"
-                    new = f"begin /**/{body.body[token.start : end]}; {handler}"
+                    new = f"begin {mark}{body.body[token.start : end]}; {handler}"
                 elif is_dynamic:
                     return None
                 else:

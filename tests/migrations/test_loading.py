@@ -78,7 +78,7 @@ def test_roles_are_skipped_inside_blocks_too_and_the_rest_of_the_block_runs(load
             create table t (a text);
             if not exists (select from pg_roles where rolname = 'app_writer') then create role app_writer; end if;
             grant select on t to app_reader; grant insert on t to app_writer;
-            execute format('grant update on t to %I', 'app_reader');
+            for n in 1..2 loop execute format('grant update on t to %I', 'app_' || n); end loop;
             create policy p on t to app_reader using (true);
             insert into t values ('é');
             execute 'alter table t enable row level security, force row level security';
