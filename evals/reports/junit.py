@@ -33,6 +33,8 @@ def _suite(run: RunResult) -> ElementTree.Element:
     if run.started_at and run.finished_at:
         suite.set("timestamp", f"{run.started_at:%Y-%m-%dT%H:%M:%S}")
         suite.set("time", f"{(run.finished_at - run.started_at).total_seconds():.3f}")
+    if run.notes:
+        ElementTree.SubElement(suite, "system-out").text = "\n".join(run.notes)
     return suite
 
 

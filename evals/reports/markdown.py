@@ -42,7 +42,7 @@ def _row(run: RunResult) -> str:
 def _details(run: RunResult) -> Iterator[str]:
     # With a broken migration every case is skipped, and the run's one reason says it all.
     listed = [case for case in run.cases if case.status != "passed" and not (run.error and case.status == "skipped")]
-    if listed or run.error:
+    if listed or run.error or run.notes:
         yield from ("", f"### {_text(run.name or run.set)}", "")
     if run.error:
         yield f"- ⚠️ {_text(run.error)}"
@@ -50,6 +50,7 @@ def _details(run: RunResult) -> Iterator[str]:
         status = f"flaky, {words.rate_in_words(case.rate)}" if case.flaky else case.status
         mark = _MARKS.get(case.status or "", "")
         yield f"- {mark} {_text(case.name)} **{status}**: {_text(why_not_passed(run, case))}"
+    yield from (f"- Note: {_text(note)}" for note in run.notes)
 
 
 def _text(text: str) -> str:

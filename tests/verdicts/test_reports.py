@@ -73,3 +73,8 @@ def test_junit_gives_the_reason_the_check_and_what_the_agent_did():
     failure = ElementTree.fromstring(written("junit", AWKWARD)).find(".//failure")
     assert (failure.get("message"), failure.get("type")) == (AWKWARD, "query")
     assert "tool: get_job(id: 7) -> []" in failure.text
+
+
+@pytest.mark.parametrize("format", ["markdown", "junit"])
+def test_what_the_migrations_skipped_is_reported(format):
+    assert "1.sql:2: OWNER TO was skipped" in written(format, "x", "passed", notes=["1.sql:2: OWNER TO was skipped"])
