@@ -56,6 +56,7 @@ def up(
         from blueprint import first_start
         from blueprint.site.celery import EVALS_QUEUE, LIVE_QUEUE
 
+        first_start.warn_of_another_key()
         owner, example = first_start.prepare_owner()
         running = stack.enter_context(children())
         running.start("web server", web_command(port))
