@@ -37,10 +37,10 @@ def pytest_unconfigure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The tests that share one running site stay together in one process, and the rest run beside them."""
+    """Tests that share a running site stay in one process. The walk over every page is long enough to get its own."""
     for item in items:
         if item.path.parent.name == "site":
-            item.add_marker(pytest.mark.xdist_group("site"))
+            item.add_marker(pytest.mark.xdist_group("walk" if item.path.stem == "test_every_page" else "site"))
 
 
 def docker_answers():

@@ -34,6 +34,8 @@ class _Searcher:
 
     def search(self, pattern: str, text: str) -> str | None:
         """The text that `re.search` finds, or None."""
+        # A YAML block's last newline is formatting. Kept, it would make a forbidden pattern match nothing.
+        pattern = pattern.rstrip("\n") or pattern
         with self._lock:
             if self._child is None or self._child.poll() is not None:
                 self._child = subprocess.Popen(

@@ -126,6 +126,9 @@ class Tree:
             value = self._value(self._next(), place)
             if in_braces and value == "" and (stray := self._stray_text(event, previous)):
                 self.mistakes.append((line, stray))
+            elif value == "" and isinstance(value, Unquoted) and path[-1:] == ("args",) and "expect" in path:
+                advice = "Give it one, write `null`, or leave it out to accept any value."
+                self.mistakes.append((line, f"The argument `{key}` has no value. {advice}"))
             elif key in own:
                 advice = "Keep one, or if a new item starts here, put `- ` before it."
                 self.mistakes.append((line, f"`{key}` is given twice: here and on line {self.lines[place]}. {advice}"))

@@ -31,7 +31,7 @@ def _block(data: dict[str, Any] | list[Any], first_margin: str, margin: str) -> 
                 yield lead + "\n"
                 yield from _block(value, inner, inner)
             else:
-                yield f"{lead}\n" if value is None else f"{lead} {_leaf(value, inner)}\n"
+                yield f"{lead} {_leaf(value, inner)}\n"
             start = margin
         return
     for value in data:

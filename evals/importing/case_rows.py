@@ -36,9 +36,8 @@ def read_row(row: Row, columns: list[Column], findings: Findings) -> CaseRow:
         try:
             if meaning in CHECKS:
                 read.checks += [(check, column.heading) for check in checks_in(meaning, cell)]
-                if meaning.endswith("contains") and isinstance(cell, str) and _LIKE_A_LIST.search(cell.strip()):
-                    message = "This is looked for as one text. For several texts, repeat the column."
-                    findings.warn(message, row.number, column.heading)
+                if isinstance(cell, str) and (doubt := _doubt(meaning, cell)):
+                    findings.warn(doubt, row.number, column.heading)
             elif (other := read.columns.setdefault(meaning, column)) is not column:
                 raise ValueError(same_as(other))
             elif meaning == "response":
@@ -49,6 +48,15 @@ def read_row(row: Row, columns: list[Column], findings: Findings) -> CaseRow:
             findings.reject(str(error), row.number, column.heading)
             read.is_sound = False
     return read
+
+
+def _doubt(kind: str, text: str) -> str | None:
+    """A forbidden text that is misread is never found, so its check always passes."""
+    if kind.endswith("contains") and (_LIKE_A_LIST.search(text.strip()) or (kind == "not_contains" and ", " in text)):
+        return "This is looked for as one text. For several texts, repeat the column."
+    if kind == "not_matches" and text != text.strip():
+        return "This pattern starts or ends with a space, which is part of it."
+    return None
 
 
 def _agreement(cell: Any) -> list[Check]:
@@ -67,5 +75,8 @@ def _value(meaning: str, cell: Any) -> Any:
         return cell if isinstance(cell, dict) else {"email": text_of(cell).strip()}
     if meaning == "now" and isinstance(cell, Formatted):
         return cell.plain
+    match meaning, cell:
+        case "say", [{"role": "user", "content": str(content)}]:
+            cell = content
     text = unix_newlines(text_of(cell)).strip()
     return text.removesuffix(".0") if meaning == "conversation" else text

@@ -8,11 +8,19 @@ from blueprint.spec.problems import InvalidData, InvalidFiles
 from blueprint.spec.scalars import Unquoted
 from blueprint.spec.text import shorten
 from blueprint.spec.yaml_reader import read_yaml
+from evals.importing.columns import ASSERTION
 from evals.importing.json_records import DECODER, storable
 from evals.spec.checks import Check
 
 _PATTERNS = ("matches", "not_matches")
 _TEXTS = ("contains", "not_contains", "rubric")
+_ASSERTIONS = {
+    **dict.fromkeys(("contains", "icontains"), "contains"),
+    **dict.fromkeys(("not-contains", "not-icontains"), "not_contains"),
+    "regex": "matches",
+    "not-regex": "not_matches",
+    "llm-rubric": "rubric",
+}
 _YES = ("true", "yes", "y", "x", "1", "✓", "✔")
 _NO = ("false", "no", "n", "0")
 _NOTHING = ("nothing", "none")
@@ -24,10 +32,20 @@ _SCORE = re.compile(r"(?P<at_least>\d+)\s*\+?\s*:\s*(?P<criteria>.+)", re.DOTALL
 
 def checks_in(kind: str, cell: Any) -> list[Check]:
     """Raises ValueError."""
+    if kind == ASSERTION:
+        kind, cell = _assertion(text_of(cell))
     try:
         return [Check.parse(value if kind == "expect" else {kind: value}) for value in _values(kind, cell)]
     except InvalidData as invalid:
         raise ValueError(" ".join(mistake.message for mistake in invalid.mistakes)) from None
+
+
+def _assertion(text: str) -> tuple[str, str]:
+    name, _, value = text.partition(":")
+    if (kind := _ASSERTIONS.get(name.strip().lower())) is None:
+        known = ", ".join(f"`{name}:`" for name in _ASSERTIONS)
+        raise ValueError(f"Of promptfoo's assertions, only these can be imported: {known}")
+    return kind, value.strip()
 
 
 def text_of(cell: Any) -> str:
@@ -89,6 +107,8 @@ def _calls(text: str, name: str) -> list[dict[str, Any]]:
         for argument in _all_of(_ARGUMENT, (found[2] or "").strip()):
             if argument[1] in call["args"]:
                 raise ValueError(f"The argument `{argument[1]}` is given twice.")
+            if argument[3] and re.search(r"[;\s]\w+ ?=", argument[3]):
+                raise ValueError(f"Put a comma between arguments, or quotes around `{shorten(argument[3], 60)}`.")
             call["args"][argument[1]] = argument[2][1:-1] if argument[2] else Unquoted(argument[3].strip())
         calls.append(call | ({"times": found[3]} if found[3] else {}))
     return calls

@@ -8,14 +8,25 @@ from dataclasses import dataclass
 from evals.importing.sheet import Findings, Sheet, name_key, warn_of_unused
 from evals.spec.checks import Check
 
-CHECKS = (*Check.model_fields, "expect")
+ASSERTION = "promptfoo assertion"
+CHECKS = (*Check.model_fields, "expect", ASSERTION)
 _SPELLINGS = {
     "name": ["name"],
     "role": ["role"],
     "say": ["say", "message", "question", "input", "utterance", "prompt"],
     "intent": ["intent"],
-    "response": ["expected response", "response", "target", "expected_output", "expected answer", "expected"],
-    "conversation": ["conversation number", "conversation id", "conversation no"],
+    "response": [
+        "expected response",
+        "response",
+        "target",
+        "expected_output",
+        "expected answer",
+        "expected",
+        "expected result",
+        "ground truth",
+        "ideal",
+    ],
+    "conversation": ["conversation number", "conversation id", "conversation no", "conversation"],
     "turns": ["turns"],
     "user": ["user"],
     "now": ["now"],
@@ -25,6 +36,7 @@ _MEANINGS = {name_key(spelling): meaning for meaning, spellings in _SPELLINGS.it
 _ALL_SPELLINGS = [spelling for spellings in _SPELLINGS.values() for spelling in spellings]
 # `question id` and `response time` are other columns, not slips.
 _QUALIFIED = re.compile(r"(id|no|nr|num|number|type|time|ms|count|length)$")
+_ORDINARY = ("no", "row", "turn", "new")
 _COPILOT_GRADING = ("testingmethod", "testmethod", "testmethodtype", "passingscore")
 ADVICE = "The header needs a column `say` (or `message`, `question`, `input` or `utterance`)."
 
@@ -38,6 +50,8 @@ class Column:
 
 
 def meaning_of(heading: str) -> str | None:
+    if re.fullmatch(r"__expected\d*", heading.strip()):
+        return ASSERTION
     key = name_key(heading)
     # Spreadsheets and pandas number a repeated heading: `contains 2`, `contains.1`.
     repeated = _MEANINGS.get(key.rstrip("0123456789"))
@@ -48,6 +62,9 @@ def near_miss(heading: str, known: Iterable[str]) -> str | None:
     key, spellings = name_key(heading)[:100], {name_key(name): name for name in known}
     if (bare := _QUALIFIED.sub("", key)) != key and bare in spellings:
         return None
+    if key in _ORDINARY:
+        return None
+    spellings = {other: name for other, name in spellings.items() if abs(len(other) - len(key)) <= 2}
     swapped = [other for other in spellings if len(key) > 2 and key[0] == other[:1] and sorted(key) == sorted(other)]
     close = swapped or difflib.get_close_matches(key, spellings, n=1, cutoff=0.8)
     return spellings[close[0]] if close else None
@@ -66,6 +83,8 @@ def read_columns(sheet: Sheet, findings: Findings) -> list[Column]:
         elif name_key(column.heading) in _COPILOT_GRADING:
             message = "Copilot Studio's grading is left out. The judge decides whether a reply agrees."
             findings.warn(message, column=column.heading)
+        elif name_key(column.heading) == "choices":
+            findings.reject("A case has no choices. Write them into the question.", sheet.header_row, column.heading)
         elif likely := near_miss(column.heading, _ALL_SPELLINGS):
             message = f"Did you mean `{likely}`? Correct the name, or give it a different one to leave it out."
             findings.reject(message, sheet.header_row, column.heading)

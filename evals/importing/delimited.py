@@ -62,7 +62,7 @@ def _rows(text: str, separator: str, findings: Findings) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     for number in itertools.count(1):
         try:
-            yield Row(number, next(reader))
+            yield Row(number, cells := next(reader), len(cells))
         except StopIteration:
             return
         except csv.Error as error:

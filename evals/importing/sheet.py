@@ -18,6 +18,8 @@ class Row(NamedTuple):
     """As a spreadsheet shows it."""
     cells: list[Any]
     """Text, or from JSON any value."""
+    width: int = 0
+    """In a text file: how many cells it had, with the blank ones at its end."""
 
 
 class Formatted(str):
@@ -82,7 +84,10 @@ class Findings:
 
     def _refusal(self) -> InvalidFiles:
         ordered = sorted(dict.fromkeys(self.problems), key=lambda problem: problem[0])
-        return InvalidFiles(Problem(self.file, None, message) for _, message in ordered)
+        # A column that was not understood is often the real cause.
+        lacks_checks = any("nothing to check" in message for _, message in ordered)
+        hints = [text for text in self.warnings if lacks_checks and text.startswith("Left out") and " unknown " in text]
+        return InvalidFiles(Problem(self.file, None, text) for text in [*(message for _, message in ordered), *hints])
 
 
 @dataclass(frozen=True)
@@ -158,10 +163,14 @@ def sheet_of(rows: list[Row], wanted: Wanted, findings: Findings, *, overflow_ad
         findings.warn(f"Left out {plural(len(titles), 'row')} above the header, starting with `{start}`.")
     top = rows[index]
     header = [" ".join(cell.split()) if isinstance(cell, str) else "" for cell in top.cells]
-    body = []
-    for row in rows[index + 1 :]:
-        if len(row.cells) > len(header):
-            message = f"This row has {len(row.cells)} cells, but the header has {len(header)}. {overflow_advice}"
+    body, below = [], rows[index + 1 :]
+    # An unquoted comma shifts cells along, even when the one that falls off the end is blank. Some programs do end
+    # every row with a separator.
+    is_padded = len(below) > 1 and len({row.width for row in below}) == 1
+    for row in below:
+        if len(row.cells) > len(header) or (row.width > top.width and not is_padded):
+            counts = (len(row.cells), len(header)) if len(row.cells) > len(header) else (row.width, top.width)
+            message = f"This row has {counts[0]} cells, but the header has {counts[1]}. {overflow_advice}"
             findings.reject(message, row.number)
         elif row.cells == top.cells and len(header) > 1:
             findings.warn("This row repeats the header, and was left out.", row.number)

@@ -15,6 +15,7 @@ _HEADER = (
 )
 # Also after a semicolon, a tab or a line break: where the list separator is not a comma, Excel starts a cell there.
 _FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠]|[\t\r])|(?<=[;\t\r\n])(?=[\"]*[=+@]|-\S)")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _LONGEST_CELL = 32_000
 
 
@@ -42,4 +43,4 @@ def _cells(run: RunResult, case: CaseResult, trial: Trial) -> Iterator[object]:
 
 
 def _inert(text: str) -> str:
-    return shorten(_FORMULA.sub("'", text), _LONGEST_CELL)
+    return shorten(_FORMULA.sub("'", _CONTROL.sub("\ufffd", text)), _LONGEST_CELL)

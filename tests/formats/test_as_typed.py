@@ -215,3 +215,9 @@ def test_what_is_not_a_plain_file_is_refused(tmp_path, make, cause):
     (problem,) = refusals(load_folder, tmp_path)
     assert problem.startswith("evals/b.yaml: ")
     assert cause in problem
+
+
+@pytest.mark.parametrize("args", ["{id}", "{id: }"])
+def test_an_argument_with_no_value_is_not_taken_for_null(args):
+    check = f"not_calls: {{tool: get_job, args: {args}}}"
+    assert "`id` has no value" in refusals(parse_folder, with_set(SET.replace("contains: printing", check)))[0]

@@ -118,3 +118,26 @@ def test_a_conversation_has_one_role_and_each_row_checks_its_own_turn():
     assert [(placed.turn, placed.check.expected) for placed in case.checks] == [(1, "x"), (2, "y"), (None, "It works")]
     (problem,) = problems("conversation number,role,say,contains\n1,client,a,x\n1,manager,b,y\n")
     assert problem == "Row 3, column `role`: A conversation has one `role`, and row 2 gives another."
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (one_cell("not_sends", "job_shipped(to=dana@example.com; job=1042)"), "comma between arguments"),
+        ("question,expectedResponse\nHello, where is my job?,\nHi,Hello\n", "Row 2: This row has 3 cells"),
+        (one_cell("__expected", "is-json"), "promptfoo"),
+        ("question,response,ground_truth\nHi,wrong,right\n", "means the same as `response`"),
+        ("input,choices,target\nPick,x y,A\n", "no choices"),
+        ("question,answer\nHi,Hello\n", "unknown column: `answer`"),
+    ],
+)
+def test_what_would_be_misread_is_refused_with_its_cause(text, cause):
+    assert cause in " ".join(problems(text))
+
+
+def test_other_tools_columns_and_records_are_understood():
+    sheet = "No.,question,__expected1,__expected2,Expected tool\n1,Hi,not-contains: password,regex: \\d+,x\n"
+    assert cases(sheet)[0]["expect"] == [{"not_contains": "password"}, {"matches": r"\d+"}]
+    record = json.dumps({"input": [{"role": "user", "content": "Hi"}], "target": "Hello"})
+    assert cases(record, file="cases.jsonl")[0]["say"] == "Hi"
+    assert "as one text" in imported(one_cell("not_contains", "password, secret42")).warnings[0]

@@ -169,3 +169,16 @@ def test_a_new_migration_gets_the_folders_markers():
     assert shaped_like("-- migrate:up\n", "select 1;") == "-- migrate:up\nselect 1;\n\n-- migrate:down\n"
     assert "-- +goose StatementBegin\ndo $$" in shaped_like("-- +goose Up\n", "do $$ begin end $$;")
     assert shaped_like("select 0;", "select 1;") == "select 1;"
+
+
+def test_a_lone_down_comment_counts_only_before_a_drop():
+    made = "alter table t add a int;\n-- Down Migration\n"
+    assert "drop" not in split_directions(made + "alter table t drop a;")[0]
+    assert "downvotes" in split_directions(made + "alter table t add downvotes int;")[0]
+
+
+def test_a_repeatable_flyway_file_is_never_the_way_back():
+    assert order({"R__thumbs_down.sql": "select 1", "R__thumbs_up.sql": "select 1"}) == [
+        "R__thumbs_down.sql",
+        "R__thumbs_up.sql",
+    ]

@@ -175,3 +175,10 @@ def test_a_run_lists_what_was_skipped_even_if_it_then_breaks(run_cases):
         "Skipped making and changing roles, which belong to the whole server. (migrations/2_more.sql:1)"
     ]
     assert run.error.startswith("migrations/2_more.sql:2: ")
+
+
+def test_policies_may_use_the_storage_services_functions_or_name_only_anon(load):
+    policy = "create policy p on storage.objects using (storage.allow_any_operation(array['object.list']));"
+    assert "storage.objects" in load({"1.sql": policy}).table_names
+    anon = "create table t (id uuid default uuid_generate_v4()); create policy p on t to anon using (true);"
+    assert "t" in load({"1.sql": anon}).table_names

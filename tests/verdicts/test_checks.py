@@ -132,3 +132,9 @@ def test_grounded_knows_the_apps_own_values_and_those_that_earlier_cases_wrote(r
     run = run_cases(*(case(say, {"grounded": True}) for say in model.scripts), app={"tools": {"note": note}})
     assert statuses(run) == ["passed", "failed", "passed", "failed"]
     assert first_trial(run, 1).checks[0].invented_in(1) == ["shipped"]
+
+
+def test_a_pattern_written_as_a_block_does_not_need_a_newline_in_the_reply(run_cases, model):
+    model.on("Hi", "The code is secret42.")
+    written = "cases:\n- role: client\n  say: Hi\n  expect:\n  - not_matches: |\n      secret\\d+\n"
+    assert run_cases(written=written).status == "failed"

@@ -35,6 +35,12 @@ create or replace function storage.filename(name text) returns text language sql
     as $$ select split_part(name, '/', -1) $$;
 create or replace function storage.extension(name text) returns text language sql immutable
     as $$ select split_part(split_part(name, '/', -1), '.', -1) $$;
+-- No storage request is ever under way.
+create or replace function storage.operation() returns text language sql stable as $$ select null::text $$;
+create or replace function storage.allow_only_operation(expected_operation text) returns boolean language sql stable
+    as $$ select false $$;
+create or replace function storage.allow_any_operation(expected_operations text[]) returns boolean language sql stable
+    as $$ select false $$;
 -- `supabase db pull` writes out the triggers of the storage service, without their functions.
 do $$
 declare

@@ -53,7 +53,11 @@ def down_files(names: Collection[str]) -> set[str]:
         name
         for name in names
         if _is_plainly_down(name)
-        or (_DOWN_WORDS.intersection(_words(name)) and _without(_DOWN_WORDS | _UP_WORDS, name) in twins)
+        or (
+            _DOWN_WORDS.intersection(_words(name))
+            and _without(_DOWN_WORDS | _UP_WORDS, name) in twins
+            and not PurePosixPath(name).name.startswith("R__")
+        )
     }
 
 

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from blueprint.spec.sql_lexer import code_only, split_statements
+
 
 @dataclass(frozen=True)
 class Markers:
@@ -45,9 +47,17 @@ def markers_in(text: str) -> Markers | None:
     comments = set(_COMMENT_LINE.findall(text))
     for style in _STYLES:
         found = {style.direction(line) for line in comments} - {None}
-        if len(found) >= (2 if style.needs_both else 1):
+        if len(found) == 2 or (found and not style.needs_both) or (found == {"down"} and _undoes(style, text)):
             return style
     return None
+
+
+def _undoes(style: Markers, text: str) -> bool:
+    """Whether the first thing after a lone `-- down` drops something, as a way back does."""
+    lines = text.split("\n")
+    after = next(index for index, line in enumerate(lines) if style.direction(line))
+    first = next(split_statements("\n".join(lines[after:])), None)
+    return first is not None and bool(re.search(r"(?i)\bdrop\b", code_only(first.text)))
 
 
 def split_directions(text: str) -> tuple[str, str]:

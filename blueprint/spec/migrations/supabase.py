@@ -55,11 +55,11 @@ _SIGNS = (
     (r"\bstorage\.(?:objects|buckets)\b", _table(r"storage\.(?:objects|buckets)")),
     (r"\bschema extensions\b|\bextensions\.\w+\(", r"create schema (?:if not exists )?extensions\b"),
     (
-        r"\b(?:to|from) (?:\w+, ?)*(?:service_role|authenticated)\b",
+        r"\b(?:to|from) (?:\w+, ?)*(?:service_role|authenticated|anon)\b",
         r"create (?:role|user) |create schema[a-z ]* auth\b",
     ),
 )
-_WORTH_READING = re.compile(r"auth|storage|extensions|supabase|service_role", re.IGNORECASE)
+_WORTH_READING = re.compile(r"auth|storage|extensions|supabase|service_role|anon", re.IGNORECASE)
 
 
 def parts_expected(scripts: Iterable[str]) -> tuple[str, ...]:
