@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from blueprint.manage import archives, history, publish, secrets
+from blueprint.manage import archives, deleting, history, publish, secrets
 
 _versions = [
     path("", history.index, name="index"),
@@ -9,6 +9,7 @@ _versions = [
     path("publish/", publish.publish_page, name="publish"),
     path("download/", archives.download, name="download"),
     path("upload/", archives.upload, name="upload"),
+    path("delete-app/", deleting.delete, name="delete_app"),
 ]
 _secrets = [
     path("", secrets.index, name="index"),

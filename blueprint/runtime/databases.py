@@ -239,4 +239,4 @@ def drop_quietly(admin: psycopg.Connection, names: list[str]) -> None:
         except psycopg.errors.UndefinedObject:
             continue
         except psycopg.Error as error:
-            logger.warning("Could not drop %s; a later run will: %s", name, error)
+            logger.warning("Could not drop %s: %s", name, error)

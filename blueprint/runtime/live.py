@@ -21,20 +21,28 @@ _OUTBOX = """create table if not exists _greenroom.outbox (
 )"""
 
 
+def _owner_of(name: str) -> str:
+    return f"{name}_owner"
+
+
 class LiveServer:
     def __init__(self, server_url: str) -> None:
         self._url = server_url
 
     def database(self, name: str, password: str) -> Database:
-        return Database(name, f"{name}_owner", login_of(self._url, name, password), self)
+        return Database(name, _owner_of(name), login_of(self._url, name, password), self)
 
     def create(self, name: str, password: str) -> None:
         """Starts by dropping whatever an interrupted attempt left under this name."""
         database = self.database(name, password)
+        self.drop(name)
         with connect(self._url) as admin:
-            drop_quietly(admin, [database.name, database.owner])
             create_owner(admin, database.owner)
             create_database(admin, database, password, None, durable=True)
+
+    def drop(self, name: str) -> None:
+        with connect(self._url) as admin:
+            drop_quietly(admin, [name, _owner_of(name)])
 
     def terminate(self, database: Database, backend: int) -> None:
         # Only this one: the others are other people's conversations.

@@ -1,7 +1,8 @@
+import psycopg
 import pytest
 
 from tests.formats.test_archive import zipped
-from tests.support.apps import app_files
+from tests.support.apps import app_files, case
 from tests.support.builder import Builder
 
 
@@ -66,3 +67,15 @@ def test_versions_are_paged_and_a_long_difference_can_be_read_to_its_end(builder
     outsider = Builder(new_account())
     for name in ("versions:index", "versions:download", "versions:publish", "secrets:index"):
         assert outsider.get(builder.app.url(name)).status_code == 404
+
+
+def test_deleting_an_app_needs_its_address_and_leaves_no_database(api, postgres):
+    api.push(app_files(sets={"a": {"cases": [case("Hi", {"not_sends": "any"})]}}))
+    api.run("shop", "a")
+    api.preview("Hi")
+    name, browser, url = api.app.live_database.name, api.session(), api.page_url("versions/delete-app/")
+    assert "to delete the app" in browser.submit(url, slug="Shop!").text
+    assert "Deleted “Shop”" in browser.submit(url, slug="shop").text
+    with psycopg.connect(postgres) as server:
+        left = server.execute("select rolname from pg_roles union select datname from pg_database").fetchall()
+    assert (api.get("/apps")["count"], [each for (each,) in left if each.startswith(name)]) == (0, [])

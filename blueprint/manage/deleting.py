@@ -1,0 +1,38 @@
+"""Deleting an app, with its live data."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from blueprint.drafts import Draft
+from blueprint.models import App, LiveDatabase
+from blueprint.pages import AppRequest, app_page
+from blueprint.runtime.live import LiveServer
+
+
+@app_page
+def delete(request: AppRequest) -> HttpResponse:
+    app, draft = request.app, Draft.from_post(request.POST)
+    if request.method == "POST":
+        if draft.form.text("slug").strip() == app.slug:
+            _delete(app)
+            messages.success(request, f"Deleted “{app}”.")
+            return redirect(f"{reverse('home')}?all")
+        draft.reject("slug", f"Type `{app.slug}` to delete the app.")
+    return render(request, "blueprint/delete_app.html", {"form": draft.form})
+
+
+def _delete(app: App) -> None:
+    """The live database goes last, so that a failure never leaves an app that has lost its data."""
+    with transaction.atomic():
+        app.lock()
+        live = LiveDatabase.objects.filter(app=app)
+        names = list(live.values_list("name", flat=True))
+        live.delete()
+        App.objects.filter(pk=app.pk).update(published=None)
+        app.delete()
+    for name in names:
+        LiveServer(settings.DATABASE_URL).drop(name)
