@@ -17,7 +17,7 @@ from blueprint.spec.text import clean_text, plural
 from evals.forms.check_fields import KINDS
 from evals.importing import limits
 from evals.importing.cases import Choices, ImportedCases, read_cases
-from evals.importing.columns import Column
+from evals.importing.columns import ASSERTION, Column
 from evals.importing.sheet import SeveralSheets, column_letter
 from evals.models import StoredSet
 from evals.spec.models import Case, SetSpec
@@ -37,6 +37,7 @@ _READINGS = {
     "user": "Who is signed in",
     "now": "The pinned clock",
     "expect": "A list of checks",
+    ASSERTION: "A check, written as a promptfoo assertion",
 }
 
 

@@ -81,3 +81,11 @@ def test_more_seed_rows_than_a_grid_shows_are_kept_until_saved(api):
     assert not stored(api)["s"].seed.rows
     assert loaded.send().was_saved
     assert (stored(api)["s"].name, len(stored(api)["s"].seed.rows["clients"])) == ("Typed", 250)
+
+
+def test_the_preview_says_how_a_promptfoo_column_was_read(api):
+    api.push(app_files())
+    upload = {"file": ("tests.csv", "question,__expected\nHi,contains: hello\n")}
+    browser, url = api.session(), api.page_url("evals/import/")
+    preview = browser.post(url, browser.form_at(url) | {"action": "preview"}, files=upload)
+    assert (preview.status_code, "promptfoo assertion" in preview.text) == (200, True)
