@@ -1,6 +1,5 @@
 """Look-up, list, create and update tools for a table, typed from its columns."""
 
-import itertools
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from blueprint.runtime.catalog import Column, Relation
+from blueprint.spec.text import unused_name
 
 Data = dict[str, Any]
 
@@ -173,6 +173,4 @@ def _singular(noun: str) -> str:
 
 
 def _unused(name: str, taken: Collection[str]) -> str:
-    return next(
-        each for each in itertools.chain([name], (f"{name}_{n}" for n in itertools.count(2))) if each not in taken
-    )
+    return unused_name(name, taken, "_")

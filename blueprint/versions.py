@@ -1,6 +1,5 @@
 """Landing versions: from a folder, from an editor, or from an older version."""
 
-import itertools
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -17,7 +16,7 @@ from blueprint.spec.migrations.drizzle import with_journal_entry
 from blueprint.spec.migrations.flyway import runs_again
 from blueprint.spec.migrations.names import natural_order
 from blueprint.spec.problems import InvalidFiles
-from blueprint.spec.text import shorten
+from blueprint.spec.text import shorten, unused_name
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,7 @@ def push_folder(member: Membership, files: Files, *, note: str, slug: str | None
 def create_app(member: Membership, files: Files, *, note: str) -> Pushed:
     """Always a new app, though another may have its name."""
     base, taken = _slug(_app_name(files), 90), set(member.workspace.apps.values_list("slug", flat=True))
-    slugs = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
-    return push_folder(member, files, note=note, slug=next(slug for slug in slugs if slug not in taken))
+    return push_folder(member, files, note=note, slug=unused_name(base, taken, "-"))
 
 
 @transaction.atomic

@@ -2,7 +2,6 @@
 
 import json
 from typing import Any
-from urllib.parse import urlencode
 
 from django import template
 
@@ -22,12 +21,6 @@ _CHANGE_WORDS = {
     "drop": "table dropped",
 }
 _TABLE_ROWS = 25
-
-
-@register.simple_tag(takes_context=True)
-def page_query(context: dict[str, Any], key: str, number: int) -> str:
-    """The query of another page of a list, keeping any search or filter."""
-    return "?" + urlencode({**context["request"].GET.dict(), key: number})
 
 
 @register.inclusion_tag("ui/value.html")

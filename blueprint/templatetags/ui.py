@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
+from urllib.parse import urlencode
 
 from django import template
 from django.utils import timezone
@@ -27,6 +28,12 @@ _HIGHLIGHT_LIMIT = 100_000
 def app_url(context: dict[str, Any], name: str, *args: object) -> str:
     url: str = context["app"].url(name, *args)
     return url
+
+
+@register.simple_tag(takes_context=True)
+def page_query(context: dict[str, Any], key: str, number: int) -> str:
+    """The query of another page of a list, keeping any search or filter."""
+    return "?" + urlencode({**context["request"].GET.dict(), key: number})
 
 
 @register.simple_tag

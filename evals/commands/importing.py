@@ -2,14 +2,13 @@
 
 import re
 import shutil
-import threading
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated
 
 import typer
 
-from blueprint.site.console import complain, say, warn
+from blueprint.site.console import say, warn
 from blueprint.spec.folder import Files, parse_blueprint, read_folder
 from blueprint.spec.models import Blueprint
 from blueprint.spec.problems import InvalidFiles, Problem, UsageError
@@ -83,25 +82,13 @@ def _seed_rows(
     file: str, data: bytes, blueprint: Blueprint, target: SetFile, written: str, sheet: str | None, *, replace: bool
 ) -> _Outcome:
     """The table's columns are known only once the migrations have run, so this alone loads and starts a database."""
-    from blueprint.runtime.app import RunningApp
-    from blueprint.runtime.catalog import read_catalog
-    from blueprint.runtime.databases import leased
-    from blueprint.runtime.errors import CodeError, SetupError
-    from blueprint.runtime.secrets import Secrets
+    from blueprint.runtime.errors import CodeError
     from blueprint.runtime.seed_rows import BadRow
-    from blueprint.runtime.web_settings import WebSettings
-    from blueprint.services.postgres import postgres_url
+    from evals.commands.scratch import migrated
     from evals.importing.seed_rows import read_rows, seed_key, table_named
 
-    settings = Secrets.from_environment({}), WebSettings.from_environment({}), threading.Event()
-    with postgres_url() as url, leased(url) as lease, RunningApp(blueprint, lease.create(), *settings) as app:
-        try:
-            app.migrate()
-        except SetupError as error:
-            complain(str(error))
-            raise typer.Exit(3) from None
-        with app.reading() as connection:
-            table = table_named(written, read_catalog(connection).tables)
+    with migrated(blueprint) as (app, tables):
+        table = table_named(written, tables)
         imported, seed = read_rows(file, data, table, sheet), target.spec.seed.rows
         key = seed_key(table, seed)
         kept = () if replace else seed.get(key, ())

@@ -2,20 +2,11 @@
 
 import shutil
 import tempfile
-import threading
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from blueprint.runtime.app import RunningApp
-from blueprint.runtime.catalog import read_catalog
-from blueprint.runtime.databases import leased
-from blueprint.runtime.errors import SetupError
-from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.web_settings import WebSettings
-from blueprint.services.folders import ServiceError
-from blueprint.services.postgres import postgres_url
 from blueprint.site.console import say
 from blueprint.spec.folder import (
     APP_FILE,
@@ -31,6 +22,7 @@ from blueprint.spec.problems import UsageError
 from blueprint.spec.text import plural, suggest
 from blueprint.spec.yaml_writer import write_yaml
 from blueprint.table_tools import TableTools
+from evals.commands.scratch import migrated
 from evals.spec.folder import SECTION
 from evals.spec.schemas import schemas_named_in
 
@@ -112,20 +104,10 @@ def _with_migrations(source: Path, app_file: str) -> dict[str, str]:
 
 
 def _tools_for(blueprint: Blueprint, names: list[str]) -> dict[str, Any]:
-    with (
-        postgres_url() as url,
-        leased(url) as lease,
-        RunningApp(blueprint, lease.create(), Secrets({}, ""), WebSettings(), threading.Event()) as running,
-    ):
-        try:
-            running.migrate()
-        except SetupError as error:
-            raise ServiceError(str(error)) from error
-        with running.reading() as connection:
-            tables = read_catalog(connection).tables
     tools: dict[str, Any] = {}
-    for name in dict.fromkeys(name.removeprefix("public.") for name in names):
-        if name not in tables:
-            raise UsageError(f"The migrations make no table `{name}`. {suggest(name, tables)}")
-        tools |= {offer.name: offer.tool for offer in TableTools(tables[name]).offers(taken=tools)}
+    with migrated(blueprint) as (_, tables):
+        for name in dict.fromkeys(name.removeprefix("public.") for name in names):
+            if name not in tables:
+                raise UsageError(f"The migrations make no table `{name}`. {suggest(name, tables)}")
+            tools |= {offer.name: offer.tool for offer in TableTools(tables[name]).offers(taken=tools)}
     return tools

@@ -1,6 +1,5 @@
 """Creating, changing and deleting an app's eval sets."""
 
-import itertools
 import json
 import re
 from functools import partial
@@ -12,6 +11,7 @@ from django.utils.text import slugify
 from blueprint.extensions import Seeding
 from blueprint.models import App
 from blueprint.spec.folder import Files
+from blueprint.spec.text import unused_name
 from blueprint.spec.yaml_reader import read_yaml
 from blueprint.spec.yaml_writer import write_yaml
 from evals.models import SetRevision, StoredSet
@@ -74,8 +74,7 @@ def create_set(app: App, spec: SetSpec) -> StoredSet:
     app.lock()
     base = slugify(spec.name or "", allow_unicode=True)[:80] or "set"
     taken = {slug.casefold() for slug in app.eval_sets.values_list("slug", flat=True)}
-    candidates = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
-    slug = next(slug for slug in candidates if slug not in taken)
+    slug = unused_name(base, taken, "-")
     return _store_spec(app, slug, file_of(slug), spec, header="")
 
 

@@ -1,0 +1,32 @@
+"""A throwaway database for a command that must see an app's tables, and calls no tool."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from blueprint.runtime.app import RunningApp
+from blueprint.runtime.catalog import Relation, read_catalog
+from blueprint.runtime.databases import leased
+from blueprint.runtime.errors import SetupError
+from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.web_settings import WebSettings
+from blueprint.services.folders import ServiceError
+from blueprint.services.postgres import postgres_url
+from blueprint.spec.models import Blueprint
+
+
+@contextmanager
+def migrated(blueprint: Blueprint) -> Iterator[tuple[RunningApp, dict[str, Relation]]]:
+    """Gives the app and its tables. A broken migration ends the command with no verdict."""
+    with (
+        postgres_url() as url,
+        leased(url) as lease,
+        RunningApp(blueprint, lease.create(), Secrets({}, ""), WebSettings(), threading.Event()) as app,
+    ):
+        try:
+            app.migrate()
+        except SetupError as error:
+            raise ServiceError(str(error)) from error
+        with app.reading() as connection:
+            tables = read_catalog(connection).tables
+        yield app, tables
