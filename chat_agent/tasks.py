@@ -12,6 +12,7 @@ from blueprint.runtime.app import Caller, ToolOutcome
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.site.celery import app as celery
 from blueprint.site.celery import stopping
+from chat_agent.app_agent import AppAgent
 from chat_agent.hosted import site_models
 from chat_agent.llm.types import Meter, ModelError
 from chat_agent.llm.usage import Usage
@@ -73,7 +74,7 @@ def _play(stored: StoredConversation, cancelled: threading.Event) -> str:
         save(footprint_json=stored.footprint.model_dump_json())
 
     with sending(version, stored.pk, cancelled) as app:
-        conversation = Conversation(app, caller, site_models().agent, meter, transcript, stored.memory)
+        conversation = Conversation(AppAgent(app, caller), site_models().agent, meter, transcript, stored.memory)
         try:
             conversation.say(waiting.text, after_call)
             if conversation.turn == 1 and not transcript.tool_calls:

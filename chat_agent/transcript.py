@@ -12,10 +12,13 @@ from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.web_settings import WebRequest
 from blueprint.runtime.wording import show_fields
 
+Asker = Literal["user", "greenroom"]
+"""Greenroom speaks only in Build, to say why a draft cannot land."""
+
 
 class Message(BaseModel):
     turn: int
-    role: Literal["user", "assistant"]
+    role: Asker | Literal["assistant"]
     text: str
 
 

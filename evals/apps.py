@@ -9,6 +9,7 @@ class EvalsConfig(AppConfig):
 
     def ready(self) -> None:
         from evals import first_run
+        from evals.jobs import queue
         from evals.store import gate, sets, sweeper
 
         extensions.navigation.append(extensions.NavigationItem("Evals", "evals:index", "blueprint"))
@@ -17,5 +18,6 @@ class EvalsConfig(AppConfig):
         extensions.version_landed.append(gate.run_on_landing)
         extensions.publishing_requirements.append(gate.required_sets)
         extensions.housekeeping += [sweeper.end_abandoned_trials, sweeper.offer_again, sweeper.drop_leftovers]
+        extensions.housekeeping += [queue.end_abandoned_jobs, queue.offer_jobs_again]
         extensions.example_loaded.append(first_run.run_and_print)
         conversation_actions.append(ConversationAction("Lock this with an eval", "lock", "evals:lock"))

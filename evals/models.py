@@ -157,3 +157,43 @@ class StoredTrial(models.Model):
     @cached_property
     def trial(self) -> Trial:
         return Trial.model_validate_json(self.trial_json)
+
+
+class Job(models.Model):
+    """Long work that is not a run. It changes nothing but its own row, until a builder accepts its result."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    app = models.ForeignKey(App, models.CASCADE, related_name="jobs")
+    kind = models.CharField(max_length=30)
+    subject = models.CharField(max_length=200, blank=True, help_text="What it is about, for finding it again.")
+    # Text, because jsonb would reorder keys.
+    input_json = models.TextField()
+    result_json = models.TextField(blank=True)
+    status = models.CharField(max_length=10, default="queued", help_text="queued, running, done, error or cancelled")
+    error = models.TextField(blank=True)
+    cancel_requested = models.BooleanField(default=False)
+    steps_done = models.PositiveIntegerField(default=0)
+    steps_in_all = models.PositiveIntegerField(default=0)
+    doing = models.TextField(blank=True)
+    usage_json = models.JSONField(default=dict)
+    started_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    queued_at = models.DateTimeField(auto_now_add=True)
+    touched_at = models.DateTimeField(help_text="When it was last offered to workers, or its last heartbeat.")
+
+    class Meta:
+        ordering = ["-queued_at"]
+        indexes = [
+            models.Index(fields=["app", "kind", "-queued_at"], name="jobs_of_an_app"),
+            models.Index(fields=["touched_at"], condition=models.Q(status__in=ACTIVE), name="active_jobs"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.subject}".strip()
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ACTIVE
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(**self.usage_json)

@@ -59,7 +59,7 @@ class Scorer:
         raw = {name: getattr(recording, name) for name in Recording.model_fields}
         trial = Trial(**raw, number=self._number, status="error", error=recording.cut_short)
         if not recording.cut_short:
-            meter = Meter(self._judge.cancelled, recording.usage)
+            meter = Meter(self._judge.cancelled, recording.usage, self._judge.spent)
             trial.checks = [
                 decided.get(placed.key)
                 or decide(placed, partial(self._look, case, placed, recording, meter), self._judge.secrets)

@@ -1,21 +1,19 @@
-import os
 from contextlib import suppress
 from functools import partial
 
-from django.conf import settings
-
-from blueprint.app_secrets import eval_secrets
 from blueprint.health import beating
 from blueprint.runtime.errors import Cancelled
-from blueprint.runtime.web_settings import WebSettings
 from blueprint.site.celery import app as celery
 from blueprint.site.celery import stopping
-from chat_agent.hosted import models_in_use, site_models
+from chat_agent.hosted import models_in_use
+from evals.jobs.queue import JOB_TASK
+from evals.jobs.working import do_job
 from evals.models import StoredRun, TrialJob
 from evals.rescore import rescore_trial
-from evals.runner.plan import Bench, Plan
+from evals.runner.plan import Plan
 from evals.runner.trial import run_trial
 from evals.store import runs
+from evals.store.bench import bench_for
 from evals.store.queueing import TRIAL_TASK
 from evals.store.reading import run_result
 
@@ -33,10 +31,13 @@ def run_trial_job(job_id: int) -> None:
         runs.end_job(job, error)
 
 
+@celery.task(name=JOB_TASK)
+def run_job(job_id: str) -> None:
+    do_job(job_id)
+
+
 def _run(job: TrialJob) -> str | None:
-    bench = Bench(
-        settings.DATABASE_URL, site_models(), eval_secrets(job.run.app), WebSettings.from_environment(os.environ)
-    )
+    bench = bench_for(job.run.app)
     plan = Plan(job.run.version.blueprint, job.run.eval_set, bench, job.run.repeat)
     StoredRun.objects.filter(pk=job.run_id).update(
         model=job.run.model if job.run.rescored_from else bench.models.agent.label,

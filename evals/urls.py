@@ -1,5 +1,6 @@
 from django.urls import path
 
+from evals.jobs import views as jobs
 from evals.locking import views as locking
 from evals.views import cases, comparing, importing, runs, sets
 
@@ -10,6 +11,8 @@ urlpatterns = [
     path("evals/new/", sets.edit, name="new_set"),
     path("evals/import/", importing.import_cases, name="import"),
     path("evals/run-all/", runs.start_all, name="run_all"),
+    path("evals/jobs/<uuid:job>/progress/", jobs.progress, name="job_progress"),
+    path("evals/jobs/<uuid:job>/cancel/", jobs.cancel, name="cancel_job"),
     path("evals/lock/<uuid:conversation>/", locking.lock, name="lock"),
     path("evals/sets/<str:slug>/", sets.detail, name="set"),
     path("evals/sets/<str:slug>/edit/", sets.edit, name="edit_set"),

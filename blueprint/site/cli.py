@@ -23,6 +23,7 @@ COMMANDS = {
     "rescore": "evals.commands.stored:rescore",
     "compare": "evals.commands.stored:compare",
     "import": "evals.commands.importing:import_file",
+    "build": "evals.commands.build:build",
     "measure-judge": "evals.commands.judge:measure_judge",
     "schema": "evals.commands.files:schema",
     "token": "blueprint.site.commands.accounts:token",

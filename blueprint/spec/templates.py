@@ -19,6 +19,11 @@ def check_template(template: str) -> str:
     return template
 
 
+def slots_of(template: str) -> list[str]:
+    """The values that it needs, by the name that `notify` gives them."""
+    return list(dict.fromkeys(slot.partition(".")[0] for slot in _SLOT.findall(template)))
+
+
 def render_template(template: str, values: Mapping[str, Any]) -> str:
     def fill(slot: re.Match[str]) -> str:
         value: Any = values

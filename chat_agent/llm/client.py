@@ -16,10 +16,10 @@ from pydantic_ai.models import Model, ModelRequestParameters
 
 from blueprint.runtime.errors import Cancelled
 from chat_agent.llm.failures import LONGEST_WAIT_SECONDS, TIME_OUTS, explain, root_of
-from chat_agent.llm.finish import why_cut_short
+from chat_agent.llm.finish import is_the_models_doing, why_cut_short
 from chat_agent.llm.providers import build_model
 from chat_agent.llm.settings import LOCAL, ModelChoice
-from chat_agent.llm.types import Meter, ModelError
+from chat_agent.llm.types import BadAnswer, Meter, ModelError
 from chat_agent.llm.usage import Usage
 from chat_agent.llm.wire import BadBody
 
@@ -69,7 +69,7 @@ class Client:
             response = line.run(self._with_retries(line.model, messages, parameters), meter.cancelled)
         meter.add(self._usage(response))
         if problem := why_cut_short(response, self.choice.provider):
-            raise ModelError(problem)
+            raise BadAnswer(problem) if is_the_models_doing(response) else ModelError(problem)
         return response
 
     @contextmanager

@@ -30,3 +30,9 @@ def why_cut_short(response: ModelResponse, provider: str) -> str | None:
     if reason.lower() in _CALLED_TOOLS and not (response.text or response.tool_calls):
         return f"The model's answer is missing its tool call (finish reason `{reason}`)."
     return None
+
+
+def is_the_models_doing(response: ModelResponse) -> bool:
+    """Of an answer that was cut short: whether the model, and not its provider, is the cause."""
+    given = str((response.provider_details or {}).get("finish_reason", ""))
+    return response.finish_reason == "length" or given.lower() in ("length", "malformed_function_call")

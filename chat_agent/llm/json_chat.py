@@ -11,7 +11,7 @@ from blueprint.runtime.values import dump_json, load_json
 from blueprint.spec.text import clean_text, shorten
 from chat_agent.llm.client import Client
 from chat_agent.llm.memory import recall, remember
-from chat_agent.llm.types import Briefing, Meter, ModelError, Step, ToolOffer, ToolRequest
+from chat_agent.llm.types import BadAnswer, Briefing, Meter, Step, ToolOffer, ToolRequest
 
 _HOW_TO_ANSWER = """
 Answer with one JSON object. To use a tool: {"tool": NAME, "args": {...}}. To answer the user: {"reply": TEXT}."""
@@ -54,7 +54,7 @@ class JsonChat:
             case {"reply": str(reply)}:
                 step = Step(reply)
             case _:
-                raise ModelError(
+                raise BadAnswer(
                     f"The model's answer is neither a tool call nor a reply: {shorten(clean_text(said), 300)}"
                 )
         self._speak(answer)

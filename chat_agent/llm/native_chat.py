@@ -69,8 +69,6 @@ class NativeChat:
     def _step(self, parts: list[ModelRequestPart]) -> Step:
         self._history.append(ModelRequest(parts))
         response = self._client.request(self._history, self._parameters, self._meter)
-        for call in response.tool_calls:
-            call.args = call.args
         requests = [ToolRequest(clean_text(call.tool_name), call.args) for call in response.tool_calls]
         response.parts = [self._fit_to_send_back(part) for part in response.parts if not _is_blank(part)]
         self._history.append(response)

@@ -58,6 +58,11 @@ class ModelSettings:
         return cls.from_environment({**environment, "GREENROOM_MODEL": judge} if judge else environment)
 
     @classmethod
+    def agent_only(cls, environment: Mapping[str, str]) -> Self:
+        """For work that asks no judge, whose model then need not be set up."""
+        return cls.from_environment({**environment, "GREENROOM_JUDGE": ""})
+
+    @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
         settings = {key: value.strip() for key, value in environment.items() if value.strip()}
         agent = settings.get("GREENROOM_MODEL") or _default_model(settings)

@@ -13,15 +13,25 @@ class ModelError(Exception):
     """The model could not be reached or understood. This is never a verdict on the app."""
 
 
+class BadAnswer(ModelError):
+    """The model was reached, and it is the answer that is of no use: empty, unreadable, or too long to finish."""
+
+
 @dataclass
 class Meter:
     """Goes with each model call: it counts what was used, even by a call that fails, and can cancel it."""
 
     cancelled: threading.Event
     usage: Usage = field(default_factory=Usage)
+    whole: "Meter | None" = None
+    """The larger work that this is a part of, which is told of every call too."""
+    _adding: threading.Lock = field(default_factory=threading.Lock, repr=False)
 
     def add(self, usage: Usage) -> None:
-        self.usage = total_usage([self.usage, usage])
+        with self._adding:
+            self.usage = total_usage([self.usage, usage])
+        if self.whole:
+            self.whole.add(usage)
 
 
 @dataclass(frozen=True)

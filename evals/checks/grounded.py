@@ -5,19 +5,20 @@ from dataclasses import asdict
 from blueprint.runtime.values import dump_json
 from blueprint.runtime.vocabulary import Vocabulary
 from blueprint.runtime.wording import quote
+from chat_agent.app_agent import AppAgent
 from chat_agent.loop import Conversation
 from evals.checks.evidence import Finding, show_list
 from evals.checks.grounding import find_inventions
 
 
-def grounded(conversation: Conversation, vocabulary: Vocabulary, turn: int | None) -> Finding:
+def grounded(conversation: Conversation[AppAgent], vocabulary: Vocabulary, turn: int | None) -> Finding:
     """On one turn it looks at that turn's reply, which may still use what earlier turns gave."""
-    briefing = conversation.briefing
+    briefing = conversation.subject.briefing
     inventions = find_inventions(
         conversation.transcript,
         instructions=briefing.instructions,
         tool_descriptions="\n".join(f"{tool.description} {dump_json(tool.schema)}" for tool in briefing.tools),
-        now=conversation.now,
+        now=conversation.subject.now,
         vocabulary=vocabulary,
     )
     if made_up := [invention for invention in inventions if turn in (None, invention.turn)]:

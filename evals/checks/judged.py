@@ -20,6 +20,7 @@ class Judge:
     """Called only when a question is put, so that re-scoring can often do without one."""
     secrets: Secrets
     cancelled: threading.Event
+    spent: Meter | None = None
 
     def decide(self, check: Check, evidence: Evidence, setting: str, meter: Meter) -> Finding:
         model = self.model()

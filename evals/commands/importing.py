@@ -15,10 +15,10 @@ from blueprint.spec.problems import InvalidFiles, Problem, UsageError
 from blueprint.spec.text import plural
 from evals.importing import limits
 from evals.importing.cases import Choices, read_cases
-from evals.importing.set_file import SetFile
 from evals.importing.sheet import SeveralSheets
 from evals.spec.folder import SECTION, file_of
 from evals.spec.references import set_mistakes
+from evals.spec.set_file import SetFile
 
 
 @dataclass(frozen=True)

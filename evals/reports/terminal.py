@@ -6,6 +6,7 @@ from functools import partial
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
+from blueprint.differences import ChangedFile
 from blueprint.site.console import console, say
 from blueprint.spec.text import plural
 from evals.compare import Comparison
@@ -80,3 +81,11 @@ def print_comparison(comparison: Comparison) -> None:
             if case.after and case.after.reason:
                 say(" " * 10, case.after.reason)
     say(words.changes_in_words(comparison))
+
+
+def print_differences(changes: list[ChangedFile]) -> None:
+    styles = {"added": "green", "removed": "red", "kept": "", "gap": "dim"}
+    for change in changes:
+        say((change.name, "bold"), f" ({change.note})" if change.note else "")
+        for kind, text in change.all_lines:
+            say("  ", (text, styles[kind]))

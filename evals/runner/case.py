@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.changes import Change
-from chat_agent.llm.types import Meter, ModelError
+from chat_agent.app_agent import AppAgent
+from chat_agent.llm.types import ModelError
 from chat_agent.loop import Conversation, OutOfSteps
 from evals.results import CheckResult, Recording
 from evals.runner.inspector import Inspector
@@ -18,8 +19,8 @@ def play_case(plan: Plan, app: RunningApp, case: Case) -> tuple[Recording, dict[
     """The recording, and the results of the checks that had to look at the database."""
     user = case.user or app.spec.roles[case.role].user
     caller = Caller(case.role, user.email if user else None, case.now or plan.eval_set.spec.now)
-    meter, models, started = Meter(plan.bench.cancelled), plan.bench.models, time.monotonic()
-    conversation = Conversation(app, caller, models.agent, meter)
+    meter, models, started = plan.bench.meter(), plan.bench.models, time.monotonic()
+    conversation = Conversation(AppAgent(app, caller), models.agent, meter)
     inspector = Inspector(plan, app, case, caller, conversation)
     messages: Iterable[str] = case.messages
     if case.goal:
@@ -47,7 +48,7 @@ def play_case(plan: Plan, app: RunningApp, case: Case) -> tuple[Recording, dict[
     recording = Recording(
         **dict(conversation.transcript),
         user=caller.email,
-        now=conversation.now,
+        now=conversation.subject.now,
         changes=changes(None),
         turn_changes={turn: changes(turn) for turn in turns} if len(turns) > 1 else None,
         usage=meter.usage,

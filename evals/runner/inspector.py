@@ -8,6 +8,7 @@ from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.changes import Change, net_changes
 from blueprint.runtime.databases import Database
 from blueprint.runtime.errors import CodeError
+from chat_agent.app_agent import AppAgent
 from chat_agent.loop import Conversation
 from evals.checks import ends_like
 from evals.checks.evidence import CannotCheck, Finding
@@ -24,7 +25,9 @@ from evals.spec.models import Case, PlacedCheck
 class Inspector:
     """`turn` is None for the whole conversation."""
 
-    def __init__(self, plan: Plan, app: RunningApp, case: Case, caller: Caller, conversation: Conversation) -> None:
+    def __init__(
+        self, plan: Plan, app: RunningApp, case: Case, caller: Caller, conversation: Conversation[AppAgent]
+    ) -> None:
         self.decided: dict[str, CheckResult] = {}
         self._started = time.time()
         self._plan = plan

@@ -7,6 +7,7 @@ from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.models import Blueprint
 from chat_agent.llm.model import Models
+from chat_agent.llm.types import Meter
 from evals.checks.judged import Judge
 from evals.spec.models import EvalSet
 
@@ -20,10 +21,15 @@ class Bench:
     secrets: Secrets
     web: WebSettings
     cancelled: threading.Event = field(default_factory=threading.Event)
+    spent: Meter = field(default_factory=lambda: Meter(threading.Event()))
+    """Everything that was used on this bench so far."""
+
+    def meter(self) -> Meter:
+        return Meter(self.cancelled, whole=self.spent)
 
     @property
     def judge(self) -> Judge:
-        return Judge(lambda: self.models.judge, self.secrets, self.cancelled)
+        return Judge(lambda: self.models.judge, self.secrets, self.cancelled, self.spent)
 
 
 @dataclass(frozen=True)

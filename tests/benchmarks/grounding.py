@@ -20,7 +20,7 @@ from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.web_settings import WebSettings
 from blueprint.services.postgres import embedded_postgres
 from blueprint.spec.folder import parse_blueprint
-from chat_agent.briefing import brief
+from chat_agent.app_agent import brief
 from chat_agent.transcript import Message, ToolCall, Transcript
 from evals.checks.grounding import find_inventions
 from tests.benchmarks.harness import against

@@ -3,8 +3,8 @@
 import pytest
 
 from blueprint.spec.problems import InvalidFiles
-from evals.importing.set_file import SetFile
 from evals.spec.folder import load_folder
+from evals.spec.set_file import SetFile
 from tests.importing.reading import imported, workbook
 from tests.support.command_line import run_command
 

@@ -1,14 +1,16 @@
-"""Puts imported cases or rows into a set's file, and keeps the rest of its text."""
+"""Changes a set's file, and keeps the rest of its text."""
 
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from ruamel.yaml.error import YAMLError
+
 from blueprint.spec import limits
 from blueprint.spec.problems import InvalidFiles, Problem
 from blueprint.spec.text import unix_newlines
-from blueprint.spec.yaml_patcher import patch_yaml
+from blueprint.spec.yaml_patcher import patch_yaml, rewrite_yaml
 from blueprint.spec.yaml_reader import Document, read_yaml
 from blueprint.spec.yaml_writer import write_yaml
 from evals.spec.models import Case, SetSpec
@@ -44,6 +46,14 @@ class SetFile:
         after = {key: value for key, value in before.items() if key != "cases"} | {"seed": seed}
         return self._patched(before, after | {"cases": before["cases"]})
 
+    def changed_to(self, spec: SetSpec) -> str:
+        """Where the text cannot be patched, it is written afresh."""
+        before, after = (_as_written(each) for each in (self.spec, spec))
+        if self._text is not None:
+            with suppress(InvalidFiles, YAMLError):
+                return self._patched(before, after)
+        return rewrite_yaml(self._text or "", after)
+
     def _spliced(self, text: str, added: list[dict[str, Any]], *, keep: bool) -> str:
         """Much quicker than patching, for the usual layout. The caller reads the result back."""
         lines, starts = unix_newlines(text).removesuffix("\n").split("\n"), self.document.lines
@@ -77,6 +87,11 @@ class SetFile:
                 message = f"The set would be too large. {invalid.problems[0].message}"
                 raise InvalidFiles([Problem(self.file, None, message)]) from None
         return text
+
+
+def _as_written(spec: SetSpec) -> dict[str, Any]:
+    data = spec.as_data()
+    return data | {"cases": [_abbreviated(case) for case in data["cases"]]}
 
 
 def _abbreviated(case: dict[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,25 @@
-"""What the agent is told before a conversation starts."""
+"""An app's agent, as one user meets it: what it is told, and the tools that it may call."""
 
+import dataclasses
 from datetime import datetime
 
-from blueprint.runtime.app import Caller
+from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
 from blueprint.spec.models import AppFile
-from chat_agent.llm.types import Briefing, ToolOffer
+from chat_agent.llm.types import Briefing, ToolOffer, ToolRequest
+
+
+class AppAgent:
+    def __init__(self, app: RunningApp, caller: Caller) -> None:
+        self._app = app
+        self._caller = caller
+        self.secrets = app.secrets
+        self.max_steps = app.spec.agent.max_steps
+        self.now = app.now(caller.pinned_now)
+        briefing = brief(app.spec, caller, self.now)
+        self.briefing = dataclasses.replace(briefing, instructions=self.secrets.mask_text(briefing.instructions))
+
+    def call(self, request: ToolRequest) -> ToolOutcome:
+        return self._app.call_tool(request.name, request.args, self._caller)
 
 
 def brief(app: AppFile, caller: Caller, now: datetime) -> Briefing:

@@ -1,0 +1,71 @@
+"""What a blueprint's code asks for, as far as reading it can tell: its SQL, and its outbound calls."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from blueprint.spec.models import AppFile
+
+_NAMED_BY = {"sql": (0, None), "notify": (0, None), "signal": (0, None), "invite": (1, "role")}
+"""For each function, the position and keyword of the argument that says what it does."""
+
+
+@dataclass(frozen=True)
+class Place:
+    section: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"the {self.section.removesuffix('s')} `{self.name}`"
+
+
+@dataclass(frozen=True)
+class HostCall:
+    """A call from Python to `sql`, `notify`, `signal` or `invite`."""
+
+    place: Place
+    function: str
+    subject: str | None
+    """The query, or the name of what is sent. None if the code works it out as it runs."""
+    keywords: frozenset[str] | None
+    """None if they are unpacked with `**`."""
+
+
+@dataclass(frozen=True)
+class Sql:
+    place: Place
+    text: str
+
+
+def python_in(app: AppFile) -> Iterator[tuple[Place, str]]:
+    yield from ((Place("tools", name), tool.python) for name, tool in app.tools.items() if tool.python)
+    yield from ((Place("hooks", name), hook.python) for name, hook in app.hooks.items())
+
+
+def host_calls(app: AppFile) -> Iterator[HostCall]:
+    for place, body in python_in(app):
+        yield from calls_in(place, body)
+
+
+def calls_in(place: Place, body: str) -> Iterator[HostCall]:
+    with warnings.catch_warnings(action="ignore"):
+        tree = ast.parse(body)
+    for call in ast.walk(tree):
+        if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and call.func.id in _NAMED_BY:
+            position, keyword = _NAMED_BY[call.func.id]
+            given = [
+                *call.args[position:][:1],
+                *(each.value for each in call.keywords if keyword and each.arg == keyword),
+            ]
+            texts = [node.value for node in given if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+            names = frozenset(each.arg or "**" for each in call.keywords)
+            yield HostCall(place, call.func.id, next(iter(texts), None), None if "**" in names else names)
+
+
+def sql_in(app: AppFile) -> Iterator[Sql]:
+    yield from (Sql(Place("roles", name), role.profile) for name, role in app.roles.items() if role.profile)
+    yield from (Sql(Place("tools", name), tool.sql) for name, tool in app.tools.items() if tool.sql)
+    yield from (Sql(call.place, call.subject) for call in host_calls(app) if call.function == "sql" and call.subject)
+    for name, page in app.pages.items():
+        yield from (Sql(Place("pages", name), block.table) for block in page.blocks if block.table)

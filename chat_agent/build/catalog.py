@@ -1,0 +1,100 @@
+"""The closed catalog of actions: the only way in which a model changes a draft."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from blueprint.runtime.arguments import parse_arguments
+from blueprint.runtime.errors import Rejection
+from blueprint.spec.problems import InvalidData, UsageError
+from blueprint.spec.text import shorten, suggest
+from chat_agent.build.action import Action
+from chat_agent.build.draft import Draft
+from chat_agent.build.part import Callout, Part
+from chat_agent.build.reading import ReadFile
+from chat_agent.llm.types import ToolOffer
+
+Scope = Collection[str]
+"""The keys of the parts that a request may change. Empty means all of them."""
+Call = tuple[str, dict[str, Any]]
+"""An action's name and its arguments."""
+
+
+@dataclass(frozen=True)
+class Replay:
+    draft: Draft
+    applied: list[Call]
+    refused: list[tuple[Call, Rejection]]
+
+
+class Catalog:
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self.parts = {part.key: part for part in parts}
+        self._actions: dict[str, tuple[type[Action], Part | None]] = {ReadFile.label(): (ReadFile, None)}
+        for part in parts:
+            for action in part.actions:
+                if action.label() in self._actions:
+                    raise ValueError(f"Two of Build's actions are named `{action.label()}`.")
+                self._actions[action.label()] = (action, part)
+
+    def scope_of(self, written: Iterable[str]) -> tuple[str, ...]:
+        """Each item may list several parts, with commas between. Raises UsageError."""
+        keys = [key.strip().lower() for item in written for key in item.split(",")]
+        for key in keys:
+            if key not in self.parts:
+                raise UsageError(f"An app has no part `{key}`. {suggest(key, self.parts)}")
+        return tuple(key for key in self.parts if key in keys)
+
+    def parts_in(self, scope: Scope) -> list[Part]:
+        return [part for part in self.parts.values() if not scope or part.key in scope]
+
+    def actions_in(self, scope: Scope = ()) -> dict[str, type[Action]]:
+        return {
+            name: action
+            for name, (action, part) in self._actions.items()
+            if not (part and scope and part.key not in scope)
+        }
+
+    def offers(self, scope: Scope, *, described: bool) -> list[ToolOffer]:
+        return [action.offer(described=described) for action in self.actions_in(scope).values()]
+
+    def apply(self, draft: Draft, name: str, sent: object, scope: Scope = ()) -> tuple[Draft, str]:
+        """The new draft, and what to tell the model. Raises Rejection."""
+        args = parse_arguments(sent)
+        if name not in self._actions:
+            raise Rejection("unknown_action", f"There is no action `{name}`. {suggest(name, self.actions_in(scope))}")
+        kind, home = self._actions[name]
+        self._require_in_scope([home] if home else [], scope)
+        action = kind.bind(args)
+        try:
+            after = action.apply(draft)
+            for part in self.parts.values():
+                after = part.follow(action, draft, after)
+        except InvalidData as invalid:
+            is_unknown_name = all(mistake.name for mistake in invalid.mistakes)
+            message = shorten(" ".join(mistake.message for mistake in invalid.mistakes), 1500)
+            raise Rejection("variant" if is_unknown_name else "kwarg_type", message) from None
+        self._require_in_scope(self.changed_parts(draft, after), scope)
+        return after, action.result(draft, after)
+
+    def replay(self, draft: Draft, calls: Iterable[Call]) -> Replay:
+        """Calls that were accepted once can be refused on another folder. The rest are still applied."""
+        applied, refused = [], []
+        for call in calls:
+            try:
+                draft, _ = self.apply(draft, *call)
+                applied.append(call)
+            except Rejection as rejection:
+                refused.append((call, rejection))
+        return Replay(draft, applied, refused)
+
+    def changed_parts(self, before: Draft, after: Draft) -> list[Part]:
+        return [part for part in self.parts.values() if part.differs(before, after)]
+
+    def callouts(self, draft: Draft) -> Iterator[Callout]:
+        return (callout for part in self.parts.values() for callout in part.callouts(draft))
+
+    def _require_in_scope(self, parts: list[Part], scope: Scope) -> None:
+        if scope and (outside := [part.key for part in parts if part.key not in scope]):
+            limit = f"This request may change only {', '.join(scope)}"
+            raise Rejection("unauthorized_path", f"{limit}, and this would change {', '.join(outside)}.")

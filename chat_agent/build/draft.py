@@ -1,0 +1,123 @@
+"""An app's folder while Build changes it. A draft is a value: an action gives a new one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Protocol
+
+from blueprint.editors.app_file import Data, checked, edited_text
+from blueprint.editors.migration_names import next_migration
+from blueprint.spec.folder import APP_FILE, Files
+from blueprint.spec.migrations.drizzle import with_journal_entry
+from blueprint.spec.migrations.sections import shaped_like
+from blueprint.spec.models import AppFile, Blueprint
+from blueprint.spec.problems import KeyPath
+from chat_agent.build.tables import Tables
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """The folder as Build found it."""
+
+    files: Files
+    blueprint: Blueprint
+    tables: Tables
+    problems: frozenset[str]
+    """What was wrong with its code already, which is not held against a draft."""
+
+
+class Step(Protocol):
+    """One change to the tables."""
+
+    @property
+    def summary(self) -> str: ...
+
+    @property
+    def loss(self) -> str | None:
+        """What it would destroy in live data."""
+
+    def alter(self, tables: Tables) -> list[str]:
+        """Changes `tables`, and gives the SQL that does the same. Raises Rejection."""
+
+
+class Document(Protocol):
+    """A file that is kept apart from the blueprint, such as an eval set."""
+
+    def as_text(self, file: str, before: str | None) -> str: ...
+
+
+@dataclass(frozen=True)
+class Draft:
+    start: Start
+    app: AppFile
+    steps: tuple[Step, ...] = ()
+    """Together they are the draft's one new migration."""
+    documents: Mapping[str, Document | None] = field(default_factory=dict)
+    """By file, those that differ from the start. None for one that is deleted."""
+    renames: Mapping[KeyPath, str] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def of(cls, start: Start) -> "Draft":
+        return cls(start, start.blueprint.app)
+
+    @property
+    def is_empty(self) -> bool:
+        return self == Draft.of(self.start)
+
+    @property
+    def data(self) -> Data:
+        """A copy of `app.yaml`, to change and give to `with_app`."""
+        return self.app.as_data()
+
+    def with_app(self, data: Data) -> "Draft":
+        """Raises InvalidData."""
+        return replace(self, app=checked(data))
+
+    def with_entry(self, section: str, name: str, changes: Mapping[str, Any]) -> "Draft":
+        """Makes the entry, or changes only these of its keys. An empty text clears a key."""
+        data = self.data
+        entry = data.setdefault(section, {}).get(name, {}) | dict(changes)
+        data[section][name] = {key: value for key, value in entry.items() if value != ""}
+        return self.with_app(data)
+
+    def noting_rename(self, section: str, old: str, new: str) -> "Draft":
+        """So that the entry keeps its place and its comments in the file."""
+        first = next((path for path, name in self.renames.items() if (path[0], name) == (section, old)), (section, old))
+        return replace(self, renames={**self.renames, first: new})
+
+    def with_steps(self, steps: list[Any]) -> "Draft":
+        """Raises Rejection."""
+        draft = replace(self, steps=tuple(steps))
+        _ = draft.tables
+        return draft
+
+    @property
+    def tables(self) -> Tables:
+        return self._migrated[0]
+
+    @property
+    def migration_sql(self) -> str:
+        return "".join(f"{statement};\n" for statement in self._migrated[1])
+
+    @cached_property
+    def _migrated(self) -> tuple[Tables, list[str]]:
+        tables = dict(self.start.tables)
+        return tables, [statement for step in self.steps for statement in step.alter(tables)]
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """The whole folder. Of the text that was there, only what changed is rewritten."""
+        files, before = dict(self.start.files), self.start.blueprint
+        if self.app != before.app:
+            files[APP_FILE] = edited_text(files[APP_FILE], before.app, self.app, self.renames)
+        if sql := self.migration_sql:
+            earlier = [migration.file for migration in before.migrations]
+            name = next_migration(earlier, self.steps[0].summary)
+            files[name] = shaped_like(files[earlier[-1]], sql) if earlier else sql
+            files = with_journal_entry(files, None, name)
+        for file, document in self.documents.items():
+            if document is None:
+                del files[file]
+            else:
+                files[file] = document.as_text(file, files.get(file))
+        return files

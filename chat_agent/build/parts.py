@@ -1,0 +1,105 @@
+"""The parts of a blueprint."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from blueprint.runtime.errors import Rejection
+from blueprint.spec.models import AppFile
+from blueprint.spec.sql_lexer import placeholder_names
+from blueprint.spec.uses import sql_in
+from chat_agent.build import app_actions as on_app
+from chat_agent.build import guides
+from chat_agent.build.action import Action
+from chat_agent.build.draft import Draft
+from chat_agent.build.part import Callout, Part
+from chat_agent.build.table_actions import TABLE_ACTIONS
+
+
+class _Data(Part):
+    def differs(self, before: Draft, after: Draft) -> bool:
+        return before.steps != after.steps
+
+    def callouts(self, draft: Draft) -> Iterator[Callout]:
+        return (Callout(self.key, step.loss) for step in draft.steps if step.loss)
+
+
+class _Instructions(Part):
+    def differs(self, before: Draft, after: Draft) -> bool:
+        """Worked examples only follow the tools and roles that they name."""
+        old, new = (
+            (app.name, app.timezone, app.agent.instructions, app.agent.max_steps) for app in (before.app, after.app)
+        )
+        return old != new
+
+
+@dataclass(frozen=True)
+class _Entries(Part):
+    sections: tuple[str, ...] = ()
+
+    def differs(self, before: Draft, after: Draft) -> bool:
+        return any(getattr(before.app, name) != getattr(after.app, name) for name in self.sections or (self.key,))
+
+
+class _Roles(_Entries):
+    def follow(self, action: Action, before: Draft, after: Draft) -> Draft:
+        if after.app != before.app and not isinstance(action, on_app.RenameEntry):
+            known = set(_lacking_keys(before.app))
+            if lack := next((each for each in _lacking_keys(after.app) if each not in known), None):
+                raise Rejection("missing_derived_kwarg", lack)
+        return after
+
+    def callouts(self, draft: Draft) -> Iterator[Callout]:
+        """A new role gets every tool that names no roles, which no line of the diff shows."""
+        old, new = draft.start.blueprint.app, draft.app
+        was = {(path[0], name): str(path[1]) for path, name in draft.renames.items()}
+        for role, entry in new.roles.items():
+            old_role = was.get(("roles", role), role)
+            has = {"tools": [*new.tools_for(role)], "pages": [*new.pages_for(role)]}
+            had = {"tools": [*old.tools_for(old_role)], "pages": [*old.pages_for(old_role)]}
+            gained = [
+                f"the {section[:-1]} `{name}`"
+                for section, names in has.items()
+                for name in names
+                if (old_name := was.get((section, name), name)) in getattr(old, section)
+                and old_name not in had[section]
+            ]
+            if gained:
+                yield Callout(self.key, f"The role `{role}` gains {', '.join(gained)}.")
+            if entry.public and not (old_role in old.roles and old.roles[old_role].public):
+                yield Callout(self.key, f"The role `{role}` is public: anyone can use it, without signing in.")
+
+
+def _lacking_keys(app: AppFile) -> Iterator[str]:
+    """Where SQL needs a `:me.KEY` that no user of a role can have. A profile's columns are known only to Postgres."""
+    for sql in sql_in(app):
+        if sql.place.section not in ("tools", "pages"):
+            continue
+        for role in app.roles_of(getattr(app, sql.place.section)[sql.place.name]):
+            for name in placeholder_names(sql.text):
+                if name == "me.email" and app.roles[role].public:
+                    yield f"`:me.email` is needed by {sql.place}, but nobody signs in to the public role `{role}`."
+                elif name.startswith("me.") and name not in ("me.email", "me.role") and not app.roles[role].profile:
+                    advice = "Use `:me.email`, or first give the role a profile that selects it."
+                    yield f"`:{name}` is needed by {sql.place}, but the role `{role}` has no profile. {advice}"
+
+
+BLUEPRINT_PARTS: tuple[Part, ...] = (
+    _Instructions(
+        "instructions",
+        "Instructions",
+        (on_app.SetInstructions, on_app.EditInstructions, on_app.SetSettings),
+        guides.INSTRUCTIONS,
+    ),
+    _Data("data", "Data", TABLE_ACTIONS, guides.DATA),
+    _Roles("roles", "Roles", (on_app.SetRole, on_app.RenameRole, on_app.RemoveRole), guides.ROLES),
+    _Entries("tools", "Tools", (on_app.SetTool, on_app.RenameTool, on_app.RemoveTool), guides.TOOLS),
+    _Entries("hooks", "Hooks", (on_app.SetHook, on_app.RemoveHook), guides.HOOKS),
+    _Entries(
+        "outbound",
+        "Outbound",
+        (on_app.SetNotification, on_app.RemoveNotification, on_app.SetSignal, on_app.RemoveSignal),
+        guides.OUTBOUND,
+        ("notifications", "signals"),
+    ),
+    _Entries("pages", "Pages", (on_app.SetPage, on_app.RemovePage), guides.PAGES),
+)

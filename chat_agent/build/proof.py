@@ -1,0 +1,43 @@
+"""Whether a draft can land."""
+
+from dataclasses import dataclass, field
+
+from blueprint.runtime.errors import SetupError
+from blueprint.runtime.inspection import Objection
+from blueprint.spec.folder import check_files, parse_blueprint
+from blueprint.spec.problems import InvalidFiles
+from blueprint.spec.uses import Sql
+from chat_agent.build.catalog import Catalog
+from chat_agent.build.draft import Draft
+from chat_agent.build.survey import Workshop
+
+
+@dataclass(frozen=True)
+class Proof:
+    problems: list[str]
+    """The draft can land only if there are none."""
+    objections: list[tuple[Sql, Objection]] | None = field(default=None, repr=False)
+    """What Postgres said of its SQL, old and new. None if it did not get that far."""
+
+
+def prove(draft: Draft, catalog: Catalog, workshop: Workshop) -> Proof:
+    """It is the files that are tried, as they would land. Raises DatabaseUnavailable."""
+    try:
+        check_files(draft.files)
+        with workshop.migrated(parse_blueprint(draft.files)) as scratch:
+            problems = [problem for problem in scratch.problems if problem not in _known(draft)]
+            problems += [found for part in catalog.parts.values() for found in part.problems(draft, scratch, workshop)]
+            return Proof([workshop.secrets.mask_error(problem) for problem in problems], scratch.objections)
+    except InvalidFiles as invalid:
+        return Proof([str(problem) for problem in invalid.problems])
+    except SetupError as error:
+        return Proof([f"The migration failed. {error}"])
+
+
+def _known(draft: Draft) -> set[str]:
+    """A renamed tool keeps the problems that it had."""
+    known = set(draft.start.problems)
+    for (section, old), new in draft.renames.items():
+        noun = str(section).removesuffix("s")
+        known |= {problem.replace(f"the {noun} `{old}`", f"the {noun} `{new}`") for problem in draft.start.problems}
+    return known

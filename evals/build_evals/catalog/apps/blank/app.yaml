@@ -1,0 +1,5 @@
+version: 1
+name: New app
+roles:
+  member:
+    user: {email: dana@example.com}

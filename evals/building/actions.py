@@ -1,0 +1,184 @@
+"""Build's actions on eval sets, their cases and their seed code."""
+
+import re
+from typing import Any, Literal
+
+from blueprint.runtime.errors import Rejection
+from blueprint.spec.sql_lexer import tokens_of
+from chat_agent.build.action import Action, Arguments, FreeObject, require_known
+from chat_agent.build.app_actions import joined, replaced
+from chat_agent.build.draft import Draft
+from evals.building.sets import set_named, sets_of, with_set
+from evals.spec.folder import file_of
+from evals.spec.models import EvalSet
+
+_OPENINGS = ("say", "turns", "goal", "persona", "max_turns")
+
+
+class SetAction(Action):
+    set: str
+    """The set's file name, without `evals/` and `.yaml`."""
+
+    def apply(self, draft: Draft) -> Draft:
+        eval_set = set_named(draft, self.set)
+        return with_set(draft, eval_set.file, self.change(eval_set.spec.as_data(), eval_set))
+
+    def change(self, data: dict[str, Any], eval_set: EvalSet) -> dict[str, Any] | None:
+        raise NotImplementedError
+
+
+class SetEvalSet(SetAction):
+    """Add an eval set, or change its settings. A new set needs at least one case."""
+
+    name: str | None = None
+    database: Literal["shared", "per_case"] | None = None
+    """With `shared`, each case sees what the ones before it wrote."""
+    repeat: int | None = None
+    now: str | None = None
+    """Pins the clock, as in 2027-03-01 09:00."""
+    http: list[FreeObject] | None = None
+    """Canned answers for `http`, each with `url` (a prefix), and `status`, `json` or `text`."""
+
+    def apply(self, draft: Draft) -> Draft:
+        sets = sets_of(draft)
+        if self.set in sets:
+            return super().apply(draft)
+        if not re.fullmatch(r"\w[\w-]{0,79}", self.set):
+            raise Rejection("kwarg_type", f"`{self.set}` is a file's name. Use up to 80 letters, digits, `_` and `-`.")
+        if twin := next((slug for slug in sets if slug.casefold() == self.set.casefold()), None):
+            raise Rejection("variant", f"There is already a set `{twin}`.")
+        deleted = (file for file in draft.documents if re.fullmatch(rf".*/{self.set}\.\w+", file))
+        return with_set(draft, next(deleted, file_of(self.set)), _without_blanks(self.given(without=("set",))))
+
+    def change(self, data: dict[str, Any], eval_set: EvalSet) -> dict[str, Any]:
+        return _without_blanks(data | self.given(without=("set",)))
+
+
+class RemoveEvalSet(SetAction):
+    """Delete an eval set."""
+
+    def change(self, data: dict[str, Any], eval_set: EvalSet) -> None:
+        return None
+
+
+class Turn(Arguments):
+    say: str
+    expect: list[FreeObject] | None = None
+    """Checks that see this turn only."""
+
+
+class SetCase(SetAction):
+    """Add a case at the end of a set, or change the one of that name. What you leave out stays as it is."""
+
+    name: str
+    role: str | None = None
+    email: str | None = None
+    """Someone other than the role's usual user."""
+    say: str | None = None
+    """The user's one message."""
+    turns: list[Turn] | None = None
+    """In place of `say`, for several messages."""
+    intent: str | None = None
+    """What should come of it, for a model to judge."""
+    expect: list[FreeObject] | None = None
+    """All of its checks."""
+    before: str | None = None
+    """Put it before the case of this name."""
+
+    def change(self, data: dict[str, Any], eval_set: EvalSet) -> dict[str, Any]:
+        cases = dict(zip((case.title for case in eval_set.spec.cases), data["cases"], strict=True))
+        changes, case = self.given(without=("set", "email", "before")), cases.get(self.name, {})
+        if not case and not (self.role and (self.say or self.turns)):
+            needs = "a new one needs `role`, and `say` or `turns`"
+            raise Rejection("missing_kwarg", f"The set has no case “{self.name}” yet, and {needs}.")
+        if self.say or self.turns:
+            case = {key: value for key, value in case.items() if key in changes or key not in _OPENINGS}
+        elif "name" not in case:
+            del changes["name"]
+        if self.email is not None:
+            changes["user"] = self.email and {"email": self.email}
+        cases[self.name] = _without_blanks(({"name": self.name} if "name" in changes else {}) | case | changes)
+        order = list(cases)
+        if self.before and self.before != self.name:
+            require_known("case", self.before, order)
+            order.remove(self.name)
+            order.insert(order.index(self.before), self.name)
+        return data | {"cases": [cases[title] for title in order]}
+
+
+class RemoveCase(SetAction):
+    """Delete a case."""
+
+    name: str
+
+    def change(self, data: dict[str, Any], eval_set: EvalSet) -> dict[str, Any]:
+        titles = [case.title for case in eval_set.spec.cases]
+        require_known("case", self.name, titles)
+        del data["cases"][titles.index(self.name)]
+        return data
+
+
+class AddSeedCode(SetAction):
+    """Add code at the start or the end of a set's seed code, and keep the rest."""
+
+    language: Literal["sql", "python"]
+    code: str
+    place: Literal["start", "end"]
+
+    def change(self, data: dict[str, Any], eval_set: EvalSet) -> dict[str, Any]:
+        before = getattr(eval_set.spec.seed, self.language) or ""
+        if self.language == "python":
+            return _with_seed(data, {"python": joined(before, self.code, self.place)})
+        before = _terminated(before) if self.place == "end" else before
+        return _with_seed(data, {"sql": joined(before, _terminated(self.code), self.place)})
+
+
+class EditSeedCode(SetAction):
+    """Replace or delete one passage of a set's seed code, or all of it."""
+
+    language: Literal["sql", "python"]
+    old: str | None = None
+    """Exactly as it stands. Leave it out to replace all of the code."""
+    new: str | None = None
+    """Leave it out to delete `old`."""
+
+    def change(self, data: dict[str, Any], eval_set: EvalSet) -> dict[str, Any]:
+        if self.new is None and not self.old:
+            raise Rejection("missing_kwarg", "Give `old`, `new` or both. An empty `new` deletes all of the code.")
+        before, new = getattr(eval_set.spec.seed, self.language) or "", self.new or ""
+        code = replaced(before, self.old, new, "The seed code") if self.old else new
+        return _with_seed(data, {self.language: code if code.strip() else ""})
+
+
+class SetSeedRows(SetAction):
+    """Replace the rows that a set's seed puts in one table. An empty list removes them."""
+
+    table: str
+    rows: list[FreeObject]
+
+    def apply(self, draft: Draft) -> Draft:
+        if self.rows:
+            require_known("table", self.table.removeprefix("public."), draft.tables)
+        return super().apply(draft)
+
+    def change(self, data: dict[str, Any], eval_set: EvalSet) -> dict[str, Any]:
+        rows = data.get("seed", {}).get("rows", {}) | {self.table: self.rows}
+        return _with_seed(data, {"rows": {table: listed for table, listed in rows.items() if listed}})
+
+
+def _with_seed(data: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return data | {"seed": _without_blanks(data.get("seed", {}) | changes)}
+
+
+def _without_blanks(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if value != ""}
+
+
+def _terminated(sql: str) -> str:
+    """With a semicolon after its last statement, so that more can follow."""
+    last = next(reversed(list(tokens_of(sql))), None)
+    is_ended = last is None or last.text in (";", "\\.")
+    return sql if last is None or is_ended else f"{sql[: last.end]};{sql[last.end :]}"
+
+
+SET_ACTIONS = (SetEvalSet, RemoveEvalSet, SetCase, RemoveCase, AddSeedCode, EditSeedCode, SetSeedRows)

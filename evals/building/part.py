@@ -1,0 +1,125 @@
+"""Eval sets as a part of what Build can change, and the whole catalog that includes them."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from blueprint.runtime.errors import Rejection, SetupError
+from blueprint.spec.base import digest_of
+from blueprint.spec.models import AppFile
+from chat_agent.build.action import Action
+from chat_agent.build.app_actions import RenameEntry
+from chat_agent.build.catalog import Catalog
+from chat_agent.build.draft import Draft
+from chat_agent.build.part import Callout, Part
+from chat_agent.build.parts import BLUEPRINT_PARTS
+from chat_agent.build.survey import Scratch, Workshop
+from evals.building.actions import SET_ACTIONS
+from evals.building.callouts import set_callouts
+from evals.building.sets import sets_at_start, sets_of, with_set
+from evals.runner.setup import apply_seed
+from evals.spec.folder import SECTION
+from evals.spec.models import EvalSet
+from evals.spec.references import case_mistakes
+
+GUIDE = """\
+An eval set is seed code and cases. A run makes an empty database, applies the migrations, then the seed (its rows, \
+then its SQL, then its Python), and plays the cases in order. Rows that a seed or a migration puts in are fixtures. \
+To clear them at the start of the seed code, add a `truncate ... restart identity cascade` at the start of its SQL.
+A case is one conversation, and needs at least one check. Each check is an object with one key:
+{"contains": TEXT}, {"not_contains": TEXT}, {"matches": REGEX}: on the agent's replies
+{"calls": {"tool": NAME, "args": {...}, "times": 1}}, {"not_calls": NAME}: args and times are optional
+{"sends": {"name": NAME, "args": {"to": EMAIL}}}, {"not_sends": "any"}: notifications, signals and invites
+{"query": {"sql": SELECT, "equals": VALUE_OR_LIST_OF_ROWS}}, {"only_changes": [TABLE]}: on the database
+{"grounded": true}: the agent invents no number, date or status
+Check what was done, not only what was said. When a case fails, fix the app. Never loosen, reword or delete a case or \
+its seed to make it pass, unless the builder asks for that; if you think that the case is wrong, say so."""
+
+_USES_THE_WEB = re.compile(r"\b(http|web_search)\s*\(")
+
+
+class _Evals(Part):
+    def differs(self, before: Draft, after: Draft) -> bool:
+        return before.documents != after.documents
+
+    def follow(self, action: Action, before: Draft, after: Draft) -> Draft:
+        if isinstance(action, RenameEntry):
+            for eval_set in sets_of(after).values():
+                after = with_set(after, eval_set.file, _renamed(eval_set.spec.as_data(), action))
+        elif after != before:
+            known = set(_misfits(before))
+            if misfits := [misfit for misfit in _misfits(after) if misfit not in known]:
+                advice = "" if self.differs(before, after) else " Change the case first, if the builder wants that."
+                raise Rejection("variant", " ".join(misfits[:3]) + advice)
+        return after
+
+    def problems(self, draft: Draft, scratch: Scratch, workshop: Workshop) -> Iterator[str]:
+        before = sets_at_start(draft)
+        failures: dict[str, str | None] = {}
+        for slug, eval_set in sets_of(draft).items():
+            old = before.get(slug)
+            if not eval_set.spec.cases and (old is None or old.spec.cases):
+                yield f"The set `{slug}` has no cases, so it could never fail. Add one, or remove the set."
+            is_same_seed = old is not None and old.spec.seed == eval_set.spec.seed
+            if is_same_seed and not draft.steps:
+                continue
+            if (key := digest_of(eval_set.spec.seed.as_data())) not in failures:
+                failures[key] = _seed_failure(eval_set, scratch, workshop)
+            if failures[key] and not (is_same_seed and _failed_before(eval_set, draft, workshop)):
+                yield f"The seed of the set `{slug}` does not run. {failures[key]}"
+
+    def callouts(self, draft: Draft) -> Iterator[Callout]:
+        return set_callouts(sets_at_start(draft), sets_of(draft))
+
+
+def _misfits(draft: Draft) -> Iterator[str]:
+    return (misfit for eval_set in sets_of(draft).values() for misfit in _misfits_of(eval_set, draft.app))
+
+
+def _misfits_of(eval_set: EvalSet, app: AppFile) -> Iterator[str]:
+    for case in eval_set.spec.cases:
+        for mistake in case_mistakes(case, app):
+            yield f"In the case “{case.title}” of the set `{eval_set.slug}`: {mistake.message}"
+
+
+def _renamed(data: dict[str, Any], action: RenameEntry) -> dict[str, Any]:
+    slots: list[tuple[dict[str, Any], str]] = []
+    for case in data["cases"]:
+        checks = [check for holder in (case, *case.get("turns", ())) for check in holder.get("expect", ())]
+        if action.section == "roles":
+            sends = [check[kind] for check in checks for kind in ("sends", "not_sends") if kind in check]
+            invites = [pattern for pattern in sends if pattern.get("kind") in (None, "invite")]
+            slots += [(case, "role"), *((pattern, "name") for pattern in invites)]
+            slots += [(pattern.get("args", {}), "role") for pattern in invites]
+        else:
+            slots += [(check[kind], "tool") for check in checks for kind in ("calls", "not_calls") if kind in check]
+            slots += [(call, "tool") for check in checks for call in check.get("ends_like", {}).get("calls", ())]
+    for holder, key in slots:
+        if holder.get(key) == action.name:
+            holder[key] = action.new_name
+    return data
+
+
+def _seed_failure(eval_set: EvalSet, scratch: Scratch, workshop: Workshop) -> str | None:
+    """A seed that needs the web is left to a run."""
+    seed = eval_set.spec.seed
+    if not seed.as_data() or _USES_THE_WEB.search(seed.python or ""):
+        return None
+    copy = scratch.running.copy_database()
+    try:
+        with workshop.open(scratch.running.blueprint, copy) as running:
+            apply_seed(running, eval_set)
+    except SetupError as error:
+        return str(error).removeprefix(f"{eval_set.file}: ")
+    finally:
+        copy.lease.drop(copy)
+    return None
+
+
+def _failed_before(eval_set: EvalSet, draft: Draft, workshop: Workshop) -> bool:
+    with workshop.migrated(draft.start.blueprint) as scratch:
+        return _seed_failure(eval_set, scratch, workshop) is not None
+
+
+EVALS_PART: Part = _Evals(SECTION, "Evals", SET_ACTIONS, GUIDE)
+CATALOG = Catalog([*BLUEPRINT_PARTS, EVALS_PART])

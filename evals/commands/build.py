@@ -1,0 +1,98 @@
+"""`greenroom build`."""
+
+import os
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from blueprint.differences import changed_files
+from blueprint.runtime.app import ToolOutcome
+from blueprint.runtime.errors import SetupError
+from blueprint.services.folders import ServiceError
+from blueprint.site.console import complain, say
+from blueprint.site.options import BaseUrl, ModelName, apply_model_flags
+from blueprint.spec.folder import read_folder
+from blueprint.spec.folder_changes import write_changes
+from blueprint.spec.problems import UsageError
+from blueprint.spec.text import plural
+from chat_agent.build.agent import LONGEST_REQUEST, RETRIES, Answer, Build, Request
+from chat_agent.build.draft import Draft
+from chat_agent.build.survey import Workshop
+from chat_agent.build.wording import call_in_words
+from chat_agent.llm.settings import ModelSettings
+from chat_agent.transcript import ToolCall
+from evals.building.part import CATALOG
+from evals.commands.options import Folder
+from evals.commands.run import open_bench
+from evals.reports.terminal import print_differences
+from evals.spec.folder import SECTION, parse_folder
+
+_SCOPE_HELP = f"Change only these parts, with commas between: {', '.join(CATALOG.parts)}."
+
+
+def build(
+    folder: Folder,
+    prompt: Annotated[str, typer.Argument(metavar="PROMPT", help="What to change, in your own words.")],
+    scope: Annotated[list[str] | None, typer.Option(metavar="PARTS", help=_SCOPE_HELP)] = None,
+    retries: Annotated[int, typer.Option(min=0, max=100, help="How often a refusal goes back to the model.")] = RETRIES,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the changes, and write nothing.")] = False,
+    model: ModelName = None,
+    base_url: BaseUrl = None,
+) -> None:
+    """Have Build change the folder. Exits 1, changing nothing, if it finds no valid change."""
+    if not prompt.strip():
+        raise UsageError("Say what Build should change.")
+    if len(prompt) > LONGEST_REQUEST:
+        raise UsageError(f"A request may be at most {LONGEST_REQUEST:,} characters. This one has {len(prompt):,}.")
+    request = Request(prompt, CATALOG.scope_of(scope or ()), retries=retries)
+    files = read_folder(folder, (SECTION,))
+    parse_folder(files)
+    if not (dry_run or os.access(folder, os.W_OK)):
+        raise UsageError(f"Cannot write to {folder}.")
+    apply_model_flags(model, None, base_url)
+    with open_bench(ModelSettings.agent_only(os.environ)) as bench:
+        workshop = Workshop(bench.server_url, bench.secrets, bench.cancelled)
+        try:
+            draft = Draft.of(workshop.start(files))
+        except SetupError as error:
+            raise ServiceError(f"Build needs migrations that run. {error}") from error
+        answer = Build(CATALOG, workshop, bench.models.agent).ask(draft, request, bench.meter(), after_call=_print_call)
+    _land(answer, folder, dry_run)
+
+
+def _print_call(call: ToolCall, _: ToolOutcome) -> None:
+    if call.rejected:
+        say(
+            ("✗ ", "red"),
+            call_in_words(call.tool, call.args),
+            (f" was refused ({call.rejected}): ", "red"),
+            call.error or "",
+        )
+    else:
+        say(("✓ ", "green"), call_in_words(call.tool, call.args))
+
+
+def _land(answer: Answer, folder: Path, dry_run: bool) -> None:
+    draft = answer.draft
+    for line in "\n".join(answer.transcript.replies[-1:]).splitlines():
+        say(line)
+    if answer.ending == "outage":
+        _give_up([answer.trouble or ""], 3)
+    if answer.trouble or answer.proof is None or answer.proof.problems:
+        problems = answer.proof.problems if answer.proof else []
+        _give_up([*problems, answer.trouble or "Build found no valid change."], 1)
+    changes = changed_files(draft.start.files, draft.files)
+    print_differences(changes)
+    for callout in CATALOG.callouts(draft):
+        say(("check this: ", "bold yellow") if callout.is_risky else ("note: ", "yellow"), callout.text)
+    if not dry_run:
+        if read_folder(folder, (SECTION,)) != draft.start.files:
+            _give_up([f"{folder} was edited while Build worked. Ask again."], 1)
+        write_changes(folder, draft.start.files, draft.files)
+    say(f"{'Would change' if dry_run else 'Changed'} {plural(len(changes), 'file')} in {folder}.")
+
+
+def _give_up(reasons: list[str], status: int) -> NoReturn:
+    complain("\n".join([*reasons, "Nothing was changed."]))
+    raise typer.Exit(status)

@@ -1,0 +1,29 @@
+"""A job's progress, as a part of the page that started it."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from blueprint.health import worker_is_alive
+from blueprint.pages import AppRequest, app_page, next_page
+from evals.jobs.queue import cancel_job
+
+
+@app_page
+def progress(request: AppRequest, job: UUID) -> HttpResponse:
+    found = get_object_or_404(request.app.jobs.defer("input_json", "result_json"), pk=job)
+    if not request.headers.get("HX-Request"):
+        return redirect(request.app.url("evals:index"))
+    if not found.is_active:
+        return HttpResponseClientRefresh()
+    return render(request, "evals/parts/job_progress.html", {"job": found, "no_worker": not worker_is_alive()})
+
+
+@app_page
+@require_POST
+def cancel(request: AppRequest, job: UUID) -> HttpResponse:
+    cancel_job(get_object_or_404(request.app.jobs.defer("input_json", "result_json"), pk=job))
+    return redirect(next_page(request) or request.app.url("evals:index"))

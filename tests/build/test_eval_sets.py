@@ -1,0 +1,102 @@
+import pytest
+
+from chat_agent.build.proof import prove
+from evals.building.part import CATALOG
+from evals.spec.folder import parse_folder
+from tests.support.apps import app_files, case
+from tests.support.building import act, applied, draft_of
+
+CALLS = {"calls": "get_job"}
+NEW_CASE = {"set": "status", "name": "More", "role": "client", "say": "Hi", "expect": [{"contains": "Hi"}]}
+
+
+def edit_case(**changes):
+    return act("set_case", set="status", name="Asks", **changes)
+
+
+@pytest.mark.parametrize(
+    ("action", "words", "is_risky"),
+    [
+        (edit_case(expect=[CALLS]), "no longer checks `contains: received`", True),
+        (edit_case(say="Say received."), "now says “Say received.”, and said “Where is job 7?”", True),
+        (edit_case(email="sam@example.com"), "has changed its user", True),
+        (
+            edit_case(expect=[CALLS, {"contains": "received"}, {"not_sends": "any"}]),
+            "now checks `not_sends: any`",
+            False,
+        ),
+        (act("remove_case", set="status", name="Asks"), "the case “Asks” is deleted", True),
+        (act("remove_eval_set", set="status"), "“Status” is deleted, with its 1 case", True),
+        (act("set_eval_set", set="status", now="2027-01-01 09:00"), "its clock changed", True),
+        (act("set_seed_rows", set="status", table="jobs", rows=[{"id": 8, "note": None}]), "its seed changed", True),
+        (act("set_case", **NEW_CASE), "the case “More” is new", False),
+        (act("set_case", **NEW_CASE, before="Asks"), "comes before older ones", True),
+    ],
+)
+def test_each_change_to_a_set_is_called_out(draft, action, words, is_risky):
+    (callout,) = CATALOG.callouts(applied(draft, action))
+    assert words in callout.text
+    assert callout.is_risky == is_risky
+
+
+def test_the_fixtures_can_be_cleared_at_the_start_of_the_seed_code(draft, workshop):
+    clear = act("add_seed_code", set="status", language="sql", code="truncate jobs -- all of them", place="start")
+    cleared = applied(draft, clear)
+    assert applied(cleared, clear) == cleared
+    assert cleared.files["evals/status.yaml"] == draft.files["evals/status.yaml"].replace(
+        "    insert", "    truncate jobs; -- all of them\n    insert"
+    )
+    assert prove(cleared, CATALOG, workshop).problems == []
+
+
+def test_the_fixtures_that_stand_at_its_start_can_be_taken_out(draft):
+    more = act("add_seed_code", set="status", language="sql", code="select 1", place="end")
+    fixture = "insert into jobs (id, status) values (7, 'received');  -- the fixture"
+    edited = applied(draft, more, act("edit_seed_code", set="status", language="sql", old=fixture))
+    assert parse_folder(edited.files).sets["status"].spec.seed.sql == "select 1;\n"
+
+
+def test_a_case_with_no_name_keeps_its_title_when_its_message_changes(draft):
+    edited = applied(draft, act("set_case", set="ship", name="Ship 1042.", say="Send 1042."))
+    (only,) = parse_folder(edited.files).sets["ship"].spec.cases
+    assert (only.title, only.say) == ("Ship 1042.", "Send 1042.")
+
+
+def test_what_was_broken_before_is_not_held_against_a_draft(postgres, workshop):
+    broken = {"seed": {"sql": "select nothing"}, "cases": [case("Hi", {"calls": "gone"})]}
+    start = draft_of(postgres, app_files(sets={"old": broken}, tools={"bad": {"sql": "select nope"}}))
+    built = applied(
+        start,
+        act("add_column", table="jobs", column={"name": "due", "type": "date"}),
+        act("rename_tool", name="bad", new_name="worse"),
+    )
+    assert prove(built, CATALOG, workshop).problems == []
+
+
+def test_all_that_keeps_a_draft_from_landing_is_named(draft, workshop):
+    built = applied(
+        draft,
+        act("rename_column", table="jobs", column="status", new_name="state"),
+        act("set_notification", name="job_shipped", subject="{{ job }} for {{ client.name }}"),
+        act("set_tool", name="t", python="signal('nope')\nreturn sql('selec :a')"),
+        act("set_page", name="p", title="P", blocks=[{"table": "delete from jobs"}]),
+        act("set_eval_set", set="empty"),
+    )
+    problems = "\n".join(prove(built, CATALOG, workshop).problems)
+    for words in (
+        'the tool `get_job`: Line 1: column "status" does not exist',
+        "`job_shipped` needs `client`",
+        "no signal `nope`",
+        'the tool `t`: Line 1: syntax error at or near "selec"',
+        "`sql` is not given `a=`",
+        "the page `p`: A table can only read rows",
+        "The seed of the set `status` does not run",
+        "The set `empty` has no cases",
+    ):
+        assert words in problems
+
+
+def test_a_migration_that_fails_keeps_a_draft_from_landing(draft, workshop):
+    built = applied(draft, act("add_column", table="jobs", column={"name": "n", "type": "integer", "default": "many"}))
+    (problem,) = prove(built, CATALOG, workshop).problems
+    assert "migrations/3_add_jobs_n.sql:1" in problem
