@@ -24,6 +24,7 @@ COMMANDS = {
     "compare": "evals.commands.stored:compare",
     "import": "evals.commands.importing:import_file",
     "build": "evals.commands.build:build",
+    "build-evals": "evals.commands.build_evals:build_evals",
     "measure-judge": "evals.commands.judge:measure_judge",
     "schema": "evals.commands.files:schema",
     "token": "blueprint.site.commands.accounts:token",
@@ -67,7 +68,11 @@ def _application(asked: list[str]) -> typer.Typer:
     )
     application.callback(help="Evals that grade what a chat agent did, and not only what it said.")(lambda: None)
     for name in [name for name in asked if name in COMMANDS] or COMMANDS:
-        application.command(name)(pkgutil.resolve_name(COMMANDS[name]))
+        command = pkgutil.resolve_name(COMMANDS[name])
+        if isinstance(command, typer.Typer):
+            application.add_typer(command, name=name)
+        else:
+            application.command(name)(command)
     return application
 
 

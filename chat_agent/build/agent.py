@@ -51,6 +51,8 @@ class Answer:
     proof: Proof | None
     """None for a draft that changes nothing."""
     retries_used: int
+    last_refused: list[ToolCall]
+    """Refused calls that the model did not follow with any other."""
     transcript: Transcript
     memory: str
 
@@ -93,6 +95,7 @@ class _Budget:
     def __init__(self, retries: int) -> None:
         self._retries, self.used = retries, 0
         self._last: list[Call] = []
+        self.last_refused: list[ToolCall] = []
 
     def spend(self, cause: str) -> None:
         if self.used == self._retries:
@@ -102,7 +105,8 @@ class _Budget:
 
     def review(self, calls: Sequence[ToolCall]) -> None:
         made = [(call.tool, call.args) for call in calls]
-        if refused := sum(call.rejected is not None for call in calls):
+        self.last_refused = [call for call in calls if call.rejected]
+        if refused := len(self.last_refused):
             self.spend(f"{plural(refused, 'call')} in its last answer {'was' if refused == 1 else 'were'} refused")
         elif made == self._last:
             # A small model that is done will often repeat itself for ever, and never reply.
@@ -150,6 +154,7 @@ class Build:
             stop.trouble,
             proof,
             budget.used,
+            budget.last_refused,
             conversation.transcript,
             conversation.memory(),
         )

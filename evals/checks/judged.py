@@ -24,8 +24,7 @@ class Judge:
 
     def decide(self, check: Check, evidence: Evidence, setting: str, meter: Meter) -> Finding:
         model = self.model()
-        if model.choice.is_fallback:
-            _require_pass_mark(model)
+        require_fit_to_judge(model)
         statement = check.score.criteria if check.score else check.expected
         asked = self.secrets.mask_text(question(check.kind, statement, evidence.transcript, evidence.changes, setting))
         answer = ask_judge(model, "score" if check.score else "pass", asked, meter)
@@ -41,7 +40,9 @@ class Judge:
         return Finding(held, f"{verdict}: {answer.reason}", unconfirmed=held and model.choice.is_fallback)
 
 
-def _require_pass_mark(model: Model) -> None:
+def require_fit_to_judge(model: Model) -> None:
+    if not model.choice.is_fallback:
+        return
     score = measure.fallback_score()
     if score is None or score < measure.PASS_MARK:
         standing = "has not been measured here" if score is None else f"got {score:.0%}"

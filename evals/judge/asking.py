@@ -26,9 +26,9 @@ class Answer:
     reason: str
 
 
-def ask_judge(model: Model, key: AnswerKey, question: str, meter: Meter) -> Answer:
+def ask_judge(model: Model, key: AnswerKey, question: str, meter: Meter, instructions: str = "") -> Answer:
     """An answer that cannot be read is asked for once more. Raises CannotCheck."""
-    instructions = prompt.VERDICT_INSTRUCTIONS if key == "pass" else prompt.SCORE_INSTRUCTIONS
+    instructions = instructions or (prompt.VERDICT_INSTRUCTIONS if key == "pass" else prompt.SCORE_INSTRUCTIONS)
     examples = worked_examples() if key == "pass" and not model.choice.calls_tools else []
     for text in (question, f"{question}\n\n{prompt.ASK_AGAIN}"):
         try:

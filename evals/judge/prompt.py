@@ -36,11 +36,14 @@ def answer_schema(key: str) -> dict[str, Any]:
 
 
 def question(kind: str, statement: str, transcript: Transcript, changes: Sequence[Change], setting: str = "") -> str:
-    record = "\n".join(_record(transcript, changes))
-    # The marker depends on the record, so the record cannot hold it.
+    record = fenced("\n".join(_record(transcript, changes)))
+    return "\n".join(filter(None, [setting, record, f"{LEADS[kind]}: {statement}"]))
+
+
+def fenced(record: str) -> str:
+    """The marker depends on the record, so the record cannot hold it."""
     marker = hashlib.sha256(record.encode()).hexdigest()[:8]
-    fenced = f"<record-{marker}>\n{record}\n</record-{marker}>"
-    return "\n".join(filter(None, [setting, fenced, f"{LEADS[kind]}: {statement}"]))
+    return f"<record-{marker}>\n{record}\n</record-{marker}>"
 
 
 def _record(transcript: Transcript, changes: Sequence[Change]) -> Iterator[str]:

@@ -16,6 +16,7 @@ from evals.scorer import Scorer
 from evals.spec.models import Case
 
 logger = logging.getLogger(__name__)
+OUR_BUG = "Greenroom itself failed, which is a bug"
 
 OnResult = Callable[[int, Trial], None]
 """Takes a case's position in the set and its result."""
@@ -52,5 +53,5 @@ def run_trial(plan: Plan, number: int, on_result: OnResult, on_notes: OnNotes) -
         return str(error)
     except Exception as error:
         logger.exception("A trial of %s crashed", plan.eval_set.slug)
-        return plan.bench.secrets.mask_text(f"Greenroom itself failed, which is a bug: {error!r}")
+        return plan.bench.secrets.mask_text(f"{OUR_BUG}: {error!r}")
     return None

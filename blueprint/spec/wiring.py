@@ -1,0 +1,75 @@
+"""Which of the things that a blueprint declares are used by anything, as far as reading its code can tell."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from blueprint.spec.models import AppFile
+from blueprint.spec.sql_lexer import placeholder_names, tokens_of
+from blueprint.spec.uses import Place, host_calls, python_in, sql_in
+
+_BEFORE_A_TABLE = {"from", "join", "using", "table", ","}
+_BEFORE_A_WRITTEN_TABLE = {"into", "update", "truncate", "delete from"}
+
+
+@dataclass(frozen=True)
+class Wire:
+    thing: Place
+    is_connected: bool
+    if_not: str
+
+    def __str__(self) -> str:
+        return f"{self.thing} {self.if_not}"
+
+
+def wires(app: AppFile, tables: Collection[str]) -> Iterator[Wire]:
+    """One for every table, role, tool, hook, notification and signal."""
+    uses = [
+        (place, table, writes)
+        for place, table, writes in table_uses(app, tables)
+        if place.section in ("tools", "hooks")
+    ]
+    for table in tables:
+        yield Wire(Place("tables", table), any(used == table for _, used, _ in uses), "is touched by no tool")
+    for role in app.roles:
+        yield Wire(Place("roles", role), bool(app.tools_for(role)), "has no tool")
+    for name, tool in app.tools.items():
+        used = re.findall(r"\w+", tool.python) if tool.python else placeholder_names(tool.sql or "")
+        idle = [f"`{parameter}`" for parameter in tool.parameters if parameter not in used]
+        fault = f"never uses {', '.join(idle)}" if app.roles_of(tool) else "is open to no role"
+        yield Wire(Place("tools", name), bool(app.roles_of(tool)) and not idle, fault)
+    for name, hook in app.hooks.items():
+        is_fired = any(writes and used == hook.table.removeprefix("public.") for _, used, writes in uses)
+        yield Wire(Place("hooks", name), is_fired, "is on a table that no tool writes")
+    for section, function in (("notifications", "notify"), ("signals", "signal")):
+        for name in getattr(app, section):
+            yield Wire(Place(section, name), _is_sent(app, function, name), "is sent by nothing")
+
+
+def table_uses(app: AppFile, tables: Collection[str]) -> Iterator[tuple[Place, str, bool]]:
+    """Each place whose SQL names a table, and whether it writes it there."""
+    texts = [(sql.place, sql.text) for sql in sql_in(app)]
+    # Where a query is put together as the code runs, any text in that code may be part of it.
+    worked_out = {call.place for call in host_calls(app) if call.function == "sql" and call.subject is None}
+    texts += [(place, re.sub("[\"']", " ", body)) for place, body in python_in(app) if place in worked_out]
+    for place, text in texts:
+        yield from ((place, table, writes) for table, writes in _tables_in(text) if table in tables)
+
+
+def _tables_in(sql: str) -> Iterator[tuple[str, bool]]:
+    words = [each.text[1:-1] if each.text.startswith('"') else each.text.lower() for each in tokens_of(sql)]
+    words = [word for word in words if word != "only"]
+    for at in range(1, len(words)):
+        writes = not _BEFORE_A_WRITTEN_TABLE.isdisjoint((words[at - 1], " ".join(words[max(at - 2, 0) : at])))
+        if writes or words[at - 1] in _BEFORE_A_TABLE:
+            is_qualified = words[at + 1 : at + 2] == ["."]
+            yield ("".join(words[at : at + 3]) if is_qualified else words[at]).removeprefix("public."), writes
+
+
+def _is_sent(app: AppFile, function: str, name: str) -> bool:
+    bodies = dict(python_in(app))
+    return any(
+        call.subject == name or (call.subject is None and re.search(f"[\"']{re.escape(name)}[\"']", bodies[call.place]))
+        for call in host_calls(app)
+        if call.function == function
+    )

@@ -1,0 +1,63 @@
+"""The app that a sample built, as the rungs look at it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from blueprint.runtime.errors import SetupError
+from blueprint.spec.folder import Files
+from blueprint.spec.problems import InvalidFiles
+from blueprint.spec.text import shorten
+from chat_agent.build.catalog import Call
+from chat_agent.build.draft import Draft, Start
+from chat_agent.build.survey import Workshop
+from chat_agent.build.tables import Tables
+from evals.build_evals.records import Arm, Attempt
+from evals.building.part import CATALOG
+from evals.spec.folder import AppFolder, parse_folder
+
+
+class NotBuilt(Exception):
+    """There is no app to look at. The message says why."""
+
+
+@dataclass(frozen=True)
+class Built:
+    arm: Arm
+    attempt: Attempt
+    start: Start
+    files: Files
+    workshop: Workshop
+
+    @property
+    def accepted_calls(self) -> list[Call]:
+        return [(call.tool, call.args) for call in self.attempt.transcript.tool_calls if not call.rejected]
+
+    @cached_property
+    def draft(self) -> Draft:
+        return CATALOG.replay(Draft.of(self.start), self.accepted_calls).draft
+
+    @cached_property
+    def folder(self) -> AppFolder:
+        """Raises NotBuilt."""
+        if self.files == self.start.files:
+            raise NotBuilt("Nothing was built.")
+        try:
+            return parse_folder(self.files)
+        except InvalidFiles as invalid:
+            raise NotBuilt(f"The built folder is not valid. {shorten(str(invalid.problems[0]), 300)}") from None
+
+    @cached_property
+    def tables(self) -> Tables:
+        """As Postgres has them. Raises NotBuilt."""
+        if self.folder.blueprint.migrations == self.start.blueprint.migrations:
+            return self.start.tables
+        try:
+            with self.workshop.migrated(self.folder.blueprint) as scratch:
+                return scratch.tables
+        except SetupError as error:
+            raise NotBuilt(f"The migrations fail. {shorten(str(error), 300)}") from None
+
+    @property
+    def table_names(self) -> list[str]:
+        """The actions say what they made, which saves a database."""
+        return list(self.draft.tables if self.arm == "catalog" else self.tables)

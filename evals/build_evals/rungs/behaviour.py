@@ -1,0 +1,51 @@
+"""Behaviour: the built app runs the prompt's own eval set."""
+
+from blueprint.runtime.databases import connect
+from blueprint.spec.text import shorten
+from evals.build_evals.built import Built, NotBuilt
+from evals.build_evals.prompts import Prompt
+from evals.build_evals.records import Behaviour, Blank, Sample
+from evals.outcomes import why_not_passed
+from evals.rescore import rescore_run
+from evals.results import RunResult
+from evals.runner.plan import Bench, Plan
+from evals.runner.run import run_set
+from evals.runner.trial import OUR_BUG
+from evals.spec.models import EvalSet
+from evals.spec.references import set_mistakes
+
+
+def run_own_set(prompt: Prompt, built: Built, bench: Bench, earlier: Sample | None) -> RunResult:
+    """Stored conversations are scored again, and not played again. Raises NotBuilt or DatabaseUnavailable."""
+    blueprint, eval_set = built.folder.blueprint, EvalSet("prompt", prompt.evals, "the prompt's set")
+    if mistake := next(set_mistakes(prompt.evals, blueprint.app), None):
+        raise NotBuilt(f"The prompt's set does not fit the app. {mistake.message}")
+    if earlier:
+        never_played = RunResult(set=eval_set.slug, status="error")
+        return rescore_run(earlier.run or never_played, blueprint.app, eval_set, bench.judge)
+    run = run_set(Plan(blueprint, eval_set, bench, prompt.evals.repeat), lambda *_: None)
+    if run.error:
+        # Had Postgres gone away, the error would be no fault of the app's.
+        connect(bench.server_url).close()
+    return run
+
+
+def behaviour_of(run: RunResult) -> Behaviour | Blank:
+    if run.error and not run.error.startswith(OUR_BUG):
+        return Behaviour(status="broke", wrong=[shorten(run.error, 500)])
+    failed = [(case.name, trial) for case in run.cases for trial in case.trials if trial.status == "failed"]
+    faults = [f"{name}: {trial.error}" for name, trial in failed if any(call.fault for call in trial.tool_calls)]
+    if faults:
+        return Behaviour(status="broke", wrong=list(dict.fromkeys(faults)))
+    if failed:
+        checks = [
+            f"{name}: {words}"
+            for name, trial in failed
+            for words in [f"{each.check}: {each.detail}" for each in trial.checks if each.status == "failed"]
+            or [str(trial.error)]
+        ]
+        return Behaviour(status="disagreed", wrong=list(dict.fromkeys(checks)))
+    if run.status == "passed":
+        return Behaviour(status="working")
+    undecided = next(case for case in run.cases if case.status != "passed")
+    return Blank(blank=f"The prompt's set reached no verdict. {why_not_passed(run, undecided)}")

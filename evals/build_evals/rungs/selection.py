@@ -1,0 +1,97 @@
+"""Selection and binding: was the answer valid, were the needed actions chosen, and with the right arguments?"""
+
+from datetime import UTC
+
+from blueprint.runtime.wording import show
+from chat_agent.build.wording import call_in_words
+from chat_agent.transcript import ToolCall
+from evals.build_evals.prompts import Need, Prompt
+from evals.build_evals.records import Attempt, Blank, Share, Validity, share_of
+from evals.checks.values import agrees
+
+_WIDEST_SEARCH = 500
+
+
+def first_call(attempt: Attempt) -> Validity:
+    """Of all that the model did before anything went back to it."""
+    calls = [call for call in attempt.transcript.tool_calls if call.turn == 1]
+    return _validity(attempt, [call for call in calls if call.rejected], ended_there=attempt.transcript.turns == 1)
+
+
+def after_retries(attempt: Attempt) -> Validity:
+    return _validity(attempt, attempt.last_refused, ended_there=True)
+
+
+def _validity(attempt: Attempt, refused: list[ToolCall], *, ended_there: bool) -> Validity:
+    if attempt.ending == "outage":
+        return Validity(status="failed", detail=attempt.trouble or "")
+    if attempt.refusal:
+        return attempt.refusal
+    if refused:
+        return Validity(status="invalid", reason=refused[0].rejected, detail=f"{refused[0].tool}: {refused[0].error}")
+    if ended_there and attempt.ending == "bad_answer":
+        return Validity(status="invalid", reason="response_shape", detail=attempt.trouble or "")
+    if attempt.needs_calls and not attempt.transcript.tool_calls:
+        return Validity(status="invalid", reason="response_shape", detail="It replied, and called no action.")
+    return Validity(status="valid")
+
+
+def chosen(prompt: Prompt, attempt: Attempt) -> Share | Blank:
+    """A refused call was chosen all the same."""
+    matched = _match(prompt.needs, attempt.transcript.tool_calls)
+    outcomes = [(call is not None, " or ".join(need.action)) for need, call in zip(prompt.needs, matched, strict=True)]
+    return share_of(outcomes, "The prompt needs no action.")
+
+
+def binding(prompt: Prompt, attempt: Attempt) -> Share | Blank:
+    """An action that was not chosen has cost its point on selection, and costs none here."""
+    outcomes = [
+        (_is_bound(call, name, wanted), f"{call.tool}.{name}: expected {show(wanted)}, got {_given(call, name)}")
+        for need, call in zip(prompt.needs, _match(prompt.needs, attempt.transcript.tool_calls), strict=True)
+        if call
+        for name, wanted in need.args.items()
+    ]
+    return share_of(outcomes, "No action with an expected argument was chosen.")
+
+
+def _match(needs: tuple[Need, ...], calls: list[ToolCall]) -> list[ToolCall | None]:
+    """A call of its own for as many needs as can have one, and each as good a fit as that allows."""
+    calls = _standing(calls)
+
+    def fit(need: Need, call: ToolCall) -> int:
+        return sum(_is_bound(call, name, wanted) for name, wanted in need.args.items())
+
+    fits = [{at: fit(need, call) for at, call in enumerate(calls) if call.tool in need.action} for need in needs]
+    best: dict[frozenset[int], tuple[tuple[int, int], list[int | None]]] = {frozenset(): ((0, 0), [])}
+    for options in fits:
+        grown = {used: (score, [*picks, None]) for used, (score, picks) in best.items()}
+        # A need can never be pushed past this many of its best options by the others.
+        for at in sorted(options, key=lambda at: (-options[at], -at))[: len(needs)]:
+            for used, ((count, bound), picks) in best.items():
+                score = (count + 1, bound + options[at])
+                if at not in used and (used | {at} not in grown or score > grown[used | {at}][0]):
+                    grown[used | {at}] = (score, [*picks, at])
+        best = dict(sorted(grown.items(), key=lambda entry: entry[1][0], reverse=True)[:_WIDEST_SEARCH])
+    _, picks = max(best.values(), key=lambda entry: entry[0])
+    return [None if at is None else calls[at] for at in picks]
+
+
+def _standing(calls: list[ToolCall]) -> list[ToolCall]:
+    """Calls on one thing count as one, with its last arguments: repeating a call does not meet a second need."""
+    merged: dict[str, ToolCall] = {}
+    for call in calls:
+        key = call_in_words(call.tool, call.args)
+        earlier = merged.get(key)
+        if earlier is None or earlier.rejected:
+            merged[key] = call
+        elif not call.rejected:
+            merged[key] = call.model_copy(update={"args": earlier.args | call.args})
+    return list(merged.values())
+
+
+def _is_bound(call: ToolCall, name: str, wanted: object) -> bool:
+    return name in call.args and agrees(wanted, call.args[name], UTC, subset=True)
+
+
+def _given(call: ToolCall, name: str) -> str:
+    return show(call.args[name]) if name in call.args else "nothing"

@@ -1,0 +1,77 @@
+"""Measures one sample on every rung. Each is derived from the stored answer, and apart from the others."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from evals.build_evals.built import Built, NotBuilt
+from evals.build_evals.prompts import Prompt
+from evals.build_evals.records import Behaviour, Blank, Quality, Sample, Scores
+from evals.build_evals.rungs import behaviour, form, quality, selection
+from evals.build_evals.rungs.same_result import PagePath, same_on_the_page
+from evals.build_evals.rungs.untouched import untouched
+from evals.results import RunResult
+from evals.runner.plan import Bench
+
+Score = TypeVar("Score")
+_NO_ACTIONS = Blank(blank="This arm writes files, and calls no actions.")
+_NOT_AN_EDIT = Blank(blank="Only an edit prompt checks this.")
+
+
+@dataclass(frozen=True)
+class Examiner:
+    bench: Bench
+    parser: form.SqlParser
+    page: PagePath
+    retries: int
+
+    def score(self, prompt: Prompt, built: Built, earlier: Sample | None = None) -> tuple[Scores, RunResult | None]:
+        """With `earlier`, its conversations and its judge's score are used again."""
+        attempt, has_actions, edits = built.attempt, built.arm == "catalog", prompt.may_change
+        first_call = selection.first_call(attempt)
+        if first_call.status == "failed":
+            unreached = dict.fromkeys(Scores.model_fields, Blank(blank="The model was not reached."))
+            return Scores.model_validate(unreached | {"first_call": first_call}), None
+        run, conduct = self._behaviour(prompt, built, earlier)
+        judged = earlier.scores.quality if earlier else None
+        no_retries = Blank(blank="The run allowed no retries." if has_actions else "This arm gets one call.")
+        scores = Scores(
+            first_call=first_call,
+            after_retries=selection.after_retries(attempt) if has_actions and self.retries else no_retries,
+            chosen=selection.chosen(prompt, attempt) if has_actions else _NO_ACTIONS,
+            binding=selection.binding(prompt, attempt) if has_actions else _NO_ACTIONS,
+            wired=_if_built(lambda: form.wired(built)),
+            parses=form.parses(built, self.parser),
+            idempotent=form.idempotent(built),
+            behaviour=conduct,
+            untouched=_NOT_AN_EDIT if edits is None else _if_built(lambda: untouched(edits, built)),
+            same_on_the_page=(
+                _NOT_AN_EDIT
+                if edits is None
+                else _if_built(lambda: same_on_the_page(built, self.page))
+                if has_actions
+                else _NO_ACTIONS
+            ),
+            quality=judged
+            if isinstance(judged, Quality)
+            else _if_built(lambda: quality.quality(prompt, built, self.bench)),
+            signals=_if_built(lambda: quality.signals(built)),
+        )
+        return scores, run
+
+    def _behaviour(
+        self, prompt: Prompt, built: Built, earlier: Sample | None
+    ) -> tuple[RunResult | None, Behaviour | Blank]:
+        """An answer that built no app counts as broken. Left out, it would flatter the arm that gives up most."""
+        try:
+            run = behaviour.run_own_set(prompt, built, self.bench, earlier)
+        except NotBuilt as cause:
+            return None, Behaviour(status="broke", wrong=[str(cause)])
+        return run, behaviour.behaviour_of(run)
+
+
+def _if_built(measure: Callable[[], Score]) -> Score | Blank:
+    try:
+        return measure()
+    except NotBuilt as cause:
+        return Blank(blank=str(cause))

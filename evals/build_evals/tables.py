@@ -1,0 +1,49 @@
+"""A report's tables, which the terminal, the page and the JSON all show as they are."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from pydantic import BaseModel
+
+
+class Cell(BaseModel):
+    text: str = ""
+    value: float | None = None
+    blank: str | None = None
+    """Why there is no value."""
+    run: str | None = None
+    sample: str | None = None
+    """With `run`, the sample that the cell is about."""
+
+
+class Row(BaseModel):
+    label: str
+    cells: list[Cell]
+
+
+class Table(BaseModel):
+    title: str
+    about: str = ""
+    cannot_see: str = ""
+    columns: list[str]
+    rows: list[Row]
+
+    @property
+    def reasons(self) -> list[str]:
+        """For its blanks, each once. A cell refers to one by its place here."""
+        return list(dict.fromkeys(cell.blank for row in self.rows for cell in row.cells if cell.blank))
+
+
+def count(number: int) -> Cell:
+    return Cell(text=f"{number:,}", value=number)
+
+
+def rate(held: int, of: int, reasons: Iterable[str]) -> Cell:
+    """`reasons` are those of the samples that were left out."""
+    return Cell(text=f"{held} of {of} ({held / of:.0%})", value=held / of) if of else blank(reasons)
+
+
+def blank(reasons: Iterable[str]) -> Cell:
+    """With the commonest reason, by its first sentence: the rest is about one sample."""
+    firsts = Counter(reason.partition(". ")[0].removesuffix(".") + "." for reason in reasons)
+    return Cell(blank=" ".join(reason for reason, _ in firsts.most_common(3)) or "There are no such samples.")

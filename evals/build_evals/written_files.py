@@ -1,0 +1,87 @@
+"""For the arms with no catalog: asking the model for whole files, and taking them from its answer."""
+
+from contextlib import suppress
+from typing import Any
+
+from blueprint.runtime.errors import Rejection
+from blueprint.runtime.wording import quote
+from blueprint.spec.folder import APP_FILE, MIGRATIONS, Files, check_files
+from blueprint.spec.models import AppFile
+from blueprint.spec.problems import InvalidFiles
+from blueprint.spec.yaml_reader import read_yaml
+from chat_agent.build import guides
+from chat_agent.build.agent import Request, guidance, situation_of
+from chat_agent.build.catalog import Scope
+from chat_agent.build.draft import Draft, Start
+from chat_agent.llm.answers import answers_in
+from evals.building.part import CATALOG
+from evals.spec.folder import SECTION
+
+_HOW_TO_ANSWER = """\
+Answer with one JSON object and nothing else: {"files": [{"path": "app.yaml", "text": "the whole file"}]}.
+Give every file that you add or change, whole. An app's files are:
+- migrations/N_name.sql: Postgres SQL, applied in order. Add a new one. Never change one that exists.
+- evals/SLUG.yaml: an eval set, with name, seed (rows, sql, python) and cases (each with name, role, say, expect).
+- app.yaml, in this form. Only name and roles are required:
+name: TEXT
+agent: {instructions: TEXT}
+roles:
+  NAME: {instructions: TEXT, user: {email: ADDRESS}, profile: SQL}  # or {public: true}
+tools:
+  NAME: {description: TEXT, roles: [NAME], parameters: {NAME: TYPE or JSON Schema}, sql: SQL}  # or python
+hooks:
+  NAME: {table: NAME, after: [insert, update, delete], python: CODE}
+notifications:
+  NAME: {subject: TEXT, body: TEXT}
+signals:
+  NAME: {description: TEXT}
+pages:
+  NAME: {title: TEXT, roles: [NAME], blocks: [{table: SQL}, {form: TOOL}]}"""
+
+
+def _object(**properties: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+SCHEMA = _object(files={"type": "array", "items": _object(path={"type": "string"}, text={"type": "string"})})
+
+
+def instructions(draft: Draft, request: Request) -> str:
+    """The same advice as Build gets, so that the arms differ in the catalog alone."""
+    parts = [guides.WHAT_AN_APP_IS, _HOW_TO_ANSWER, *guidance(CATALOG, request.scope), situation_of(draft, request)]
+    return "\n\n".join(parts)
+
+
+def read_answer(said: str, start: Start, scope: Scope) -> Files:
+    """Raises Rejection. Whether the files are valid is for other rungs to say."""
+    match answers_in(said, ["files"]):
+        case [{"files": [_, *_] as listed}] if all(_is_a_file(each) for each in listed):
+            written = {each["path"]: each["text"] for each in listed}
+        case _:
+            raise Rejection("response_shape", f"The answer is not one JSON object with `files`: {quote(said)}")
+    try:
+        check_files(written)
+    except InvalidFiles as invalid:
+        raise Rejection("unauthorized_path", str(invalid)) from None
+    for path, text in written.items():
+        if text != start.files.get(path) and (outside := _parts_outside(scope, path, text, start)):
+            raise Rejection("unauthorized_path", f"`{path}` changes {', '.join(outside)}, which this request may not.")
+    return {**start.files, **written}
+
+
+def _is_a_file(entry: Any) -> bool:
+    return isinstance(entry, dict) and all(isinstance(entry.get(key), str) for key in ("path", "text"))
+
+
+def _parts_outside(scope: Scope, path: str, text: str, start: Start) -> list[str]:
+    folder, _, name = path.partition("/")
+    changed = []
+    if path == APP_FILE:
+        with suppress(InvalidFiles):
+            written = Draft(start, read_yaml(path, text).parse(AppFile))
+            changed = [part.key for part in CATALOG.changed_parts(Draft.of(start), written)]
+    elif "/" not in name and (folder, name.rpartition(".")[2]) in ((MIGRATIONS, "sql"), (SECTION, "yaml")):
+        changed = ["data" if folder == MIGRATIONS else SECTION]
+    else:
+        return ["a file that no app has"]
+    return [key for key in changed if scope and key not in scope]

@@ -1,0 +1,144 @@
+"""`greenroom build-evals`: run, report and rescore."""
+
+import os
+import shlex
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from blueprint.site.console import say, warn
+from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
+from blueprint.spec.problems import UsageError
+from blueprint.spec.text import plural, suggest, unused_name
+from chat_agent.llm.settings import ModelSettings
+from evals.build_evals.prompts import BUILT_IN, Prompts, load_prompts
+from evals.build_evals.provenance import commit_and_cleanness
+from evals.build_evals.records import ARMS, BuildRun, Quality, Setup
+from evals.build_evals.report import report_on
+from evals.build_evals.running import Planned, plan_rescoring, plan_samples, run_samples
+from evals.build_evals.score_tables import outcome_in_words
+from evals.build_evals.storage import RunFolder, find_run, runs_folder, stored_runs
+from evals.build_evals.terminal import print_report
+from evals.commands.options import JsonFile, check_writable
+from evals.commands.run import open_bench
+from evals.runner.plan import Bench
+
+build_evals = typer.Typer(
+    help="Measure Build itself on a catalog of prompts.", no_args_is_help=True, rich_markup_mode=None
+)
+PromptsFolder = Annotated[Path | None, typer.Option("--prompts", metavar="DIR", help="A catalog of your own.")]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Default: a new folder in GREENROOM_HOME.")]
+
+
+@build_evals.command()
+def run(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[PROMPT|GROUP]...", help="Default: all.")] = None,
+    arm: Annotated[list[str] | None, typer.Option(help=f"Any of {', '.join(ARMS)}. Default: catalog.")] = None,
+    retries: Annotated[int, typer.Option(min=0, max=100, help="For the catalog arm.")] = 0,
+    descriptions: Annotated[bool, typer.Option(help="Offer the actions with their descriptions.")] = True,
+    repeat: Annotated[int | None, typer.Option(min=1, max=100, help="Default: as each prompt says.")] = None,
+    prompts_folder: PromptsFolder = None,
+    out: Out = None,
+    json_file: JsonFile = None,
+    model: ModelName = None,
+    judge: JudgeName = None,
+    base_url: BaseUrl = None,
+) -> None:
+    """Put the prompts to Build, and score each sample. Exits 3 if any never reached the model."""
+    arms = [name.strip() for item in arm or ["catalog"] for name in item.split(",")]
+    if unknown := [name for name in arms if name not in ARMS]:
+        raise UsageError(f"There is no arm `{unknown[0]}`. {suggest(unknown[0], ARMS)}")
+    prompts = load_prompts(prompts_folder or BUILT_IN)
+    planned = plan_samples(prompts, prompts.select(names), [each for each in ARMS if each in arms], repeat)
+    apply_model_flags(model, judge, base_url)
+    settings, (commit, is_clean) = ModelSettings.from_environment(os.environ), commit_and_cleanness()
+    folder = _new_folder(out, json_file)
+    with open_bench(settings) as bench:
+        setup = Setup(
+            fixture_digest=prompts.digest,
+            commit=commit,
+            is_clean=is_clean,
+            model=bench.models.agent.label,
+            judge=bench.models.judge.label,
+            retries=retries,
+            described=descriptions,
+        )
+        _take(planned, prompts, setup, folder, bench)
+    _finish(folder, json_file)
+
+
+@build_evals.command()
+def rescore(
+    name: Annotated[str, typer.Argument(metavar="RUN", help="Its name or its folder.")],
+    prompts_folder: PromptsFolder = None,
+    out: Out = None,
+    json_file: JsonFile = None,
+    model: ModelName = None,
+    judge: JudgeName = None,
+    base_url: BaseUrl = None,
+) -> None:
+    """Score a run's stored answers against today's prompts, as a new run. Build is not asked again."""
+    old, prompts = find_run(name), load_prompts(prompts_folder or BUILT_IN)
+    planned, orphans = plan_rescoring(prompts, old)
+    for slug in dict.fromkeys(sample.prompt for sample in orphans):
+        warn(f"The prompt `{slug}` is gone or asks something else now, so its answers are left out.")
+    if not planned:
+        raise UsageError(f"{old.name} has no answer to any of today's prompts.")
+    apply_model_flags(model, judge, base_url)
+    settings, folder = ModelSettings.judge_only(os.environ), _new_folder(out, json_file)
+    with open_bench(settings) as bench:
+        was_judged = any(isinstance(sample.scores.quality, Quality) for sample in old.samples)
+        judge_now = {} if was_judged else {"judge": bench.models.judge.label}
+        setup = old.run.setup.model_copy(update={"fixture_digest": prompts.digest, **judge_now})
+        _take(planned, prompts, setup, folder, bench, old.name)
+    _finish(folder, json_file)
+
+
+@build_evals.command()
+def report(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Default: the newest.")] = None,
+    json_file: JsonFile = None,
+) -> None:
+    """Report on stored runs, side by side."""
+    runs = [find_run(name) for name in names] if names else list(stored_runs().values())[:1]
+    if not runs:
+        raise UsageError("There are no runs yet. Start one with `greenroom build-evals run`.")
+    check_writable(json_file)
+    _report(runs, json_file)
+
+
+def _new_folder(out: Path | None, json_file: Path | None) -> RunFolder:
+    taken = [path.name for path in runs_folder().glob("*")]
+    path = out or runs_folder() / unused_name(f"{datetime.now(UTC):%Y%m%d-%H%M%S}", taken, "-")
+    if path.is_file() or any(path.glob("*")):
+        raise UsageError(f"{path} is not empty. Name a new folder.")
+    check_writable(path / "run.json", json_file)
+    return RunFolder(path.resolve())
+
+
+def _take(
+    planned: list[Planned], prompts: Prompts, setup: Setup, folder: RunFolder, bench: Bench, old: str | None = None
+) -> None:
+    command = shlex.join(["greenroom", *("…" if "://" in word else word for word in sys.argv[1:])])
+    begun = BuildRun(
+        setup=setup, command=command, planned=len(planned), rescored_from=old, started_at=datetime.now(UTC)
+    )
+    say(f"{plural(len(planned), 'sample')} on {setup.model}, kept in {folder.path}")
+    for done, sample in enumerate(run_samples(planned, prompts, begun, folder, bench), 1):
+        say((f"{done:>4}  ", "dim"), f"{sample.key}: {outcome_in_words(sample)}")
+
+
+def _finish(folder: RunFolder, json_file: Path | None) -> NoReturn:
+    _report([folder], json_file)
+    reached = sum(sample.scores.first_call.status != "failed" for sample in folder.samples)
+    raise typer.Exit(0 if reached == folder.run.planned else 3)
+
+
+def _report(runs: list[RunFolder], json_file: Path | None) -> None:
+    found = report_on(runs)
+    print_report(found)
+    if json_file:
+        json_file.write_text(found.model_dump_json(indent=2) + "\n", encoding="utf-8")
