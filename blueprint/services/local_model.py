@@ -129,6 +129,8 @@ def _program() -> str:
 
 def _environment(port: int) -> dict[str, str]:
     return {
+        # On the CPU, which is all that the build we install can use, flash attention slows a long prompt down.
+        **({} if shutil.which("ollama") else {"OLLAMA_FLASH_ATTENTION": "0"}),
         **os.environ,
         "HOME": str(cache() / "ollama"),
         "OLLAMA_HOST": f"127.0.0.1:{port}",

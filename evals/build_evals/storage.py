@@ -42,6 +42,9 @@ class RunFolder:
         paths = sorted(self.path.glob("samples/*/sample.json"), key=lambda path: natural_order(path.parent.name))
         return [_read(Sample, path) for path in paths]
 
+    def has_sample(self, key: str) -> bool:
+        return (self.path / "samples" / key / "sample.json").exists()
+
     def start_of(self, sample: Sample) -> Files:
         return _files_in(self.path / "apps" / sample.app)
 
