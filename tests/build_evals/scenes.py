@@ -19,7 +19,7 @@ SAVED = {"query": {"sql": "select body from notes", "equals": "milk"}}
 BRIEF = act("edit_instructions", new="Be brief.")
 EDIT = {
     "group": "edit",
-    "needs": [{"action": ["edit_instructions", "set_instructions"]}],
+    "needs": [{"action": ["edit_instructions", "set_instructions"], "args": {"text": "Be brief.", "new": "Be brief."}}],
     "may_change": ["agent.instructions"],
     "evals": {"cases": [{"role": "member", "say": "Hello.", "expect": [{"contains": "OK"}]}]},
 }

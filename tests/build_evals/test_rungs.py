@@ -90,6 +90,7 @@ def test_selection_names_the_missing_action_and_binding_the_wrong_argument(first
     assert (of(first, "good").chosen, of(first, "good").binding) == (Share(held=2, of=2), Share(held=3, of=3))
     assert of(first, "talks").chosen == Share(held=0, of=2, wrong=["create_table", "set_tool"])
     assert isinstance(of(first, "talks").binding, Blank)
+    assert of(first, "tidy").binding == Share(held=1, of=1)
     assert of(first, "misbound").binding == Share(held=2, of=3, wrong=["set_tool.roles: expected [member], got null"])
 
 

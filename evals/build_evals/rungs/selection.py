@@ -7,6 +7,7 @@ from chat_agent.build.wording import call_in_words
 from chat_agent.transcript import ToolCall
 from evals.build_evals.prompts import Need, Prompt
 from evals.build_evals.records import Attempt, Blank, Share, Validity, share_of
+from evals.building.part import CATALOG
 from evals.checks.values import agrees
 
 _WIDEST_SEARCH = 500
@@ -50,6 +51,8 @@ def binding(prompt: Prompt, attempt: Attempt) -> Share | Blank:
         for need, call in zip(prompt.needs, _match(prompt.needs, attempt.transcript.tool_calls), strict=True)
         if call
         for name, wanted in need.args.items()
+        # Where either of two actions will do, an argument may belong to only one of them.
+        if name in CATALOG.actions_in()[call.tool].model_fields
     ]
     return share_of(outcomes, "No action with an expected argument was chosen.")
 
