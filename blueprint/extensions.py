@@ -19,13 +19,20 @@ class FolderSection(Protocol):
 
     name: str
 
-    def export(self, app: "App") -> Files: ...
+    def export(self, app: "App", *, with_unfinished: bool = False) -> Files:
+        """An unfinished file is one that a push would refuse as incomplete."""
 
     def check(self, folder: Files) -> None:
         """Raises InvalidFiles with the problems of this section and of the blueprint."""
 
     def store(self, app: "App", folder: Files, *, prune: bool) -> list[str]:
         """Take this section from the whole folder, or raise InvalidFiles. Gives notes for the builder."""
+
+    def store_changes(self, app: "App", before: Files, after: Files) -> None:
+        """Store or delete only those of its files that differ between the two folders."""
+
+    def seedings_in(self, folder: Files) -> list["Seeding"]:
+        """For trying a folder that has not landed."""
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,17 @@ def land_version(app: App, files: Files, author: User, note: str) -> Version:
 
 
 @transaction.atomic
+def land_changes(app: App, before: Files, after: Files, author: User, note: str) -> Version:
+    """One version, and whatever else differs between two whole folders. Raises InvalidFiles."""
+    check_files(after)
+    version = _store_version(app, after, author, note)
+    for section in extensions.folder_sections:
+        section.store_changes(app, before, after)
+    _announce(version)
+    return version
+
+
+@transaction.atomic
 def restore_version(version: Version, author: User) -> Version:
     version.app.lock()
     return land_version(version.app, restored_files(version), author, f"Restored {version}")
@@ -71,10 +82,10 @@ def restored_files(version: Version) -> dict[str, str]:
     return files
 
 
-def export_folder(app: App) -> dict[str, str]:
+def export_folder(app: App, *, with_unfinished: bool = False) -> dict[str, str]:
     files = dict(app.latest.files)
     for section in extensions.folder_sections:
-        files |= section.export(app)
+        files |= section.export(app, with_unfinished=with_unfinished)
     return files
 
 

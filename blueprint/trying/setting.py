@@ -2,20 +2,46 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 from blueprint import extensions
 from blueprint.databases import throwaway
 from blueprint.drafts import Draft
 from blueprint.models import App
 from blueprint.runtime.app import Caller, RunningApp
+from blueprint.spec.folder import Files, parse_blueprint
+from blueprint.spec.models import Blueprint
 from blueprint.spec.text import clean_text, is_email
 
 
+@dataclass(frozen=True)
+class Candidate:
+    """What is being tried: the latest version, or a folder that has not landed."""
+
+    app: App
+    label: str
+    blueprint: Blueprint
+    seedings: list[extensions.Seeding]
+    frame: str = "trying/base.html"
+    """The template that the page extends."""
+
+    @classmethod
+    def latest(cls, app: App) -> Self:
+        seedings = [seeding for find in extensions.seedings for seeding in find(app)]
+        return cls(app, str(app.latest), app.latest.blueprint, seedings)
+
+    @classmethod
+    def of_folder(cls, app: App, label: str, folder: Files, frame: str) -> Self:
+        """Raises InvalidFiles."""
+        seedings = [seeding for section in extensions.folder_sections for seeding in section.seedings_in(folder)]
+        return cls(app, label, parse_blueprint(folder), seedings, frame)
+
+
 class Setting:
-    def __init__(self, app: App, roles: Sequence[str], chosen: Mapping[str, Any]) -> None:
-        self._app, self._blueprint = app, app.latest.blueprint
-        seedings = {seeding.key: seeding for find in extensions.seedings for seeding in find(app)}
+    def __init__(self, candidate: Candidate, roles: Sequence[str], chosen: Mapping[str, Any]) -> None:
+        self.candidate, self._blueprint = candidate, candidate.blueprint
+        seedings = {seeding.key: seeding for seeding in candidate.seedings}
         defaults = {"role": next(iter(roles), ""), "email": "", "rows": next(iter(seedings), "")}
         self.values = {name: clean_text(chosen.get(name, default)) for name, default in defaults.items()}
         self.draft = Draft(dict(self.values))
@@ -48,4 +74,4 @@ class Setting:
         return f"{now.astimezone(self._blueprint.app.zone) if now.tzinfo else now:%Y-%m-%d %H:%M}"
 
     def start(self) -> AbstractContextManager[RunningApp]:
-        return throwaway(self._app, self._blueprint, self.seeding)
+        return throwaway(self.candidate.app, self._blueprint, self.seeding)

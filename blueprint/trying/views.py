@@ -1,4 +1,4 @@
-"""Trying a tool or a page of the latest version, under the lock and on a throwaway database."""
+"""Trying a tool or a page, under the lock and on a throwaway database."""
 
 from typing import Any
 
@@ -11,16 +11,25 @@ from blueprint.app_secrets import eval_secrets
 from blueprint.pages import AppRequest, app_page
 from blueprint.runtime.errors import DatabaseUnavailable, SetupError
 from blueprint.trying.effects import Effects
-from blueprint.trying.setting import Setting
+from blueprint.trying.setting import Candidate, Setting
 
 
 @app_page
 def try_tool(request: AppRequest, name: str) -> HttpResponse:
-    spec = request.app.latest.blueprint.app
+    return tool_tried(request, Candidate.latest(request.app), name)
+
+
+@app_page
+def try_page(request: AppRequest, name: str) -> HttpResponse:
+    return page_tried(request, Candidate.latest(request.app), name)
+
+
+def tool_tried(request: AppRequest, candidate: Candidate, name: str) -> HttpResponse:
+    spec = candidate.blueprint.app
     if (tool := spec.tools.get(name)) is None:
         raise Http404
     post, secrets = _posted(request), eval_secrets(request.app)
-    setting = Setting(request.app, spec.roles_of(tool), post or request.GET.dict())
+    setting = Setting(candidate, spec.roles_of(tool), post or request.GET.dict())
     form = ToolForm(spec, name, secrets, post)
     context: dict[str, Any] = {"name": name, "tool": tool, "setting": setting, "form": form}
     if setting.is_valid and (arguments := form.arguments) is not None:
@@ -33,13 +42,12 @@ def try_tool(request: AppRequest, name: str) -> HttpResponse:
     return render(request, "trying/tool.html", context)
 
 
-@app_page
-def try_page(request: AppRequest, name: str) -> HttpResponse:
-    spec = request.app.latest.blueprint.app
+def page_tried(request: AppRequest, candidate: Candidate, name: str) -> HttpResponse:
+    spec = candidate.blueprint.app
     if (page := spec.pages.get(name)) is None:
         raise Http404
     post = _posted(request)
-    setting = Setting(request.app, spec.roles_of(page), post or request.GET.dict())
+    setting = Setting(candidate, spec.roles_of(page), post or request.GET.dict())
     context: dict[str, Any] = {"title": page.title, "setting": setting}
     if setting.is_valid:
         try:

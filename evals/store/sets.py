@@ -18,6 +18,7 @@ from evals.models import SetRevision, StoredSet
 from evals.runner.setup import apply_seed
 from evals.spec.folder import SECTION, file_of, parse_folder, seed_lines_of
 from evals.spec.models import EvalSet, SetSpec
+from evals.spec.unchecked import sets_in
 
 
 class EditConflict(Exception):
@@ -27,9 +28,9 @@ class EditConflict(Exception):
 class EvalsSection:
     name = SECTION
 
-    def export(self, app: App) -> Files:
+    def export(self, app: App, *, with_unfinished: bool = False) -> Files:
         """A set with no cases yet stays on the server: in a folder it would be refused."""
-        sets = app.eval_sets.filter(revision__case_count__gt=0).select_related("revision")
+        sets = app.eval_sets.filter(revision__case_count__gte=0 if with_unfinished else 1).select_related("revision")
         return {stored.revision.file: stored.revision.source for stored in sets}
 
     def check(self, folder: Files) -> None:
@@ -53,20 +54,25 @@ class EvalsSection:
                 )
         return notes
 
+    def store_changes(self, app: App, before: Files, after: Files) -> None:
+        old = sets_in({file: text for file, text in before.items() if after.get(file) != text})
+        new = sets_in({file: text for file, text in after.items() if before.get(file) != text})
+        for stored in app.eval_sets.filter(slug__in=old.keys() - new.keys()):
+            delete_set(stored)
+        for eval_set in new.values():
+            _store(app, eval_set, after[eval_set.file])
+
+    def seedings_in(self, folder: Files) -> list[Seeding]:
+        return [_seeding(eval_set) for eval_set in sets_in(folder).values()]
+
 
 def seedings_of(app: App) -> list[Seeding]:
-    sets = [stored.revision.eval_set for stored in app.eval_sets.select_related("revision")]
-    return [
-        Seeding(
-            each.slug,
-            each.name,
-            partial(apply_seed, eval_set=each),
-            each.spec.now,
-            each.spec.http,
-            each.spec.web_search,
-        )
-        for each in sets
-    ]
+    return [_seeding(stored.revision.eval_set) for stored in app.eval_sets.select_related("revision")]
+
+
+def _seeding(eval_set: EvalSet) -> Seeding:
+    fill, spec = partial(apply_seed, eval_set=eval_set), eval_set.spec
+    return Seeding(eval_set.slug, eval_set.name, fill, spec.now, spec.http, spec.web_search)
 
 
 @transaction.atomic
@@ -102,6 +108,7 @@ def move_set(stored: StoredSet, step: int) -> None:
 
 @transaction.atomic
 def delete_set(stored: StoredSet) -> None:
+    stored.app.lock()
     stored.delete()
     SetRevision.objects.filter(app=stored.app, slug=stored.slug).delete()
 
