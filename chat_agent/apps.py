@@ -11,15 +11,19 @@ class ChatAgentConfig(AppConfig):
     def ready(self) -> None:
         from blueprint.health import worker_heartbeat
         from chat_agent import hosted
+        from chat_agent.build_chats import queue
         from chat_agent.store import conversations, rates
 
         extensions.navigation += [
+            extensions.NavigationItem("Build", "build:index", "use"),
             extensions.NavigationItem("Preview as", "preview:chat", "use"),
             extensions.NavigationItem("Executions", "executions:conversations", "use"),
         ]
         extensions.housekeeping += [
             conversations.end_abandoned_turns,
             conversations.offer_turns_again,
+            queue.end_abandoned_turns,
+            queue.offer_turns_again,
             rates.drop_ended_windows,
         ]
         extensions.site_services.append(hosted.serve_models)

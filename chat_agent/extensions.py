@@ -1,6 +1,15 @@
 """Where `evals` plugs in to this package's pages."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from blueprint.models import App
+    from blueprint.pages import AppRequest
+    from chat_agent.build.part import Part
+    from chat_agent.build_chats.records import Handover
+    from chat_agent.models import BuildChat
 
 
 @dataclass(frozen=True)
@@ -14,3 +23,13 @@ class ConversationAction:
 
 
 conversation_actions: list[ConversationAction] = []
+build_parts: list["Part"] = []
+"""What Build can change beside the blueprint."""
+build_handovers: list[Callable[["App", str], "Handover | None"]] = []
+"""Each is asked what the Build page's `?about=` means."""
+draft_panels: list[Callable[["AppRequest", "BuildChat"], str]] = []
+"""HTML for the review of a draft, just above Land."""
+landed_panels: list[Callable[["AppRequest", "BuildChat"], str]] = []
+"""HTML for what to do once it has landed."""
+build_closed: list[Callable[["BuildChat"], None]] = []
+"""Called in the transaction that lands or discards a draft."""

@@ -1,4 +1,4 @@
-"""Plays one turn of a real conversation, on live data, sending for real."""
+"""The live worker's tasks. A turn of a real conversation is played on live data, and sends for real."""
 
 import logging
 import threading
@@ -13,6 +13,8 @@ from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.site.celery import app as celery
 from blueprint.site.celery import stopping
 from chat_agent.app_agent import AppAgent
+from chat_agent.build_chats.queue import BUILD_TASK
+from chat_agent.build_chats.working import do_turn
 from chat_agent.hosted import site_models
 from chat_agent.llm.types import Meter, ModelError
 from chat_agent.llm.usage import Usage
@@ -24,6 +26,11 @@ from chat_agent.transcript import ToolCall
 
 logger = logging.getLogger(__name__)
 _BEAT_SECONDS = 1
+
+
+@celery.task(name=BUILD_TASK)
+def play_build_turn(chat_id: str) -> None:
+    do_turn(chat_id)
 
 
 @celery.task(name=TURN_TASK)

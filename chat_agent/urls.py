@@ -12,6 +12,7 @@ _executions = [
     path("deliveries/<uuid:id>/again/", executions.send_again, name="send_again"),
 ]
 urlpatterns = [
+    path("build/", include("chat_agent.build_chats.urls")),
     path("preview/", include((room_urls(as_preview), "preview"))),
     path("executions/", include((_executions, "executions"))),
 ]

@@ -1,6 +1,7 @@
 from django.apps import AppConfig
 
 from blueprint import extensions
+from chat_agent import extensions as chat_extensions
 from chat_agent.extensions import ConversationAction, conversation_actions
 
 
@@ -9,7 +10,10 @@ class EvalsConfig(AppConfig):
 
     def ready(self) -> None:
         from evals import first_run
+        from evals.build_page import comparing, failure, panels
+        from evals.building.part import EVALS_PART
         from evals.jobs import queue
+        from evals.jobs.kinds import job_kinds
         from evals.store import gate, sets, sweeper
 
         extensions.navigation.append(extensions.NavigationItem("Evals", "evals:index", "blueprint"))
@@ -21,3 +25,9 @@ class EvalsConfig(AppConfig):
         extensions.housekeeping += [queue.end_abandoned_jobs, queue.offer_jobs_again]
         extensions.example_loaded.append(first_run.run_and_print)
         conversation_actions.append(ConversationAction("Lock this with an eval", "lock", "evals:lock"))
+        chat_extensions.build_parts.append(EVALS_PART)
+        chat_extensions.build_handovers.append(failure.handover_of)
+        chat_extensions.draft_panels.append(panels.comparison)
+        chat_extensions.landed_panels.append(panels.sets_to_run)
+        chat_extensions.build_closed.append(comparing.cancel_comparisons)
+        job_kinds[comparing.BOTH_VERSIONS.name] = comparing.BOTH_VERSIONS

@@ -1,5 +1,6 @@
 from django.urls import path
 
+from evals.build_page import views as drafts
 from evals.jobs import views as jobs
 from evals.locking import views as locking
 from evals.views import cases, comparing, importing, runs, sets
@@ -13,6 +14,9 @@ urlpatterns = [
     path("evals/run-all/", runs.start_all, name="run_all"),
     path("evals/jobs/<uuid:job>/progress/", jobs.progress, name="job_progress"),
     path("evals/jobs/<uuid:job>/cancel/", jobs.cancel, name="cancel_job"),
+    path("evals/drafts/<uuid:chat>/", drafts.comparison, name="draft_comparison"),
+    path("evals/drafts/<uuid:chat>/run/", drafts.start, name="compare_draft"),
+    path("evals/jobs/<uuid:job>/sets/<int:number>/cases/<int:case>/", drafts.conversations, name="draft_case"),
     path("evals/lock/<uuid:conversation>/", locking.lock, name="lock"),
     path("evals/sets/<str:slug>/", sets.detail, name="set"),
     path("evals/sets/<str:slug>/edit/", sets.edit, name="edit_set"),

@@ -17,9 +17,15 @@ def progress(request: AppRequest, job: UUID) -> HttpResponse:
     found = get_object_or_404(request.app.jobs.defer("input_json", "result_json"), pk=job)
     if not request.headers.get("HX-Request"):
         return redirect(request.app.url("evals:index"))
+    is_in_place = "in_place" in request.GET
     if not found.is_active:
-        return HttpResponseClientRefresh()
-    return render(request, "evals/parts/job_progress.html", {"job": found, "no_worker": not worker_is_alive()})
+        return (
+            HttpResponse(status=204, headers={"HX-Trigger": "job-ended"})
+            if is_in_place
+            else HttpResponseClientRefresh()
+        )
+    context = {"job": found, "no_worker": not worker_is_alive(), "in_place": is_in_place}
+    return render(request, "evals/parts/job_progress.html", context)
 
 
 @app_page

@@ -7,6 +7,7 @@ import pytest
 from django.urls import URLResolver, get_resolver
 
 from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
+from tests.support.building import act
 from tests.support.command_line import eventually
 from tests.support.site import Session
 
@@ -37,6 +38,8 @@ def routes(resolver, start=""):
 def urls(api, model, mail):
     """Each page route, filled in with things that exist, for an app in which something of every kind has happened."""
     from blueprint.delivery.queue import queue_link
+    from chat_agent.build_chats.drafts import record_calls, start_chat
+    from evals.build_page.comparing import queue_comparison
 
     example = read_folder(EXAMPLE_FOLDER, ("evals",))
     example["evals/intake.yaml"] += "required: true\n"
@@ -52,6 +55,10 @@ def urls(api, model, mail):
     app.conversations.get(pk=conversation).marks.create(turn=2)
     queue_link(app, "omar@example.com", "client")
     api.push(example | {"migrations/2_notes.sql": "create table notes (id integer)"}, slug="shop")
+    weakening = act("set_case", set="invite", name=app.eval_sets.get(slug="invite").spec.cases[0].title, say="Hello.")
+    chat = record_calls(start_chat(app, api.member.user, "Be brief."), [act("set_instructions", text="Hi."), weakening])
+    job = queue_comparison(chat, api.member.user, seen=chat.review.digest)
+    eventually(lambda: app.jobs.filter(status="done").exists())
 
     def filled(route):
         def value(slot):
@@ -61,6 +68,7 @@ def urls(api, model, mail):
             if before.endswith(("deliveries/", "webhooks/")):
                 return str(webhook.pk if name == "number" else app.deliveries.first().pk)
             known = {"workspace": app.workspace.slug, "app": "shop", "slug": "intake", "format": "csv"}
+            known |= {"chat": str(chat.pk), "job": str(job.pk)}
             return known.get(name, conversation if "uuid" in slot.group() else "1")
 
         return f"{api.site.url}/" + re.sub(r"<\w+:(\w+)>", value, route)

@@ -1,0 +1,69 @@
+"""Queueing and stopping the turns of a Build chat."""
+
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from functools import partial
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from blueprint.app_secrets import eval_secrets
+from blueprint.site.celery import LIVE_QUEUE, offer_tasks
+from blueprint.spec.text import clean_text, unix_newlines
+from chat_agent.build.agent import LONGEST_REQUEST
+from chat_agent.build_chats.drafts import require_idle
+from chat_agent.build_chats.landing import locked
+from chat_agent.models import BuildChat
+from chat_agent.store.conversations import MOST_TURNS, BadMessage, NotNow
+from chat_agent.transcript import Message
+
+BUILD_TASK = "chat_agent.play_build_turn"
+STOPPED = "It was stopped."
+_SILENCE_MEANS_DEAD = timedelta(seconds=45)
+_OFFER_AGAIN_AFTER = timedelta(seconds=15)
+
+
+@transaction.atomic
+def queue_request(chat: BuildChat, text: str, scope: Sequence[str] = ()) -> BuildChat:
+    """Raises BadMessage or NotNow."""
+    if not text.strip():
+        raise BadMessage("Say what Build should change.")
+    if len(text) > LONGEST_REQUEST:
+        raise BadMessage(f"A request may be at most {LONGEST_REQUEST:,} characters. This one has {len(text):,}.")
+    chat = locked(chat)
+    require_idle(chat)
+    transcript = chat.transcript
+    if transcript.turns >= MOST_TURNS:
+        raise NotNow(f"A chat holds at most {MOST_TURNS} messages. Land or discard its draft, and start a new one.")
+    text = eval_secrets(chat.app).mask_text(clean_text(unix_newlines(text)))
+    transcript.messages.append(Message(turn=transcript.turns + 1, role="user", text=text))
+    chat.transcript_json, chat.scope = transcript.model_dump_json(), list(scope)
+    chat.status, chat.error, chat.stop_requested = "queued", "", False
+    chat.revision, chat.touched_at = chat.revision + 1, timezone.now()
+    chat.save()
+    transaction.on_commit(partial(_offer, [chat.pk]))
+    return chat
+
+
+def stop_turn(chat: BuildChat) -> None:
+    this = BuildChat.objects.filter(pk=chat.pk)
+    this.filter(status="queued").update(status="idle", error=STOPPED)
+    this.filter(status="running").update(stop_requested=True)
+
+
+def end_abandoned_turns() -> None:
+    silent = BuildChat.objects.filter(status="running", touched_at__lt=Now() - _SILENCE_MEANS_DEAD)
+    silent.update(status="idle", error="The worker stopped in the middle of this turn.")
+
+
+def offer_turns_again() -> None:
+    waiting = BuildChat.objects.filter(status="queued", touched_at__lt=Now() - _OFFER_AGAIN_AFTER)
+    ids = list(waiting.order_by("touched_at").values_list("pk", flat=True)[:100])
+    waiting.filter(pk__in=ids).update(touched_at=Now())
+    _offer(ids)
+
+
+def _offer(ids: Iterable[UUID]) -> None:
+    offer_tasks(BUILD_TASK, map(str, ids), LIVE_QUEUE)

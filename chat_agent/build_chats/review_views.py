@@ -1,0 +1,90 @@
+"""What a builder does with a draft: tries it, brings it up to date, and lands or discards it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from blueprint.differences import changed_files
+from blueprint.pages import AppRequest, app_page
+from blueprint.runtime.errors import DatabaseUnavailable
+from blueprint.spec.problems import InvalidFiles
+from blueprint.trying.setting import Candidate
+from blueprint.trying.views import page_tried, tool_tried
+from chat_agent.build_chats import landing
+from chat_agent.build_chats.drafts import record_calls, require_idle
+from chat_agent.build_chats.showing import stored_chat
+from chat_agent.store.conversations import NotNow
+
+
+@app_page
+@require_POST
+def bring_up_to_date(request: AppRequest, chat: UUID) -> HttpResponse:
+    found = stored_chat(request, chat)
+    with explaining(request):
+        record_calls(found)
+        return redirect(f"{found.url}#review")
+    return redirect(found.url)
+
+
+@app_page
+@require_POST
+def land(request: AppRequest, chat: UUID) -> HttpResponse:
+    found = stored_chat(request, chat)
+    with explaining(request, "Nothing landed. "):
+        landing.land(found, request.user, seen=request.POST.get("seen", ""), accepted=request.POST.getlist("accept"))
+    return redirect(found.url)
+
+
+@app_page
+@require_POST
+def discard(request: AppRequest, chat: UUID) -> HttpResponse:
+    found = stored_chat(request, chat)
+    with explaining(request):
+        landing.discard(found)
+    return redirect(found.url)
+
+
+@app_page
+def whole_difference(request: AppRequest, chat: UUID) -> HttpResponse:
+    found = stored_chat(request, chat)
+    if found.review is None or found.review.digest != request.GET.get("seen"):
+        return redirect(found.url)
+    for file in changed_files(found.start_files, found.review.files):
+        if file.name == request.GET.get("file"):
+            return HttpResponse("".join(f"{text}\n" for _, text in file.all_lines), "text/plain; charset=utf-8")
+    raise Http404
+
+
+@app_page
+def try_tool(request: AppRequest, chat: UUID, name: str) -> HttpResponse:
+    return _tried(request, chat, name, tool_tried)
+
+
+@app_page
+def try_page(request: AppRequest, chat: UUID, name: str) -> HttpResponse:
+    return _tried(request, chat, name, page_tried)
+
+
+def _tried(
+    request: AppRequest, chat: UUID, name: str, view: Callable[[AppRequest, Candidate, str], HttpResponse]
+) -> HttpResponse:
+    found = stored_chat(request, chat)
+    with explaining(request):
+        require_idle(found)
+        if found.review is None:
+            raise NotNow("There is no draft to try.")
+        return view(request, Candidate.of_folder(request.app, "draft", found.review.files, "build/trying.html"), name)
+    return redirect(found.url)
+
+
+@contextmanager
+def explaining(request: AppRequest, opening: str = "") -> Iterator[None]:
+    try:
+        yield
+    except (NotNow, InvalidFiles, DatabaseUnavailable) as error:
+        messages.error(request, f"{opening}{error}")

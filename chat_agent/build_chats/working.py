@@ -1,0 +1,105 @@
+"""Plays one turn of a Build chat, in a worker."""
+
+import json
+import logging
+import threading
+
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+from blueprint.health import beating
+from blueprint.runtime.app import ToolOutcome
+from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
+from blueprint.runtime.wording import quote
+from blueprint.site.celery import stopping
+from chat_agent.build.agent import Build, Request
+from chat_agent.build.reading import ReadFile
+from chat_agent.build_chats.drafts import caught_up, checked_fields, draft_fields, site_catalog, workshop_for
+from chat_agent.build_chats.queue import STOPPED
+from chat_agent.hosted import site_models
+from chat_agent.llm.types import Meter
+from chat_agent.models import BuildChat
+from chat_agent.store.conversations import NotNow
+from chat_agent.transcript import ToolCall
+
+logger = logging.getLogger(__name__)
+_BEAT_SECONDS = 0.5
+_MOST_UNHEARD = 5
+
+
+def do_turn(chat_id: str) -> None:
+    this = BuildChat.objects.filter(pk=chat_id)
+    if stopping.is_set() or (chat := this.filter(status="queued").select_related("app").first()) is None:
+        return
+    this = this.filter(revision=chat.revision)
+    if not this.filter(status="queued").update(status="running", touched_at=Now()):
+        return
+    ours, meter = this.filter(status="running"), Meter(threading.Event(), chat.usage)
+
+    def beat() -> None:
+        is_ours = ours.update(touched_at=Now(), usage_json=meter.usage.model_dump())
+        if stopping.is_set() or not is_ours or ours.filter(stop_requested=True).exists():
+            meter.cancelled.set()
+
+    try:
+        with beating(beat, _BEAT_SECONDS):
+            try:
+                error = _play(chat, ours, meter)
+            except Cancelled:
+                error = _wind_up(ours)
+    except (NotNow, DatabaseUnavailable) as trouble:
+        error = str(trouble)
+    except Exception:
+        logger.exception("A turn of the Build chat %s crashed", chat_id)
+        error = "Greenroom itself failed, which is a bug. The log has the details."
+    this.update(usage_json=meter.usage.model_dump())
+    ours.update(status="idle", error=error)
+
+
+def _play(chat: BuildChat, ours: QuerySet[BuildChat], meter: Meter) -> str:
+    """Gives the reason if Build did not finish."""
+    workshop = workshop_for(chat.app, meter.cancelled)
+    found = caught_up(chat, workshop)
+    dropped = list(map(workshop.secrets.mask_error, found.dropped))
+    ours.update(dropped=dropped, **draft_fields(found.draft, found.calls, None))
+    transcript, calls = chat.transcript, list(found.calls)
+    request = Request(transcript.messages.pop().text, chat.scope, _background(chat, [*chat.dropped, *dropped]))
+
+    def after_call(call: ToolCall, outcome: ToolOutcome) -> None:
+        news: dict[str, object] = {"transcript_json": transcript.model_dump_json()}
+        if outcome.error is None and call.tool != ReadFile.label():
+            calls.append((call.tool, outcome.args))
+            news |= {"calls_json": json.dumps(calls), "is_unfinished": True}
+        ours.update(**news)
+
+    build = Build(site_catalog(), workshop, site_models().agent)
+    answer = build.ask(found.draft, request, meter, transcript, chat.memory, after_call)
+    ours.update(
+        transcript_json=transcript.model_dump_json(),
+        memory=answer.memory,
+        turns_in_memory=transcript.turns,
+        is_unfinished=bool(answer.trouble) if answer.calls else chat.is_unfinished,
+        **draft_fields(answer.draft, [*found.calls, *answer.calls], answer.proof),
+    )
+    return answer.trouble or ""
+
+
+def _wind_up(ours: QuerySet[BuildChat]) -> str:
+    """What a stopped turn had done is kept, and checked so that the builder can review it."""
+    if stopping.is_set():
+        return "Greenroom was stopped in the middle of this turn."
+    if (chat := ours.select_related("app").first()) and chat.calls:
+        ours.update(**checked_fields(chat))
+    return STOPPED
+
+
+def _background(chat: BuildChat, dropped: list[str]) -> str:
+    """With what the model's own memory of the chat lacks."""
+    cut_short = [message for message in chat.transcript.messages if message.turn > chat.turns_in_memory]
+    unheard = [quote(message.text, 4000) for message in cut_short if message.role == "user"][-_MOST_UNHEARD:]
+    lists = {
+        "These earlier requests were cut short. Go on with one only if the builder asks you to:": unheard,
+        "Somebody changed the app meanwhile, so these earlier actions of yours are no longer in the draft:": dropped,
+    }
+    told = ["\n- ".join([heading, *items]) for heading, items in lists.items() if items]
+    return "\n\n".join([chat.handover.background, *told] if chat.handover else told)

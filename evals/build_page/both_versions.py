@@ -1,0 +1,92 @@
+"""Runs an app's sets on its current folder and on a draft. The results are nobody's status, and hold back nothing."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import BaseModel
+
+from blueprint.runtime.errors import Cancelled
+from blueprint.spec.folder import parse_blueprint
+from blueprint.spec.models import Blueprint
+from evals.progress import Progress
+from evals.results import RunResult, Trial
+from evals.runner.plan import Bench, Plan
+from evals.runner.run import run_set
+from evals.spec.models import EvalSet
+from evals.spec.references import set_mistakes
+from evals.spec.unchecked import sets_in
+
+Side = Literal["current", "draft", "as_it_was"]
+SIDES: dict[Side, str] = {
+    "current": "on the current version",
+    "draft": "on the draft",
+    "as_it_was": "on the draft, with the set as it was",
+}
+
+
+class Folders(BaseModel):
+    current: dict[str, str]
+    draft: dict[str, str]
+
+
+class SetRuns(BaseModel):
+    name: str
+    is_changed: bool
+    """The draft changed or deleted it, in a way that could change a verdict."""
+    runs: dict[Side, RunResult] = {}
+    misfits: dict[Side, str] = {}
+    """Why it could not run there."""
+
+
+class BothVersions(BaseModel):
+    sets: list[SetRuns]
+
+
+def run_on_both(folders: Folders, bench: Bench, progress: Progress) -> BothVersions:
+    """Raises Cancelled."""
+    current, draft = parse_blueprint(folders.current), parse_blueprint(folders.draft)
+    old, new = (_with_cases(sets_in(folder)) for folder in (folders.current, folders.draft))
+    sets: list[SetRuns] = []
+    plans: list[tuple[SetRuns, Side, Plan]] = []
+    for slug, eval_set in (old | new).items():
+        was, now = old.get(slug), new.get(slug)
+        is_changed = was is not None and (now is None or (was.digest, was.spec.repeat) != (now.digest, now.spec.repeat))
+        sets.append(found := SetRuns(name=eval_set.name, is_changed=is_changed))
+        pairs: dict[Side, tuple[Blueprint, EvalSet | None]] = {
+            "current": (current, was),
+            "draft": (draft, now),
+            "as_it_was": (draft, was if is_changed else None),
+        }
+        for side, (blueprint, played) in pairs.items():
+            if played and (misfit := next(_misfits(played, blueprint), None)):
+                found.misfits[side] = misfit
+            elif played:
+                plans.append((found, side, Plan(blueprint, played, bench, played.spec.repeat)))
+    _play(plans, progress)
+    return BothVersions(sets=sets)
+
+
+def _play(plans: list[tuple[SetRuns, Side, Plan]], progress: Progress) -> None:
+    in_all = sum(len(plan.eval_set.spec.cases) * plan.repeat for _, _, plan in plans)
+    done, doing = 0, ""
+
+    def count(_position: int, _trial: Trial) -> None:
+        nonlocal done
+        done += 1
+        progress(done, in_all, doing)
+
+    for found, side, plan in plans:
+        doing = f"“{found.name}” {SIDES[side]}"
+        progress(done, in_all, doing)
+        found.runs[side] = run_set(plan, count)
+        if plan.bench.cancelled.is_set():
+            raise Cancelled
+
+
+def _with_cases(sets: dict[str, EvalSet]) -> dict[str, EvalSet]:
+    return {slug: eval_set for slug, eval_set in sets.items() if eval_set.spec.cases}
+
+
+def _misfits(eval_set: EvalSet, blueprint: Blueprint) -> Iterator[str]:
+    for mistake in set_mistakes(eval_set.spec, blueprint.app):
+        yield f"In the case “{eval_set.spec.cases[int(mistake.path[1])].title}”: {mistake.message}"

@@ -1,0 +1,41 @@
+"""The job that runs the evals on both sides of a Build chat's draft."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from blueprint.accounts.models import User
+from chat_agent.build_chats.landing import locked, sound_review
+from chat_agent.models import BuildChat
+from evals.build_page.both_versions import BothVersions, Folders, run_on_both
+from evals.jobs.kinds import JobKind
+from evals.jobs.queue import cancel_job, queue_job
+from evals.models import ACTIVE, Job
+
+BOTH_VERSIONS = JobKind("both_versions", Folders, BothVersions, run_on_both)
+
+
+def subject_of(chat: BuildChat) -> str:
+    """Names the state of the draft too, so that a comparison of an earlier one is known for what it is."""
+    return f"{chat.pk}:{chat.review.digest if chat.review else ''}"
+
+
+def comparisons_of(chat: BuildChat) -> QuerySet[Job]:
+    jobs = chat.app.jobs.filter(kind=BOTH_VERSIONS.name, subject__startswith=f"{chat.pk}:")
+    return jobs.defer("input_json", "result_json")
+
+
+@transaction.atomic
+def queue_comparison(chat: BuildChat, user: User, *, seen: str) -> Job:
+    """Raises NotNow."""
+    chat.app.lock()
+    chat = locked(chat)
+    folders = Folders(current=chat.start_files, draft=sound_review(chat, seen).files)
+    job = queue_job(chat.app, BOTH_VERSIONS, folders, user, subject_of(chat))
+    cancel_comparisons(chat, but=job)
+    return job
+
+
+def cancel_comparisons(chat: BuildChat, but: Job | None = None) -> None:
+    for job in comparisons_of(chat).filter(status__in=ACTIVE):
+        if job != but:
+            cancel_job(job)

@@ -1,0 +1,49 @@
+"""Starting and reading the comparison of a draft."""
+
+from uuid import UUID
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from blueprint.pages import AppRequest, app_page
+from chat_agent.build_chats.review_views import explaining
+from chat_agent.build_chats.showing import stored_chat
+from evals.build_page import panels
+from evals.build_page.both_versions import SIDES
+from evals.build_page.comparing import BOTH_VERSIONS, queue_comparison
+from evals.build_page.rows import rows_of, trials_of
+
+
+@app_page
+@require_POST
+def start(request: AppRequest, chat: UUID) -> HttpResponse:
+    found = stored_chat(request, chat)
+    with explaining(request):
+        queue_comparison(found, request.user, seen=request.POST.get("seen", ""))
+        return redirect(f"{found.url}#comparison")
+    return redirect(found.url)
+
+
+@app_page
+def comparison(request: AppRequest, chat: UUID) -> HttpResponse:
+    """Fetched when the job ends. A page that shows another state of the draft must not be given these results."""
+    found = stored_chat(request, chat)
+    if not request.headers.get("HX-Request"):
+        return redirect(found.url)
+    if found.review is None or found.review.digest != request.GET.get("seen"):
+        return render(request, "evals/build/moved_on.html", {"chat": found})
+    return HttpResponse(panels.comparison(request, found))
+
+
+@app_page
+def conversations(request: AppRequest, job: UUID, number: int, case: int) -> HttpResponse:
+    stored = get_object_or_404(request.app.jobs.defer("input_json"), pk=job, kind=BOTH_VERSIONS.name)
+    result = BOTH_VERSIONS.result_of(stored)
+    if result is None or not 1 <= number <= len(result.sets):
+        raise Http404
+    found = result.sets[number - 1]
+    if not 1 <= case <= len(rows := rows_of(found)):
+        raise Http404
+    sides = [(SIDES[side], trial) for side, trial in trials_of(found, rows[case - 1].case.name).items()]
+    return render(request, "evals/build/conversations.html", {"sides": sides})
