@@ -118,6 +118,7 @@ def test_behaviour_is_working_disagreed_or_broke_and_an_outage_is_none_of_them(f
 
 def test_an_edit_is_checked_for_what_it_was_not_asked_to_touch_and_against_the_page(first):
     assert (of(first, "tidy").untouched.holds, of(first, "sloppy").untouched.wrong) == (True, ["name was changed"])
+    assert [of(first, slug).same_on_the_page.holds for slug in ("tidy", "sloppy")] == [True, True]
     assert isinstance(of(first, "good").untouched, Blank)
 
 
@@ -176,11 +177,15 @@ def test_raw_actions_and_built_folders_are_kept_and_scored_again_without_the_mod
         path = changed / "prompts" / f"{slug}.yaml"
         path.write_text(path.read_text().replace(old, new))
 
-    again = lab.command("rescore", first.run.path, prompts=changed, out="again")
+    built = shutil.copytree(first.run.path, tmp_path / "first") / "samples" / "catalog.sloppy.1" / "app" / "app.yaml"
+    built.write_text(built.read_text() + "# As if the command had written something else.\n")
+
+    again = lab.command("rescore", tmp_path / "first", prompts=changed, out="again")
     assert {request["model"] for request in again.asked} == {"judge"}
     assert "`talks` is gone or asks something else now" in again.done.stderr
     assert of(again, "good").binding.wrong == ["create_table.table: expected memos, got notes"]
-    same = [slug for slug in scenes.SCENES if slug not in ("good", "talks")]
+    assert of(again, "sloppy").same_on_the_page.wrong == ["app.yaml differs"]
+    same = [slug for slug in scenes.SCENES if slug not in ("good", "talks", "sloppy")]
     assert [of(again, slug) for slug in same] == [of(first, slug) for slug in same]
     assert len(report_on([first.run, again.run]).sections) == 2
 
