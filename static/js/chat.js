@@ -7,7 +7,7 @@ if (box) {
       box.form.querySelector("button").click();
     }
   });
-  document.addEventListener("htmx:afterSettle", () => {
-    if (document.activeElement === box) box.form.scrollIntoView({ block: "nearest" });
+  document.addEventListener("htmx:afterSettle", (event) => {
+    if (event.target.id === "thread" && document.activeElement === box) box.form.scrollIntoView({ block: "nearest" });
   });
 }

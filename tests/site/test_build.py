@@ -1,5 +1,7 @@
 """The Build page: from a request to a draft, and from its review to a version."""
 
+import html
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -194,6 +196,14 @@ def test_a_draft_with_problems_cannot_land_and_a_discarded_one_is_over(builder):
     assert "draft was discarded" in land(builder, chat).words
     assert "Keep these words" in send(builder, "Keep these words", chat.url).words
     assert builder.app.latest.number == 1
+
+
+def test_every_line_of_a_long_change_can_be_read(builder):
+    chat = drafted(builder, act("set_instructions", text="\n".join(f"Rule {number}." for number in range(500))))
+    shown = builder.get(chat.url)
+    assert "Rule 499." not in shown.words
+    link = re.search(r'href="([^"]+)">see every change', shown.text)[1]
+    assert "Rule 499." in builder.get(html.unescape(link)).text
 
 
 def test_a_stopped_turn_keeps_its_draft_and_the_next_goes_on_from_the_newer_app(builder, api, model):

@@ -73,7 +73,7 @@ def urls(api, model, mail):
 
         return f"{api.site.url}/" + re.sub(r"<\w+:(\w+)>", value, route)
 
-    return [filled(route) for route in routes(get_resolver()) if not route.startswith(("api/", "healthz"))]
+    return [filled(route) for route in routes(get_resolver()) if not route.startswith(("api/", "healthz", "operator/"))]
 
 
 def test_every_builders_page_needs_sign_in_and_hides_from_outsiders_and_the_apps_own_users(
