@@ -4,7 +4,7 @@ import gc
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -76,10 +76,10 @@ def run(
 
 
 @contextmanager
-def open_bench(settings: ModelSettings) -> Iterator[Bench]:
+def open_bench(settings: ModelSettings, *, with_database: bool = True) -> Iterator[Bench]:
     with open_models(settings) as models:
         threading.Thread(target=_load_ahead, args=[models.agent], daemon=True).start()
-        with postgres_url() as url:
+        with postgres_url() if with_database else nullcontext("") as url:
             bench = Bench(url, models, Secrets.from_environment(os.environ), WebSettings.from_environment(os.environ))
             for name in bench.secrets.short_names:
                 warn(f"The secret {name} is so short that masking it may also hide ordinary data.")

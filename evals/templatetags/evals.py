@@ -74,3 +74,12 @@ def marking_inventions(reply: Message, trial: Trial) -> SafeString:
     # Tags and entities are matched first, so that nothing inside one is marked.
     pattern = re.compile(rf"<[^>]*>|(?<!\w)(?<!\d[.,])({spellings})(?!\w|[.,]\d)|&\w+;")
     return SafeString(pattern.sub(lambda m: f'<mark title="Made up">{m[1]}</mark>' if m[1] else m[0], html))
+
+
+_TABS = {"Sets": "evals:index"}
+
+
+@register.simple_tag(takes_context=True)
+def eval_tabs(context: dict[str, Any]) -> list[tuple[str, str, bool]]:
+    here = context["request"].resolver_match.view_name
+    return [(label, context["app"].url(name), name == here) for label, name in _TABS.items()]

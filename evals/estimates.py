@@ -1,0 +1,86 @@
+"""The likely cost of work, to show before it starts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from blueprint.runtime.values import dump_json
+from blueprint.spec.models import AppFile
+from blueprint.spec.text import plural
+from chat_agent.llm.prices import price_of
+from chat_agent.llm.settings import ModelChoice, ModelSettings
+from chat_agent.llm.usage import Usage
+from evals.reports.words import cost_in_words
+from evals.spec.checks import JUDGED
+from evals.spec.models import Case
+
+CHARACTERS_A_TOKEN = 4
+JUDGE_CALL = (700, 60)
+"""The tokens in and out of one question to a judge."""
+_CALLS_A_TURN = 2
+_TOKENS_A_TURN = 200
+_TOKENS_AN_ANSWER = 50
+
+
+@dataclass(frozen=True)
+class Estimate:
+    calls: float = 0
+    tokens: float = 0
+    cost_usd: float | None = 0
+    """None if any model's price is not known."""
+
+    @classmethod
+    def of(cls, choice: ModelChoice, calls: int, tokens_in: int, tokens_out: int) -> "Estimate":
+        """The tokens are those of one call."""
+        usage = Usage(calls=calls, input_tokens=calls * tokens_in, output_tokens=calls * tokens_out)
+        return cls(calls, calls * (tokens_in + tokens_out), price_of(choice, usage) if calls else 0)
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        cost = None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd
+        return Estimate(self.calls + other.calls, self.tokens + other.tokens, cost)
+
+    def __mul__(self, times: float) -> "Estimate":
+        return Estimate(self.calls * times, self.tokens * times, self.cost_usd and self.cost_usd * times)
+
+    def __str__(self) -> str:
+        if not self.calls:
+            return "nothing, as no model is called"
+        size = f"{plural(max(round(self.calls), 1), 'model call')} and {float(f'{self.tokens:.2g}'):,.0f} tokens"
+        return (
+            f"about {size}, at a price that is not known"
+            if self.cost_usd is None
+            else f"about {cost_in_words(self.cost_usd)}, for {size}"
+        )
+
+
+def total(estimates: Iterable[Estimate]) -> Estimate:
+    return sum(estimates, Estimate())
+
+
+def tokens_in(text: str) -> int:
+    """Roughly: every model has a tokenizer of its own."""
+    return -(-len(text.encode()) // CHARACTERS_A_TOKEN)
+
+
+def from_usage(choice: ModelChoice, usage: Usage) -> Estimate | None:
+    """The same work again, on this model. None if its tokens were not counted."""
+    if not usage.calls or usage.input_tokens is None or usage.output_tokens is None:
+        return None
+    return Estimate(usage.calls, usage.input_tokens + usage.output_tokens, price_of(choice, usage))
+
+
+def of_cases(app: AppFile, cases: Iterable[Case], models: ModelSettings) -> Estimate:
+    """One trial of cases that have never run. Each turn is taken to make one tool call."""
+    calls = tokens = questions = 0
+    briefings = {role: _briefing_tokens(app, role) for role in app.roles}
+    for case in cases:
+        turns = len(case.messages) or (case.max_turns + 1) // 2
+        calls += turns * _CALLS_A_TURN
+        tokens += _CALLS_A_TURN * turns * (briefings.get(case.role, 0) + _TOKENS_A_TURN * (turns + 1) // 2)
+        questions += sum(placed.check.kind in JUDGED for placed in case.checks) + (turns + 1) * bool(case.goal)
+    agent = Estimate.of(models.agent, calls, tokens // max(calls, 1), _TOKENS_AN_ANSWER)
+    return agent + Estimate.of(models.judge, questions, *JUDGE_CALL)
+
+
+def _briefing_tokens(app: AppFile, role: str) -> int:
+    tools = [[name, tool.description, tool.arguments_schema] for name, tool in app.tools_for(role).items()]
+    return tokens_in(dump_json([app.agent.as_data(), app.roles[role].instructions, tools]))

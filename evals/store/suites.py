@@ -1,0 +1,56 @@
+"""A hosted app's sets as a suite, for estimates now and for a job later."""
+
+from collections.abc import Iterable
+
+from pydantic import BaseModel
+
+from blueprint.models import App
+from chat_agent.hosted import models_in_use
+from chat_agent.llm.usage import Usage
+from evals.models import StoredRun, StoredSet
+from evals.spec.unchecked import sets_in
+from evals.store.gate import why_outdated
+from evals.store.queueing import require_fit
+from evals.store.reading import judged_runs, listed
+from evals.suites import AppSuite
+
+
+class Snapshot(BaseModel):
+    """The latest version and the chosen sets, as they were when a job was queued."""
+
+    version: int
+    files: dict[str, str]
+
+    @classmethod
+    def of(cls, app: App, chosen: Iterable[StoredSet]) -> "Snapshot":
+        """Raises CannotRun."""
+        files = dict(app.latest.files)
+        for stored in chosen:
+            require_fit(stored, stored.spec, app.latest)
+            files[stored.revision.file] = stored.revision.source
+        return cls(version=app.latest.number, files=files)
+
+    def suite(self, *, with_roles: bool = False) -> AppSuite:
+        return AppSuite(self.files, list(sets_in(self.files).values()), with_roles)
+
+
+def runnable_sets(app: App) -> list[StoredSet]:
+    return list(app.eval_sets.filter(revision__case_count__gt=0).select_related("revision"))
+
+
+def suite_to_estimate(app: App, chosen: Iterable[StoredSet], *, with_roles: bool = False) -> AppSuite:
+    """It knows what each set used when it last ran as it is now."""
+    sets, usage = [], {}
+    for stored in chosen:
+        sets.append(stored.revision.eval_set)
+        runs = judged_runs(stored).filter(revision__digest=stored.revision.digest).exclude(status="error")
+        if last := runs.first():
+            counts = last.usage.model_dump(exclude={"cost_usd"}, exclude_none=True)
+            usage[stored.slug] = Usage(**{key: number // last.repeat for key, number in counts.items()})
+    return AppSuite(app.latest.files, sets, with_roles, usage)
+
+
+def current_run(stored: StoredSet) -> StoredRun | None:
+    """The newest whole run that ended, if nothing that it depends on has changed since."""
+    last = listed(judged_runs(stored)).first()
+    return None if last is None or why_outdated(last, stored, stored.app.latest, models_in_use()) else last

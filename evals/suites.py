@@ -1,0 +1,89 @@
+"""Something that has instructions and evals, and so can be sharpened or tried on several models."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar, Protocol, Self
+
+from blueprint.editors.app_file import edited_text
+from blueprint.spec.folder import APP_FILE, Files, parse_blueprint
+from blueprint.spec.models import AppFile, Blueprint
+from chat_agent.llm.settings import ModelSettings
+from chat_agent.llm.usage import Usage
+from evals import estimates
+from evals.estimates import Estimate
+from evals.results import RunResult, Trial
+from evals.runner.plan import Bench, Plan
+from evals.runner.run import run_set
+from evals.spec.models import EvalSet
+
+AGENT = "agent"
+"""The key of an app's main instructions. A role's is `role NAME`."""
+
+
+class Suite(Protocol):
+    needs_database: ClassVar[bool]
+
+    @property
+    def files(self) -> Files: ...
+
+    @property
+    def instructions(self) -> dict[str, str]:
+        """Each text that may be shortened, by a label."""
+
+    def with_instructions(self, texts: Mapping[str, str]) -> Self:
+        """Its files differ only in these texts."""
+
+    def trials(self, at_least: int = 1) -> int:
+        """How many results `runs` reports."""
+
+    def runs(self, bench: Bench, at_least: int, on_trial: Callable[[Trial], None]) -> Iterator[RunResult]:
+        """Each set in turn, repeated as it says or `at_least` times, whichever is more."""
+
+    def estimate(self, models: ModelSettings, at_least: int = 1) -> Estimate: ...
+
+
+@dataclass(frozen=True)
+class AppSuite:
+    needs_database: ClassVar[bool] = True
+    files: Files
+    sets: Sequence[EvalSet]
+    with_roles: bool = False
+    """Whether each role's own instructions count as instructions too."""
+    usage: Mapping[str, Usage] = field(default_factory=dict)
+    """By slug, what one trial of a set used when it last ran."""
+
+    @cached_property
+    def blueprint(self) -> Blueprint:
+        return parse_blueprint(self.files)
+
+    @property
+    def instructions(self) -> dict[str, str]:
+        app = self.blueprint.app
+        roles = {f"role {name}": role.instructions for name, role in app.roles.items() if self.with_roles}
+        return {label: text for label, text in ({AGENT: app.agent.instructions} | roles).items() if text.strip()}
+
+    def with_instructions(self, texts: Mapping[str, str]) -> Self:
+        before = self.blueprint.app
+        data = before.as_data()
+        for label, text in texts.items():
+            holder = data.setdefault("agent", {}) if label == AGENT else data["roles"][label.removeprefix("role ")]
+            holder["instructions"] = text
+        written = edited_text(self.files[APP_FILE], before, AppFile.parse(data), {})
+        return replace(self, files={**self.files, APP_FILE: written})
+
+    def trials(self, at_least: int = 1) -> int:
+        return sum(len(each.spec.cases) * max(each.spec.repeat, at_least) for each in self.sets)
+
+    def runs(self, bench: Bench, at_least: int, on_trial: Callable[[Trial], None]) -> Iterator[RunResult]:
+        for each in self.sets:
+            yield run_set(
+                Plan(self.blueprint, each, bench, max(each.spec.repeat, at_least)), lambda _, trial: on_trial(trial)
+            )
+
+    def estimate(self, models: ModelSettings, at_least: int = 1) -> Estimate:
+        return estimates.total(self._one_trial(each, models) * max(each.spec.repeat, at_least) for each in self.sets)
+
+    def _one_trial(self, eval_set: EvalSet, models: ModelSettings) -> Estimate:
+        measured = estimates.from_usage(models.agent, self.usage.get(eval_set.slug, Usage()))
+        return measured or estimates.of_cases(self.blueprint.app, eval_set.spec.cases, models)
