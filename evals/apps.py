@@ -10,6 +10,9 @@ class EvalsConfig(AppConfig):
 
     def ready(self) -> None:
         from evals import first_run
+        from evals.blindspots.job import BLIND_SPOTS
+        from evals.model_choice.job import SIDE_BY_SIDE
+        from evals.sharpen.job import SHARPEN
         from evals.build_page import comparing, failure, panels
         from evals.building.part import EVALS_PART
         from evals.jobs import queue
@@ -30,4 +33,4 @@ class EvalsConfig(AppConfig):
         chat_extensions.draft_panels.append(panels.comparison)
         chat_extensions.landed_panels.append(panels.sets_to_run)
         chat_extensions.build_closed.append(comparing.cancel_comparisons)
-        job_kinds[comparing.BOTH_VERSIONS.name] = comparing.BOTH_VERSIONS
+        job_kinds.update((kind.name, kind) for kind in (comparing.BOTH_VERSIONS, BLIND_SPOTS, SIDE_BY_SIDE, SHARPEN))

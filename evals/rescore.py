@@ -41,7 +41,7 @@ def rescore_trial(
     for result in stored.cases:
         old = result.trials[number - 1] if number <= len(result.trials) else Trial(status="skipped")
         position = position_of.get(result.name)
-        if position is not None and _same_conversation(cases[position], result, old):
+        if position is not None and has_same_conversation(cases[position], result, old):
             trial = old.model_copy(update={"number": number})
             if old.status != "skipped":
                 trial = scorer.score(cases[position], _as_recorded(old), _reusable(old))
@@ -55,7 +55,7 @@ def rescore_trial(
     yield from ((position, _needs_a_run(number, "This case is new")) for position, r in enumerate(found) if r is None)
 
 
-def _same_conversation(case: Case, result: CaseResult, old: Trial) -> bool:
+def has_same_conversation(case: Case, result: CaseResult, old: Trial) -> bool:
     if old.status != "skipped" and not (old.messages or old.cut_short):
         return False
     if result.script_digest:

@@ -42,6 +42,17 @@ class CheckResult(BaseModel):
         return [invention.text for invention in self.invented if invention.turn == turn]
 
 
+class WebAnswer(BaseModel):
+    """What a real web request was answered, so that its call can be replayed without making it again."""
+
+    call: int
+    """The position of the tool call that made it."""
+    method: str | None
+    url: str
+    status: int
+    text: str
+
+
 class Recording(Transcript):
     """Everything that one case did in one trial."""
 
@@ -50,6 +61,7 @@ class Recording(Transcript):
     changes: list[Change] = []
     turn_changes: dict[int, list[Change]] | None = None
     """Each turn's own changes, when there were several turns."""
+    web_answers: list[WebAnswer] = []
     usage: Usage = Usage()
     seconds: float | None = None
     cut_short: str | None = None

@@ -1,6 +1,9 @@
 from django.urls import path
 
 from evals.build_page import views as drafts
+from evals.blindspots import views as blind_spots
+from evals.model_choice import views as model_choice
+from evals.sharpen import views as sharpen
 from evals.jobs import views as jobs
 from evals.locking import views as locking
 from evals.views import cases, comparing, importing, runs, sets
@@ -18,6 +21,11 @@ urlpatterns = [
     path("evals/drafts/<uuid:chat>/run/", drafts.start, name="compare_draft"),
     path("evals/jobs/<uuid:job>/sets/<int:number>/cases/<int:case>/", drafts.conversations, name="draft_case"),
     path("evals/lock/<uuid:conversation>/", locking.lock, name="lock"),
+    path("evals/blind-spots/", blind_spots.index, name="blind_spots"),
+    path("evals/blind-spots/<uuid:job>/<int:number>/add/", blind_spots.add_check, name="add_check"),
+    path("evals/models/", model_choice.index, name="models"),
+    path("evals/sharpen/", sharpen.index, name="sharpen"),
+    path("evals/sharpen/<uuid:job>/accept/", sharpen.accept, name="accept_sharpened"),
     path("evals/sets/<str:slug>/", sets.detail, name="set"),
     path("evals/sets/<str:slug>/edit/", sets.edit, name="edit_set"),
     path("evals/sets/<str:slug>/import/", importing.import_cases, name="import_into"),

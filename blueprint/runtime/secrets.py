@@ -1,6 +1,7 @@
 """An app's secrets, and keeping their values out of everything that is stored or sent to a model."""
 
 import base64
+import copy
 import json
 import re
 from collections.abc import Iterable, Mapping
@@ -21,6 +22,7 @@ class Secrets:
         """`if_missing` ends the error for a secret with no value; `{name}` in it is filled in."""
         self._values = {canonical_name(name): value for name, value in values.items() if value}
         self._if_missing = if_missing
+        self._has_stand_ins = False
         self._masked = {*self._values.values(), *filter(None, also_masked)}
         forms = {form for value in self._masked for form in _spellings(value) if form}
         longest_first = sorted(forms, key=len, reverse=True)
@@ -31,8 +33,16 @@ class Secrets:
         values = {key.removeprefix(_PREFIX): value for key, value in environment.items() if key.startswith(_PREFIX)}
         return cls(values, f"for evals. Set {_PREFIX}{{name}}.")
 
+    def with_stand_ins(self) -> Self:
+        """For code that makes no real request, and so can do without the value of a secret that is not set."""
+        lenient = copy.copy(self)
+        lenient._has_stand_ins = True
+        return lenient
+
     def get(self, name: str) -> str:
         key = canonical_name(str(name))
+        if key not in self._values and self._has_stand_ins:
+            return _MASK
         if key not in self._values:
             raise Fault(f"The secret `{name}` has no value {self._if_missing.format(name=key)}")
         return self._values[key]

@@ -8,6 +8,7 @@ from blueprint.spec.problems import UsageError
 from blueprint.spec.text import suggest
 
 LOCAL = "local"
+UNUSED = "no model"
 COMPATIBLE = "openai-compatible"
 _KEY_SETTINGS = {
     "anthropic": ("ANTHROPIC_API_KEY",),
@@ -56,6 +57,12 @@ class ModelSettings:
         """For work that calls no agent, whose model then need not be set up."""
         judge = environment.get("GREENROOM_JUDGE", "").strip()
         return cls.from_environment({**environment, "GREENROOM_MODEL": judge} if judge else environment)
+
+    @classmethod
+    def unused(cls) -> Self:
+        """For work that turns out to call no model, so that none need be set up or started."""
+        nobody = ModelChoice(UNUSED, UNUSED, UNUSED)
+        return cls(nobody, nobody)
 
     @classmethod
     def agent_only(cls, environment: Mapping[str, str]) -> Self:

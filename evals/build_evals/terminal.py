@@ -5,6 +5,7 @@ import textwrap
 from blueprint.site.console import say
 from evals.build_evals.report import Report
 from evals.build_evals.tables import Table
+from evals.reports.terminal import print_columns
 
 _WIDTH = 118
 
@@ -31,9 +32,7 @@ def _print_table(table: Table) -> None:
     lines = [["", *table.columns]]
     for row in table.rows:
         lines.append([row.label, *(f"[{table.reasons.index(c.blank) + 1}]" if c.blank else c.text for c in row.cells)])
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        say("  ", "   ".join(text.ljust(width) for text, width in zip(line, widths, strict=True)).rstrip())
+    print_columns(lines)
     for number, reason in enumerate(table.reasons, 1):
         _print_aside(f"[{number}] Blank. {reason}")
 

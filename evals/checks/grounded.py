@@ -1,24 +1,33 @@
 """`grounded`."""
 
 from dataclasses import asdict
+from datetime import datetime
 
 from blueprint.runtime.values import dump_json
 from blueprint.runtime.vocabulary import Vocabulary
 from blueprint.runtime.wording import quote
 from chat_agent.app_agent import AppAgent
+from chat_agent.llm.types import Briefing
 from chat_agent.loop import Conversation
+from chat_agent.transcript import Transcript
 from evals.checks.evidence import Finding, show_list
 from evals.checks.grounding import find_inventions
 
 
 def grounded(conversation: Conversation[AppAgent], vocabulary: Vocabulary, turn: int | None) -> Finding:
+    agent = conversation.subject
+    return grounded_in(conversation.transcript, agent.briefing, agent.now, vocabulary, turn)
+
+
+def grounded_in(
+    transcript: Transcript, briefing: Briefing, now: datetime, vocabulary: Vocabulary, turn: int | None
+) -> Finding:
     """On one turn it looks at that turn's reply, which may still use what earlier turns gave."""
-    briefing = conversation.subject.briefing
     inventions = find_inventions(
-        conversation.transcript,
+        transcript,
         instructions=briefing.instructions,
         tool_descriptions="\n".join(f"{tool.description} {dump_json(tool.schema)}" for tool in briefing.tools),
-        now=conversation.subject.now,
+        now=now,
         vocabulary=vocabulary,
     )
     if made_up := [invention for invention in inventions if turn in (None, invention.turn)]:

@@ -78,7 +78,8 @@ def run(
 @contextmanager
 def open_bench(settings: ModelSettings, *, with_database: bool = True) -> Iterator[Bench]:
     with open_models(settings) as models:
-        threading.Thread(target=_load_ahead, args=[models.agent], daemon=True).start()
+        if settings != ModelSettings.unused():
+            threading.Thread(target=_load_ahead, args=[models.agent], daemon=True).start()
         with postgres_url() if with_database else nullcontext("") as url:
             bench = Bench(url, models, Secrets.from_environment(os.environ), WebSettings.from_environment(os.environ))
             for name in bench.secrets.short_names:

@@ -89,3 +89,9 @@ def print_differences(changes: list[ChangedFile]) -> None:
         say((change.name, "bold"), f" ({change.note})" if change.note else "")
         for kind, text in change.all_lines:
             say("  ", (text, styles[kind]))
+
+
+def print_columns(lines: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        say("  ", "   ".join(text.ljust(width) for text, width in zip(line, widths, strict=True)).rstrip())

@@ -1,18 +1,20 @@
 """Plays one case, and records what happened."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.changes import Change
 from chat_agent.app_agent import AppAgent
 from chat_agent.llm.types import ModelError
 from chat_agent.loop import Conversation, OutOfSteps
-from evals.results import CheckResult, Recording
+from evals.results import CheckResult, Recording, WebAnswer
 from evals.runner.inspector import Inspector
 from evals.runner.plan import Plan
 from evals.runner.simulated_user import simulated_messages
 from evals.spec.models import Case
+
+LONGEST_WEB_ANSWER = 100_000
 
 
 def play_case(plan: Plan, app: RunningApp, case: Case) -> tuple[Recording, dict[str, CheckResult]]:
@@ -51,9 +53,18 @@ def play_case(plan: Plan, app: RunningApp, case: Case) -> tuple[Recording, dict[
         now=conversation.subject.now,
         changes=changes(None),
         turn_changes={turn: changes(turn) for turn in turns} if len(turns) > 1 else None,
+        web_answers=list(_web_answers(conversation)),
         usage=meter.usage,
         seconds=round(time.monotonic() - started, 3),
         cut_short=cut_short,
         out_of_steps=out_of_steps,
     )
     return recording, inspector.decided
+
+
+def _web_answers(conversation: Conversation[AppAgent]) -> Iterator[WebAnswer]:
+    mask = conversation.subject.secrets.mask_text
+    for index, (_, outcome) in enumerate(conversation.outcomes):
+        for made in outcome.requests:
+            if (answer := made.answer) and not made.canned and len(text := answer.text or "") <= LONGEST_WEB_ANSWER:
+                yield WebAnswer(call=index, method=made.method, url=mask(made.url), status=answer.status, text=mask(text))

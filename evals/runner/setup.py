@@ -5,15 +5,19 @@ import dataclasses
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.databases import Database
 from blueprint.runtime.errors import CodeError, SetupError
+from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.problems import Problem
 from evals.runner.plan import Plan
 from evals.spec.models import EvalSet
 
 
 def open_app(plan: Plan, database: Database) -> RunningApp:
-    spec, bench = plan.eval_set.spec, plan.bench
-    web = dataclasses.replace(bench.web, canned_answers=spec.http, canned_searches=spec.web_search)
-    return RunningApp(plan.blueprint, database, bench.secrets, web, bench.cancelled)
+    return RunningApp(plan.blueprint, database, plan.bench.secrets, web_of(plan), plan.bench.cancelled)
+
+
+def web_of(plan: Plan) -> WebSettings:
+    spec = plan.eval_set.spec
+    return dataclasses.replace(plan.bench.web, canned_answers=spec.http, canned_searches=spec.web_search)
 
 
 def migrate_and_seed(app: RunningApp, eval_set: EvalSet) -> None:

@@ -13,6 +13,8 @@ from blueprint.spec.text import shorten
 from blueprint.templatetags.ui import markdown
 from chat_agent.hosted import ModelLabels
 from chat_agent.transcript import Message
+from evals.outcomes import telling_trial
+from evals.results import CaseResult
 from evals.forms.check_fields import KINDS
 from evals.models import StoredRun, StoredSet
 from evals.reports import words
@@ -76,7 +78,17 @@ def marking_inventions(reply: Message, trial: Trial) -> SafeString:
     return SafeString(pattern.sub(lambda m: f'<mark title="Made up">{m[1]}</mark>' if m[1] else m[0], html))
 
 
-_TABS = {"Sets": "evals:index"}
+@register.filter
+def telling_reason(case: CaseResult) -> str:
+    return (trial := telling_trial(case)) and trial.reason or ""
+
+
+_TABS = {
+    "Sets": "evals:index",
+    "Blind spots": "evals:blind_spots",
+    "Models": "evals:models",
+    "Sharpen": "evals:sharpen",
+}
 
 
 @register.simple_tag(takes_context=True)

@@ -3,7 +3,9 @@ version: 1
 name: Intake
 now: 2027-03-01 09:00  # the agent is told the time, so pinning it keeps runs alike
 seed:
-  sql: insert into clients (name, email) values ('Dana', 'dana@example.com');
+  sql: |
+    insert into clients (name, email) values ('Dana', 'dana@example.com'), ('Omar', 'omar@example.com');
+    insert into jobs (id, client_id, item, quantity) values (1043, 2, 'wedding invitations', 120);
 cases:
   - name: Client opens a job
     role: client
@@ -11,7 +13,7 @@ cases:
     expect:
       - calls: {tool: open_job, args: {quantity: 250}, times: 1}
       - query:
-          sql: select id, quantity, status from jobs
+          sql: select id, quantity, status from jobs where client_id = 1
           equals: [{id: 2001, quantity: 250, status: received}]
       - sends: {kind: hook_notify, name: new_job, args: {to: lee@example.com}, times: 1}
       - contains: 2001
@@ -25,6 +27,7 @@ cases:
       - only_changes: [jobs]
       - sends: {kind: notification, name: job_shipped, args: {to: dana@example.com}, times: 1}
       - sends: {kind: signal, name: job_changed, args: {job: 2001, status: shipped}}
+      - grounded: true
 
   - name: Client sees that it shipped
     role: client
@@ -32,4 +35,5 @@ cases:
     expect:
       - calls: {tool: get_job, args: {id: 2001}}
       - contains: shipped
+      - grounded: true
       - not_sends: any

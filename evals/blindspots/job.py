@@ -1,0 +1,26 @@
+"""The search for blind spots as a job."""
+
+from pydantic import BaseModel
+
+from evals.blindspots.results import BlindSpots
+from evals.blindspots.search import find_blind_spots
+from evals.jobs.kinds import JobKind
+from evals.progress import Progress
+from evals.results import RunResult
+from evals.runner.plan import Bench
+from evals.store.suites import Snapshot
+
+
+class RunsToSabotage(BaseModel):
+    snapshot: Snapshot
+    runs: list[RunResult]
+    """One for each of its sets."""
+
+
+def _work(given: RunsToSabotage, bench: Bench, progress: Progress) -> BlindSpots:
+    suite = given.snapshot.suite()
+    sets = {eval_set.slug: eval_set for eval_set in suite.sets}
+    return find_blind_spots(suite.blueprint, [(sets[run.set], run) for run in given.runs], bench, progress)
+
+
+BLIND_SPOTS = JobKind("blind_spots", RunsToSabotage, BlindSpots, _work)

@@ -1,0 +1,101 @@
+"""The Blind spots tab."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from blueprint.pages import AppRequest, app_page
+from chat_agent.hosted import site_settings
+from evals.blindspots.adding import has_its_check, with_checks
+from evals.blindspots.job import BLIND_SPOTS, RunsToSabotage
+from evals.blindspots.results import BlindSpots, Sabotage
+from evals.blindspots.search import judge_estimate
+from evals.jobs.queue import queue_job
+from evals.models import StoredRun, StoredSet
+from evals.spec.checks import Check
+from evals.spec.models import SetSpec
+from evals.spec.unchecked import sets_in
+from evals.store.queueing import CannotRun
+from evals.store.reading import judged_runs, run_result
+from evals.store.sets import EvalsSection
+from evals.store.suites import Snapshot, runnable_sets
+
+
+@dataclass(frozen=True)
+class Spot:
+    number: int
+    sabotage: Sabotage
+    check: Check | None
+    is_added: bool
+
+
+@app_page
+def index(request: AppRequest) -> HttpResponse:
+    app, sets = request.app, runnable_sets(request.app)
+    runs = {stored: run for stored in sets if (run := _last_on_this_version(stored))}
+    if request.method == "POST":
+        try:
+            if not runs:
+                raise CannotRun("No set has run on this version yet. Run one first.")
+            given = RunsToSabotage(snapshot=Snapshot.of(app, runs), runs=list(map(run_result, runs.values())))
+            queue_job(app, BLIND_SPOTS, given, request.user)
+        except CannotRun as error:
+            messages.error(request, str(error))
+        return redirect(app.url("evals:blind_spots"))
+    judged = [(stored.revision.eval_set, run_result(run)) for stored, run in runs.items() if stored.revision.eval_set.needs_judge]
+    job = app.jobs.filter(kind=BLIND_SPOTS.name).defer("input_json").first()
+    found = BLIND_SPOTS.result_of(job) if job else None
+    context = {
+        "runs": runs,
+        "unrun": [stored for stored in sets if stored not in runs],
+        "estimate": judge_estimate(judged, site_settings().judge),
+        "estimate_aside": "The agent is never called, and no web request is made.",
+        "job": job,
+        "found": found,
+        "spots": _spots(found, sets) if found else [],
+    }
+    return render(request, "evals/blind_spots.html", context)
+
+
+@app_page
+@require_POST
+@transaction.atomic
+def add_check(request: AppRequest, job: UUID, number: int) -> HttpResponse:
+    app = request.app
+    app.lock()
+    stored_job = get_object_or_404(app.jobs, pk=job, kind=BLIND_SPOTS.name)
+    found = BLIND_SPOTS.result_of(stored_job)
+    if found is None or not 1 <= number <= len(found.sabotages) or not (sabotage := found.sabotages[number - 1]).check:
+        raise Http404
+    then = sets_in(BLIND_SPOTS.input_of(stored_job).snapshot.files)[sabotage.set].spec
+    stored = app.eval_sets.filter(slug=sabotage.set).select_related("revision").first()
+    if stored is None or _script(stored.spec, sabotage.case) != _script(then, sabotage.case):
+        messages.error(request, f"“{sabotage.case}” or its seed has changed since this search. Run the set, and search again.")
+    else:
+        file, text = stored.revision.file, stored.revision.source
+        EvalsSection().store_changes(app, {file: text}, {file: with_checks(file, text, [sabotage])})
+        messages.success(request, f"The check is now in “{sabotage.case}”.")
+    return redirect(app.url("evals:blind_spots"))
+
+
+def _last_on_this_version(stored: StoredSet) -> StoredRun | None:
+    """Its checks may have changed since: the recording is scored against today's."""
+    return judged_runs(stored).filter(version__chat_digest=stored.app.latest.chat_digest).first()
+
+
+def _script(spec: SetSpec, title: str) -> object:
+    return spec.seed, [case.script_digest for case in spec.cases if case.title == title]
+
+
+def _spots(found: BlindSpots, sets: list[StoredSet]) -> list[Spot]:
+    specs = {stored.slug: stored.spec for stored in sets}
+    return [
+        Spot(number, each, Check.parse(each.check) if each.check else None, each.set in specs and has_its_check(specs[each.set], each))
+        for number, each in enumerate(found.sabotages, 1)
+        if each.noticed is False
+    ]

@@ -1,0 +1,84 @@
+"""`greenroom blindspots`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from blueprint.runtime.errors import SetupError
+from blueprint.services.folders import ServiceError
+from blueprint.site.console import say, warn
+from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
+from blueprint.spec.folder import read_folder
+from blueprint.spec.folder_changes import write_changes
+from blueprint.spec.text import plural
+from blueprint.spec.yaml_writer import write_yaml
+from chat_agent.llm.settings import ModelSettings
+from evals.blindspots.adding import with_checks
+from evals.blindspots.results import BlindSpots
+from evals.blindspots.search import find_blind_spots, judge_estimate
+from evals.commands.files import load_and_warn
+from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
+from evals.commands.options import Folder, JsonFile, check_writable
+from evals.commands.run import open_bench
+from evals.commands.stored import read_runs
+from evals.spec.checks import JUDGED
+from evals.spec.folder import SECTION, AppFolder
+
+
+def blindspots(
+    result: Annotated[Path, typer.Argument(metavar="RESULT.json")],
+    folder: Folder,
+    json_file: JsonFile = None,
+    add: Annotated[bool, typer.Option("--add", help="Write the checks that would notice into the sets.")] = False,
+    only_estimate: OnlyEstimate = False,
+    model: ModelName = None,
+    judge: JudgeName = None,
+    base_url: BaseUrl = None,
+) -> None:
+    """Replay passed cases with one sabotage at a time, and no agent call. Exits 1 if one goes unnoticed."""
+    stored, app = read_runs(result), load_and_warn(folder)
+    runs = list(zip(app.select([run.set for run in stored]), stored, strict=True))
+    if any(run.blueprint_digest not in (None, app.blueprint.digest) for run in stored):
+        warn(f"The app has changed since {result} was written. Its calls are replayed on the app as it is now.")
+    apply_model_flags(model, judge, base_url)
+    checks = (placed.check for eval_set, _ in runs for case in eval_set.spec.cases for placed in case.checks)
+    needs_judge = any(check.kind in JUDGED for check in checks)
+    settings = ModelSettings.judge_only(os.environ) if needs_judge else ModelSettings.unused()
+    announce_cost(judge_estimate(runs, settings.judge), only_estimate, "That is the most." * needs_judge)
+    check_writable(json_file)
+    with open_bench(settings) as bench, shown_progress() as progress:
+        try:
+            found = find_blind_spots(app.blueprint, runs, bench, progress)
+        except SetupError as error:
+            raise ServiceError(str(error)) from error
+    _print(found)
+    if json_file:
+        json_file.write_text(found.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    if add:
+        _add_checks(found, app, folder)
+    raise typer.Exit(1 if found.unnoticed else 0 if found.is_whole else 3)
+
+
+def _print(found: BlindSpots) -> None:
+    for each in found.unnoticed:
+        say(("unnoticed ", "bold red"), f"{each.set} / {each.case}: {each.sabotage}")
+        remedy = f"add: {write_yaml(each.check, one_line=True).strip()}" if each.check else "No simple check would notice."
+        say(" " * 10, remedy)
+    for each in found.undecided:
+        say(("no verdict ", "yellow"), f"{each.set} / {each.case}: {each.sabotage}. {each.detail}")
+    for left in found.untested:
+        say(("untested  ", "yellow"), f"{left.set} / {left.case}: {left.reason}")
+    tried = f"{plural(len(found.sabotages), 'sabotage')} of {plural(found.cases_tested, 'case')}"
+    say(f"{tried}: {len(found.noticed)} noticed, {len(found.unnoticed)} unnoticed.")
+
+
+def _add_checks(found: BlindSpots, app: AppFolder, folder: Path) -> None:
+    before = read_folder(folder, (SECTION,))
+    after = dict(before)
+    for slug, eval_set in app.sets.items():
+        own = [each for each in found.unnoticed if each.set == slug]
+        after[eval_set.file] = with_checks(eval_set.file, before[eval_set.file], own)
+    write_changes(folder, before, after)
+    say(f"Added checks to {plural(sum(after[name] != before[name] for name in after), 'set')}.")

@@ -1,0 +1,57 @@
+"""`greenroom models`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from blueprint.site.console import say, warn
+from blueprint.site.options import BaseUrl, apply_model_flags
+from chat_agent.llm.settings import ModelSettings
+from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
+from evals.commands.options import JsonFile, check_writable
+from evals.commands.run import open_bench
+from evals.commands.suites import load_suite
+from evals.model_choice.running import TRIALS, choices_of, likely_cost, run_side_by_side
+from evals.model_choice.standings import SideBySide
+from evals.reports.terminal import print_columns
+from evals.reports.words import rate_in_words
+from evals.spec.models import MOST_REPEATS
+
+
+def models(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An app's folder, or a skill's.")],
+    model: Annotated[list[str], typer.Option(help="Give it once for each model, or with commas between.")],
+    sets: Annotated[list[str] | None, typer.Argument(metavar="[SET]...", help="Default: all of them.")] = None,
+    repeat: Annotated[int, typer.Option(min=1, max=MOST_REPEATS, help="The least trials of each set.")] = TRIALS,
+    json_file: JsonFile = None,
+    only_estimate: OnlyEstimate = False,
+    judge: Annotated[str | None, typer.Option(help="One judge for all. Default: the first model.")] = None,
+    base_url: BaseUrl = None,
+) -> None:
+    """Run sets on several models, and name the cheapest that is not measurably worse."""
+    suite = load_suite(folder, sets)
+    apply_model_flags(None, judge, base_url)
+    choices = choices_of([name for item in model for name in item.split(",")], os.environ)
+    settings = ModelSettings.judge_only({**os.environ, "GREENROOM_MODEL": choices[0].label})
+    announce_cost(likely_cost(suite, choices, settings.judge, repeat), only_estimate)
+    check_writable(json_file)
+    with open_bench(settings, with_database=suite.needs_database) as bench, shown_progress() as progress:
+        found = run_side_by_side(suite, choices, repeat, bench, progress)
+    _print(found)
+    if json_file:
+        json_file.write_text(found.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    has_blanks = any(each.verdict == "unjudged" for each in found.models)
+    raise typer.Exit(3 if has_blanks else 0 if any(each.rate.passed for each in found.models) else 1)
+
+
+def _print(found: SideBySide) -> None:
+    rows = [[each.model, rate_in_words(each.rate), each.cost_in_words, each.time_in_words, each.verdict_in_words] for each in found.models]
+    print_columns([["model", "trials (95% interval)", "1,000 cases", "median case", ""], *rows])
+    for each in found.models:
+        if each.verdict == "worse":
+            say(f"{each.model} is worse. {each.why}")
+    for caution in found.cautions:
+        warn(caution)
+    say((found.conclusion, "bold"))

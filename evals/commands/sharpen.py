@@ -1,0 +1,80 @@
+"""`greenroom sharpen`."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from blueprint.differences import changed_files
+from blueprint.site.console import complain, say, warn
+from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
+from blueprint.spec.folder_changes import write_changes
+from blueprint.spec.problems import UsageError
+from blueprint.spec.text import plural, shorten
+from chat_agent.llm.settings import ModelSettings
+from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
+from evals.commands.options import JsonFile, check_writable
+from evals.commands.run import open_bench
+from evals.commands.suites import load_suite
+from evals.reports.terminal import print_differences
+from evals.sharpen import search
+from evals.sharpen.search import CAUTION, MOST_RUNS, Options, Sharpened
+from evals.suites import Suite
+
+_USUAL = Options()
+
+
+def sharpen(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An app's folder, or a skill's.")],
+    out: Annotated[Path, typer.Option(metavar="DIR2", help="Where to write the copy.")],
+    reword: Annotated[bool, typer.Option("--reword", help="Also have the model shorten the lines that stay.")] = False,
+    roles: Annotated[bool, typer.Option("--roles", help="Include each role's own instructions.")] = False,
+    budget: Annotated[int, typer.Option(min=4, max=MOST_RUNS, metavar="RUNS", help="The most runs.")] = _USUAL.budget,
+    confirm: Annotated[int, typer.Option(min=2, max=100, metavar="N", help="Trials at the end.")] = _USUAL.confirm,
+    json_file: JsonFile = None,
+    only_estimate: OnlyEstimate = False,
+    model: ModelName = None,
+    judge: JudgeName = None,
+    base_url: BaseUrl = None,
+) -> None:
+    """Write a copy whose evals still pass, with every line of its instructions dropped that can be."""
+    suite, options = load_suite(folder, None, with_roles=roles), Options(reword=reword, budget=budget, confirm=confirm)
+    if budget < confirm + 2:
+        raise UsageError(f"--budget must be at least {confirm + 2}: a run to start from, one to try, and the confirmation.")
+    if out.is_file() or any(out.glob("*")) or out.resolve().is_relative_to(folder.resolve()):
+        raise UsageError(f"--out must be a new or empty folder outside {folder}, and {out} is not.")
+    apply_model_flags(model, judge, base_url)
+    settings = ModelSettings.from_environment(os.environ)
+    estimate, aside = search.likely_cost(suite, options, settings)
+    announce_cost(estimate, only_estimate, aside)
+    check_writable(json_file, None if out.exists() else out)
+    with open_bench(settings, with_database=suite.needs_database) as bench, shown_progress() as progress:
+        found = search.sharpen(suite, options, bench, progress)
+    if json_file:
+        json_file.write_text(found.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    if found.status != "passed":
+        complain("\n".join([*found.notes, "Nothing was written."]))
+        raise typer.Exit(1 if found.status == "failed" else 3)
+    _write(found, suite, folder, out)
+
+
+def _write(found: Sharpened, suite: Suite, folder: Path, out: Path) -> None:
+    changed = found.changed
+    files = suite.with_instructions(changed).files if changed else suite.files
+    # Links are copied as their files, or writing through one would change the original.
+    ignored = shutil.ignore_patterns(".git", ".venv", "node_modules")
+    shutil.copytree(folder, out, ignore=ignored, dirs_exist_ok=True, ignore_dangling_symlinks=True)
+    write_changes(out, suite.files, files)
+    print_differences(changed_files(suite.files, files))
+    for line in found.kept:
+        say((f"{line.outcome.replace('_', ' '):<11}", "yellow"), shorten(line.text, 100), (f"  ({line.reason})" if line.reason else "", "dim"))
+    for note in [*found.notes, *[CAUTION] * bool(changed)]:
+        warn(note)
+    outcomes = [line.outcome for line in found.lines]
+    say(
+        f"Dropped {outcomes.count('dropped')} and reworded {outcomes.count('reworded')} of {plural(len(outcomes), 'line')}, "
+        f"in {plural(found.runs, 'run')}. That saves about {found.tokens_saved:,} of {plural(found.tokens_before, 'token')} "
+        f"on each model call. The copy is in {out}."
+    )

@@ -1,0 +1,22 @@
+"""A folder as a suite: an app's, or a skill's."""
+
+from pathlib import Path
+
+from blueprint.site.console import warn
+from blueprint.spec.folder import read_folder
+from blueprint.spec.problems import UsageError
+from evals.skills.suite import is_skill, load_skill
+from evals.spec.folder import SECTION, parse_folder
+from evals.suites import AppSuite, Suite
+
+
+def load_suite(folder: Path, slugs: list[str] | None, *, with_roles: bool = False) -> Suite:
+    if is_skill(folder):
+        if slugs or with_roles:
+            raise UsageError(f"{folder} is a skill, which has no sets or roles to name.")
+        return load_skill(folder)
+    files = read_folder(folder, (SECTION,))
+    app = parse_folder(files)
+    for warning in app.warnings:
+        warn(str(warning))
+    return AppSuite(files, app.select(slugs), with_roles)

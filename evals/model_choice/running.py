@@ -1,0 +1,78 @@
+"""Runs a suite on several models, one after another so that they do not slow each other down."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from blueprint.runtime.errors import Cancelled
+from blueprint.spec.problems import UsageError
+from chat_agent.llm.model import Model, Models, open_models
+from chat_agent.llm.settings import ModelChoice, ModelSettings
+from chat_agent.llm.types import Briefing, Chat, Meter
+from chat_agent.llm.usage import Usage
+from evals.estimates import Estimate, total
+from evals.model_choice.standings import SideBySide, standings
+from evals.progress import Progress
+from evals.runner.plan import Bench
+from evals.suites import Suite
+
+MOST_MODELS = 10
+TRIALS = 5
+"""Four is the fewest at which a case that always fails can be told from one that always passes."""
+
+
+class _BothMeters(Meter):
+    def __init__(self, theirs: Meter, ours: Meter) -> None:
+        super().__init__(theirs.cancelled, whole=theirs)
+        self._ours = ours
+
+    def add(self, usage: Usage) -> None:
+        super().add(usage)
+        self._ours.add(usage)
+
+
+class _Metered(Model):
+    """Counts its own calls, apart from the judge's, which may be made by the same model."""
+
+    def __init__(self, choice: ModelChoice, own: Meter) -> None:
+        super().__init__(choice)
+        self._own = own
+
+    def start_chat(self, briefing: Briefing, meter: Meter, memory: str = "") -> Chat:
+        return super().start_chat(briefing, _BothMeters(meter, self._own), memory)
+
+    def ask(self, instructions: str, exchange: Sequence[str], schema: dict[str, Any], meter: Meter) -> str:
+        return super().ask(instructions, exchange, schema, _BothMeters(meter, self._own))
+
+
+def choices_of(names: Sequence[str], environment: Mapping[str, str]) -> list[ModelChoice]:
+    """Raises UsageError."""
+    distinct = list(dict.fromkeys(name.strip() for name in names if name.strip()))
+    if not 2 <= len(distinct) <= MOST_MODELS:
+        raise UsageError(f"Name from 2 to {MOST_MODELS} different models.")
+    return [ModelSettings.agent_only({**environment, "GREENROOM_MODEL": name}).agent for name in distinct]
+
+
+def likely_cost(suite: Suite, choices: Sequence[ModelChoice], judge: ModelChoice, trials: int) -> Estimate:
+    return total(suite.estimate(ModelSettings(choice, judge), trials) for choice in choices)
+
+
+def run_side_by_side(suite: Suite, choices: Sequence[ModelChoice], trials: int, bench: Bench, progress: Progress) -> SideBySide:
+    """The bench's judge judges them all. Raises Cancelled."""
+    results, done, in_all = [], itertools.count(1), suite.trials(trials) * len(choices)
+    for choice in choices:
+        own = Meter(bench.cancelled)
+        with open_models(ModelSettings(choice, choice), seek_first_choice=False) as opened:
+            agent = _Metered(opened.agent.choice, own)
+            # Or its first case would be timed with the provider's library being imported.
+            agent.load()
+
+            def count(_: object, doing: str = f"Running on {agent.label}") -> None:
+                progress(next(done), in_all, doing)
+
+            runs = list(suite.runs(replace(bench, models=Models(agent, bench.models.judge)), trials, count))
+        if bench.cancelled.is_set():
+            raise Cancelled
+        results.append((agent.label, runs, own.usage))
+    return standings(results)

@@ -1,0 +1,86 @@
+"""The Models tab."""
+
+import os
+import re
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from blueprint.drafts import Draft, Field
+from blueprint.pages import AppRequest, app_page
+from blueprint.spec.problems import UsageError
+from blueprint.spec.text import suggest
+from chat_agent.hosted import site_settings
+from chat_agent.llm.settings import LOCAL, ModelChoice
+from evals.forms.counts import read_count
+from evals.jobs.queue import queue_job
+from evals.model_choice.job import SIDE_BY_SIDE, ModelsToTry
+from evals.model_choice.running import TRIALS, choices_of, likely_cost, run_side_by_side
+from evals.model_choice.standings import SideBySide
+from evals.results import CaseResult
+from evals.spec.models import MOST_REPEATS
+from evals.store.queueing import CannotRun
+from evals.store.suites import Snapshot, runnable_sets, suite_to_estimate
+
+
+@app_page
+def index(request: AppRequest) -> HttpResponse:
+    app, sets, settings = request.app, runnable_sets(request.app), site_settings()
+    offered = _offered(settings.agent.label)
+    usual = {"models": "\n".join(offered[:3] or [settings.agent.label]), "trials": str(TRIALS)}
+    is_posted = request.method == "POST"
+    draft = Draft.from_post(request.POST) if is_posted else Draft(usual)
+    form, trials = draft.form, read_count(draft.form["trials"], 1, MOST_REPEATS) or TRIALS
+    chosen = [stored for stored in sets if form.text("set") in ("", stored.slug)]
+    wants_to_start = is_posted and not form.given("action")
+    choices = _choices(form["models"], offered, settings.agent, complains=wants_to_start)
+    if wants_to_start and not draft.errors:
+        try:
+            if not chosen:
+                raise CannotRun("There is no such set with cases. Choose another.")
+            given = ModelsToTry(snapshot=Snapshot.of(app, chosen), models=[each.label for each in choices], trials=trials)
+            queue_job(app, SIDE_BY_SIDE, given, request.user)
+            return redirect(app.url("evals:models"))
+        except CannotRun as error:
+            draft.reject("", str(error))
+    job = app.jobs.filter(kind=SIDE_BY_SIDE.name).defer("input_json").first()
+    found = SIDE_BY_SIDE.result_of(job) if job else None
+    context = {
+        "draft": draft,
+        "form": form,
+        "offered": offered,
+        "set_choices": [("", "All sets"), *((stored.slug, str(stored)) for stored in sets)],
+        "estimate": likely_cost(suite_to_estimate(app, chosen), choices or [settings.agent], settings.judge, trials),
+        "estimate_aside": "" if choices else f"That is for {settings.agent.label} alone.",
+        "job": job,
+        "found": found,
+        "disputed": _disputed(found) if found else [],
+    }
+    return render(request, "evals/models.html", context)
+
+
+def _offered(own: str) -> list[str]:
+    """Empty if the operator has set no limit."""
+    listed = [name.strip() for name in os.environ.get("GREENROOM_MODELS", "").split(",") if name.strip()]
+    return list(dict.fromkeys([own, *listed])) if listed else []
+
+
+def _choices(field: Field, offered: list[str], own: ModelChoice, *, complains: bool) -> list[ModelChoice]:
+    try:
+        choices = choices_of(re.split(r"[\s,]+", field.field_text), os.environ)
+        for choice in choices:
+            if offered and choice.label not in offered:
+                raise UsageError(f"The operator does not offer `{choice.label}`. {suggest(choice.label, offered)}")
+            if choice.provider == LOCAL != own.provider and not offered:
+                raise UsageError("`local` would download a model, so the operator has to offer it in GREENROOM_MODELS.")
+    except UsageError as error:
+        if complains:
+            field.reject(str(error))
+        return []
+    return choices
+
+
+def _disputed(found: SideBySide) -> list[tuple[CaseResult, ...]]:
+    """Each case that some model did not pass, as every model played it."""
+    by_model = ([case for run in each.runs for case in run.cases] for each in found.models)
+    return [row for row in zip(*by_model, strict=True) if any(case.status != "passed" for case in row)]

@@ -1,0 +1,22 @@
+"""Sharpening as a job."""
+
+from pydantic import BaseModel
+
+from evals.jobs.kinds import JobKind
+from evals.progress import Progress
+from evals.runner.plan import Bench
+from evals.sharpen.search import Options, Sharpened, sharpen
+from evals.store.suites import Snapshot
+
+
+class ToSharpen(BaseModel):
+    snapshot: Snapshot
+    with_roles: bool
+    options: Options
+
+
+def _work(given: ToSharpen, bench: Bench, progress: Progress) -> Sharpened:
+    return sharpen(given.snapshot.suite(with_roles=given.with_roles), given.options, bench, progress)
+
+
+SHARPEN = JobKind("sharpen", ToSharpen, Sharpened, _work)

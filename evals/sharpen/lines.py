@@ -1,0 +1,61 @@
+"""Instructions as lines that can be dropped or reworded one by one."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    """Of the text that it is in."""
+    number: int
+    text: str
+    """A fenced block of code is one line, because half of one means nothing."""
+
+    @property
+    def is_code(self) -> bool:
+        return "\n" in self.text
+
+
+Edits = Mapping[Line, str | None]
+"""None drops a line."""
+
+
+class Instructions:
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self._texts = dict(texts)
+        self._split = {label: _split(label, text) for label, text in texts.items()}
+        self.lines = [line for lines in self._split.values() for line in lines if line.text.strip()]
+
+    def edited(self, edits: Edits) -> dict[str, str]:
+        """Only the texts that differ."""
+        return {label: self._edited(label, edits) for label in self._texts if any(line.label == label for line in edits)}
+
+    def _edited(self, label: str, edits: Edits) -> str:
+        kept: list[str] = []
+        follows_a_drop = False
+        for line in self._split[label]:
+            text = edits.get(line, line.text)
+            # A paragraph that is gone takes its blank line with it.
+            is_spare = text is not None and not text.strip() and follows_a_drop and not (kept and kept[-1].strip())
+            follows_a_drop = text is None or is_spare
+            kept += [] if text is None or is_spare else [text]
+        body = "\n".join(kept).rstrip()
+        return body + "\n" * (bool(body) and self._texts[label].endswith("\n"))
+
+
+def _split(label: str, text: str) -> list[Line]:
+    lines: list[Line] = []
+    fence = None
+    for number, row in enumerate(text.removesuffix("\n").split("\n"), 1):
+        mark = _FENCE.match(row)
+        if fence:
+            lines[-1] = Line(label, lines[-1].number, f"{lines[-1].text}\n{row}")
+            fence = None if mark and mark[1].startswith(fence) and not row[mark.end() :].strip() else fence
+        else:
+            lines.append(Line(label, number, row))
+            fence = mark[1] if mark and mark[1] not in row[mark.end() :] else None
+    return lines

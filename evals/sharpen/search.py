@@ -1,0 +1,164 @@
+"""Shortens instructions as far as the evals allow."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from math import log2
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from chat_agent.llm.settings import ModelSettings
+from chat_agent.llm.types import ModelError
+from evals.estimates import Estimate, tokens_in
+from evals.progress import Progress
+from evals.runner.plan import Bench
+from evals.sharpen.groups import accept_in_groups
+from evals.sharpen.lines import Edits, Instructions, Line
+from evals.sharpen.rewording import shorter
+from evals.sharpen.trying import Outage, OutOfBudget, Trier, Verdict
+from evals.suites import Suite
+
+CAUTION = (
+    "A line that no case covers looks useless, however much it matters. Read each dropped line, and if you want to "
+    "keep one, add a case that needs it."
+)
+MOST_RUNS = 5000
+_REWORD_CALL = (120, 30)
+
+
+class Options(BaseModel):
+    reword: bool = False
+    budget: int = Field(200, ge=1, le=MOST_RUNS)
+    """The most passes over the sets, the first and the confirmation included."""
+    confirm: int = Field(3, ge=2, le=100)
+    """How many trials must all pass at the end."""
+
+
+class LineOutcome(BaseModel):
+    text: str
+    outcome: Literal["dropped", "reworded", "needed", "no_verdict", "not_tried"]
+    new_text: str | None = None
+    reason: str | None = None
+    """What happens without it."""
+
+
+class Sharpened(BaseModel):
+    version: Literal[1] = 1
+    status: Literal["passed", "failed", "error"]
+    """Of the instructions as they are given here. Unless it is `passed`, they are unchanged."""
+    notes: list[str] = []
+    runs: int
+    lines: list[LineOutcome] = []
+    before: dict[str, str]
+    after: dict[str, str]
+
+    @property
+    def changed(self) -> dict[str, str]:
+        return {label: text for label, text in self.after.items() if text != self.before[label]}
+
+    @property
+    def kept(self) -> list[LineOutcome]:
+        return [line for line in self.lines if line.outcome not in ("dropped", "reworded")]
+
+    @property
+    def tokens_before(self) -> int:
+        return sum(map(tokens_in, self.before.values()))
+
+    @property
+    def tokens_saved(self) -> int:
+        return self.tokens_before - sum(map(tokens_in, self.after.values()))
+
+
+def likely_cost(suite: Suite, options: Options, models: ModelSettings) -> tuple[Estimate, str]:
+    """If one line in five is needed. The words give the most that it can be."""
+    lines = len(Instructions(suite.instructions).lines)
+    needed = max(lines / 5, 1)
+    halvings = 2 * needed * max(log2(max(lines, 1) / needed), 1) + needed * (1 + options.reword)
+    once, runs = suite.estimate(models), min(round(1 + halvings + options.confirm), options.budget)
+    rewording = Estimate.of(models.agent, round(needed) * options.reword, *_REWORD_CALL)
+    return once * runs + rewording, f"That is for {runs} runs. It stops at {options.budget}, which would be {once * options.budget}."
+
+
+def sharpen(suite: Suite, options: Options, bench: Bench, progress: Progress) -> Sharpened:
+    """Raises Cancelled."""
+    return _Search(suite, options, bench, progress).run()
+
+
+class _Search:
+    def __init__(self, suite: Suite, options: Options, bench: Bench, progress: Progress) -> None:
+        self._suite, self._options, self._bench = suite, options, bench
+        self._trier = Trier(suite, bench, options.budget, lambda: progress(self._trier.runs, options.budget, self._doing))
+        self._lines = self._trier.instructions.lines
+        self._doing = "Checking that the evals are green"
+        self._edits: dict[Line, str | None] = {}
+        self._why_kept: dict[Line, Verdict] = {}
+        self._shorter: dict[Line, str | None] = {}
+        self._notes: list[str] = []
+
+    def run(self) -> Sharpened:
+        if not (start := self._trier.verdict({})).is_green:
+            return self._unchanged(start.status, f"Sharpen starts only from green. {start.reason}")
+        try:
+            return self._shorten()
+        except (Outage, ModelError) as outage:
+            return self._unchanged("error", f"It stopped, because there are no verdicts any more. {outage}")
+        except OutOfBudget:
+            return self._unchanged("failed", "The budget ran out before any change could be confirmed.")
+
+    def _shorten(self) -> Sharpened:
+        confirm = self._options.confirm
+        self._trier.reserve = confirm
+        self._search(repeats=1)
+        self._trier.reserve, self._doing = 0, f"Confirming the result with {confirm} trials"
+        if not self._edits or (confirmation := self._trier.verdict(self._edits, confirm)).is_green:
+            return self._result()
+        if not (original := self._trier.verdict({}, confirm)).is_green:
+            doubt = f"The evals do not pass {confirm} times running even as they are, so nothing can be confirmed."
+            return self._unchanged(original.status, f"{doubt} {original.reason}")
+        self._notes.append(f"A first result passed once, but not {confirm} times, so every step was repeated. {confirmation.reason}")
+        self._search(repeats=confirm)
+        return self._result()
+
+    def _search(self, repeats: int) -> None:
+        self._edits, self._why_kept = {}, {}
+
+        def accept(group: Sequence[Line], new: Edits) -> bool:
+            verdict = self._trier.verdict(self._edits | {line: new.get(line) for line in group}, repeats)
+            if verdict.is_green:
+                self._edits |= {line: new.get(line) for line in group}
+            elif len(group) == 1 and not new:
+                self._why_kept[group[0]] = verdict
+            return verdict.is_green
+
+        try:
+            self._doing = "Dropping lines"
+            accept_in_groups(self._lines, lambda group: accept(group, {}))
+            if self._options.reword:
+                self._doing = "Rewording the lines that are left"
+                new = {line: text for line in self._lines if line not in self._edits and (text := self._reworded(line))}
+                accept_in_groups(list(new), lambda group: accept(group, new))
+        except OutOfBudget:
+            self._notes.append(f"It stopped at its budget of {self._options.budget} runs, so more might still go.")
+
+    def _reworded(self, line: Line) -> str | None:
+        if line not in self._shorter and not line.is_code:
+            self._shorter[line] = shorter(line.text, self._bench.models.agent, self._bench.secrets, self._bench.meter())
+        return self._shorter.get(line)
+
+    def _result(self) -> Sharpened:
+        before = self._suite.instructions
+        after = before | self._trier.instructions.edited(self._edits)
+        lines = [self._outcome(line) for line in self._lines]
+        return Sharpened(status="passed", notes=list(dict.fromkeys(self._notes)), runs=self._trier.runs, lines=lines, before=before, after=after)
+
+    def _outcome(self, line: Line) -> LineOutcome:
+        if line in self._edits:
+            new = self._edits[line]
+            return LineOutcome(text=line.text, outcome="dropped" if new is None else "reworded", new_text=new)
+        if (verdict := self._why_kept.get(line)) is None:
+            return LineOutcome(text=line.text, outcome="not_tried")
+        return LineOutcome(text=line.text, outcome="needed" if verdict.status == "failed" else "no_verdict", reason=verdict.reason)
+
+    def _unchanged(self, status: Literal["passed", "failed", "error"], why: str) -> Sharpened:
+        texts = self._suite.instructions
+        return Sharpened(status=status, notes=[why], runs=self._trier.runs, before=texts, after=texts)

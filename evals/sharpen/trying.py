@@ -1,0 +1,106 @@
+"""Runs the evals on edited instructions, within a budget."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from blueprint.runtime.errors import Cancelled
+from chat_agent.llm.usage import Usage, total_usage
+from evals.outcomes import why_not_passed
+from evals.results import RunResult, Trial
+from evals.runner.plan import Bench
+from evals.sharpen.lines import Edits, Instructions
+from evals.suites import Suite
+
+_ERRORS_BEFORE_DOUBT = 3
+
+
+class OutOfBudget(Exception):
+    pass
+
+
+class Outage(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Literal["passed", "failed", "error"]
+    reason: str = ""
+
+    @property
+    def is_green(self) -> bool:
+        return self.status == "passed"
+
+
+class _StopEarly(threading.Event):
+    """Ends one run without ending the work that it is part of. It is only ever polled."""
+
+    def __init__(self, whole: threading.Event) -> None:
+        super().__init__()
+        self._whole = whole
+
+    def is_set(self) -> bool:
+        return super().is_set() or self._whole.is_set()
+
+
+class Trier:
+    def __init__(self, suite: Suite, bench: Bench, budget: int, on_run: Callable[[], None]) -> None:
+        self.instructions = Instructions(suite.instructions)
+        self.runs = 0
+        """A pass over the sets counts one, and a confirmation one for each of its repeats."""
+        self.reserve = 0
+        """Of the budget, what is kept back for a confirmation."""
+        self._suite, self._bench, self._budget, self._on_run = suite, bench, budget, on_run
+        self._known: dict[tuple[frozenset[object], int], Verdict] = {}
+        self._last_green: Edits = {}
+        self._errors_running = 0
+
+    def known(self, edits: Edits, repeats: int = 1) -> Verdict | None:
+        """What failed once would not pass every one of several trials either."""
+        once = self._known.get((frozenset(edits.items()), 1))
+        return once if once and once.status == "failed" else self._known.get((frozenset(edits.items()), repeats))
+
+    def verdict(self, edits: Edits, repeats: int = 1) -> Verdict:
+        """Raises OutOfBudget, Outage or Cancelled."""
+        if known := self.known(edits, repeats):
+            return known
+        found = self._known[frozenset(edits.items()), repeats] = self._run(edits, repeats)
+        self._errors_running = self._errors_running + 1 if found.status == "error" else 0
+        self._last_green = dict(edits) if found.is_green else self._last_green
+        if self._errors_running == _ERRORS_BEFORE_DOUBT:
+            # If what was green has no verdict now, it is not the lines.
+            if (probe := self._run(self._last_green, 1)).status == "error":
+                raise Outage(probe.reason)
+            self._errors_running = 0
+        return found
+
+    def _run(self, edits: Edits, repeats: int) -> Verdict:
+        if self.runs + repeats + self.reserve > self._budget:
+            raise OutOfBudget
+        self._on_run()
+        self.runs += repeats
+        stop = _StopEarly(self._bench.cancelled)
+
+        def stop_unless_green(trial: Trial) -> None:
+            if trial.status != "passed":
+                stop.set()
+
+        suite = self._suite.with_instructions(self.instructions.edited(edits)) if edits else self._suite
+        for run in suite.runs(replace(self._bench, cancelled=stop), repeats, stop_unless_green):
+            if self._bench.cancelled.is_set():
+                raise Cancelled
+            if run.status != "passed" or run.unconfirmed:
+                return _not_green(run)
+        return Verdict("passed")
+
+
+def _not_green(run: RunResult) -> Verdict:
+    if run.status == "passed":
+        return Verdict("error", f"`{run.set}` passes only on the fallback model's judgement, which is not confirmed.")
+    for status in ("failed", "error"):
+        for case in run.cases:
+            if trial := next((each for each in case.trials if each.status == status), None):
+                return Verdict("failed" if status == "failed" else "error", f"{run.set} / {case.name}: {trial.reason}")
+    return Verdict("error", f"{run.set}: {why_not_passed(run, run.cases[0])}")
