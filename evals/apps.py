@@ -11,12 +11,12 @@ class EvalsConfig(AppConfig):
     def ready(self) -> None:
         from evals import first_run
         from evals.blindspots.job import BLIND_SPOTS
-        from evals.model_choice.job import SIDE_BY_SIDE
-        from evals.sharpen.job import SHARPEN
         from evals.build_page import comparing, failure, panels
         from evals.building.part import EVALS_PART
         from evals.jobs import queue
         from evals.jobs.kinds import job_kinds
+        from evals.model_choice.job import SIDE_BY_SIDE
+        from evals.sharpen.job import SHARPEN
         from evals.store import gate, sets, sweeper
 
         extensions.navigation.append(extensions.NavigationItem("Evals", "evals:index", "blueprint"))

@@ -1,11 +1,11 @@
 from django.urls import path
 
-from evals.build_page import views as drafts
 from evals.blindspots import views as blind_spots
-from evals.model_choice import views as model_choice
-from evals.sharpen import views as sharpen
+from evals.build_page import views as drafts
 from evals.jobs import views as jobs
 from evals.locking import views as locking
+from evals.model_choice import views as model_choice
+from evals.sharpen import views as sharpen
 from evals.views import cases, comparing, importing, runs, sets
 
 app_name = "evals"

@@ -1,9 +1,8 @@
 """One case whose replay passed, and what its checks make of each sabotage."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 from blueprint.runtime.app import Caller
 from blueprint.runtime.changes import Change, net_changes
@@ -73,7 +72,9 @@ class Examined:
             }
             words = f"Value changed in the reply: {quote(taken.as_said, 80)} became {quote(wrong, 80)}"
             remedy = partial(self._first_to_tell, remedies.for_value(taken.as_said), altered)
-            yield self._sabotage("value_changed", words, self._judged_last(altered, self.control.decided | again), remedy)
+            yield self._sabotage(
+                "value_changed", words, self._judged_last(altered, self.control.decided | again), remedy
+            )
 
     def lost_write(self, index: int, stage: Stage, later: Callable[[], Trial | None]) -> Sabotage | None:
         """None if the case ends the same without it. `later` plays on, and gives the first later case that fails."""
@@ -98,7 +99,9 @@ class Examined:
         return self._score(recording, decided) if judged and verdict.status != "failed" else verdict
 
     def _score(self, recording: Recording, decided: Mapping[str, CheckResult]) -> Trial:
-        return Scorer(self.plan.blueprint.app, self.plan.eval_set.spec, 1, self.judge).score(self.case, recording, decided)
+        return Scorer(self.plan.blueprint.app, self.plan.eval_set.spec, 1, self.judge).score(
+            self.case, recording, decided
+        )
 
     def _sabotage(self, kind: Kind, words: str, verdict: Trial, remedy: Callable[[], Check | None]) -> Sabotage:
         noticed = {"failed": True, "passed": False}.get(verdict.status)
@@ -114,7 +117,9 @@ class Examined:
         )
 
     def _first_to_tell(self, options: Iterable[Check], sabotaged: Recording) -> Check | None:
-        telling = (each for each in options if self._holds(each, self.control.recording) and not self._holds(each, sabotaged))
+        telling = (
+            each for each in options if self._holds(each, self.control.recording) and not self._holds(each, sabotaged)
+        )
         return next(telling, None)
 
     def _holds(self, check: Check, recording: Recording) -> bool:

@@ -51,7 +51,11 @@ def _queries(change: Change, recorded: list[Change]) -> Iterator[str]:
 
     def steady(row: dict[str, Any] | None) -> dict[str, Any]:
         cells = (row or {}).items()
-        return {name: value for name, value in cells if _is_plain(value) and any(name in each and each[name] == value for each in earlier)}
+        return {
+            name: value
+            for name, value in cells
+            if _is_plain(value) and any(name in each and each[name] == value for each in earlier)
+        }
 
     old, new = steady(change.old), steady(change.new)
     key = {name: (old or new)[name] for name in change.key if name in (old or new)}

@@ -1,7 +1,6 @@
-"""Plays a recorded conversation again through the one runner: the tools really run, but no model and no web is asked."""
+"""Plays a recording again through the one runner. The tools really run, but no model and no web is asked."""
 
 import re
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -91,7 +90,9 @@ class Stage(RunningApp):
         for answer in self._recorded.web_answers:
             if answer.call == index:
                 address = self.aliased(answer.url).partition("[secret]")[0]
-                yield CannedAnswer.model_construct(method=answer.method, url=address, status=answer.status, text=answer.text)
+                yield CannedAnswer.model_construct(
+                    method=answer.method, url=address, status=answer.status, text=answer.text
+                )
 
 
 class _Actor(Model):
@@ -133,5 +134,7 @@ def _renamed_ids(then: Any, now: Any) -> dict[str, str]:
         return _renamed_ids(list(then.values()), [now.get(key) for key in then])
     if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         return {old: new for pair in zip(then, now, strict=True) for old, new in _renamed_ids(*pair).items()}
-    are_ids = all(isinstance(each, str) and _GENERATED_ID.fullmatch(each) and not _DATE.match(each) for each in (then, now))
+    are_ids = all(
+        isinstance(each, str) and _GENERATED_ID.fullmatch(each) and not _DATE.match(each) for each in (then, now)
+    )
     return {then: now} if are_ids and then != now else {}

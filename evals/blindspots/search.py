@@ -81,11 +81,15 @@ def _recorded_cases(eval_set: EvalSet, run: RunResult, found: BlindSpots) -> Ite
     for result in run.cases:
         case, trial = today.get(result.name), next(iter(result.trials), Trial(status="skipped"))
         if case and (reason := _why_not(case, result, trial)):
-            found.untested.append(Untested(set=run.set, case=case.title, reason=reason, had_passed=result.status == "passed"))
+            found.untested.append(
+                Untested(set=run.set, case=case.title, reason=reason, had_passed=result.status == "passed")
+            )
             case = None
         if trial.messages:
             user = User.model_construct(email=trial.user) if trial.user else None
-            yield _Played(case or Case.model_construct(name=result.name, role=result.role, user=user), trial, bool(case))
+            yield _Played(
+                case or Case.model_construct(name=result.name, role=result.role, user=user), trial, bool(case)
+            )
 
 
 def _why_not(case: Case, result: CaseResult, trial: Trial) -> str | None:
@@ -124,7 +128,9 @@ def _on_the_record(
                     continue
                 examined = Examined(plan, judge, each.case, each.trial, control, _vocabulary(stage))
                 if trouble := _unfaithful(examined):
-                    found.untested.append(Untested(set=plan.eval_set.slug, case=each.case.title, reason=trouble, had_passed=True))
+                    found.untested.append(
+                        Untested(set=plan.eval_set.slug, case=each.case.title, reason=trouble, had_passed=True)
+                    )
                     continue
                 examined.note_writes(stage)
             each.examined = examined
@@ -139,7 +145,10 @@ def _unfaithful(examined: Examined) -> str | None:
         return f"Replayed with no sabotage, it does not pass: {examined.verdict.reason}"
 
     def outline(trial: Trial) -> object:
-        sent, changed = [(call.kind, call.name) for call in trial.outbound], {(row.table, row.op) for row in trial.changes}
+        sent, changed = (
+            [(call.kind, call.name) for call in trial.outbound],
+            {(row.table, row.op) for row in trial.changes},
+        )
         return [call.error is None for call in trial.tool_calls], sent, changed
 
     if outline(examined.verdict) != outline(examined.recorded):

@@ -137,4 +137,6 @@ def _shifted(said: str, kind: str) -> list[str]:
     is_inside = digits.start() > 0 and kind != "day"
     spelt = [str(each % 10**width if is_inside else each) for each in moved]
     is_padded = is_inside or digits.group().startswith("0") or "-" in said
-    return [said[: digits.start()] + (each.zfill(width) if is_padded else each) + said[digits.end() :] for each in spelt]
+    return [
+        said[: digits.start()] + (each.zfill(width) if is_padded else each) + said[digits.end() :] for each in spelt
+    ]

@@ -47,7 +47,11 @@ def index(request: AppRequest) -> HttpResponse:
         except CannotRun as error:
             messages.error(request, str(error))
         return redirect(app.url("evals:blind_spots"))
-    judged = [(stored.revision.eval_set, run_result(run)) for stored, run in runs.items() if stored.revision.eval_set.needs_judge]
+    judged = [
+        (stored.revision.eval_set, run_result(run))
+        for stored, run in runs.items()
+        if stored.revision.eval_set.needs_judge
+    ]
     job = app.jobs.filter(kind=BLIND_SPOTS.name).defer("input_json").first()
     found = BLIND_SPOTS.result_of(job) if job else None
     context = {
@@ -75,7 +79,9 @@ def add_check(request: AppRequest, job: UUID, number: int) -> HttpResponse:
     then = sets_in(BLIND_SPOTS.input_of(stored_job).snapshot.files)[sabotage.set].spec
     stored = app.eval_sets.filter(slug=sabotage.set).select_related("revision").first()
     if stored is None or _script(stored.spec, sabotage.case) != _script(then, sabotage.case):
-        messages.error(request, f"“{sabotage.case}” or its seed has changed since this search. Run the set, and search again.")
+        messages.error(
+            request, f"“{sabotage.case}” or its seed has changed since this search. Run the set, and search again."
+        )
     else:
         file, text = stored.revision.file, stored.revision.source
         EvalsSection().store_changes(app, {file: text}, {file: with_checks(file, text, [sabotage])})
@@ -95,7 +101,12 @@ def _script(spec: SetSpec, title: str) -> object:
 def _spots(found: BlindSpots, sets: list[StoredSet]) -> list[Spot]:
     specs = {stored.slug: stored.spec for stored in sets}
     return [
-        Spot(number, each, Check.parse(each.check) if each.check else None, each.set in specs and has_its_check(specs[each.set], each))
+        Spot(
+            number,
+            each,
+            Check.parse(each.check) if each.check else None,
+            each.set in specs and has_its_check(specs[each.set], each),
+        )
         for number, each in enumerate(found.sabotages, 1)
         if each.noticed is False
     ]

@@ -64,7 +64,9 @@ def blindspots(
 def _print(found: BlindSpots) -> None:
     for each in found.unnoticed:
         say(("unnoticed ", "bold red"), f"{each.set} / {each.case}: {each.sabotage}")
-        remedy = f"add: {write_yaml(each.check, one_line=True).strip()}" if each.check else "No simple check would notice."
+        remedy = (
+            f"add: {write_yaml(each.check, one_line=True).strip()}" if each.check else "No simple check would notice."
+        )
         say(" " * 10, remedy)
     for each in found.undecided:
         say(("no verdict ", "yellow"), f"{each.set} / {each.case}: {each.sabotage}. {each.detail}")

@@ -47,7 +47,10 @@ def models(
 
 
 def _print(found: SideBySide) -> None:
-    rows = [[each.model, rate_in_words(each.rate), each.cost_in_words, each.time_in_words, each.verdict_in_words] for each in found.models]
+    rows = [
+        [each.model, rate_in_words(each.rate), each.cost_in_words, each.time_in_words, each.verdict_in_words]
+        for each in found.models
+    ]
     print_columns([["model", "trials (95% interval)", "1,000 cases", "median case", ""], *rows])
     for each in found.models:
         if each.verdict == "worse":

@@ -42,7 +42,9 @@ def sharpen(
     """Write a copy whose evals still pass, with every line of its instructions dropped that can be."""
     suite, options = load_suite(folder, None, with_roles=roles), Options(reword=reword, budget=budget, confirm=confirm)
     if budget < confirm + 2:
-        raise UsageError(f"--budget must be at least {confirm + 2}: a run to start from, one to try, and the confirmation.")
+        raise UsageError(
+            f"--budget must be at least {confirm + 2}: a run to start from, one to try, and the confirmation."
+        )
     if out.is_file() or any(out.glob("*")) or out.resolve().is_relative_to(folder.resolve()):
         raise UsageError(f"--out must be a new or empty folder outside {folder}, and {out} is not.")
     apply_model_flags(model, judge, base_url)
@@ -69,12 +71,15 @@ def _write(found: Sharpened, suite: Suite, folder: Path, out: Path) -> None:
     write_changes(out, suite.files, files)
     print_differences(changed_files(suite.files, files))
     for line in found.kept:
-        say((f"{line.outcome.replace('_', ' '):<11}", "yellow"), shorten(line.text, 100), (f"  ({line.reason})" if line.reason else "", "dim"))
+        say(
+            (f"{line.outcome.replace('_', ' '):<11}", "yellow"),
+            shorten(line.text, 100),
+            (f"  ({line.reason})" if line.reason else "", "dim"),
+        )
     for note in [*found.notes, *[CAUTION] * bool(changed)]:
         warn(note)
     outcomes = [line.outcome for line in found.lines]
-    say(
-        f"Dropped {outcomes.count('dropped')} and reworded {outcomes.count('reworded')} of {plural(len(outcomes), 'line')}, "
-        f"in {plural(found.runs, 'run')}. That saves about {found.tokens_saved:,} of {plural(found.tokens_before, 'token')} "
-        f"on each model call. The copy is in {out}."
-    )
+    dropped, reworded = outcomes.count("dropped"), outcomes.count("reworded")
+    say(f"Dropped {dropped} and reworded {reworded} of {plural(len(outcomes), 'line')} in {plural(found.runs, 'run')}.")
+    say(f"That saves about {found.tokens_saved:,} of {plural(found.tokens_before, 'token')} on each model call.")
+    say(f"The copy is in {out}.")

@@ -58,7 +58,9 @@ def likely_cost(suite: Suite, choices: Sequence[ModelChoice], judge: ModelChoice
     return total(suite.estimate(ModelSettings(choice, judge), trials) for choice in choices)
 
 
-def run_side_by_side(suite: Suite, choices: Sequence[ModelChoice], trials: int, bench: Bench, progress: Progress) -> SideBySide:
+def run_side_by_side(
+    suite: Suite, choices: Sequence[ModelChoice], trials: int, bench: Bench, progress: Progress
+) -> SideBySide:
     """The bench's judge judges them all. Raises Cancelled."""
     results, done, in_all = [], itertools.count(1), suite.trials(trials) * len(choices)
     for choice in choices:

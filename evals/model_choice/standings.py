@@ -81,7 +81,11 @@ def _measured(model: str, runs: list[RunResult], usage: Usage) -> Standing:
     played = [trial for trial in trials if trial.status != "skipped" and not trial.cut_short]
     times = [trial.seconds for trial in played if trial.seconds is not None]
     tokens = None if usage.input_tokens is None else usage.input_tokens + (usage.output_tokens or 0)
-    blanks = [f"{run.set} / {case.name} has no verdict. {why_not_passed(run, case)}" for run, case in cases if not case.rate.judged]
+    blanks = [
+        f"{run.set} / {case.name} has no verdict. {why_not_passed(run, case)}"
+        for run, case in cases
+        if not case.rate.judged
+    ]
     return Standing(
         model=model,
         verdict="unjudged" if blanks else "not_worse",
@@ -102,17 +106,21 @@ def _why_worse(standing: Standing, best: Standing) -> str | None:
     """A fall in one case counts too: in a large set it would otherwise drown."""
     pairs = [("It", standing.rate, best.rate)]
     for run, top in zip(standing.runs, best.runs, strict=True):
-        pairs += [(f"In “{case.name}” it", case.rate, other.rate) for case, other in zip(run.cases, top.cases, strict=True)]
+        pairs += [
+            (f"In “{case.name}” it", case.rate, other.rate) for case, other in zip(run.cases, top.cases, strict=True)
+        ]
     for subject, own, theirs in pairs:
         if chance_of_such_a_fall((theirs.passed, theirs.judged), (own.passed, own.judged)) < _SIGNIFICANT:
-            return f"{subject} passed {own.passed} of {own.judged}, and {best.model} {theirs.passed} of {theirs.judged}."
+            return (
+                f"{subject} passed {own.passed} of {own.judged}, and {best.model} {theirs.passed} of {theirs.judged}."
+            )
     return None
 
 
 def _conclusion(chosen: Standing | None, fit: list[Standing]) -> str:
     if chosen is None:
         names = ", ".join(each.model for each in fit)
-        return f"These are not measurably worse than the best: {names}. No price is known for them, so none is named cheapest."
+        return f"Not measurably worse than the best: {names}. None has a known price, so none is named cheapest."
     price = "" if chosen.cost_usd is None else f", at {chosen.cost_in_words} for 1,000 cases"
     return f"The cheapest model that is not measurably worse is {chosen.model}{price}."
 
@@ -120,12 +128,20 @@ def _conclusion(chosen: Standing | None, fit: list[Standing]) -> str:
 def _cautions(chosen: Standing | None, best: Standing, fit: list[Standing], models: list[Standing]) -> list[str]:
     cautions = [f"{each.model} was left out: {each.why}" for each in models if each.verdict == "unjudged"]
     if chosen:
-        cautions += [f"{each.model} might be cheaper, but its price is not known." for each in fit if each.cost_usd is None and each is not chosen]
+        cautions += [
+            f"{each.model} might be cheaper, but its price is not known."
+            for each in fit
+            if each.cost_usd is None and each is not chosen
+        ]
     for each in [chosen] if chosen else fit:
         if _share(each) < _share(best):
-            cautions.append(f"{each.model} passed less often than {best.model}, by no more than chance. More trials would tell.")
+            cautions.append(
+                f"{each.model} passed less often than {best.model}, by no more than chance. More trials would tell."
+            )
     if best.rate.passed < best.rate.judged:
-        cautions.append(f"Even the best, {best.model}, failed {best.rate.judged - best.rate.passed} of {best.rate.judged}.")
+        cautions.append(
+            f"Even the best, {best.model}, failed {best.rate.judged - best.rate.passed} of {best.rate.judged}."
+        )
     if any(run.unconfirmed for each in fit for run in each.runs):
         cautions.append("Some passes rest on the fallback model's judgement, which is not confirmed.")
     return cautions

@@ -15,7 +15,7 @@ from chat_agent.llm.settings import LOCAL, ModelChoice
 from evals.forms.counts import read_count
 from evals.jobs.queue import queue_job
 from evals.model_choice.job import SIDE_BY_SIDE, ModelsToTry
-from evals.model_choice.running import TRIALS, choices_of, likely_cost, run_side_by_side
+from evals.model_choice.running import TRIALS, choices_of, likely_cost
 from evals.model_choice.standings import SideBySide
 from evals.results import CaseResult
 from evals.spec.models import MOST_REPEATS
@@ -38,7 +38,9 @@ def index(request: AppRequest) -> HttpResponse:
         try:
             if not chosen:
                 raise CannotRun("There is no such set with cases. Choose another.")
-            given = ModelsToTry(snapshot=Snapshot.of(app, chosen), models=[each.label for each in choices], trials=trials)
+            given = ModelsToTry(
+                snapshot=Snapshot.of(app, chosen), models=[each.label for each in choices], trials=trials
+            )
             queue_job(app, SIDE_BY_SIDE, given, request.user)
             return redirect(app.url("evals:models"))
         except CannotRun as error:

@@ -67,4 +67,6 @@ def _web_answers(conversation: Conversation[AppAgent]) -> Iterator[WebAnswer]:
     for index, (_, outcome) in enumerate(conversation.outcomes):
         for made in outcome.requests:
             if (answer := made.answer) and not made.canned and len(text := answer.text or "") <= LONGEST_WEB_ANSWER:
-                yield WebAnswer(call=index, method=made.method, url=mask(made.url), status=answer.status, text=mask(text))
+                yield WebAnswer(
+                    call=index, method=made.method, url=mask(made.url), status=answer.status, text=mask(text)
+                )

@@ -32,7 +32,9 @@ class Instructions:
 
     def edited(self, edits: Edits) -> dict[str, str]:
         """Only the texts that differ."""
-        return {label: self._edited(label, edits) for label in self._texts if any(line.label == label for line in edits)}
+        return {
+            label: self._edited(label, edits) for label in self._texts if any(line.label == label for line in edits)
+        }
 
     def _edited(self, label: str, edits: Edits) -> str:
         kept: list[str] = []

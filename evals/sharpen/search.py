@@ -1,7 +1,6 @@
 """Shortens instructions as far as the evals allow."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from math import log2
 from typing import Literal
 
@@ -76,7 +75,10 @@ def likely_cost(suite: Suite, options: Options, models: ModelSettings) -> tuple[
     halvings = 2 * needed * max(log2(max(lines, 1) / needed), 1) + needed * (1 + options.reword)
     once, runs = suite.estimate(models), min(round(1 + halvings + options.confirm), options.budget)
     rewording = Estimate.of(models.agent, round(needed) * options.reword, *_REWORD_CALL)
-    return once * runs + rewording, f"That is for {runs} runs. It stops at {options.budget}, which would be {once * options.budget}."
+    return (
+        once * runs + rewording,
+        f"That is for {runs} runs. It stops at {options.budget}, which would be {once * options.budget}.",
+    )
 
 
 def sharpen(suite: Suite, options: Options, bench: Bench, progress: Progress) -> Sharpened:
@@ -87,7 +89,9 @@ def sharpen(suite: Suite, options: Options, bench: Bench, progress: Progress) ->
 class _Search:
     def __init__(self, suite: Suite, options: Options, bench: Bench, progress: Progress) -> None:
         self._suite, self._options, self._bench = suite, options, bench
-        self._trier = Trier(suite, bench, options.budget, lambda: progress(self._trier.runs, options.budget, self._doing))
+        self._trier = Trier(
+            suite, bench, options.budget, lambda: progress(self._trier.runs, options.budget, self._doing)
+        )
         self._lines = self._trier.instructions.lines
         self._doing = "Checking that the evals are green"
         self._edits: dict[Line, str | None] = {}
@@ -115,7 +119,9 @@ class _Search:
         if not (original := self._trier.verdict({}, confirm)).is_green:
             doubt = f"The evals do not pass {confirm} times running even as they are, so nothing can be confirmed."
             return self._unchanged(original.status, f"{doubt} {original.reason}")
-        self._notes.append(f"A first result passed once, but not {confirm} times, so every step was repeated. {confirmation.reason}")
+        self._notes.append(
+            f"A first result passed once, but not {confirm} times, so every step was repeated. {confirmation.reason}"
+        )
         self._search(repeats=confirm)
         return self._result()
 
@@ -149,7 +155,14 @@ class _Search:
         before = self._suite.instructions
         after = before | self._trier.instructions.edited(self._edits)
         lines = [self._outcome(line) for line in self._lines]
-        return Sharpened(status="passed", notes=list(dict.fromkeys(self._notes)), runs=self._trier.runs, lines=lines, before=before, after=after)
+        return Sharpened(
+            status="passed",
+            notes=list(dict.fromkeys(self._notes)),
+            runs=self._trier.runs,
+            lines=lines,
+            before=before,
+            after=after,
+        )
 
     def _outcome(self, line: Line) -> LineOutcome:
         if line in self._edits:
@@ -157,7 +170,9 @@ class _Search:
             return LineOutcome(text=line.text, outcome="dropped" if new is None else "reworded", new_text=new)
         if (verdict := self._why_kept.get(line)) is None:
             return LineOutcome(text=line.text, outcome="not_tried")
-        return LineOutcome(text=line.text, outcome="needed" if verdict.status == "failed" else "no_verdict", reason=verdict.reason)
+        return LineOutcome(
+            text=line.text, outcome="needed" if verdict.status == "failed" else "no_verdict", reason=verdict.reason
+        )
 
     def _unchanged(self, status: Literal["passed", "failed", "error"], why: str) -> Sharpened:
         texts = self._suite.instructions

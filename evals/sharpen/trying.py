@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from blueprint.runtime.errors import Cancelled
-from chat_agent.llm.usage import Usage, total_usage
 from evals.outcomes import why_not_passed
 from evals.results import RunResult, Trial
 from evals.runner.plan import Bench

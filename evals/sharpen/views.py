@@ -18,7 +18,7 @@ from chat_agent.hosted import site_settings
 from evals.forms.counts import read_count
 from evals.jobs.queue import queue_job
 from evals.sharpen.job import SHARPEN, ToSharpen
-from evals.sharpen.search import CAUTION, MOST_RUNS, Options, Sharpened, likely_cost
+from evals.sharpen.search import CAUTION, MOST_RUNS, Options, likely_cost
 from evals.spec.unchecked import sets_in
 from evals.store.queueing import CannotRun
 from evals.store.suites import Snapshot, runnable_sets, suite_to_estimate
@@ -30,7 +30,10 @@ def index(request: AppRequest) -> HttpResponse:
     app, sets, usual = request.app, runnable_sets(request.app), Options()
     draft = Draft.from_post(request.POST) if request.method == "POST" else Draft({"budget": str(usual.budget)})
     budget = read_count(draft.form["budget"], usual.confirm + 2, MOST_RUNS) or usual.budget
-    options, with_roles = Options(reword=bool(draft.form.given("reword")), budget=budget), bool(draft.form.given("roles"))
+    options, with_roles = (
+        Options(reword=bool(draft.form.given("reword")), budget=budget),
+        bool(draft.form.given("roles")),
+    )
     suite = suite_to_estimate(app, sets, with_roles=with_roles)
     if request.method == "POST" and not draft.form.given("action") and not draft.errors:
         try:
@@ -50,7 +53,12 @@ def index(request: AppRequest) -> HttpResponse:
         now = AppSuite(app.latest.files, [], given.with_roles).instructions
         context |= {
             "found": found,
-            "files": changed_files(*({f"{label} instructions": text for label, text in texts.items()} for texts in (found.before, found.after))),
+            "files": changed_files(
+                *(
+                    {f"{label} instructions": text for label, text in texts.items()}
+                    for texts in (found.before, found.after)
+                )
+            ),
             "is_accepted": now == {label: text for label, text in found.after.items() if text.strip()},
             "is_stale": _is_stale(app, given),
         }
@@ -74,8 +82,6 @@ def accept(request: AppRequest, job: UUID) -> HttpResponse:
     else:
         messages.error(request, "The app or its sets have changed since this result, so it was not saved again.")
     return redirect(app.url("evals:sharpen"))
-
-
 
 
 def _is_stale(app: App, given: ToSharpen) -> bool:

@@ -13,12 +13,11 @@ from blueprint.spec.text import shorten
 from blueprint.templatetags.ui import markdown
 from chat_agent.hosted import ModelLabels
 from chat_agent.transcript import Message
-from evals.outcomes import telling_trial
-from evals.results import CaseResult
 from evals.forms.check_fields import KINDS
 from evals.models import StoredRun, StoredSet
+from evals.outcomes import telling_trial
 from evals.reports import words
-from evals.results import Trial
+from evals.results import CaseResult, Trial
 from evals.spec.checks import CallPattern, Check, EndsLike, Query, Score, SendPattern
 from evals.store.gate import why_outdated
 
@@ -80,7 +79,7 @@ def marking_inventions(reply: Message, trial: Trial) -> SafeString:
 
 @register.filter
 def telling_reason(case: CaseResult) -> str:
-    return (trial := telling_trial(case)) and trial.reason or ""
+    return ((trial := telling_trial(case)) and trial.reason) or ""
 
 
 _TABS = {

@@ -29,7 +29,10 @@ def main():
             measured = bench.greenroom("sharpen", folder, "--out", out, "--json", result)
             found = json.loads(result.read_text())
             assert (measured.exit_status, sorted(found["after"]["agent"].split("\n"))) == (0, sorted(needed))
-            print(f"{count} lines: {found['runs']} runs in {measured.seconds:.1f} s", against("well under n", found["runs"] < 0.75 * count))
+            print(
+                f"{count} lines: {found['runs']} runs in {measured.seconds:.1f} s",
+                against("well under n", found["runs"] < 0.75 * count),
+            )
 
 
 if __name__ == "__main__":

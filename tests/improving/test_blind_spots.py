@@ -24,7 +24,9 @@ def search(bench, model):
 
     def search(*cases, files=None, app=None, between=lambda: None, **keys):
         folder = parse_folder(files or app_files(sets={"set": {**keys, "cases": list(cases)}}, **(app or {})))
-        runs = [(each, run_set(Plan(folder.blueprint, each, bench, 1), lambda *_: None)) for each in folder.sets.values()]
+        runs = [
+            (each, run_set(Plan(folder.blueprint, each, bench, 1), lambda *_: None)) for each in folder.sets.values()
+        ]
         between()
         model.requests.clear()
         found = find_blind_spots(folder.blueprint, runs, bench, lambda *_: None)
@@ -46,7 +48,9 @@ def outcomes(found):
     return [(each.kind, each.noticed) for each in found.sabotages]
 
 
-def test_the_command_lists_what_goes_unnoticed_and_adds_the_checks_that_notice(greenroom, model, app_folder, tmp_path, leftovers):
+def test_the_command_lists_what_goes_unnoticed_and_adds_the_checks_that_notice(
+    greenroom, model, app_folder, tmp_path, leftovers
+):
     model.on("Ship it.", call("ship_job", id=1042), "Done.")
     model.on("Where is 1042?", call("get_job", id=1042), "Job 1042 is printing.")
     folder = app_folder(sets={"set": {"cases": [case("Where is 1042?", {"calls": "get_job"}), ship(CALLED)]}})
@@ -57,7 +61,11 @@ def test_the_command_lists_what_goes_unnoticed_and_adds_the_checks_that_notice(g
     assert (first.returncode, first.stdout.startswith("Likely cost: nothing")) == (1, True), first.stderr
     assert [(each["case"], each["noticed"], each["check"]) for each in json.loads(found.read_text())["sabotages"]] == [
         ("Where is 1042?", False, {"grounded": True}),
-        ("Ship it.", False, {"sends": {"kind": "notification", "name": "job_shipped", "args": {"to": "dana@example.com"}, "times": 1}}),
+        (
+            "Ship it.",
+            False,
+            {"sends": {"kind": "notification", "name": "job_shipped", "args": {"to": "dana@example.com"}, "times": 1}},
+        ),
         ("Ship it.", False, SHIPPED),
     ]
     second = greenroom("blindspots", result, folder)
@@ -99,7 +107,10 @@ def test_the_judge_is_asked_last_and_its_outage_is_no_verdict(search, model):
         return verdict("job_shipped" in request.json["messages"][-1]["content"])
 
     model.judge = sees_the_email
-    assert outcomes(search(ship(SHIPPED, intent="The client is told."))) == [("outbound_dropped", True), ("write_lost", True)]
+    assert outcomes(search(ship(SHIPPED, intent="The client is told."))) == [
+        ("outbound_dropped", True),
+        ("write_lost", True),
+    ]
     assert len(model.requests) == 1
     found = search(ship(SHIPPED, intent="The client is told."), between=lambda: setattr(model, "judge", Response(401)))
     assert (outcomes(found), found.is_whole) == ([("outbound_dropped", None), ("write_lost", True)], False)
@@ -112,7 +123,10 @@ def test_web_answers_and_random_ids_are_replayed_and_no_request_is_made(search, 
             price = http("POST", "{web.url}/quotes")["json"]["price"]
             return sql("insert into quotes (price) values (:price) returning id, price", price=price)
         """),
-        "accept": {"parameters": {"id": "string"}, "sql": "update quotes set is_taken = true where id = :id returning price"},
+        "accept": {
+            "parameters": {"id": "string"},
+            "sql": "update quotes set is_taken = true where id = :id returning price",
+        },
     }
     sql = "create table quotes (id uuid primary key default gen_random_uuid(), price int, is_taken bool default false)"
 
@@ -120,16 +134,23 @@ def test_web_answers_and_random_ids_are_replayed_and_no_request_is_made(search, 
         return call("accept", id=json.loads(request.json["messages"][-1]["content"])[0]["id"])
 
     model.on("Order.", call("quote"), accept, "That is €70.00.")
-    found = search(case("Order.", {"query": {"sql": "select price from quotes", "equals": 70}}), app={"sql": sql, "tools": tools})
+    found = search(
+        case("Order.", {"query": {"sql": "select price from quotes", "equals": 70}}), app={"sql": sql, "tools": tools}
+    )
     assert outcomes(found) == [("value_changed", False), ("write_lost", True), ("write_lost", False)]
-    assert found.sabotages[2].check == {"query": {"sql": "select count(*) from quotes where is_taken = true", "equals": 1}}
+    assert found.sabotages[2].check == {
+        "query": {"sql": "select count(*) from quotes where is_taken = true", "equals": 1}
+    }
     assert len(web.requests) == 1
 
 
 def test_a_replay_that_differs_from_the_run_proves_nothing(bench, model):
     model.on("Ship it.", call("ship_job", id=1042), "Done.")
     sets = {"set": {"cases": [ship(CALLED)]}}
-    then, now = (parse_folder(app_files(sets=sets, tools=tools)) for tools in ({}, {"ship_job": python("return 1", id="integer")}))
+    then, now = (
+        parse_folder(app_files(sets=sets, tools=tools))
+        for tools in ({}, {"ship_job": python("return 1", id="integer")})
+    )
     run = run_set(Plan(then.blueprint, then.sets["set"], bench, 1), lambda *_: None)
     found = find_blind_spots(now.blueprint, [(now.sets["set"], run)], bench, lambda *_: None)
     assert (found.sabotages, found.is_whole) == ([], False)

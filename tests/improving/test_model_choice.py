@@ -17,7 +17,9 @@ MARKS = {"+": "passed", "-": "failed", "?": "error"}
 
 def played(model, cost, *cases):
     results = [
-        case_result(Case.parse(case(f"Case {n}", {"contains": "x"})), [Trial(status=MARKS[mark]) for mark in marks], len(marks))
+        case_result(
+            Case.parse(case(f"Case {n}", {"contains": "x"})), [Trial(status=MARKS[mark]) for mark in marks], len(marks)
+        )
         for n, marks in enumerate(cases)
     ]
     return model, [RunResult(set="set", status="passed", cases=results)], Usage(calls=1, cost_usd=cost)
@@ -30,7 +32,11 @@ def test_the_command_names_the_cheapest_model_that_is_not_worse(greenroom, model
     done = greenroom("models", folder, "--model", ",".join(names), "--repeat", 4, "--json", tmp_path / "found.json")
     found = json.loads((tmp_path / "found.json").read_text())
     assert (done.returncode, found["cheapest"]) == (0, "gpt-4o-mini"), done.stderr
-    assert [(each["verdict"], each["rate"]["passed"]) for each in found["models"]] == [("best", 4), ("best", 4), ("worse", 0)]
+    assert [(each["verdict"], each["rate"]["passed"]) for each in found["models"]] == [
+        ("best", 4),
+        ("best", 4),
+        ("worse", 0),
+    ]
     # The judge's calls are not the model's cost.
     assert [(each["tokens"], each["runs"][0]["usage"]["calls"]) for each in found["models"]] == [(110, 8)] * 3
     assert done.stdout.startswith("Likely cost")
@@ -61,7 +67,9 @@ def test_an_unknown_price_is_never_the_lowest():
 
 def test_an_estimate_has_a_price_only_if_every_model_has_one():
     def estimate(name):
-        choice = ModelSettings.from_environment({"GREENROOM_MODEL": name, "GREENROOM_BASE_URL": "http://127.0.0.1"}).agent
+        choice = ModelSettings.from_environment(
+            {"GREENROOM_MODEL": name, "GREENROOM_BASE_URL": "http://127.0.0.1"}
+        ).agent
         return from_usage(choice, Usage(calls=100, input_tokens=1_000_000, output_tokens=0))
 
     assert str(estimate("gpt-4o") * 2 + Estimate()) == "about $5.00, for 200 model calls and 2,000,000 tokens"

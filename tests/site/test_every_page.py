@@ -1,20 +1,16 @@
 """What holds for every address of the site. A new one is found here by itself."""
 
 import re
-from importlib.resources import files
 
 import pytest
 from django.urls import URLResolver, get_resolver
 
 from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
+from tests.support.audit import problems_of
 from tests.support.building import act
 from tests.support.command_line import eventually
 from tests.support.site import Session
 
-AXE = (files("axe_playwright_python") / "axe.min.js").read_text()
-SERIOUS = """async (rules) => (await axe.run(document, {resultTypes: ["violations"], ...rules})).violations
-    .filter((found) => ["serious", "critical"].includes(found.impact))
-    .map((found) => `${found.id}: ${found.nodes.map((node) => node.target).slice(0, 3)}`)"""
 NAMES = {
     "roles/": "manager",
     "tools/": "ship_job",
@@ -93,20 +89,10 @@ def test_every_builders_page_needs_sign_in_and_hides_from_outsiders_and_the_apps
 
 
 def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, mail, page):
-    page.context.add_init_script(AXE)
     problems, seen = [], set()
 
     def audit():
-        page.evaluate("document.querySelectorAll('main details').forEach(each => each.open = true)")
-        for scheme, width, rules in (
-            ("light", 1280, {}),
-            ("dark", 390, {"runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]}),
-        ):
-            page.emulate_media(color_scheme=scheme)
-            page.set_viewport_size({"width": width, "height": 800})
-            problems.extend(f"{page.url} ({scheme}) {found}" for found in page.evaluate(SERIOUS, rules))
-        if page.evaluate("document.documentElement.scrollWidth") > 390:
-            problems.append(f"{page.url} is wider than a phone")
+        problems.extend(problems_of(page))
 
     def visit(url):
         response = page.request.get(url)

@@ -32,13 +32,18 @@ def test_the_limits_page_agrees_with_the_code(site):
     from blueprint.runtime import limits as running
     from blueprint.spec import archive, limits, models
     from chat_agent import footprint
+    from chat_agent.build import agent, reading
     from chat_agent.llm import client
     from chat_agent.portal import entering, visitors
     from chat_agent.store import conversations
+    from evals.blindspots import values
     from evals.forms import seed_grids
     from evals.importing import limits as importing
     from evals.judge import prompt
     from evals.locking import proposals
+    from evals.model_choice import running as model_choice
+    from evals.runner import case
+    from evals.sharpen import search as sharpening
     from evals.spec import models as sets
 
     webhooks = import_module("blueprint.delivery.views.webhooks")
@@ -94,6 +99,13 @@ def test_the_limits_page_agrees_with_the_code(site):
         "what a conversation keeps": [
             *(footprint.MOST_ROWS, footprint.MOST_WRITES, footprint.MOST_BYTES, footprint.SECONDS_A_CALL)
         ],
+        "a request to Build": [agent.LONGEST_REQUEST],
+        "Build's model calls": [agent.MOST_STEPS],
+        "how much of the app": [reading.BRIEFING_CHARACTERS],
+        "models side by side": [model_choice.MOST_MODELS],
+        "Sharpen's budget": [sharpening.MOST_RUNS],
+        "a web answer that": [case.LONGEST_WEB_ANSWER],
+        "values that a search": [values.MOST_VALUES],
         "checks of one kind": [proposals.MOST_OF_A_KIND],
     }
     stated = stated_limits()
