@@ -58,7 +58,7 @@ def index(request: AppRequest) -> HttpResponse:
         "runs": runs,
         "unrun": [stored for stored in sets if stored not in runs],
         "estimate": judge_estimate(judged, site_settings().judge),
-        "estimate_aside": "The agent is never called, and no web request is made.",
+        "estimate_aside": "No web request is made.",
         "job": job,
         "found": found,
         "spots": _spots(found, sets) if found else [],

@@ -27,7 +27,9 @@ from evals.store.suites import Snapshot, runnable_sets, suite_to_estimate
 def index(request: AppRequest) -> HttpResponse:
     app, sets, settings = request.app, runnable_sets(request.app), site_settings()
     offered = _offered(settings.agent.label)
-    usual = {"models": "\n".join(offered[:3] or [settings.agent.label]), "trials": str(TRIALS)}
+    job = app.jobs.filter(kind=SIDE_BY_SIDE.name).first()
+    last_tried = SIDE_BY_SIDE.input_of(job).models if job else []
+    usual = {"models": "\n".join(last_tried or offered[:3] or [settings.agent.label]), "trials": str(TRIALS)}
     is_posted = request.method == "POST"
     draft = Draft.from_post(request.POST) if is_posted else Draft(usual)
     form, trials = draft.form, read_count(draft.form["trials"], 1, MOST_REPEATS) or TRIALS
@@ -45,7 +47,6 @@ def index(request: AppRequest) -> HttpResponse:
             return redirect(app.url("evals:models"))
         except CannotRun as error:
             draft.reject("", str(error))
-    job = app.jobs.filter(kind=SIDE_BY_SIDE.name).defer("input_json").first()
     found = SIDE_BY_SIDE.result_of(job) if job else None
     context = {
         "draft": draft,

@@ -41,7 +41,7 @@ def test_a_blind_spot_is_closed_with_one_click(page, api, model):
         expect(page.get_by_text("Added", exact=True)).to_have_count(added)
     page.get_by_role("button", name="Look for blind spots").click()
     expect(page.get_by_text("No blind spots.")).to_be_visible()
-    assert (model.requests, api.live_rows("select status from jobs")) == ([], [("printing",)])
+    assert (model.requests, api.live_rows("select status from jobs")) == ([], [{"status": "printing"}])
     assert not api.app.deliveries.exists()
 
 
