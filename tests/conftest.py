@@ -28,6 +28,8 @@ def pytest_configure():
     for name in list(os.environ):
         if _SETTINGS.fullmatch(name):
             del os.environ[name]
+    # Or each of the many processes that the tests start would compile the whole product again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["GREENROOM_HOME"] = tempfile.mkdtemp(prefix="greenroom-tests-")
 
 
