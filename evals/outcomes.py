@@ -1,12 +1,25 @@
 """From trials to the outcome of a case, a run and a command."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol
 
 from chat_agent.llm.usage import total_usage
 from evals.results import CaseResult, CaseStatus, Counts, Rate, RunResult, RunStatus, Trial
-from evals.spec.models import Case
 from evals.stats import pass_hat_k, wilson_interval
+
+
+class KnownCase(Protocol):
+    """What results say of an app's case, or of a skill's scenario."""
+
+    @property
+    def title(self) -> str: ...
+    @property
+    def role(self) -> str: ...
+    @property
+    def digest(self) -> str: ...
+    @property
+    def script_digest(self) -> str: ...
 
 
 def case_status(trials: Sequence[CaseStatus], repeat: int) -> CaseStatus | None:
@@ -48,7 +61,7 @@ def rate_from(passed: int, judged: int, errors: int) -> Rate:
     return Rate(passed=passed, judged=judged, errors=errors, low=low, high=high)
 
 
-def case_result(case: Case, trials: Sequence[Trial], repeat: int) -> CaseResult:
+def case_result(case: KnownCase, trials: Sequence[Trial], repeat: int) -> CaseResult:
     statuses = [trial.status for trial in trials]
     return CaseResult(
         name=case.title,
@@ -84,3 +97,17 @@ def with_cases(run: RunResult, cases: list[CaseResult]) -> RunResult:
         "unconfirmed": any(trial.unconfirmed for trial in trials),
     }
     return run.model_copy(update={"cases": cases, **totals})
+
+
+def ended(
+    run: RunResult, cases: Sequence[KnownCase], finished: Mapping[tuple[int, int], Trial], *, cancelled: bool
+) -> RunResult:
+    """`finished` is by a case's position and a trial's number. What it lacks was skipped."""
+    numbers = range(1, run.repeat + 1)
+    results = [
+        case_result(case, [finished.get((place, n)) or Trial(number=n, status="skipped") for n in numbers], run.repeat)
+        for place, case in enumerate(cases)
+    ]
+    run = with_cases(run, results)
+    run.status = run_status(run.counts, cancelled=cancelled and len(finished) < len(cases) * run.repeat)
+    return run

@@ -43,6 +43,21 @@ def decide(placed: PlacedCheck, look: Callable[[], Finding], secrets: Secrets) -
     )
 
 
+def conclude(trial: Trial, doubt: str | None = None, note: str | None = None) -> None:
+    """Gives a checked trial its status. With a `doubt`, a failure is no verdict. A failure carries the `note`."""
+    faults = [f"The tool {call.tool} broke: {call.error}" for call in trial.tool_calls if call.fault]
+    breakdown = faults[0] if faults else trial.out_of_steps
+    if failure := breakdown or _first_detail(trial.checks, "failed"):
+        if doubt:
+            trial.error = f"{doubt} What went wrong: {failure}"
+        else:
+            trial.status, trial.error, trial.reason, trial.note = "failed", breakdown, failure, note
+    elif undecided := _first_detail(trial.checks, "error"):
+        trial.error = f"A check could not run: {undecided}"
+    else:
+        trial.status, trial.unconfirmed = "passed", any(check.unconfirmed for check in trial.checks)
+
+
 class Scorer:
     """Scores one trial. On a shared database give it the cases in order: trouble in one casts doubt on later ones."""
 
@@ -66,7 +81,7 @@ class Scorer:
                 for placed in case.checks
             ]
             trial.usage = meter.usage
-            self._conclude(trial)
+            conclude(trial, self._doubt(trial), self._knock_on_note)
         trial.reason = trial.reason or trial.error
         if self._shares_database:
             self._remember(case, trial)
@@ -87,19 +102,6 @@ class Scorer:
         if check.kind in JUDGED:
             return self._judge.decide(check, evidence, _setting(case, recording), meter)
         return _FROM_THE_RECORDING[check.kind](_masked(check.expected, self._judge.secrets), evidence)
-
-    def _conclude(self, trial: Trial) -> None:
-        faults = [f"The tool {call.tool} broke: {call.error}" for call in trial.tool_calls if call.fault]
-        breakdown = faults[0] if faults else trial.out_of_steps
-        if failure := breakdown or _first_detail(trial.checks, "failed"):
-            if doubt := self._doubt(trial):
-                trial.error = f"{doubt} What went wrong: {failure}"
-            else:
-                trial.status, trial.error, trial.reason, trial.note = "failed", breakdown, failure, self._knock_on_note
-        elif undecided := _first_detail(trial.checks, "error"):
-            trial.error = f"A check could not run: {undecided}"
-        else:
-            trial.status, trial.unconfirmed = "passed", any(check.unconfirmed for check in trial.checks)
 
     def _doubt(self, recording: Recording) -> str | None:
         """A reason not to blame the app for a failure."""

@@ -23,11 +23,16 @@ class Judge:
     spent: Meter | None = None
 
     def decide(self, check: Check, evidence: Evidence, setting: str, meter: Meter) -> Finding:
+        statement = check.score.criteria if check.score else check.expected
+        return self.rule(check, question(check.kind, statement, evidence.transcript, evidence.changes, setting), meter)
+
+    def rule(self, check: Check, asked: str, meter: Meter, instructions: str = "") -> Finding:
+        """`instructions` are for a record that is not of a conversation with an app."""
         model = self.model()
         require_fit_to_judge(model)
-        statement = check.score.criteria if check.score else check.expected
-        asked = self.secrets.mask_text(question(check.kind, statement, evidence.transcript, evidence.changes, setting))
-        answer = ask_judge(model, "score" if check.score else "pass", asked, meter)
+        answer = ask_judge(
+            model, "score" if check.score else "pass", self.secrets.mask_text(asked), meter, instructions
+        )
         if check.score:
             held = answer.value >= check.score.at_least
             verdict = (

@@ -4,7 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
-from evals.outcomes import case_result, run_status, with_cases
+from evals.outcomes import ended
 from evals.results import RunResult, Trial
 from evals.runner.plan import Plan
 from evals.runner.trial import OnResult, run_trial
@@ -28,10 +28,6 @@ def run_set(plan: Plan, on_result: OnResult) -> RunResult:
     with ThreadPoolExecutor(TRIALS_AT_ONCE) as pool:
         errors = list(pool.map(lambda number: run_trial(plan, number, keep, notes.append), numbers))
 
-    results = [
-        case_result(case, [finished.get((position, n)) or Trial(number=n, status="skipped") for n in numbers], repeat)
-        for position, case in enumerate(cases)
-    ]
     run = RunResult(
         set=plan.eval_set.slug,
         name=plan.eval_set.name,
@@ -46,6 +42,4 @@ def run_set(plan: Plan, on_result: OnResult) -> RunResult:
         started_at=started_at,
         finished_at=datetime.now(UTC),
     )
-    run = with_cases(run, results)
-    run.status = run_status(run.counts, cancelled=plan.bench.cancelled.is_set() and len(finished) < len(cases) * repeat)
-    return run
+    return ended(run, cases, finished, cancelled=plan.bench.cancelled.is_set())
