@@ -25,6 +25,7 @@ COMMANDS = {
     "blindspots": "evals.commands.blindspots:blindspots",
     "models": "evals.commands.model_choice:models",
     "sharpen": "evals.commands.sharpen:sharpen",
+    "skill": "evals.commands.skill:skill",
     "import": "evals.commands.importing:import_file",
     "build": "evals.commands.build:build",
     "build-evals": "evals.commands.build_evals:build_evals",

@@ -1,0 +1,88 @@
+"""`greenroom skill`."""
+
+import os
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from blueprint.site.console import complain, say, warn
+from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
+from blueprint.spec.problems import UsageError
+from blueprint.spec.text import plural
+from chat_agent.llm.settings import ModelSettings
+from chat_agent.llm.types import ModelError
+from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
+from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, check_writable, finish
+from evals.commands.run import open_bench
+from evals.reports.terminal import print_summary, print_trial, progress_bar
+from evals.results import RunResult, Trial
+from evals.runner.plan import Bench
+from evals.skills import drafting
+from evals.skills.folder import EVALUATIONS_FILE, evaluations_in, read_skill_file
+from evals.skills.suite import SkillSuite, load_skill
+from evals.spec.models import MOST_REPEATS
+
+
+def skill(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that holds SKILL.md.")],
+    create: Annotated[bool, typer.Option("--create", help="Have the model draft EVALUATIONS.yaml, and stop.")] = False,
+    repeat: Annotated[int, typer.Option(min=1, max=MOST_REPEATS, help="Trials of each scenario.")] = 1,
+    json_file: JsonFile = None,
+    junit_file: JunitFile = None,
+    markdown_file: MarkdownFile = None,
+    csv_file: CsvFile = None,
+    only_estimate: OnlyEstimate = False,
+    model: ModelName = None,
+    judge: JudgeName = None,
+    base_url: BaseUrl = None,
+) -> None:
+    """Run the EVALUATIONS.yaml beside a SKILL.md. The model only describes its plan, and nothing is executed."""
+    files = {"json": json_file, "junit": junit_file, "markdown": markdown_file, "csv": csv_file}
+    apply_model_flags(model, judge, base_url)
+    if create:
+        if repeat > 1 or any(files.values()):
+            raise UsageError("--create runs nothing, so it takes no --repeat and writes no results.")
+        _create(folder, only_estimate)
+    suite = load_skill(folder)
+    for warning in suite.warnings:
+        warn(str(warning))
+    settings = ModelSettings.from_environment(os.environ)
+    announce_cost(suite.estimate(settings, repeat), only_estimate)
+    check_writable(*files.values())
+    with open_bench(settings, with_database=False) as bench:
+        run = _run(suite, bench, repeat)
+    print_summary(run)
+    finish([run], files)
+
+
+def _run(suite: SkillSuite, bench: Bench, repeat: int) -> RunResult:
+    size = plural(len(suite.scenarios), "scenario") + (f" × {repeat} trials" if repeat > 1 else "")
+    say((suite.name, "bold"), (f": {size} on {bench.models.agent.label}", "dim"))
+    with progress_bar(suite.trials(repeat)) as advance:
+
+        def report(position: int, trial: Trial) -> None:
+            print_trial(suite.scenarios[position].id, trial, repeat)
+            advance()
+
+        return suite.run(bench, repeat, report)
+
+
+def _create(folder: Path, only_estimate: bool) -> NoReturn:
+    text, path = read_skill_file(folder), folder / EVALUATIONS_FILE
+    if existing := evaluations_in(folder):
+        raise UsageError(f"{folder / existing[0]} already exists, and --create never overwrites. Move it away first.")
+    settings = ModelSettings.agent_only(os.environ)
+    aside = f"A draft with mistakes is sent back, up to {drafting.ATTEMPTS - 1} times."
+    announce_cost(drafting.likely_cost(text, settings.agent), only_estimate, aside)
+    check_writable(path)
+    with open_bench(settings, with_database=False) as bench, shown_progress() as progress:
+        try:
+            drafted = drafting.draft_evaluations(bench.models.agent, text, bench.meter(), progress)
+        except (drafting.BadDraft, ModelError) as error:
+            complain(f"{bench.secrets.mask_text(str(error))}\nNothing was written.")
+            raise typer.Exit(3 if isinstance(error, ModelError) else 1) from None
+    with path.open("xb") as file:
+        file.write(drafted.encode())
+    say(f"Wrote {path}. Read it, remove what you do not want, and run `greenroom skill {folder}`.")
+    raise typer.Exit(0)

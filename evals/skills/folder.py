@@ -1,0 +1,63 @@
+"""A skill's folder: `SKILL.md`, and the evaluations beside it."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from blueprint.spec.folder import check_size
+from blueprint.spec.problems import InvalidFiles, Problem
+from blueprint.spec.text import decode_file, unix_newlines
+
+SKILL_FILE = "SKILL.md"
+EVALUATIONS_FILE = "EVALUATIONS.yaml"
+_EVALUATIONS = re.compile(r"evaluations?\.ya?ml", re.IGNORECASE)
+_FRONT_MATTER = re.compile(
+    r"\s*---[ \t]*\r?\n(?=(?:[ \t]*(?:#.*)?\r?\n)*[\w-]+:|---)(?:.*\n)*?---[ \t]*(?:\r?\n|\Z)(?:[ \t]*\r?\n)*"
+)
+# Not read as YAML: agents accept front matter that is not, such as a description with `: ` in it.
+_NAME = re.compile(r"""^name:[ \t]*["']?([^"'#\s|>][^"'#\r\n]*)""", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class SkillText:
+    front_matter: str
+    body: str
+    """With `\\n` for every line ending."""
+    newline: str
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        front_matter = found.group() if (found := _FRONT_MATTER.match(text)) else ""
+        newline = "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
+        return cls(front_matter, unix_newlines(text[len(front_matter) :]), newline)
+
+    @property
+    def name(self) -> str | None:
+        return found[1].strip() if (found := _NAME.search(self.front_matter)) else None
+
+    def with_body(self, body: str) -> str:
+        gap = self.newline if body and self.front_matter and not self.front_matter.endswith("\n") else ""
+        return self.front_matter + gap + unix_newlines(body).replace("\n", self.newline)
+
+
+def evaluations_in(folder: Path) -> list[str]:
+    """The names of such files, the usual one first."""
+    names = [path.name for path in folder.iterdir() if _EVALUATIONS.fullmatch(path.name)]
+    return sorted(names, key=lambda name: (name != EVALUATIONS_FILE, name))
+
+
+def read_skill_file(folder: Path) -> str:
+    if not folder.is_dir():
+        raise InvalidFiles([Problem(str(folder), None, f"This is not a folder. Name the one that holds {SKILL_FILE}.")])
+    return read_text(folder / SKILL_FILE)
+
+
+def read_text(path: Path) -> str:
+    try:
+        if not path.is_file():
+            raise ValueError("There is no such file.")
+        check_size(path.stat().st_size)
+        return decode_file(path.read_bytes())
+    except ValueError as error:
+        raise InvalidFiles([Problem(str(path), None, str(error))]) from None

@@ -1,0 +1,138 @@
+"""A skill's `EVALUATIONS.yaml`."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from blueprint.runtime import patterns
+from blueprint.spec.base import FormatVersion, Spec, Text, digest_of
+from blueprint.spec.code import Pattern
+from blueprint.spec.models import OneOrMore
+from blueprint.spec.problems import InvalidData, InvalidFiles, Mistake, Problem
+from blueprint.spec.text import closest
+from blueprint.spec.yaml_reader import read_past_problems
+from evals.spec.checks import Check
+from evals.spec.models import MOST_CASES, PlacedCheck
+
+_FOR_READERS = frozenset(
+    {"name", "title", "skill", "description", "note", "notes", "comment", "why", "rationale"}
+    | {"category", "tags", "metadata", "$schema"}
+)
+_LOOKS_AROUND = re.compile(r"(?<!\[)\^|\$|\\[AZbB]|\(\?<?[=!]")
+
+
+def _keeps_its_backslashes(pattern: str) -> str:
+    """A word boundary that became a backspace is never found, so `must_not_include` would pass for ever."""
+    if "\b" in pattern:
+        raise ValueError("In double quotes, `\\b` is read as a control character. Put the pattern in single quotes.")
+    return pattern
+
+
+Patterns = Annotated[tuple[Annotated[Pattern, AfterValidator(_keeps_its_backslashes)], ...], OneOrMore]
+
+
+class MustInclude(Check):
+    must_include: str
+
+
+class MustNotInclude(Check):
+    must_not_include: str
+
+
+class _Annotated(Spec):
+    """Notes for readers are passed over. Any other unknown key may be a check that would never run, and is refused."""
+
+    @classmethod
+    def expand_shorthand(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if key not in _FOR_READERS and not key.startswith("x-")}
+
+    @classmethod
+    def key_advice(cls, key: str) -> str | None:
+        if close := closest(key, [*cls.model_fields, *_FOR_READERS]):
+            return f"Did you mean `{close}`?"
+        return f"The choices are: {', '.join(cls.model_fields)}. If it is only a note, call it `x-{key}`."
+
+
+class Scenario(_Annotated):
+    id: Text = Field(max_length=300)
+    user_message: Text
+    must_include: Patterns = ()
+    must_not_include: Patterns = ()
+    rubric: Annotated[tuple[Text, ...], OneOrMore] = ()
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if self.must_not_include or self.rubric:
+            return self
+        if not self.must_include:
+            advice = "Add `must_include`, `must_not_include` or `rubric`."
+            raise ValueError(f"The scenario `{self.id}` checks nothing, so it could never fail. {advice}")
+        if all(map(is_in_every_plan, self.must_include)):
+            cause = f"`{self.must_include[0]}` is found in every plan, even an empty one"
+            raise ValueError(f"The scenario `{self.id}` could never fail: {cause}.")
+        return self
+
+    @property
+    def title(self) -> str:
+        return self.id
+
+    @property
+    def role(self) -> str:
+        return ""
+
+    @cached_property
+    def checks(self) -> list[PlacedCheck]:
+        kinds = {"must_include": MustInclude, "must_not_include": MustNotInclude, "rubric": Check}
+        return [
+            PlacedCheck(kind.parse({key: text}), None, (key, index))
+            for key, kind in kinds.items()
+            for index, text in enumerate(getattr(self, key))
+        ]
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.as_data())
+
+    @cached_property
+    def script_digest(self) -> str:
+        return digest_of(self.user_message)
+
+
+class Evaluations(_Annotated):
+    version: FormatVersion = 1
+    scenarios: tuple[Scenario, ...] = Field((), max_length=MOST_CASES)
+
+
+def is_in_every_plan(pattern: str) -> bool:
+    """What matches no text, and does not ask what is beside it, matches anywhere."""
+    try:
+        return not _LOOKS_AROUND.search(pattern) and patterns.search(pattern, "") is not None
+    except patterns.PatternTooSlow as error:
+        raise ValueError(f"`{pattern}` cannot be used: {error}.") from None
+
+
+def read_scenarios(file: str, text: str) -> tuple[tuple[Scenario, ...], list[Problem]]:
+    """Gives the warnings too. Raises InvalidFiles."""
+    document = read_past_problems(file, text)
+    try:
+        scenarios = Evaluations.parse(document.data).scenarios
+    except InvalidData as error:
+        raise InvalidFiles(document.report(error.mistakes)) from None
+    if problems := document.report(_mistakes_among(scenarios)):
+        raise InvalidFiles(problems)
+    return scenarios, document.warnings
+
+
+def _mistakes_among(scenarios: tuple[Scenario, ...]) -> Iterator[Mistake]:
+    if not scenarios:
+        yield Mistake(("scenarios",), "There are no `scenarios`, so nothing could fail. Add one.")
+    taken = set()
+    for index, scenario in enumerate(scenarios):
+        if scenario.id in taken:
+            yield Mistake(("scenarios", index, "id"), f"Two scenarios have the id `{scenario.id}`. Rename one.")
+        taken.add(scenario.id)

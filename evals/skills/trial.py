@@ -1,0 +1,35 @@
+"""One scenario, tried once."""
+
+import time
+from functools import partial
+
+from chat_agent.llm.types import ModelError
+from chat_agent.transcript import Message
+from evals.results import Trial
+from evals.runner.plan import Bench
+from evals.scorer import conclude, decide
+from evals.skills.checks import look
+from evals.skills.planning import ask_for_plan
+from evals.skills.scenarios import Scenario
+
+
+def try_scenario(skill: str, scenario: Scenario, number: int, bench: Bench) -> Trial:
+    """Raises Cancelled."""
+    message, secrets, meter = scenario.user_message, bench.secrets, bench.meter()
+    trial = Trial(number=number, status="error", messages=[Message(turn=1, role="user", text=secrets.mask(message))])
+    plan, started = None, time.monotonic()
+    try:
+        plan = ask_for_plan(bench.models.agent, skill, message, meter)
+    except ModelError as error:
+        trial.error = trial.cut_short = secrets.mask_text(str(error))
+    trial.seconds = round(time.monotonic() - started, 3)
+    if plan:
+        trial.messages.append(Message(turn=1, role="assistant", text=secrets.mask(plan.reply)))
+        trial.tool_calls = [call.recorded(secrets) for call in plan.calls]
+        trial.checks = [
+            decide(placed, partial(look, placed.check, message, plan, bench.judge, meter), secrets)
+            for placed in scenario.checks
+        ]
+        conclude(trial)
+    trial.usage, trial.reason = meter.usage, trial.reason or trial.error
+    return trial
