@@ -19,7 +19,7 @@ from evals.reports.terminal import print_summary, print_trial, progress_bar
 from evals.results import RunResult, Trial
 from evals.runner.plan import Bench
 from evals.skills import drafting
-from evals.skills.folder import EVALUATIONS_FILE, evaluations_in, read_skill_file
+from evals.skills.folder import EVALUATIONS_FILE, SKILL_FILE, evaluations_in, read_skill_file
 from evals.skills.suite import SkillSuite, load_skill
 from evals.spec.models import MOST_REPEATS
 
@@ -72,6 +72,8 @@ def _create(folder: Path, only_estimate: bool) -> NoReturn:
     text, path = read_skill_file(folder), folder / EVALUATIONS_FILE
     if existing := evaluations_in(folder):
         raise UsageError(f"{folder / existing[0]} already exists, and --create never overwrites. Move it away first.")
+    if not text.strip():
+        raise UsageError(f"{folder / SKILL_FILE} is empty, so there is nothing to draft from.")
     settings = ModelSettings.agent_only(os.environ)
     aside = f"A draft with mistakes is sent back, up to {drafting.ATTEMPTS - 1} times."
     announce_cost(drafting.likely_cost(text, settings.agent), only_estimate, aside)

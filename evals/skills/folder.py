@@ -50,7 +50,8 @@ def evaluations_in(folder: Path) -> list[str]:
 def read_skill_file(folder: Path) -> str:
     if not folder.is_dir():
         raise InvalidFiles([Problem(str(folder), None, f"This is not a folder. Name the one that holds {SKILL_FILE}.")])
-    return read_text(folder / SKILL_FILE)
+    text = read_text(folder / SKILL_FILE)
+    return text if "\n" in text else unix_newlines(text)
 
 
 def read_text(path: Path) -> str:

@@ -25,9 +25,9 @@ _LOOKS_AROUND = re.compile(r"(?<!\[)\^|\$|\\[AZbB]|\(\?<?[=!]")
 
 
 def _keeps_its_backslashes(pattern: str) -> str:
-    """A word boundary that became a backspace is never found, so `must_not_include` would pass for ever."""
+    """Elsewhere this is only a warning, but here `must_not_include` would pass for ever."""
     if "\b" in pattern:
-        raise ValueError("In double quotes, `\\b` is read as a control character. Put the pattern in single quotes.")
+        raise ValueError("This pattern's `\\b` became a backspace, so it would never be found.")
     return pattern
 
 
@@ -87,7 +87,11 @@ class Scenario(_Annotated):
 
     @cached_property
     def checks(self) -> list[PlacedCheck]:
-        kinds = {"must_include": MustInclude, "must_not_include": MustNotInclude, "rubric": Check}
+        kinds: dict[str, type[Check]] = {
+            "must_include": MustInclude,
+            "must_not_include": MustNotInclude,
+            "rubric": Check,
+        }
         return [
             PlacedCheck(kind.parse({key: text}), None, (key, index))
             for key, kind in kinds.items()

@@ -113,7 +113,9 @@ def load_skill(folder: Path) -> SkillSuite:
         raise InvalidFiles([Problem(str(folder / EVALUATIONS_FILE), None, f"There is no such file. {advice}")])
     file, text = names[0], read_text(folder / names[0])
     scenarios, warnings = read_scenarios(file, text)
-    unread = [Problem(name, None, f"This is not run, because {file} is.") for name in names[1:]]
+    warnings += [Problem(name, None, f"This is not run, because {file} is.") for name in names[1:]]
+    if not skill.strip():
+        warnings.append(Problem(SKILL_FILE, None, "This is empty, so the model is tested with no skill."))
     # The skill's own name, so that runs of two copies of it can be compared.
     name = SkillText.of(skill).name or folder.resolve().name
-    return SkillSuite(name, {SKILL_FILE: skill, file: text}, scenarios, [*unread, *warnings])
+    return SkillSuite(name, {SKILL_FILE: skill, file: text}, scenarios, warnings)

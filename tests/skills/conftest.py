@@ -1,0 +1,41 @@
+import json
+
+import pytest
+
+from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.web_settings import WebSettings
+from blueprint.spec.yaml_writer import write_yaml
+from chat_agent.llm import client
+from chat_agent.llm.model import open_models
+from chat_agent.llm.settings import ModelSettings
+from evals.runner.plan import Bench
+
+SKILL = "---\nname: shipping\ndescription: Use when: shipping\n---\n\nRun the tests first.\nNever force a push.\n"
+
+
+def plan(*args, reply="Done.", why="It is needed."):
+    return json.dumps({"plan": [{"tool": "Bash", "args": each, "why": why} for each in args], "reply": reply})
+
+
+def scenario(name="ship", **checks):
+    return {"id": name, "user_message": f"Please {name}.", **checks}
+
+
+@pytest.fixture
+def skill_folder(tmp_path):
+    def write(*scenarios, text=None, skill=SKILL, file="EVALUATIONS.yaml"):
+        folder = tmp_path / "skill"
+        folder.mkdir(exist_ok=True)
+        (folder / "SKILL.md").write_bytes(skill.encode())
+        if scenarios or text:
+            (folder / file).write_text(text or write_yaml({"version": 1, "scenarios": list(scenarios)}))
+        return folder
+
+    return write
+
+
+@pytest.fixture
+def bench(model, monkeypatch):
+    monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.001)
+    with open_models(ModelSettings.from_environment(model.environment)) as models:
+        yield Bench("", models, Secrets({"KEY": "hunter2-hunter2"}, ""), WebSettings())
