@@ -14,7 +14,10 @@ def load_suite(folder: Path, slugs: list[str] | None, *, with_roles: bool = Fals
     if is_skill(folder):
         if slugs or with_roles:
             raise UsageError(f"{folder} is a skill, which has no sets or roles to name.")
-        return load_skill(folder)
+        skill = load_skill(folder)
+        for warning in skill.warnings:
+            warn(str(warning))
+        return skill
     files = read_folder(folder, (SECTION,))
     app = parse_folder(files)
     for warning in app.warnings:
