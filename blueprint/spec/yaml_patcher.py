@@ -1,7 +1,7 @@
 """Changes a YAML file's text only where its data changed, so that comments, order and style stay.
 
-It works from what the data means, and cannot see what an anchor or an odd layout will do to an edit. The caller reads
-the result back, and writes the file afresh if it does not hold what was wanted.
+It works from what the data means, and cannot see what every odd layout will do to an edit. The caller reads the result
+back, and writes the file afresh if it does not hold what was wanted.
 """
 
 import json
@@ -32,6 +32,11 @@ class _Node:
     key: str | None = None
     key_end: int = 0
     children: list["_Node"] = field(default_factory=list)
+    anchor: str | None = None
+    anchors: frozenset[str] = frozenset()
+    """Its own, and all that are set within it."""
+    aliases: frozenset[str] = frozenset()
+    """The anchors that it, or anything within it, refers to."""
 
 
 def patch_yaml(text: str, before: dict[str, Any], after: dict[str, Any], renames: Renames) -> str:
@@ -52,7 +57,8 @@ def patch_yaml(text: str, before: dict[str, Any], after: dict[str, Any], renames
 def rewrite_yaml(text: str, data: dict[str, Any]) -> str:
     """Of the comments, only those at the top are kept."""
     header = re.match(r"(#.*\n)*", unix_newlines(text).removeprefix("\ufeff"))
-    return (header.group() if header else "") + write_yaml(data)
+    written = (header.group() if header else "") + write_yaml(data)
+    return written.replace("\n", "\r\n") if "\r\n" in text else written
 
 
 def is_same(one: Any, other: Any) -> bool:
@@ -64,13 +70,30 @@ class _Patcher:
     def __init__(self, text: str, renames: Renames) -> None:
         self._text = text
         self._renames = renames
+        self._stale: set[str] = set()
+        """Anchors whose value an edit changes or deletes. What refers to one has to be spelled out."""
 
     def edits(self, before: Any, after: Any) -> list[_Edit] | None:
         stream = YAML(typ="safe", pure=True).parse(self._text)
         first = next(event for event in stream if isinstance(event, events.NodeEvent))
-        return self._within(self._read(first, stream, 0), before, after, ())
+        root = self._read(first, stream, 0)
+        while True:
+            known = len(self._stale)
+            edits = self._within(root, before, after, ())
+            if len(self._stale) == known:
+                return edits
 
     def _read(self, event: Any, stream: Iterator[Any], start: int) -> _Node:
+        node = self._read_layout(event, stream, start)
+        own = frozenset(filter(None, [event.anchor]))
+        if isinstance(event, events.AliasEvent):
+            node.aliases = own
+        else:
+            node.anchor, node.anchors = event.anchor, own.union(*(child.anchors for child in node.children))
+            node.aliases = node.aliases.union(*(child.aliases for child in node.children))
+        return node
+
+    def _read_layout(self, event: Any, stream: Iterator[Any], start: int) -> _Node:
         if not isinstance(event, events.CollectionStartEvent):
             if isinstance(event, events.ScalarEvent) and not (event.value or event.style):
                 return _Node(start, start + 1, "scalar")
@@ -84,13 +107,16 @@ class _Patcher:
                 child = self._read(item, stream, self._text.rfind("-", 0, item.start_mark.index))
             children.append(child)
         if event.flow_style:
-            return _Node(start, item.end_mark.index, "flow")
+            return _Node(start, item.end_mark.index, "flow", children=children)
         return _Node(start, children[-1].end, "mapping" if is_mapping else "sequence", children=children)
 
     def _change(self, node: _Node, before: Any, after: Any, path: KeyPath, key: str | None) -> list[_Edit]:
-        inner = [] if is_same(before, after) else self._within(node, before, after, path)
+        is_changed = not is_same(before, after)
+        inner = self._within(node, before, after, path) if is_changed or node.aliases & self._stale else []
         if inner is None:
             return [self._replace(node, key, after)]
+        if is_changed and node.anchor:
+            self._stale.add(node.anchor)
         if key is not None and key != node.key:
             inner.append((node.start, node.key_end, write_yaml({key: 0}).removesuffix(": 0\n")))
         return inner
@@ -112,20 +138,29 @@ class _Patcher:
             return None
         first = node.children[0]
         gone = [child for key, child in written.items() if key in before and key not in after]
-        shares_a_dash = bool(self._text[self._line_start(first.start) : first.start].strip())
-        if shares_a_dash and (first in gone or next(iter(after)) not in written):
+        merge = written.get("<<")
+        is_unmerged = merge and (merge.aliases & self._stale or before.keys() - after.keys())
+        gone += [merge] if merge and is_unmerged else []
+        shares_a_dash = not self._starts_its_line(first)
+        if shares_a_dash and first in gone:
             return None
-        edits, previous = [self._delete(child, node) for child in gone], None
+        edits, previous = [self._delete(child, node) for child in gone], first if shares_a_dash else None
         for key, value in after.items():
             if key in written:
                 previous = written[key]
                 edits += self._change(previous, before.get(key), value, (*path, key), key)
-            elif key not in before or not is_same(before[key], value):
+            elif is_unmerged or key not in before or not is_same(before[key], value):
                 edits.append(self._insert(node, previous, {key: value}))
         return edits
 
     def _within_sequence(self, node: _Node, before: list[Any], after: list[Any], path: KeyPath) -> list[_Edit]:
-        matcher = SequenceMatcher(None, list(map(json.dumps, before)), list(map(json.dumps, after)), autojunk=False)
+        old_items = list(map(json.dumps, before))
+        matcher = SequenceMatcher(None, old_items, list(map(json.dumps, after)), autojunk=False)
+        movable = {
+            item: child
+            for item, child in zip(old_items, node.children, strict=False)
+            if not (child.anchors or child.aliases) and self._starts_its_line(child)
+        }
         edits = []
         for _, start, end, new_start, new_end in matcher.get_opcodes():
             paired = min(end - start, new_end - new_start)
@@ -133,10 +168,12 @@ class _Patcher:
                 edits += self._change(node.children[old], before[old], after[new], (*path, old), None)
             edits += [self._delete(child, node) for child in node.children[start + paired : end]]
             previous = node.children[end - 1] if end else None
-            edits += [self._insert(node, previous, [item]) for item in after[new_start + paired : new_end]]
+            for item in after[new_start + paired : new_end]:
+                edits.append(self._insert(node, previous, [item], movable.get(json.dumps(item))))
         return edits
 
     def _replace(self, node: _Node, key: str | None, value: Any) -> _Edit:
+        self._stale |= node.anchors
         stays_inline = node.style == "flow" and isinstance(value, dict | list) and "\\n" not in json.dumps(value)
         shown = 0 if stays_inline else value
         text = _block([shown] if key is None else {key: shown}, self._column(node))
@@ -147,8 +184,10 @@ class _Patcher:
         comment = found.group() if (found := re.search(r"\s+#.*", rest)) else ""
         return node.start, end, text.lstrip(" ").replace("\n", f"{comment}\n", 1)
 
-    def _insert(self, parent: _Node, previous: _Node | None, data: dict[str, Any] | list[Any]) -> _Edit:
+    def _insert(self, parent: _Node, previous: _Node | None, data: Any, moved: _Node | None = None) -> _Edit:
         text, last = _block(data, self._column(parent.children[0])), parent.children[-1]
+        if moved:
+            text = self._text[self._line_start(moved.start) : self._line_end(moved.end)]
         gap = "\n" * (len(parent.children) > 1 and self._follows_a_blank_line(last))
         if previous is None:
             at = self._line_start(parent.children[0].start)
@@ -157,11 +196,15 @@ class _Patcher:
         return at, at, gap * (previous is last or self._text.startswith("\n", at)) + text
 
     def _delete(self, node: _Node, parent: _Node) -> _Edit:
+        self._stale |= node.anchors
         start, end = self._line_start(node.start), self._line_end(node.end)
         if self._follows_a_blank_line(node) and self._text[end : end + 1] in ("", "\n"):
             return start - 1, end, ""
         is_first_of_several = node is parent.children[0] and len(parent.children) > 1
         return start, end + (is_first_of_several and self._text.startswith("\n", end)), ""
+
+    def _starts_its_line(self, node: _Node) -> bool:
+        return not self._text[self._line_start(node.start) : node.start].strip()
 
     def _follows_a_blank_line(self, node: _Node) -> bool:
         return self._text.endswith("\n\n", 0, self._line_start(node.start))

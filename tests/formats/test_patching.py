@@ -98,6 +98,39 @@ def test_an_edit_does_not_spread_through_an_anchor():
     assert (read(result).tools["two"].sql, result[:6]) == ("select 1", "# top\n")
 
 
+ANCHORED = """\
+name: A  # 1
+tools:
+  one: &tool  # 2
+    description: First
+    roles: &both [r, s]  # 3
+    sql: select 1  # 4
+  two:
+    <<: *tool
+    description: Second  # 5
+  three: {roles: *both, sql: select 3}  # 6
+roles:
+  r: &user {user: {email: a@example.com}}  # 7
+  s: *user  # 8
+"""
+
+
+@pytest.mark.parametrize(
+    ("change", "lost", "kept"),
+    [
+        (lambda app: app["tools"]["one"].update(sql="select 2"), "", "*both"),
+        (lambda app: app["tools"]["one"].update(roles=["r"]), "", "*user"),
+        (lambda app: app["roles"]["r"].update(instructions="Hi"), "", "<<: *tool"),
+        (lambda app: app["tools"]["two"].update(sql=None, python="return 1"), "", "*both"),
+        (lambda app: app["tools"].pop("one"), "234", "*user"),
+    ],
+)
+def test_only_the_aliases_that_an_edit_would_reach_are_spelled_out(change, lost, kept):
+    result = edited(ANCHORED, change)
+    assert "".join(number for number in "12345678" if f"# {number}" not in result) == lost
+    assert kept in result
+
+
 @settings(max_examples=25)
 @given(st.text(st.sampled_from("a #:-'\"\n\t{é\u2028\x85"), max_size=12), st.permutations(range(4)), st.integers(0, 4))
 def test_any_text_and_any_order_are_patched_in_place(text, order, kept):

@@ -2,7 +2,6 @@
 
 import pytest
 
-from blueprint.spec.problems import InvalidFiles
 from evals.spec.folder import load_folder
 from evals.spec.set_file import SetFile
 from tests.importing.reading import imported, workbook
@@ -68,11 +67,9 @@ def test_cases_go_into_any_layout(text, replace):
     assert ([case.digest for case in after.cases], after.repeat) == ([case.digest for case in expected], 2)
 
 
-def test_replacing_cases_that_the_rest_of_the_file_needs_is_refused():
-    with pytest.raises(InvalidFiles, match="cannot be added to"):
-        SetFile("s.yaml", "cases:\n- {role: client, say: &n Old, intent: Works}\nname: *n\n").with_cases(
-            NEW, replace=True
-        )
+def test_replacing_cases_spells_out_what_the_rest_of_the_file_took_from_them():
+    before = SetFile("s.yaml", "cases:\n- {role: client, say: &n Old, intent: Works}\nname: *n  # ours\n")
+    assert before.with_cases(NEW, replace=True).endswith("\nname: Old  # ours\n")
 
 
 def test_seed_rows_come_from_a_sheet(greenroom, app_folder, tmp_path):
