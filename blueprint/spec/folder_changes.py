@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from blueprint.spec.folder import Files, check_files
+from blueprint.spec.text import encode_like
 
 
 def write_changes(folder: Path, before: Files, after: Files) -> None:
@@ -17,7 +18,7 @@ def write_changes(folder: Path, before: Files, after: Files) -> None:
                 path = (folder / name).resolve()
                 path.parent.mkdir(parents=True, exist_ok=True)
                 staged[path] = path.with_name(f".{secrets.token_hex(8)}.new")
-                staged[path].write_bytes(text.encode())
+                staged[path].write_bytes(encode_like(path.read_bytes() if path.exists() else b"", text))
                 if path.exists():
                     shutil.copymode(path, staged[path])
         for path, new in staged.items():

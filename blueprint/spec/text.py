@@ -46,6 +46,14 @@ def decode_file(data: bytes) -> str:
     raise ValueError("This is not a text file. Save it as UTF-8.")
 
 
+def encode_like(original: bytes, text: str) -> bytes:
+    """In the encoding that the original's byte order mark names, or else in UTF-8."""
+    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8"):
+        if original.startswith(mark := "\ufeff".encode(encoding)):
+            return mark + text.removeprefix("\ufeff").encode(encoding)
+    return text.encode()
+
+
 def _unmarked_encodings(data: bytes) -> list[str]:
     if start := _UNMARKED_UTF16.search(data[:2000]):
         return ["utf-16-be" if start.start() % 2 else "utf-16-le"]

@@ -1,6 +1,7 @@
 import pytest
 
 from blueprint.spec.folder import read_folder, write_folder
+from blueprint.spec.folder_changes import write_changes
 from evals.spec.folder import load_folder
 from tests.support.building import SHOP, act, answer_with
 from tests.support.scripted_model import call
@@ -45,3 +46,12 @@ def test_without_a_whole_valid_change_nothing_is_written(greenroom, model, folde
     done = greenroom("build", folder, "Go.")
     assert (done.returncode, files_in(folder), leftovers()) == (status, before, set())
     assert words in done.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_changed_file_keeps_its_byte_order_mark_and_encoding(tmp_path, encoding):
+    text = "\ufeffname: Café\r\nroles: {a: {}}\r\n"
+    (tmp_path / "app.yaml").write_bytes(text.encode(encoding))
+    before = files_in(tmp_path)
+    write_changes(tmp_path, before, {"app.yaml": before["app.yaml"].replace("Café", "Bär")})
+    assert (tmp_path / "app.yaml").read_bytes() == text.replace("Café", "Bär").encode(encoding)
