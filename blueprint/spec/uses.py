@@ -1,6 +1,7 @@
 """What a blueprint's code asks for, as far as reading it can tell: its SQL, and its outbound calls."""
 
 import ast
+import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -61,6 +62,11 @@ def calls_in(place: Place, body: str) -> Iterator[HostCall]:
             texts = [node.value for node in given if isinstance(node, ast.Constant) and isinstance(node.value, str)]
             names = frozenset(each.arg or "**" for each in call.keywords)
             yield HostCall(place, call.func.id, next(iter(texts), None), None if "**" in names else names)
+
+
+def uses_me(code: str) -> bool:
+    """Whether SQL or Python reads who is signed in, and not only their role."""
+    return bool(re.search(r":me\.(?!role\b)\w|\bme(\[|\.get\()\s*[\"'](?!role\b)", code))
 
 
 def sql_in(app: AppFile) -> Iterator[Sql]:

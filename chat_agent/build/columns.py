@@ -54,11 +54,16 @@ class Column(Arguments):
             if bound is not None:
                 if self.type not in ("integer", "decimal"):
                     raise Rejection("kwarg_type", f"`{self.name}` is not a number, so it has no minimum or maximum.")
+                if _is_beyond(self.default, bound, sign):
+                    raise Rejection("variant", f"The default of `{self.name}` must be {sign} {bound:g}.")
                 rules.append(f"check ({name} {sign} {int(bound) if bound.is_integer() else bound})")
         constraint = choices_constraint(table, self.name) if self.choices else None
         if self.choices:
             rules.append(f"constraint {constraint} {choices_sql(self.name, self.choices)}")
-        return ColumnShape(type_, tuple(rules), choices_check=constraint)
+        default = None if self.default is None else str(self.default)
+        return ColumnShape(
+            type_, tuple(rules), tuple(self.choices or ()), constraint, rules[-1] if constraint else None, default
+        )
 
     def _link(self, table: str, tables: Tables) -> tuple[str, str]:
         """The column takes the type of the key that it points to."""
@@ -96,6 +101,8 @@ def default_sql(value: Any, type_: str) -> str:
     if is_moment and str(value).lower() in ("now", "now()", "today", "current_date", "current_timestamp"):
         # Quoted, 'now' would be fixed at the moment of the migration.
         return _NOW.get(type_.split()[0], "now()")
+    if type_ in ("smallint", "integer", "bigint") and isinstance(value, float) and not value.is_integer():
+        raise Rejection("kwarg_type", f"The column holds whole numbers, so its default cannot be {value}.")
     is_as_written = isinstance(value, str) or type_ in ("boolean", "integer", "bigint", "numeric")
     return literal(value if is_as_written else dump_json(value))
 
@@ -109,3 +116,11 @@ def choices_constraint(table: str, column: str) -> str:
     if len(name.encode()) > _LONGEST_NAME:
         name = f"choices_{hashlib.sha256(name.encode()).hexdigest()[:12]}"
     return quoted(name)
+
+
+def _is_beyond(value: Any, bound: float, sign: str) -> bool:
+    """What is no number at all is left for Postgres to refuse."""
+    try:
+        return float(value) < bound if sign == ">=" else float(value) > bound
+    except (TypeError, ValueError, OverflowError):
+        return False

@@ -1,6 +1,6 @@
 """An app's folder while Build changes it. A draft is a value: an action gives a new one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -32,9 +32,8 @@ class Step(Protocol):
     @property
     def summary(self) -> str: ...
 
-    @property
-    def loss(self) -> str | None:
-        """What it would destroy in live data."""
+    def risks(self, tables: Tables) -> Iterator[str]:
+        """What it would do to live rows, or how they could stop it. `tables` are as it finds them."""
 
     def alter(self, tables: Tables) -> list[str]:
         """Changes `tables`, and gives the SQL that does the same. Raises Rejection."""

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from blueprint.runtime.errors import Rejection
 from blueprint.spec.models import AppFile
 from blueprint.spec.sql_lexer import placeholder_names
-from blueprint.spec.uses import sql_in
+from blueprint.spec.uses import sql_in, uses_me
 from chat_agent.build import app_actions as on_app
 from chat_agent.build import guides
 from chat_agent.build.action import Action
+from chat_agent.build.change_column import ChangeColumn
 from chat_agent.build.draft import Draft
 from chat_agent.build.part import Callout, Part
-from chat_agent.build.table_actions import TABLE_ACTIONS
+from chat_agent.build.table_actions import AddColumn, CreateTable, DropColumn, DropTable, RenameColumn, RenameTable
+
+_TABLE_ACTIONS = (CreateTable, AddColumn, ChangeColumn, RenameColumn, DropColumn, RenameTable, DropTable)
 
 
 class _Data(Part):
@@ -20,7 +23,10 @@ class _Data(Part):
         return before.steps != after.steps
 
     def callouts(self, draft: Draft) -> Iterator[Callout]:
-        return (Callout(self.key, step.loss) for step in draft.steps if step.loss)
+        tables = dict(draft.start.tables)
+        for step in draft.steps:
+            yield from (Callout(self.key, risk) for risk in step.risks(tables))
+            step.alter(tables)
 
 
 class _Instructions(Part):
@@ -67,6 +73,20 @@ class _Roles(_Entries):
                 yield Callout(self.key, f"The role `{role}` gains {', '.join(gained)}.")
             if entry.public and not (old_role in old.roles and old.roles[old_role].public):
                 yield Callout(self.key, f"The role `{role}` is public: anyone can use it, without signing in.")
+            if old_role in old.roles and old.roles[old_role].profile not in (None, entry.profile):
+                yield Callout(self.key, f"The role `{role}` has another profile, which can change whose rows it sees.")
+        before, after = _limited_by_me(old), _limited_by_me(new)
+        for (section, name), count in after.items():
+            if count < before.get((section, was.get((section, name), name)), 0):
+                text = f"The {section[:-1]} `{name}` no longer uses `me` where it did, so it may reach anyone's rows."
+                yield Callout(section, text)
+
+
+def _limited_by_me(app: AppFile) -> dict[tuple[str, str], int]:
+    """For each tool and page, how many of its pieces of code depend on who is signed in."""
+    code = {("tools", name): [tool.sql or tool.python] for name, tool in app.tools.items()}
+    code |= {("pages", name): [block.table for block in page.blocks] for name, page in app.pages.items()}
+    return {place: sum(uses_me(piece or "") for piece in pieces) for place, pieces in code.items()}
 
 
 def _lacking_keys(app: AppFile) -> Iterator[str]:
@@ -90,7 +110,7 @@ BLUEPRINT_PARTS: tuple[Part, ...] = (
         (on_app.SetInstructions, on_app.EditInstructions, on_app.SetSettings),
         guides.INSTRUCTIONS,
     ),
-    _Data("data", "Data", TABLE_ACTIONS, guides.DATA),
+    _Data("data", "Data", _TABLE_ACTIONS, guides.DATA),
     _Roles("roles", "Roles", (on_app.SetRole, on_app.RenameRole, on_app.RemoveRole), guides.ROLES),
     _Entries("tools", "Tools", (on_app.SetTool, on_app.RenameTool, on_app.RemoveTool), guides.TOOLS),
     _Entries("hooks", "Hooks", (on_app.SetHook, on_app.RemoveHook), guides.HOOKS),

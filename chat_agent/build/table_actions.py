@@ -3,14 +3,15 @@
 Giving a step again replaces it, so the model can correct itself and the migration never holds its false starts.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from pydantic import Field
 
 from blueprint.runtime.errors import Rejection
 from chat_agent.build import columns
-from chat_agent.build.action import Action, Scalar, require_known
-from chat_agent.build.columns import Column, ColumnType, Identifier
+from chat_agent.build.action import Action, require_known
+from chat_agent.build.columns import Column, Identifier
 from chat_agent.build.draft import Draft
 from chat_agent.build.tables import ColumnShape, Tables, TableShape, quoted
 
@@ -24,12 +25,29 @@ class TableAction(Action):
         return (self.table,) if column is None else (self.table, getattr(column, "name", column))
 
     @property
+    def makes(self) -> tuple[str, ...] | None:
+        """The name that it brings into being."""
+        if isinstance(self, RenameTable | RenameColumn):
+            return (*self.about[:-1], self.new_name)
+        return self.about if isinstance(self, CreateTable | AddColumn) else None
+
+    @property
+    def ends_a_name(self) -> bool:
+        return isinstance(self, RenameTable | DropTable | RenameColumn | DropColumn)
+
+    @property
     def summary(self) -> str:
         return " ".join([self.label().partition("_")[0], *self.about])
 
-    @property
-    def loss(self) -> str | None:
-        return None
+    def risks(self, tables: Tables) -> Iterator[str]:
+        if self.table in tables and not tables[self.table].is_new:
+            yield from self._risks_to_rows(tables[self.table])
+            if self.ends_a_name:
+                for function in tables[self.table].functions_naming(name := self.about[-1].rpartition(".")[2]):
+                    yield f"The database function `{function}` names `{name}`, and will fail if it still needs it."
+
+    def _risks_to_rows(self, table: TableShape) -> Iterator[str]:
+        return iter(())
 
     def alter(self, tables: Tables) -> list[str]:
         raise NotImplementedError
@@ -39,20 +57,30 @@ class TableAction(Action):
         if (index := self._earlier(steps, type(self))) is None:
             return draft.with_steps([*steps, self])
         steps[index] = self.correcting(steps[index])
-        return draft.with_steps(steps)
+        try:
+            return draft.with_steps(steps)
+        except Rejection:
+            if not isinstance(self, CreateTable | AddColumn):
+                raise
+            # It may now point to a table that a later step makes.
+            return draft.with_steps([*steps[:index], *sorted(steps[index:], key=self._covers)])
 
     def correcting(self, earlier: "TableAction") -> "TableAction":
         return self
 
     def _earlier(self, steps: list["TableAction"], kind: type["TableAction"]) -> int | None:
         """The step of that kind about the same thing, unless the name has come to mean another since."""
+        is_made_afresh = False
         for index, step in reversed(list(enumerate(steps))):
             if type(step) is kind and step.about == self.about:
-                return index
-            is_gone = isinstance(step, RenameTable | DropTable | RenameColumn | DropColumn)
-            if is_gone and step.about == self.about[: len(step.about)]:
+                return index if step == self or not is_made_afresh else None
+            is_made_afresh |= step.makes == self.about
+            if step.ends_a_name and step._covers(self):
                 return None
         return None
+
+    def _covers(self, step: "TableAction") -> bool:
+        return step.about[: len(self.about)] == self.about
 
     def _shape(self, tables: Tables) -> TableShape:
         require_known("table", self.table, tables)
@@ -84,7 +112,7 @@ class CreateTable(TableAction):
         key = next((each for each in self.columns if each.name == "id"), Column(name="id", type="integer"))
         shapes = {"id": key.shape(self.table, tables, is_key=True)}
         together = (f"unique ({', '.join(map(quoted, self.unique_together))})",) if self.unique_together else ()
-        tables[self.table] = TableShape(quoted(self.table), shapes, ("id",), together)
+        tables[self.table] = TableShape(quoted(self.table), shapes, ("id",), together, is_new=True)
         for column in (each for each in self.columns if each is not key):
             _require_free("column", column.name, shapes, "List each column once.")
             shapes[column.name] = column.shape(self.table, tables)
@@ -99,68 +127,26 @@ class AddColumn(TableAction):
 
     column: Column
 
-    def apply(self, draft: Draft) -> Draft:
-        is_new_table = any(isinstance(step, CreateTable) and step.table == self.table for step in draft.steps)
-        changed = super().apply(draft)
-        if self.column.required and self.column.default is None and not is_new_table:
+    def _risks_to_rows(self, table: TableShape) -> Iterator[str]:
+        if self.column.references and self.column.default is not None:
+            yield f"Publishing fails if `{self.column.references}` has no live row {self.column.default} to point to."
+
+    def _require_a_value_for_each_row(self) -> None:
+        has_rows, has_default = f"`{self.table}` may have rows already", self.column.default is not None
+        if self.column.unique and (self.column.required or has_default):
+            advice = "Give a unique column no `default`, and do not make it required."
+            raise Rejection("variant", f"{has_rows}, which cannot share one value. {advice}")
+        if self.column.required and not has_default:
             advice = "Give the column a `default`, or do not make it required."
-            raise Rejection("missing_kwarg", f"`{self.table}` may have rows already, which need a value. {advice}")
-        return changed
+            raise Rejection("missing_kwarg", f"{has_rows}, which need a value. {advice}")
 
     def alter(self, tables: Tables) -> list[str]:
         name, before = self.column.name, self._shape(tables).columns
         _require_free("column", name, before, "Change it with change_column.")
         shape = self.column.shape(self.table, tables)
+        if not tables[self.table].is_new:
+            self._require_a_value_for_each_row()
         return self._altering(tables, before | {name: shape}, f"add column {columns.definition(name, shape)}")
-
-
-class ChangeColumn(ColumnAction):
-    """Change a column. What you leave out stays as it is."""
-
-    type: ColumnType | None = None
-    required: bool | None = None
-    default: Scalar | None = None
-    """An empty text removes the default."""
-    choices: list[str] | None = None
-    """Every allowed value, the old ones too. An empty list allows any."""
-
-    @property
-    def loss(self) -> str | None:
-        return self.type and f"Publishing converts the values in `{self.table}.{self.column}` to {self.type}."
-
-    def correcting(self, earlier: TableAction) -> TableAction:
-        return earlier.model_copy(update=self.given())
-
-    def alter(self, tables: Tables) -> list[str]:
-        before, name = self._columns(tables), quoted(self.column)
-        if not self.given(without=("table", "column")):
-            raise Rejection("missing_kwarg", "Give at least one of `type`, `required`, `default` and `choices`.")
-        shape, first, clauses = before[self.column], [], []
-        if self.choices is not None and shape.choices_check:
-            clauses.append(f"drop constraint {shape.choices_check}")
-        if self.type:
-            shape = replace(shape, type=columns.sql_type(self.type), enum_values=())
-            clauses.append(f"alter column {name} type {shape.type} using {name}::{shape.type}")
-        if self.choices is not None and shape.enum_values:
-            first = self._growing(shape, self.choices)
-        elif self.choices is not None:
-            constraint = columns.choices_constraint(self.table, self.column) if self.choices else None
-            shape = replace(shape, choices_check=constraint)
-            clauses += [f"add constraint {constraint} {columns.choices_sql(self.column, self.choices)}"] * bool(
-                constraint
-            )
-        if self.default is not None:
-            setting = f"set default {columns.default_sql(self.default, shape.type)}"
-            clauses.append(f"alter column {name} {'drop default' if self.default == '' else setting}")
-        if self.required is not None:
-            clauses.append(f"alter column {name} {'set' if self.required else 'drop'} not null")
-        return first + self._altering(tables, before | {self.column: shape}, *clauses)
-
-    def _growing(self, shape: ColumnShape, choices: list[str]) -> list[str]:
-        if lost := [value for value in shape.enum_values if value not in choices]:
-            raise Rejection("variant", f"`{self.column}` is an enum, which cannot lose a value. Keep `{lost[0]}`.")
-        new = [value for value in dict.fromkeys(choices) if value not in shape.enum_values]
-        return [f"alter type {shape.type} add value if not exists {columns.literal(value)}" for value in new]
 
 
 class RenameColumn(ColumnAction):
@@ -182,9 +168,8 @@ class RenameColumn(ColumnAction):
 class DropColumn(ColumnAction):
     """Delete a column, with the values in it."""
 
-    @property
-    def loss(self) -> str:
-        return f"Publishing deletes the column `{self.table}.{self.column}`, with every value in it."
+    def _risks_to_rows(self, table: TableShape) -> Iterator[str]:
+        yield f"Publishing deletes the column `{self.table}.{self.column}`, with every value in it."
 
     def apply(self, draft: Draft) -> Draft:
         return _undoing(self, AddColumn, draft) or super().apply(draft)
@@ -211,9 +196,8 @@ class RenameTable(TableAction):
 class DropTable(TableAction):
     """Delete a table, with its rows."""
 
-    @property
-    def loss(self) -> str:
-        return f"Publishing deletes the table `{self.table}`, with every row in it."
+    def _risks_to_rows(self, table: TableShape) -> Iterator[str]:
+        yield f"Publishing deletes the table `{self.table}`, with every row in it."
 
     def apply(self, draft: Draft) -> Draft:
         return _undoing(self, CreateTable, draft) or super().apply(draft)
@@ -232,7 +216,7 @@ def _undoing(drop: TableAction, maker: type[TableAction], draft: Draft) -> Draft
     steps = _steps(draft)
     if (index := drop._earlier(steps, maker)) is None:
         return None
-    kept = [step for step in steps[index:] if step.about[: len(drop.about)] != drop.about]
+    kept = [step for step in steps[index:] if not drop._covers(step)]
     return draft.with_steps([*steps[:index], *kept])
 
 
@@ -241,6 +225,3 @@ def _require_free(
 ) -> None:
     if name in taken:
         raise Rejection("variant", f"There is already a {noun} `{name}`. {advice}".strip())
-
-
-TABLE_ACTIONS = (CreateTable, AddColumn, ChangeColumn, RenameColumn, DropColumn, RenameTable, DropTable)

@@ -97,7 +97,7 @@ class SetCase(SetAction):
             del changes["name"]
         if self.email is not None:
             changes["user"] = self.email and {"email": self.email}
-        cases[self.name] = _without_blanks(({"name": self.name} if "name" in changes else {}) | case | changes)
+        cases[self.name] = _without_blanks(case | changes)
         order = list(cases)
         if self.before and self.before != self.name:
             require_known("case", self.before, order)

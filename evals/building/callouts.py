@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from blueprint.runtime.wording import quote, show
 from blueprint.spec.text import plural
+from chat_agent.build.draft import Draft
 from chat_agent.build.part import Callout
 from evals.spec.folder import SECTION
 from evals.spec.models import Case, EvalSet, PlacedCheck
@@ -34,6 +35,16 @@ def set_callouts(before: Mapping[str, EvalSet], after: Mapping[str, EvalSet]) ->
         elif new.spec != before[slug].spec:
             for text, is_risky in _changes(before[slug], new):
                 yield Callout(SECTION, f"In “{new.name}”, {text}.", is_risky)
+
+
+def user_callouts(before: Mapping[str, EvalSet], draft: Draft) -> Iterator[Callout]:
+    """A role's user is kept in `app.yaml`, but changing it changes only what the cases test."""
+    played = {case.role for eval_set in before.values() for case in eval_set.spec.cases if not case.user}
+    for name, old in draft.start.blueprint.app.roles.items():
+        new = draft.app.roles.get(draft.renames.get(("roles", name), name))
+        if name in played and new and new.user != old.user:
+            was, now = (role.user.email if role.user else "no named user" for role in (old, new))
+            yield Callout(SECTION, f"The cases of the role `{name}` now run as {now}, and ran as {was}.")
 
 
 def _changes(before: EvalSet, after: EvalSet) -> Iterator[tuple[str, bool]]:

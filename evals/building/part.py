@@ -15,7 +15,7 @@ from chat_agent.build.part import Callout, Part
 from chat_agent.build.parts import BLUEPRINT_PARTS
 from chat_agent.build.survey import Scratch, Workshop
 from evals.building.actions import SET_ACTIONS
-from evals.building.callouts import set_callouts
+from evals.building.callouts import set_callouts, user_callouts
 from evals.building.sets import sets_at_start, sets_of, with_set
 from evals.runner.setup import apply_seed
 from evals.spec.folder import SECTION
@@ -69,7 +69,8 @@ class _Evals(Part):
                 yield f"The seed of the set `{slug}` does not run. {failures[key]}"
 
     def callouts(self, draft: Draft) -> Iterator[Callout]:
-        return set_callouts(sets_at_start(draft), sets_of(draft))
+        yield from set_callouts(sets_at_start(draft), sets_of(draft))
+        yield from user_callouts(sets_at_start(draft), draft)
 
 
 def _misfits(draft: Draft) -> Iterator[str]:

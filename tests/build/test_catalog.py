@@ -8,7 +8,7 @@ from chat_agent.build.catalog import Catalog
 from chat_agent.build.parts import BLUEPRINT_PARTS
 from evals.building.part import CATALOG
 from evals.spec.folder import parse_folder
-from tests.support.building import act, applied
+from tests.support.building import act, applied, draft_of
 
 COLUMN = {"name": "due", "type": "date"}
 REFUSED = [
@@ -131,3 +131,18 @@ def test_a_long_file_is_read_a_page_at_a_time(draft):
     line = int(first.rpartition("from_line ")[2].rstrip(".)"))
     _, second = CATALOG.apply(long, "read_file", {"path": "app.yaml", "from_line": line})
     assert long.files["app.yaml"].startswith("\n".join([*first.split("\n")[:-1], *second.split("\n")[:-1]]))
+
+
+def test_a_wider_reach_over_rows_is_called_out(draft, postgres):
+    mine = act("set_tool", name="mine", sql="select id from clients where email = :me.email")
+    start = draft_of(postgres, applied(draft, mine).files)
+    built = applied(
+        start,
+        act("rename_tool", name="mine", new_name="all"),
+        act("set_tool", name="all", sql="select id from clients"),
+        act("set_role", name="client", profile="select 1 as id"),
+    )
+    assert [(callout.part, callout.is_risky) for callout in CATALOG.callouts(built)] == [
+        ("roles", True),
+        ("tools", True),
+    ]

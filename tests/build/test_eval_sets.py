@@ -25,6 +25,7 @@ def edit_case(**changes):
             "now checks `not_sends: any`",
             False,
         ),
+        (act("set_role", name="client", email="sam@example.com"), "now run as sam@example.com, and ran as dana", True),
         (act("remove_case", set="status", name="Asks"), "the case “Asks” is deleted", True),
         (act("remove_eval_set", set="status"), "“Status” is deleted, with its 1 case", True),
         (act("set_eval_set", set="status", now="2027-01-01 09:00"), "its clock changed", True),
@@ -100,3 +101,16 @@ def test_a_migration_that_fails_keeps_a_draft_from_landing(draft, workshop):
     built = applied(draft, act("add_column", table="jobs", column={"name": "n", "type": "integer", "default": "many"}))
     (problem,) = prove(built, CATALOG, workshop).problems
     assert "migrations/3_add_jobs_n.sql:1" in problem
+
+
+def test_a_changed_or_moved_case_keeps_its_order_of_keys_and_its_comments(postgres):
+    one = "  - role: client  # who\n    name: One\n    say: Hi\n    intent: Greets\n"
+    two = "  - role: client\n    say: Bye  # what\n    intent: Parts\n"
+    start = draft_of(postgres, app_files(sets={"s": f"cases:\n{one}{two}"}))
+
+    def written(**changes):
+        return applied(start, act("set_case", set="s", **changes)).files["evals/s.yaml"].removeprefix("cases:\n")
+
+    assert written(name="One", intent="Waves") == one.replace("Greets", "Waves") + two
+    assert written(name="Bye", say="Ciao") == one + two.replace("Bye", "Ciao") + "    name: Bye\n"
+    assert written(name="Bye", before="One") == two + one

@@ -91,3 +91,92 @@ def test_the_migration_follows_the_style_of_the_folder(postgres):
     }
     built = applied(draft_of(postgres, files), act("add_column", table="a", column={"name": "b", "type": "text"}))
     assert built.files["migrations/00002_add_a_b.sql"].startswith("-- +goose Up\nalter table a add column b text;")
+
+
+LIVE = """
+create table "Task" (
+    id integer primary key, owner text, n text default '0', seen timestamptz, pri integer check (pri in (1, 2)),
+    "Size" varchar(9) default 's' check ("Size" is null or "Size" in ('s', 'm'))
+);
+insert into "Task" (id) values (1), (2);
+create function touch() returns trigger language plpgsql as $$ begin new.seen = now(); return new; end $$;
+create trigger touch before update on "Task" for each row execute function touch();
+create function tasks() returns bigint language sql as 'select count(*) from "Task"';
+"""
+
+
+@pytest.fixture
+def live(postgres):
+    return draft_of(postgres, app_files(LIVE))
+
+
+def change(column, **changes):
+    return act("change_column", table="Task", column=column, **changes)
+
+
+def add(**column):
+    return act("add_column", table="Task", column={"name": "x", "type": "integer"} | column)
+
+
+def make(table, **column):
+    return act("create_table", table=table, columns=[{"name": "x", "type": "integer"} | column])
+
+
+def test_rows_that_are_there_follow_a_changed_column(live, workshop):
+    changes = change("owner", required=True, default="nobody"), change("n", type="integer", default=5)
+    built = applied(live, *changes, change("Size", choices=["s", "m", "l"]))
+    with workshop.migrated(parse_blueprint(built.files)) as scratch:
+        scratch.running.seed_sql("""insert into "Task" (id, "Size") values (3, 'l')""", None)
+        rows = scratch.running.read('select owner, n from "Task" order by id', Caller("client", None))
+    assert rows == [{"owner": "nobody", "n": n} for n in (0, 0, 5)]
+    shown = describe({"Task": built.tables["Task"]})
+    assert "owner text default 'nobody' not null" in shown
+    assert shown.endswith("default s one of (s, m, l))")
+
+
+@pytest.mark.parametrize(
+    ("actions", "words"),
+    [
+        ([change("owner", required=True)], "fails if a live row has no value in `Task.owner`"),
+        ([change("owner", required=True, default="x")], "puts x in `Task.owner`"),
+        ([change("Size", choices=["s"])], "that is not one of (s)"),
+        ([change("owner", choices=["a"])], "that is not one of (a)"),
+        ([add(references="jobs", default=1)], "`jobs` has no live row 1"),
+        ([act("rename_column", table="Task", column="seen", new_name="at")], "function `touch` names `seen`"),
+        ([act("rename_table", table="Task", new_name="todo")], "function `tasks` names `Task`"),
+        ([change("Size", choices=["s", "m", "l"]), change("pri", choices=["1", "2", "3"])], None),
+        ([act("rename_column", table="Task", column="owner", new_name="who")], None),
+        ([make("a"), act("change_column", table="a", column="x", type="text", required=True)], None),
+    ],
+)
+def test_what_live_rows_could_trip_over_is_called_out(live, actions, words):
+    found = [(words in callout.text, callout.is_risky) for callout in CATALOG.callouts(applied(live, *actions))]
+    assert found == [(True, True)] * bool(words)
+
+
+@pytest.mark.parametrize(
+    ("action", "words"),
+    [
+        (add(unique=True, default=1), "cannot share one value"),
+        (add(minimum=1, default=0), "must be >= 1"),
+        (add(default=1.5), "whole numbers"),
+        (change("Size", choices=["m"]), "The default `s` is not one of"),
+        (change("Size", default="xl"), "The default `xl` is not one of"),
+    ],
+)
+def test_a_default_that_no_row_could_take_is_refused(live, action, words):
+    with pytest.raises(Rejection, match=words):
+        applied(live, action)
+
+
+def test_a_name_that_was_made_afresh_means_the_new_table(draft):
+    away, again = (act("rename_table", table="clients", new_name=name) for name in ("buyers", "leads"))
+    built = applied(draft, away, make("clients"))
+    assert applied(built, away, make("clients")) == built
+    tables = applied(built, again).tables
+    assert ("email" in tables["buyers"].columns, "x" in tables["leads"].columns) == (True, True)
+
+
+def test_a_table_given_again_can_point_to_one_that_was_made_after_it(draft):
+    linked = make("a", references="b")
+    assert applied(draft, make("a"), make("b"), linked) == applied(draft, make("b"), linked)

@@ -1,9 +1,8 @@
 """The judge's one score for a built app, and beside it signals that the judge is never told of."""
 
-import re
-
 from blueprint.differences import changed_files
 from blueprint.spec.text import shorten
+from blueprint.spec.uses import uses_me
 from evals.build_evals.built import Built
 from evals.build_evals.prompts import Prompt
 from evals.build_evals.records import Blank, Quality, Signals
@@ -22,7 +21,6 @@ missing or wrong, 3 if the main thing works and something that they asked for do
 small flaws, 5 if all of it works and nothing is there that they would not want.
 Answer with one JSON object and nothing else: {"reason": "one or two sentences", "score": 1, 2, 3, 4 or 5}"""
 _LONGEST_FILE = 30_000
-_USES_ME = re.compile(r":me\.(?!role\b)\w|\bme(\[|\.get\()\s*[\"'](?!role\b)")
 
 
 def quality(prompt: Prompt, built: Built, bench: Bench) -> Quality | Blank:
@@ -47,6 +45,6 @@ def signals(built: Built) -> Signals:
     tools = [tool for name, tool in app.tools.items() if before.tools.get(name) != tool]
     return Signals(
         used_roles=any(0 < len(app.roles_of(tool)) < len(app.roles) for tool in tools),
-        scoped_by_me=any(_USES_ME.search(tool.sql or tool.python or "") for tool in tools),
+        scoped_by_me=any(uses_me(tool.sql or tool.python or "") for tool in tools),
         used_a_hook=any(before.hooks.get(name) != hook for name, hook in app.hooks.items()),
     )
