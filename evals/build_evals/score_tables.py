@@ -112,8 +112,8 @@ def _spread(samples: list[Sample], measure: Measure, rung: str) -> Cell:
 
 
 def _extremes(pool: Pool) -> Table:
-    reached = [pair for pair in zip(pool.samples, pool.runs, strict=True) if measures.valid(pair[0]) is not None]
-    ranked = sorted(reached, key=lambda pair: _standing(pair[0]), reverse=True)
+    decided = [pair for pair in zip(pool.samples, pool.runs, strict=True) if measures.working(pair[0]) is not None]
+    ranked = sorted(decided, key=lambda pair: _standing(pair[0]), reverse=True)
     half = min(_EXTREMES, len(ranked) // 2)
     rows = []
     for label, chosen in (("best", ranked[:half]), ("worst", ranked[::-1][:half])):
@@ -122,15 +122,15 @@ def _extremes(pool: Pool) -> Table:
             rows.append(
                 Row(label=label, cells=[name, Cell(text=outcome_in_words(sample)), Cell(text=_telling(sample))])
             )
-    about = "By quality, then behaviour, then validity, then the share of needed actions."
+    about = "Of the samples with a verdict: by behaviour, then quality, validity and the share of needed actions."
     return Table(title=f"Best and worst: {pool.label}", about=about, columns=["sample", "outcome", "why"], rows=rows)
 
 
 def _standing(sample: Sample) -> tuple[float, ...]:
     conduct, chosen = sample.scores.behaviour, sample.scores.chosen
-    rank = ("broke", None, "disagreed", "working").index(conduct.status if isinstance(conduct, Behaviour) else None)
+    rank = ("broke", "disagreed", "working").index(conduct.status) if isinstance(conduct, Behaviour) else 0
     share = chosen.held / chosen.of if isinstance(chosen, Share) else 0
-    return measures.quality(sample) or 0, rank, measures.valid(sample) or 0, share
+    return rank, measures.quality(sample) or 0, measures.valid(sample) or 0, share
 
 
 def outcome_in_words(sample: Sample) -> str:

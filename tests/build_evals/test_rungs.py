@@ -6,10 +6,14 @@ from types import SimpleNamespace
 import pytest
 
 from blueprint.spec.problems import InvalidFiles
+from chat_agent.transcript import ToolCall
+from evals.build_evals.pools import pools_by_digest
 from evals.build_evals.prompts import load_prompts
 from evals.build_evals.provenance import commit_and_cleanness
 from evals.build_evals.records import Blank, Share, Signals
 from evals.build_evals.report import report_on
+from evals.build_evals.rungs.selection import binding
+from evals.build_evals.score_tables import _extremes
 from evals.build_evals.storage import RunFolder
 from evals.spec.folder import load_folder
 from tests.build_evals import scenes
@@ -220,3 +224,20 @@ def test_a_mistake_in_a_prompt_is_refused_with_its_file_and_line(tmp_path):
     path.write_text(path.read_text().replace("action: create_table", "action: create_tabel"))
     with pytest.raises(InvalidFiles, match=r"good.yaml:5: .*Did you mean `create_table`"):
         load_prompts(tmp_path)
+
+
+def test_a_null_in_a_later_call_does_not_unbind_an_earlier_argument(lab):
+    prompt = load_prompts(lab.catalog).by_slug["good"]
+    made = [scenes.tool(), scenes.tool(roles=None, description="Saves.")]
+    calls = [ToolCall(turn=1, tool=name, args=args) for name, args in made]
+    assert binding(prompt, SimpleNamespace(transcript=SimpleNamespace(tool_calls=calls))).wrong == []
+
+
+def test_an_outage_is_not_among_the_worst(first):
+    (pool,) = pools_by_digest([first.run])[first.run.run.setup.fixture_digest]
+    pool.samples = [sample for sample in pool.samples if sample.prompt in ("private", "misbound", "unplayed")]
+    pool.runs = [first.run] * 3
+    assert [(row.label, row.cells[0].text) for row in _extremes(pool).rows] == [
+        ("best", "private 1"),
+        ("worst", "misbound 1"),
+    ]

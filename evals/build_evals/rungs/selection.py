@@ -88,7 +88,8 @@ def _standing(calls: list[ToolCall]) -> list[ToolCall]:
         if earlier is None or earlier.rejected:
             merged[key] = call
         elif not call.rejected:
-            merged[key] = call.model_copy(update={"args": earlier.args | call.args})
+            given = {name: value for name, value in call.args.items() if value is not None}
+            merged[key] = call.model_copy(update={"args": earlier.args | given})
     return list(merged.values())
 
 
