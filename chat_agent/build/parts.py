@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from blueprint.editors import mentions
 from blueprint.runtime.errors import Rejection
 from blueprint.spec.models import AppFile
 from blueprint.spec.sql_lexer import placeholder_names
@@ -75,6 +76,10 @@ class _Roles(_Entries):
                 yield Callout(self.key, f"The role `{role}` is public: anyone can use it, without signing in.")
             if old_role in old.roles and old.roles[old_role].profile not in (None, entry.profile):
                 yield Callout(self.key, f"The role `{role}` has another profile, which can change whose rows it sees.")
+        for (section, name), new_name in draft.renames.items():
+            if name != new_name and (places := mentions.possible_uses(draft.data, {}, str(section), str(name))):
+                text = f"`{name}` is now `{new_name}`, but the old name still stands in {', '.join(places)}."
+                yield Callout(str(section), text)
         before, after = _limited_by_me(old), _limited_by_me(new)
         for (section, name), count in after.items():
             if count < before.get((section, was.get((section, name), name)), 0):

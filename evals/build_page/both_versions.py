@@ -1,6 +1,7 @@
 """Runs an app's sets on its current folder and on a draft. The results are nobody's status, and hold back nothing."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import BaseModel
@@ -12,7 +13,7 @@ from evals.progress import Progress
 from evals.results import RunResult, Trial
 from evals.runner.plan import Bench, Plan
 from evals.runner.run import run_set
-from evals.spec.models import EvalSet
+from evals.spec.models import EvalSet, SetSpec
 from evals.spec.references import set_mistakes
 from evals.spec.unchecked import sets_in
 
@@ -50,12 +51,15 @@ def run_on_both(folders: Folders, bench: Bench, progress: Progress) -> BothVersi
     plans: list[tuple[SetRuns, Side, Plan]] = []
     for slug, eval_set in (old | new).items():
         was, now = old.get(slug), new.get(slug)
-        is_changed = was is not None and (now is None or (was.digest, was.spec.repeat) != (now.digest, now.spec.repeat))
+        kept = was and _with_its_users(was, current, draft)
+        is_changed = kept is not None and (
+            now is None or (kept.digest, kept.spec.repeat) != (now.digest, now.spec.repeat)
+        )
         sets.append(found := SetRuns(name=eval_set.name, is_changed=is_changed))
         pairs: dict[Side, tuple[Blueprint, EvalSet | None]] = {
-            "current": (current, was),
+            "current": (current, kept),
             "draft": (draft, now),
-            "as_it_was": (draft, was if is_changed else None),
+            "as_it_was": (draft, kept if is_changed else None),
         }
         for side, (blueprint, played) in pairs.items():
             if played and (misfit := next(_misfits(played, blueprint), None)):
@@ -81,6 +85,19 @@ def _play(plans: list[tuple[SetRuns, Side, Plan]], progress: Progress) -> None:
         found.runs[side] = run_set(plan, count)
         if plan.bench.cancelled.is_set():
             raise Cancelled
+
+
+def _with_its_users(eval_set: EvalSet, current: Blueprint, draft: Blueprint) -> EvalSet:
+    """A role's usual user is kept in the blueprint, but is a part of what its cases test."""
+    new = draft.app.roles
+    replaced = {
+        name: role.user for name, role in current.app.roles.items() if name in new and new[name].user != role.user
+    }
+    data = eval_set.spec.as_data()
+    for case in data["cases"] if replaced else ():
+        if "user" not in case and (user := replaced.get(case["role"])):
+            case["user"] = user.as_data()
+    return replace(eval_set, spec=SetSpec.parse(data)) if replaced else eval_set
 
 
 def _with_cases(sets: dict[str, EvalSet]) -> dict[str, EvalSet]:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from blueprint.runtime.errors import Rejection, SetupError
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import AppFile
+from blueprint.spec.yaml_patcher import Renames
 from chat_agent.build.action import Action
 from chat_agent.build.app_actions import RenameEntry
 from chat_agent.build.catalog import Catalog
@@ -19,7 +21,7 @@ from evals.building.callouts import set_callouts, user_callouts
 from evals.building.sets import sets_at_start, sets_of, with_set
 from evals.runner.setup import apply_seed
 from evals.spec.folder import SECTION
-from evals.spec.models import EvalSet
+from evals.spec.models import EvalSet, SetSpec
 from evals.spec.references import case_mistakes
 
 GUIDE = """\
@@ -44,8 +46,9 @@ class _Evals(Part):
 
     def follow(self, action: Action, before: Draft, after: Draft) -> Draft:
         if isinstance(action, RenameEntry):
+            renamed: Renames = {(action.section, action.name): action.new_name}
             for eval_set in sets_of(after).values():
-                after = with_set(after, eval_set.file, _renamed(eval_set.spec.as_data(), action))
+                after = with_set(after, eval_set.file, _renamed(eval_set.spec.as_data(), renamed))
         elif after != before:
             known = set(_misfits(before))
             if misfits := [misfit for misfit in _misfits(after) if misfit not in known]:
@@ -69,8 +72,17 @@ class _Evals(Part):
                 yield f"The seed of the set `{slug}` does not run. {failures[key]}"
 
     def callouts(self, draft: Draft) -> Iterator[Callout]:
-        yield from set_callouts(sets_at_start(draft), sets_of(draft))
+        yield from set_callouts(_following_renames(draft), sets_of(draft))
         yield from user_callouts(sets_at_start(draft), draft)
+
+
+def _following_renames(draft: Draft) -> dict[str, EvalSet]:
+    """The sets at the start, under the draft's names: a case that only follows a rename is as hard as it was."""
+    sets = sets_at_start(draft)
+    for slug, eval_set in sets.items() if draft.renames else ():
+        data = _renamed(eval_set.spec.as_data(), draft.renames)
+        sets[slug] = replace(eval_set, spec=SetSpec.parse(data))
+    return sets
 
 
 def _misfits(draft: Draft) -> Iterator[str]:
@@ -83,21 +95,20 @@ def _misfits_of(eval_set: EvalSet, app: AppFile) -> Iterator[str]:
             yield f"In the case “{case.title}” of the set `{eval_set.slug}`: {mistake.message}"
 
 
-def _renamed(data: dict[str, Any], action: RenameEntry) -> dict[str, Any]:
-    slots: list[tuple[dict[str, Any], str]] = []
+def _renamed(data: dict[str, Any], renames: Renames) -> dict[str, Any]:
+    slots: list[tuple[str, dict[str, Any], str]] = []
     for case in data["cases"]:
         checks = [check for holder in (case, *case.get("turns", ())) for check in holder.get("expect", ())]
-        if action.section == "roles":
-            sends = [check[kind] for check in checks for kind in ("sends", "not_sends") if kind in check]
-            invites = [pattern for pattern in sends if pattern.get("kind") in (None, "invite")]
-            slots += [(case, "role"), *((pattern, "name") for pattern in invites)]
-            slots += [(pattern.get("args", {}), "role") for pattern in invites]
-        else:
-            slots += [(check[kind], "tool") for check in checks for kind in ("calls", "not_calls") if kind in check]
-            slots += [(call, "tool") for check in checks for call in check.get("ends_like", {}).get("calls", ())]
-    for holder, key in slots:
-        if holder.get(key) == action.name:
-            holder[key] = action.new_name
+        sends = [check[kind] for check in checks for kind in ("sends", "not_sends") if kind in check]
+        invites = [pattern for pattern in sends if pattern.get("kind") in (None, "invite")]
+        calls = [check[kind] for check in checks for kind in ("calls", "not_calls") if kind in check]
+        calls += [call for check in checks for call in check.get("ends_like", {}).get("calls", ())]
+        slots += [("roles", case, "role"), *(("roles", pattern, "name") for pattern in invites)]
+        slots += [("roles", pattern.get("args", {}), "role") for pattern in invites]
+        slots += [("tools", call, "tool") for call in calls]
+    for section, holder, key in slots:
+        if isinstance(name := holder.get(key), str):
+            holder[key] = renames.get((section, name), name)
     return data
 
 

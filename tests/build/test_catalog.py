@@ -118,6 +118,13 @@ def test_a_rename_is_followed_into_cases_and_keeps_comments(draft):
     before = draft.files["evals/status.yaml"]
     assert renamed.files["evals/status.yaml"] == before.replace("get_job", "find").replace("client", "buyer")
     assert list(parse_folder(renamed.files).blueprint.app.tools) == ["find", "add_job", "ship_job"]
+    assert list(CATALOG.callouts(renamed)) == []
+
+
+def test_an_old_name_that_a_rename_cannot_follow_is_called_out(draft):
+    compares = act("set_tool", name="t", sql="select 1 where :me.role <> 'client'")
+    (callout,) = CATALOG.callouts(applied(draft, compares, act("rename_role", name="client", new_name="buyer")))
+    assert callout.text == "`client` is now `buyer`, but the old name still stands in the tool `t`."
 
 
 def test_a_new_role_is_called_out_for_the_tools_that_it_gets_unasked(draft):

@@ -1,6 +1,8 @@
 import pytest
 
 from chat_agent.build.proof import prove
+from evals.build_page.both_versions import Folders, run_on_both
+from evals.build_page.rows import rows_of
 from evals.building.part import CATALOG
 from evals.spec.folder import parse_folder
 from tests.support.apps import app_files, case
@@ -114,3 +116,11 @@ def test_a_changed_or_moved_case_keeps_its_order_of_keys_and_its_comments(postgr
     assert written(name="One", intent="Waves") == one.replace("Greets", "Waves") + two
     assert written(name="Bye", say="Ciao") == one + two.replace("Bye", "Ciao") + "    name: Bye\n"
     assert written(name="Bye", before="One") == two + one
+
+
+def test_a_case_that_passes_only_as_another_user_is_still_failing(postgres, bench, model):
+    model.on("Who am I?", lambda request: request.json["messages"][0]["content"])
+    start = draft_of(postgres, app_files(sets={"me": {"cases": [case("Who am I?", {"contains": "sam@example.com"})]}}))
+    changed = applied(start, act("set_role", name="client", email="sam@example.com"))
+    (found,) = run_on_both(Folders(current=start.files, draft=changed.files), bench, lambda *_: None).sets
+    assert (found.runs["draft"].status, [row.kind for row in rows_of(found)]) == ("passed", ["still failing"])

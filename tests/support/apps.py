@@ -96,6 +96,13 @@ def run_tool(start_app):
 
 
 @pytest.fixture
+def bench(postgres, model, monkeypatch):
+    monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.001)
+    with open_models(ModelSettings.from_environment(model.environment)) as models:
+        yield Bench(postgres, models, Secrets({}, ""), WebSettings(frozenset({"127.0.0.1"})))
+
+
+@pytest.fixture
 def run_cases(postgres, model, monkeypatch):
     """Run one set against the scripted model. Keywords are the set's own keys."""
     monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.01)
