@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterable
 from contextlib import ExitStack
+from uuid import UUID
 
 from celery import Celery, signals
 from django.db import connections
@@ -26,11 +27,11 @@ stopping = threading.Event()
 _held = ExitStack()
 
 
-def offer_tasks(task: str, keys: Iterable[int | str], queue: str) -> None:
+def offer_tasks(task: str, keys: Iterable[int | str | UUID], queue: str) -> None:
     """A message only hints that a row has work. A second one finds none, and a sweeper makes up for a lost one."""
     try:
         for key in keys:
-            app.send_task(task, args=[key], queue=queue)
+            app.send_task(task, args=[str(key) if isinstance(key, UUID) else key], queue=queue)
     except Exception as error:
         logger.warning("The broker is out of reach; waiting work will be offered again: %s", error)
 

@@ -1,17 +1,15 @@
 """Queueing and stopping the turns of a Build chat."""
 
-from collections.abc import Iterable, Sequence
-from datetime import timedelta
+from collections.abc import Sequence
 from functools import partial
-from uuid import UUID
 
 from django.db import transaction
-from django.db.models.functions import Now
 from django.utils import timezone
 
 from blueprint.app_secrets import eval_secrets
 from blueprint.site.celery import LIVE_QUEUE, offer_tasks
 from blueprint.spec.text import clean_text, unix_newlines
+from blueprint.waiting import abandoned, offer_unclaimed
 from chat_agent.build.agent import LONGEST_REQUEST
 from chat_agent.build_chats.drafts import require_idle
 from chat_agent.build_chats.landing import locked
@@ -21,8 +19,6 @@ from chat_agent.transcript import Message
 
 BUILD_TASK = "chat_agent.play_build_turn"
 STOPPED = "It was stopped."
-_SILENCE_MEANS_DEAD = timedelta(seconds=45)
-_OFFER_AGAIN_AFTER = timedelta(seconds=15)
 
 
 @transaction.atomic
@@ -43,7 +39,7 @@ def queue_request(chat: BuildChat, text: str, scope: Sequence[str] = ()) -> Buil
     chat.status, chat.error, chat.stop_requested = "queued", "", False
     chat.revision, chat.touched_at = chat.revision + 1, timezone.now()
     chat.save()
-    transaction.on_commit(partial(_offer, [chat.pk]))
+    transaction.on_commit(partial(offer_tasks, BUILD_TASK, [chat.pk], LIVE_QUEUE))
     return chat
 
 
@@ -54,16 +50,9 @@ def stop_turn(chat: BuildChat) -> None:
 
 
 def end_abandoned_turns() -> None:
-    silent = BuildChat.objects.filter(status="running", touched_at__lt=Now() - _SILENCE_MEANS_DEAD)
+    silent = abandoned(BuildChat.objects.filter(status="running"))
     silent.update(status="idle", error="The worker stopped in the middle of this turn.")
 
 
 def offer_turns_again() -> None:
-    waiting = BuildChat.objects.filter(status="queued", touched_at__lt=Now() - _OFFER_AGAIN_AFTER)
-    ids = list(waiting.order_by("touched_at").values_list("pk", flat=True)[:100])
-    waiting.filter(pk__in=ids).update(touched_at=Now())
-    _offer(ids)
-
-
-def _offer(ids: Iterable[UUID]) -> None:
-    offer_tasks(BUILD_TASK, map(str, ids), LIVE_QUEUE)
+    offer_unclaimed(BuildChat.objects.filter(status="queued"), BUILD_TASK, LIVE_QUEUE)

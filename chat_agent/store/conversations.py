@@ -1,12 +1,9 @@
 """Starting real conversations, and queueing their turns."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import partial
-from uuid import UUID
 
 from django.db import transaction
-from django.db.models.functions import Now
 from django.utils import timezone
 
 from blueprint.accounts.models import User
@@ -16,14 +13,13 @@ from blueprint.publishing import unpublished_migrations
 from blueprint.runtime.app import Caller
 from blueprint.site.celery import LIVE_QUEUE, offer_tasks
 from blueprint.spec.text import clean_text, shorten, unix_newlines
+from blueprint.waiting import abandoned, offer_unclaimed
 from chat_agent.models import Channel, StoredConversation
 from chat_agent.transcript import Message
 
 TURN_TASK = "chat_agent.play_turn"
 LONGEST_MESSAGE = 20_000
 MOST_TURNS = 200
-_SILENCE_MEANS_DEAD = timedelta(seconds=45)
-_OFFER_AGAIN_AFTER = timedelta(seconds=15)
 
 
 class BadMessage(Exception):
@@ -87,19 +83,12 @@ def mark_unhelpful(conversation: StoredConversation, turn: str, *, is_marked: bo
 
 def end_abandoned_turns() -> None:
     """A turn is never played again: its tools may already have written and sent."""
-    silent = StoredConversation.objects.filter(status="running", touched_at__lt=Now() - _SILENCE_MEANS_DEAD)
+    silent = abandoned(StoredConversation.objects.filter(status="running"))
     silent.update(status="error", error="The worker stopped in the middle of this turn.")
 
 
 def offer_turns_again() -> None:
-    waiting = StoredConversation.objects.filter(status="queued", touched_at__lt=Now() - _OFFER_AGAIN_AFTER)
-    ids = list(waiting.order_by("touched_at").values_list("pk", flat=True)[:100])
-    waiting.filter(pk__in=ids).update(touched_at=Now())
-    offer(ids)
-
-
-def offer(conversation_ids: list[UUID]) -> None:
-    offer_tasks(TURN_TASK, map(str, conversation_ids), LIVE_QUEUE)
+    offer_unclaimed(StoredConversation.objects.filter(status="queued"), TURN_TASK, LIVE_QUEUE)
 
 
 def _queue_turn(conversation: StoredConversation, text: str) -> StoredConversation:
@@ -119,5 +108,5 @@ def _queue_turn(conversation: StoredConversation, text: str) -> StoredConversati
     conversation.transcript_json, conversation.search_text = transcript.model_dump_json(), transcript.search_text
     conversation.status, conversation.error, conversation.touched_at = "queued", "", timezone.now()
     conversation.save()
-    transaction.on_commit(partial(offer, [conversation.pk]))
+    transaction.on_commit(partial(offer_tasks, TURN_TASK, [conversation.pk], LIVE_QUEUE))
     return conversation

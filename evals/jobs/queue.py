@@ -1,10 +1,7 @@
 """A job's life: queued, claimed by a conditional update, kept alive, and ended."""
 
-from collections.abc import Iterable
-from datetime import timedelta
 from functools import partial
 from typing import Any
-from uuid import UUID
 
 from django.db import transaction
 from django.db.models.functions import Now
@@ -12,12 +9,11 @@ from django.db.models.functions import Now
 from blueprint.accounts.models import User
 from blueprint.models import App
 from blueprint.site.celery import EVALS_QUEUE, offer_tasks
+from blueprint.waiting import abandoned, offer_unclaimed
 from evals.jobs.kinds import Input, JobKind
 from evals.models import ACTIVE, Job
 
 JOB_TASK = "evals.run_job"
-_SILENCE_MEANS_DEAD = timedelta(seconds=45)
-_OFFER_AGAIN_AFTER = timedelta(seconds=30)
 
 
 @transaction.atomic
@@ -28,7 +24,7 @@ def queue_job(app: App, kind: JobKind[Input, Any], given: Input, user: User | No
     if active := app.jobs.filter(status__in=ACTIVE, cancel_requested=False, **same).first():
         return active
     job = app.jobs.create(started_by=user, touched_at=Now(), **same)
-    transaction.on_commit(partial(_offer, [job.pk]))
+    transaction.on_commit(partial(offer_tasks, JOB_TASK, [job.pk], EVALS_QUEUE))
     return job
 
 
@@ -39,16 +35,9 @@ def cancel_job(job: Job) -> None:
 
 
 def end_abandoned_jobs() -> None:
-    silent = Job.objects.filter(status="running", touched_at__lt=Now() - _SILENCE_MEANS_DEAD)
+    silent = abandoned(Job.objects.filter(status="running"))
     silent.update(status="error", error="The worker stopped in the middle of this. Start it again.")
 
 
 def offer_jobs_again() -> None:
-    waiting = Job.objects.filter(status="queued", touched_at__lt=Now() - _OFFER_AGAIN_AFTER)
-    ids = list(waiting.order_by("queued_at").values_list("pk", flat=True)[:100])
-    waiting.filter(pk__in=ids).update(touched_at=Now())
-    _offer(ids)
-
-
-def _offer(ids: Iterable[UUID]) -> None:
-    offer_tasks(JOB_TASK, map(str, ids), EVALS_QUEUE)
+    offer_unclaimed(Job.objects.filter(status="queued"), JOB_TASK, EVALS_QUEUE)
