@@ -3,13 +3,15 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from blueprint.spec.models import AppFile
 from blueprint.spec.sql_lexer import placeholder_names, tokens_of
 from blueprint.spec.uses import Place, host_calls, python_in, sql_in
 
-_BEFORE_A_TABLE = {"from", "join", "using", "table", ","}
-_BEFORE_A_WRITTEN_TABLE = {"into", "update", "truncate", "delete from"}
+_BEFORE_A_TABLE = {"from", "join", "using", "table"}
+_BEFORE_A_WRITTEN_TABLE = {"into", "update", "truncate"}
+_CLAUSES = {"from", "using", "truncate", "select", "set", "values", "returning", "where", "by", "with", ";"}
 
 
 @dataclass(frozen=True)
@@ -53,17 +55,30 @@ def table_uses(app: AppFile, tables: Collection[str]) -> Iterator[tuple[Place, s
     worked_out = {call.place for call in host_calls(app) if call.function == "sql" and call.subject is None}
     texts += [(place, re.sub("[\"']", " ", body)) for place, body in python_in(app) if place in worked_out]
     for place, text in texts:
-        yield from ((place, table, writes) for table, writes in _tables_in(text) if table in tables)
+        yield from ((place, table, writes) for table, writes in tables_in(text) if table in tables)
 
 
-def _tables_in(sql: str) -> Iterator[tuple[str, bool]]:
+@lru_cache(maxsize=256)
+def tables_in(sql: str) -> tuple[tuple[str, bool], ...]:
+    """Each name that stands where a table would, and whether it is written there."""
     words = [each.text[1:-1] if each.text.startswith('"') else each.text.lower() for each in tokens_of(sql)]
     words = [word for word in words if word != "only"]
+    found, clauses = [], [""]
     for at in range(1, len(words)):
-        writes = not _BEFORE_A_WRITTEN_TABLE.isdisjoint((words[at - 1], " ".join(words[max(at - 2, 0) : at])))
-        if writes or words[at - 1] in _BEFORE_A_TABLE:
+        before = words[at - 1]
+        if before == "(":
+            clauses.append("")
+        elif before == ")" and len(clauses) > 1:
+            clauses.pop()
+        elif before in _CLAUSES:
+            clauses[-1] = before
+        # In `select id, notes from jobs`, `notes` is a column.
+        follows = clauses[-1] if before == "," else before
+        writes = follows in _BEFORE_A_WRITTEN_TABLE or words[max(at - 2, 0) : at] == ["delete", "from"]
+        if writes or follows in _BEFORE_A_TABLE:
             is_qualified = words[at + 1 : at + 2] == ["."]
-            yield ("".join(words[at : at + 3]) if is_qualified else words[at]).removeprefix("public."), writes
+            found.append((("".join(words[at : at + 3]) if is_qualified else words[at]).removeprefix("public."), writes))
+    return tuple(found)
 
 
 def _is_sent(app: AppFile, function: str, name: str) -> bool:
