@@ -35,6 +35,9 @@ class ToolCall(BaseModel):
     """The values that the tool used for arguments that were left out."""
     aside: str | None = None
     """What the agent said as it made the call. It is not a reply."""
+    hooks_fired: list[str] = []
+    tables_read: list[str] = []
+    """Both are empty for a call that ended in an error."""
 
     @classmethod
     def of(cls, turn: int, tool: str, outcome: ToolOutcome, secrets: Secrets, aside: str | None = None) -> Self:
@@ -48,6 +51,8 @@ class ToolCall(BaseModel):
             fault=isinstance(outcome.error, Fault),
             defaults=secrets.mask(outcome.defaults),
             aside=secrets.mask(aside),
+            hooks_fired=outcome.hooks_fired,
+            tables_read=outcome.tables_read,
         )
 
 

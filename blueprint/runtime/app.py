@@ -50,6 +50,8 @@ class ToolOutcome:
     outbound: list[OutboundCall] = field(default_factory=list)
     requests: list[WebRequest] = field(default_factory=list)
     events: list[RowEvent] = field(default_factory=list)
+    hooks_fired: list[str] = field(default_factory=list)
+    tables_read: list[str] = field(default_factory=list)
     me: dict[str, Any] = field(default_factory=dict)
 
 
@@ -197,6 +199,7 @@ class RunningApp:
             outcome.error = error
         else:
             outcome.result, outcome.outbound, outcome.events = result, call.outbound, call.events
+            outcome.hooks_fired, outcome.tables_read = list(dict.fromkeys(call.hooks_fired)), call.tables_read()
             self._capture.tables = tables
         outcome.me = call.me
         return outcome

@@ -17,6 +17,7 @@ from blueprint.runtime.watchdog import Watchdog
 from blueprint.runtime.web_settings import WebRequest, WebSettings
 from blueprint.spec.models import AppFile
 from blueprint.spec.sql_lexer import Statement, split_statements
+from blueprint.spec.wiring import tables_in
 
 if TYPE_CHECKING:
     from blueprint.runtime.web import Web
@@ -43,6 +44,9 @@ class Call:
     outbound: list[OutboundCall] = field(default_factory=list)
     requests: list[WebRequest] = field(default_factory=list)
     events: list[RowEvent] = field(default_factory=list)
+    hooks_fired: list[str] = field(default_factory=list)
+    queries: list[str] = field(default_factory=list)
+    """The SQL that ran to its end."""
     _depth: int = 0
     _sqlstates: dict[str, str] = field(default_factory=dict)
     """By how the message starts: only that crosses the sandbox, which may cut it short."""
@@ -61,7 +65,13 @@ class Call:
             rows = self.connection.query(statement, bound)
             if self.app.hooks:
                 self.fire_hooks()
+        self.queries.append(sql)
         return rows
+
+    def tables_read(self) -> list[str]:
+        """As far as the text of its SQL shows, so not those behind a view or a function."""
+        named = {name for sql in set(self.queries) for name, writes in tables_in(sql) if not writes}
+        return sorted(named & {table.name for table in self.capture.tables.values()}) if self.capture else []
 
     def run_python(self, body: str, names: Mapping[str, Any]) -> Any:
         functions = {
@@ -88,6 +98,7 @@ class Call:
     def _run_hook(self, name: str, rows: Mapping[str, Row | None]) -> None:
         if self._depth == limits.HOOK_DEPTH:
             raise Fault(f"Hooks set each other off more than {limits.HOOK_DEPTH} deep, ending at `{name}`.")
+        self.hooks_fired.append(name)
         self._depth += 1
         try:
             self.run_python(self.app.hooks[name].python, rows)
@@ -104,14 +115,14 @@ class Call:
     def sql(self, query: str, /, **values: Any) -> list[Row]:
         if not isinstance(query, str):
             raise TypeError("the query must be text")
-        sent, written = len(self.outbound), len(self.events)
+        sent, written, fired = len(self.outbound), len(self.events), len(self.hooks_fired)
         try:
             with self.connection.savepoint():
                 return self.run_sql(query, values)
         except Refusal as refusal:
             if refusal.sqlstate:
                 self._sqlstates[refusal.message[:_MESSAGE_START]] = refusal.sqlstate
-            del self.outbound[sent:], self.events[written:]
+            del self.outbound[sent:], self.events[written:], self.hooks_fired[fired:]
             raise
 
     def notify(self, name: str, /, to: Any, **args: Any) -> None:
