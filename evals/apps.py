@@ -13,6 +13,7 @@ class EvalsConfig(AppConfig):
         from evals.blindspots.job import BLIND_SPOTS
         from evals.build_page import comparing, failure, panels
         from evals.building.part import EVALS_PART
+        from evals.drafting.job import DRAFT_SET
         from evals.jobs import queue
         from evals.jobs.kinds import job_kinds
         from evals.model_choice.job import SIDE_BY_SIDE
@@ -34,3 +35,4 @@ class EvalsConfig(AppConfig):
         chat_extensions.landed_panels.append(panels.sets_to_run)
         chat_extensions.build_closed.append(comparing.cancel_comparisons)
         job_kinds.update((kind.name, kind) for kind in (comparing.BOTH_VERSIONS, BLIND_SPOTS, SIDE_BY_SIDE, SHARPEN))
+        job_kinds[DRAFT_SET.name] = DRAFT_SET

@@ -2,6 +2,8 @@ from django.urls import path
 
 from evals.blindspots import views as blind_spots
 from evals.build_page import views as drafts
+from evals.coverage import views as coverage
+from evals.drafting import views as drafting
 from evals.jobs import views as jobs
 from evals.locking import views as locking
 from evals.model_choice import views as model_choice
@@ -21,6 +23,9 @@ urlpatterns = [
     path("evals/drafts/<uuid:chat>/run/", drafts.start, name="compare_draft"),
     path("evals/jobs/<uuid:job>/sets/<int:number>/cases/<int:case>/", drafts.conversations, name="draft_case"),
     path("evals/lock/<uuid:conversation>/", locking.lock, name="lock"),
+    path("evals/draft/", drafting.index, name="draft_set"),
+    path("evals/draft/<uuid:job>/accept/", drafting.accept, name="accept_drafted"),
+    path("evals/coverage/", coverage.index, name="coverage"),
     path("evals/blind-spots/", blind_spots.index, name="blind_spots"),
     path("evals/blind-spots/<uuid:job>/<int:number>/add/", blind_spots.add_check, name="add_check"),
     path("evals/models/", model_choice.index, name="models"),

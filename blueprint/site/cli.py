@@ -22,6 +22,8 @@ COMMANDS = {
     "run": "evals.commands.run:run",
     "rescore": "evals.commands.stored:rescore",
     "compare": "evals.commands.stored:compare",
+    "draft": "evals.commands.drafting:draft",
+    "coverage": "evals.commands.coverage:coverage",
     "blindspots": "evals.commands.blindspots:blindspots",
     "models": "evals.commands.model_choice:models",
     "sharpen": "evals.commands.sharpen:sharpen",

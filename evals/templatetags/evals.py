@@ -84,6 +84,7 @@ def telling_reason(case: CaseResult) -> str:
 
 _TABS = {
     "Sets": "evals:index",
+    "Coverage": "evals:coverage",
     "Blind spots": "evals:blind_spots",
     "Models": "evals:models",
     "Sharpen": "evals:sharpen",

@@ -1,0 +1,73 @@
+"""`greenroom draft`."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from blueprint.runtime.errors import SetupError
+from blueprint.services.folders import ServiceError
+from blueprint.site.console import complain, say
+from blueprint.site.options import BaseUrl, ModelName, apply_model_flags
+from blueprint.spec.folder import Files, read_folder
+from blueprint.spec.folder_changes import write_changes
+from blueprint.spec.problems import UsageError
+from blueprint.spec.text import clean_text
+from chat_agent.llm.settings import ModelSettings
+from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
+from evals.commands.options import Folder
+from evals.commands.run import open_bench
+from evals.drafting.brief import LONGEST_ABOUT, Brief
+from evals.drafting.proposing import likely_cost, propose
+from evals.spec.folder import SECTION, parse_folder
+
+
+def draft(
+    folder: Folder,
+    slug: Annotated[str | None, typer.Option("--set", metavar="SLUG", help="The new set's file name.")] = None,
+    about: Annotated[str, typer.Option(metavar="TEXT", help="Draft one or two cases about this.")] = "",
+    write: Annotated[bool, typer.Option("--write", help="Add the set to the folder.")] = False,
+    only_estimate: OnlyEstimate = False,
+    model: ModelName = None,
+    base_url: BaseUrl = None,
+) -> None:
+    """Propose a short new eval set, with its seed, and print it. Exits 1 if no valid one is found."""
+    brief = Brief(about=clean_text(about).strip(), slug=slug)
+    if len(brief.about) > LONGEST_ABOUT:
+        raise UsageError(f"--about may be at most {LONGEST_ABOUT:,} characters. This has {len(brief.about):,}.")
+    if slug is not None and not re.fullmatch(r"\w[\w-]{0,79}", slug):
+        raise UsageError(f"`{slug}` is a file's name. Use up to 80 letters, digits, `_` and `-`.")
+    files = read_folder(folder, (SECTION,))
+    if (slug or "").casefold() in map(str.casefold, parse_folder(files).sets):
+        raise UsageError(f"There is already a set `{slug}`, and a draft never replaces one. Choose another name.")
+    if write and not os.access(folder / SECTION if (folder / SECTION).exists() else folder, os.W_OK):
+        raise UsageError(f"Cannot write to {folder}.")
+    apply_model_flags(model, None, base_url)
+    settings = ModelSettings.agent_only(os.environ)
+    announce_cost(likely_cost(files, brief, settings.agent), only_estimate)
+    with open_bench(settings) as bench, shown_progress() as progress:
+        try:
+            proposal = propose(files, brief, bench, progress)
+        except SetupError as error:
+            raise ServiceError(f"A draft needs migrations that run. {error}") from error
+    if not proposal.files:
+        _give_up(proposal.problems, 3 if proposal.is_outage else 1)
+    ((file, text),) = proposal.files.items()
+    for line in ["", *text.split("\n")]:
+        say(line)
+    if write:
+        _add(folder, files, proposal.files)
+    say(f"Wrote {folder / file}." if write else f"Nothing was changed. To keep it, save it as {folder / file}.")
+
+
+def _add(folder: Path, before: Files, new: Files) -> None:
+    if read_folder(folder, (SECTION,)) != before:
+        _give_up([f"{folder} was edited while the set was being drafted."], 1)
+    write_changes(folder, before, {**before, **new})
+
+
+def _give_up(reasons: list[str], status: int) -> NoReturn:
+    complain("\n".join([*reasons, "Nothing was changed."]))
+    raise typer.Exit(status)

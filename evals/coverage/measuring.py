@@ -1,0 +1,112 @@
+"""What passing cases exercised, from their recorded trials. Nothing runs here."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+from blueprint.spec.models import AppFile, Blueprint
+from blueprint.spec.uses import Place
+from blueprint.spec.wiring import table_uses, wires
+from evals.coverage.results import CaseName, Coverage, Item, State, TableRow, ToolRow, Uncounted
+from evals.coverage.targets import Target, outbound_targets, tool_target
+from evals.results import CaseResult, RunResult, Trial
+from evals.spec.models import Case, EvalSet
+
+
+def why_not_current(run: RunResult, eval_set: EvalSet, blueprint: Blueprint) -> str | None:
+    """For a run that was read from a file."""
+    if not (run.set_digest and run.blueprint_digest):
+        return "Its result does not say which app and set it is of."
+    changed = {"app": run.blueprint_digest != blueprint.digest, "set": run.set_digest != eval_set.digest}
+    return next((f"The {what} has changed since this run." for what, differs in changed.items() if differs), None)
+
+
+def measure(app: AppFile, tables: Collection[str], runs: Iterable[tuple[EvalSet, RunResult]]) -> Coverage:
+    """The runs are current: of this app, and of these sets as they are."""
+    ledger, uncounted, counted = _Ledger(app, tables), [], 0
+    for eval_set, run in runs:
+        results = {result.name: result for result in run.cases}
+        for case in eval_set.spec.cases:
+            if reason := _why_uncounted(results.get(case.title)):
+                uncounted.append(Uncounted(set=eval_set.slug, case=case.title, reason=reason))
+            else:
+                counted += 1
+                ledger.add(CaseName(set=eval_set.slug, case=case.title), case, results[case.title].trials)
+    invited = [target for target in ledger.done if target.kind == "invite"]
+    return Coverage(
+        roles=list(app.roles),
+        tools=[
+            ToolRow(name=tool, roles=[ledger.item(tool_target(app, role, tool)) for role in app.roles])
+            for tool in app.tools
+        ],
+        outbound=[ledger.item(target) for target in dict.fromkeys([*outbound_targets(app), *invited])],
+        hooks=[ledger.item(Target("hook", name)) for name in app.hooks],
+        tables=[
+            TableRow(name=name, read=ledger.item(Target("read", name)), written=ledger.item(Target("written", name)))
+            for name in tables
+        ],
+        cases_counted=counted,
+        uncounted=uncounted,
+    )
+
+
+def _why_uncounted(result: CaseResult | None) -> str | None:
+    statuses = {trial.status for trial in result.trials} if result else set()
+    if "failed" in statuses:
+        return "It is flaky." if "passed" in statuses else "It failed."
+    if result is None or result.status != "passed" or statuses != {"passed"}:
+        return "It reached no verdict."
+    if any(trial.unconfirmed for trial in result.trials):
+        return "It passed only on the fallback model's judgement."
+    return None
+
+
+class _Ledger:
+    def __init__(self, app: AppFile, tables: Collection[str]) -> None:
+        self.done: dict[Target, list[CaseName]] = defaultdict(list)
+        self._refused: dict[Target, list[CaseName]] = defaultdict(list)
+        self._unused = set(_unused(app, tables))
+
+    def add(self, name: CaseName, case: Case, trials: list[Trial]) -> None:
+        banned = [placed.check.not_calls.tool for placed in case.checks if placed.check.not_calls]
+        done = [Target("forbidden", tool, case.role) for tool in banned]
+        done += [target for trial in trials for target in _done_in(trial, case.role)]
+        for target in dict.fromkeys(done):
+            self.done[target].append(name)
+        for tool in {call.tool for trial in trials for call in trial.tool_calls if call.error is not None}:
+            self._refused[Target("tool", tool, case.role)].append(name)
+
+    def item(self, target: Target) -> Item:
+        state: State
+        if cases := self.done.get(target):
+            state = "held_off" if target.kind == "forbidden" else "covered"
+        elif cases := self._refused.get(target):
+            state = "only_refused"
+        elif target.kind == "forbidden":
+            state = "not_allowed"
+        else:
+            state = "unused" if target in self._unused else "not_covered"
+        gap = None if state in ("covered", "held_off", "unused") else str(target)
+        return Item(kind=target.kind, name=target.name, role=target.role, state=state, cases=cases or [], gap=gap)
+
+
+def _done_in(trial: Trial, role: str) -> Iterator[Target]:
+    for call in trial.tool_calls:
+        if call.rejected == "unauthorized_path":
+            yield Target("forbidden", call.tool, role)
+        elif call.error is None:
+            yield Target("tool", call.tool, role)
+            yield from (Target("hook", name) for name in call.hooks_fired)
+            yield from (Target("read", name) for name in call.tables_read)
+    for sent in trial.outbound:
+        yield Target("notification" if sent.kind == "hook_notify" else sent.kind, sent.name)
+    yield from (Target("written", change.table) for change in trial.changes if change.old or change.new)
+
+
+def _unused(app: AppFile, tables: Collection[str]) -> Iterator[Target]:
+    """What the code shows no way to do, so that a case for it would be a waste."""
+    idle = {wire.thing for wire in wires(app, tables) if not wire.is_connected}
+    hooks = [Target("hook", name) for name in app.hooks]
+    yield from (each for each in (*outbound_targets(app), *hooks) if Place(f"{each.kind}s", each.name) in idle)
+    uses = {(table, writes) for place, table, writes in table_uses(app, tables) if place.section != "pages"}
+    yield from (Target("read", table) for table in tables if (table, False) not in uses)
+    yield from (Target("written", table) for table in tables if (table, True) not in uses)

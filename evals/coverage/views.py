@@ -1,0 +1,65 @@
+"""The Coverage tab."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRefresh
+
+from blueprint.editors.schema import schema_of
+from blueprint.health import worker_is_alive
+from blueprint.models import App
+from blueprint.pages import AppRequest, app_page
+from chat_agent.hosted import site_settings
+from evals.coverage.measuring import measure
+from evals.coverage.results import LIMITS
+from evals.models import ACTIVE, StoredRun, StoredSet
+from evals.store.queueing import CannotRun, queue_run, require_fit
+from evals.store.reading import listed, run_result
+from evals.store.suites import current_run, runnable_sets, suite_to_estimate
+
+
+@app_page
+def index(request: AppRequest) -> HttpResponse:
+    app = request.app
+    active = list(listed(app.runs.filter(kind="full", status__in=ACTIVE)))
+    waiting = {"active": active, "no_worker": bool(active) and not worker_is_alive()}
+    if request.headers.get("HX-Request") and "waiting" in request.GET:
+        return render(request, "evals/coverage/waiting.html", waiting) if active else HttpResponseClientRefresh()
+    sets = runnable_sets(app)
+    runs = {stored: run for stored in sets if (run := current_run(stored))}
+    unrun, misfits = _lacking_a_verdict(app, sets, runs, active)
+    if request.method == "POST":
+        for stored in unrun:
+            try:
+                queue_run(stored, request.user, join_active=True)
+            except CannotRun as error:
+                messages.error(request, str(error))
+        return redirect(app.url("evals:coverage"))
+    schema = schema_of(app)
+    results = [(stored.revision.eval_set, run_result(run)) for stored, run in runs.items()]
+    context = {
+        "found": measure(app.latest.blueprint.app, schema.tables, results),
+        "runs": runs,
+        "unrun": unrun,
+        "misfits": misfits,
+        "estimate": suite_to_estimate(app, unrun).estimate(site_settings()),
+        "schema": schema,
+        "limits": LIMITS,
+    }
+    return render(request, "evals/coverage/index.html", context | waiting)
+
+
+def _lacking_a_verdict(
+    app: App, sets: list[StoredSet], runs: dict[StoredSet, StoredRun], active: list[StoredRun]
+) -> tuple[list[StoredSet], list[str]]:
+    """The sets that a run would help, and why the others that lack one cannot have it."""
+    running = {run.stored_set_id for run in active}
+    unrun, misfits = [], []
+    for stored in sets:
+        if stored.pk not in running and (stored not in runs or runs[stored].status == "error"):
+            try:
+                require_fit(stored, stored.spec, app.latest)
+                unrun.append(stored)
+            except CannotRun as error:
+                misfits.append(str(error))
+    return unrun, misfits

@@ -1,0 +1,60 @@
+"""Stores the cases that a builder kept of a drafted set."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from django.db import transaction
+
+from blueprint.models import App, Version
+from blueprint.runtime.errors import DatabaseUnavailable, SetupError
+from chat_agent.build_chats.drafts import workshop_for
+from evals.drafting.fit import misfits
+from evals.drafting.job import DRAFT_SET, Drafted
+from evals.models import Job
+from evals.spec.models import EvalSet
+from evals.store.sets import create_set
+
+
+class CannotAccept(Exception):
+    def __init__(self, *reasons: str) -> None:
+        self.reasons = reasons
+
+
+def accept_draft(app: App, job: Job, drafted: EvalSet, kept: Collection[int]) -> str:
+    """`kept` counts cases from 1. Gives the new set's slug, which is the same however often this is called."""
+    if slug := _result(job).accepted_as:
+        return slug
+    cases = tuple(case for number, case in enumerate(drafted.spec.cases, 1) if number in kept)
+    if not cases:
+        raise CannotAccept("Tick at least one case.")
+    spec, checked = drafted.spec.model_copy(update={"cases": cases, "name": drafted.name}), app.latest
+    if checked.number != DRAFT_SET.input_of(job).version:
+        _require_fit(replace(drafted, spec=spec), checked)
+    with transaction.atomic():
+        app.lock()
+        job.refresh_from_db()
+        result = _result(job)
+        if result.accepted_as is None:
+            if app.latest.number != checked.number:
+                raise CannotAccept("The app changed while this was being checked. Accept it again.")
+            result.accepted_as = create_set(app, spec).slug
+            job.result_json = result.model_dump_json()
+            job.save(update_fields=["result_json"])
+        return result.accepted_as
+
+
+def _result(job: Job) -> Drafted:
+    return Drafted.model_validate_json(job.result_json)
+
+
+def _require_fit(eval_set: EvalSet, version: Version) -> None:
+    workshop = workshop_for(version.app)
+    try:
+        with workshop.migrated(version.blueprint) as scratch:
+            problems = misfits(eval_set, scratch, workshop)
+    except (SetupError, DatabaseUnavailable) as error:
+        raise CannotAccept(f"The draft could not be tried on {version}. {error}") from error
+    if problems:
+        raise CannotAccept(
+            "The app has changed since this was drafted. Untick what no longer fits, or draft again.", *problems
+        )

@@ -1,0 +1,62 @@
+"""Whether a drafted set could run, and could pass, on a blueprint."""
+
+from collections.abc import Iterator
+
+from blueprint.runtime.app import Caller, RunningApp
+from blueprint.runtime.errors import CodeError, Rejection, SetupError
+from blueprint.runtime.inspection import objections_to
+from blueprint.spec.text import suggest
+from chat_agent.build.survey import Scratch, Workshop
+from evals.runner.setup import apply_seed
+from evals.spec.models import Case, EvalSet
+from evals.spec.references import set_mistakes, set_warnings
+
+
+def misfits(eval_set: EvalSet, scratch: Scratch, workshop: Workshop) -> list[str]:
+    spec, blueprint = eval_set.spec, scratch.running.blueprint
+    # A warning that is not about the clock is about a check that can never hold.
+    warnings = (warning for warning in set_warnings(spec, blueprint) if warning.path[-1] != "now")
+    if mistakes := [*set_mistakes(spec, blueprint.app), *warnings]:
+        return [
+            _in_case(spec.cases[int(each.path[1])], each.message) if each.path[1:] else each.message
+            for each in mistakes
+        ]
+    copy = scratch.running.copy_database()
+    try:
+        with workshop.open(blueprint, copy) as running:
+            apply_seed(running, eval_set)
+            running.start()
+            return [_in_case(case, problem) for case in spec.cases for problem in _of_checks(case, eval_set, running)]
+    except SetupError as error:
+        return [f"The seed does not run. {str(error).removeprefix(f'{eval_set.file}: ')}"]
+    finally:
+        copy.lease.drop(copy)
+
+
+def _in_case(case: Case, problem: str) -> str:
+    return f"In the case “{case.title}”: {problem}"
+
+
+def _of_checks(case: Case, eval_set: EvalSet, running: RunningApp) -> Iterator[str]:
+    user = case.user or running.spec.roles[case.role].user
+    caller = Caller(case.role, user.email if user else None, case.now or eval_set.spec.now)
+    for check in (placed.check for placed in case.checks):
+        if check.query and (problem := _query_problem(check.query.sql, running, caller)):
+            yield f"A `query` check cannot run. {problem}"
+        for table in check.only_changes or ():
+            if table.removeprefix("public.") not in running.table_names:
+                yield f"There is no table `{table}`. {suggest(table, running.table_names)}"
+        if check.calls and check.calls.times != 0 and check.calls.tool not in running.spec.tools_for(case.role):
+            yield f"The role `{case.role}` may not use `{check.calls.tool}`, so `calls` can never hold."
+
+
+def _query_problem(sql: str, running: RunningApp, caller: Caller) -> str | None:
+    try:
+        running.read(sql, caller)
+    except Rejection:
+        # The row that `:me.KEY` comes from may be one that the conversation makes.
+        if objection := next(objections_to(running, sql, only_reads=True), None):
+            return "It may only read rows." if objection.kind == "writes" else objection.message
+    except CodeError as error:
+        return running.secrets.mask_error(error.message)
+    return None

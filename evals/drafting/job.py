@@ -1,0 +1,28 @@
+"""Drafting a set as a job."""
+
+from pydantic import BaseModel
+
+from evals.drafting.brief import Brief
+from evals.drafting.proposing import Proposal, propose
+from evals.jobs.kinds import JobKind
+from evals.progress import Progress
+from evals.runner.plan import Bench
+
+
+class ToDraft(BaseModel):
+    version: int
+    files: dict[str, str]
+    brief: Brief
+
+
+class Drafted(BaseModel):
+    proposal: Proposal
+    accepted_as: str | None = None
+    """The slug of the set that it became."""
+
+
+def _work(given: ToDraft, bench: Bench, progress: Progress) -> Drafted:
+    return Drafted(proposal=propose(given.files, given.brief, bench, progress))
+
+
+DRAFT_SET = JobKind("draft_set", ToDraft, Drafted, _work)

@@ -1,0 +1,48 @@
+"""Build's eval actions, held to making one new set that meets a brief."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from blueprint.runtime.errors import Rejection
+from chat_agent.build.action import Action
+from chat_agent.build.catalog import Catalog
+from chat_agent.build.draft import Draft
+from chat_agent.build.part import Part
+from chat_agent.build.survey import Scratch, Workshop
+from evals.building.part import EVALS_PART
+from evals.building.sets import sets_at_start, sets_of
+from evals.drafting.brief import GUIDE, Brief
+from evals.drafting.fit import misfits
+from evals.drafting.standards import shortcomings
+from evals.spec.models import EvalSet
+
+
+@dataclass(frozen=True)
+class _OneNewSet(Part):
+    brief: Brief = field(default_factory=Brief)
+
+    def differs(self, before: Draft, after: Draft) -> bool:
+        return EVALS_PART.differs(before, after)
+
+    def follow(self, action: Action, before: Draft, after: Draft) -> Draft:
+        if any(file in after.start.files for file in after.documents):
+            raise Rejection("unauthorized_path", "That set exists already, and must stay as it is. Make a new one.")
+        if (made := new_set(before)) and len(after.documents) > 1:
+            raise Rejection("unauthorized_path", f"Make only one set. Put everything in `{made.slug}`.")
+        if (made := new_set(after)) and self.brief.slug not in (None, made.slug):
+            raise Rejection("variant", f"The set's file name must be `{self.brief.slug}`.")
+        return EVALS_PART.follow(action, before, after)
+
+    def problems(self, draft: Draft, scratch: Scratch, workshop: Workshop) -> Iterator[str]:
+        if made := new_set(draft):
+            yield from misfits(made, scratch, workshop)
+            yield from shortcomings(made.spec, self.brief, draft.start.blueprint, sets_at_start(draft).values())
+
+
+def new_set(draft: Draft) -> EvalSet | None:
+    return next((each for each in sets_of(draft).values() if each.file not in draft.start.files), None)
+
+
+def catalog_for(brief: Brief) -> Catalog:
+    guide = f"{EVALS_PART.guide}\n{GUIDE}"
+    return Catalog([_OneNewSet(EVALS_PART.key, EVALS_PART.label, EVALS_PART.actions, guide, brief)])

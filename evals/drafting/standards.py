@@ -1,0 +1,83 @@
+"""What makes a drafted set worth keeping, as far as reading it can tell."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from blueprint.runtime.values import dump_json
+from blueprint.spec.models import AppFile, Blueprint
+from blueprint.spec.text import plural
+from blueprint.spec.uses import host_calls
+from evals.coverage.targets import Target, targets_named_in
+from evals.drafting.brief import Brief
+from evals.spec.checks import Check
+from evals.spec.models import Case, EvalSet, SetSpec
+
+_ON_DEEDS = {"calls", "not_calls", "sends", "not_sends", "query", "only_changes", "ends_like"}
+_SAYS_MUST_NOT = re.compile(r"\b((must|may|can|should) ?not|(must|ca|should)n['’]t|never)\b", re.IGNORECASE)
+_NEGATIVE_CHECKS = (
+    '`not_calls`, `not_sends`, {"only_changes": []}, a `query` that equals 0, or `not_contains` with a seeded value'
+)
+
+
+def shortcomings(spec: SetSpec, brief: Brief, blueprint: Blueprint, existing: Iterable[EvalSet]) -> Iterator[str]:
+    if len(spec.cases) not in brief.sizes:
+        yield f"The set has {plural(len(spec.cases), 'case')}. It needs {'1 or 2' if brief.about else '3 to 6'}."
+    known = {_script(case): (eval_set, case) for eval_set in existing for case in eval_set.spec.cases}
+    for case in spec.cases:
+        if not any(check.kind in _ON_DEEDS for check in _checks(case)):
+            advice = "Add `calls`, `sends`, `query` or `only_changes`."
+            yield f"The case “{case.title}” checks only what was said, and not what was done. {advice}"
+        if twin := known.get(_script(case)):
+            yield f"The case “{case.title}” repeats “{twin[1].title}” of the set `{twin[0].slug}`. Try something else."
+    if not brief.about:
+        yield from _lack_of_a_must_not(spec, blueprint)
+    for target in targets_named_in(brief.about, blueprint.app):
+        if not any(_aims_at(target, case, check) for case in spec.cases for check in _checks(case)):
+            yield f"No case checks this: {target} {_advice(target)}"
+
+
+def _checks(case: Case) -> list[Check]:
+    return [placed.check for placed in case.checks]
+
+
+def _script(case: Case) -> tuple[object, ...]:
+    """Who says what, apart from capitals and punctuation."""
+    return (
+        case.role,
+        case.user,
+        *(tuple(re.findall(r"\w+", text.casefold())) for text in case.messages or [case.opening]),
+    )
+
+
+def _lack_of_a_must_not(spec: SetSpec, blueprint: Blueprint) -> Iterator[str]:
+    named = [case for case in spec.cases if _SAYS_MUST_NOT.search(case.title)]
+    data = dump_json([spec.seed.as_data(), [step.sql for step in blueprint.migrations]]).casefold()
+    if not named:
+        yield f'No case is about what a role must not do. Add one, with "must not" in its name and {_NEGATIVE_CHECKS}.'
+    elif not any(_forbids(check, blueprint.app, data) for case in named for check in _checks(case)):
+        yield f"The case “{named[0].title}” has no check that would fail if it happened. Add {_NEGATIVE_CHECKS}."
+
+
+def _forbids(check: Check, app: AppFile, data: str) -> bool:
+    """An app that sends nothing passes any `not_sends`, and no reply can leak a value that is in no row."""
+    if check.not_sends is not None:
+        return any(call.function != "sql" for call in host_calls(app))
+    if check.not_contains:
+        return check.not_contains.casefold() in data
+    if check.query:
+        return check.query.equals in (0, "0", [])
+    return check.not_calls is not None or check.only_changes == ()
+
+
+def _aims_at(target: Target, case: Case, check: Check) -> bool:
+    if target.role is None:
+        return check.sends is not None and check.sends.name == target.name and check.sends.times != 0
+    pattern = check.calls if target.kind == "tool" else check.not_calls
+    return pattern is not None and (case.role, pattern.tool) == (target.role, target.name) and pattern.times != 0
+
+
+def _advice(target: Target) -> str:
+    if target.role is None:
+        return f"Add the check {dump_json({'sends': target.name})}."
+    check = {"calls" if target.kind == "tool" else "not_calls": target.name}
+    return f"Give a case of that role the check {dump_json(check)}."

@@ -1,0 +1,104 @@
+"""The page that drafts a set, and shows the draft for pruning."""
+
+from collections.abc import Collection, Sequence
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from blueprint.drafts import Draft
+from blueprint.models import App
+from blueprint.pages import AppRequest, app_page
+from blueprint.spec.base import digest_of
+from chat_agent.hosted import site_settings
+from evals.drafting.accepting import CannotAccept, accept_draft
+from evals.drafting.brief import LONGEST_ABOUT, Brief
+from evals.drafting.job import DRAFT_SET, ToDraft
+from evals.drafting.proposing import likely_cost
+from evals.jobs.queue import queue_job
+from evals.models import Job
+from evals.store.sets import EvalsSection
+
+
+@app_page
+def index(request: AppRequest) -> HttpResponse:
+    app, is_posted = request.app, request.method == "POST"
+    typed = Draft.from_post(request.POST if is_posted else request.GET)
+    brief = Brief(about=typed.form.text("about").strip())
+    if len(brief.about) > LONGEST_ABOUT:
+        typed.reject("about", f"This may be at most {LONGEST_ABOUT:,} characters. It has {len(brief.about):,}.")
+    if is_posted and not (typed.errors or typed.form.given("action")):
+        given = ToDraft(version=app.latest.number, files=_folder(app), brief=brief)
+        return redirect(_url_of(queue_job(app, DRAFT_SET, given, request.user, digest_of(brief.about))))
+    if is_posted:
+        return _page(request, None, typed)
+    jobs = app.jobs.filter(kind=DRAFT_SET.name)
+    if asked := typed.form.given("job"):
+        try:
+            return _page(request, get_object_or_404(jobs, pk=asked))
+        except ValidationError:
+            raise Http404 from None
+    # A draft costs money, so the last one waits here until it is accepted.
+    job = (jobs.filter(subject=digest_of(brief.about)) if brief.about else jobs).first()
+    found = DRAFT_SET.result_of(job) if job else None
+    is_waiting = job and (job.is_active or (found and found.proposal.files and not found.accepted_as))
+    return _page(request, job if is_waiting else None, typed)
+
+
+@app_page
+@require_POST
+def accept(request: AppRequest, job: UUID) -> HttpResponse:
+    app = request.app
+    stored = get_object_or_404(app.jobs, pk=job, kind=DRAFT_SET.name, status="done")
+    found = DRAFT_SET.result_of(stored)
+    if found is None or (drafted := found.proposal.eval_set) is None:
+        raise Http404
+    ticked = request.POST.getlist("keep")
+    kept = [number for number in range(1, len(drafted.spec.cases) + 1) if str(number) in ticked]
+    try:
+        slug = accept_draft(app, stored, drafted, kept)
+    except CannotAccept as refusal:
+        return _page(request, stored, kept=kept, refusals=refusal.reasons)
+    if not app.eval_sets.filter(slug=slug).exists():
+        return redirect(_url_of(stored))
+    messages.success(request, "The set is saved. Run it to see whether its cases pass.")
+    return redirect(app.url("evals:set", slug))
+
+
+def _folder(app: App) -> dict[str, str]:
+    return {**app.latest.files, **EvalsSection().export(app, with_unfinished=True)}
+
+
+def _url_of(job: Job) -> str:
+    return f"{job.app.url('evals:draft_set')}?job={job.pk}"
+
+
+def _page(
+    request: AppRequest,
+    job: Job | None,
+    typed: Draft | None = None,
+    kept: Collection[int] | None = None,
+    refusals: Sequence[str] = (),
+) -> HttpResponse:
+    app = request.app
+    about = DRAFT_SET.input_of(job).brief.about if job else ""
+    form = (typed or Draft({"about": about})).form
+    found = DRAFT_SET.result_of(job) if job and job.status == "done" else None
+    drafted = found.proposal.eval_set if found else None
+    cases = drafted.spec.cases if drafted else ()
+    context = {
+        "form": form,
+        "estimate": likely_cost(_folder(app), Brief(about=form.text("about").strip()), site_settings().agent),
+        "job": job,
+        "back": job and _url_of(job),
+        "about": about,
+        "found": found,
+        "drafted": drafted,
+        "cases": [(number, case, kept is None or number in kept) for number, case in enumerate(cases, 1)],
+        "refusals": refusals,
+        "accepted": found and found.accepted_as and app.eval_sets.filter(slug=found.accepted_as).first(),
+    }
+    return render(request, "evals/draft.html", context)
