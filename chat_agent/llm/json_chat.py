@@ -9,6 +9,7 @@ from pydantic_ai.output import OutputObjectDefinition
 
 from blueprint.runtime.values import dump_json, load_json
 from blueprint.spec.text import clean_text, shorten
+from chat_agent.llm.answers import object_schema
 from chat_agent.llm.client import Client
 from chat_agent.llm.memory import recall, remember
 from chat_agent.llm.types import BadAnswer, Briefing, Meter, Step, ToolOffer, ToolRequest
@@ -61,10 +62,10 @@ class JsonChat:
         return step
 
     def _schema(self) -> dict[str, Any]:
-        calls = [_object(tool={"const": tool.name}, args=tool.schema) for tool in self._tools]
+        calls = [object_schema(tool={"const": tool.name}, args=tool.schema) for tool in self._tools]
         # Unbounded, the fallback model's reply can be empty, or run on until the token cap.
         bounds = {"minLength": 1, "maxLength": 300} if self._client.choice.is_fallback else {}
-        return {"anyOf": [*calls, _object(reply={"type": "string", **bounds})]}
+        return {"anyOf": [*calls, object_schema(reply={"type": "string", **bounds})]}
 
     def _hear(self, text: str) -> None:
         self._history.append(ModelRequest([UserPromptPart(text)]))
@@ -77,10 +78,6 @@ def held_to(schema: dict[str, Any]) -> ModelRequestParameters:
     """Request parameters under which the answer can only be JSON of this shape."""
     output = OutputObjectDefinition(schema, name="answer", strict=False)
     return ModelRequestParameters(output_mode="native", output_object=output, prompted_output_template=False)
-
-
-def _object(**properties: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def _as_result(result: str) -> str:

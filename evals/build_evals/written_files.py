@@ -13,7 +13,7 @@ from chat_agent.build import guides
 from chat_agent.build.agent import Request, guidance, situation_of
 from chat_agent.build.catalog import Scope
 from chat_agent.build.draft import Draft, Start
-from chat_agent.llm.answers import answers_in
+from chat_agent.llm.answers import answers_in, object_schema
 from evals.building.part import CATALOG
 from evals.spec.folder import SECTION
 
@@ -39,11 +39,9 @@ pages:
   NAME: {title: TEXT, roles: [NAME], blocks: [{table: SQL}, {form: TOOL}]}"""
 
 
-def _object(**properties: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-SCHEMA = _object(files={"type": "array", "items": _object(path={"type": "string"}, text={"type": "string"})})
+SCHEMA = object_schema(
+    files={"type": "array", "items": object_schema(path={"type": "string"}, text={"type": "string"})}
+)
 
 
 def instructions(draft: Draft, request: Request) -> str:

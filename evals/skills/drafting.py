@@ -6,14 +6,13 @@ from typing import Any
 from blueprint.spec.problems import InvalidFiles
 from blueprint.spec.text import unix_newlines
 from blueprint.spec.yaml_writer import write_yaml
-from chat_agent.llm.answers import answers_in
+from chat_agent.llm.answers import answers_in, object_schema
 from chat_agent.llm.model import Model
 from chat_agent.llm.settings import ModelChoice
 from chat_agent.llm.types import BadAnswer, Meter
 from evals.estimates import Estimate, tokens_in
 from evals.progress import Progress
 from evals.skills.folder import EVALUATIONS_FILE
-from evals.skills.planning import object_schema
 from evals.skills.scenarios import Scenario, is_in_every_plan, read_scenarios
 
 ATTEMPTS = 4

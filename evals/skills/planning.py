@@ -8,7 +8,7 @@ from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import dump_json
 from blueprint.runtime.wording import quote
 from blueprint.spec.text import unix_newlines
-from chat_agent.llm.answers import answers_in
+from chat_agent.llm.answers import answers_in, object_schema
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import BadAnswer, Meter
 from chat_agent.transcript import ToolCall
@@ -24,10 +24,6 @@ Answer with one JSON object and nothing else:
 {"plan": [{"tool": "…", "args": "…", "why": "…"}], "reply": "…"}
 `args` is one string: the exact command or arguments. If you would call no tool, `plan` is []."""
 _STEP_KEYS = ("tool", "args", "why")
-
-
-def object_schema(**properties: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 _SCHEMA = object_schema(
