@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from blueprint.runtime.errors import Rejection, SetupError
+from blueprint.runtime.inspection import objections_to
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import AppFile
 from blueprint.spec.yaml_patcher import Renames
@@ -37,6 +38,7 @@ A case is one conversation, and needs at least one check. Each check is an objec
 Check what was done, not only what was said. When a case fails, fix the app. Never loosen, reword or delete a case or \
 its seed to make it pass, unless the builder asks for that; if you think that the case is wrong, say so."""
 
+_MAKES_TABLES = re.compile(r"\b(create|alter)\s", re.IGNORECASE)
 _USES_THE_WEB = re.compile(r"\b(http|web_search)\s*\(")
 
 
@@ -70,6 +72,10 @@ class _Evals(Part):
                 failures[key] = _seed_failure(eval_set, scratch, workshop)
             if failures[key] and not (is_same_seed and _failed_before(eval_set, draft, workshop)):
                 yield f"The seed of the set `{slug}` does not run. {failures[key]}"
+        if (draft.steps or draft.documents) and (broken := _broken_queries(sets_of(draft), scratch)):
+            with workshop.migrated(draft.start.blueprint) as earlier:
+                known = _broken_queries(before, earlier)
+            yield from (problem for key, problem in broken.items() if key not in known)
 
     def callouts(self, draft: Draft) -> Iterator[Callout]:
         yield from set_callouts(_following_renames(draft), sets_of(draft))
@@ -126,6 +132,23 @@ def _seed_failure(eval_set: EvalSet, scratch: Scratch, workshop: Workshop) -> st
     finally:
         copy.lease.drop(copy)
     return None
+
+
+def _broken_queries(sets: dict[str, EvalSet], scratch: Scratch) -> dict[tuple[str, str], str]:
+    """By set and SQL. A seed may make tables of its own, which a query could then name."""
+    queries = {
+        (slug, placed.check.query.sql): case.title
+        for slug, eval_set in sets.items()
+        if not _MAKES_TABLES.search(f"{eval_set.spec.seed.sql} {eval_set.spec.seed.python}")
+        for case in eval_set.spec.cases
+        for placed in case.checks
+        if placed.check.query
+    }
+    return {
+        (slug, sql): f"A query check of the case “{title}” in the set `{slug}` cannot run. {objection.message}"
+        for (slug, sql), title in queries.items()
+        for objection in objections_to(scratch.running, sql)
+    }
 
 
 def _failed_before(eval_set: EvalSet, draft: Draft, workshop: Workshop) -> bool:

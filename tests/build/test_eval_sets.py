@@ -66,7 +66,10 @@ def test_a_case_with_no_name_keeps_its_title_when_its_message_changes(draft):
 
 
 def test_what_was_broken_before_is_not_held_against_a_draft(postgres, workshop):
-    broken = {"seed": {"sql": "select nothing"}, "cases": [case("Hi", {"calls": "gone"})]}
+    broken = {
+        "seed": {"sql": "select nothing"},
+        "cases": [case("Hi", {"calls": "gone"}, {"query": {"sql": "select no", "equals": 1}})],
+    }
     start = draft_of(postgres, app_files(sets={"old": broken}, tools={"bad": {"sql": "select nope"}}))
     built = applied(
         start,
@@ -84,6 +87,7 @@ def test_all_that_keeps_a_draft_from_landing_is_named(draft, workshop):
         act("set_tool", name="t", python="signal('nope')\nreturn sql('selec :a')"),
         act("set_page", name="p", title="P", blocks=[{"table": "delete from jobs"}]),
         act("set_eval_set", set="empty"),
+        edit_case(expect=[{"query": {"sql": "select status from jobs", "equals": "received"}}]),
     )
     problems = "\n".join(prove(built, CATALOG, workshop).problems)
     for words in (
@@ -95,6 +99,7 @@ def test_all_that_keeps_a_draft_from_landing_is_named(draft, workshop):
         "the page `p`: A table can only read rows",
         "The seed of the set `status` does not run",
         "The set `empty` has no cases",
+        "A query check of the case “Asks” in the set `status` cannot run",
     ):
         assert words in problems
 
