@@ -137,6 +137,8 @@ class _Router(BaseAdapter):
         record = WebRequest(method=request.method or "", url=request.url or "")
         self._log.append(record)
         canned = self._canned(record)
+        if canned is None and self._settings.recorded:
+            canned = self._settings.recorded(record)
         if canned is None and self._settings.offline:
             canned, record.invented = CannedAnswer.model_construct(url=record.url, text="{}"), True
         if canned:

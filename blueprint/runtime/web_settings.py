@@ -1,6 +1,6 @@
 """What builder code may reach on the web, and the record of what it did reach."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Self
 
@@ -55,6 +55,8 @@ class WebSettings:
     canned_searches: tuple[CannedSearch, ...] = ()
     offline: bool = False
     """Send nothing: what is not canned gets an empty 200."""
+    recorded: Callable[["WebRequest"], CannedAnswer | None] | None = None
+    """Gives what a request that is not canned was once answered, if that is known."""
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
