@@ -26,10 +26,19 @@ def checked(data: Data) -> AppFile:
 
 def edited_text(text: str, before: AppFile, after: AppFile, renames: Renames) -> str:
     with suppress(InvalidFiles, YAMLError):
-        patched = patch_yaml(text, _as_written(before), _as_written(after), renames)
+        old = _as_written(before)
+        patched = patch_yaml(text, old, _keeping_the_agent(old, _as_written(after)), renames)
         if digest_of(read_yaml(APP_FILE, patched).parse(AppFile).as_data()) == digest_of(after.as_data()):
             return patched
     return rewrite_yaml(text, {"version": 1} | _as_written(after))
+
+
+def _keeping_the_agent(old: Data, new: Data) -> Data:
+    """Or emptied instructions would take the whole section with them, with its comments and written defaults."""
+    if "agent" in new or "instructions" not in old.get("agent", {}):
+        return new
+    order = list(AppFile.model_fields)
+    return dict(sorted((new | {"agent": {"instructions": ""}}).items(), key=lambda item: order.index(item[0])))
 
 
 def _as_written(app: AppFile) -> Data:

@@ -20,6 +20,7 @@ from blueprint.spec.yaml_writer import write_yaml
 Renames = Mapping[KeyPath, str]
 """The new name of the key at each path."""
 _Edit = tuple[int, int, str]
+_BLOCK_HEADER = re.compile(r" *: +[|>][-+\d]*(.*)")
 
 
 @dataclass
@@ -181,6 +182,8 @@ class _Patcher:
             text = text.removesuffix("0\n") + write_yaml(value, one_line=True)
         end = self._line_end(node.end)
         rest = self._text[node.end : end - 1]
+        if header := _BLOCK_HEADER.match(self._text, node.key_end, end) if node.key_end else None:
+            rest = header[1]
         comment = found.group() if (found := re.search(r"\s+#.*", rest)) else ""
         return node.start, end, text.lstrip(" ").replace("\n", f"{comment}\n", 1)
 

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from blueprint.spec.folder import read_folder
+from blueprint.spec.folder_changes import write_changes
 from evals.sharpen.groups import accept_in_groups
 from evals.sharpen.lines import Instructions
 from evals.sharpen.search import Options, sharpen
@@ -108,3 +110,16 @@ def test_a_block_of_code_is_one_line_and_a_paragraph_takes_its_gap_with_it():
     instructions = Instructions({"it": "# Title\n\nFirst.\n\n```sh\nls\n\nls\n```\n\nLast.\n"})
     _, first, code, last = instructions.lines
     assert instructions.edited({first: None, last: None}) == {"it": f"# Title\n\n{code.text}\n"}
+
+
+@pytest.mark.parametrize(("left", "written"), [("Two.\n", "|  # why\n    Two."), ("", '""  # why')])
+def test_nothing_but_the_instructions_changes_in_the_file(tmp_path, left, written):
+    def file(instructions):
+        agent = f"agent:\n  instructions: {instructions}\n  max_steps: 12  # usual\n"
+        text = f"\ufeffname: X\n{agent}roles:\n  a: {{public: true}}\n"
+        return text.replace("\n", "\r\n").encode()
+
+    (tmp_path / "app.yaml").write_bytes(file("|  # why\n    One.\n    Two."))
+    files = read_folder(tmp_path, ("evals",))
+    write_changes(tmp_path, files, AppSuite(files, []).with_instructions({"agent": left}).files)
+    assert (tmp_path / "app.yaml").read_bytes() == file(written)
