@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from blueprint.spec.text import plural
 from chat_agent.llm.usage import Usage
 from evals.outcomes import rate_of, why_not_passed
 from evals.reports.words import cost_in_words
@@ -60,7 +61,9 @@ def standings(results: Sequence[tuple[str, list[RunResult], Usage]]) -> SideBySi
         return SideBySide(models=models, cheapest=None, conclusion="No model has a verdict on every case.", cautions=[])
     best = max(judged, key=lambda each: (each.rate.passed / each.rate.judged, each.rate.judged))
     for each in judged:
-        each.why = _why_worse(each, best)
+        # The best may have so few verdicts that nothing could be told from it.
+        rivals = [best, *(other for other in judged if _share(other) > _share(each))]
+        each.why = next(filter(None, (_why_worse(each, rival) for rival in rivals)), None)
         each.verdict = "worse" if each.why else "best" if _share(each) == _share(best) else "not_worse"
     if not best.rate.passed:
         return SideBySide(models=models, cheapest=None, conclusion="No model passed a single case.", cautions=[])
@@ -138,6 +141,11 @@ def _cautions(chosen: Standing | None, best: Standing, fit: list[Standing], mode
             cautions.append(
                 f"{each.model} passed less often than {best.model}, by no more than chance. More trials would tell."
             )
+    cautions += [
+        f"{each.model} had no verdict in {plural(each.rate.errors, 'trial')}, which its rate leaves out."
+        for each in ([chosen] if chosen else fit)
+        if each.rate.errors
+    ]
     if best.rate.passed < best.rate.judged:
         cautions.append(
             f"Even the best, {best.model}, failed {best.rate.judged - best.rate.passed} of {best.rate.judged}."

@@ -74,3 +74,9 @@ def test_an_estimate_has_a_price_only_if_every_model_has_one():
 
     assert str(estimate("gpt-4o") * 2 + Estimate()) == "about $5.00, for 200 model calls and 2,000,000 tokens"
     assert str(estimate("gpt-4o") + estimate("home-made")).endswith("at a price that is not known")
+
+
+def test_a_best_model_with_few_verdicts_does_not_excuse_a_bad_one():
+    found = standings([played("shaky", 2, "+?????????"), played("good", 3, "+++++++++-"), played("bad", 1, "-" * 10)])
+    assert [each.verdict for each in found.models] == ["best", "not_worse", "worse"]
+    assert "shaky had no verdict in 9 trials, which its rate leaves out." in found.cautions
