@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 from rich import progress as bars
 
-from blueprint.site.console import console, say
+from blueprint.runtime.errors import Cancelled
+from blueprint.site.console import complain, console, say
 from evals.estimates import Estimate
 from evals.progress import Progress
 
@@ -22,6 +23,16 @@ def announce_cost(estimate: Estimate, only_estimate: bool, aside: str = "") -> N
 
 @contextmanager
 def shown_progress() -> Iterator[Progress]:
+    try:
+        with _progress() as progress:
+            yield progress
+    except Cancelled:
+        complain("Cancelled. Nothing was written.")
+        raise
+
+
+@contextmanager
+def _progress() -> Iterator[Progress]:
     """A live bar in a terminal. In a pipe, a line for each new thing that is being done."""
     if not console.is_terminal:
         last = [""]
