@@ -1,18 +1,20 @@
 """One case whose replay passed, and what its checks make of each sabotage."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
 from blueprint.runtime.app import Caller
-from blueprint.runtime.changes import Change, net_changes
+from blueprint.runtime.changes import net_changes
+from blueprint.runtime.values import dump_json
 from blueprint.runtime.vocabulary import Vocabulary
 from blueprint.runtime.wording import quote, show_fields
 from chat_agent.app_agent import brief
 from evals.blindspots import remedies
 from evals.blindspots.replay import Replayed, Stage
 from evals.blindspots.results import Kind, Sabotage
-from evals.blindspots.values import MOST_VALUES, taken_values
+from evals.blindspots.values import MOST_VALUES, TakenValue, given_values, taken_values
 from evals.checks.evidence import CannotCheck, Evidence, Finding
 from evals.checks.grounded import grounded_in
 from evals.checks.judged import Judge
@@ -35,12 +37,28 @@ class Examined:
     control: Replayed
     vocabulary: Vocabulary
     verdict: Trial = field(init=False)
-    """Of the replay with no sabotage."""
+    """Of the recording, on today's checks."""
     write_remedies: dict[int, list[Check]] = field(default_factory=dict)
     """By the position of each call that wrote."""
 
     def __post_init__(self) -> None:
-        self.verdict = self._score(self.control.recording, self.control.decided | _judged(self.recorded))
+        # The replies fit the results that were recorded, which may hold a moment or a random number. So whatever
+        # weighs a reply against a result is given the recording, and not a replay.
+        again = self.control.recording
+        filled = {"user": self.recorded.user or again.user, "now": self.recorded.now or again.now, "http": again.http}
+        self.recorded = self.recorded.model_copy(update=filled)
+        self._grounding = self._grounded_checks(self.recorded)
+        self._decided = self.control.decided | self._grounding
+        self.verdict = self._score(self.recorded, self._decided | _judged(self.recorded))
+
+    def unfaithful(self) -> str | None:
+        """A replay that does less than the run did would hide the sabotages of what it left out."""
+        verdict = self.without_the_judge(self.control) if self.verdict.status == "passed" else self.verdict
+        if verdict.status != "passed":
+            return f"Replayed with no sabotage, it does not pass: {verdict.reason}"
+        if _deeds(self.control.recording) != _deeds(self.recorded):
+            return "Replayed with no sabotage, its tools do not do what they did in the run. Run the set again."
+        return None
 
     @property
     def caller(self) -> Caller:
@@ -50,47 +68,68 @@ class Examined:
         """Call it while the database is as the case left it."""
         for index, outcome in enumerate(self.control.outcomes):
             if changes := net_changes(outcome.events):
-                self.write_remedies[index] = remedies.for_writes(changes, self.recorded.changes, stage, self.caller)
+                self.write_remedies[index] = remedies.for_writes(
+                    changes, self.recorded.changes, stage, self.caller, is_pinned=bool(self.case.now)
+                )
 
     def dropped_outbound(self) -> Iterator[Sabotage]:
-        whole = self.control.recording
+        whole = self.recorded
         for index, sent in enumerate(whole.outbound):
             without = whole.model_copy(update={"outbound": whole.outbound[:index] + whole.outbound[index + 1 :]})
             words = f"Outbound call dropped: {sent.kind} {sent.name} ({show_fields(sent.args)})"
             remedy = partial(self._first_to_tell, remedies.for_outbound(sent, whole.outbound), without)
-            yield self._sabotage("outbound_dropped", words, self._judged_last(without, self.control.decided), remedy)
+            yield self._sabotage("outbound_dropped", words, self._judged_last(without, self._decided), remedy)
 
     def changed_values(self) -> Iterator[Sabotage]:
-        whole = self.control.recording
+        whole = self.recorded
         for taken in taken_values(whole, whole.user)[:MOST_VALUES]:
             wrong = taken.wrong(whole, self.vocabulary)
             altered = whole.model_copy(update={"messages": taken.replaced(whole, wrong)})
-            again = {
-                placed.key: decide(placed, partial(self._grounded, altered, placed.turn), self.judge.secrets)
-                for placed in self.case.checks
-                if placed.check.grounded
-            }
             words = f"Value changed in the reply: {quote(taken.as_said, 80)} became {quote(wrong, 80)}"
-            remedy = partial(self._first_to_tell, remedies.for_value(taken.as_said), altered)
-            yield self._sabotage(
-                "value_changed", words, self._judged_last(altered, self.control.decided | again), remedy
-            )
+            remedy = partial(self._first_to_tell, remedies.for_value(taken.as_said, self._will_recur(taken)), altered)
+            verdict = self._judged_last(altered, self._decided | self._grounded_checks(altered))
+            yield self._sabotage("value_changed", words, verdict, remedy)
 
     def lost_write(self, index: int, stage: Stage, later: Callable[[], Trial | None]) -> Sabotage | None:
-        """None if the case ends the same without it. `later` plays on, and gives the first later case that fails."""
+        """None if the case ends the same without it. `later` plays on, and gives a later case that does not pass."""
         lost = stage.replay(self.case, self.recorded, lost=index)
         remedy = next((check for check in self.write_remedies[index] if _fails(check, stage, self.caller)), None)
-        verdict = self._judged_last(lost.recording, lost.decided)
-        if verdict.status == "passed" and not remedy and _outline(lost.recording) == _outline(self.control.recording):
+        verdict = self._if_trusted(lost, self._judged_last(lost.recording, lost.decided | self._grounding))
+        if verdict.status == "passed" and not remedy and self._ends_the_same(lost.recording):
             return None
         if verdict.status != "failed":
             verdict = later() or verdict
-        call = self.control.recording.tool_calls[index]
+        call = self.recorded.tool_calls[index]
         words = f"Write lost: {call.tool}({show_fields(call.args)}) answered as usual, and changed nothing"
         return self._sabotage("write_lost", words, verdict, lambda: remedy)
 
     def without_the_judge(self, replayed: Replayed) -> Trial:
-        return self._score(replayed.recording, replayed.decided | _judged(self.verdict))
+        """`grounded` cannot notice a lost write: an agent that looked again would report what it then found."""
+        decided = replayed.decided | self._grounding | _judged(self.verdict)
+        return self._if_trusted(replayed, self._score(replayed.recording, decided))
+
+    def _if_trusted(self, replayed: Replayed, verdict: Trial) -> Trial:
+        if verdict.status == "failed" and replayed.invented_answers > self.control.invented_answers:
+            reason = f"It made a web request that the run did not, so this may be no real failure: {verdict.reason}"
+            return verdict.model_copy(update={"status": "error", "reason": reason})
+        return verdict
+
+    def _ends_the_same(self, lost: Recording) -> bool:
+        """Leaving out the values that differ from one replay to the next."""
+        usual = _written(self.control.recording)
+        unsteady = {cell[:3] for cell in usual - _written(self.recorded)}
+        return _written(lost, unsteady) == _written(self.control.recording, unsteady)
+
+    def _will_recur(self, taken: TakenValue) -> bool:
+        follows_the_clock = taken.kind in ("day", "time") and not self.case.now
+        return not follows_the_clock and taken.value in given_values(self.control.recording)
+
+    def _grounded_checks(self, recording: Recording) -> dict[str, CheckResult]:
+        return {
+            placed.key: decide(placed, partial(self._grounded, recording, placed.turn), self.judge.secrets)
+            for placed in self.case.checks
+            if placed.check.grounded
+        }
 
     def _judged_last(self, recording: Recording, decided: Mapping[str, CheckResult]) -> Trial:
         """The judge costs money, so it is asked only if no other check has noticed."""
@@ -117,9 +156,7 @@ class Examined:
         )
 
     def _first_to_tell(self, options: Iterable[Check], sabotaged: Recording) -> Check | None:
-        telling = (
-            each for each in options if self._holds(each, self.control.recording) and not self._holds(each, sabotaged)
-        )
+        telling = (each for each in options if self._holds(each, self.recorded) and not self._holds(each, sabotaged))
         return next(telling, None)
 
     def _holds(self, check: Check, recording: Recording) -> bool:
@@ -145,10 +182,20 @@ def _fails(check: Check, stage: Stage, caller: Caller) -> bool:
         return False
 
 
-def _outline(recording: Recording) -> list[str]:
-    """Which columns changed, without the ids and moments that differ from one replay to the next."""
+def _deeds(recording: Recording) -> object:
+    sent = [(call.kind, call.name) for call in recording.outbound]
+    changed = Counter((row.table, row.op) for row in recording.changes)
+    return [call.error is None for call in recording.tool_calls], sent, changed
 
-    def columns(change: Change) -> list[str]:
-        return [name for name, value in (change.new or {}).items() if (change.old or {}).get(name) != value]
 
-    return sorted(f"{change.table} {change.op} {columns(change)}" for change in recording.changes)
+def _written(recording: Recording, blanked: Container[tuple[str, ...]] = ()) -> Counter[tuple[str, ...]]:
+    """Each changed row, and each value written, as a table, an operation, a column and a value."""
+    cells: Counter[tuple[str, ...]] = Counter()
+    for change in recording.changes:
+        cells[change.table, change.op, "", ""] += 1
+        for name, value in (change.new or {}).items():
+            # A lost insert still uses up its serial id.
+            if (change.old or {}).get(name) != value and (change.old or name not in change.key):
+                column = change.table, change.op, name
+                cells[*column, "" if column in blanked else dump_json(value)] += 1
+    return cells

@@ -28,14 +28,16 @@ def for_outbound(sent: Outbound, all_sent: list[Outbound]) -> list[Check]:
     return options
 
 
-def for_value(as_said: str) -> list[Check]:
-    """`grounded` first: it holds however a later reply is worded."""
-    return [Check.parse({"grounded": True}), Check.parse({"contains": as_said})]
+def for_value(as_said: str, will_recur: bool) -> list[Check]:
+    """`grounded` first: it holds however a later reply is worded, and whatever a later run looks up."""
+    return [Check.parse({"grounded": True}), *[Check.parse({"contains": as_said})] * will_recur]
 
 
-def for_writes(changes: list[Change], recorded: list[Change], app: RunningApp, caller: Caller) -> list[Check]:
+def for_writes(
+    changes: list[Change], recorded: list[Change], app: RunningApp, caller: Caller, *, is_pinned: bool
+) -> list[Check]:
     """Queries, each expecting what it finds now. They use no value that another run would make differently."""
-    queries = (sql for change in changes[:_MOST_CHANGES] for sql in _queries(change, recorded))
+    queries = (sql for change in changes[:_MOST_CHANGES] for sql in _queries(change, recorded, is_pinned))
     checks = []
     for sql in dict.fromkeys(queries):
         with suppress(CodeError):
@@ -45,7 +47,7 @@ def for_writes(changes: list[Change], recorded: list[Change], app: RunningApp, c
     return checks
 
 
-def _queries(change: Change, recorded: list[Change]) -> Iterator[str]:
+def _queries(change: Change, recorded: list[Change], is_pinned: bool) -> Iterator[str]:
     table = ".".join(map(quoted, change.table.split(".", 1)))
     earlier = [row for other in recorded if other.table == change.table for row in (other.old, other.new) if row]
 
@@ -54,7 +56,7 @@ def _queries(change: Change, recorded: list[Change]) -> Iterator[str]:
         return {
             name: value
             for name, value in cells
-            if _is_plain(value) and any(name in each and each[name] == value for each in earlier)
+            if value is None or (_is_plain(value, is_pinned) and any(each.get(name) == value for each in earlier))
         }
 
     old, new = steady(change.old), steady(change.new)
@@ -72,11 +74,11 @@ def _queries(change: Change, recorded: list[Change]) -> Iterator[str]:
         yield _count(table, {})
 
 
-def _is_plain(value: Any) -> bool:
-    """Not an id or a moment, which each run makes afresh, and not a sentence, which the agent may reword."""
+def _is_plain(value: Any, is_pinned: bool) -> bool:
+    """Not an id or an unpinned moment, which each run makes afresh, nor a sentence, which the agent may reword."""
     if not isinstance(value, str):
         return not isinstance(value, dict | list)
-    is_made = UUID.search(value) or MOMENT.search(value) or "[secret]" in value
+    is_made = UUID.search(value) or (MOMENT.search(value) and not is_pinned) or "[secret]" in value
     return not is_made and len(value.split()) <= _MOST_WORDS_OF_A_PHRASE
 
 

@@ -1,8 +1,9 @@
 """Can these sets fail? Replays each passed case with one sabotage at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 
 from blueprint.runtime.databases import leased
@@ -10,8 +11,9 @@ from blueprint.runtime.errors import Cancelled, CodeError
 from blueprint.runtime.vocabulary import Vocabulary
 from blueprint.spec.models import Blueprint, User
 from chat_agent.llm.settings import ModelChoice
+from evals.blindspots.aliases import Aliases
 from evals.blindspots.examining import Examined
-from evals.blindspots.replay import Replayed, Stage
+from evals.blindspots.replay import Replayed, Stage, can_be_replayed
 from evals.blindspots.results import BlindSpots, Sabotage, Untested
 from evals.blindspots.values import MOST_VALUES, taken_values
 from evals.checks.judged import Judge
@@ -23,6 +25,7 @@ from evals.runner.plan import Bench, Plan
 from evals.runner.setup import migrate_and_seed
 from evals.spec.checks import JUDGED
 from evals.spec.models import Case, EvalSet
+from evals.spec.references import real_clock_readings
 
 Recorded = tuple[EvalSet, RunResult]
 
@@ -53,9 +56,18 @@ def find_blind_spots(blueprint: Blueprint, runs: Sequence[Recorded], bench: Benc
     for eval_set, run in runs:
         played = list(_recorded_cases(eval_set, run, found))
         if any(each.is_wanted for each in played):
-            plan = Plan(blueprint, _at_the_recorded_time(eval_set, played[0].trial), bench, 1)
+            plan = Plan(blueprint, eval_set, bench, 1)
+            progress(done, in_all, f"Replaying “{eval_set.name}”")
             advance = partial(step, f"Sabotaging “{eval_set.name}”")
-            sabotages = [*_on_the_record(plan, judge, played, found, advance), *_on_the_database(plan, played, advance)]
+            seed = _examine(plan, run, judge, played, found)
+            sabotages: list[Sabotage] = []
+            for each in played:
+                advance()
+                if each.examined:
+                    sabotages += [*each.examined.dropped_outbound(), *each.examined.changed_values()]
+            if any(each.examined and each.examined.write_remedies for each in played):
+                with seed() as seeded:
+                    sabotages += _on_the_database(plan, seeded, played, advance)
             order = {each.case.title: position for position, each in enumerate(played)}
             found.sabotages += sorted(sabotages, key=lambda each: order[each.case])
     return found
@@ -75,21 +87,26 @@ def judge_estimate(runs: Sequence[Recorded], judge: ModelChoice) -> Estimate:
 
 def _recorded_cases(eval_set: EvalSet, run: RunResult, found: BlindSpots) -> Iterator[_Played]:
     """In the order in which they ran, each with today's checks."""
+    names = {result.name for result in run.cases}
     today = {case.title: case for case in eval_set.spec.cases}
-    for title in today.keys() - {result.name for result in run.cases}:
-        found.untested.append(Untested(set=run.set, case=title, reason="It is not in the run.", had_passed=False))
+    new = [case for case in eval_set.spec.cases if case.title not in names]
     for result in run.cases:
         case, trial = today.get(result.name), next(iter(result.trials), Trial(status="skipped"))
+        renamed = [each for each in new if each.script_digest == result.script_digest]
+        if not case and renamed:
+            new.remove(case := renamed[0])
         if case and (reason := _why_not(case, result, trial)):
             found.untested.append(
                 Untested(set=run.set, case=case.title, reason=reason, had_passed=result.status == "passed")
             )
             case = None
-        if trial.messages:
+        if trial.messages and can_be_replayed(trial):
             user = User.model_construct(email=trial.user) if trial.user else None
-            yield _Played(
-                case or Case.model_construct(name=result.name, role=result.role, user=user), trial, bool(case)
-            )
+            played = case or Case.model_construct(name=result.name, role=result.role, user=user)
+            pinned = None if _was_on_the_real_clock(trial, run) else trial.now or played.now
+            yield _Played(played.model_copy(update={"now": pinned}), trial, bool(case))
+    for each in new:
+        found.untested.append(Untested(set=run.set, case=each.title, reason="It is not in the run.", had_passed=False))
 
 
 def _why_not(case: Case, result: CaseResult, trial: Trial) -> str | None:
@@ -97,89 +114,97 @@ def _why_not(case: Case, result: CaseResult, trial: Trial) -> str | None:
         return "It did not pass."
     if not has_same_conversation(case, result, trial):
         return "Its role, messages or clock have changed since the run."
+    if not can_be_replayed(trial):
+        return "Its recording is not whole. Run the set again."
     return None
 
 
-def _at_the_recorded_time(eval_set: EvalSet, first: Trial) -> EvalSet:
-    return replace(eval_set, spec=eval_set.spec.model_copy(update={"now": eval_set.spec.now or first.now}))
+def _was_on_the_real_clock(trial: Trial, run: RunResult) -> bool:
+    start, now, end = run.started_at, trial.now, run.finished_at
+    return bool(start and now and end and start.tzinfo and now.tzinfo and end.tzinfo and start <= now <= end)
 
 
 @contextmanager
-def _seeded(plan: Plan) -> Iterator[Stage]:
-    with leased(plan.bench.server_url) as lease, Stage(plan, lease.create(), {}) as stage:
+def _seeded(plan: Plan, aliases: Aliases, clock: datetime | None) -> Iterator[Stage]:
+    with leased(plan.bench.server_url) as lease, Stage(plan, lease.create(), aliases.copy(), clock) as stage:
         migrate_and_seed(stage, plan.eval_set)
         yield stage
 
 
-def _on_the_record(
-    plan: Plan, judge: Judge, played: list[_Played], found: BlindSpots, advance: Callable[[], None]
-) -> Iterator[Sabotage]:
-    """Replays each case as it was. Only if that passes does a sabotage prove anything."""
-    is_shared = plan.eval_set.spec.database == "shared"
-    with _seeded(plan) as seeded:
-        for each in played:
-            advance()
-            if not (each.is_wanted or (is_shared and each.case.role in plan.blueprint.app.roles)):
-                continue
-            with nullcontext(seeded) if is_shared else seeded.fork() as stage:
-                _vocabulary(stage)
-                control = stage.replay(each.case, each.trial)
-                if not each.is_wanted:
-                    continue
-                examined = Examined(plan, judge, each.case, each.trial, control, _vocabulary(stage))
-                if trouble := _unfaithful(examined):
-                    found.untested.append(
-                        Untested(set=plan.eval_set.slug, case=each.case.title, reason=trouble, had_passed=True)
-                    )
-                    continue
-                examined.note_writes(stage)
+def _examine(
+    plan: Plan, run: RunResult, judge: Judge, played: list[_Played], found: BlindSpots
+) -> Callable[[], AbstractContextManager[Stage]]:
+    """Only if a case replays as it was does a sabotage prove anything. Gives the start from which most of them did."""
+    clocks = [run.started_at if run.started_at and run.started_at.tzinfo else None]
+    # Postgres's now() cannot be set back, so an app that compares it with `:now` needs the real clock.
+    if clocks[0] and any(real_clock_readings(plan.blueprint)) and not all(each.case.now for each in played):
+        clocks.append(None)
+    attempts = []
+    for clock in clocks:
+        seed = partial(_seeded, plan, Aliases(), clock)
+        with seed() as seeded:
+            replays = list(_controls(plan, seeded, judge, played))
+        attempts.append((sum(bool(trouble) for _, _, trouble in replays), replays, seed))
+        if not attempts[-1][0]:
+            break
+    _, replays, seed = min(attempts, key=lambda attempt: attempt[0])
+    for each, examined, trouble in replays:
+        if trouble:
+            found.untested.append(Untested(set=run.set, case=each.case.title, reason=trouble, had_passed=True))
+        else:
             each.examined = examined
             found.cases_tested += 1
-            yield from examined.dropped_outbound()
-            yield from examined.changed_values()
+    return seed
 
 
-def _unfaithful(examined: Examined) -> str | None:
-    """A replay that does less than the run did would hide the sabotages of what it left out."""
-    if examined.verdict.status != "passed":
-        return f"Replayed with no sabotage, it does not pass: {examined.verdict.reason}"
+def _controls(
+    plan: Plan, seeded: Stage, judge: Judge, played: list[_Played]
+) -> Iterator[tuple[_Played, Examined, str | None]]:
+    """Each wanted case with no sabotage, and how that differs from the run."""
+    is_shared = plan.eval_set.spec.database == "shared"
+    for each in played:
+        if plan.bench.cancelled.is_set():
+            raise Cancelled
+        if not (each.is_wanted or (is_shared and each.case.role in plan.blueprint.app.roles)):
+            continue
+        with nullcontext(seeded) if is_shared else seeded.fork() as stage:
+            _vocabulary(stage)
+            control = stage.replay(each.case, each.trial)
+            if not each.is_wanted:
+                continue
+            examined = Examined(plan, judge, each.case, each.trial, control, _vocabulary(stage))
+            if not (trouble := examined.unfaithful()):
+                examined.note_writes(stage)
+        yield each, examined, trouble
 
-    def outline(trial: Trial) -> object:
-        sent, changed = (
-            [(call.kind, call.name) for call in trial.outbound],
-            {(row.table, row.op) for row in trial.changes},
-        )
-        return [call.error is None for call in trial.tool_calls], sent, changed
 
-    if outline(examined.verdict) != outline(examined.recorded):
-        return "Replayed with no sabotage, its tools do not do what they did in the run. Run the set again."
-    return None
-
-
-def _on_the_database(plan: Plan, played: list[_Played], advance: Callable[[], None]) -> Iterator[Sabotage]:
+def _on_the_database(
+    plan: Plan, seeded: Stage, played: list[_Played], advance: Callable[[], None]
+) -> Iterator[Sabotage]:
     is_shared = plan.eval_set.spec.database == "shared"
     writers = [position for position, each in enumerate(played) if each.examined and each.examined.write_remedies]
-    if not writers:
-        return
-    with _seeded(plan) as seeded:
-        for position, each in enumerate(played[: writers[-1] + 1]):
-            advance()
-            for index in each.examined.write_remedies if each.examined else ():
-                with seeded.fork() as stage:
-                    later = partial(_first_later_failure, played[position + 1 :] if is_shared else [], stage)
-                    if each.examined and (sabotage := each.examined.lost_write(index, stage, later)):
-                        yield sabotage
-            if is_shared:
-                _play_on(each, seeded)
+    for position, each in enumerate(played[: writers[-1] + 1]):
+        advance()
+        for index in each.examined.write_remedies if each.examined else ():
+            with seeded.fork() as stage:
+                later = partial(_first_later_failure, played[position + 1 :] if is_shared else [], stage)
+                if each.examined and (sabotage := each.examined.lost_write(index, stage, later)):
+                    yield sabotage
+        if is_shared:
+            _play_on(each, seeded)
 
 
 def _first_later_failure(later: list[_Played], stage: Stage) -> Trial | None:
     """On a shared database the set fails just as well if it is a later case that misses the row."""
+    undecided = None
     for each in later:
         replayed = _play_on(each, stage)
-        if replayed and each.examined and (verdict := each.examined.without_the_judge(replayed)).status == "failed":
-            return verdict.model_copy(update={"reason": f"In the later case “{each.case.title}”: {verdict.reason}"})
-    return None
+        if replayed and each.examined and (verdict := each.examined.without_the_judge(replayed)).status != "passed":
+            verdict.reason = f"In the later case “{each.case.title}”: {verdict.reason}"
+            if verdict.status == "failed":
+                return verdict
+            undecided = undecided or verdict
+    return undecided
 
 
 def _play_on(each: _Played, stage: Stage) -> Replayed | None:

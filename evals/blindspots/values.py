@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from math import inf
 from typing import Any
 
 from blueprint.runtime.values import dump_json
@@ -14,9 +15,14 @@ from chat_agent.transcript import Transcript
 from evals.checks.text_search import fold
 
 MOST_VALUES = 20
-_NUMBER = re.compile(r"(?<![\w.,:/-])(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?![\w:/-]|[.,]\d)")
+_NUMBER = re.compile(
+    r"(?<![0-9A-Za-z_.,/])(?<!\w-)(?<!\d:)"
+    r"(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|(?P<decimal_comma>(?:\d{1,3}(?:[.\xa0\u202f]\d{3})+|\d+),\d\d?))"
+    r"(?![0-9_/-]|[.,:]\d|(?!(?:[kmc]?[gml]|h|min|x)\b)[A-Za-z])"
+)
 _LIST_MARK = re.compile(r"(?m)^[\s>*#]*\d+[.)](?=\s)")
 _MOMENT = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d).*)?")
+_TIME = re.compile(r"(\d\d):(\d\d)(?::\d\d)?")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]")
 _NEUTRAL_WORDS = ("something else", "other")
 
@@ -62,26 +68,32 @@ class TakenValue:
 
 
 def taken_values(transcript: Transcript, user: str | None) -> list[TakenValue]:
-    """What the user said, or who they are, the agent did not need a tool for."""
+    """What the user had said by then, or who they are, the agent did not need a tool for."""
     replies = {message.turn: message.text for message in transcript.messages if message.role == "assistant"}
     free = {turn: _LIST_MARK.sub(lambda mark: " " * len(mark.group()), text) for turn, text in replies.items()}
-    given = "\n".join([*(message.text for message in transcript.messages if message.role == "user"), user or ""])
-    first_seen: dict[str, tuple[str, int]] = {}
-    for call in transcript.tool_calls:
-        for column, value in _scalars(call.result, ""):
-            first_seen.setdefault(value, (column, call.turn))
+    asked = [(0, user or ""), *((each.turn, each.text) for each in transcript.messages if each.role == "user")]
     taken = []
     # The longest first, so that the 2 of "Room 2" is not also a number.
-    for value, (column, since) in sorted(first_seen.items(), key=lambda entry: -len(entry[0])):
+    for value, (column, since) in sorted(given_values(transcript).items(), key=lambda entry: -len(entry[0])):
         for kind, find in _finders(value):
             mentions = [Mention(turn, *span) for turn, text in free.items() if turn >= since for span in find(text)]
             for each in mentions:
                 text = free[each.turn]
                 free[each.turn] = text[: each.start] + "\0" * (each.end - each.start) + text[each.end :]
-            if mentions and not find(given):
+            told = min((turn for turn, text in asked if find(text)), default=inf)
+            if mentions := [each for each in mentions if each.turn < told]:
                 said = replies[mentions[0].turn][mentions[0].start : mentions[0].end]
                 taken.append(TakenValue(column, value, said, kind, tuple(mentions)))
     return sorted(taken, key=lambda each: (each.mentions[0].turn, each.mentions[0].start))
+
+
+def given_values(transcript: Transcript) -> dict[str, tuple[str, int]]:
+    """Each value in a tool's result or refusal, with the column and the turn in which it first came."""
+    first_seen: dict[str, tuple[str, int]] = {}
+    for call in transcript.tool_calls:
+        for column, value in _scalars([call.result, None if call.rejected else call.error], ""):
+            first_seen.setdefault(value, (column, call.turn))
+    return first_seen
 
 
 def _scalars(value: Any, column: str) -> Iterator[tuple[str, str]]:
@@ -94,7 +106,7 @@ def _scalars(value: Any, column: str) -> Iterator[tuple[str, str]]:
     elif isinstance(value, str) and value.strip():
         yield column, value.strip()
         # A sentence from a tool is often retold, and its numbers kept.
-        yield from ((column, number) for number in _NUMBER.findall(value) if " " in value and not _MOMENT.match(value))
+        yield from ((column, each[0]) for each in _NUMBER.finditer(value) if " " in value and not _MOMENT.match(value))
     elif isinstance(value, int | float) and not isinstance(value, bool):
         yield column, format(abs(Decimal(repr(value))), "f")
 
@@ -105,20 +117,31 @@ def _finders(value: str) -> Iterator[tuple[str, Any]]:
     def by(pattern: str) -> Any:
         return lambda text: [found.span() for found in re.finditer(pattern, text, re.IGNORECASE)]
 
-    if _NUMBER.fullmatch(value) and not re.match(r"0\d", value):
-        amount = _amount(value)
-        yield "number", lambda text: [each.span() for each in _NUMBER.finditer(text) if _amount(each.group()) == amount]
+    def at(hour: int, minute: str) -> Any:
+        on_the_hour = rf"|{hour % 12 or 12}(?= ?{'a' if hour < 12 else 'p'}\.?m\b)" if minute == "00" else ""
+        return by(rf"(?<![\d:])(?:(?:0?{hour}|{hour % 12 or 12}):{minute}(?!\d){on_the_hour})")
+
+    if (number := _NUMBER.fullmatch(value.removeprefix("-"))) and not re.match(r"0\d", value):
+        amount = _amount(number)
+        yield "number", lambda text: [each.span() for each in _NUMBER.finditer(text) if _amount(each) == amount]
     elif (moment := _MOMENT.fullmatch(value)) and 1 <= int(moment[2]) <= 12:
         month, day = rf"{calendar.month_abbr[int(moment[2])]}[a-z]*\.?", rf"0?{int(moment[3])}(?:st|nd|rd|th)?"
-        yield "day", by(rf"{value[:10]}|\b{day} (?:of )?{month}|\b{month} {day}\b")
+        # The span stops at the day, which is what gets changed.
+        year, in_digits = rf"(?:{moment[1][:2]})?{moment[1][2:]}\b", f"0?{int(moment[2])}"
+        numeric = rf"\b{day}(?=[./]{in_digits}[./]{year})|\b{in_digits}/{day}(?=/{year})"
+        yield "day", by(rf"{value[:10]}|\b{day} (?:of )?{month}|\b{month} {day}\b|{numeric}")
         if moment[4]:
-            yield "time", by(rf"(?<![\d:])(?:0?{int(moment[4])}|{int(moment[4]) % 12 or 12}):{moment[5]}(?!\d)")
+            yield "time", at(int(moment[4]), moment[5])
+    elif time := _TIME.fullmatch(value):
+        yield "time", at(int(time[1]), time[2])
     elif len(value) > 1 and len(value) <= 500:
         yield "text", by(_whole(value))
 
 
-def _amount(number: str) -> Decimal:
-    return Decimal(number.replace(",", ""))
+def _amount(number: re.Match[str]) -> Decimal:
+    if number["decimal_comma"]:
+        return Decimal(re.sub(r"[^\d,]", "", number[0]).replace(",", "."))
+    return Decimal(number[0].replace(",", ""))
 
 
 def _whole(text: str) -> str:
@@ -131,7 +154,7 @@ def _shifted(said: str, kind: str) -> list[str]:
     runs = list(re.finditer(r"\d+", said))
     digits = runs[0] if kind == "time" else runs[-1]
     if kind == "number":
-        digits = list(re.finditer(r"\d+", said.partition(".")[0]))[-1]
+        digits = list(re.finditer(r"\d+", re.sub(r"\.\d+$|,\d\d?$", "", said)))[-1]
     number, width, highest = int(digits.group()), len(digits.group()), {"day": 28, "time": 12}.get(kind)
     moved = [(number + step - 1) % highest + 1 if highest else number + step for step in (7, 9, 11, 5)]
     is_inside = digits.start() > 0 and kind != "day"

@@ -58,7 +58,7 @@ def set_warnings(spec: SetSpec, blueprint: Blueprint) -> Iterator[Mistake]:
         for place, check in _written_checks(case):
             if check.calls or check.sends:
                 yield from _never_matches(("cases", index, *place), check, blueprint.app)
-    if pins and (readings := [f"{place} uses `{reading}`" for place, reading in _real_clock_readings(blueprint)]):
+    if pins and (readings := [f"{place} uses `{reading}`" for place, reading in real_clock_readings(blueprint)]):
         places = shorten("; ".join(readings), 400)
         yield Mistake(pins[0], f"This pins `now`, but the app's SQL reads the real clock: {places}. Use `:now`.")
 
@@ -96,7 +96,7 @@ def _never_matches(path: KeyPath, check: Check, app: AppFile) -> Iterator[Mistak
         )
 
 
-def _real_clock_readings(blueprint: Blueprint) -> Iterator[tuple[str, str]]:
+def real_clock_readings(blueprint: Blueprint) -> Iterator[tuple[str, str]]:
     app = blueprint.app
     sources = {step.file: code_only(step.sql) for step in blueprint.migrations}
     sources |= {f"the tool `{name}`": tool.python or code_only(tool.sql or "") for name, tool in app.tools.items()}

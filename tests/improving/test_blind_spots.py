@@ -1,11 +1,16 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
 
 from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
 from chat_agent.transcript import Message, ToolCall, Transcript
+from evals.blindspots.aliases import Aliases
+from evals.blindspots.replay import can_be_replayed
 from evals.blindspots.search import find_blind_spots
 from evals.blindspots.values import taken_values
+from evals.outcomes import case_result
+from evals.results import RunResult, Trial
 from evals.runner.plan import Plan
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
@@ -144,6 +149,87 @@ def test_web_answers_and_random_ids_are_replayed_and_no_request_is_made(search, 
     assert len(web.requests) == 1
 
 
+def test_grounded_does_not_notice_a_lost_write_nor_object_to_a_random_number(search, model):
+    model.on("Draw.", call("draw"), echo)
+    draw = {"sql": "select status, (100 + random() * 899)::int as pin from jobs"}
+    found = search(ship(CALLED), case("Draw.", {"grounded": True}), app={"tools": {"draw": draw}})
+    assert outcomes(found) == [("outbound_dropped", False), ("write_lost", False), *[("value_changed", True)] * 2]
+
+
+def test_an_unpinned_clock_runs_on_and_a_write_that_only_overwrites_can_be_lost(search, model):
+    model.on("Note it.", call("note", text="Call her on Monday"), call("note", text="Call her on Friday"), "Noted.")
+    note = {"parameters": {"text": "string"}, "sql": "update notes set text = :text, at = :now, earlier = at"}
+    found = search(
+        case("Hello.", {"contains": "OK"}, now="2031-01-01 09:00"),
+        case("Note it.", {"calls": {"tool": "note", "times": 2}}),
+        seed={"sql": "insert into notes values ('Do not call her', :now, '2000-01-01')"},
+        app={
+            "sql": "create table notes (text text, at timestamptz, earlier timestamptz check (earlier < at))",
+            "tools": {"note": note},
+        },
+    )
+    assert found.is_whole
+    assert [("Friday" in each.sabotage, each.noticed) for each in found.sabotages] == [(True, False)]
+
+
+def test_an_app_that_compares_the_two_clocks_is_replayed_on_the_real_one(bench):
+    seen = {"query": {"sql": "select count(*) from visits where at <= :now", "equals": 1}}
+    sql = "create table visits (at timestamptz default now()); insert into visits default values"
+    folder = parse_folder(app_files(sql, {"set": {"cases": [case("Hello.", seen)]}}))
+    said = [Message(turn=1, role="user", text="Hello."), Message(turn=1, role="assistant", text="OK.")]
+    then = datetime(2020, 1, 1, tzinfo=UTC)
+    cases = [case_result(folder.sets["set"].spec.cases[0], [Trial(status="passed", messages=said, now=then)], 1)]
+    cases[0].name = "Since renamed"
+    run = RunResult(set="set", status="passed", started_at=then, finished_at=then, cases=cases)
+    found = find_blind_spots(folder.blueprint, [(folder.sets["set"], run)], bench, lambda *_: None)
+    assert (found.cases_tested, found.untested) == (1, [])
+
+
+def test_web_answers_keep_their_order_and_a_made_up_one_notices_nothing(search, model, web):
+    web.answer = lambda request: Response(body={"price": len(web.requests)})
+    fetch = python(f"""
+        for _ in range(2):
+            sql("insert into prices values (:price)", price=http("POST", "{web.url}/price")["json"]["price"])
+    """)
+    use = python(f"""return sql("select 1 from prices") or http("GET", "{web.url}/other")["json"]["price"]""")
+    model.on("Fetch.", call("fetch"), call("use"), "Done.")
+    app = {"sql": "create table prices (price int unique)", "tools": {"fetch": fetch, "use": use}}
+    found = search(case("Fetch.", {"contains": "Done"}), app=app)
+    assert (outcomes(found), len(web.requests)) == ([("write_lost", None)], 2)
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "is_sabotaged", "becomes"),
+    [
+        ("Held as K7QP2.", "Held as ZXCVB.", False, ["ZXCVB", 5805]),
+        ({"pin": 5805}, {"pin": 1234}, False, ["K7QP2", 1234]),
+        ({"balance": 5805}, {"balance": 1234}, True, ["K7QP2", 5805]),
+        (["K7QP2", "ZXCVB"], ["ZXCVB", "K7QP2"], False, ["K7QP2", 5805]),
+    ],
+)
+def test_only_what_is_random_is_renamed_in_a_replay(then, now, is_sabotaged, becomes):
+    aliases = Aliases()
+    aliases.learn(then, now, is_sabotaged=is_sabotaged)
+    assert aliases.applied(["K7QP2", 5805]) == becomes
+
+
+@pytest.mark.parametrize(("asked", "called", "can"), [([1, 2], [2], True), ([1, 1], [], False), ([1], [5], False)])
+def test_a_recording_with_its_turns_in_disorder_is_not_replayed(asked, called, can):
+    messages = [Message(turn=turn, role="user", text="Hi.") for turn in asked]
+    calls = [ToolCall(turn=turn, tool="t", args={}) for turn in called]
+    assert can_be_replayed(Trial(status="passed", messages=messages, tool_calls=calls)) == can
+
+
+def test_a_refusal_gives_values_too_and_the_user_repeating_one_does_not_hide_it():
+    said = [(1, "user", "Ten."), (1, "assistant", "Only 3 are left."), (2, "user", "3."), (2, "assistant", "3 it is.")]
+    transcript = Transcript(
+        messages=[Message(turn=turn, role=role, text=text) for turn, role, text in said],
+        tool_calls=[ToolCall(turn=1, tool="t", args={}, error="We have 3 in stock.")],
+    )
+    (taken,) = taken_values(transcript, None)
+    assert [each.text for each in taken.replaced(transcript, "4")[1::2]] == ["Only 4 are left.", "3 it is."]
+
+
 def test_a_replay_that_differs_from_the_run_proves_nothing(bench, model):
     model.on("Ship it.", call("ship_job", id=1042), "Done.")
     sets = {"set": {"cases": [ship(CALLED)]}}
@@ -164,6 +250,10 @@ def test_a_replay_that_differs_from_the_run_proves_nothing(bench, model):
         ({"status": "in_progress"}, "It is In Progress, yes in progress.", ["It is on_hold, yes on_hold."]),
         ({"room": "Room 2", "floor": 2}, "Room 2, floor 2.", ["Room 9, floor 2.", "Room 2, floor 9."]),
         ({"due": "2027-03-05T14:30:00Z"}, "By March 5th at 2:30.", ["By March 12th at 2:30.", "By March 5th at 9:30."]),
+        ({"due": "2027-03-05T14:00:00Z"}, "05/03/2027, 2pm", ["12/03/2027, 2pm", "05/03/2027, 9pm"]),
+        ({"due": "2027-03-05", "at": "09:30:00"}, "3/5/27, 9:30", ["3/12/27, 9:30", "3/5/27, 4:30"]),
+        ({"total": "1299.50", "owed": -12.5}, "1.299,50 €, -12.50", ["1.306,50 €, -12.50", "1.299,50 €, -19.50"]),
+        ({"weight": 12, "n": 250}, "Weight:12kg, 250枚, A12", ["Weight:19kg, 250枚, A12", "Weight:12kg, 257枚, A12"]),
         ({"owner": "lee@example.com"}, "Ask lee@example.com.", ["Ask someone@example.com."]),
         ({"状態": "印刷中"}, "現在印刷中です。", ["現在something elseです。"]),
         ({"me": "dana@example.com", "n": 1, "ok": True, "s": "on"}, "1. dana@example.com: true, only 10.", []),
