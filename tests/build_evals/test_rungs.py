@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 from types import SimpleNamespace
@@ -17,7 +18,7 @@ from evals.build_evals.score_tables import _extremes
 from evals.build_evals.storage import RunFolder
 from evals.spec.folder import load_folder
 from tests.build_evals import scenes
-from tests.support.command_line import run_command
+from tests.support.forking import run_forked
 from tests.support.scripted_model import ScriptedModel
 
 pytestmark = pytest.mark.xdist_group("build_evals")
@@ -34,7 +35,7 @@ def lab(postgres, tmp_path_factory):
             model.requests.clear()
             environment = {"DATABASE_URL": postgres, **model.environment}
             options = ["--prompts", prompts, "--out", folder / out]
-            done = run_command("build-evals", verb, *arguments, *options, environment=environment)
+            done = run_forked(["build-evals", verb, *arguments, *options], os.environ | environment)
             run = RunFolder(folder / out)
             scores = {sample.key: sample.scores for sample in run.samples}
             return SimpleNamespace(done=done, run=run, scores=scores, asked=[each.json for each in model.requests])

@@ -10,6 +10,7 @@ import pytest
 
 from blueprint.spec.folder import write_folder
 from tests.support.apps import app_files
+from tests.support.forking import run_forked
 
 GREENROOM = str(Path(sys.executable).with_name("greenroom"))
 
@@ -24,7 +25,7 @@ def eventually(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.05)
+        time.sleep(0.1)
     return value
 
 
@@ -33,7 +34,7 @@ def greenroom(postgres, model):
     environment = {"DATABASE_URL": postgres, **model.environment}
 
     def run(*arguments, **more):
-        return run_command(*arguments, environment=environment | more)
+        return run_forked(arguments, os.environ | environment | more)
 
     run.environment = os.environ | environment
     return run

@@ -1,0 +1,42 @@
+"""Runs `greenroom` in a process forked from one that has the slowest libraries imported, which saves seconds a run.
+
+Greenroom's own modules are not among them, so each command still imports what it needs.
+"""
+
+import atexit
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+_CONTEXT = multiprocessing.get_context("forkserver")
+_CONTEXT.set_forkserver_preload(
+    ["pydantic_ai.direct", "pydantic_ai.models.openai", "openai.resources.chat", "psycopg", "typer", "rich.progress"]
+)
+
+
+def run_forked(arguments, environment):
+    command = ["greenroom", *map(str, arguments)]
+    with tempfile.TemporaryDirectory() as scratch:
+        outputs = [Path(scratch, name) for name in ("stdout", "stderr")]
+        process = _CONTEXT.Process(target=_main, args=[command, dict(environment), outputs])
+        process.start()
+        process.join(180)
+        process.kill()
+        return subprocess.CompletedProcess(command, process.exitcode, *(path.read_text() for path in outputs))
+
+
+def _main(command, environment, outputs):
+    for descriptor, path in enumerate(outputs, 1):
+        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
+    os.environ.clear()
+    os.environ.update(environment)
+    sys.argv = command
+    from blueprint.site.cli import main
+
+    try:
+        main()
+    finally:
+        atexit._run_exitfuncs()
