@@ -7,9 +7,9 @@ from pydantic import WithJsonSchema
 from blueprint.editors import mentions
 from blueprint.runtime.errors import Rejection
 from blueprint.spec.parameters import TYPE_NAMES
-from blueprint.spec.text import shorten
 from chat_agent.build.action import Action, Arguments, require_known
 from chat_agent.build.draft import Draft
+from chat_agent.build.text_edits import joined, replaced
 
 _PARAMETER = {"anyOf": [{"enum": list(TYPE_NAMES)}, {"type": "object", "additionalProperties": True}]}
 Parameters = Annotated[dict[str, Any], WithJsonSchema({"type": "object", "additionalProperties": _PARAMETER})]
@@ -238,22 +238,6 @@ class RenameTool(RenameEntry):
     """Rename a tool. The pages and cases that name it follow."""
 
     section = "tools"
-
-
-def replaced(text: str, old: str, new: str, subject: str) -> str:
-    if (count := text.count(old)) != 1:
-        advice = "Give more of the text around it." if count else "Give it exactly as it stands."
-        raise Rejection("variant", f"{subject} must hold “{shorten(old, 100)}” once, not {count} times. {advice}")
-    is_whole_line = not new and f"\n{old}\n" in f"\n{text}"
-    return text.replace(f"{old}\n" if is_whole_line else old, new)
-
-
-def joined(text: str, added: str, place: Literal["start", "end"]) -> str:
-    """Adding what already stands there changes nothing."""
-    lines, more = text.rstrip("\n").split("\n") if text.strip() else [], added.strip("\n").split("\n")
-    if (lines[: len(more)] if place == "start" else lines[-len(more) :]) == more:
-        return text
-    return "\n".join([*more, *lines] if place == "start" else [*lines, *more]) + "\n"
 
 
 def _with_agent(draft: Draft, changes: dict[str, Any]) -> Draft:
