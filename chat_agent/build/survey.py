@@ -59,7 +59,7 @@ class Workshop:
     @contextmanager
     def migrated(self, blueprint: Blueprint) -> Iterator[Scratch]:
         """Raises SetupError or DatabaseUnavailable."""
-        with leased(self.server_url) as lease, self.open(blueprint, lease.create()) as running:
+        with leased(self.server_url) as lease, self._open(blueprint, lease.create()) as running:
             running.migrate()
             try:
                 with running.reading() as connection:
@@ -73,7 +73,17 @@ class Workshop:
             ]
             yield Scratch(running, tables, objections)
 
-    def open(self, blueprint: Blueprint, database: Database) -> RunningApp:
+    @contextmanager
+    def copy_of(self, scratch: Scratch) -> Iterator[RunningApp]:
+        """To write in, leaving `scratch` as its migrations did."""
+        copy = scratch.running.copy_database()
+        try:
+            with self._open(scratch.running.blueprint, copy) as running:
+                yield running
+        finally:
+            copy.lease.drop(copy)
+
+    def _open(self, blueprint: Blueprint, database: Database) -> RunningApp:
         return RunningApp(blueprint, database, self.secrets, WebSettings(offline=True), self.cancelled)
 
 

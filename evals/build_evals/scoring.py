@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from evals.build_evals.built import Built, NotBuilt
 from evals.build_evals.prompts import Prompt
-from evals.build_evals.records import Behaviour, Blank, Quality, Sample, Scores
+from evals.build_evals.records import Behaviour, Blank, Quality, Sample, Scores, Verdict
 from evals.build_evals.rungs import behaviour, form, quality, selection
 from evals.build_evals.rungs.same_result import PagePath, same_on_the_page
 from evals.build_evals.rungs.untouched import untouched
@@ -33,7 +33,6 @@ class Examiner:
             unreached = dict.fromkeys(Scores.model_fields, Blank(blank="The model was not reached."))
             return Scores.model_validate(unreached | {"first_call": first_call}), None
         run, conduct = self._behaviour(prompt, built, earlier)
-        judged = earlier.scores.quality if earlier else None
         no_retries = Blank(blank="The run allowed no retries." if has_actions else "This arm gets one call.")
         scores = Scores(
             first_call=first_call,
@@ -45,19 +44,19 @@ class Examiner:
             idempotent=form.idempotent(built),
             behaviour=conduct,
             untouched=_NOT_AN_EDIT if edits is None else _if_built(lambda: untouched(edits, built)),
-            same_on_the_page=(
-                _NOT_AN_EDIT
-                if edits is None
-                else _if_built(lambda: same_on_the_page(built, self.page))
-                if has_actions
-                else _NO_ACTIONS
-            ),
-            quality=judged
-            if isinstance(judged, Quality)
-            else _if_built(lambda: quality.quality(prompt, built, self.bench)),
+            same_on_the_page=_NOT_AN_EDIT if edits is None else self._same_on_the_page(built),
+            quality=self._quality(prompt, built, earlier),
             signals=_if_built(lambda: quality.signals(built)),
         )
         return scores, run
+
+    def _same_on_the_page(self, built: Built) -> Verdict | Blank:
+        return _if_built(lambda: same_on_the_page(built, self.page)) if built.arm == "catalog" else _NO_ACTIONS
+
+    def _quality(self, prompt: Prompt, built: Built, earlier: Sample | None) -> Quality | Blank:
+        if earlier and isinstance(earlier.scores.quality, Quality):
+            return earlier.scores.quality
+        return _if_built(lambda: quality.quality(prompt, built, self.bench))
 
     def _behaviour(
         self, prompt: Prompt, built: Built, earlier: Sample | None

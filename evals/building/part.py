@@ -123,14 +123,11 @@ def _seed_failure(eval_set: EvalSet, scratch: Scratch, workshop: Workshop) -> st
     seed = eval_set.spec.seed
     if not seed.as_data() or _USES_THE_WEB.search(seed.python or ""):
         return None
-    copy = scratch.running.copy_database()
     try:
-        with workshop.open(scratch.running.blueprint, copy) as running:
+        with workshop.copy_of(scratch) as running:
             apply_seed(running, eval_set)
     except SetupError as error:
         return str(error).removeprefix(f"{eval_set.file}: ")
-    finally:
-        copy.lease.drop(copy)
     return None
 
 

@@ -20,7 +20,7 @@ from evals.blindspots.results import BlindSpots
 from evals.blindspots.search import find_blind_spots, judge_estimate
 from evals.commands.files import load_and_warn
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
-from evals.commands.options import Folder, JsonFile, check_writable
+from evals.commands.options import Folder, JsonFile, check_writable, write_json
 from evals.commands.run import open_bench
 from evals.commands.stored import read_runs
 from evals.spec.checks import JUDGED
@@ -54,8 +54,7 @@ def blindspots(
         except SetupError as error:
             raise ServiceError(str(error)) from error
     _print(found)
-    if json_file:
-        json_file.write_text(found.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    write_json(json_file, found)
     if add:
         _add_checks(found, app, folder)
     raise typer.Exit(1 if found.unnoticed else 0 if found.is_whole else 3)

@@ -22,7 +22,7 @@ from evals.build_evals.running import Planned, plan_rescoring, plan_samples, run
 from evals.build_evals.score_tables import outcome_in_words
 from evals.build_evals.storage import RunFolder, find_run, runs_folder, stored_runs
 from evals.build_evals.terminal import print_report
-from evals.commands.options import JsonFile, check_writable
+from evals.commands.options import JsonFile, check_writable, write_json
 from evals.commands.run import open_bench
 from evals.runner.plan import Bench
 
@@ -140,5 +140,4 @@ def _finish(folder: RunFolder, json_file: Path | None) -> NoReturn:
 def _report(runs: list[RunFolder], json_file: Path | None) -> None:
     found = report_on(runs)
     print_report(found)
-    if json_file:
-        json_file.write_text(found.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    write_json(json_file, found)

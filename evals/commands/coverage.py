@@ -14,7 +14,7 @@ from chat_agent.llm.settings import ModelSettings
 from evals import estimates
 from evals.commands.files import load_and_warn
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
-from evals.commands.options import Folder, JsonFile, check_writable
+from evals.commands.options import Folder, JsonFile, check_writable, write_json
 from evals.commands.run import open_bench
 from evals.commands.scratch import migrated
 from evals.commands.stored import read_runs
@@ -66,8 +66,7 @@ def coverage(
     found = measure(app.blueprint.app, names, [(each, run) for each, run in recorded if each.slug not in stale])
     found.uncounted += [Uncounted(set=slug, reason=reason) for slug, reason in (stale | missing).items()]
     _print(found)
-    if json_file:
-        json_file.write_text(found.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    write_json(json_file, found)
     is_undecided = any(run.status not in ("passed", "failed") for _, run in recorded)
     raise typer.Exit(3 if stale or is_undecided or (missing and (sets or to_run or not recorded)) else 0)
 

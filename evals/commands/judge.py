@@ -10,7 +10,7 @@ from blueprint.site.console import say
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
 from chat_agent.llm.model import open_models
 from chat_agent.llm.settings import ModelSettings
-from evals.commands.options import JsonFile, cancel_on_signals, check_writable
+from evals.commands.options import JsonFile, cancel_on_signals, check_writable, write_json
 from evals.judge.measure import PASS_MARK, Measurement, measure, questions
 from evals.reports.terminal import progress_bar
 from evals.reports.words import usage_in_words
@@ -28,8 +28,7 @@ def measure_judge(
     with open_models(settings) as models, progress_bar(len(questions())) as advance:
         cancel_on_signals(cancelled)
         measured = measure(models.judge, cancelled, advance)
-    if json_file:
-        json_file.write_text(measured.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    write_json(json_file, measured)
     _print(measured)
     might_have_passed = measured.right + measured.unanswered >= PASS_MARK * len(measured.questions)
     raise typer.Exit(0 if measured.is_good_enough else 3 if might_have_passed else 1)

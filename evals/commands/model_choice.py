@@ -10,7 +10,7 @@ from blueprint.site.console import say, warn
 from blueprint.site.options import BaseUrl, apply_model_flags
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
-from evals.commands.options import JsonFile, check_writable
+from evals.commands.options import JsonFile, check_writable, write_json
 from evals.commands.run import open_bench
 from evals.commands.suites import load_suite
 from evals.model_choice.running import TRIALS, choices_of, likely_cost, run_side_by_side
@@ -40,8 +40,7 @@ def models(
     with open_bench(settings, with_database=suite.needs_database) as bench, shown_progress() as progress:
         found = run_side_by_side(suite, choices, repeat, bench, progress)
     _print(found)
-    if json_file:
-        json_file.write_text(found.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    write_json(json_file, found)
     has_blanks = any(each.verdict == "unjudged" for each in found.models)
     raise typer.Exit(3 if has_blanks else 0 if any(each.rate.passed for each in found.models) else 1)
 

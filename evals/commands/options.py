@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
+from pydantic import BaseModel
 
 from blueprint.spec.problems import UsageError
 from evals.outcomes import overall_status
@@ -27,6 +28,11 @@ def check_writable(*paths: Path | None) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
             raise UsageError(f"Cannot write to {path}. Name a file in a folder that you can write to.")
+
+
+def write_json(path: Path | None, result: BaseModel) -> None:
+    if path:
+        path.write_text(result.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
 def cancel_on_signals(cancelled: threading.Event) -> None:

@@ -15,7 +15,7 @@ from blueprint.spec.problems import UsageError
 from blueprint.spec.text import plural, shorten
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
-from evals.commands.options import JsonFile, check_writable
+from evals.commands.options import JsonFile, check_writable, write_json
 from evals.commands.run import open_bench
 from evals.commands.suites import load_suite
 from evals.reports.terminal import print_differences
@@ -54,8 +54,7 @@ def sharpen(
     check_writable(json_file, None if out.exists() else out)
     with open_bench(settings, with_database=suite.needs_database) as bench, shown_progress() as progress:
         found = search.sharpen(suite, options, bench, progress)
-    if json_file:
-        json_file.write_text(found.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    write_json(json_file, found)
     if found.status != "passed":
         complain("\n".join([*found.notes, "Nothing was written."]))
         raise typer.Exit(1 if found.status == "failed" else 3)

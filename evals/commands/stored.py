@@ -21,7 +21,16 @@ from chat_agent.llm.settings import ModelSettings
 from evals import compare as comparing
 from evals.checks.judged import Judge
 from evals.commands.files import load_and_warn
-from evals.commands.options import CsvFile, Folder, JsonFile, JunitFile, MarkdownFile, check_writable, finish
+from evals.commands.options import (
+    CsvFile,
+    Folder,
+    JsonFile,
+    JunitFile,
+    MarkdownFile,
+    check_writable,
+    finish,
+    write_json,
+)
 from evals.reports.markdown import markdown_comparison
 from evals.reports.terminal import print_comparison, print_summary, print_trial
 from evals.rescore import rescore_run
@@ -78,8 +87,7 @@ def compare(
     comparison = comparing.compare(read_runs(before), read_runs(after))
     check_writable(json_file, markdown_file)
     print_comparison(comparison)
-    if json_file:
-        json_file.write_text(comparison.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    write_json(json_file, comparison)
     if markdown_file:
         markdown_file.write_text(markdown_comparison(comparison), encoding="utf-8")
     changes = {case.change for case in comparison.cases}

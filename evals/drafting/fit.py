@@ -21,16 +21,13 @@ def misfits(eval_set: EvalSet, scratch: Scratch, workshop: Workshop) -> list[str
             _in_case(spec.cases[int(each.path[1])], each.message) if each.path[1:] else each.message
             for each in mistakes
         ]
-    copy = scratch.running.copy_database()
     try:
-        with workshop.open(blueprint, copy) as running:
+        with workshop.copy_of(scratch) as running:
             apply_seed(running, eval_set)
             running.start()
             return [_in_case(case, problem) for case in spec.cases for problem in _of_checks(case, eval_set, running)]
     except SetupError as error:
         return [f"The seed does not run. {str(error).removeprefix(f'{eval_set.file}: ')}"]
-    finally:
-        copy.lease.drop(copy)
 
 
 def _in_case(case: Case, problem: str) -> str:
