@@ -32,7 +32,7 @@ def throwaway(
     if seeding:
         web = dataclasses.replace(web, canned_answers=seeding.answers, canned_searches=seeding.searches)
     with (
-        leased(settings.DATABASE_URL) as lease,
+        leased(settings.TRIAL_DATABASE_URL) as lease,
         RunningApp(blueprint, lease.create(), eval_secrets(app), web, threading.Event()) as running,
     ):
         running.migrate()

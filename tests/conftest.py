@@ -19,7 +19,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 _SETTINGS = re.compile(
-    r"(GREENROOM_(?!CACHE|TEST)|OPENAI_|ANTHROPIC_|GOOGLE_|GEMINI_|OLLAMA_).*|(DATABASE|BROKER|EMAIL)_URL"
+    r"(GREENROOM_(?!CACHE|TEST)|OPENAI_|ANTHROPIC_|GOOGLE_|GEMINI_|OLLAMA_).*|((TRIAL_)?DATABASE|BROKER|EMAIL)_URL"
 )
 
 

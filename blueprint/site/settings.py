@@ -73,6 +73,7 @@ STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
 DATABASE_URL = os.environ.get("DATABASE_URL", "dbname=greenroom")
+TRIAL_DATABASE_URL = os.environ.get("TRIAL_DATABASE_URL") or DATABASE_URL
 _connection = conninfo_to_dict(DATABASE_URL)
 DATABASES = {
     "default": {

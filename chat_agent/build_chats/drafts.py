@@ -38,7 +38,7 @@ def site_catalog() -> Catalog:
 
 
 def workshop_for(app: App, cancelled: threading.Event | None = None) -> Workshop:
-    return Workshop(settings.DATABASE_URL, eval_secrets(app), cancelled or threading.Event())
+    return Workshop(settings.TRIAL_DATABASE_URL, eval_secrets(app), cancelled or threading.Event())
 
 
 def start_chat(app: App, user: User, title: str, handover: Handover | None = None) -> BuildChat:

@@ -12,7 +12,7 @@ from blueprint.site.startup import django_site
 def main() -> None:
     with django_site():
         # The site's own database is a throwaway one, whose role cannot make the databases that prove a draft.
-        settings.DATABASE_URL = json.loads(input())
+        settings.TRIAL_DATABASE_URL = json.loads(input())
         landing = import_module("evals.build_evals.page_landing")
         print("null", flush=True)
         for line in sys.stdin:

@@ -12,4 +12,6 @@ from evals.runner.plan import Bench
 
 
 def bench_for(app: App) -> Bench:
-    return Bench(settings.DATABASE_URL, site_models(), eval_secrets(app), WebSettings.from_environment(os.environ))
+    return Bench(
+        settings.TRIAL_DATABASE_URL, site_models(), eval_secrets(app), WebSettings.from_environment(os.environ)
+    )

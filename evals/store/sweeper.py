@@ -20,4 +20,4 @@ def offer_again() -> None:
 
 
 def drop_leftovers() -> None:
-    sweep(settings.DATABASE_URL)
+    sweep(settings.TRIAL_DATABASE_URL)
