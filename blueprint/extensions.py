@@ -44,6 +44,13 @@ class NavigationItem:
 
 
 @dataclass(frozen=True)
+class WorkspaceTab:
+    label: str
+    url_name: str
+    """Its namespace marks the tab as the current one."""
+
+
+@dataclass(frozen=True)
 class Seeding:
     """A state to try things in: rows for a throwaway database, and the surroundings that go with them."""
 
@@ -90,6 +97,7 @@ navigation: list[NavigationItem] = [
     NavigationItem("Versions", "versions:index", "manage"),
     NavigationItem("Secrets", "secrets:index", "manage"),
 ]
+workspace_navigation: list[WorkspaceTab] = []
 seedings: list[Callable[["App"], list[Seeding]]] = []
 version_landed: list[Callable[["Version"], None]] = []
 """Called in the transaction that lands it, once the rest of a pushed folder is stored."""

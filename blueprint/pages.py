@@ -1,4 +1,4 @@
-"""What every page of an app shares: who may see it, and its navigation."""
+"""What every page of an app or a workspace shares: who may see it, and its navigation."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -6,36 +6,64 @@ from typing import Any, Concatenate
 
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, resolve_url
+from django.shortcuts import get_object_or_404, render, resolve_url
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
 from blueprint import extensions
-from blueprint.accounts.models import User
+from blueprint.accounts.models import Membership, Role, User, Workspace
+from blueprint.accounts.permissions import refusal, role_needed
 from blueprint.models import App
 
 
-class AppRequest(HttpRequest):
-    """A request that `app_page` has let through."""
+class WorkspaceRequest(HttpRequest):
+    """A request that `workspace_page` has let through."""
 
     user: User
+    member: Membership
+    workspace: Workspace
+
+
+class AppRequest(WorkspaceRequest):
+    """A request that `app_page` has let through."""
+
     app: App
 
 
+def workspace_page(view: Callable[Concatenate[WorkspaceRequest, ...], HttpResponse]) -> Callable[..., HttpResponse]:
+    """Any member may look and only an owner may change, unless the view says what it `needs`."""
+    return _for_members(view, to_change=Role.OWNER)
+
+
 def app_page(view: Callable[Concatenate[AppRequest, ...], HttpResponse]) -> Callable[..., HttpResponse]:
-    """Needs sign-in. An app in somebody else's workspace does not exist."""
+    """Any member may look and a builder may change, unless the view says what it `needs`."""
 
     @wraps(view)
-    def guarded(request: Any, workspace: str, app: str, **arguments: Any) -> HttpResponse:
+    def in_app(request: Any, app: str, **arguments: Any) -> HttpResponse:
+        request.app = get_object_or_404(request.workspace.apps, slug=app)
+        with timezone.override(request.app.latest.blueprint.app.zone):
+            return view(request, **arguments)
+
+    return _for_members(in_app, to_change=Role.BUILDER)
+
+
+def _for_members(view: Callable[..., HttpResponse], to_change: Role) -> Callable[..., HttpResponse]:
+    """Needs sign-in. Somebody else's workspace does not exist."""
+
+    @wraps(view)
+    def guarded(request: Any, workspace: str, **arguments: Any) -> HttpResponse:
         if not request.user.is_authenticated:
             if request.htmx:
                 return HttpResponseClientRefresh()
             return redirect_to_login(request.get_full_path(), resolve_url("account_login"))
-        mine = App.objects.filter(workspace__members__user=request.user).select_related("workspace")
-        request.app = get_object_or_404(mine, workspace__slug=workspace, slug=app)
-        with timezone.override(request.app.latest.blueprint.app.zone):
-            return view(request, **arguments)
+        memberships = request.user.memberships.select_related("workspace")
+        request.member = get_object_or_404(memberships, workspace__slug=workspace)
+        request.workspace = request.member.workspace
+        needed = role_needed(view, request.method, to_change=to_change)
+        if not request.member.is_at_least(needed):
+            return render(request, "403.html", {"exception": refusal(request.member, needed)}, status=403)
+        return view(request, **arguments)
 
     return guarded
 
@@ -56,3 +84,18 @@ def app_context(request: HttpRequest) -> dict[str, Any]:
         is_current = item.url_name.partition(":")[0] == section
         navigation[item.group].append({"label": item.label, "url": app.url(item.url_name), "current": is_current})
     return {"app": app, "navigation": navigation}
+
+
+def workspace_context(request: HttpRequest) -> dict[str, Any]:
+    member: Membership | None = getattr(request, "member", None)
+    if member is None or request.resolver_match is None:
+        return {}
+    section = request.resolver_match.view_name.partition(":")[0]
+
+    def tabs() -> list[tuple[str, str, bool]]:
+        return [
+            (tab.label, member.workspace.url(tab.url_name), tab.url_name.partition(":")[0] == section)
+            for tab in extensions.workspace_navigation
+        ]
+
+    return {"member": member, "workspace": member.workspace, "workspace_tabs": tabs}

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.text import slugify
 
-from blueprint.accounts.models import ApiToken, Membership, SignInLink, User, Workspace
+from blueprint.accounts.models import ApiToken, Membership, Role, SignInLink, User, Workspace
 
 _LINK_LIFETIME = timedelta(days=1)
 
@@ -24,8 +24,12 @@ def ensure_account(email: str) -> Membership:
         return membership
     base = slugify(email.partition("@")[0])[:40] or "workspace"
     slugs = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
-    attempts = (Workspace.objects.get_or_create(slug=slug, defaults={"name": user.email}) for slug in slugs)
-    return user.memberships.create(workspace=next(workspace for workspace, is_new in attempts if is_new))
+    attempts = (
+        Workspace.objects.get_or_create(slug=slug, defaults={"name": user.email, "founder": user}) for slug in slugs
+    )
+    return user.memberships.create(
+        workspace=next(workspace for workspace, is_new in attempts if is_new), role=Role.OWNER
+    )
 
 
 def issue_token(membership: Membership) -> str:

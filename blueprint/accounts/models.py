@@ -2,6 +2,7 @@ from typing import ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
+from django.urls import reverse
 
 
 class User(AbstractBaseUser):
@@ -16,14 +17,27 @@ class User(AbstractBaseUser):
 class Workspace(models.Model):
     slug = models.SlugField(unique=True)
     name = models.CharField(max_length=254)
+    founder = models.ForeignKey(User, models.SET_NULL, null=True, related_name="founded")
 
     def __str__(self) -> str:
         return self.name
+
+    def url(self, name: str, *args: object) -> str:
+        return reverse(name, args=[self.slug, *args])
+
+
+class Role(models.TextChoices):
+    """Each may do all that those before it may."""
+
+    VIEWER = "viewer"
+    BUILDER = "builder"
+    OWNER = "owner"
 
 
 class Membership(models.Model):
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="members")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "user"], name="one_membership")]
@@ -31,11 +45,41 @@ class Membership(models.Model):
     def __str__(self) -> str:
         return f"{self.user} in {self.workspace}"
 
+    @property
+    def is_owner(self) -> bool:
+        return self.is_at_least(Role.OWNER)
+
+    @property
+    def can_build(self) -> bool:
+        return self.is_at_least(Role.BUILDER)
+
+    def is_at_least(self, role: Role) -> bool:
+        return Role.values.index(self.role) >= Role.values.index(role)
+
+
+class Invitation(models.Model):
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="invitations")
+    invited_by = models.ForeignKey(Membership, models.CASCADE, related_name="invitations")
+    email = models.EmailField()
+    role = models.CharField(max_length=10, choices=Role)
+    digest = models.CharField(max_length=64, unique=True)
+    was_mailed = models.BooleanField(help_text="Only then does holding its link prove the address.")
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "email"], name="one_invitation")]
+
+    def __str__(self) -> str:
+        return f"{self.email} to {self.workspace}"
+
 
 class ApiToken(models.Model):
     membership = models.ForeignKey(Membership, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    start = models.CharField(max_length=10, help_text="Enough to recognise it by.")
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    last_used_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return f"A token of {self.membership}"

@@ -64,6 +64,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "blueprint.pages.app_context",
+                "blueprint.pages.workspace_context",
             ],
         },
     }

@@ -1,0 +1,30 @@
+"""The least role that a request needs. A view that says nothing is safe: a viewer can only look."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from blueprint.accounts.models import Membership, Role
+
+View = TypeVar("View", bound=Callable[..., object])
+
+
+def needs(*, to_look: Role = Role.VIEWER, to_change: Role | None = None) -> Callable[[View], View]:
+    """Goes beneath `app_page` or `workspace_page`. Whoever may not look may not change either."""
+
+    def mark(view: View) -> View:
+        vars(view).update(to_look=to_look, to_change=to_change)
+        return view
+
+    return mark
+
+
+def role_needed(view: object, method: str | None, *, to_change: Role) -> Role:
+    to_look: Role = getattr(view, "to_look", Role.VIEWER)
+    if method in ("GET", "HEAD"):
+        return to_look
+    return max(to_look, getattr(view, "to_change", None) or to_change, key=Role.values.index)
+
+
+def refusal(member: Membership, needed: Role) -> str:
+    who = "an owner" if needed == Role.OWNER else "a builder or an owner"
+    return f"Only {who} can do this, and you are a {member.role} in “{member.workspace}”. Nothing was changed."
