@@ -8,12 +8,11 @@ from blueprint.spec.models import AppFile
 from blueprint.spec.text import plural
 from chat_agent.llm.prices import price_of
 from chat_agent.llm.settings import ModelChoice, ModelSettings
-from chat_agent.llm.usage import Usage
+from chat_agent.llm.usage import Usage, tokens_in
 from evals.reports.words import cost_in_words
 from evals.spec.checks import JUDGED
 from evals.spec.models import Case
 
-CHARACTERS_A_TOKEN = 4
 JUDGE_CALL = (700, 60)
 """The tokens in and out of one question to a judge."""
 _CALLS_A_TURN = 2
@@ -54,11 +53,6 @@ class Estimate:
 
 def total(estimates: Iterable[Estimate]) -> Estimate:
     return sum(estimates, Estimate())
-
-
-def tokens_in(text: str) -> int:
-    """Roughly: every model has a tokenizer of its own."""
-    return -(-len(text.encode()) // CHARACTERS_A_TOKEN)
 
 
 def from_usage(choice: ModelChoice, usage: Usage) -> Estimate | None:

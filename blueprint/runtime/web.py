@@ -26,6 +26,11 @@ logging.getLogger("requests_hardened").setLevel(logging.ERROR)
 _NO_ANSWER = "no answer in time"
 
 
+def blocked_words(host: str | None) -> str:
+    advice = "The operator can allow it with GREENROOM_HTTP_ALLOW."
+    return f"The request to {host} was blocked: it is a private address. {advice}"
+
+
 class Web:
     def __init__(self, settings: WebSettings, watchdog: Watchdog, log: list[WebRequest]) -> None:
         self._settings = settings
@@ -41,9 +46,7 @@ class Web:
         try:
             response = self._wait_for(lambda: router.fetch(method, url, options))
         except InvalidIPAddress:
-            host = urlsplit(self._log.pop().url).hostname
-            advice = "The operator can allow it with GREENROOM_HTTP_ALLOW."
-            raise Fault(f"The request to {host} was blocked: it is a private address. {advice}") from None
+            raise Fault(blocked_words(urlsplit(self._log.pop().url).hostname)) from None
         except requests.Timeout:
             self._log[-1].error = _NO_ANSWER
             raise TimeoutError(f"{urlsplit(url).hostname} did not answer in time.") from None

@@ -132,7 +132,7 @@ class Build:
         """`earlier` is added to as the turn goes. Raises Cancelled or DatabaseUnavailable."""
         drafter = _Drafter(self.catalog, draft, request, self.workshop.secrets, self.model)
         budget = _Budget(request.retries)
-        conversation = Conversation(drafter, self.model, meter, earlier, memory)
+        conversation = Conversation(drafter, self.model, meter.part("build"), earlier, memory)
         text = request.text
         asker: Asker = "user"
         while True:

@@ -20,7 +20,7 @@ from chat_agent.llm.finish import is_the_models_doing, why_cut_short
 from chat_agent.llm.providers import build_model
 from chat_agent.llm.settings import LOCAL, ModelChoice
 from chat_agent.llm.types import BadAnswer, Meter, ModelError
-from chat_agent.llm.usage import Usage
+from chat_agent.llm.usage import Usage, tokens_in
 from chat_agent.llm.wire import BadBody
 
 TRIES = 4
@@ -65,9 +65,17 @@ class Client:
         self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, meter: Meter
     ) -> ModelResponse:
         """A complete answer, or ModelError."""
-        with self._line(meter.cancelled) as line:
-            response = line.run(self._with_retries(line.model, messages, parameters), meter.cancelled)
-        meter.add(self._usage(response))
+        used = settle = None
+        if meter.payer:
+            length = _likely_length(messages, parameters)
+            settle = meter.payer.hold(self.choice, meter.purpose or "agent", length, meter.cancelled)
+        try:
+            with self._line(meter.cancelled) as line:
+                response = line.run(self._with_retries(line.model, messages, parameters), meter.cancelled)
+            meter.add(used := self._usage(response))
+        finally:
+            if settle:
+                settle(used)
         if problem := why_cut_short(response, self.choice.provider):
             raise BadAnswer(problem) if is_the_models_doing(response) else ModelError(problem)
         return response
@@ -132,6 +140,13 @@ class Client:
             return None
         except ValueError:
             return None
+
+
+def _likely_length(messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> int:
+    said = [getattr(part, "content", None) or getattr(part, "args", "") for each in messages for part in each.parts]
+    told = [part.content for part in parameters.instruction_parts or ()]
+    tools = [(tool.name, tool.description, tool.parameters_json_schema) for tool in parameters.function_tools]
+    return tokens_in(str([told, tools, said]))
 
 
 def _pause_before_retry(error: Exception, tries: int) -> float | None:

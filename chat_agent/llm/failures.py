@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pydantic_ai import exceptions
 
 from blueprint.spec.text import clean_text, shorten
+from chat_agent.llm.guard import Refused
 from chat_agent.llm.settings import ModelChoice
 from chat_agent.llm.wire import BadBody, Redirected
 
@@ -21,7 +22,7 @@ _PAGE_TITLE = re.compile(r"<title>([^<]+)</title>", re.IGNORECASE)
 def root_of(error: Exception) -> Exception:
     """The providers' libraries report anything raised under them as a failure to connect."""
     cause: BaseException | None = error
-    while cause and not isinstance(cause, BadBody | Redirected):
+    while cause and not isinstance(cause, BadBody | Redirected | Refused):
         cause = cause.__cause__
     return cause if isinstance(cause, Exception) else error
 
@@ -35,6 +36,8 @@ def explain(error: Exception, tries: int, choice: ModelChoice, tools: Sequence[s
     if isinstance(error, BadBody):
         began = _quote(_server_words(error.text), choice)
         return f"The model's answer could not be understood{after}: {error}. Check its address. It sent: {began}"
+    if isinstance(error, Refused):
+        return str(error)
     if isinstance(error, Redirected):
         return (
             f"The model's server redirects to another host: {_quote(str(error), choice)} "

@@ -21,7 +21,7 @@ _OPENROUTER = "openrouter.ai"
 
 def build_model(choice: ModelChoice) -> Model:
     """The libraries' own retries are off: `client.py` owns that policy."""
-    wire = Wire(choice.timeout)
+    wire = Wire(choice)
     if choice.provider == "anthropic":
         from anthropic import AsyncAnthropic
         from pydantic_ai.models.anthropic import AnthropicModel
@@ -95,8 +95,8 @@ def _openai_client(choice: ModelChoice, wire: Wire) -> "AsyncOpenAI":
         timeout=choice.timeout,
         http_client=wire,
     )
-    if choice.provider != "openai":
-        # The library fills these from OPENAI_* settings, which are meant for OpenAI alone.
+    if choice.provider != "openai" or choice.is_workspaces:
+        # The library fills these from OPENAI_* settings, which are meant for the operator's OpenAI account alone.
         client.organization = client.project = client.admin_api_key = None
         client._custom_headers = {}
     completions = client.chat.completions

@@ -37,6 +37,10 @@ class ModelChoice:
     timeout: float = 120
     calls_tools: bool = True
     is_fallback: bool = False
+    is_workspaces: bool = False
+    """Reached with a workspace's own key or address, and not the operator's."""
+    private_hosts: frozenset[str] | None = None
+    """The only private hosts that it may reach. None for an address that the operator chose."""
 
     def __post_init__(self) -> None:
         if self.api_key and not (self.api_key.isascii() and self.api_key.isprintable()):
@@ -44,6 +48,8 @@ class ModelChoice:
 
     @property
     def key_setting(self) -> str:
+        if self.is_workspaces:
+            return "the workspace's Models page"
         return _KEY_SETTINGS.get(self.provider, ("GREENROOM_API_KEY",))[0]
 
 

@@ -1,11 +1,12 @@
 """What the rest of the product knows of a model."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from blueprint.spec.models import WorkedExample
+from chat_agent.llm.settings import ModelChoice
 from chat_agent.llm.usage import Usage, total_usage
 
 
@@ -17,6 +18,16 @@ class BadAnswer(ModelError):
     """The model was reached, and it is the answer that is of no use: empty, unreadable, or too long to finish."""
 
 
+Purpose = Literal["agent", "judge", "simulated_user", "build"]
+Settle = Callable[[Usage | None], None]
+"""Takes what a call used, or None if it got no answer."""
+
+
+class Payer(Protocol):
+    def hold(self, choice: ModelChoice, purpose: Purpose, tokens_in: int, cancelled: threading.Event) -> Settle:
+        """Set aside the likely cost of one call. Raises ModelError if it may not be made."""
+
+
 @dataclass
 class Meter:
     """Goes with each model call: it counts what was used, even by a call that fails, and can cancel it."""
@@ -25,7 +36,17 @@ class Meter:
     usage: Usage = field(default_factory=Usage)
     whole: "Meter | None" = None
     """The larger work that this is a part of, which is told of every call too."""
+    purpose: Purpose | None = None
+    payer: Payer | None = None
+    """With `purpose`, taken from the larger work where it is not given."""
     _adding: threading.Lock = field(default_factory=threading.Lock, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.whole:
+            self.purpose, self.payer = self.purpose or self.whole.purpose, self.payer or self.whole.payer
+
+    def part(self, purpose: Purpose) -> "Meter":
+        return Meter(self.cancelled, whole=self, purpose=purpose)
 
     def add(self, usage: Usage) -> None:
         with self._adding:

@@ -6,6 +6,7 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 N = TypeVar("N", int, float)
+CHARACTERS_A_TOKEN = 4
 
 
 class Usage(BaseModel):
@@ -24,6 +25,11 @@ def total_usage(parts: Iterable[Usage]) -> Usage:
         output_tokens=_total([part.output_tokens for part in used]),
         cost_usd=None if cost is None else round(cost, 10),
     )
+
+
+def tokens_in(text: str) -> int:
+    """Roughly: every model has a tokenizer of its own."""
+    return -(-len(text.encode()) // CHARACTERS_A_TOKEN)
 
 
 def _total(amounts: list[N | None]) -> N | None:

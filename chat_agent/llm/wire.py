@@ -6,6 +6,8 @@ from typing import Any
 import httpx2
 
 from chat_agent.llm import completions
+from chat_agent.llm.guard import GuardedTransport
+from chat_agent.llm.settings import ModelChoice
 
 _STATUS_OF_ERROR = {
     "invalid_request_error": 400,
@@ -31,8 +33,11 @@ class Redirected(Exception):
 
 
 class Wire(httpx2.AsyncClient):
-    def __init__(self, timeout: float) -> None:
-        super().__init__(timeout=timeout, follow_redirects=True, event_hooks={"response": [_stay_on_this_host]})
+    def __init__(self, choice: ModelChoice) -> None:
+        # A transport of our own also keeps the operator's proxies out of it.
+        guard = None if choice.private_hosts is None else GuardedTransport(choice.private_hosts)
+        hooks = {"response": [_stay_on_this_host]}
+        super().__init__(timeout=choice.timeout, follow_redirects=True, event_hooks=hooks, transport=guard)
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         response = await super().send(request, **options)

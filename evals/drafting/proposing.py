@@ -13,10 +13,11 @@ from chat_agent.build.draft import Draft
 from chat_agent.build.reading import BRIEFING_CHARACTERS
 from chat_agent.build.survey import Workshop
 from chat_agent.llm.settings import ModelChoice
+from chat_agent.llm.usage import CHARACTERS_A_TOKEN, tokens_in
 from chat_agent.transcript import ToolCall
 from evals.drafting.brief import Brief
 from evals.drafting.part import catalog_for, new_set
-from evals.estimates import CHARACTERS_A_TOKEN, Estimate, tokens_in
+from evals.estimates import Estimate
 from evals.progress import Progress
 from evals.runner.plan import Bench
 from evals.spec.folder import SECTION

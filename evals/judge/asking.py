@@ -32,7 +32,7 @@ def ask_judge(model: Model, key: AnswerKey, question: str, meter: Meter, instruc
     examples = worked_examples() if key == "pass" and not model.choice.calls_tools else []
     for text in (question, f"{question}\n\n{prompt.ASK_AGAIN}"):
         try:
-            said = model.ask(instructions, [*examples, text], prompt.answer_schema(key), meter)
+            said = model.ask(instructions, [*examples, text], prompt.answer_schema(key), meter.part("judge"))
         except ModelError as error:
             raise CannotCheck(f"the judge gave no answer. {error}") from error
         if answer := read_answer(said, key):

@@ -28,6 +28,7 @@ _DONE = {"type": "object", "properties": {"done": {"const": True}}, "required": 
 def simulated_messages(case: Case, heard: Transcript, model: Model, meter: Meter, secrets: Secrets) -> Iterator[str]:
     """The next message, each time that `heard` has gained a reply. It is shown no tool call. Raises ModelError."""
     instructions = secrets.mask_text(_INSTRUCTIONS.format(goal=case.goal, persona=case.persona or "anyone"))
+    meter = meter.part("simulated_user")
     exchange = ["The chat is open. Send your first message."]
     for turn in range(case.max_turns):
         try:

@@ -22,7 +22,7 @@ def shorter(line: str, model: Model, secrets: Secrets, meter: Meter) -> str | No
     if (len(words.split()) < 2 and len(words) < 20) or secrets.mask_text(words) != words:
         return None
     try:
-        said = model.ask(_INSTRUCTIONS, [words], _SCHEMA, meter)
+        said = model.ask(_INSTRUCTIONS, [words], _SCHEMA, meter.part("build"))
     except BadAnswer:
         return None
     match answers_in(said, ["line"]):

@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.types import ModelError
-from evals.estimates import Estimate, tokens_in
+from chat_agent.llm.usage import tokens_in
+from evals.estimates import Estimate
 from evals.progress import Progress
 from evals.runner.plan import Bench
 from evals.sharpen.groups import accept_in_groups

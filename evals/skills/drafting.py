@@ -10,7 +10,8 @@ from chat_agent.llm.answers import answers_in, object_schema
 from chat_agent.llm.model import Model
 from chat_agent.llm.settings import ModelChoice
 from chat_agent.llm.types import BadAnswer, Meter
-from evals.estimates import Estimate, tokens_in
+from chat_agent.llm.usage import tokens_in
+from evals.estimates import Estimate
 from evals.progress import Progress
 from evals.skills.folder import EVALUATIONS_FILE
 from evals.skills.scenarios import Scenario, is_in_every_plan, read_scenarios

@@ -13,7 +13,8 @@ from blueprint.spec.folder import APP_FILE, Files
 from blueprint.spec.problems import InvalidFiles, Problem
 from blueprint.spec.text import unix_newlines
 from chat_agent.llm.settings import ModelSettings
-from evals.estimates import JUDGE_CALL, Estimate, tokens_in, total
+from chat_agent.llm.usage import tokens_in
+from evals.estimates import JUDGE_CALL, Estimate, total
 from evals.outcomes import ended
 from evals.results import RunResult, Trial
 from evals.runner.plan import Bench
