@@ -103,8 +103,10 @@ version_landed: list[Callable[["Version"], None]] = []
 """Called in the transaction that lands it, once the rest of a pushed folder is stored."""
 publishing_requirements: list[Callable[["Version"], list[Requirement]]] = []
 publishing_warnings: list[Callable[["Version"], list[str]]] = []
+setting_checks: list[Callable[[], object]] = []
+"""Called as each of a site's processes starts, to raise UsageError then and not at the first use."""
 site_services: list[Service] = []
-"""Held by `greenroom up` for as long as it runs."""
+"""Held by `greenroom up` and `greenroom worker` for as long as they run."""
 worker_services: list[Service] = []
 """Entered in order when a worker starts."""
 housekeeping: list[Callable[[], None]] = []

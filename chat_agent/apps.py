@@ -26,6 +26,7 @@ class ChatAgentConfig(AppConfig):
             queue.offer_turns_again,
             rates.drop_ended_windows,
         ]
+        extensions.setting_checks.append(hosted.site_settings)
         extensions.site_services.append(hosted.serve_models)
         # In this order: a worker says that it is alive only once it can call the model.
         extensions.worker_services += [lambda: nullcontext(hosted.site_models()), worker_heartbeat]

@@ -1,5 +1,3 @@
-from contextlib import nullcontext
-
 from django.apps import AppConfig
 
 from blueprint import extensions
@@ -16,6 +14,5 @@ class DeliveryConfig(AppConfig):
             extensions.NavigationItem("Webhooks", "webhooks:index", "manage"),
         ]
         extensions.publishing_warnings.append(users.stranded_by)
-        # Read at the start, so that a mistake in EMAIL_URL stops `up` and not the first mail.
-        extensions.site_services.append(lambda: nullcontext(mail.mail_server()))
+        extensions.setting_checks.append(mail.mail_server)
         extensions.housekeeping += [sweeper.offer_due_deliveries, sweeper.offer_outboxes, sweeper.drop_expired_links]
