@@ -7,10 +7,9 @@ from django.db import connection
 from blueprint import extensions
 from blueprint.accounts import access
 from blueprint.accounts.models import User
-from blueprint.encryption import WrongKey
 from blueprint.example_app import create_example
-from blueprint.models import App, LiveDatabase
-from blueprint.site.console import say, warn
+from blueprint.models import App
+from blueprint.site.console import say
 
 DEFAULT_OWNER = "owner@greenroom.localhost"
 
@@ -24,13 +23,6 @@ def prepare_owner() -> tuple[User, App | None]:
     if member.workspace.apps.exists():
         return member.user, None
     return member.user, create_example(member).app
-
-
-def warn_of_another_key() -> None:
-    try:
-        LiveDatabase.objects.first()
-    except WrongKey as error:
-        warn(f"{error} Until then, older apps' live data and secrets cannot be used.")
 
 
 def print_welcome(address: str, owner: User) -> None:

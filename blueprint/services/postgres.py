@@ -7,7 +7,7 @@ import shutil
 import signal
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,14 @@ revoke connect on database greenroom, postgres, template1 from public;
 
 @contextmanager
 def postgres_url() -> Iterator[str]:
+    """The server on which to make throwaway databases."""
+    apart = os.environ.get("TRIAL_DATABASE_URL")
+    with nullcontext(apart) if apart else platform_url() as url:
+        yield url
+
+
+@contextmanager
+def platform_url() -> Iterator[str]:
     if url := os.environ.get("DATABASE_URL"):
         yield url
         return

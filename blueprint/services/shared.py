@@ -10,9 +10,10 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -30,79 +31,123 @@ class Launch:
     options: dict[str, Any] = field(default_factory=dict)
 
 
-@dataclass
-class SharedServer:
-    name: str
-    folder: Path
-    prepare: Callable[[int], Launch]
-    is_ready: Callable[[int], bool]
-    stop_signal: signal.Signals = signal.SIGTERM
-    _child: subprocess.Popen[bytes] | None = None
+class ServerFolder:
+    """What any process can tell about a server, and do to it, from its folder."""
+
+    def __init__(self, folder: Path, stop_signal: signal.Signals) -> None:
+        self.folder = folder
+        self._stop_signal = stop_signal
+
+    def starting_or_stopping(self) -> AbstractContextManager[None]:
+        return locked(self.folder / "start.lock")
+
+    def is_alive(self) -> bool:
+        with (self.folder / "alive.lock").open("a") as alive:
+            # Shared, so that two who ask at once do not take each other for the server.
+            return not _try_lock(alive, fcntl.LOCK_SH)
+
+    def has_users(self) -> bool:
+        with (self.folder / "users.lock").open("a") as users:
+            return not _try_lock(users, fcntl.LOCK_EX)
+
+    def state(self) -> dict[str, int]:
+        try:
+            state: dict[str, int] = json.loads((self.folder / "server.json").read_text())
+        except (FileNotFoundError, ValueError):
+            return {"pid": 0, "port": 0}
+        return state
+
+    def stop(self) -> None:
+        if self.is_alive() and (pid := self.state()["pid"]):
+            with suppress(ProcessLookupError):
+                os.kill(pid, self._stop_signal)
+                if not wait_for(lambda: not self.is_alive(), _STOP_SECONDS):
+                    os.killpg(pid, signal.SIGKILL)
+
+
+class SharedServer(ServerFolder):
+    def __init__(
+        self,
+        name: str,
+        folder: Path,
+        prepare: Callable[[int], Launch],
+        is_ready: Callable[[int], bool],
+        stop_signal: signal.Signals = signal.SIGTERM,
+    ) -> None:
+        super().__init__(folder, stop_signal)
+        self.name = name
+        self._prepare = prepare
+        self._is_ready = is_ready
+        self._started: list[subprocess.Popen[bytes]] = []
 
     @contextmanager
     def running(self) -> Iterator[int]:
         """Gives the server's port."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self.folder / "users.lock").open("a") as users:
+            servers_in_use.append(self)
             try:
-                with locked(self.folder / "start.lock"):
+                with self.starting_or_stopping():
+                    is_awaited = self.has_users()
                     fcntl.flock(users, fcntl.LOCK_SH)
-                    if not self._is_alive():
-                        self._start()
+                    if not self.is_alive():
+                        self._start((is_awaited and self.state()["port"]) or free_port())
                     port = self._wait_until_ready()
                 yield port
             finally:
-                with locked(self.folder / "start.lock"):
-                    if _try_lock(users):
-                        self._stop()
+                servers_in_use.remove(self)
+                with self.starting_or_stopping():
                     fcntl.flock(users, fcntl.LOCK_UN)
+                    if not self.has_users():
+                        self.stop()
 
-    def _is_alive(self) -> bool:
-        with (self.folder / "alive.lock").open("a") as alive:
-            return not _try_lock(alive)
+    def revive(self) -> None:
+        """On the same port, where its users look for it."""
+        with self.starting_or_stopping():
+            if not self.is_alive():
+                self.stop()
+                self._start(self.state()["port"])
+            self._wait_until_ready()
 
-    def _state(self) -> dict[str, int]:
-        state: dict[str, int] = json.loads((self.folder / "server.json").read_text())
-        return state
+    def stop(self) -> None:
+        super().stop()
+        while self._started:
+            process = self._started.pop()
+            process.kill()
+            process.wait()
 
-    def _start(self) -> None:
-        port = free_port()
-        launch = self.prepare(port)
-        with (self.folder / "alive.lock").open("a") as alive, (self.folder / "server.log").open("w") as log:
+    def _start(self, port: int) -> None:
+        launch = self._prepare(port)
+        log_file = self.folder / "server.log"
+        if log_file.exists():
+            log_file.replace(self.folder / "server.log.old")
+        with (self.folder / "alive.lock").open("a") as alive, log_file.open("w") as log:
             fcntl.flock(alive, fcntl.LOCK_EX)
-            self._child = subprocess.Popen(
-                launch.command,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                cwd="/",
-                pass_fds=(alive.fileno(), *launch.descriptors),
-                # Out of reach of Ctrl-C, so that it is still there for its users to clean up.
-                start_new_session=True,
-                **launch.options,
-            )
-        for descriptor in launch.descriptors:
-            os.close(descriptor)
-        (self.folder / "server.json").write_text(json.dumps({"pid": self._child.pid, "port": port}))
+            pid = self._spawn(launch.command, log, pass_fds=(alive.fileno(), *launch.descriptors), **launch.options)
+            for descriptor in launch.descriptors:
+                os.close(descriptor)
+            (self.folder / "server.json").write_text(json.dumps({"pid": pid, "port": port}))
+            about = [str(self.folder.resolve()), str(self._stop_signal.value), str(pid)]
+            self._spawn([sys.executable, "-P", "-m", "blueprint.services.janitor", *about], log)
+
+    def _spawn(self, command: list[str], log: IO[str], **options: Any) -> int:
+        # Out of reach of Ctrl-C, so that it is still there for its users to clean up.
+        apart: dict[str, Any] = {"stdin": subprocess.DEVNULL, "cwd": "/", "start_new_session": True}
+        self._started.append(subprocess.Popen(command, stdout=log, stderr=log, **apart, **options))
+        return self._started[-1].pid
 
     def _wait_until_ready(self) -> int:
-        port = self._state()["port"]
-        wait_for(lambda: not self._is_alive() or self.is_ready(port), _START_SECONDS)
-        if not (self._is_alive() and self.is_ready(port)):
+        port = self.state()["port"]
+        wait_for(lambda: not self.is_alive() or self._is_ready(port), _START_SECONDS)
+        if not (self.is_alive() and self._is_ready(port)):
             log = self.folder / "server.log"
             last_lines = "\n".join(log.read_text(errors="replace").splitlines()[-5:])
             raise ServiceError(f"{self.name} did not start. The end of {log}:\n{last_lines}")
         return port
 
-    def _stop(self) -> None:
-        if self._is_alive():
-            pid = self._state()["pid"]
-            with suppress(ProcessLookupError):
-                os.kill(pid, self.stop_signal)
-                if not wait_for(lambda: not self._is_alive(), _STOP_SECONDS):
-                    os.killpg(pid, signal.SIGKILL)
-        if self._child:
-            self._child.wait()
+
+servers_in_use: list[SharedServer] = []
+"""By this process."""
 
 
 def free_port() -> int:
@@ -124,9 +169,9 @@ def wait_for(condition: Callable[[], bool], seconds: float) -> bool:
     return True
 
 
-def _try_lock(file: IO[str]) -> bool:
+def _try_lock(file: IO[str], kind: int) -> bool:
     try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True

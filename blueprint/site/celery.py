@@ -1,16 +1,13 @@
-"""The Celery application, and what a worker does as it starts and stops."""
+"""The Celery application, and what a worker does around a task and as it stops."""
 
 import logging
 import os
 import threading
 from collections.abc import Iterable
-from contextlib import ExitStack
 from uuid import UUID
 
 from celery import Celery, signals
 from django.db import connections
-
-from blueprint import extensions
 
 logger = logging.getLogger(__name__)
 EVALS_QUEUE = "greenroom"
@@ -24,7 +21,6 @@ app.autodiscover_tasks()
 
 stopping = threading.Event()
 """Set when the worker is told to stop, so that tasks can wind up instead of being waited for."""
-_held = ExitStack()
 
 
 def offer_tasks(task: str, keys: Iterable[int | str | UUID], queue: str) -> None:
@@ -41,17 +37,11 @@ def _free_the_connection(**_: object) -> None:
     connections.close_all()
 
 
-@signals.worker_ready.connect
-def _become_ready(**_: object) -> None:
-    for service in extensions.worker_services:
-        _held.enter_context(service())
+@signals.setup_logging.connect
+def _leave_logging_alone(**_: object) -> None:
+    """Celery adds handlers of its own unless something listens to this."""
 
 
 @signals.worker_shutting_down.connect
 def _wind_up(**_: object) -> None:
     stopping.set()
-
-
-@signals.worker_shutdown.connect
-def _let_go(**_: object) -> None:
-    _held.close()

@@ -1,62 +1,133 @@
-"""The web server and the workers, as child processes of `greenroom up`."""
+"""Keeps child processes and embedded servers running: one that dies is started again, after a growing pause."""
 
+import logging
 import os
 import signal
+import socket
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import NoReturn, Protocol
 
 from blueprint.services.folders import ServiceError
+from blueprint.services.shared import servers_in_use
+from blueprint.site import logs
 
-_STOP_SECONDS = 15
+logger = logging.getLogger(__name__)
+STOP_SECONDS = 15
+_LONGEST_PAUSE_SECONDS = 30
+_STEADY_AFTER_SECONDS = 60
+_STARTS_TO_TRY = 3
+_LOOK_EVERY_SECONDS = 0.3
 
 
-def web_command(port: int) -> list[str]:
-    return [
-        *("gunicorn", "blueprint.site.wsgi", "--bind", f"127.0.0.1:{port}", "--threads", "8"),
-        *("--graceful-timeout", "3", "--log-level", "warning", "--no-control-socket"),
-    ]
+class Restartable(Protocol):
+    name: str
+
+    def is_alive(self) -> bool: ...
+
+    def revive(self) -> None:
+        """Raises ServiceError if it is not worth trying again."""
 
 
-def worker_command(queue: str) -> list[str]:
-    # Threads: a trial mostly waits on a model, and the sandbox's pool does not survive a fork.
-    return [
-        *("celery", "--quiet", "--app", "blueprint.site.celery", "worker", "--pool", "threads"),
-        *("--queues", queue, "--hostname", f"{queue}@%h"),
-        *("--concurrency", os.environ.get("GREENROOM_CONCURRENCY") or "8"),
-        *("--without-gossip", "--without-mingle", "--without-heartbeat"),
-    ]
+class Child:
+    def __init__(self, name: str, command: list[str]) -> None:
+        self.name = name
+        self._command = command
+        self._failed_starts = 0
+        self._start()
+
+    def is_alive(self) -> bool:
+        return self.process.poll() is None
+
+    def revive(self) -> None:
+        self._failed_starts = 0 if self._had_started() else self._failed_starts + 1
+        self.clear_away()
+        if self._failed_starts == _STARTS_TO_TRY:
+            raise ServiceError(
+                f"{self.name} could not start in {_STARTS_TO_TRY} tries, and last ended with status "
+                f"{self.process.returncode}. The lines above say why."
+            )
+        self._start()
+
+    def clear_away(self) -> None:
+        """Its own children too, which may hold its port."""
+        if self._line.fileno() != -1:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+            self._line.close()
+
+    def _start(self) -> None:
+        self._line, theirs = socket.socketpair()
+        with theirs:
+            self.process = subprocess.Popen(self._command, stdin=theirs.fileno(), process_group=0)
+
+    def _had_started(self) -> bool:
+        try:
+            return bool(self._line.recv(1, socket.MSG_DONTWAIT))
+        except OSError:
+            return False
+
+
+@dataclass
+class _Watch:
+    subject: Restartable
+    pause: float = 0
+    started_at: float = 0
+    due_at: float | None = None
+
+    def look(self, now: float) -> None:
+        if self.subject.is_alive():
+            self.due_at = None
+        elif self.due_at is None:
+            was_steady = now - self.started_at > _STEADY_AFTER_SECONDS
+            self.pause = 1 if was_steady or not self.pause else min(self.pause * 2, _LONGEST_PAUSE_SECONDS)
+            self.due_at = now + self.pause
+            logger.warning("%s stopped. Starting it again in %d s.", self.subject.name, self.pause)
+        elif now >= self.due_at:
+            self.subject.revive()
+            self.started_at, self.due_at = now, None
 
 
 class Children:
     def __init__(self) -> None:
-        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+        self._children: list[Child] = []
+        self._watches = [_Watch(server) for server in servers_in_use]
 
-    def start(self, name: str, module_command: list[str]) -> None:
-        self._processes[name] = subprocess.Popen(
-            # -P: a folder named `evals` in the working directory must not be imported.
-            [sys.executable, "-P", "-m", *module_command],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            env={**os.environ, "C_FORCE_ROOT": "1", "PYTHONWARNINGS": "ignore:You're running the worker"},
-            process_group=0,
-        )
+    def start(self, name: str, *arguments: str) -> None:
+        style = "json" if logs.writes_json() else "text"
+        # -P: a folder named `evals` in the working directory must not be imported.
+        self.add(Child(name, [sys.executable, "-P", "-m", "blueprint.site.processes", style, *arguments]))
 
-    def check(self) -> None:
-        for name, process in self._processes.items():
-            if process.poll() is not None:
-                raise ServiceError(f"The {name} stopped, with exit status {process.returncode}.")
+    def start_workers(self) -> None:
+        self.start("The evals worker", "worker", "evals")
+        self.start("The live worker", "worker", "live")
+
+    def add(self, child: Child) -> None:
+        self._children.append(child)
+        self._watches.append(_Watch(child))
+
+    def look_after(self, now: float | None = None) -> None:
+        for watch in self._watches:
+            watch.look(now or time.monotonic())
+
+    def keep_running(self) -> NoReturn:
+        while True:
+            self.look_after()
+            time.sleep(_LOOK_EVERY_SECONDS)
 
     def stop(self) -> None:
-        for process in self._processes.values():
-            process.terminate()
-        for process in self._processes.values():
+        for child in self._children:
+            child.process.terminate()
+        deadline = time.monotonic() + STOP_SECONDS
+        for child in self._children:
             with suppress(subprocess.TimeoutExpired):
-                process.wait(_STOP_SECONDS)
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+                child.process.wait(max(deadline - time.monotonic(), 0))
+            child.clear_away()
 
 
 @contextmanager

@@ -17,6 +17,9 @@ from blueprint.spec.problems import InvalidFiles, UsageError
 
 COMMANDS = {
     "up": "blueprint.site.commands.up:up",
+    "web": "blueprint.site.commands.serving:web",
+    "worker": "blueprint.site.commands.serving:worker",
+    "scheduler": "blueprint.site.commands.serving:scheduler",
     "init": "evals.commands.starting:init",
     "check": "evals.commands.files:check",
     "run": "evals.commands.run:run",

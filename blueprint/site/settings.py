@@ -81,7 +81,7 @@ DATABASES = {
         "ENGINE": "django.db.backends.postgresql",
         "NAME": _connection.pop("dbname", None) or _connection.get("user") or "postgres",
         **{key.upper(): _connection.pop(key, "") for key in ("user", "password", "host", "port")},
-        "OPTIONS": {"connect_timeout": 10, **_connection},
+        "OPTIONS": {"connect_timeout": 10, "keepalives_idle": 20, "tcp_user_timeout": 30_000, **_connection},
         "CONN_MAX_AGE": 60,
         "CONN_HEALTH_CHECKS": True,
     }
@@ -89,11 +89,12 @@ DATABASES = {
 
 CELERY_BROKER_URL = re.sub("^valkey", "redis", os.environ.get("BROKER_URL", ""))
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 3}
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 3, "socket_timeout": 10, "socket_keepalive": True}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]

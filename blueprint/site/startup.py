@@ -1,30 +1,44 @@
 """Makes the site usable in this process: a database, its keys, and Django itself."""
 
+import logging
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import django
+from django.conf import settings
 from django.core.management import call_command
-from django.db import connection, connections
+from django.db import Error, connection, connections
 
-from blueprint.runtime.databases import connect
+from blueprint import extensions
+from blueprint.runtime.databases import close_to_public, connect
 from blueprint.services.folders import stored_secret
-from blueprint.services.postgres import postgres_url
+from blueprint.services.postgres import platform_url
+from blueprint.site import facts, keys
+from blueprint.spec.problems import UsageError
 
+logger = logging.getLogger(__name__)
+KEY_FILES = {"GREENROOM_SIGNING_KEY": "signing-key", "GREENROOM_ENCRYPTION_KEY": "encryption-key"}
 _MIGRATION_LOCK = 0x677265656E
+_NEEDED_ON_EVERY_MACHINE = {
+    "DATABASE_URL": "the platform's Postgres database",
+    "BROKER_URL": "the Valkey or Redis server",
+    "GREENROOM_URL": "the address at which people reach the site",
+    "GREENROOM_SIGNING_KEY": "a long random text, such as `openssl rand -hex 32` prints",
+    "GREENROOM_ENCRYPTION_KEY": "another. Keep a copy: stored secrets cannot be read without it",
+}
 
 
 @contextmanager
 def django_site(*, migrate: bool = True) -> Iterator[str]:
     """Gives the database's address. Child processes inherit the settings."""
-    with postgres_url() as url:
+    with platform_url() as url:
         connect(url).close()
         os.environ["DATABASE_URL"] = url
-        os.environ["DJANGO_SETTINGS_MODULE"] = "blueprint.site.settings"
-        for setting, file in (("GREENROOM_SIGNING_KEY", "signing-key"), ("GREENROOM_ENCRYPTION_KEY", "encryption-key")):
+        for setting, file in KEY_FILES.items():
             os.environ[setting] = os.environ.get(setting) or stored_secret(file)
-        django.setup()
+        load_django()
         try:
             if migrate:
                 _migrate()
@@ -33,8 +47,67 @@ def django_site(*, migrate: bool = True) -> Iterator[str]:
             connections.close_all()
 
 
-def _migrate() -> None:
+def load_django() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "blueprint.site.settings"
+    django.setup()
+
+
+def join_site() -> None:
+    """For a process that is one of many: it takes nothing from this machine's state folder."""
+    missing = [name for name in _NEEDED_ON_EVERY_MACHINE if not os.environ.get(name, "").strip()]
+    if missing:
+        lines = [f"{name} is not set: {_NEEDED_ON_EVERY_MACHINE[name]}." for name in missing]
+        advice = "Each must be the same on every machine. On one machine, `greenroom up` needs none of them."
+        raise UsageError("\n".join([*lines, advice]))
+    os.environ["GREENROOM_URL"] = public_address()
+    with django_site():
+        if not check_site():
+            raise UsageError(
+                "GREENROOM_ENCRYPTION_KEY is not the key that this database is used with. Give every machine the same "
+                "one. If the site began with `greenroom up`, it is the `encryption-key` file of the state folder."
+            )
+
+
+def check_site() -> bool:
+    """Refuses bad settings, and shuts builders' roles out of other databases. Says whether the encryption key fits."""
+    if not re.match(r"(rediss?|valkeys?|redis\+socket)://", os.environ["BROKER_URL"]):
+        raise UsageError("BROKER_URL is written redis://HOST:PORT/0, or rediss:// for TLS, with :PASSWORD@ if needed.")
+    for check in extensions.setting_checks:
+        check()
+    with alone():
+        for url in dict.fromkeys([settings.DATABASE_URL, settings.TRIAL_DATABASE_URL]):
+            if still_open := close_to_public(url):
+                logger.warning(
+                    "Any role on the Postgres server of %s, an app's too, may connect to: %s. "
+                    "To close one: REVOKE CONNECT ON DATABASE name FROM PUBLIC.",
+                    "DATABASE_URL" if url == settings.DATABASE_URL else "TRIAL_DATABASE_URL",
+                    ", ".join(still_open),
+                )
+        if fits := keys.encryption_key_fits():
+            keys.note_signing_key()
+        return fits
+
+
+def public_address(default: str = "") -> str:
+    address = os.environ.get("GREENROOM_URL", "").strip().rstrip("/") or default
+    if not re.fullmatch(r"https?://[^/\s]+", address):
+        raise UsageError(f"GREENROOM_URL is written https://HOST, with no path, not `{address}`.")
+    return address
+
+
+@contextmanager
+def alone() -> Iterator[None]:
+    """No other process migrates, or gets through its start, meanwhile."""
     with connection.cursor() as cursor:
         cursor.execute("select pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            with suppress(Error):
+                cursor.execute("select pg_advisory_unlock(%s)", [_MIGRATION_LOCK])
+
+
+def _migrate() -> None:
+    with alone():
         call_command("migrate", verbosity=0, skip_checks=True)
-        cursor.execute("select pg_advisory_unlock(%s)", [_MIGRATION_LOCK])
+        facts.make_table()

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from blueprint.services.folders import home
-from blueprint.site.startup import django_site
+from blueprint.site.startup import django_site, public_address
 from blueprint.spec.problems import UsageError
 from blueprint.spec.text import is_email
 
@@ -30,11 +30,23 @@ def token(email: Email) -> None:
         print(access.issue_token(access.ensure_account(email)))
 
 
-def link(email: Email) -> None:
+def link(
+    email: Email,
+    operator: Annotated[bool, typer.Option("--operator", help="Make the account an operator of the site.")] = False,
+) -> None:
     """Print a one-time sign-in link, first making the account and its own workspace if new."""
+    address = public_address(last_address() or f"http://127.0.0.1:{DEFAULT_PORT}")
     with django_site():
         from blueprint.accounts import access
 
-        remembered = home() / ADDRESS_FILE
-        address = remembered.read_text() if remembered.exists() else f"http://127.0.0.1:{DEFAULT_PORT}"
-        print(address + access.issue_sign_in_path(access.ensure_account(email).user))
+        user = access.ensure_account(email).user
+        if operator:
+            user.is_operator = True
+            user.save(update_fields=["is_operator"])
+        print(address + access.issue_sign_in_path(user))
+
+
+def last_address() -> str | None:
+    """Where `up` last listened."""
+    remembered = home() / ADDRESS_FILE
+    return remembered.read_text() if remembered.exists() else None

@@ -1,0 +1,36 @@
+"""Notices a machine whose keys are not those that the site's database is used with."""
+
+import logging
+
+from django.conf import settings
+from django.utils.crypto import salted_hmac
+
+from blueprint.encryption import WrongKey, decrypt, encrypt
+from blueprint.site import facts
+
+logger = logging.getLogger(__name__)
+_ENCRYPTION = "encryption key"
+_SIGNING = "signing key"
+
+
+def encryption_key_fits() -> bool:
+    """The first process to ask settles which key that is."""
+    if (proof := facts.read(_ENCRYPTION)) is None:
+        facts.write(_ENCRYPTION, encrypt("Greenroom"))
+        return True
+    try:
+        decrypt(proof)
+    except WrongKey:
+        return False
+    return True
+
+
+def note_signing_key() -> None:
+    """Only a warning, because changing this key is how an operator signs everyone out."""
+    mark = salted_hmac(__name__, "Greenroom", settings.SECRET_KEY, algorithm="sha256").hexdigest()
+    if facts.read(_SIGNING) not in (None, mark):
+        logger.warning(
+            "GREENROOM_SIGNING_KEY is not the one that the last process started with. "
+            "People are signed out until it is the same on every machine."
+        )
+    facts.write(_SIGNING, mark)

@@ -1,0 +1,60 @@
+"""One process of a site that its parent has checked and migrated.
+
+The arguments are the log's style, `json` or `text`, and then `web PORT`, `worker QUEUE` or `scheduler`.
+Standard input is a socket to the parent. The process writes to it once it has started, and stops when it closes.
+"""
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+
+from blueprint.site import logs
+from blueprint.site.children import STOP_SECONDS
+from blueprint.site.startup import load_django
+
+
+def main(style: str, kind: str, detail: str = "") -> None:
+    load_django()
+    if style == "json":
+        logs.write_json(kind)
+    if kind == "web":
+        from blueprint.site.processes import web
+
+        web.serve("127.0.0.1", int(detail), _say_started)
+    elif kind == "worker":
+        from blueprint.site.processes import worker
+
+        worker.serve(detail, _say_started)
+    else:
+        from blueprint.site.processes import scheduler
+
+        scheduler.serve(_say_started)
+
+
+def _say_started() -> None:
+    with suppress(OSError):
+        os.write(0, b".")
+
+
+def _stop_with_parent() -> None:
+    with suppress(OSError):
+        os.read(0, 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(STOP_SECONDS)
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        threading.Thread(target=_stop_with_parent, daemon=True).start()
+        main(*sys.argv[1:])
+    except KeyboardInterrupt:
+        pass
+    except Exception:
+        logging.exception("The %s failed", " ".join(sys.argv[2:]))
+        sys.exit(3)

@@ -1,0 +1,66 @@
+"""A Celery worker for one queue."""
+
+import logging
+import os
+import socket
+import time
+import warnings
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from django.db import InterfaceError, OperationalError, connections
+
+from blueprint import extensions
+from blueprint.site.celery import EVALS_QUEUE, LIVE_QUEUE
+from blueprint.site.celery import app as celery
+from blueprint.spec.problems import UsageError
+
+logger = logging.getLogger(__name__)
+QUEUES = {"evals": EVALS_QUEUE, "live": LIVE_QUEUE}
+_RETRY_SECONDS = 2
+
+
+def concurrency() -> int:
+    text = os.environ.get("GREENROOM_CONCURRENCY", "").strip() or "8"
+    if not (text.isdecimal() and 0 < int(text) <= 1000):
+        raise UsageError(f"GREENROOM_CONCURRENCY is a number of tasks from 1 to 1000, not `{text}`.")
+    return int(text)
+
+
+def serve(queue: str, started: Callable[[], None]) -> None:
+    # Django's checks would import every page, which a worker never shows.
+    os.environ |= {"C_FORCE_ROOT": "1", "CELERY_SKIP_CHECKS": "1"}
+    warnings.filterwarnings("ignore", "You're running the worker")
+    warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced")
+    # Celery writes its farewells there, around the log.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    worker = celery.Worker(
+        hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
+        queues=[QUEUES[queue]],
+        # Threads: a trial mostly waits on a model, and the sandbox's pool does not survive a fork.
+        pool_cls="threads",
+        concurrency=concurrency(),
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    with ExitStack() as held:
+        for service in extensions.worker_services:
+            _enter_once_postgres_answers(held, service)
+        connections.close_all()
+        logger.info("Working on the %s queue, %s tasks at a time", queue, concurrency())
+        started()
+        worker.start()
+    raise SystemExit(worker.exitcode)
+
+
+def _enter_once_postgres_answers(held: ExitStack, service: extensions.Service) -> None:
+    while True:
+        try:
+            held.enter_context(service())
+            return
+        except (OperationalError, InterfaceError) as error:
+            logger.warning("Waiting for Postgres: %s", error)
+            connections.close_all()
+            time.sleep(_RETRY_SECONDS)
