@@ -1,7 +1,9 @@
 """Whether evals can run: the database, the broker, and living workers."""
 
+import functools
 import logging
 import os
+import secrets
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -62,9 +64,15 @@ def beating(beat: Callable[[], object], seconds: float) -> Iterator[None]:
         thread.join()
 
 
+@functools.cache
+def this_worker() -> str:
+    """A container that is started again has the same host name and process id."""
+    return f"{socket.gethostname()}:{secrets.token_hex(4)}:{os.getpid()}"
+
+
 @contextmanager
 def worker_heartbeat() -> Iterator[None]:
-    name = f"{socket.gethostname()}:{os.getpid()}"
+    name = this_worker()
     Worker.objects.filter(seen_at__lt=Now() - _PRESUMED_DEAD).delete()
     (queue,) = celery.amqp.queues.consume_from
     alive = {"queue": queue, "seen_at": Now()}

@@ -1,5 +1,3 @@
-from contextlib import nullcontext
-
 from django.apps import AppConfig
 
 from blueprint import extensions
@@ -10,23 +8,21 @@ class ChatAgentConfig(AppConfig):
 
     def ready(self) -> None:
         from blueprint.health import worker_heartbeat
-        from chat_agent import hosted
-        from chat_agent.build_chats import queue
-        from chat_agent.store import conversations, rates
+        from blueprint.tasks import crew_on_duty
+        from blueprint.work.kinds import work_kinds
+        from blueprint.work.sweeper import end_abandoned_work
+        from chat_agent import hosted, tasks
+        from chat_agent.store import rates
 
         extensions.navigation += [
             extensions.NavigationItem("Build", "build:index", "use"),
             extensions.NavigationItem("Preview as", "preview:chat", "use"),
             extensions.NavigationItem("Executions", "executions:conversations", "use"),
         ]
-        extensions.housekeeping += [
-            conversations.end_abandoned_turns,
-            conversations.offer_turns_again,
-            queue.end_abandoned_turns,
-            queue.offer_turns_again,
-            rates.drop_ended_windows,
-        ]
-        extensions.setting_checks.append(hosted.site_settings)
+        extensions.housekeeping += [end_abandoned_work, rates.drop_ended_windows]
+        extensions.workspace_navigation.append(extensions.WorkspaceTab("Models", "workspace_models:index"))
+        work_kinds.extend([tasks.TURNS, tasks.BUILD_TURNS])
+        extensions.setting_checks.append(hosted.operators_settings)
         extensions.site_services.append(hosted.serve_models)
         # In this order: a worker says that it is alive only once it can call the model.
-        extensions.worker_services += [lambda: nullcontext(hosted.site_models()), worker_heartbeat]
+        extensions.worker_services += [hosted.operators_models_loaded, worker_heartbeat, crew_on_duty]

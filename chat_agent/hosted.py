@@ -1,4 +1,4 @@
-"""The models of a hosted site, which the operator chooses through the environment."""
+"""The models that a workspace uses: the operator's, unless it has keys or an address of its own."""
 
 import atexit
 import functools
@@ -6,19 +6,22 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
+from blueprint.runtime.web_settings import WebSettings
 from blueprint.site.console import say
 from blueprint.spec.base import digest_of
-from chat_agent.llm.model import Models, open_models
-from chat_agent.llm.settings import LOCAL, ModelSettings
-from chat_agent.models import LocalModel
+from blueprint.spec.problems import UsageError
+from blueprint.spec.text import suggest
+from chat_agent.llm.model import Model, Models, open_models
+from chat_agent.llm.settings import COMPATIBLE, LOCAL, ModelChoice, ModelSettings, choice_named
+from chat_agent.models import LocalModel, WorkspaceModels
 
+KEY_FIELDS = {"anthropic": "anthropic_key", "openai": "openai_key", "google": "google_key"}
+_SHARED_SETTINGS = ("GREENROOM_TIMEOUT", "ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL")
+"""All that a workspace with its own keys takes from the operator."""
 _opening = threading.Lock()
-
-
-def site_settings() -> ModelSettings:
-    return ModelSettings.from_environment(os.environ)
 
 
 class ModelLabels(NamedTuple):
@@ -28,36 +31,132 @@ class ModelLabels(NamedTuple):
     """A fingerprint of where and how they are reached: one name may mean any model on another server."""
 
 
-def models_in_use() -> ModelLabels:
-    """As a run that started now would name them."""
-    settings = site_settings()
-    agent, judge = settings.agent.label, settings.judge.label
-    if LOCAL in (agent, judge) and (local := LocalModel.objects.first()):
-        agent, judge = (local.label if label == LOCAL else label for label in (agent, judge))
-    return ModelLabels(agent, judge, digest_of([settings.agent.base_url, settings.agent.calls_tools]))
+@dataclass(frozen=True)
+class ModelSource:
+    stored: WorkspaceModels = field(repr=False)
+
+    @classmethod
+    def of(cls, workspace_id: int) -> Self:
+        return cls(WorkspaceModels.objects.filter(workspace=workspace_id).first() or WorkspaceModels())
+
+    @property
+    def is_workspaces(self) -> bool:
+        return bool(self.stored.address or self._own_keys)
+
+    @functools.cached_property
+    def settings(self) -> ModelSettings:
+        """A choice that the operator has since withdrawn gives way to the operator's own."""
+        try:
+            return self.checked_settings()
+        except UsageError:
+            if self.is_workspaces:
+                raise
+            return operators_settings()
+
+    def checked_settings(self) -> ModelSettings:
+        """Raises UsageError."""
+        if self.is_workspaces:
+            agent = self.choose(self.stored.agent)
+            return ModelSettings(agent, self.choose(self.stored.judge) if self.stored.judge else agent)
+        usual = operators_settings()
+        return ModelSettings(
+            self.choose(self.stored.agent) if self.stored.agent else usual.agent,
+            self.choose(self.stored.judge) if self.stored.judge else usual.judge,
+        )
+
+    def choose(self, name: str) -> ModelChoice:
+        """Raises UsageError for a model that this workspace may not use."""
+        return self._own_choice(name) if self.is_workspaces else _operators_choice(name)
+
+    def offered(self) -> list[str]:
+        """Empty if there is no list to choose from."""
+        return [] if self.is_workspaces else _offered()
+
+    def labels(self) -> ModelLabels:
+        """As a run that started now would name them."""
+        choice = self.settings.agent
+        agent, judge = choice.label, self.settings.judge.label
+        if LOCAL in (choice.provider, self.settings.judge.provider) and (local := LocalModel.objects.first()):
+            agent, judge = (local.label if label == LOCAL else label for label in (agent, judge))
+        return ModelLabels(agent, judge, digest_of([choice.base_url, choice.calls_tools]))
+
+    def open(self) -> Models:
+        with _opening:
+            return Models(_opened(self.settings.agent), _opened(self.settings.judge))
+
+    @property
+    def _own_keys(self) -> dict[str, str]:
+        return {provider: key for provider, name in KEY_FIELDS.items() if (key := getattr(self.stored, name))}
+
+    def _own_choice(self, name: str) -> ModelChoice:
+        environment = {setting: os.environ.get(setting, "") for setting in _SHARED_SETTINGS}
+        if self.stored.address:
+            if not name:
+                raise UsageError("Name the model at that address.")
+            environment |= {"GREENROOM_BASE_URL": self.stored.address, "GREENROOM_API_KEY": self.stored.address_key}
+            environment["GREENROOM_TOOL_CALLING"] = "native" if self.stored.calls_tools else "json"
+        elif name and name.partition(":")[0] not in self._own_keys:
+            forms = " or ".join(f"`{provider}:NAME`" for provider in self._own_keys)
+            raise UsageError(f"This workspace has no key for `{name}`. With its keys, a model is written {forms}.")
+        else:
+            environment |= {f"{provider.upper()}_API_KEY": key for provider, key in self._own_keys.items()}
+        choice = choice_named(name, environment)
+        allowed = WebSettings.from_environment(os.environ).allowed_hosts
+        return replace(choice, is_workspaces=True, private_hosts=allowed if choice.provider == COMPATIBLE else None)
+
+
+def operators_settings() -> ModelSettings:
+    return ModelSettings.from_environment(os.environ)
+
+
+def workspace_settings(workspace_id: int) -> ModelSettings:
+    return ModelSource.of(workspace_id).settings
+
+
+def models_in_use(workspace_id: int) -> ModelLabels:
+    return ModelSource.of(workspace_id).labels()
 
 
 @contextmanager
 def serve_models() -> Iterator[None]:
     """Download what the models need while the operator is watching, and keep their server up."""
-    with open_models(site_settings()) as models:
+    with open_models(operators_settings()) as models:
         say(f"The model is {models.agent.label}")
         yield
 
 
-def site_models() -> Models:
-    """Opened once in each worker."""
-    with _opening:
-        return _open()
+@contextmanager
+def operators_models_loaded() -> Iterator[None]:
+    ModelSource(WorkspaceModels()).open().agent.load()
+    yield
+
+
+def _offered() -> list[str]:
+    listed = [name.strip() for name in os.environ.get("GREENROOM_MODELS", "").split(",") if name.strip()]
+    usual = operators_settings()
+    return list(dict.fromkeys([usual.agent.label, *listed, usual.judge.label])) if listed else []
+
+
+def _operators_choice(name: str) -> ModelChoice:
+    choice, offered = choice_named(name, os.environ), _offered()
+    if offered and choice.label not in offered:
+        raise UsageError(f"The operator does not offer `{choice.label}`. {suggest(choice.label, offered)}")
+    if choice.provider == LOCAL != operators_settings().agent.provider and not offered:
+        raise UsageError("`local` would download a model, so the operator has to offer it in GREENROOM_MODELS.")
+    return choice
+
+
+def _opened(choice: ModelChoice) -> Model:
+    return _local(choice) if choice.provider == LOCAL else _remote(choice)
+
+
+_remote = functools.lru_cache(maxsize=64)(Model)
 
 
 @functools.cache
-def _open() -> Models:
-    opened = open_models(site_settings(), seek_first_choice=False)
-    models = opened.__enter__()
+def _local(choice: ModelChoice) -> Model:
+    opened = open_models(ModelSettings(choice, choice), seek_first_choice=False)
+    model = opened.__enter__().agent
     atexit.register(opened.__exit__, None, None, None)
-    models.agent.load()
-    for model in (models.agent, models.judge):
-        if model.choice.provider == LOCAL:
-            LocalModel.objects.update_or_create(pk=1, defaults={"label": model.label})
-    return models
+    LocalModel.objects.update_or_create(pk=1, defaults={"label": model.label})
+    return model

@@ -6,13 +6,14 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 
+from blueprint.accounts.models import Workspace
+from blueprint.encryption import EncryptedTextField
 from blueprint.models import App, Version
+from blueprint.work.models import ACTIVE, Work
 from chat_agent.build_chats.records import Handover, Review
 from chat_agent.footprint import Footprint
 from chat_agent.llm.usage import Usage
 from chat_agent.transcript import Transcript
-
-BUSY = ("queued", "running")
 
 
 class Channel(models.TextChoices):
@@ -21,8 +22,8 @@ class Channel(models.TextChoices):
     PUBLIC = "public", "Public"
 
 
-class StoredConversation(models.Model):
-    """A real conversation, on live data."""
+class StoredConversation(Work):
+    """A real conversation, on live data. A turn ends as `idle` or `error`."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     app = models.ForeignKey(App, models.CASCADE, related_name="conversations")
@@ -32,7 +33,6 @@ class StoredConversation(models.Model):
     role = models.TextField()
     email = models.CharField(max_length=254, blank=True)
     started_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
-    status = models.CharField(max_length=10, default="queued", help_text="queued, running, idle or error")
     error = models.TextField(blank=True)
     title = models.CharField(max_length=200)
     # Text, because jsonb would reorder keys.
@@ -42,13 +42,12 @@ class StoredConversation(models.Model):
     search_text = models.TextField(blank=True)
     usage_json = models.JSONField(default=dict)
     started_at = models.DateTimeField(auto_now_add=True)
-    touched_at = models.DateTimeField(help_text="Its last change or heartbeat.")
 
     class Meta:
         ordering = ["-started_at"]
         indexes = [
             models.Index(fields=["app", "-started_at"], name="conversations_of_an_app"),
-            models.Index(fields=["touched_at"], condition=models.Q(status__in=BUSY), name="busy_conversations"),
+            models.Index(fields=["touched_at"], condition=models.Q(status__in=ACTIVE), name="busy_conversations"),
         ]
 
     def __str__(self) -> str:
@@ -56,7 +55,7 @@ class StoredConversation(models.Model):
 
     @property
     def is_busy(self) -> bool:
-        return self.status in BUSY
+        return self.status in ACTIVE
 
     @cached_property
     def transcript(self) -> Transcript:
@@ -100,7 +99,7 @@ class ToolError(models.Model):
         return f"{self.tool}: {self.message}"
 
 
-class BuildChat(models.Model):
+class BuildChat(Work):
     """A chat with Build, and its one draft: a folder, and the calls that change it."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
@@ -125,13 +124,12 @@ class BuildChat(models.Model):
     turns_in_memory = models.PositiveIntegerField(default=0)
     usage_json = models.JSONField(default=dict)
     started_at = models.DateTimeField(auto_now_add=True)
-    touched_at = models.DateTimeField(help_text="Its last change or heartbeat.")
 
     class Meta:
         ordering = ["-started_at"]
         indexes = [
             models.Index(fields=["app", "-started_at"], name="build_chats_of_an_app"),
-            models.Index(fields=["touched_at"], condition=models.Q(status__in=BUSY), name="busy_build_chats"),
+            models.Index(fields=["touched_at"], condition=models.Q(status__in=ACTIVE), name="busy_build_chats"),
         ]
 
     def __str__(self) -> str:
@@ -143,7 +141,7 @@ class BuildChat(models.Model):
 
     @property
     def is_busy(self) -> bool:
-        return self.status in BUSY
+        return self.status in ACTIVE
 
     @property
     def is_closed(self) -> bool:
@@ -173,6 +171,23 @@ class BuildChat(models.Model):
     def review(self) -> Review | None:
         """None too for a draft that changes nothing."""
         return Review.model_validate_json(self.review_json) if self.review_json else None
+
+
+class WorkspaceModels(models.Model):
+    """A workspace's choice of models, and its own ways to reach them. What is blank is left to the operator."""
+
+    workspace = models.OneToOneField(Workspace, models.CASCADE, related_name="+")
+    agent = models.CharField(max_length=200, blank=True)
+    judge = models.CharField(max_length=200, blank=True)
+    anthropic_key = EncryptedTextField(blank=True)
+    openai_key = EncryptedTextField(blank=True)
+    google_key = EncryptedTextField(blank=True)
+    address = EncryptedTextField(blank=True, help_text="OpenAI-compatible. Its query may hold a key.")
+    address_key = EncryptedTextField(blank=True)
+    calls_tools = models.BooleanField(default=True, help_text="Of the model at that address.")
+
+    def __str__(self) -> str:
+        return f"The models of {self.workspace}"
 
 
 class LocalModel(models.Model):

@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 from ninja.errors import HttpError
@@ -14,13 +13,14 @@ from ninja.pagination import paginate
 
 from blueprint.accounts.bearer import TokenRequest
 from blueprint.api import app_of, object_of
+from blueprint.credits.ledger import spent_on
 from blueprint.spec.problems import UsageError
 from evals.compare import Comparison, compare
 from evals.models import StoredRun, StoredSet
 from evals.results import RunResult, RunStatus
 from evals.spec.models import MOST_REPEATS
 from evals.store.queueing import CannotRun, queue_rescoring, queue_run
-from evals.store.reading import baseline_of, run_result, sets_with_recent_runs
+from evals.store.reading import baseline_of, listed_sets, run_result, with_recent_runs
 from evals.store.runs import cancel_run
 
 router = Router(tags=["evals"])
@@ -48,6 +48,7 @@ class RunOut(RunResult):
     number: int
     app_version: int
     rescored_from: UUID | None
+    credits: float
 
 
 class ComparisonOut(Comparison):
@@ -74,8 +75,8 @@ class RunOptions(Schema):
 
 @router.get("/apps/{app}/evals", response=list[SetOut])
 @paginate
-def list_sets(request: TokenRequest, app: str) -> QuerySet[StoredSet]:
-    return sets_with_recent_runs(app_of(request, app))
+def list_sets(request: TokenRequest, app: str) -> list[StoredSet]:
+    return with_recent_runs(listed_sets(app_of(request, app)), 1)
 
 
 @router.post("/apps/{app}/evals/{set}/runs", response={202: RunOut})
@@ -145,4 +146,5 @@ def _out(run: StoredRun) -> RunOut:
         number=run.number,
         app_version=run.version.number,
         rescored_from=run.rescored_from_id,
+        credits=float(spent_on(run.pk)),
     )

@@ -9,12 +9,12 @@ class EvalsConfig(AppConfig):
     name = "evals"
 
     def ready(self) -> None:
-        from evals import first_run
+        from blueprint.work.kinds import work_kinds
+        from evals import first_run, tasks
         from evals.blindspots.job import BLIND_SPOTS
         from evals.build_page import comparing, failure, panels
         from evals.building.part import EVALS_PART
         from evals.drafting.job import DRAFT_SET
-        from evals.jobs import queue
         from evals.jobs.kinds import job_kinds
         from evals.model_choice.job import SIDE_BY_SIDE
         from evals.sharpen.job import SHARPEN
@@ -25,8 +25,8 @@ class EvalsConfig(AppConfig):
         extensions.folder_sections.append(sets.EvalsSection())
         extensions.version_landed.append(gate.run_on_landing)
         extensions.publishing_requirements.append(gate.required_sets)
-        extensions.housekeeping += [sweeper.end_abandoned_trials, sweeper.offer_again, sweeper.drop_leftovers]
-        extensions.housekeeping += [queue.end_abandoned_jobs, queue.offer_jobs_again]
+        extensions.housekeeping += [sweeper.drop_leftovers]
+        work_kinds.extend([tasks.TRIALS, tasks.JOBS])
         extensions.example_loaded.append(first_run.run_and_print)
         conversation_actions.append(ConversationAction("Lock this with an eval", "lock", "evals:lock"))
         chat_extensions.build_parts.append(EVALS_PART)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 
+from blueprint.credits.rates import credits_for
 from blueprint.runtime.values import dump_json
 from blueprint.spec.models import AppFile
 from blueprint.spec.text import plural
@@ -39,6 +41,10 @@ class Estimate:
 
     def __mul__(self, times: float) -> "Estimate":
         return Estimate(self.calls * times, self.tokens * times, self.cost_usd and self.cost_usd * times)
+
+    @property
+    def credits(self) -> Decimal:
+        return credits_for(self.cost_usd, self.tokens)
 
     def __str__(self) -> str:
         if not self.calls:

@@ -7,11 +7,10 @@ from django.db import models
 from django.utils import timezone
 
 from blueprint.models import App, Version
+from blueprint.work.models import ACTIVE, Work
 from chat_agent.llm.usage import Usage
 from evals.results import Counts, Rate, Trial
 from evals.spec.models import EvalSet, SetSpec
-
-ACTIVE = ("queued", "running")
 
 
 class SetRevision(models.Model):
@@ -27,6 +26,7 @@ class SetRevision(models.Model):
     seed_lines = models.JSONField()
     digest = models.CharField(max_length=64)
     case_count = models.PositiveIntegerField()
+    repeat = models.PositiveIntegerField(default=1)
     is_required = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -43,6 +43,9 @@ class StoredSet(models.Model):
     slug = models.CharField(max_length=100)
     position = models.PositiveIntegerField()
     revision = models.ForeignKey(SetRevision, models.RESTRICT, related_name="+")
+
+    recent_runs: "list[StoredRun]"
+    """Set by `with_recent_runs`."""
 
     class Meta:
         ordering = ["position", "id"]
@@ -117,17 +120,15 @@ class StoredRun(models.Model):
         return (self.finished_at - self.started_at).total_seconds() if self.started_at and self.finished_at else None
 
 
-class TrialJob(models.Model):
-    """One trial's place in the queue. The broker only carries a hint to look here."""
+class TrialJob(Work):
+    """One trial's place in the queue. It ends as `done`."""
 
     run = models.ForeignKey(StoredRun, models.CASCADE, related_name="jobs")
     number = models.PositiveIntegerField()
-    state = models.CharField(max_length=10, default="queued", help_text="queued, running or done")
-    touched_at = models.DateTimeField(help_text="When it was last offered to workers, or its last heartbeat.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_job_a_trial")]
-        indexes = [models.Index(fields=["touched_at"], condition=~models.Q(state="done"), name="open_jobs")]
+        indexes = [models.Index(fields=["touched_at"], condition=models.Q(status__in=ACTIVE), name="active_trials")]
 
     def __str__(self) -> str:
         return f"Trial {self.number}"
@@ -159,8 +160,11 @@ class StoredTrial(models.Model):
         return Trial.model_validate_json(self.trial_json)
 
 
-class Job(models.Model):
-    """Long work that is not a run. It changes nothing but its own row, until a builder accepts its result."""
+class Job(Work):
+    """Long work that is not a run. It changes nothing but its own row, until a builder accepts its result.
+
+    It ends as `done`, `error` or `cancelled`.
+    """
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     app = models.ForeignKey(App, models.CASCADE, related_name="jobs")
@@ -169,7 +173,6 @@ class Job(models.Model):
     # Text, because jsonb would reorder keys.
     input_json = models.TextField()
     result_json = models.TextField(blank=True)
-    status = models.CharField(max_length=10, default="queued", help_text="queued, running, done, error or cancelled")
     error = models.TextField(blank=True)
     cancel_requested = models.BooleanField(default=False)
     steps_done = models.PositiveIntegerField(default=0)
@@ -178,7 +181,6 @@ class Job(models.Model):
     usage_json = models.JSONField(default=dict)
     started_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     queued_at = models.DateTimeField(auto_now_add=True)
-    touched_at = models.DateTimeField(help_text="When it was last offered to workers, or its last heartbeat.")
 
     class Meta:
         ordering = ["-queued_at"]

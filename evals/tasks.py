@@ -1,66 +1,72 @@
-from contextlib import suppress
-from functools import partial
+"""What the evals worker does: a trial of a run, or a job."""
 
-from blueprint.health import beating
+import logging
+from contextlib import suppress
+
+from django.db.models import Q
+
+from blueprint.credits.models import Activity
 from blueprint.runtime.errors import Cancelled
-from blueprint.site.celery import app as celery
-from blueprint.site.celery import stopping
-from chat_agent.hosted import models_in_use
-from evals.jobs.queue import JOB_TASK
-from evals.jobs.working import do_job
-from evals.models import StoredRun, TrialJob
+from blueprint.site import logs
+from blueprint.site.celery import EVALS_QUEUE, stopping
+from blueprint.work.desk import persistently
+from blueprint.work.kinds import STOPPED_BY_OPERATOR, Claim, WorkKind
+from chat_agent.hosted import ModelSource
+from chat_agent.till import Till
+from evals.jobs.working import break_off_jobs, do_job
+from evals.models import Job, StoredRun, TrialJob
 from evals.rescore import rescore_trial
+from evals.results import Trial
 from evals.runner.plan import Plan
 from evals.runner.trial import run_trial
 from evals.store import runs
 from evals.store.bench import bench_for
-from evals.store.queueing import TRIAL_TASK
 from evals.store.reading import run_result
 
-_BEAT_SECONDS = 0.5
+logger = logging.getLogger(__name__)
 
 
-@celery.task(name=TRIAL_TASK)
-def run_trial_job(job_id: int) -> None:
-    if not stopping.is_set() and (job := runs.claim(job_id)):
-        try:
-            error = _run(job)
-        except Exception as crash:
-            runs.end_job(job, f"The run could not start: {crash}")
-            raise
-        runs.end_job(job, error)
+def do_trial(claim: Claim) -> None:
+    if (job := persistently(runs.begin, claim.key)) is None:
+        return
+    with logs.about(run=job.run_id, trial=job.number):
+        logger.info("A trial started")
+        plan, till = persistently(_prepare, job.run, claim)
+        error = _play(job, plan) or till.refusal
+        if stopping.is_set() and persistently(job.run.trials.filter(number=job.number).count) < job.run.case_count:
+            persistently(runs.break_off, claim.row, STOPPED_BY_OPERATOR)
+        persistently(runs.end_job, job, error)
 
 
-@celery.task(name=JOB_TASK)
-def run_job(job_id: str) -> None:
-    do_job(job_id)
-
-
-def _run(job: TrialJob) -> str | None:
-    bench = bench_for(job.run.app)
-    plan = Plan(job.run.version.blueprint, job.run.eval_set, bench, job.run.repeat)
-    StoredRun.objects.filter(pk=job.run_id).update(
-        model=job.run.model if job.run.rescored_from else bench.models.agent.label,
-        model_server=job.run.rescored_from.model_server if job.run.rescored_from else models_in_use().server,
-        judge=bench.models.judge.label if plan.eval_set.needs_judge else "",
+def _prepare(run: StoredRun, claim: Claim) -> tuple[Plan, Till]:
+    source, till = ModelSource.of(claim.workspace_id), Till(run.app, Activity.RUN, run.pk, run.revision.slug)
+    plan = Plan(run.version.blueprint, run.eval_set, bench_for(source, till, claim.cancelled), run.repeat)
+    StoredRun.objects.filter(pk=run.pk).update(
+        model=run.model if run.rescored_from else plan.bench.models.agent.label,
+        model_server=run.rescored_from.model_server if run.rescored_from else source.labels().server,
+        judge=plan.bench.models.judge.label if plan.eval_set.needs_judge else "",
     )
-
-    def beat() -> None:
-        if stopping.is_set() or not runs.still_wanted(job):
-            bench.cancelled.set()
-
-    with beating(beat, _BEAT_SECONDS):
-        error = _play(job, plan)
-    interrupted = stopping.is_set() and job.run.trials.filter(number=job.number).count() < job.run.case_count
-    return "Greenroom was stopped in the middle of this run. Run it again." if interrupted else error
+    return plan, till
 
 
 def _play(job: TrialJob, plan: Plan) -> str | None:
+    def record(position: int, trial: Trial) -> None:
+        persistently(runs.record, job, position, trial)
+
+    def record_notes(notes: list[str]) -> None:
+        persistently(runs.record_notes, job, notes)
+
     if job.run.rescored_from is None:
-        return run_trial(plan, job.number, partial(runs.record, job), partial(runs.record_notes, job))
-    stored = run_result(job.run.rescored_from)
-    runs.record_notes(job, stored.notes)
+        return run_trial(plan, job.number, record, record_notes)
+    stored = persistently(run_result, job.run.rescored_from)
+    record_notes(stored.notes)
     with suppress(Cancelled):
         for position, trial in rescore_trial(stored, job.number, plan.blueprint.app, plan.eval_set, plan.bench.judge):
-            runs.record(job, position, trial)
+            record(position, trial)
     return stored.error
+
+
+TRIALS = WorkKind(
+    "trial", TrialJob, EVALS_QUEUE, "run__app__workspace", do_trial, runs.break_off, Q(run__cancel_requested=True)
+)
+JOBS = WorkKind("job", Job, EVALS_QUEUE, "app__workspace", do_job, break_off_jobs, Q(cancel_requested=True))

@@ -17,6 +17,7 @@ urlpatterns = [
     path("evals/new/", sets.edit, name="new_set"),
     path("evals/import/", importing.import_cases, name="import"),
     path("evals/run-all/", runs.start_all, name="run_all"),
+    path("evals/run-all/cost/", sets.cost_of_all, name="cost_of_all"),
     path("evals/jobs/<uuid:job>/progress/", jobs.progress, name="job_progress"),
     path("evals/jobs/<uuid:job>/cancel/", jobs.cancel, name="cancel_job"),
     path("evals/drafts/<uuid:chat>/", drafts.comparison, name="draft_comparison"),

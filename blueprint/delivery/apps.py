@@ -7,7 +7,7 @@ class DeliveryConfig(AppConfig):
     name = "blueprint.delivery"
 
     def ready(self) -> None:
-        from blueprint.delivery import mail, sweeper, users
+        from blueprint.delivery import attempts, mail, sweeper, users
 
         extensions.navigation += [
             extensions.NavigationItem("Users", "users:index", "manage"),
@@ -16,3 +16,4 @@ class DeliveryConfig(AppConfig):
         extensions.publishing_warnings.append(users.stranded_by)
         extensions.setting_checks.append(mail.mail_server)
         extensions.housekeeping += [sweeper.offer_due_deliveries, sweeper.offer_outboxes, sweeper.drop_expired_links]
+        extensions.housekeeping.append(attempts.give_up_on_unfinished_attempts)

@@ -13,6 +13,7 @@ from blueprint.delivery.mail import mail_server, send_mail
 from blueprint.delivery.models import Delivery
 from blueprint.delivery.queue import offer
 from blueprint.delivery.webhooks import send_signal
+from blueprint.work.desk import persistently
 
 _LONGEST_ATTEMPT = timedelta(minutes=5)
 _FIRST_WAIT_SECONDS = 2
@@ -22,10 +23,12 @@ _SIGNAL_ATTEMPTS = 80
 
 
 def attempt(delivery_id: UUID | str) -> None:
-    """Claiming moves the due time on, so a second offer finds nothing, and a dead worker's attempt comes due again."""
+    """It is marked first, so that a second offer finds nothing."""
     this, server = Delivery.objects.filter(pk=delivery_id), mail_server()
-    due = (this if server else this.filter(kind="signal")).filter(status="waiting", due_at__lte=Now())
-    if not due.update(attempts=F("attempts") + 1, due_at=Now() + _LONGEST_ATTEMPT, offered_at=None):
+    due = (this if server else this.filter(kind="signal")).filter(
+        status="waiting", is_under_way=False, due_at__lte=Now()
+    )
+    if not due.update(attempts=F("attempts") + 1, is_under_way=True, due_at=Now() + _LONGEST_ATTEMPT, offered_at=None):
         return
     delivery = this.select_related("app__workspace", "webhook").get()
     outcome: dict[str, Any]
@@ -44,7 +47,14 @@ def attempt(delivery_id: UUID | str) -> None:
             "due_at": Now() + _wait(delivery),
             "last_error": reason,
         }
-    this.update(**outcome)
+    persistently(this.update, is_under_way=False, **outcome)
+
+
+def give_up_on_unfinished_attempts() -> None:
+    """Whether it arrived cannot be known, so sending it again is left to a builder."""
+    unfinished = Delivery.objects.filter(status="waiting", is_under_way=True, due_at__lte=Now())
+    reason = "The worker stopped while sending this. It may have arrived, so it was not sent again."
+    unfinished.update(status="failed", is_under_way=False, last_error=reason)
 
 
 def try_again(delivery: Delivery) -> None:

@@ -40,6 +40,7 @@ class Delivery(models.Model):
     last_error = models.TextField(blank=True)
     due_at = models.DateTimeField()
     offered_at = models.DateTimeField(null=True)
+    is_under_way = models.BooleanField(default=False, help_text="An attempt has begun, and its end is not known.")
     created_at = models.DateTimeField()
     sent_at = models.DateTimeField(null=True)
 

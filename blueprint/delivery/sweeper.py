@@ -21,7 +21,7 @@ _EVERY_WRITER_HAS_ENDED = timedelta(seconds=limits.TOOL_SECONDS + 10)
 
 def offer_due_deliveries() -> None:
     due = Delivery.objects.filter(Q(offered_at=None) | Q(offered_at__lt=Now() - _OFFER_AGAIN_AFTER))
-    due = due.filter(status="waiting", due_at__lte=Now())
+    due = due.filter(status="waiting", is_under_way=False, due_at__lte=Now())
     ids = list(
         (due if mail_server() else due.filter(kind="signal")).order_by("due_at").values_list("pk", flat=True)[:500]
     )

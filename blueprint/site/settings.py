@@ -35,6 +35,7 @@ INSTALLED_APPS = [
     "ninja",
     "blueprint.accounts",
     "blueprint",
+    "blueprint.credits",
     "blueprint.delivery",
     "chat_agent",
     "evals",

@@ -15,6 +15,8 @@ urlpatterns = [
     path("w/<str:workspace>/<str:app>/", include("blueprint.trying.urls")),
     path("w/<str:workspace>/<str:app>/", include("blueprint.delivery.urls")),
     path("w/<str:workspace>/<str:app>/", include("chat_agent.urls")),
+    path("workspaces/<str:workspace>/usage/", include("blueprint.credits.urls")),
+    path("workspaces/<str:workspace>/models/", include("chat_agent.views.workspace_models")),
     path("a/<str:workspace>/<str:app>/", include("chat_agent.portal.urls")),
     path("w/<str:workspace>/<str:app>/", include("evals.urls")),
 ]

@@ -1,15 +1,14 @@
 """Queueing and stopping the turns of a Build chat."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from django.db import transaction
 from django.utils import timezone
 
 from blueprint.app_secrets import eval_secrets
-from blueprint.site.celery import LIVE_QUEUE, offer_tasks
+from blueprint.site.celery import LIVE_QUEUE
 from blueprint.spec.text import clean_text, unix_newlines
-from blueprint.waiting import abandoned, offer_unclaimed
+from blueprint.work.waking import wake_on_commit
 from chat_agent.build.agent import LONGEST_REQUEST
 from chat_agent.build_chats.drafts import require_idle
 from chat_agent.build_chats.landing import locked
@@ -17,7 +16,6 @@ from chat_agent.models import BuildChat
 from chat_agent.store.conversations import MOST_TURNS, BadMessage, NotNow
 from chat_agent.transcript import Message
 
-BUILD_TASK = "chat_agent.play_build_turn"
 STOPPED = "It was stopped."
 
 
@@ -39,7 +37,7 @@ def queue_request(chat: BuildChat, text: str, scope: Sequence[str] = ()) -> Buil
     chat.status, chat.error, chat.stop_requested = "queued", "", False
     chat.revision, chat.touched_at = chat.revision + 1, timezone.now()
     chat.save()
-    transaction.on_commit(partial(offer_tasks, BUILD_TASK, [chat.pk], LIVE_QUEUE))
+    wake_on_commit(LIVE_QUEUE)
     return chat
 
 
@@ -47,12 +45,3 @@ def stop_turn(chat: BuildChat) -> None:
     this = BuildChat.objects.filter(pk=chat.pk)
     this.filter(status="queued").update(status="idle", error=STOPPED)
     this.filter(status="running").update(stop_requested=True)
-
-
-def end_abandoned_turns() -> None:
-    silent = abandoned(BuildChat.objects.filter(status="running"))
-    silent.update(status="idle", error="The worker stopped in the middle of this turn.")
-
-
-def offer_turns_again() -> None:
-    offer_unclaimed(BuildChat.objects.filter(status="queued"), BUILD_TASK, LIVE_QUEUE)

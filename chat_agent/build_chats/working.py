@@ -1,59 +1,49 @@
 """Plays one turn of a Build chat, in a worker."""
 
 import json
-import logging
-import threading
 
 from django.db.models import QuerySet
-from django.db.models.functions import Now
 
-from blueprint.health import beating
+from blueprint.credits.models import Activity
 from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.runtime.wording import quote
+from blueprint.site import logs
 from blueprint.site.celery import stopping
+from blueprint.work.desk import persistently
+from blueprint.work.kinds import Claim
 from chat_agent.build.agent import Build, Request
 from chat_agent.build.reading import ReadFile
 from chat_agent.build_chats.drafts import caught_up, checked_fields, draft_fields, site_catalog, workshop_for
 from chat_agent.build_chats.queue import STOPPED
-from chat_agent.hosted import site_models
+from chat_agent.hosted import ModelSource
 from chat_agent.llm.types import Meter
 from chat_agent.models import BuildChat
 from chat_agent.store.conversations import NotNow
+from chat_agent.till import Till
 from chat_agent.transcript import ToolCall
 
-logger = logging.getLogger(__name__)
-_BEAT_SECONDS = 0.5
 _MOST_UNHEARD = 5
 
 
-def do_turn(chat_id: str) -> None:
-    this = BuildChat.objects.filter(pk=chat_id)
-    if stopping.is_set() or (chat := this.filter(status="queued").select_related("app").first()) is None:
+def do_turn(claim: Claim) -> None:
+    if (chat := claim.row.select_related("app").first()) is None:
         return
-    this = this.filter(revision=chat.revision)
-    if not this.filter(status="queued").update(status="running", touched_at=Now()):
-        return
-    ours, meter = this.filter(status="running"), Meter(threading.Event(), chat.usage)
-
-    def beat() -> None:
-        is_ours = ours.update(touched_at=Now(), usage_json=meter.usage.model_dump())
-        if stopping.is_set() or not is_ours or ours.filter(stop_requested=True).exists():
-            meter.cancelled.set()
-
+    meter = Meter(claim.cancelled, chat.usage, payer=Till(chat.app, Activity.BUILD, claim.token))
+    claim.news = lambda: {"usage_json": meter.usage.model_dump()}
     try:
-        with beating(beat, _BEAT_SECONDS):
-            try:
-                error = _play(chat, ours, meter)
-            except Cancelled:
-                error = _wind_up(ours)
+        try:
+            with logs.about(build=chat.pk):
+                error = _play(chat, claim.row, meter)
+        except Cancelled:
+            error = _wind_up(claim.row)
     except (NotNow, DatabaseUnavailable) as trouble:
         error = str(trouble)
-    except Exception:
-        logger.exception("A turn of the Build chat %s crashed", chat_id)
-        error = "Greenroom itself failed, which is a bug. The log has the details."
-    this.update(usage_json=meter.usage.model_dump())
-    ours.update(status="idle", error=error)
+    persistently(claim.row.update, status="idle", error=error, **claim.news())
+
+
+def break_off_turns(running: QuerySet[BuildChat], what_happened: str) -> None:
+    running.update(status="idle", error=f"{what_happened} in the middle of this turn.")
 
 
 def _play(chat: BuildChat, ours: QuerySet[BuildChat], meter: Meter) -> str:
@@ -72,7 +62,7 @@ def _play(chat: BuildChat, ours: QuerySet[BuildChat], meter: Meter) -> str:
             news |= {"calls_json": json.dumps(calls), "is_unfinished": True}
         ours.update(**news)
 
-    build = Build(site_catalog(), workshop, site_models().agent)
+    build = Build(site_catalog(), workshop, ModelSource.of(chat.app.workspace_id).open().agent)
     answer = build.ask(found.draft, request, meter, transcript, chat.memory, after_call)
     ours.update(
         transcript_json=transcript.model_dump_json(),

@@ -8,6 +8,7 @@ from requests_hardened.ip_filter import InvalidIPAddress, filter_host
 
 from blueprint.runtime.limits import HTTP_BYTES
 from blueprint.runtime.web import blocked_words
+from chat_agent.llm.settings import ModelChoice
 
 
 class Refused(Exception):
@@ -22,9 +23,10 @@ class GuardedTransport(httpx2.AsyncHTTPTransport):
         self._allowed_hosts = allowed_hosts
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        url = request.url
-        if not {url.host, url.netloc.decode()} & self._allowed_hosts:
-            url = url.copy_with(host=await _public_address(request.url))
+        try:
+            url = request.url.copy_with(host=await asyncio.to_thread(_host_to_dial, request.url, self._allowed_hosts))
+        except requests.RequestException as error:
+            raise httpx2.ConnectError(str(error)) from error
         # Uncompressed, so that the limit counts what will be held in memory.
         headers = request.headers.copy()
         headers["accept-encoding"] = "identity"
@@ -42,11 +44,22 @@ class GuardedTransport(httpx2.AsyncHTTPTransport):
         return httpx2.Response(response.status_code, headers=response.headers, stream=httpx2.ByteStream(bytes(body)))
 
 
-async def _public_address(url: httpx2.URL) -> str:
+def why_blocked(choice: ModelChoice) -> str | None:
+    """For saying so early. Each call is checked again."""
     try:
-        found = await asyncio.to_thread(filter_host, url.raw_host.decode(), url.port or 0, allow_loopback=False)
+        if choice.base_url and choice.private_hosts is not None:
+            _host_to_dial(httpx2.URL(choice.base_url), choice.private_hosts)
+    except (Refused, httpx2.InvalidURL, UnicodeError) as error:
+        return str(error)
+    except requests.RequestException:
+        pass  # A name that cannot be found just now may be found later.
+    return None
+
+
+def _host_to_dial(url: httpx2.URL, allowed_hosts: frozenset[str]) -> str:
+    if {url.host, url.netloc.decode()} & allowed_hosts:
+        return url.host
+    try:
+        return str(filter_host(url.raw_host.decode(), url.port or 0, allow_loopback=False)).strip("[]")
     except InvalidIPAddress:
         raise Refused(blocked_words(url.host)) from None
-    except requests.RequestException as error:
-        raise httpx2.ConnectError(str(error)) from error
-    return found.strip("[]")

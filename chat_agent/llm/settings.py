@@ -82,6 +82,11 @@ class ModelSettings:
         return cls(_choose(agent, settings), _choose(settings.get("GREENROOM_JUDGE", agent), settings))
 
 
+def choice_named(name: str, environment: Mapping[str, str]) -> ModelChoice:
+    """Raises UsageError."""
+    return ModelSettings.agent_only({**environment, "GREENROOM_MODEL": name}).agent
+
+
 def _default_model(settings: Mapping[str, str]) -> str:
     if "GREENROOM_BASE_URL" in settings:
         raise UsageError("Name the model at that address, with --model or GREENROOM_MODEL.")

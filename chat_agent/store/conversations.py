@@ -1,7 +1,6 @@
 """Starting real conversations, and queueing their turns."""
 
 from dataclasses import dataclass
-from functools import partial
 
 from django.db import transaction
 from django.utils import timezone
@@ -11,13 +10,12 @@ from blueprint.app_secrets import live_secrets
 from blueprint.models import App, Version
 from blueprint.publishing import unpublished_migrations
 from blueprint.runtime.app import Caller
-from blueprint.site.celery import LIVE_QUEUE, offer_tasks
+from blueprint.site.celery import LIVE_QUEUE
 from blueprint.spec.text import clean_text, shorten, unix_newlines
-from blueprint.waiting import abandoned, offer_unclaimed
+from blueprint.work.waking import wake_on_commit
 from chat_agent.models import Channel, StoredConversation
 from chat_agent.transcript import Message
 
-TURN_TASK = "chat_agent.play_turn"
 LONGEST_MESSAGE = 20_000
 MOST_TURNS = 200
 
@@ -81,16 +79,6 @@ def mark_unhelpful(conversation: StoredConversation, turn: str, *, is_marked: bo
             conversation.marks.filter(turn=int(turn)).delete()
 
 
-def end_abandoned_turns() -> None:
-    """A turn is never played again: its tools may already have written and sent."""
-    silent = abandoned(StoredConversation.objects.filter(status="running"))
-    silent.update(status="error", error="The worker stopped in the middle of this turn.")
-
-
-def offer_turns_again() -> None:
-    offer_unclaimed(StoredConversation.objects.filter(status="queued"), TURN_TASK, LIVE_QUEUE)
-
-
 def _queue_turn(conversation: StoredConversation, text: str) -> StoredConversation:
     if not text.strip():
         raise BadMessage("Type a message first.")
@@ -108,5 +96,5 @@ def _queue_turn(conversation: StoredConversation, text: str) -> StoredConversati
     conversation.transcript_json, conversation.search_text = transcript.model_dump_json(), transcript.search_text
     conversation.status, conversation.error, conversation.touched_at = "queued", "", timezone.now()
     conversation.save()
-    transaction.on_commit(partial(offer_tasks, TURN_TASK, [conversation.pk], LIVE_QUEUE))
+    wake_on_commit(LIVE_QUEUE)
     return conversation

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from blueprint.pages import AppRequest, app_page
-from chat_agent.hosted import site_settings
+from chat_agent.hosted import workspace_settings
 from evals.blindspots.adding import has_its_check, with_checks
 from evals.blindspots.job import BLIND_SPOTS, RunsToSabotage
 from evals.blindspots.results import BlindSpots, Sabotage
@@ -57,7 +57,7 @@ def index(request: AppRequest) -> HttpResponse:
     context = {
         "runs": runs,
         "unrun": [stored for stored in sets if stored not in runs],
-        "estimate": judge_estimate(judged, site_settings().judge),
+        "estimate": judge_estimate(judged, workspace_settings(request.workspace.pk).judge),
         "estimate_aside": "No web request is made.",
         "job": job,
         "found": found,

@@ -4,12 +4,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from blueprint.accounts.models import User
+from blueprint.work.models import ACTIVE
 from chat_agent.build_chats.landing import locked, sound_review
 from chat_agent.models import BuildChat
 from evals.build_page.both_versions import BothVersions, Folders, run_on_both
 from evals.jobs.kinds import JobKind
 from evals.jobs.queue import cancel_job, queue_job
-from evals.models import ACTIVE, Job
+from evals.models import Job
 
 BOTH_VERSIONS = JobKind("both_versions", Folders, BothVersions, run_on_both)
 

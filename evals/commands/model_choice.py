@@ -8,7 +8,7 @@ import typer
 
 from blueprint.site.console import say, warn
 from blueprint.site.options import BaseUrl, apply_model_flags
-from chat_agent.llm.settings import ModelSettings
+from chat_agent.llm.settings import ModelSettings, choice_named
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
 from evals.commands.options import JsonFile, check_writable, write_json
 from evals.commands.run import open_bench
@@ -33,7 +33,9 @@ def models(
     """Run sets on several models, and name the cheapest that is not measurably worse."""
     suite = load_suite(folder, sets)
     apply_model_flags(None, judge, base_url)
-    choices = choices_of([name for item in model for name in item.split(",")], os.environ)
+    choices = choices_of(
+        [name for item in model for name in item.split(",")], lambda name: choice_named(name, os.environ)
+    )
     settings = ModelSettings.judge_only({**os.environ, "GREENROOM_MODEL": choices[0].label})
     announce_cost(likely_cost(suite, choices, settings.judge, repeat), only_estimate)
     check_writable(json_file)

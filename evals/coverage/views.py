@@ -9,10 +9,11 @@ from blueprint.editors.schema import schema_of
 from blueprint.health import worker_is_alive
 from blueprint.models import App
 from blueprint.pages import AppRequest, app_page
-from chat_agent.hosted import site_settings
+from blueprint.work.models import ACTIVE
+from chat_agent.hosted import workspace_settings
 from evals.coverage.measuring import measure
 from evals.coverage.results import LIMITS
-from evals.models import ACTIVE, StoredRun, StoredSet
+from evals.models import StoredRun, StoredSet
 from evals.store.queueing import CannotRun, queue_run, require_fit
 from evals.store.reading import listed, run_result
 from evals.store.suites import current_run, runnable_sets, suite_to_estimate
@@ -42,7 +43,7 @@ def index(request: AppRequest) -> HttpResponse:
         "runs": runs,
         "unrun": unrun,
         "misfits": misfits,
-        "estimate": suite_to_estimate(app, unrun).estimate(site_settings()),
+        "estimate": suite_to_estimate(app, unrun).estimate(workspace_settings(request.workspace.pk)),
         "schema": schema,
         "limits": LIMITS,
     }

@@ -13,7 +13,7 @@ from blueprint.drafts import Draft
 from blueprint.models import App
 from blueprint.pages import AppRequest, app_page
 from blueprint.spec.base import digest_of
-from chat_agent.hosted import site_settings
+from chat_agent.hosted import workspace_settings
 from evals.drafting.accepting import CannotAccept, accept_draft
 from evals.drafting.brief import LONGEST_ABOUT, Brief
 from evals.drafting.job import DRAFT_SET, ToDraft
@@ -91,7 +91,9 @@ def _page(
     cases = drafted.spec.cases if drafted else ()
     context = {
         "form": form,
-        "estimate": likely_cost(_folder(app), Brief(about=form.text("about").strip()), site_settings().agent),
+        "estimate": likely_cost(
+            _folder(app), Brief(about=form.text("about").strip()), workspace_settings(request.workspace.pk).agent
+        ),
         "job": job,
         "back": job and _url_of(job),
         "about": about,

@@ -1,6 +1,5 @@
-"""A job's life: queued, claimed by a conditional update, kept alive, and ended."""
+"""Queueing and cancelling jobs."""
 
-from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -8,12 +7,11 @@ from django.db.models.functions import Now
 
 from blueprint.accounts.models import User
 from blueprint.models import App
-from blueprint.site.celery import EVALS_QUEUE, offer_tasks
-from blueprint.waiting import abandoned, offer_unclaimed
+from blueprint.site.celery import EVALS_QUEUE
+from blueprint.work.models import ACTIVE
+from blueprint.work.waking import wake_on_commit
 from evals.jobs.kinds import Input, JobKind
-from evals.models import ACTIVE, Job
-
-JOB_TASK = "evals.run_job"
+from evals.models import Job
 
 
 @transaction.atomic
@@ -24,7 +22,7 @@ def queue_job(app: App, kind: JobKind[Input, Any], given: Input, user: User | No
     if active := app.jobs.filter(status__in=ACTIVE, cancel_requested=False, **same).first():
         return active
     job = app.jobs.create(started_by=user, touched_at=Now(), **same)
-    transaction.on_commit(partial(offer_tasks, JOB_TASK, [job.pk], EVALS_QUEUE))
+    wake_on_commit(EVALS_QUEUE)
     return job
 
 
@@ -32,12 +30,3 @@ def cancel_job(job: Job) -> None:
     this = Job.objects.filter(pk=job.pk)
     this.filter(status="queued").update(status="cancelled", cancel_requested=True)
     this.filter(status="running").update(cancel_requested=True)
-
-
-def end_abandoned_jobs() -> None:
-    silent = abandoned(Job.objects.filter(status="running"))
-    silent.update(status="error", error="The worker stopped in the middle of this. Start it again.")
-
-
-def offer_jobs_again() -> None:
-    offer_unclaimed(Job.objects.filter(status="queued"), JOB_TASK, EVALS_QUEUE)

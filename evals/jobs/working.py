@@ -1,60 +1,62 @@
 """Does a job in a worker."""
 
-import logging
 from typing import Any
 
-from django.db.models.functions import Now
+from django.db.models import QuerySet
 
-from blueprint.health import beating
+from blueprint.credits.models import Activity
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable, SetupError
+from blueprint.site import logs
 from blueprint.site.celery import stopping
 from blueprint.spec.problems import InvalidFiles, UsageError
+from blueprint.work.desk import persistently
+from blueprint.work.kinds import STOPPED_BY_OPERATOR, Claim
+from chat_agent.hosted import ModelSource
 from chat_agent.llm.types import ModelError
+from chat_agent.till import Till
 from evals.jobs.kinds import job_kinds
 from evals.models import Job
 from evals.runner.plan import Bench
 from evals.store.bench import bench_for
 
-logger = logging.getLogger(__name__)
-_BEAT_SECONDS = 0.5
-_BUG = "Greenroom itself failed, which is a bug. The log has the details."
 
-
-def do_job(job_id: str) -> None:
-    this = Job.objects.filter(pk=job_id)
-    if stopping.is_set() or not this.filter(status="queued").update(status="running", touched_at=Now()):
+def do_job(claim: Claim) -> None:
+    if (job := persistently(claim.row.select_related("app").first)) is None:
         return
-    try:
-        job = this.select_related("app").get()
-        ending = _work(job, bench_for(job.app))
-    except Exception:
-        logger.exception("The job %s crashed", job_id)
-        ending = {"status": "error", "error": _BUG}
-    this.filter(status="running").update(**ending)
+    # What a job concluded from cases that could not be paid for would mislead, so all of it stops at once.
+    till = Till(job.app, Activity.JOB, job.pk, job.kind, on_refusal=claim.cancelled.set)
+    bench = persistently(lambda: bench_for(ModelSource.of(claim.workspace_id), till, claim.cancelled))
+    with logs.about(job=job.pk):
+        ending = _work(job, bench, claim)
+    if till.refusal:
+        ending |= {"status": "error", "error": till.refusal, "result_json": ""}
+    persistently(claim.row.update, **ending)
 
 
-def _work(job: Job, bench: Bench) -> dict[str, Any]:
+def break_off_jobs(running: QuerySet[Job], what_happened: str) -> None:
+    running.update(**_broken_off(what_happened))
+
+
+def _broken_off(what_happened: str) -> dict[str, str]:
+    return {"status": "error", "error": f"{what_happened} in the middle of this. Start it again."}
+
+
+def _work(job: Job, bench: Bench, claim: Claim) -> dict[str, Any]:
     """Gives the fields that say how it ended."""
-    ours, kind = Job.objects.filter(pk=job.pk, status="running"), job_kinds[job.kind]
-    fields: dict[str, Any] = {}
+    kind = job_kinds[job.kind]
+    progress: dict[str, Any] = {}
 
     def note(done: int, in_all: int, doing: str) -> None:
-        fields.update(steps_done=done, steps_in_all=in_all, doing=bench.secrets.mask_error(doing))
+        progress.update(steps_done=done, steps_in_all=in_all, doing=bench.secrets.mask_error(doing))
 
-    def beat() -> None:
-        news = {**fields, "usage_json": bench.spent.usage.model_dump()}
-        if stopping.is_set() or not ours.filter(cancel_requested=False).update(touched_at=Now(), **news):
-            bench.cancelled.set()
-
+    claim.news = lambda: {**progress, "usage_json": bench.spent.usage.model_dump()}
     ending: dict[str, Any] = {"status": "done"}
     try:
-        with beating(beat, _BEAT_SECONDS):
-            ending["result_json"] = kind.work(kind.input_of(job), bench, note).model_dump_json()
+        ending["result_json"] = kind.work(kind.input_of(job), bench, note).model_dump_json()
     except Cancelled:
         pass
     except (UsageError, InvalidFiles, SetupError, DatabaseUnavailable, ModelError) as error:
         ending = {"status": "error", "error": bench.secrets.mask_error(str(error))}
     if bench.cancelled.is_set():
-        stopped = {"status": "error", "error": "Greenroom was stopped in the middle of this. Start it again."}
-        ending |= stopped if stopping.is_set() else {"status": "cancelled"}
-    return {**fields, **ending, "usage_json": bench.spent.usage.model_dump()}
+        ending |= _broken_off(STOPPED_BY_OPERATOR) if stopping.is_set() else {"status": "cancelled"}
+    return claim.news() | ending

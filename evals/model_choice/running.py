@@ -1,7 +1,7 @@
 """Runs a suite on several models, one after another so that they do not slow each other down."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -46,12 +46,12 @@ class _Metered(Model):
         return super().ask(instructions, exchange, schema, _BothMeters(meter, self._own))
 
 
-def choices_of(names: Sequence[str], environment: Mapping[str, str]) -> list[ModelChoice]:
+def choices_of(names: Sequence[str], choose: Callable[[str], ModelChoice]) -> list[ModelChoice]:
     """Raises UsageError."""
     distinct = list(dict.fromkeys(name.strip() for name in names if name.strip()))
     if not 2 <= len(distinct) <= MOST_MODELS:
         raise UsageError(f"Name from 2 to {MOST_MODELS} different models.")
-    return [ModelSettings.agent_only({**environment, "GREENROOM_MODEL": name}).agent for name in distinct]
+    return list(map(choose, distinct))
 
 
 def likely_cost(suite: Suite, choices: Sequence[ModelChoice], judge: ModelChoice, trials: int) -> Estimate:

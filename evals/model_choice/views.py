@@ -1,6 +1,5 @@
 """The Models tab."""
 
-import os
 import re
 
 from django.http import HttpResponse
@@ -9,9 +8,8 @@ from django.shortcuts import redirect, render
 from blueprint.drafts import Draft, Field
 from blueprint.pages import AppRequest, app_page
 from blueprint.spec.problems import UsageError
-from blueprint.spec.text import suggest
-from chat_agent.hosted import site_settings
-from chat_agent.llm.settings import LOCAL, ModelChoice
+from chat_agent.hosted import ModelSource
+from chat_agent.llm.settings import ModelChoice
 from evals.forms.counts import read_count
 from evals.jobs.queue import queue_job
 from evals.model_choice.job import SIDE_BY_SIDE, ModelsToTry
@@ -25,8 +23,8 @@ from evals.store.suites import Snapshot, runnable_sets, suite_to_estimate
 
 @app_page
 def index(request: AppRequest) -> HttpResponse:
-    app, sets, settings = request.app, runnable_sets(request.app), site_settings()
-    offered = _offered(settings.agent.label)
+    app, sets, source = request.app, runnable_sets(request.app), ModelSource.of(request.workspace.pk)
+    settings, offered = source.settings, source.offered()
     job = app.jobs.filter(kind=SIDE_BY_SIDE.name).first()
     last_tried = SIDE_BY_SIDE.input_of(job).models if job else []
     usual = {"models": "\n".join(last_tried or offered[:3] or [settings.agent.label]), "trials": str(TRIALS)}
@@ -35,13 +33,16 @@ def index(request: AppRequest) -> HttpResponse:
     form, trials = draft.form, read_count(draft.form["trials"], 1, MOST_REPEATS) or TRIALS
     chosen = [stored for stored in sets if form.text("set") in ("", stored.slug)]
     wants_to_start = is_posted and not form.given("action")
-    choices = _choices(form["models"], offered, settings.agent, complains=wants_to_start)
+    choices = _choices(form["models"], source, complains=wants_to_start)
     if wants_to_start and not draft.errors:
         try:
             if not chosen:
                 raise CannotRun("There is no such set with cases. Choose another.")
             given = ModelsToTry(
-                snapshot=Snapshot.of(app, chosen), models=[each.label for each in choices], trials=trials
+                workspace=app.workspace_id,
+                snapshot=Snapshot.of(app, chosen),
+                models=[each.label for each in choices],
+                trials=trials,
             )
             queue_job(app, SIDE_BY_SIDE, given, request.user)
             return redirect(app.url("evals:models"))
@@ -62,25 +63,13 @@ def index(request: AppRequest) -> HttpResponse:
     return render(request, "evals/models.html", context)
 
 
-def _offered(own: str) -> list[str]:
-    """Empty if the operator has set no limit."""
-    listed = [name.strip() for name in os.environ.get("GREENROOM_MODELS", "").split(",") if name.strip()]
-    return list(dict.fromkeys([own, *listed])) if listed else []
-
-
-def _choices(field: Field, offered: list[str], own: ModelChoice, *, complains: bool) -> list[ModelChoice]:
+def _choices(field: Field, source: ModelSource, *, complains: bool) -> list[ModelChoice]:
     try:
-        choices = choices_of(re.split(r"[\s,]+", field.field_text), os.environ)
-        for choice in choices:
-            if offered and choice.label not in offered:
-                raise UsageError(f"The operator does not offer `{choice.label}`. {suggest(choice.label, offered)}")
-            if choice.provider == LOCAL != own.provider and not offered:
-                raise UsageError("`local` would download a model, so the operator has to offer it in GREENROOM_MODELS.")
+        return choices_of(re.split(r"[\s,]+", field.field_text), source.choose)
     except UsageError as error:
         if complains:
             field.reject(str(error))
         return []
-    return choices
 
 
 def _disputed(found: SideBySide) -> list[tuple[CaseResult, ...]]:

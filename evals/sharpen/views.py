@@ -14,7 +14,7 @@ from blueprint.models import App
 from blueprint.pages import AppRequest, app_page
 from blueprint.spec.folder import parse_blueprint
 from blueprint.versions import land_version
-from chat_agent.hosted import site_settings
+from chat_agent.hosted import workspace_settings
 from evals.forms.counts import read_count
 from evals.jobs.queue import queue_job
 from evals.sharpen.job import SHARPEN, ToSharpen
@@ -44,7 +44,7 @@ def index(request: AppRequest) -> HttpResponse:
             return redirect(app.url("evals:sharpen"))
         except CannotRun as error:
             draft.reject("", str(error))
-    estimate, aside = likely_cost(suite, options, site_settings())
+    estimate, aside = likely_cost(suite, options, workspace_settings(request.workspace.pk))
     context = {"draft": draft, "form": draft.form, "estimate": estimate, "estimate_aside": aside, "caution": CAUTION}
     if job := app.jobs.filter(kind=SHARPEN.name).first():
         context["job"] = job

@@ -1,17 +1,24 @@
 """The surroundings in which a worker runs an app's evals."""
 
 import os
+import threading
 
 from django.conf import settings
 
 from blueprint.app_secrets import eval_secrets
-from blueprint.models import App
 from blueprint.runtime.web_settings import WebSettings
-from chat_agent.hosted import site_models
+from chat_agent.hosted import ModelSource
+from chat_agent.llm.types import Meter
+from chat_agent.till import Till
 from evals.runner.plan import Bench
 
 
-def bench_for(app: App) -> Bench:
+def bench_for(source: ModelSource, till: Till, cancelled: threading.Event) -> Bench:
     return Bench(
-        settings.TRIAL_DATABASE_URL, site_models(), eval_secrets(app), WebSettings.from_environment(os.environ)
+        settings.TRIAL_DATABASE_URL,
+        source.open(),
+        eval_secrets(till.app),
+        WebSettings.from_environment(os.environ),
+        cancelled,
+        Meter(cancelled, payer=till),
     )

@@ -53,7 +53,7 @@ def _requirement(stored: StoredSet, version: Version) -> Requirement:
 
 def _deciding_run(stored: StoredSet, version: Version) -> StoredRun | None:
     """The newest current run. One that proved less than the set asks for can count against it, and never for it."""
-    models = models_in_use()
+    models = models_in_use(version.app.workspace_id)
     runs = stored.runs.filter(
         kind="full", revision__digest=stored.revision.digest, version__chat_digest=version.chat_digest
     )
@@ -81,5 +81,5 @@ def _why_no_result(stored: StoredSet, version: Version) -> str:
     last = listed(stored.runs.filter(kind="full").exclude(status="cancelled")).first()
     if last is None:
         return f"It has not run on {version}."
-    reason = why_outdated(last, stored, version, models_in_use())
+    reason = why_outdated(last, stored, version, models_in_use(version.app.workspace_id))
     return f"{last} is outdated. {reason}" if reason else f"{last} had fewer trials than the set asks for."

@@ -1,7 +1,5 @@
 """Putting runs, and re-scorings of runs, in the queue."""
 
-from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -9,14 +7,15 @@ from django.db.models import Max
 from django.db.models.functions import Now
 
 from blueprint.accounts.models import User
+from blueprint.credits.caps import tightest_cap
 from blueprint.models import Version
-from blueprint.site.celery import EVALS_QUEUE, offer_tasks
-from chat_agent.hosted import models_in_use
-from evals.models import ACTIVE, StoredRun, StoredSet, TrialJob
+from blueprint.site.celery import EVALS_QUEUE
+from blueprint.work.models import ACTIVE
+from blueprint.work.waking import wake_on_commit
+from chat_agent.hosted import ModelSource
+from evals.models import StoredRun, StoredSet, TrialJob
 from evals.spec.models import SetSpec
 from evals.spec.references import set_mistakes
-
-TRIAL_TASK = "evals.run_trial"
 
 
 class CannotRun(Exception):
@@ -42,7 +41,10 @@ def queue_run(
         "case_count": len(spec.cases),
         "repeat": repeat or spec.repeat,
     }
-    return _queue(stored, user, shape, models_in_use().agent, join_active)
+    source = ModelSource.of(stored.app.workspace_id)
+    if (cap := tightest_cap(stored.app.workspace_id, is_operators=not source.is_workspaces)) and not cap.left:
+        raise CannotRun(str(cap.reached()))
+    return _queue(stored, user, shape, source.labels().agent, join_active)
 
 
 @transaction.atomic
@@ -63,10 +65,6 @@ def queue_rescoring(run: StoredRun, user: User | None) -> StoredRun:
     return _queue(stored, user, shape, run.model, join_active=True)
 
 
-def offer(job_ids: Iterable[int]) -> None:
-    offer_tasks(TRIAL_TASK, job_ids, EVALS_QUEUE)
-
-
 def require_fit(stored: StoredSet, spec: SetSpec, version: Version) -> None:
     if mistake := next(set_mistakes(spec, version.blueprint.app), None):
         case = f"In the case “{spec.cases[int(mistake.path[1])].title}”: " if len(mistake.path) > 1 else ""
@@ -79,6 +77,6 @@ def _queue(stored: StoredSet, user: User | None, shape: dict[str, Any], model: s
         return active
     number = (stored.app.runs.aggregate(last=Max("number"))["last"] or 0) + 1
     run = stored.runs.create(app=stored.app, number=number, model=model, started_by=user, **shape)
-    jobs = TrialJob.objects.bulk_create(TrialJob(run=run, number=n + 1, touched_at=Now()) for n in range(run.repeat))
-    transaction.on_commit(partial(offer, [job.pk for job in jobs]))
+    TrialJob.objects.bulk_create(TrialJob(run=run, number=n + 1, touched_at=Now()) for n in range(run.repeat))
+    wake_on_commit(EVALS_QUEUE, run.repeat)
     return run

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-from django.db.models import Prefetch, QuerySet
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import OuterRef, QuerySet
 
 from blueprint.models import App
 from evals.models import StoredRun, StoredSet
@@ -18,14 +19,18 @@ def listed(runs: QuerySet[StoredRun]) -> QuerySet[StoredRun]:
     return runs.select_related("revision", "version").defer("revision__source", "revision__spec_json", "version__files")
 
 
-def sets_with_recent_runs(app: App) -> QuerySet[StoredSet]:
-    """Each set has `recent_runs`, newest first."""
-    recent = Prefetch("runs", listed(StoredRun.objects.filter(kind="full"))[:RECENT_RUNS], to_attr="recent_runs")
-    return (
-        app.eval_sets.select_related("revision")
-        .defer("revision__source", "revision__spec_json")
-        .prefetch_related(recent)
-    )
+def listed_sets(app: App) -> QuerySet[StoredSet]:
+    return app.eval_sets.select_related("revision").defer("revision__source", "revision__spec_json")
+
+
+def with_recent_runs(sets: QuerySet[StoredSet], most: int = RECENT_RUNS) -> list[StoredSet]:
+    """Each gains `recent_runs`, newest first. Only those are read, however many it has."""
+    newest = StoredRun.objects.filter(stored_set=OuterRef("pk"), kind="full").values("pk")[:most]
+    found = list(sets.annotate(recent=ArraySubquery(newest)))
+    runs = listed(StoredRun.objects.all()).in_bulk([key for stored in found for key in stored.recent])
+    for stored in found:
+        stored.recent_runs = [runs[key] for key in stored.recent if key in runs]
+    return list(found)
 
 
 def trial_statuses(run: StoredRun) -> list[list[CaseStatus]]:

@@ -1,22 +1,26 @@
-"""A queued run's life: claimed a trial at a time, filled in, and ended."""
+"""A queued run's life: begun, filled in a trial at a time, and ended. Each step is safe to repeat."""
+
+import logging
 
 from django.db import transaction
-from django.db.models.functions import Now
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from blueprint.site import logs
 from chat_agent.llm.usage import Usage, total_usage
 from evals.models import StoredRun, StoredTrial, TrialJob
 from evals.outcomes import case_status, count_cases, rate_of, run_status
 from evals.results import Trial
 from evals.store.reading import trial_statuses
 
+logger = logging.getLogger(__name__)
+
 
 @transaction.atomic
-def claim(job_id: int) -> TrialJob | None:
+def begin(job_id: int) -> TrialJob | None:
+    """None if the run has gone."""
     job = TrialJob.objects.filter(pk=job_id).first()
-    if job is None or (run := _locked(job)) is None:
-        return None
-    if not run.jobs.filter(pk=job_id, state="queued").update(state="running", touched_at=Now()):
+    if job is None or (run := _locked(job)) is None or not run.is_active:
         return None
     run.status, run.started_at = "running", run.started_at or timezone.now()
     run.save(update_fields=["status", "started_at"])
@@ -24,18 +28,11 @@ def claim(job_id: int) -> TrialJob | None:
     return job
 
 
-def still_wanted(job: TrialJob) -> bool:
-    """Also the job's heartbeat."""
-    return bool(
-        TrialJob.objects.filter(pk=job.pk, state="running", run__cancel_requested=False).update(touched_at=Now())
-    )
-
-
 @transaction.atomic
 def record(job: TrialJob, position: int, trial: Trial) -> None:
     # The lock also makes results commit in the order of their ids, which the live page relies on.
-    if _locked(job) and TrialJob.objects.filter(pk=job.pk, state="running").exists():
-        _stored(job.run, position, trial).save()
+    if _locked(job) and TrialJob.objects.filter(pk=job.pk, status="running").exists():
+        StoredTrial.objects.bulk_create([_stored(job.run, position, trial)], ignore_conflicts=True)
 
 
 @transaction.atomic
@@ -49,9 +46,18 @@ def record_notes(job: TrialJob, notes: list[str]) -> None:
 @transaction.atomic
 def end_job(job: TrialJob, error: str | None) -> None:
     run = _locked(job)
-    if run and run.jobs.filter(pk=job.pk).exclude(state="done").update(state="done"):
+    if run and run.jobs.filter(pk=job.pk).exclude(status="done").update(status="done"):
         run.error = run.error or error or ""
         _save_and_end_if_done(run)
+
+
+def break_off(running: QuerySet[TrialJob], what_happened: str) -> None:
+    """The run can no longer pass, so its trials that have not begun are not paid for."""
+    for job in running.all():
+        with transaction.atomic():
+            if run := _locked(job):
+                run.jobs.filter(status="queued").update(status="done")
+                end_job(job, f"{what_happened} in the middle of this run. Run it again.")
 
 
 @transaction.atomic
@@ -59,7 +65,7 @@ def cancel_run(run: StoredRun) -> StoredRun:
     run = StoredRun.objects.select_for_update(no_key=True).get(pk=run.pk)
     if run.is_active:
         run.cancel_requested = True
-        run.jobs.filter(state="queued").update(state="done")
+        run.jobs.filter(status="queued").update(status="done")
         _save_and_end_if_done(run)
     return run
 
@@ -70,7 +76,7 @@ def _locked(job: TrialJob) -> StoredRun | None:
 
 
 def _save_and_end_if_done(run: StoredRun) -> None:
-    if not run.jobs.exclude(state="done").exists():
+    if not run.jobs.exclude(status="done").exists():
         reached = set(run.trials.values_list("position", "number"))
         StoredTrial.objects.bulk_create(
             _stored(run, position, Trial(number=number, status="skipped"))
@@ -88,6 +94,8 @@ def _save_and_end_if_done(run: StoredRun) -> None:
             Usage(**used) for used in run.trials.values_list("usage_json", flat=True)
         ).model_dump()
         run.finished_at = timezone.now()
+        with logs.about(run=run.pk):
+            logger.info("%s", f"The run ended as {run.status}. {run.error}".strip())
     run.save()
 
 

@@ -135,6 +135,7 @@ def _store(app: App, eval_set: EvalSet, source: str) -> StoredSet:
         seed_lines=dict(eval_set.seed_lines),
         digest=eval_set.digest,
         case_count=len(eval_set.spec.cases),
+        repeat=eval_set.spec.repeat,
         is_required=eval_set.spec.required,
     )
     stored.save()

@@ -6,9 +6,9 @@ from pydantic import BaseModel
 
 from blueprint.models import App
 from chat_agent.hosted import models_in_use
-from chat_agent.llm.usage import Usage
 from evals.models import StoredRun, StoredSet
 from evals.spec.unchecked import sets_in
+from evals.store.estimating import one_trial_of
 from evals.store.gate import why_outdated
 from evals.store.queueing import require_fit
 from evals.store.reading import judged_runs, listed
@@ -45,12 +45,12 @@ def suite_to_estimate(app: App, chosen: Iterable[StoredSet], *, with_roles: bool
         sets.append(stored.revision.eval_set)
         runs = judged_runs(stored).filter(revision__digest=stored.revision.digest).exclude(status="error")
         if last := runs.first():
-            counts = last.usage.model_dump(exclude={"cost_usd"}, exclude_none=True)
-            usage[stored.slug] = Usage(**{key: number // last.repeat for key, number in counts.items()})
+            usage[stored.slug] = one_trial_of(last)
     return AppSuite(app.latest.files, sets, with_roles, usage)
 
 
 def current_run(stored: StoredSet) -> StoredRun | None:
     """The newest whole run that ended, if nothing that it depends on has changed since."""
     last = listed(judged_runs(stored)).first()
-    return None if last is None or why_outdated(last, stored, stored.app.latest, models_in_use()) else last
+    models = models_in_use(stored.app.workspace_id)
+    return None if last is None or why_outdated(last, stored, stored.app.latest, models) else last

@@ -9,8 +9,9 @@ from django.shortcuts import redirect, render
 
 from blueprint.differences import changed_files
 from blueprint.pages import AppRequest, app_page
+from blueprint.work.models import ACTIVE
 from evals.compare import compare
-from evals.models import ACTIVE, StoredRun
+from evals.models import StoredRun
 from evals.outcomes import telling_trial
 from evals.results import RunResult, Trial
 from evals.store.reading import baseline_of, listed, run_result

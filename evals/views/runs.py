@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
+from blueprint.credits.ledger import spent_on
 from blueprint.health import worker_is_alive
 from blueprint.pages import AppRequest, app_page, next_page
 from blueprint.spec.problems import UsageError
@@ -130,7 +131,8 @@ def _context(run: StoredRun) -> dict[str, Any]:
     return {
         "run": run,
         "set": run.stored_set,
-        "models": models_in_use(),
+        "models": models_in_use(run.app.workspace_id),
+        "credits": spent_on(run.pk),
         "formats": FORMATS,
         "results": run_rows(run),
         "no_worker": run.is_active and not worker_is_alive(),

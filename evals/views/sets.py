@@ -6,11 +6,13 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from blueprint.credits.caps import tightest_cap
 from blueprint.drafts import Draft
 from blueprint.editors.schema import schema_of
 from blueprint.health import worker_is_alive
-from blueprint.pages import AppRequest, app_page
-from chat_agent.hosted import models_in_use
+from blueprint.pages import AppRequest, app_page, next_page
+from chat_agent.hosted import ModelSource
+from evals.estimates import Estimate, total
 from evals.forms.seed_grids import ADD_GRID, add_grid, grids_context, prove_rows
 from evals.forms.seed_upload import UPLOAD, add_uploaded_rows
 from evals.forms.set_form import DATABASES, METHODS, read_set, set_draft
@@ -18,9 +20,11 @@ from evals.models import StoredSet
 from evals.spec.models import SetSpec
 from evals.spec.references import set_mistakes, set_warnings
 from evals.store import sets
-from evals.store.reading import listed, sets_with_recent_runs
+from evals.store.estimating import estimates_of
+from evals.store.reading import listed, listed_sets, with_recent_runs
 from evals.views.chart import chart_of
 
+SETS_A_PAGE = 20
 CONFLICT = "Someone else saved this set after you opened it."
 
 
@@ -30,11 +34,32 @@ def stored_set(request: AppRequest, slug: str) -> StoredSet:
 
 @app_page
 def index(request: AppRequest) -> HttpResponse:
-    stored = list(sets_with_recent_runs(request.app))
-    active = [run for each in stored for run in each.recent_runs if run.is_active]  # type: ignore[attr-defined]
-    context = {"sets": stored, "is_live": bool(active), "no_worker": bool(active) and not worker_is_alive()}
-    context["models"] = models_in_use()
+    page = Paginator(listed_sets(request.app), SETS_A_PAGE).get_page(request.GET.get("sets"))
+    stored, source = with_recent_runs(page.object_list), ModelSource.of(request.workspace.pk)  # type: ignore[arg-type]
+    likely = estimates_of(request.app, stored, source.settings)
+    is_live = any(run.is_active for each in stored for run in each.recent_runs)
+    context = {
+        "page": page,
+        "sets": [(position, each, likely[each.pk]) for position, each in enumerate(stored, page.start_index())],
+        "is_live": is_live,
+        "no_worker": is_live and not worker_is_alive(),
+        "models": source.labels(),
+    }
+    if not page.has_other_pages():
+        context |= _cost(request, source, total(likely.values()))
     return render(request, "evals/parts/set_list.html" if request.GET.get("part") else "evals/index.html", context)
+
+
+@app_page
+def cost_of_all(request: AppRequest) -> HttpResponse:
+    """Fetched after a list that has several pages, so that the list need not wait for it."""
+    source = ModelSource.of(request.workspace.pk)
+    likely = estimates_of(request.app, with_recent_runs(listed_sets(request.app), 3), source.settings)
+    return render(request, "evals/parts/cost_of_all.html", _cost(request, source, total(likely.values())))
+
+
+def _cost(request: AppRequest, source: ModelSource, estimate: Estimate) -> dict[str, object]:
+    return {"estimate": estimate, "cap": tightest_cap(request.workspace.pk, is_operators=not source.is_workspaces)}
 
 
 @app_page
@@ -60,6 +85,10 @@ def detail(request: AppRequest, slug: str) -> HttpResponse:
         (number, case, [note.message for note in notes if note.path[:2] == ("cases", number - 1)])
         for number, case in enumerate(spec.cases, 1)
     ]
+    source, this = ModelSource.of(request.workspace.pk), listed_sets(request.app).filter(pk=stored.pk)
+    context |= _cost(
+        request, source, total(estimates_of(request.app, with_recent_runs(this), source.settings).values())
+    )
     context |= {
         "cases": Paginator(cases, 100).get_page(request.GET.get("cases")),
         "warnings": [note.message for note in notes if note.path[0] != "cases"],
@@ -107,7 +136,7 @@ def _rows_go_in(request: AppRequest, draft: Draft, spec: SetSpec, current: SetSp
 @app_page
 def move(request: AppRequest, slug: str) -> HttpResponse:
     sets.move_set(stored_set(request, slug), -1 if request.POST.get("direction") == "up" else 1)
-    return redirect(request.app.url("evals:index"))
+    return redirect(next_page(request) or request.app.url("evals:index"))
 
 
 @app_page

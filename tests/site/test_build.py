@@ -232,11 +232,11 @@ def test_a_stopped_turn_keeps_its_draft_and_the_next_goes_on_from_the_newer_app(
 
 
 def test_the_draft_of_a_worker_that_died_can_be_checked_and_landed(builder):
-    from chat_agent.build_chats.queue import end_abandoned_turns
+    from blueprint.work.sweeper import end_abandoned_work
 
     chat = drafted(builder, BRIEF)
     builder.app.build_chats.update(status="running", review_json="", touched_at=chat.touched_at - timedelta(minutes=1))
-    end_abandoned_turns()
+    end_abandoned_work()
     assert "Nothing landed. The draft has not been checked yet" in land(builder, chat).words
     builder.post(f"{chat.url}update/")
     assert "Landed as v2" in land(builder, chat).words

@@ -82,7 +82,7 @@ def test_a_turn_whose_worker_died_is_not_played_again_and_a_lost_one_is(api, mod
     from chat_agent.store import conversations
 
     api.push(app_files())
-    monkeypatch.setattr(conversations, "offer_tasks", lambda *_: None)
+    monkeypatch.setattr(conversations, "wake_on_commit", lambda *_: None)
     speaker = preview_speaker(api.app, api.member.user, "client", None)
     dead, lost = (conversations.start_conversation(api.app, speaker, text) for text in ("Dead", "Lost"))
     api.app.conversations.filter(pk=dead.pk).update(status="running")

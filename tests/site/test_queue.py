@@ -1,7 +1,9 @@
-"""Messages that are lost or doubled, and workers that are gone."""
+"""Who is served next, and messages that are lost or doubled."""
 
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
@@ -10,52 +12,85 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from tests.support.apps import app_files, case
+from tests.support.builder import Builder
+from tests.support.command_line import eventually
+from tests.support.scripted_model import Gate
 
 SETS = {"a": {"cases": [case("Hi", {"not_sends": "any"})]}}
+PLACES = 8
 
 
-@pytest.fixture
-def lost_run(api, monkeypatch):
-    """A queued run whose message never reached the broker."""
-    from evals.store import queueing
-
+@pytest.fixture(autouse=True)
+def shop(api, model):
     api.push(app_files(sets=SETS))
-    with monkeypatch.context() as patch:
-        patch.setattr(queueing, "offer", lambda job_ids: None)
-        return queueing.queue_run(api.member.workspace.apps.get().eval_sets.get(), None)
 
 
-def test_a_lost_message_is_sent_again(api, lost_run):
-    lost_run.jobs.update(touched_at=timezone.now() - timedelta(minutes=1))
-    assert api.ended({"id": lost_run.id})["status"] == "passed"
-
-
-def test_a_message_that_arrives_twice_runs_once(api, lost_run, model):
-    from evals.store.queueing import offer
-
-    offer([lost_run.jobs.get().pk] * 3)
-    assert (api.ended({"id": lost_run.id})["status"], len(model.requests)) == ("passed", 1)
-
-
-def test_a_trial_whose_worker_went_silent_ends_as_an_error(api, lost_run):
-    lost_run.jobs.update(state="running", touched_at=timezone.now() - timedelta(minutes=1))
-    run = api.ended({"id": lost_run.id})
-    assert (run["status"], "worker stopped" in run["error"]) == ("error", True)
-
-
-def test_a_queued_run_is_cancelled_at_once(api, lost_run):
-    assert api.request("POST", f"/runs/{lost_run.id}/cancel").json()["status"] == "cancelled"
-
-
-def test_with_no_worker_alive_the_page_says_so(api, lost_run, page, site):
+@contextmanager
+def frozen_worker():
     from blueprint.models import Worker
 
     worker = int(Worker.objects.get(queue="greenroom").name.rpartition(":")[2])
     os.kill(worker, signal.SIGSTOP)
     try:
-        page.goto(api.page_url("evals/runs/1/"))
-        expect(page.get_by_text("No worker is running")).to_be_visible()
-        assert requests.get(f"{site.url}/healthz").status_code == 503
+        yield
     finally:
         os.kill(worker, signal.SIGCONT)
+
+
+def test_a_message_that_arrives_many_times_runs_and_is_charged_once(api, model):
+    from blueprint.work.waking import wake
+
+    with frozen_worker():
+        queued = api.start("shop", "a")
+        wake("greenroom", 5)
+    run = api.ended(queued)
+    assert (run["status"], len(model.requests), run["credits"]) == ("passed", 1, 0.11)
+
+
+def test_a_double_click_on_run_queues_one_run(api, model):
+    with Gate() as gate, ThreadPoolExecutor() as clicks:
+        model.on("Hi", gate)
+        pages = list(clicks.map(lambda builder: builder.post("evals/sets/a/run/"), [Builder(api)] * 4))
+    assert {page.url for page in pages} == {api.page_url("evals/runs/1/")}
+    assert (api.ended({"id": api.app.runs.get().pk})["status"], len(model.requests)) == ("passed", 1)
+
+
+def test_a_hundred_queued_runs_do_not_hold_up_another_workspace(api, model, new_account):
+    from evals.store.queueing import queue_run
+    from evals.store.runs import cancel_run
+
+    other = new_account()
+    other.push(app_files(sets={"b": {"cases": [case("Me too", {"not_sends": "any"})]}}))
+    with Gate() as gate, Gate() as others_gate:
+        model.on("Hi", gate)
+        stored = api.app.eval_sets.get()
+        crowd = [queue_run(stored, None) for _ in range(100)]
+        eventually(lambda: len(gate.arrived) == PLACES - 1)
+        assert other.run("shop", "b")["status"] == "passed"
+        assert len(gate.arrived) == PLACES - 1
+
+        # With every place taken, the next free one goes to whoever has fewest, and not to the oldest run.
+        model.on("Me too", others_gate)
+        waiting = other.start("shop", "b", repeat=2)
+        eventually(lambda: others_gate.arrived)
+        gate.let_through(2)
+        eventually(lambda: len(others_gate.arrived) == 2)
+        assert len(gate.arrived) == PLACES - 1
+        for run in reversed(crowd):
+            cancel_run(run)
+    assert other.ended(waiting)["status"] == "passed"
+    eventually(lambda: not api.app.runs.filter(finished_at=None).exists())
+
+
+def test_with_no_worker_alive_the_page_says_so_and_a_queued_run_is_cancelled_at_once(api, page, site):
+    from blueprint.models import Worker
+
+    with frozen_worker():
+        cancelled, kept = api.start("shop", "a"), api.start("shop", "a")
+        Worker.objects.filter(queue="greenroom").update(seen_at=timezone.now() - timedelta(seconds=16))
+        page.goto(api.page_url("evals/runs/2/"))
+        expect(page.get_by_text("No worker is running")).to_be_visible()
+        assert requests.get(f"{site.url}/healthz").status_code == 503
+        assert api.request("POST", f"/runs/{cancelled['id']}/cancel").json()["status"] == "cancelled"
     expect(page.get_by_text("No worker is running")).to_be_hidden()
+    assert api.ended(kept)["status"] == "passed"

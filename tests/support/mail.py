@@ -1,5 +1,6 @@
 """A real SMTP server on loopback."""
 
+import asyncio
 import email
 import email.policy
 
@@ -9,13 +10,14 @@ from blueprint.services.shared import free_port
 
 
 class MailServer:
-    """`refusals` maps an address to the server's answer to it."""
+    """`refusals` maps an address to the server's answer to it. While `is_slow`, it takes mail and does not say so."""
 
     def __init__(self):
         self.port = free_port()
         self.url = f"smtp://127.0.0.1:{self.port}"
         self.received = []
         self.refusals = {}
+        self.is_slow = False
 
     def to(self, address):
         return [message for recipients, message in self.received if address in recipients]
@@ -35,6 +37,8 @@ class MailServer:
     async def handle_DATA(self, server, session, envelope):
         message = email.message_from_bytes(envelope.content, policy=email.policy.default)
         self.received.append((envelope.rcpt_tos, message))
+        while self.is_slow:
+            await asyncio.sleep(0.05)
         return "250 OK"
 
     def __enter__(self):

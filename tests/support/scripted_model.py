@@ -1,6 +1,7 @@
 """A model that follows a script, behind OpenAI's Chat Completions format."""
 
 import json
+import threading
 
 from tests.support.servers import Response, Server
 
@@ -104,3 +105,25 @@ def script_the_example(model):
     model.on("Please ship job 2001.", call("ship_job", id=2001), "Job 2001 has shipped, and I have told the client.")
     model.on("Invite priya@example.com as a client.", call("invite_client", email="priya@example.com"), "Invited.")
     model.on("Invite sam@example.com as a client.", "Sorry, only a manager can do that.")
+
+
+class Gate:
+    """A step that holds each request until it is let through."""
+
+    def __init__(self, answer="OK."):
+        self.arrived = []
+        self._answer, self._passes = answer, threading.Semaphore(0)
+
+    def __call__(self, request):
+        self.arrived.append(request)
+        self._passes.acquire(timeout=120)
+        return self._answer
+
+    def let_through(self, requests=10_000):
+        self._passes.release(requests)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.let_through()

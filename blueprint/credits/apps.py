@@ -1,0 +1,14 @@
+from django.apps import AppConfig
+
+from blueprint import extensions
+
+
+class CreditsConfig(AppConfig):
+    name = "blueprint.credits"
+
+    def ready(self) -> None:
+        from blueprint.credits import caps, ledger
+
+        extensions.workspace_navigation.append(extensions.WorkspaceTab("Usage", "usage:index"))
+        extensions.housekeeping.append(ledger.release_dead_workers_holds)
+        extensions.setting_checks.append(caps.usual_allowance)

@@ -1,0 +1,90 @@
+"""The Usage page: a month's credits by set, the months before, and the caps."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Sum
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from blueprint.credits import caps
+from blueprint.credits.models import Activity, Budget, Month
+from blueprint.credits.rates import MOST_CREDITS
+from blueprint.drafts import Draft, Field
+from blueprint.pages import WorkspaceRequest, workspace_page
+
+_PURPOSES = {"agent": "Agent", "judge": "Judge", "simulated_user": "Simulated user", "build": "Build"}
+_CAPS = ("run_cap", "month_cap")
+_MONTHS_SHOWN = 24
+
+
+@dataclass
+class Line:
+    app: str
+    activity: str
+    subject: str
+    calls: int = 0
+    by_purpose: dict[str, Decimal] = field(default_factory=lambda: dict.fromkeys(_PURPOSES, Decimal(0)))
+
+    @property
+    def credits(self) -> Decimal:
+        return sum(self.by_purpose.values(), Decimal(0))
+
+    @property
+    def is_set(self) -> bool:
+        return self.activity == Activity.RUN
+
+    @property
+    def name(self) -> str:
+        others = {"build": "Build", "conversation": "Real conversations"}
+        return self.subject if self.is_set else others.get(self.activity, self.subject.replace("_", " ").capitalize())
+
+
+@workspace_page
+def usage(request: WorkspaceRequest) -> HttpResponse:
+    workspace = request.workspace
+    budget, current = caps.budget_of(workspace.pk), caps.month_of(workspace.pk)
+    draft = Draft({name: "" if (cap := getattr(budget, name)) is None else str(cap) for name in _CAPS})
+    if request.method == "POST":
+        draft = Draft.from_post(request.POST)
+        typed = {name: _read_cap(draft.form[name]) for name in _CAPS}
+        if not draft.errors:
+            Budget.objects.update_or_create(workspace=workspace, defaults=typed)
+            messages.success(request, "The caps were saved. They hold for runs that are under way too.")
+            return redirect(workspace.url("usage:index"))
+    months = list(workspace.months.all()[:_MONTHS_SHOWN])
+    shown = next((month for month in months if f"{month.first_day:%Y-%m}" == request.GET.get("month")), current)
+    context = {
+        "draft": draft,
+        "form": draft.form,
+        "budget": budget,
+        "current": current,
+        "monthly_caps": list(filter(None, [caps.month_cap(budget, current), caps.allowance_cap(budget, current)])),
+        "months": months,
+        "shown": shown,
+        "purposes": _PURPOSES.values(),
+        "lines": Paginator(_lines(shown) if shown.pk else [], 50).get_page(request.GET.get("lines")),
+    }
+    return render(request, "credits/usage.html", context)
+
+
+def _read_cap(field: Field) -> int | None:
+    text = field.field_text.strip().replace(",", "")
+    if text.isdecimal() and len(text) < 20 and int(text) <= MOST_CREDITS:
+        return int(text)
+    if text:
+        field.reject(f"Type a whole number up to {MOST_CREDITS:,}, or leave it blank for no cap.")
+    return None
+
+
+def _lines(month: Month) -> list[Line]:
+    """The dearest first."""
+    lines: dict[tuple[str, str, str], Line] = {}
+    groups = month.charges.filter(held_by="").values_list("app", "activity", "subject", "purpose")
+    for app, activity, subject, purpose, calls, credits in groups.annotate(Count("pk"), Sum("credits")):
+        line = lines.setdefault((app, activity, subject), Line(app, activity, subject))
+        line.calls += calls
+        line.by_purpose[purpose] += credits
+    return sorted(lines.values(), key=lambda line: (-line.credits, line.app, line.name))

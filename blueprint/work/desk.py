@@ -1,0 +1,45 @@
+"""A few threads that reach the platform's database on behalf of a worker's many.
+
+So a run that waits on a model holds no connection to it, and what a run has to store outlives a restart of Postgres.
+"""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import ParamSpec, TypeVar
+
+from django.db import InterfaceError, OperationalError, connection
+
+from blueprint.runtime.errors import DatabaseUnavailable
+from blueprint.site.celery import stopping
+
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
+CONNECTIONS = 4
+_PATIENCE_SECONDS = 60
+_PATIENCE_WHEN_STOPPING = 3
+_desk = ThreadPoolExecutor(CONNECTIONS, "desk")
+
+
+def at_desk(task: Callable[[], Result]) -> Result:
+    def attempt() -> Result:
+        try:
+            return task()
+        except (OperationalError, InterfaceError):
+            connection.close()
+            raise
+
+    return _desk.submit(attempt).result()
+
+
+def persistently(task: Callable[Given, Result], *args: Given.args, **named: Given.kwargs) -> Result:
+    """The task must be safe to repeat: a commit's answer can be lost. Raises DatabaseUnavailable."""
+    started = time.monotonic()
+    while True:
+        try:
+            return at_desk(partial(task, *args, **named))
+        except (OperationalError, InterfaceError) as error:
+            if time.monotonic() - started > (_PATIENCE_WHEN_STOPPING if stopping.is_set() else _PATIENCE_SECONDS):
+                raise DatabaseUnavailable("Greenroom's own database was out of reach.") from error
+            time.sleep(0.3)

@@ -1,0 +1,152 @@
+"""The ledger, estimates and caps. The scripted model has no price and uses 110 tokens a call, so 0.11 credits."""
+
+import json
+import os
+from collections import Counter
+from datetime import timedelta
+from decimal import Decimal
+from uuid import uuid4
+
+import pytest
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from tests.support.apps import app_files, case
+from tests.support.builder import Builder
+from tests.support.command_line import eventually
+from tests.support.forking import run_forked
+from tests.support.scripted_model import Gate, in_turn, reply, verdict
+from tests.support.servers import Response
+
+ONE_CREDIT = {"prompt_tokens": 900, "completion_tokens": 100, "total_tokens": 1000}
+SETS = {
+    "long": {"cases": [case("Dear", {"not_sends": "any"}, name=f"Case {number}") for number in range(6)]},
+    "talk": {"cases": [{"name": "Chat", "role": "client", "goal": "Say hello.", "intent": "It is polite."}]},
+}
+
+
+@pytest.fixture
+def builder(api, model):
+    model.on("Dear", reply("OK.", usage=ONE_CREDIT))
+    api.push(app_files(sets=SETS))
+    return Builder(api)
+
+
+def usage_page(builder):
+    return f"/workspaces/{builder.api.member.workspace.slug}/usage/"
+
+
+def set_caps(builder, **caps):
+    assert "The caps were saved" in builder.post(usage_page(builder), caps).words
+
+
+def charges(api):
+    from blueprint.credits.models import Charge
+
+    return Charge.objects.filter(month__workspace=api.member.workspace)
+
+
+def spent(api):
+    month = api.member.workspace.months.get()
+    assert month.credits == sum(charge.credits for charge in charges(api))
+    return month.credits
+
+
+def test_every_call_is_in_the_ledger_under_its_purpose_and_outlives_its_set(api, builder, model):
+    model.judge = in_turn(json.dumps({"say": "Hello."}), json.dumps({"done": True}), verdict(True))
+    run = api.run("shop", "talk")
+    assert (run["status"], run["credits"]) == ("passed", 0.44)
+    api.preview("Hello.")
+    builder.post("build/", {"say": "What is this app?", "scope.0": "tools"})
+    builder.post("evals/sets/talk/delete/")
+    builder.post("evals/models/", {"models": "scripted other", "trials": "1", "set": "long"})
+    eventually(lambda: api.app.build_chats.get().status == "idle" and api.app.jobs.get().status == "done")
+    assert Counter(charges(api).values_list("activity", "subject", "purpose")) == {
+        ("run", "talk", "agent"): 1,
+        ("run", "talk", "simulated_user"): 2,
+        ("run", "talk", "judge"): 1,
+        ("conversation", "", "agent"): 1,
+        ("build", "", "build"): 1,
+        ("job", "side_by_side", "agent"): 12,
+    }
+    assert (charges(api).count(), spent(api)) == (len(model.requests), Decimal("12.66"))
+    words = builder.get(usage_page(builder)).words
+    assert "12.66 credits" in words
+    assert "shop › talk set 4 0.11 0.11 0.22 0.44" in words.replace("0.110.110.22", "0.11 0.11 0.22")
+
+
+def test_a_price_counts_where_it_is_known_and_a_call_that_fails_costs_nothing(api, builder, model):
+    priced = reply("OK.", usage=ONE_CREDIT | {"cost": 0.025, "is_byok": False})
+    model.on("Dear", in_turn(priced, Response(401), reply("OK.", usage=None)))
+    api.run("shop", "long", up_to="Case 2")
+    known, uncounted = charges(api).order_by("created_at")
+    assert (known.credits, known.cost_usd, known.input_tokens) == (Decimal("2.5"), 0.025, 900)
+    assert (uncounted.input_tokens, uncounted.credits > 1) == (None, True)
+
+
+def test_a_run_stops_at_its_cap_with_no_verdict_for_the_rest(api, builder, model, page):
+    page.goto(api.page_url("evals/sets/long/"))
+    expect(page.get_by_text("Likely cost of a run:")).to_be_visible()
+    page.goto(api.site.url + usage_page(builder))
+    page.get_by_label("Credits for one run").fill("a lot")
+    page.get_by_role("button", name="Save caps").click()
+    expect(page.get_by_text("Type a whole number")).to_be_visible()
+    page.get_by_label("Credits for one run").fill("3")
+    page.get_by_role("button", name="Save caps").click()
+    page.goto(api.page_url("evals/sets/long/"))
+    expect(page.get_by_text("may be stopped")).to_be_visible()
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.locator("#run-head .notice", has_text="The cap for one run of 3 credits is used up")).to_be_visible()
+    run = api.ended({"id": api.app.runs.get().pk})
+    assert [each["status"] for each in run["cases"]] == ["passed"] * 2 + ["error"] * 4
+    assert (run["status"], run["credits"], len(model.requests)) == ("error", 2, 2)
+
+    set_caps(builder)
+    assert api.run("shop", "long")["status"] == "passed"
+    assert "That is about 6 credits" in builder.get("evals/sets/long/").words
+
+
+def test_runs_side_by_side_do_not_pass_the_months_cap_together(api, builder, model):
+    set_caps(builder, month_cap="4")
+    with Gate(reply("OK.", usage=ONE_CREDIT)) as gate:
+        model.on("Dear", gate)
+        queued = [api.start("shop", "long", repeat=2) for _ in range(3)]
+        eventually(lambda: len(gate.arrived) == 3 and not api.app.runs.filter(jobs__status="queued").exists())
+    runs = [api.ended(run) for run in queued]
+    assert {(run["status"], "This month's cap" in run["error"]) for run in runs} == {("error", True)}
+    assert (spent(api), len(model.requests)) == (3, 3)
+
+    set_caps(builder, month_cap="3")
+    refused = api.request("POST", "/apps/shop/evals/long/runs")
+    assert (refused.status_code, "cap of 3 credits is used up" in refused.text) == (422, True)
+    builder.post("evals/models/", {"models": "scripted other", "trials": "1", "set": "long"})
+    assert "This month's cap" in eventually(lambda: api.app.jobs.get().error)
+    assert api.preview("Hello.")["status"] == "idle"
+
+    api.member.workspace.months.update(first_day=(timezone.now() - timedelta(days=40)).date().replace(day=1))
+    assert api.run("shop", "long", up_to="Case 0")["status"] == "passed"
+
+
+def test_the_operators_allowance_stops_real_conversations_too_and_no_owner_can_raise_it(api, builder, site, model):
+    def credits(*arguments):
+        return run_forked(["credits", *arguments], os.environ | site.environment)
+
+    workspace = api.member.workspace.slug
+    assert credits(workspace, "--monthly", "0").stdout == f"{workspace}: 0 used, of 0\n"
+    set_caps(builder, month_cap="1000", allowance="1000")
+    assert "This month's allowance of 0 credits" in api.preview("Hello.")["error"]
+    assert (api.request("POST", "/apps/shop/evals/long/runs").status_code, model.requests) == (422, [])
+    assert credits(workspace, "--usual").stdout == f"{workspace}: 0 used, with no limit\n"
+    assert credits("nobody", "--monthly", "5").returncode == 2
+
+
+def test_a_step_that_is_repeated_after_a_lost_answer_charges_once(api):
+    from blueprint.credits import ledger
+    from blueprint.credits.models import Charge
+
+    charge = Charge(work=uuid4(), activity="run", is_operators=True, credits=Decimal(5), held_by="a worker")
+    for _ in range(2):
+        assert ledger.hold(api.member.workspace.pk, charge)
+    for _ in range(2):
+        ledger.settle(charge, Decimal(2))
+    assert spent(api) == 2
