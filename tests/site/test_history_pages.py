@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.support.apps import app_files, case
+from tests.support.history import fill_history, queries_for
 from tests.support.scripted_model import call, echo, in_turn, verdict
 from tests.support.servers import Response
 
@@ -119,3 +120,28 @@ def test_a_run_up_to_a_case_is_never_the_sets_last_status(api, page, model):
     assert api.get("/apps/shop/evals")["items"][0]["last_run"]["id"] == whole["id"]
     page.goto(api.page_url("evals/"))
     expect(page.locator(".set-last")).to_contain_text("Failed")
+
+
+def test_the_list_and_a_runs_page_take_no_more_queries_as_sets_runs_and_cases_grow(api, model):
+    def counts(run):
+        return [queries_for(api.member.user, api.app.url(*page)) for page in (["evals:index"], ["evals:run", run])]
+
+    one = {"cases": [case("Hi", {"not_sends": "any"})]}
+    api.push(app_files(sets={"s0": one}), slug="shop")
+    api.run("shop", "s0")
+    few = counts(1)
+    api.push(app_files(sets={f"s{number}": one for number in range(20)}), slug="shop")
+    fill_history(api.app, 300)
+    long = {"cases": [case("Hi", {"not_sends": "any"}, name=f"Case {number}") for number in range(8)]}
+    api.push(app_files(sets={"s0": long}), slug="shop")
+    assert counts(api.run("shop", "s0", repeat=2)["number"]) == few
+
+
+def test_a_long_list_of_sets_has_pages_and_a_set_moves_across_them(api, page):
+    one = {"cases": [case("Hi", {"not_sends": "any"})]}
+    api.push(app_files(sets={f"s{number:02}": one | {"name": f"Set {number}"} for number in range(22)}))
+    page.goto(api.page_url("evals/"))
+    expect(page.get_by_text("about 44 model calls")).to_be_visible()
+    page.get_by_role("link", name="Next").click()
+    page.get_by_role("button", name="Move Set 20 up").click()
+    expect(page.locator(".set-name a")).to_have_text(["Set 19", "Set 21"])

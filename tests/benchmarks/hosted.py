@@ -1,0 +1,39 @@
+"""A hosted site for benchmarks: separate processes, which this one joins to look behind the pages."""
+
+import os
+import platform
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import django
+
+from tests.support.cluster import cluster_servers
+from tests.support.scripted_model import ScriptedModel
+from tests.support.site import Api
+
+
+@contextmanager
+def hosted_site(workers=1, one_server=False, **settings):
+    """Gives the cluster, its model, and a signed-in builder's `Api`."""
+    for name in [name for name in os.environ if name.startswith(("GREENROOM_", "PYTHONDONTWRITE"))]:
+        del os.environ[name]
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        ScriptedModel() as model,
+        cluster_servers(Path(scratch), model.environment | settings) as cluster,
+    ):
+        if one_server:
+            del cluster.environment["TRIAL_DATABASE_URL"]
+        cluster.start(workers)
+        os.environ |= cluster.environment | {"DJANGO_SETTINGS_MODULE": "blueprint.site.settings"}
+        django.setup()
+        from blueprint.accounts import access
+
+        member = access.ensure_account("builder@example.com")
+        api = Api(cluster, access.issue_token(member))
+        api.member, api.sign_in_link = member, lambda: cluster.url + access.issue_sign_in_path(member.user)
+        api.page_url = lambda path: f"{cluster.url}/w/{member.workspace.slug}/shop/{path}"
+        yield cluster, model, api
+        django.db.connections.close_all()

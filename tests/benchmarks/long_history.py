@@ -1,0 +1,49 @@
+"""The pages of an app with 200 sets and 50,000 runs, over HTTP."""
+
+import statistics
+import time
+from urllib.parse import urlsplit
+
+from tests.benchmarks.harness import against
+from tests.benchmarks.hosted import hosted_site
+from tests.support.apps import app_files, case
+from tests.support.history import fill_history, queries_for
+from tests.support.scripted_model import call
+
+SETS, RUNS, CASES, VISITS = 200, 50_000, 10, 31
+PAGES = {
+    "the list": "evals/",
+    "its last page": "evals/?sets=10",
+    "a run": "evals/runs/25000/",
+    "a set": "evals/sets/s7/",
+}
+
+
+def main():
+    with hosted_site() as (cluster, model, api):
+        model.on("Ship it.", call("ship_job", id=1042), "It has **shipped**.")
+        checks = {"calls": "ship_job"}, {"contains": "shipped"}, {"sends": "job_shipped"}
+        cases = [case("Ship it.", *checks, role="manager", name=f"Case {number}") for number in range(CASES)]
+        api.push(app_files(sets={f"s{number}": {"cases": cases} for number in range(SETS)}))
+        assert api.run("shop", "s0")["status"] == "passed"
+        fill_history(api.app, RUNS - 1)
+        cluster.platform.rows("vacuum analyze")
+        session = api.session()
+        print(f"{api.app.eval_sets.count()} sets of {CASES} cases, {api.app.runs.count():,} runs")
+        for name, path in PAGES.items():
+            times = []
+            for _ in range(VISITS):
+                started = time.perf_counter()
+                assert session.get(api.page_url(path), allow_redirects=False).status_code == 200
+                times.append(1000 * (time.perf_counter() - started))
+            middle, queries = (
+                statistics.median(times),
+                queries_for(api.member.user, urlsplit(api.page_url("")).path + path),
+            )
+            print(
+                f"{name}: {middle:.0f} ms, first {times[0]:.0f} ms, {queries} queries", against("100 ms", middle < 100)
+            )
+
+
+if __name__ == "__main__":
+    main()
