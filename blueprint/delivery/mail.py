@@ -17,6 +17,7 @@ from blueprint.delivery.models import Delivery, EntryLink
 from blueprint.spec.text import shorten
 
 _SECONDS = 20
+_ENCODED_WORD = "=?"
 _INVITE_LIFETIME = timedelta(days=14)
 _SIGN_IN_LIFETIME = timedelta(hours=1)
 
@@ -31,18 +32,25 @@ def send_mail(delivery: Delivery, server: MailServer) -> None:
         _link_message(delivery, content["key"]) if "key" in content else (content["subject"], content["body"])
     )
     message = EmailMessage(
-        shorten(_one_line(subject), 500),
+        header_text(subject, 500),
         body,
-        formataddr((shorten(_one_line(delivery.app.name), 60), server.sender)),
+        formataddr((header_text(delivery.app.name, 60), server.sender)),
         [content["to"]],
         headers={
             "Message-ID": f"<{delivery.pk}@{server.sender.rpartition('@')[2]}>",
             "Auto-Submitted": "auto-generated",
         },
     )
+    hand_over(message, server, _SECONDS)
+
+
+def hand_over(message: EmailMessage, server: MailServer, seconds: int) -> None:
+    """Raises NotYet or Undeliverable."""
+    if any(_ENCODED_WORD in address for address in message.to):
+        raise Undeliverable(f"The message cannot be addressed: `{_ENCODED_WORD}` would be read as another address.")
     backend = get_connection(
         "django.core.mail.backends.smtp.EmailBackend",
-        timeout=_SECONDS,
+        timeout=seconds,
         **{name: getattr(server, name) for name in ("host", "port", "username", "password", "use_tls", "use_ssl")},
     )
     try:
@@ -81,5 +89,7 @@ def _link_message(delivery: Delivery, key: str) -> tuple[str, str]:
     return f"Sign in to {app.name}", f"Open this link to sign in:\n\n{link}\n\n{closing}\n"
 
 
-def _one_line(text: str) -> str:
-    return " ".join("".join(mark if mark.isprintable() or ord(mark) > 0x2029 else " " for mark in text).split())
+def header_text(text: str, longest: int) -> str:
+    """One line. An invisible word joiner keeps a mail reader from decoding `=?…?=` into something else."""
+    line = " ".join("".join(mark if mark.isprintable() or ord(mark) > 0x2029 else " " for mark in text).split())
+    return shorten(line, longest).replace(_ENCODED_WORD, "=\u2060?")
