@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
@@ -22,6 +23,16 @@ _markdown = (
     MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"]).disable("image")
 )
 _HIGHLIGHT_LIMIT = 100_000
+
+
+def _align_by_class(state: StateCore) -> None:
+    """A table's columns come aligned by inline styles, which the content security policy refuses."""
+    for token in state.tokens:
+        if style := token.attrs.pop("style", None):
+            token.attrs["class"] = str(style).replace("text-align:", "align-")
+
+
+_markdown.core.ruler.push("align_by_class", _align_by_class)
 
 
 @register.simple_tag(takes_context=True)
