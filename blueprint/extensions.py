@@ -97,7 +97,11 @@ navigation: list[NavigationItem] = [
     NavigationItem("Versions", "versions:index", "manage"),
     NavigationItem("Secrets", "secrets:index", "manage"),
 ]
-workspace_navigation: list[WorkspaceTab] = []
+workspace_navigation: list[WorkspaceTab] = [
+    WorkspaceTab("Members", "members:index"),
+    WorkspaceTab("API tokens", "tokens:index"),
+    WorkspaceTab("Settings", "workspace:index"),
+]
 seedings: list[Callable[["App"], list[Seeding]]] = []
 version_landed: list[Callable[["Version"], None]] = []
 """Called in the transaction that lands it, once the rest of a pushed folder is stored."""

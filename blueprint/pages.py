@@ -5,16 +5,19 @@ from functools import wraps
 from typing import Any, Concatenate
 
 from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render, resolve_url
+from django.shortcuts import get_object_or_404, resolve_url
+from django.urls import resolve
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
 from blueprint import extensions
 from blueprint.accounts.models import Membership, Role, User, Workspace
-from blueprint.accounts.permissions import refusal, role_needed
+from blueprint.accounts.permissions import refusal, role_needed, role_to_look
 from blueprint.models import App
+from blueprint.spec.text import clean_text
 
 
 class WorkspaceRequest(HttpRequest):
@@ -41,7 +44,7 @@ def app_page(view: Callable[Concatenate[AppRequest, ...], HttpResponse]) -> Call
 
     @wraps(view)
     def in_app(request: Any, app: str, **arguments: Any) -> HttpResponse:
-        request.app = get_object_or_404(request.workspace.apps, slug=app)
+        request.app = get_object_or_404(request.workspace.apps, slug=clean_text(app))
         with timezone.override(request.app.latest.blueprint.app.zone):
             return view(request, **arguments)
 
@@ -58,11 +61,11 @@ def _for_members(view: Callable[..., HttpResponse], to_change: Role) -> Callable
                 return HttpResponseClientRefresh()
             return redirect_to_login(request.get_full_path(), resolve_url("account_login"))
         memberships = request.user.memberships.select_related("workspace")
-        request.member = get_object_or_404(memberships, workspace__slug=workspace)
+        request.member = get_object_or_404(memberships, workspace__slug=clean_text(workspace))
         request.workspace = request.member.workspace
         needed = role_needed(view, request.method, to_change=to_change)
         if not request.member.is_at_least(needed):
-            return render(request, "403.html", {"exception": refusal(request.member, needed)}, status=403)
+            raise PermissionDenied(refusal(request.member, needed))
         return view(request, **arguments)
 
     return guarded
@@ -74,7 +77,7 @@ def next_page(request: HttpRequest) -> str | None:
     return path if path.startswith("/") and url_has_allowed_host_and_scheme(path, None) else None
 
 
-def app_context(request: HttpRequest) -> dict[str, Any]:
+def app_context(request: Any) -> dict[str, Any]:
     app: App | None = getattr(request, "app", None)
     if app is None or request.resolver_match is None:
         return {}
@@ -82,8 +85,9 @@ def app_context(request: HttpRequest) -> dict[str, Any]:
     navigation: dict[str, list[dict[str, Any]]] = {"use": [], "blueprint": [], "manage": []}
     for item in extensions.navigation:
         is_current = item.url_name.partition(":")[0] == section
-        navigation[item.group].append({"label": item.label, "url": app.url(item.url_name), "current": is_current})
-    return {"app": app, "navigation": navigation}
+        if _may_open(request.member, url := app.url(item.url_name)):
+            navigation[item.group].append({"label": item.label, "url": url, "current": is_current})
+    return {"app": app, "navigation": navigation, "is_read_only": not request.member.can_build}
 
 
 def workspace_context(request: HttpRequest) -> dict[str, Any]:
@@ -94,8 +98,13 @@ def workspace_context(request: HttpRequest) -> dict[str, Any]:
 
     def tabs() -> list[tuple[str, str, bool]]:
         return [
-            (tab.label, member.workspace.url(tab.url_name), tab.url_name.partition(":")[0] == section)
+            (tab.label, url, tab.url_name.partition(":")[0] == section)
             for tab in extensions.workspace_navigation
+            if _may_open(member, url := member.workspace.url(tab.url_name))
         ]
 
     return {"member": member, "workspace": member.workspace, "workspace_tabs": tabs}
+
+
+def _may_open(member: Membership, url: str) -> bool:
+    return member.is_owner or member.is_at_least(role_to_look(resolve(url).func))

@@ -1,47 +1,75 @@
 """Accounts, and the secrets that let their owners in. Only a secret's hash is stored."""
 
 import hashlib
-import itertools
 import secrets
 from datetime import timedelta
 
+from allauth.account.models import EmailAddress
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.text import slugify
 
-from blueprint.accounts.models import ApiToken, Membership, Role, SignInLink, User, Workspace
+from blueprint.accounts.models import ApiToken, Membership, Role, SignInLink, User
+from blueprint.accounts.teams import add_workspace
 
 _LINK_LIFETIME = timedelta(days=1)
+_LAST_USE_PRECISION = timedelta(minutes=1)
 
 
 @transaction.atomic
 def ensure_account(email: str) -> Membership:
-    """The account's first membership. A new account gets a workspace of its own."""
-    user, _ = User.objects.get_or_create(email=email.lower(), defaults={"password": make_password(None)})
-    if membership := user.memberships.order_by("id").first():
-        return membership
-    base = slugify(email.partition("@")[0])[:40] or "workspace"
-    slugs = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
-    attempts = (
-        Workspace.objects.get_or_create(slug=slug, defaults={"name": user.email, "founder": user}) for slug in slugs
-    )
-    return user.memberships.create(
-        workspace=next(workspace for workspace, is_new in attempts if is_new), role=Role.OWNER
-    )
+    """The account as the owner of its own workspace, making either if need be. The operator vouches for the address."""
+    user = _locked_account(email)
+    reclaim(user)
+    own = user.memberships.filter(role=Role.OWNER, workspace__founder=user).order_by("id").first()
+    return own or add_workspace(user, user.email, slug_from=user.email.partition("@")[0])
 
 
-def issue_token(membership: Membership) -> str:
+@transaction.atomic
+def ensure_user(email: str) -> User:
+    """Like `ensure_account`, but someone who is already in a workspace is not given another."""
+    user = _locked_account(email)
+    reclaim(user)
+    return user if user.memberships.exists() else ensure_account(email).user
+
+
+def _locked_account(email: str) -> User:
+    accounts = User.objects.select_for_update(no_key=True)
+    return accounts.get_or_create(email=email.lower(), defaults={"password": make_password(None)})[0]
+
+
+def is_proven(user: User) -> bool:
+    """Whether the account is known to be held by whoever has its address."""
+    return bool(EmailAddress.objects.filter(user=user, verified=True).exists())
+
+
+def mark_proven(user: User) -> None:
+    EmailAddress.objects.update_or_create(user=user, email=user.email, defaults={"verified": True, "primary": True})
+
+
+def reclaim(user: User) -> None:
+    """Anyone may have made an unproven account. Its password goes, which also ends its sessions."""
+    if not is_proven(user):
+        user.set_unusable_password()
+        user.save(update_fields=["password"])
+        mark_proven(user)
+
+
+def issue_token(membership: Membership, name: str = "Command line") -> str:
     token = f"gr_{secrets.token_urlsafe(32)}"
-    membership.tokens.create(digest=digest_of_key(token))
+    membership.tokens.create(name=name, start=token[:9], digest=digest_of_key(token))
     return token
 
 
 def membership_of_token(token: str) -> Membership | None:
     tokens = ApiToken.objects.select_related("membership__workspace", "membership__user")
     found = tokens.filter(digest=digest_of_key(token), membership__user__is_active=True).first()
-    return found.membership if found else None
+    if found is None:
+        return None
+    if not found.last_used_at or found.last_used_at < timezone.now() - _LAST_USE_PRECISION:
+        ApiToken.objects.filter(pk=found.pk).update(last_used_at=timezone.now())
+    return found.membership
 
 
 def issue_sign_in_path(user: User) -> str:

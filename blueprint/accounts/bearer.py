@@ -1,8 +1,10 @@
 from django.http import HttpRequest
+from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from blueprint.accounts.access import membership_of_token
-from blueprint.accounts.models import Membership
+from blueprint.accounts.models import Membership, Role
+from blueprint.accounts.permissions import is_looking, refusal
 
 
 class TokenRequest(HttpRequest):
@@ -10,5 +12,10 @@ class TokenRequest(HttpRequest):
 
 
 class BearerToken(HttpBearer):
+    """A token has its member's role of the moment. On every route, a viewer's can only read."""
+
     def authenticate(self, request: HttpRequest, token: str) -> Membership | None:
-        return membership_of_token(token)
+        member = membership_of_token(token)
+        if member and not member.can_build and not is_looking(request.method):
+            raise HttpError(403, refusal(member, Role.BUILDER))
+        return member

@@ -18,13 +18,21 @@ def needs(*, to_look: Role = Role.VIEWER, to_change: Role | None = None) -> Call
     return mark
 
 
+def is_looking(method: str | None) -> bool:
+    return method in ("GET", "HEAD")
+
+
+def role_to_look(view: object) -> Role:
+    return getattr(view, "to_look", Role.VIEWER)
+
+
 def role_needed(view: object, method: str | None, *, to_change: Role) -> Role:
-    to_look: Role = getattr(view, "to_look", Role.VIEWER)
-    if method in ("GET", "HEAD"):
+    to_look = role_to_look(view)
+    if is_looking(method):
         return to_look
     return max(to_look, getattr(view, "to_change", None) or to_change, key=Role.values.index)
 
 
 def refusal(member: Membership, needed: Role) -> str:
     who = "an owner" if needed == Role.OWNER else "a builder or an owner"
-    return f"Only {who} can do this, and you are a {member.role} in “{member.workspace}”. Nothing was changed."
+    return f"Only {who} can do this, and you are a {member.role} in “{member.workspace}”."

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from django.core.cache import cache
+from django.core.cache import caches
 
 from blueprint.databases import throwaway
 from blueprint.models import App
@@ -37,7 +37,7 @@ def schema_of(app: App, migrations: Iterable[Migration] | None = None) -> Schema
     """Of the latest version, unless other migrations are given. A failure is not remembered: it may be passing."""
     blueprint = tables_only(app, migrations)
     key = f"schema:{app.pk}:{digest_of([step.sql for step in blueprint.migrations])}"
-    if isinstance(known := cache.get(key), Schema):
+    if isinstance(known := caches["process"].get(key), Schema):
         return known
     try:
         with throwaway(app, blueprint) as running, running.reading() as connection:
@@ -47,7 +47,7 @@ def schema_of(app: App, migrations: Iterable[Migration] | None = None) -> Schema
         if file and isinstance(cause := error.__cause__, CodeError):
             return Schema({}, f"Line {cause.line}: {cause.message}" if cause.line else cause.message, file)
         return Schema({}, f"The migrations could not be tried on a throwaway database. {error}")
-    cache.set(key, schema, _KEPT_SECONDS)
+    caches["process"].set(key, schema, _KEPT_SECONDS)
     return schema
 
 

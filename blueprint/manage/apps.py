@@ -2,11 +2,14 @@
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import HttpResponse
-from django.shortcuts import get_list_or_404, redirect, render
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
 
 from blueprint import extensions
-from blueprint.accounts.models import Membership
+from blueprint.accounts.models import Membership, Role
+from blueprint.accounts.permissions import refusal
+from blueprint.accounts.teams import may_found
 from blueprint.drafts import Draft
 from blueprint.example_app import create_example
 from blueprint.manage.archives import uploaded_files
@@ -22,16 +25,22 @@ _LONGEST = {"name": 200, "role": 100}
 
 @login_required
 def home(request: AppRequest) -> HttpResponse:
+    members = list(request.user.memberships.select_related("workspace").order_by("id"))
     apps = list(App.objects.filter(workspace__members__user=request.user).select_related("workspace"))
-    if len(apps) == 1 and "all" not in request.GET:
+    if len(members) == len(apps) == 1 and "all" not in request.GET:
         return redirect(_landing(apps[0]))
     listed = [(app, _landing(app), app.url("versions:download")) for app in apps]
-    return render(request, "blueprint/home.html", {"apps": listed})
+    context = {
+        "places": [(each, [row for row in listed if row[0].workspace_id == each.workspace_id]) for each in members],
+        "may_found": may_found(request.user),
+    }
+    return render(request, "blueprint/home.html", context)
 
 
 @login_required
 def new_app(request: AppRequest) -> HttpResponse:
-    member = get_list_or_404(request.user.memberships.order_by("id"))[0]
+    members = list(request.user.memberships.select_related("workspace").order_by("id"))
+    member = _destination(members, request.GET.get("workspace"))
     start, problems, pushed = request.POST.get("start"), [], None
     draft = Draft.from_post(request.POST) if start == "nothing" else Draft({"role": "member"})
     try:
@@ -44,11 +53,22 @@ def new_app(request: AppRequest) -> HttpResponse:
     except InvalidFiles as invalid:
         problems = invalid.problems
     if pushed is None:
-        return render(request, "blueprint/new_app.html", {"form": draft.form, "problems": problems})
+        places = {"chosen": member, "places": [each for each in members if each.can_build]}
+        return render(request, "blueprint/new_app.html", {"form": draft.form, "problems": problems, **places})
     messages.success(request, f"“{pushed.app.name}” was created.")
     for note in pushed.notes:
         messages.warning(request, note)
     return redirect(pushed.app.url("agent:index") if start == "nothing" else _landing(pushed.app))
+
+
+def _destination(members: list[Membership], slug: str | None) -> Membership:
+    """The workspace that was asked for, or else the first in which they can build."""
+    asked = [each for each in members if slug in (None, each.workspace.slug)]
+    if not asked:
+        raise Http404
+    if found := next((each for each in asked if each.can_build), None):
+        return found
+    raise PermissionDenied(refusal(asked[0], Role.BUILDER))
 
 
 def _from_nothing(member: Membership, draft: Draft) -> Pushed | None:

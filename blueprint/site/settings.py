@@ -7,6 +7,16 @@ from urllib.parse import urlsplit
 
 from psycopg.conninfo import conninfo_to_dict
 
+from blueprint.spec.problems import UsageError
+
+
+def _setting(name: str, default: str, pattern: str, meaning: str) -> str:
+    value = os.environ.get(name, "").strip() or default
+    if not re.fullmatch(pattern, value):
+        raise UsageError(f"{name} is {meaning}, not `{value}`.")
+    return value
+
+
 _checkout = Path(__file__).parents[2]
 _ASSETS = _checkout if (_checkout / "templates" / "evals").is_dir() else Path(__file__).parent / "bundled"
 
@@ -40,6 +50,7 @@ INSTALLED_APPS = [
     "evals",
 ]
 MIDDLEWARE = [
+    "blueprint.site.edge.edge",
     "django.middleware.security.SecurityMiddleware",
     "blueprint.site.oversize.refuse_oversize",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -108,11 +119,39 @@ ACCOUNT_ADAPTER = "blueprint.accounts.adapter.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
-ACCOUNT_EMAIL_VERIFICATION = "none"
+SIGN_UP_IS_OPEN = _setting("GREENROOM_SIGN_UP", "invited", "invited|open", "`invited` or `open`") == "open"
+ACCOUNT_EMAIL_VERIFICATION = "mandatory" if SIGN_UP_IS_OPEN else "none"
+ACCOUNT_RATE_LIMITS = {
+    "login_failed": "10/m/ip,5/5m/key",
+    "reset_password": "20/h/ip,5/h/key",
+    "signup": "20/h/ip",
+    "invite": "100/d/key",
+}
+PASSWORD_RESET_TIMEOUT = 60 * 60
+CACHES = {
+    # allauth counts attempts here. Every web process shares the database, and it outlives the broker.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "accounts_throttle",
+        "OPTIONS": {"MAX_ENTRIES": 1_000_000},
+    },
+    "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+}
 ACCOUNT_SESSION_REMEMBER = True
 # Cookies ignore ports, so Django's usual names would clash with any other app on localhost.
 SESSION_COOKIE_NAME = "greenroom_session"
 CSRF_COOKIE_NAME = "greenroom_csrf"
+
+PROXIES = int(_setting("GREENROOM_PROXIES", "0", "[0-9]", "the number of proxies in front of the site"))
+if SITE_URL.startswith("https://"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_SSL_HOST = urlsplit(SITE_URL).netloc
+    # Probes and scripts may come from inside the network, and a redirect would turn a POST into a GET.
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$", "^api/v1/"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    # Preloading binds a whole domain in every browser, and takes months to undo. Only its owner can choose that.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 NINJA_PAGINATION_CLASS = "blueprint.paging.Paging"
 NINJA_PAGINATION_MAX_LIMIT = 500

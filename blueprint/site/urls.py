@@ -9,7 +9,7 @@ urlpatterns = [
     path("api/v1/", api.urls),
     path("api/v1/<path:route>", no_such_route),
     path("operator/build-evals/", include("evals.build_evals.urls")),
-    path("accounts/", include("blueprint.accounts.urls")),
+    path("", include("blueprint.accounts.urls")),
     path("w/<str:workspace>/<str:app>/", include("blueprint.editors.urls")),
     path("w/<str:workspace>/<str:app>/", include("blueprint.manage.urls")),
     path("w/<str:workspace>/<str:app>/", include("blueprint.trying.urls")),

@@ -10,6 +10,8 @@ from pathlib import Path
 import django
 import psycopg
 import pytest
+from django.contrib.auth import get_user_model
+from django.contrib.auth.hashers import make_password
 from playwright.sync_api import expect, sync_playwright
 from psycopg.conninfo import make_conninfo
 
@@ -66,6 +68,7 @@ def site(postgres, site_model, site_mail, tmp_path_factory):
             "GREENROOM_SIGNING_KEY": "tests",
             "GREENROOM_ENCRYPTION_KEY": "tests too",
             "EMAIL_URL": site_mail.url,
+            "GREENROOM_PROXIES": "1",
             "GREENROOM_HTTP_ALLOW": "127.0.0.1",
             "GREENROOM_SECRET_SMS": "the operator's own",
             **site_model.environment,
@@ -81,16 +84,24 @@ def site(postgres, site_model, site_mail, tmp_path_factory):
             django.db.connections.close_all()
 
 
-@pytest.fixture
+@pytest.fixture(scope="package")
 def new_account(site):
     from blueprint.accounts import access
 
-    def make():
-        member = access.ensure_account(f"builder{next(_accounts)}@example.com")
+    def make(role=None, beside=None):
+        """The owner of a new workspace, or else someone with a `role` in the workspace of `beside`."""
+        email = f"builder{next(_accounts)}@example.com"
+        if beside:
+            user = get_user_model().objects.create(email=email, password=make_password(None))
+            access.mark_proven(user)
+            member = beside.member.workspace.members.create(user=user, role=role)
+        else:
+            member = access.ensure_account(email)
         api = Api(site, access.issue_token(member))
         api.member = member
         api.sign_in_link = lambda: site.url + access.issue_sign_in_path(member.user)
         api.page_url = lambda path, app="shop": f"{site.url}/w/{member.workspace.slug}/{app}/{path}"
+        api.workspace_url = lambda path: f"{site.url}/workspaces/{member.workspace.slug}/{path}"
         return api
 
     return make
@@ -122,10 +133,11 @@ def browser():
 
 @pytest.fixture
 def page(browser, api):
-    """Signed in as `api`'s account. A script error or a server error fails the test."""
+    """Signed in as `api`'s account. A script error, a refusal by the security policy or a server error fails the test."""
     with browser.new_context() as context:
         page, trouble = context.new_page(), []
         page.on("pageerror", trouble.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and trouble.append(line.text))
         page.on("dialog", lambda dialog: trouble.append(dialog.message) or dialog.dismiss())
         page.on("response", lambda response: response.status >= 500 and trouble.append(response.url))
         page.goto(api.sign_in_link())

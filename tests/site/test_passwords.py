@@ -14,4 +14,4 @@ def test_setting_a_password_and_signing_in_with_it(api, page):
         page.get_by_label("Email").fill(api.member.user.email)
         page.get_by_label("Password").fill(password)
         page.get_by_role("button", name="Sign in").click()
-        expect(page.get_by_role("heading")).to_have_text(heading)
+        expect(page.get_by_role("heading", level=1)).to_have_text(heading)

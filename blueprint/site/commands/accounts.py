@@ -39,7 +39,7 @@ def link(
     with django_site():
         from blueprint.accounts import access
 
-        user = access.ensure_account(email).user
+        user = access.ensure_user(email)
         if operator:
             user.is_operator = True
             user.save(update_fields=["is_operator"])

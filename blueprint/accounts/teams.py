@@ -1,0 +1,84 @@
+"""Workspaces and their members."""
+
+import itertools
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.text import slugify
+
+from blueprint.accounts.models import Membership, Role, User, Workspace
+from blueprint.accounts.permissions import refusal
+
+
+class Refused(Exception):
+    """Says why, in words for the person who asked."""
+
+
+def may_found(user: User) -> bool:
+    """Each workspace has an allowance of its own, so people cannot make as many as they like."""
+    return user.is_operator or (settings.SIGN_UP_IS_OPEN and not user.founded.exists())
+
+
+def require_may_found(user: User) -> None:
+    if not may_found(user):
+        raise Refused("Only whoever runs this Greenroom can make you another workspace.")
+
+
+@transaction.atomic
+def found_workspace(user: User, name: str) -> Membership:
+    require_may_found(User.objects.select_for_update(no_key=True).get(pk=user.pk))
+    return add_workspace(user, name, slug_from=name)
+
+
+def add_workspace(founder: User, name: str, *, slug_from: str) -> Membership:
+    base = slugify(slug_from)[:40] or "workspace"
+    slugs = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
+    fresh = {"name": name, "founder": founder}
+    attempts = (Workspace.objects.get_or_create(slug=slug, defaults=fresh) for slug in slugs)
+    return founder.memberships.create(workspace=next(made for made, is_new in attempts if is_new), role=Role.OWNER)
+
+
+@transaction.atomic
+def change_role(owner: Membership, member: Membership, role: Role) -> None:
+    lock_as_owner(owner)
+    if role != Role.OWNER:
+        _require_another_owner(member)
+        member.invitations.all().delete()
+    Membership.objects.filter(pk=member.pk).update(role=role)
+
+
+@transaction.atomic
+def remove_member(owner: Membership, member: Membership) -> None:
+    lock_as_owner(owner)
+    leave(member)
+
+
+@transaction.atomic
+def leave(member: Membership) -> None:
+    """Their tokens, and the invitations that they sent, go too."""
+    lock(member.workspace)
+    _require_another_owner(member)
+    Membership.objects.filter(pk=member.pk).delete()
+
+
+def is_last_owner(member: Membership) -> bool:
+    owners = member.workspace.members.filter(role=Role.OWNER, user__is_active=True)
+    return list(owners.values_list("pk", flat=True)) == [member.pk]
+
+
+def lock(workspace: Workspace) -> None:
+    """Changes to who is in a workspace happen one at a time."""
+    Workspace.objects.select_for_update(no_key=True).get(pk=workspace.pk)
+
+
+def lock_as_owner(member: Membership) -> None:
+    """Another owner may have removed or demoted them since their request was let in."""
+    lock(member.workspace)
+    now = Membership.objects.filter(pk=member.pk).first()
+    if now is None or not now.is_owner:
+        raise Refused(refusal(now, Role.OWNER) if now else "You are no longer in this workspace.")
+
+
+def _require_another_owner(member: Membership) -> None:
+    if is_last_owner(member):
+        raise Refused("A workspace always keeps an owner. Make someone else an owner first.")

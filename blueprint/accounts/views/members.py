@@ -1,0 +1,107 @@
+"""Who is in a workspace, and who is invited."""
+
+from allauth.core import ratelimit
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from blueprint.accounts import invitations, teams
+from blueprint.accounts.mail import NotMailed, can_mail
+from blueprint.accounts.models import Role
+from blueprint.drafts import Draft
+from blueprint.pages import WorkspaceRequest, workspace_page
+from blueprint.spec.text import is_email
+
+_CHOOSE_A_ROLE = "Choose viewer, builder or owner."
+
+
+@never_cache
+@workspace_page
+def index(request: WorkspaceRequest) -> HttpResponse:
+    workspace, draft, handed = request.workspace, Draft({"role": Role.BUILDER.value}), None
+    if request.method == "POST":
+        posted = Draft.from_post(request.POST)
+        email = posted.form.text("email").strip().lower()
+        link = _invite(request, posted, email)
+        if posted.errors:
+            draft = posted
+        elif link:
+            handed = {"email": email, "link": link}
+        else:
+            messages.success(request, f"An invitation was sent to {email}.")
+            return redirect(workspace.url("members:index"))
+    context = {
+        "form": draft.form,
+        "handed": handed,
+        "can_mail": can_mail(),
+        "days": invitations.LIFETIME.days,
+        "roles": Role.choices,
+        "members": workspace.members.select_related("user").order_by("user__email"),
+        "invitations": workspace.invitations.filter(expires_at__gt=timezone.now()).order_by("email"),
+        "is_last_owner": teams.is_last_owner(request.member),
+    }
+    return render(request, "workspace/members.html", context)
+
+
+def _invite(request: WorkspaceRequest, draft: Draft, email: str) -> str | None:
+    if not _is_address(email):
+        draft.reject("email", "This is not an email address.")
+    elif draft.form.text("role") not in Role.values:
+        draft.reject("role", _CHOOSE_A_ROLE)
+    elif not ratelimit.consume(request, action="invite", key=request.workspace.slug):
+        draft.reject("email", "This workspace has sent too many invitations for one day. Try again tomorrow.")
+    else:
+        try:
+            return invitations.invite(request.member, email, Role(draft.form.text("role")))
+        except (teams.Refused, NotMailed) as error:
+            draft.reject("email", f"No invitation was made. {error}")
+    return None
+
+
+def _is_address(email: str) -> bool:
+    """One that the sign-in form takes too."""
+    try:
+        validate_email(email)
+    except ValidationError:
+        return False
+    return is_email(email)
+
+
+@workspace_page
+@require_POST
+def change_role(request: WorkspaceRequest, member: int) -> HttpResponse:
+    changed, role = get_object_or_404(request.workspace.members, pk=member), request.POST.get("role", "")
+    try:
+        if role not in Role.values:
+            raise teams.Refused(_CHOOSE_A_ROLE)
+        teams.change_role(request.member, changed, Role(role))
+        messages.success(request, f"The role of {changed.user} is now {role}.")
+    except teams.Refused as error:
+        messages.error(request, str(error))
+    return redirect(request.workspace.url("members:index"))
+
+
+@workspace_page
+@require_POST
+def remove(request: WorkspaceRequest, member: int) -> HttpResponse:
+    removed = get_object_or_404(request.workspace.members.exclude(pk=request.member.pk), pk=member)
+    try:
+        teams.remove_member(request.member, removed)
+        messages.success(request, f"{removed.user} was removed, and their tokens no longer work.")
+    except teams.Refused as error:
+        messages.error(request, str(error))
+    return redirect(request.workspace.url("members:index"))
+
+
+@workspace_page
+@require_POST
+def withdraw(request: WorkspaceRequest, invitation: int) -> HttpResponse:
+    withdrawn = get_object_or_404(request.workspace.invitations, pk=invitation)
+    withdrawn.delete()
+    messages.success(request, f"The invitation to {withdrawn.email} was withdrawn.")
+    return redirect(request.workspace.url("members:index"))

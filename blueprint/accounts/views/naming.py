@@ -1,0 +1,12 @@
+from blueprint.drafts import Draft
+
+_LONGEST_NAME = 100
+
+
+def typed_name(draft: Draft) -> str | None:
+    """The form's `name` on one line, or None once it is rejected."""
+    name = " ".join(draft.form.text("name").split())
+    if 0 < len(name) <= _LONGEST_NAME:
+        return name
+    draft.reject("name", f"Use at most {_LONGEST_NAME} characters." if name else "Fill this in.")
+    return None

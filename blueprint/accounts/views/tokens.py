@@ -1,0 +1,45 @@
+"""API tokens. Each member keeps their own, and an owner sees everyone's."""
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from blueprint.accounts.access import issue_token
+from blueprint.accounts.models import ApiToken, Membership, Role
+from blueprint.accounts.permissions import needs
+from blueprint.accounts.views.naming import typed_name
+from blueprint.drafts import Draft
+from blueprint.pages import WorkspaceRequest, workspace_page
+
+_MOST_TOKENS = 50
+
+
+@never_cache
+@workspace_page
+@needs(to_change=Role.VIEWER)
+def index(request: WorkspaceRequest) -> HttpResponse:
+    draft, made = Draft.from_post(request.POST), None
+    if request.method == "POST" and (name := typed_name(draft)):
+        if request.member.tokens.count() >= _MOST_TOKENS:
+            draft.reject("name", f"You may have at most {_MOST_TOKENS} tokens here. Revoke one first.")
+        else:
+            draft, made = Draft({}), issue_token(request.member, name)
+    tokens = _within_reach(request.member).select_related("membership__user").order_by("-id")
+    return render(request, "workspace/tokens.html", {"form": draft.form, "made": made, "tokens": tokens})
+
+
+@workspace_page
+@needs(to_change=Role.VIEWER)
+@require_POST
+def revoke(request: WorkspaceRequest, token: int) -> HttpResponse:
+    revoked = get_object_or_404(_within_reach(request.member), pk=token)
+    revoked.delete()
+    messages.success(request, f"“{revoked.name}” no longer works.")
+    return redirect(request.workspace.url("tokens:index"))
+
+
+def _within_reach(member: Membership) -> QuerySet[ApiToken]:
+    return ApiToken.objects.filter(membership__workspace=member.workspace) if member.is_owner else member.tokens.all()

@@ -1,0 +1,56 @@
+"""Making, renaming and leaving a workspace."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from blueprint.accounts import teams
+from blueprint.accounts.models import Role
+from blueprint.accounts.permissions import needs
+from blueprint.accounts.views.naming import typed_name
+from blueprint.drafts import Draft
+from blueprint.pages import WorkspaceRequest, workspace_page
+
+
+@login_required
+def new(request: WorkspaceRequest) -> HttpResponse:
+    draft = Draft.from_post(request.POST)
+    try:
+        teams.require_may_found(request.user)
+        if request.method == "POST" and (name := typed_name(draft)):
+            teams.found_workspace(request.user, name)
+            messages.success(request, f"“{name}” was created.")
+            return redirect(f"{reverse('home')}?all")
+    except teams.Refused as error:
+        raise PermissionDenied(str(error)) from error
+    return render(request, "workspace/new.html", {"form": draft.form})
+
+
+@workspace_page
+def rename(request: WorkspaceRequest) -> HttpResponse:
+    workspace = request.workspace
+    draft = Draft.from_post(request.POST) if request.method == "POST" else Draft({"name": workspace.name})
+    if request.method == "POST" and (name := typed_name(draft)):
+        workspace.name = name
+        workspace.save(update_fields=["name"])
+        messages.success(request, "The workspace was renamed.")
+        return redirect(workspace.url("workspace:index"))
+    context = {"form": draft.form, "is_last_owner": teams.is_last_owner(request.member)}
+    return render(request, "workspace/settings.html", context)
+
+
+@workspace_page
+@needs(to_change=Role.VIEWER)
+@require_POST
+def leave(request: WorkspaceRequest) -> HttpResponse:
+    try:
+        teams.leave(request.member)
+    except teams.Refused as error:
+        messages.error(request, str(error))
+        return redirect(request.workspace.url("workspace:index"))
+    messages.success(request, f"You have left “{request.workspace}”.")
+    return redirect(f"{reverse('home')}?all")

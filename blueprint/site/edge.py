@@ -1,0 +1,48 @@
+"""Where the site meets the network: whose request this is, and what a browser may do with the answer."""
+
+from contextlib import suppress
+from ipaddress import IPv6Address, IPv6Network, ip_address
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+
+from blueprint.site.oversize import Respond
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Permissions-Policy": "camera=(), geolocation=(), microphone=(), payment=()",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+
+def edge(respond: Respond) -> Respond:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        forwarded_for = request.META.get("HTTP_X_FORWARDED_FOR", "")
+        request.META["REMOTE_ADDR"] = client_address(request.META["REMOTE_ADDR"], forwarded_for, settings.PROXIES)
+        response = respond(request)
+        for name, value in _HEADERS.items():
+            response[name] = value
+        return response
+
+    return middleware
+
+
+def client_address(peer: str, forwarded_for: str, proxies: int) -> str:
+    """Each proxy adds to the end of X-Forwarded-For. Whatever comes before their entries is the client's own claim."""
+    hops = [*forwarded_for.split(","), peer]
+    with suppress(IndexError, ValueError):
+        address = ip_address(_without_port(hops[-1 - proxies].strip()))
+        if isinstance(address, IPv6Address):
+            # One subscriber holds a whole /64.
+            return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False).network_address)
+        return str(address)
+    return peer
+
+
+def _without_port(hop: str) -> str:
+    if hop.startswith("["):
+        return hop[1:].partition("]")[0]
+    return hop.partition(":")[0] if hop.count(":") == 1 else hop
