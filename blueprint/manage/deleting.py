@@ -7,6 +7,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from blueprint.accounts.models import Role
+from blueprint.accounts.permissions import needs
 from blueprint.drafts import Draft
 from blueprint.models import App, LiveDatabase
 from blueprint.pages import AppRequest, app_page
@@ -14,6 +16,7 @@ from blueprint.runtime.live import LiveServer
 
 
 @app_page
+@needs(to_look=Role.OWNER)
 def delete(request: AppRequest) -> HttpResponse:
     app, draft = request.app, Draft.from_post(request.POST)
     if request.method == "POST":

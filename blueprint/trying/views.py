@@ -5,6 +5,8 @@ from typing import Any
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 
+from blueprint.accounts.models import Role
+from blueprint.accounts.permissions import needs
 from blueprint.app_pages.forms import ToolForm
 from blueprint.app_pages.showing import show_page
 from blueprint.app_secrets import eval_secrets
@@ -15,11 +17,13 @@ from blueprint.trying.setting import Candidate, Setting
 
 
 @app_page
+@needs(to_look=Role.BUILDER)
 def try_tool(request: AppRequest, name: str) -> HttpResponse:
     return tool_tried(request, Candidate.latest(request.app), name)
 
 
 @app_page
+@needs(to_look=Role.BUILDER)
 def try_page(request: AppRequest, name: str) -> HttpResponse:
     return page_tried(request, Candidate.latest(request.app), name)
 

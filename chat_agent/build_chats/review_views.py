@@ -9,6 +9,8 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from blueprint.accounts.models import Role
+from blueprint.accounts.permissions import needs
 from blueprint.differences import changed_files
 from blueprint.pages import AppRequest, app_page
 from blueprint.runtime.errors import DatabaseUnavailable
@@ -61,11 +63,13 @@ def whole_difference(request: AppRequest, chat: UUID) -> HttpResponse:
 
 
 @app_page
+@needs(to_look=Role.BUILDER)
 def try_tool(request: AppRequest, chat: UUID, name: str) -> HttpResponse:
     return _tried(request, chat, name, tool_tried)
 
 
 @app_page
+@needs(to_look=Role.BUILDER)
 def try_page(request: AppRequest, chat: UUID, name: str) -> HttpResponse:
     return _tried(request, chat, name, page_tried)
 

@@ -8,6 +8,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 
+from blueprint.accounts.models import Role
+from blueprint.accounts.permissions import needs
 from blueprint.delivery.mail import mail_server
 from blueprint.pages import AppRequest, app_page
 from chat_agent.models import Channel
@@ -19,6 +21,7 @@ from chat_agent.views.room import Room
 def as_preview(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @never_cache
     @app_page
+    @needs(to_look=Role.BUILDER)
     def previewed(request: AppRequest, **arguments: Any) -> HttpResponse:
         app = request.app
         roles = app.latest.blueprint.app.roles

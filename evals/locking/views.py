@@ -8,6 +8,8 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from blueprint.accounts.models import Role
+from blueprint.accounts.permissions import needs
 from blueprint.databases import throwaway
 from blueprint.drafts import Draft
 from blueprint.extensions import Seeding
@@ -30,6 +32,7 @@ from evals.views.sets import CONFLICT
 
 
 @app_page
+@needs(to_look=Role.BUILDER)
 def lock(request: AppRequest, conversation: UUID) -> HttpResponse:
     stored = get_object_or_404(StoredConversation, app=request.app, pk=conversation)
     blueprint = request.app.latest.blueprint

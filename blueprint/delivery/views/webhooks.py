@@ -8,6 +8,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from blueprint.accounts.models import Role
+from blueprint.accounts.permissions import needs
 from blueprint.delivery.webhooks import new_signing_secret
 from blueprint.drafts import Draft
 from blueprint.pages import AppRequest, app_page
@@ -18,6 +20,7 @@ _LONGEST_URL = 2000
 
 @never_cache
 @app_page
+@needs(to_look=Role.BUILDER)
 def index(request: AppRequest) -> HttpResponse:
     app, draft = request.app, Draft.from_post(request.POST)
     signals = app.latest.blueprint.app.signals
