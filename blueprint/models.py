@@ -1,3 +1,4 @@
+from collections.abc import Hashable
 from functools import cached_property, lru_cache
 
 from django.conf import settings
@@ -25,8 +26,8 @@ class App(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    def url(self, name: str, *args: object) -> str:
-        return reverse(name, args=[self.workspace.slug, self.slug, *args])
+    def url(self, name: str, *args: Hashable) -> str:
+        return _reversed(name, self.workspace.slug, self.slug, *args)
 
     @cached_property
     def latest(self) -> "Version":
@@ -41,6 +42,11 @@ class App(models.Model):
         """Hold the app's row until the transaction ends, so that numbering cannot race."""
         App.objects.select_for_update(no_key=True).get(pk=self.pk)
         self.__dict__.pop("latest", None)
+
+
+@lru_cache(maxsize=4096)
+def _reversed(name: str, *args: Hashable) -> str:
+    return reverse(name, args=args)
 
 
 class Version(models.Model):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
@@ -37,10 +36,6 @@ class SetOut(Schema):
     name: str = Field(alias="revision.name")
     cases: int = Field(alias="revision.case_count")
     last_run: LastRun | None
-
-    @staticmethod
-    def resolve_last_run(stored: Any) -> StoredRun | None:
-        return next(iter(stored.recent_runs), None)
 
 
 class RunOut(RunResult):
@@ -76,7 +71,7 @@ class RunOptions(Schema):
 @router.get("/apps/{app}/evals", response=list[SetOut])
 @paginate
 def list_sets(request: TokenRequest, app: str) -> list[StoredSet]:
-    return with_recent_runs(listed_sets(app_of(request, app)), 1)
+    return with_recent_runs(listed_sets(app_of(request, app)))
 
 
 @router.post("/apps/{app}/evals/{set}/runs", response={202: RunOut})

@@ -1,6 +1,7 @@
 import json
 import uuid
 from functools import cached_property
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -44,8 +45,9 @@ class StoredSet(models.Model):
     position = models.PositiveIntegerField()
     revision = models.ForeignKey(SetRevision, models.RESTRICT, related_name="+")
 
-    recent_runs: "list[StoredRun]"
-    """Set by `with_recent_runs`."""
+    last_run: "StoredRun | None"
+    recent_runs: list[dict[str, Any]]
+    """In brief, newest first. Both are set by `with_recent_runs`."""
 
     class Meta:
         ordering = ["position", "id"]
@@ -64,7 +66,7 @@ class StoredRun(models.Model):
     app = models.ForeignKey(App, models.CASCADE, related_name="runs")
     number = models.PositiveIntegerField()
     stored_set = models.ForeignKey(StoredSet, models.CASCADE, related_name="runs")
-    revision = models.ForeignKey(SetRevision, models.RESTRICT, related_name="+")
+    revision = models.ForeignKey(SetRevision, models.RESTRICT, related_name="+", db_index=False)
     version = models.ForeignKey(Version, models.RESTRICT, related_name="+")
     kind = models.CharField(max_length=10, default="full", help_text="Only a full run is a set's last status.")
     rescored_from = models.ForeignKey("self", models.CASCADE, null=True, related_name="rescorings")
@@ -89,7 +91,10 @@ class StoredRun(models.Model):
     class Meta:
         ordering = ["-number"]
         constraints = [models.UniqueConstraint(fields=["app", "number"], name="one_run_a_number")]
-        indexes = [models.Index(fields=["stored_set", "-number"], name="runs_of_a_set")]
+        indexes = [
+            models.Index(fields=["stored_set", "-number"], name="runs_of_a_set"),
+            models.Index(fields=["revision", "-number"], name="runs_of_a_revision"),
+        ]
 
     def __str__(self) -> str:
         return f"Run {self.number}"

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from django.core.cache.backends.locmem import LocMemCache
+from django.db.models import OuterRef, Subquery
+from django.db.models.functions import JSONObject
 
 from blueprint.models import App
 from chat_agent.llm.settings import ModelSettings
@@ -16,28 +18,33 @@ _guesses = LocMemCache("guesses", {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 5
 
 
 def estimates_of(app: App, sets: Sequence[StoredSet], models: ModelSettings) -> dict[int, Estimate]:
-    """By each set's id, for one run. The sets come from `with_recent_runs`."""
-    found = {stored.pk: estimate for stored in sets if (estimate := _as_last_time(stored, models))}
-    unrun = {
-        stored: f"{stored.revision_id}/{app.latest.pk}/{hash(models)}" for stored in sets if stored.pk not in found
+    """By each set's id, for one run: as its last whole run went, or else a guess from its cases."""
+    revisions = [stored.revision_id for stored in sets]
+    measured = {key: estimates.from_usage(models.agent, usage) for key, usage in usage_a_trial(revisions).items()}
+    guessed = _guessed(app, [key for key in revisions if not measured.get(key)], models)
+    return {
+        stored.pk: (measured.get(stored.revision_id) or guessed[stored.revision_id]) * stored.revision.repeat
+        for stored in sets
     }
-    known = _guesses.get_many(unrun.values())
-    unread = {stored.revision_id: key for stored, key in unrun.items() if key not in known}
-    for revision in SetRevision.objects.filter(pk__in=unread).defer("source"):
-        spec = revision.eval_set.spec
-        known[unread[revision.pk]] = guess = estimates.of_cases(app.latest.blueprint.app, spec.cases, models)
-        _guesses.set(unread[revision.pk], guess)
-    return {stored.pk: (found.get(stored.pk) or known[unrun[stored]]) * stored.revision.repeat for stored in sets}
 
 
-def one_trial_of(run: StoredRun) -> Usage:
-    counts = run.usage.model_dump(exclude={"cost_usd"}, exclude_none=True)
-    return Usage(**{key: number // run.repeat for key, number in counts.items()})
+def usage_a_trial(revisions: Sequence[int]) -> dict[int, Usage]:
+    """For those that have run to their end."""
+    whole = StoredRun.objects.filter(revision=OuterRef("pk"), kind="full", status__in=("passed", "failed"), error="")
+    last = Subquery(whole.values(used=JSONObject(usage="usage_json", repeat="repeat"))[:1])
+    found = SetRevision.objects.filter(pk__in=revisions).values_list("pk", last)
+    return {key: _divided(Usage(**run["usage"]), run["repeat"]) for key, run in found if run}
 
 
-def _as_last_time(stored: StoredSet, models: ModelSettings) -> Estimate | None:
-    for run in stored.recent_runs:
-        is_whole = run.status in ("passed", "failed") and not (run.counts.error or run.counts.skipped)
-        if is_whole and run.revision.digest == stored.revision.digest:
-            return estimates.from_usage(models.agent, one_trial_of(run))
-    return None
+def _divided(usage: Usage, trials: int) -> Usage:
+    counts = usage.model_dump(exclude={"cost_usd"}, exclude_none=True)
+    return Usage(**{name: number // trials for name, number in counts.items()})
+
+
+def _guessed(app: App, revisions: Sequence[int], models: ModelSettings) -> dict[int, Estimate]:
+    keys = {revision: f"{revision}/{app.latest.pk}/{hash(models)}" for revision in revisions}
+    known = {revision: guess for revision, key in keys.items() if (guess := _guesses.get(key))}
+    for revision in SetRevision.objects.filter(pk__in=keys.keys() - known.keys()).defer("source"):
+        known[revision.pk] = estimates.of_cases(app.latest.blueprint.app, revision.eval_set.spec.cases, models)
+        _guesses.set(keys[revision.pk], known[revision.pk])
+    return known

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import OuterRef, QuerySet
+from django.db.models.functions import JSONObject
 
 from blueprint.models import App
 from evals.models import StoredRun, StoredSet
@@ -23,14 +24,16 @@ def listed_sets(app: App) -> QuerySet[StoredSet]:
     return app.eval_sets.select_related("revision").defer("revision__source", "revision__spec_json")
 
 
-def with_recent_runs(sets: QuerySet[StoredSet], most: int = RECENT_RUNS) -> list[StoredSet]:
-    """Each gains `recent_runs`, newest first. Only those are read, however many it has."""
-    newest = StoredRun.objects.filter(stored_set=OuterRef("pk"), kind="full").values("pk")[:most]
-    found = list(sets.annotate(recent=ArraySubquery(newest)))
-    runs = listed(StoredRun.objects.all()).in_bulk([key for stored in found for key in stored.recent])
+def with_recent_runs(sets: QuerySet[StoredSet]) -> list[StoredSet]:
+    """Only the recent ones are read, however many a set has."""
+    brief = JSONObject(id="pk", number="number", status="status", version="version__number")
+    newest = StoredRun.objects.filter(stored_set=OuterRef("pk"), kind="full").values(brief=brief)[:RECENT_RUNS]
+    found: list[StoredSet] = list(sets.annotate(recent_runs=ArraySubquery(newest)))  # type: ignore[no-redef]
+    last = listed(StoredRun.objects.filter(pk__in=[run["id"] for stored in found for run in stored.recent_runs[:1]]))
+    by_set = {run.stored_set_id: run for run in last.order_by()}
     for stored in found:
-        stored.recent_runs = [runs[key] for key in stored.recent if key in runs]
-    return list(found)
+        stored.last_run = by_set.get(stored.pk)
+    return found
 
 
 def trial_statuses(run: StoredRun) -> list[list[CaseStatus]]:

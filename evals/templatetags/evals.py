@@ -5,12 +5,13 @@ from html import escape
 from typing import Any
 
 from django import template
+from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
 from blueprint.models import App
 from blueprint.runtime.wording import show, show_fields
 from blueprint.spec.text import shorten
-from blueprint.templatetags.ui import markdown
+from blueprint.templatetags.ui import icon, markdown
 from chat_agent.hosted import ModelLabels
 from chat_agent.transcript import Message
 from evals.forms.check_fields import KINDS
@@ -63,6 +64,16 @@ def check_subject(check: Check) -> str:
 @register.inclusion_tag("evals/parts/outdated.html")
 def outdated(run: StoredRun, stored: StoredSet, app: App, models: ModelLabels) -> dict[str, Any]:
     return {"reason": why_outdated(run, stored, app.latest, models)}
+
+
+@register.simple_tag
+def run_strip(app: App, stored: StoredSet) -> SafeString:
+    """Not a template: a list holds hundreds of these links, and that took a third of its time."""
+    link = '<a id="strip-{0}" class="{1}" href="{2}" title="Run {0}: {3}, v{4}" aria-label="Run {0}: {3}">{5}</a>'
+    runs = [(run["number"], run["status"], run["version"]) for run in reversed(stored.recent_runs)]
+    return format_html_join(
+        "", link, ((n, status, app.url("evals:run", n), status_word(status), v, icon(status)) for n, status, v in runs)
+    )
 
 
 @register.filter

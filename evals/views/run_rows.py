@@ -9,7 +9,7 @@ from evals.results import CaseStatus, Counts, Rate
 from evals.spec.models import Case
 from evals.stats import pass_hat_k
 
-_INLINE_TRIALS = 40
+_INLINE_TRIALS = 20
 
 
 @dataclass

@@ -11,6 +11,7 @@ from blueprint.drafts import Draft
 from blueprint.editors.schema import schema_of
 from blueprint.health import worker_is_alive
 from blueprint.pages import AppRequest, app_page, next_page
+from blueprint.work.models import ACTIVE
 from chat_agent.hosted import ModelSource
 from evals.estimates import Estimate, total
 from evals.forms.seed_grids import ADD_GRID, add_grid, grids_context, prove_rows
@@ -37,7 +38,7 @@ def index(request: AppRequest) -> HttpResponse:
     page = Paginator(listed_sets(request.app), SETS_A_PAGE).get_page(request.GET.get("sets"))
     stored, source = with_recent_runs(page.object_list), ModelSource.of(request.workspace.pk)  # type: ignore[arg-type]
     likely = estimates_of(request.app, stored, source.settings)
-    is_live = any(run.is_active for each in stored for run in each.recent_runs)
+    is_live = any(run["status"] in ACTIVE for each in stored for run in each.recent_runs)
     context = {
         "page": page,
         "sets": [(position, each, likely[each.pk]) for position, each in enumerate(stored, page.start_index())],
@@ -54,7 +55,7 @@ def index(request: AppRequest) -> HttpResponse:
 def cost_of_all(request: AppRequest) -> HttpResponse:
     """Fetched after a list that has several pages, so that the list need not wait for it."""
     source = ModelSource.of(request.workspace.pk)
-    likely = estimates_of(request.app, with_recent_runs(listed_sets(request.app), 3), source.settings)
+    likely = estimates_of(request.app, list(listed_sets(request.app)), source.settings)
     return render(request, "evals/parts/cost_of_all.html", _cost(request, source, total(likely.values())))
 
 
@@ -85,10 +86,8 @@ def detail(request: AppRequest, slug: str) -> HttpResponse:
         (number, case, [note.message for note in notes if note.path[:2] == ("cases", number - 1)])
         for number, case in enumerate(spec.cases, 1)
     ]
-    source, this = ModelSource.of(request.workspace.pk), listed_sets(request.app).filter(pk=stored.pk)
-    context |= _cost(
-        request, source, total(estimates_of(request.app, with_recent_runs(this), source.settings).values())
-    )
+    source = ModelSource.of(request.workspace.pk)
+    context |= _cost(request, source, total(estimates_of(request.app, [stored], source.settings).values()))
     context |= {
         "cases": Paginator(cases, 100).get_page(request.GET.get("cases")),
         "warnings": [note.message for note in notes if note.path[0] != "cases"],

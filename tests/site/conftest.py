@@ -133,7 +133,7 @@ def browser():
 
 @pytest.fixture
 def page(browser, api):
-    """Signed in as `api`'s account. A script error, a refusal by the security policy or a server error fails the test."""
+    """Signed in as `api`'s account. A script error, a breach of the security policy or a 500 fails the test."""
     with browser.new_context() as context:
         page, trouble = context.new_page(), []
         page.on("pageerror", trouble.append)
