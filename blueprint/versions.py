@@ -1,5 +1,6 @@
 """Landing versions: from a folder, from an editor, or from an older version."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -7,7 +8,7 @@ from django.db.models import Max
 from django.utils.text import slugify
 
 from blueprint import extensions
-from blueprint.accounts.models import Membership, User
+from blueprint.accounts.models import Membership, User, Workspace
 from blueprint.models import App, Version
 from blueprint.publishing import publish_if_first
 from blueprint.runtime.ledger import rewritten_history
@@ -29,20 +30,29 @@ class Pushed:
 def push_folder(member: Membership, files: Files, *, note: str, slug: str | None = None, prune: bool = False) -> Pushed:
     """Land the folder as the next version of the app of that slug, or as a new app. All or nothing."""
     name = _app_name(files)
-    with transaction.atomic():
-        app, _ = App.objects.get_or_create(
-            workspace=member.workspace, slug=_slug(slug or name), defaults={"name": name}
-        )
-        version = _store_version(app, files, member.user, note)
-        notes = [note for section in extensions.folder_sections for note in section.store(app, files, prune=prune)]
-        _announce(version)
-    return Pushed(app, version, notes + publish_if_first(version))
+    return _land_folder(member, files, name, lambda: _slug(slug or name), note, prune)
 
 
 def create_app(member: Membership, files: Files, *, note: str) -> Pushed:
     """Always a new app, though another may have its name."""
-    base, taken = _slug(_app_name(files), 90), set(member.workspace.apps.values_list("slug", flat=True))
-    return push_folder(member, files, note=note, slug=unused_name(base, taken, "-"))
+    name = _app_name(files)
+
+    def unused_slug() -> str:
+        Workspace.objects.select_for_update(no_key=True).get(pk=member.workspace_id)
+        return unused_name(_slug(name, 90), set(member.workspace.apps.values_list("slug", flat=True)), "-")
+
+    return _land_folder(member, files, name, unused_slug, note, prune=False)
+
+
+def _land_folder(
+    member: Membership, files: Files, name: str, slug: Callable[[], str], note: str, prune: bool
+) -> Pushed:
+    with transaction.atomic():
+        app, _ = App.objects.get_or_create(workspace=member.workspace, slug=slug(), defaults={"name": name})
+        version = _store_version(app, files, member.user, note)
+        notes = [note for section in extensions.folder_sections for note in section.store(app, files, prune=prune)]
+        _announce(version)
+    return Pushed(app, version, notes + publish_if_first(version))
 
 
 @transaction.atomic
