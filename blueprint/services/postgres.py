@@ -29,6 +29,7 @@ _SETTINGS = (
 _FIRST_START = """
 create role greenroom login createdb createrole password '{password}';
 create database greenroom owner greenroom;
+grant set on parameter temp_file_limit, log_min_messages to greenroom;
 revoke connect on database greenroom, postgres, template1 from public;
 """
 
