@@ -69,7 +69,7 @@ class RunningApp:
         self._watchdog = Watchdog(cancelled)
         search_path = SEARCH_PATH if blueprint.supabase else None
         self._connection = AppConnection(database, self.spec.timezone, self._watchdog, search_path)
-        self._migrator = Migrator(self._connection, self._watchdog, blueprint)
+        self._migrator = Migrator(self._connection, blueprint)
         self._sign_in = SignIn(self._connection) if blueprint.supabase else None
         self._capture = ChangeCapture(self._connection)
 
@@ -97,22 +97,22 @@ class RunningApp:
         return self._migrator.notes
 
     def seed_rows(self, rows: SeedRows) -> None:
-        with self._watchdog.limit(limits.SETUP_SECONDS), self._connection.transaction():
+        with self._connection.limited(limits.SETUP_SECONDS), self._connection.transaction():
             insert_rows(self._connection, rows)
 
     def seed_sql(self, script: str, pinned_now: datetime | None) -> None:
-        with self._watchdog.limit(limits.SETUP_SECONDS), self._connection.transaction():
+        with self._connection.limited(limits.SETUP_SECONDS), self._connection.transaction():
             run_script(self._connection, script, {"now": self.now(pinned_now)})
 
     def seed_python(self, body: str, pinned_now: datetime | None) -> None:
         """Any outbound calls that it makes belong to no case, and are dropped."""
-        with self._watchdog.limit(limits.SETUP_SECONDS), self._connection.transaction():
+        with self._connection.limited(limits.SETUP_SECONDS), self._connection.transaction():
             self._new_call(pinned_now, capture=None).run_python(body, {})
 
     def start(self) -> None:
         """From here on, changes are captured and hooks fire."""
         try:
-            with self._watchdog.limit(limits.SETUP_SECONDS):
+            with self._connection.limited(limits.SETUP_SECONDS):
                 self._capture.install()
         except CodeError as error:
             raise SetupError(f"Could not watch the app's tables: {error.message}") from error
@@ -174,8 +174,12 @@ class RunningApp:
 
     def copy_database(self) -> Database:
         """A second database, as this one is now."""
-        self._connection.close()
+        self.disconnect()
         return self.database.lease.create(template=self.database)
+
+    def disconnect(self) -> None:
+        """Until it is next used. Trials that each held one connection and waited for a second could deadlock."""
+        self._connection.close()
 
     def _attempt(
         self,
@@ -192,11 +196,12 @@ class RunningApp:
             tool = self._tool(name, caller.role)
             values = bind_arguments(tool.parameters, outcome.args)
             outcome.defaults = {key: value for key, value in values.items() if outcome.args.get(key) is None}
-            with self._watchdog.limit(limits.TOOL_SECONDS), atomic():
+            with self._connection.limited(limits.TOOL_SECONDS), atomic():
                 result, tables = self._run(call, tool, values, caller)
                 self._before_commit(call.outbound)
         except CodeError as error:
-            outcome.error = error
+            # Its causes can hold all that Postgres or the sandbox sent, and an outcome is kept.
+            outcome.error, error.__cause__, error.__context__ = error.with_traceback(None), None, None
         else:
             outcome.result, outcome.outbound, outcome.events = result, call.outbound, call.events
             outcome.hooks_fired, outcome.tables_read = list(dict.fromkeys(call.hooks_fired)), call.tables_read()
@@ -210,7 +215,7 @@ class RunningApp:
     @contextmanager
     def reading(self) -> Iterator[AppConnection]:
         """A read-only transaction with a tool's time limit. Raises CodeError."""
-        with self._watchdog.limit(limits.TOOL_SECONDS), self._connection.transaction(read_only=True, keep=False):
+        with self._connection.limited(limits.TOOL_SECONDS), self._connection.transaction(read_only=True, keep=False):
             yield self._connection
 
     @property

@@ -1,24 +1,35 @@
 """A connection to an app's database, logged in as the app's own role."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import psycopg
 from psycopg import pq
 
 from blueprint.runtime import limits
+from blueprint.runtime.anchor import LOST
 from blueprint.runtime.binding import Planner, checked
-from blueprint.runtime.databases import Database, connect
+from blueprint.runtime.connecting import connect, when_free
+from blueprint.runtime.databases import Database
+from blueprint.runtime.disk import Disk
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, Fault, Refusal, Rejection
 from blueprint.runtime.loaders import register_loaders
+from blueprint.runtime.reclaiming import reclaim
+from blueprint.runtime.sql_errors import explain
 from blueprint.runtime.values import size_of
-from blueprint.runtime.watchdog import Watchdog
+from blueprint.runtime.watchdog import Allowance, Watchdog
+from blueprint.runtime.wire import Wire
 from blueprint.spec.sql_lexer import Statement
 
 Row = dict[str, Any]
 
 _FORGET_SESSION = "reset all; reset role; close all; discard temp"
+# The last one ends a statement whose client has died.
+_OPTIONS = "-c datestyle=ISO -c standard_conforming_strings=on -c jit=off -c client_connection_check_interval=1s"
+_SECONDS_TO_NOTICE_A_CRASH = 0.1
 
 
 class AppConnection:
@@ -31,6 +42,11 @@ class AppConnection:
         self._search_path = search_path
         self._opened: tuple[psycopg.Connection, Planner] | None = None
         self._backend = 0
+        self._wire: Wire | None = None
+        self._exchanges = 0
+        self._disk = Disk(database)
+        self._has_dead_rows = False
+        watchdog.monitors.append(self._watch)
 
     @property
     def raw(self) -> psycopg.Connection:
@@ -40,18 +56,52 @@ class AppConnection:
         opened, self._opened = self._opened, None
         if opened:
             opened[0].close()
+        if self._wire:
+            self._wire.close()
+
+    @contextmanager
+    def limited(self, seconds: float, *, may_rewrite: bool = False) -> Iterator[None]:
+        """Builder code's time and disk space. What a failure leaves on the disk is given back."""
+        if self._has_dead_rows or self._disk.may_be_full_of_dead_rows:
+            self._reclaim()
+        try:
+            with self._watchdog.limit(seconds) as allowance:
+                growth = self._disk.begin(allowance, may_rewrite=may_rewrite)
+                try:
+                    yield
+                finally:
+                    self._disk.end(growth)
+        except CodeError:
+            if growth.added:
+                self._reclaim()
+            raise
+
+    def check_growth(self) -> None:
+        """Just before a commit."""
+        self._disk.settle(self._backend)
+        self._watchdog.check()
 
     @contextmanager
     def guarded(self, statement: Statement | None = None) -> Iterator[None]:
         """Put the block under the watchdog, and turn Postgres's errors into refusals and faults."""
+        if self._watchdog.allowance is None:
+            with self._watchdog.limit(limits.TOOL_SECONDS), self.guarded(statement):
+                yield
+            return
+        self._exchanges += 1
         try:
             with self._watchdog.interrupting(self._terminate):
                 yield
         except psycopg.Error as error:
+            was_ended = bool(self._opened and self._opened[0].closed)
+            if was_ended and self._wire:
+                self._wire.close()
             self._watchdog.check()
-            if self._opened and self._opened[0].closed and not self.database.keeper.server_answers():
-                raise DatabaseUnavailable("The connection to Postgres was lost.") from error
-            raise _explain(error, statement) from error
+            if was_ended:
+                time.sleep(_SECONDS_TO_NOTICE_A_CRASH)
+                if not self.database.keeper.server_answers():
+                    raise DatabaseUnavailable(LOST) from error
+            raise explain(error, statement) from error
 
     @contextmanager
     def transaction(self, *, read_only: bool = False, keep: bool = True) -> Iterator[None]:
@@ -59,6 +109,8 @@ class AppConnection:
         self._begin("begin read only" if read_only else "begin")
         try:
             yield
+            if keep:
+                self.check_growth()
             self.command(f"{'commit' if keep else 'rollback'}; {_FORGET_SESSION}")
         except BaseException:
             self._roll_back()
@@ -122,11 +174,17 @@ class AppConnection:
 
     def _open(self) -> tuple[psycopg.Connection, Planner]:
         if self._opened is None:
-            options = f"-c timezone={self._timezone} -c datestyle=ISO -c standard_conforming_strings=on -c jit=off"
+            options = f"-c timezone={self._timezone} {_OPTIONS}"
             if self._search_path:
                 options += f" -c search_path={self._search_path}"
-            connection = connect(self.database.conninfo, options=options)
+            self.database.keeper.confirm()
+            with self._watchdog.paused():
+                attempt = partial(connect, self.database.conninfo, options=options)
+                connection = when_free(attempt, self._watchdog.cancelled)
             self._opened, self._backend = (connection, Planner(connection)), connection.info.backend_pid
+            self._wire = Wire(connection.fileno())
+            # With no handler, psycopg keeps every notification.
+            connection.add_notify_handler(lambda notification: None)
             register_loaders(connection)
         return self._opened
 
@@ -140,15 +198,39 @@ class AppConnection:
 
     def _roll_back(self) -> None:
         try:
-            if self.raw.info.transaction_status == pq.TransactionStatus.ACTIVE:
+            if self._status in (pq.TransactionStatus.ACTIVE, pq.TransactionStatus.UNKNOWN):
                 self.close()
             else:
                 self.raw.execute(f"rollback; {_FORGET_SESSION}")
-        except (psycopg.Error, DatabaseUnavailable):
+        except psycopg.Error:
             self.close()
 
+    @property
+    def _status(self) -> pq.TransactionStatus:
+        return self._opened[0].info.transaction_status if self._opened else pq.TransactionStatus.UNKNOWN
+
+    def _reclaim(self) -> None:
+        """Inside a transaction that goes on, it is left for later."""
+        self._has_dead_rows = self._status in (pq.TransactionStatus.INTRANS, pq.TransactionStatus.INERROR)
+        if self._has_dead_rows:
+            return
+        ended_backend = self._backend
+        self.close()
+        with closing(self), suppress(CodeError), self._watchdog.limit(limits.RECLAIM_SECONDS), self.guarded():
+            reclaim(self.raw, ended_backend, is_shared=not self.database.is_throwaway)
+        self._disk.note_reclaimed()
+
+    def _watch(self, allowance: Allowance) -> None:
+        if self._wire and self._wire.received_in(self._exchanges) > limits.RECEIVED_BYTES:
+            limit = f"{limits.RECEIVED_BYTES:,} bytes, in rows, messages and notices together"
+            allowance.exceeded = f"A statement returned too much: the limit is {limit}."
+        self._disk.watch(self._backend)
+
     def _terminate(self) -> None:
-        self.database.keeper.terminate(self.database, self._backend)
+        if self._wire:
+            self._wire.cut()
+        if self._opened:
+            self.database.keeper.terminate(self.database, self._backend)
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -161,19 +243,3 @@ def _distinct(names: list[str]) -> list[str]:
             candidate = f"{name}_{number}"
         distinct.append(candidate)
     return distinct
-
-
-def _explain(error: psycopg.Error, statement: Statement | None) -> CodeError:
-    diagnosis = error.diag
-    parts = [diagnosis.message_primary or str(error), diagnosis.message_detail, diagnosis.message_hint]
-    message = " ".join(part if part.endswith((".", "?", "!")) else f"{part}." for part in parts if part)
-    line = None
-    if statement:
-        line = statement.line + statement.text.count("\n", 0, int(diagnosis.statement_position or 1) - 1)
-    if diagnosis.source_function == "exec_stmt_raise":
-        return Refusal(" ".join(filter(None, parts)), line)
-    if (error.sqlstate or "")[:2] not in ("22", "23"):
-        return Fault(message, line)
-    refusal = Refusal(message, line)
-    refusal.sqlstate = error.sqlstate
-    return refusal

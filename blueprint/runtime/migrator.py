@@ -11,7 +11,6 @@ from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import CodeError, Fault, SetupError
 from blueprint.runtime.remedies import Remedies
 from blueprint.runtime.scripts import run_as_written
-from blueprint.runtime.watchdog import Watchdog
 from blueprint.spec.migrations.notes import Notes
 from blueprint.spec.migrations.statements import NOT_FORCED, adapt
 from blueprint.spec.migrations.supabase import notes_on
@@ -30,20 +29,25 @@ _FORCED = "select oid::regclass::text from pg_class where relforcerowsecurity an
 
 
 class Migrator:
-    def __init__(self, connection: AppConnection, watchdog: Watchdog, blueprint: Blueprint) -> None:
+    def __init__(self, connection: AppConnection, blueprint: Blueprint) -> None:
         self.connection = connection
         self.blueprint = blueprint
-        self._watchdog = watchdog
         self._remedies = Remedies(is_supabase=bool(blueprint.supabase))
         self._notes = Notes()
         self._file = ""
 
     @property
     def notes(self) -> list[str]:
-        return [*self.blueprint.notes, *notes_on(self.blueprint.supabase), *self._notes.lines()]
+        return [*self.blueprint.notes, *notes_on(self.blueprint.supabase), *self.statement_notes]
+
+    @property
+    def statement_notes(self) -> tuple[str, ...]:
+        return self.connection.database.migrated or tuple(self._notes.lines())
 
     def apply_all(self) -> None:
         """On an empty database. As in the tools that write them, a file is one transaction unless it says otherwise."""
+        if self.connection.database.migrated is not None:
+            return
         self.provide_platform()
         for migration in self.blueprint.migrations:
             with self.applying(migration):
@@ -57,6 +61,7 @@ class Migrator:
                     self.connection.command("begin")
                     for statement in statements:
                         self.run_in_transaction(statement)
+                    self.connection.check_growth()
                     self.connection.command("commit")
                 self.connection.command("discard all")
                 self.end_file()
@@ -64,7 +69,7 @@ class Migrator:
         self.connection.close()
 
     def provide_platform(self) -> None:
-        with self._watchdog.limit(limits.SETUP_SECONDS):
+        with self.connection.limited(limits.SETUP_SECONDS):
             supabase.provide(self.connection, self.blueprint.supabase)
 
     @contextmanager
@@ -72,13 +77,14 @@ class Migrator:
         self._file = migration.file
         self._remedies.is_cleaning = "-- PostgreSQL database dump" in migration.sql[:1000]
         try:
-            with self._watchdog.limit(limits.SETUP_SECONDS):
+            with self.connection.limited(limits.SETUP_SECONDS, may_rewrite=True):
                 yield
         except CodeError as error:
             problem = Problem(migration.file, error.line, f"The migration failed: {error.message}")
             raise SetupError(str(problem)) from error
 
     def end_file(self) -> None:
+        self.connection.check_growth()
         owner = sql.Identifier(self.connection.database.owner).as_string()
         self.connection.command(f"reset all; set role {owner}; discard temp")
         # Forced by code that could not be read in advance, policies would hide rows from tools and checks alike.

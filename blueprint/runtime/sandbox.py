@@ -14,6 +14,7 @@ import pydantic_monty as monty
 
 from blueprint.runtime import limits
 from blueprint.runtime.errors import CodeError, Fault, Refusal
+from blueprint.runtime.values import size_of
 from blueprint.runtime.watchdog import Watchdog
 from blueprint.spec.code import as_function_call
 from blueprint.spec.text import clean_text, shorten
@@ -65,6 +66,8 @@ def _answer(step: Any, functions: HostFunctions, script: str) -> Any:
     if not isinstance(step, monty.FunctionSnapshot) or step.is_os_function or step.function_name not in functions:
         return step.resume_auto()
     try:
+        if size_of([step.args, step.kwargs], limits.QUERY_BYTES) > limits.QUERY_BYTES:
+            raise Fault(f"{step.function_name}() was given too much: the limit is {limits.QUERY_BYTES:,} bytes.")
         return step.resume({"return_value": functions[step.function_name](*step.args, **step.kwargs)})
     except Refusal as refusal:
         return step.resume({"exception": ValueError(refusal.message)})
@@ -95,4 +98,4 @@ def _explain(error: monty.MontyError) -> CodeError:
 
 
 def _printable(message: str) -> str:
-    return clean_text(shorten(message, 10_000))
+    return clean_text(shorten(message, limits.MESSAGE_CHARACTERS))

@@ -5,38 +5,74 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from blueprint.runtime.errors import Cancelled, Fault
 
 logger = logging.getLogger(__name__)
 _POLL_SECONDS = 0.1
+# A socket delivers 100 MB between two of the usual polls.
+_CLOSE_POLL_SECONDS = 0.01
+_A_WHILE_SECONDS = 0.03
+
+
+@dataclass
+class Allowance:
+    """One stretch of builder code."""
+
+    seconds: float
+    started: float
+    exceeded: str | None = None
+    """Any thread may set it, and the code is then stopped with this fault."""
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self.started
+
+    @property
+    def fault(self) -> str | None:
+        if self.exceeded is None and self.elapsed >= self.seconds:
+            return f"It timed out: the limit is {self.seconds:g} seconds."
+        return self.exceeded
 
 
 class Watchdog:
     def __init__(self, cancelled: threading.Event) -> None:
-        self._cancelled = cancelled
+        self.cancelled = cancelled
+        self.allowance: Allowance | None = None
+        self.monitors: list[Callable[[Allowance], None]] = []
+        """Called from the watchdog's thread, once code has run for a while. They must not block."""
         self._closed = threading.Event()
         self._lock = threading.Lock()
         self._interrupts: list[Callable[[], None]] = []
-        self._deadline: float | None = None
-        self._seconds = 0.0
         threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
 
     def close(self) -> None:
         self._closed.set()
 
     @contextmanager
-    def limit(self, seconds: float) -> Iterator[None]:
-        self._seconds, self._deadline = seconds, time.monotonic() + seconds
+    def limit(self, seconds: float) -> Iterator[Allowance]:
+        self.check()
+        self.allowance = Allowance(seconds, time.monotonic())
         try:
-            self.check()
+            yield self.allowance
+        finally:
+            self.allowance = None
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For a wait that is not the code's doing."""
+        allowance, self.allowance, since = self.allowance, None, time.monotonic()
+        try:
             yield
         finally:
-            self._deadline = None
+            if allowance:
+                allowance.started += time.monotonic() - since
+            self.allowance = allowance
 
     @contextmanager
     def interrupting(self, interrupt: Callable[[], None]) -> Iterator[None]:
-        """Call `interrupt` from another thread if time runs out, or the run is cancelled, in this block."""
+        """Call `interrupt` from another thread if a limit is passed, or the run is cancelled, in this block."""
         self.check()
         with self._lock:
             self._interrupts.append(interrupt)
@@ -48,25 +84,36 @@ class Watchdog:
 
     @property
     def seconds_left(self) -> float | None:
-        deadline = self._deadline
-        return None if deadline is None else max(deadline - time.monotonic(), 0.0)
+        allowance = self.allowance
+        return None if allowance is None else max(allowance.seconds - allowance.elapsed, 0.0)
 
     def check(self) -> None:
-        if self._cancelled.is_set():
+        if self.cancelled.is_set():
             raise Cancelled
-        if self._timed_out():
-            raise Fault(f"It timed out: the limit is {self._seconds:g} seconds.")
+        if fault := self._fault():
+            raise Fault(fault)
 
-    def _timed_out(self) -> bool:
-        return self.seconds_left == 0
+    def _fault(self) -> str | None:
+        allowance = self.allowance
+        return allowance.fault if allowance else None
 
     def _watch(self) -> None:
-        while not self._closed.wait(_POLL_SECONDS):
+        pause = _POLL_SECONDS
+        while not self._closed.wait(pause):
+            pause, allowance = _POLL_SECONDS, self.allowance
+            if allowance and allowance.elapsed > _A_WHILE_SECONDS and not allowance.fault:
+                pause = _CLOSE_POLL_SECONDS
+                for monitor in self.monitors:
+                    _try(monitor, allowance)
             with self._lock:
-                if not (self._cancelled.is_set() or self._timed_out()):
-                    continue
-                for interrupt in self._interrupts:
-                    try:
-                        interrupt()
-                    except Exception as error:
-                        logger.warning("Could not stop builder code: %s", error)
+                if self.cancelled.is_set() or self._fault():
+                    pause = _POLL_SECONDS
+                    for interrupt in self._interrupts:
+                        _try(interrupt)
+
+
+def _try(action: Callable[..., None], *arguments: object) -> None:
+    try:
+        action(*arguments)
+    except Exception as error:
+        logger.warning("Could not watch or stop builder code: %s", error)

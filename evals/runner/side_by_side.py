@@ -1,8 +1,10 @@
 """`database: per_case`: each case on a copy of the seeded database, several at once."""
 
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, contextmanager
+import threading
+from collections import deque
+from collections.abc import Callable, Generator
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
 
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.errors import Cancelled
@@ -12,51 +14,71 @@ from evals.runner.setup import open_app
 from evals.spec.models import Case
 
 _CASES_AT_ONCE = 8
+_ASK_AGAIN_SECONDS = 0.5
+
+Play = Callable[[RunningApp, Case], Trial]
 
 
-def play_side_by_side(
-    plan: Plan, seeded: RunningApp, play: Callable[[RunningApp, Case], Trial]
-) -> Generator[tuple[int, Trial]]:
+def play_side_by_side(plan: Plan, seeded: RunningApp, play: Play) -> Generator[tuple[int, Trial]]:
     """Gives each case's position and result as it ends."""
-    copies = _Copies(plan, seeded)
-
-    def play_on_a_copy(case: Case) -> Trial:
-        if plan.bench.cancelled.is_set():
-            raise Cancelled
-        with copies.borrow() as app:
-            return play(app, case)
-
-    # Trials run side by side too, and all of them share the server's connections.
-    with copies.opened, ThreadPoolExecutor(max(2, _CASES_AT_ONCE // plan.repeat)) as pool:
-        futures = {pool.submit(play_on_a_copy, case): index for index, case in enumerate(plan.eval_set.spec.cases)}
+    lanes = _Lanes(plan, seeded, play)
+    # Trials run side by side too, and all of them share the model.
+    width = min(max(2, _CASES_AT_ONCE // plan.repeat), len(lanes.waiting))
+    with ThreadPoolExecutor(width) as pool:
+        for number in range(width):
+            pool.submit(lanes.run_spare if number else lanes.run).add_done_callback(lanes.ended.put)
         try:
-            for future in as_completed(futures):
-                if not isinstance(future.exception(), Cancelled):
-                    yield futures[future], future.result()
+            while width:
+                ended = lanes.ended.get()
+                if isinstance(ended, Future):
+                    width -= 1
+                    if not isinstance(ended.exception(), Cancelled):
+                        ended.result()
+                else:
+                    yield ended
         finally:
-            pool.shutdown(cancel_futures=True)
+            lanes.no_more.set()
 
 
-class _Copies:
-    """Copying costs far more than a case, so a copy that a case left untouched is used again."""
+class _Lanes:
+    """One lane always runs, on the trial's own connection. The others do while the server has connections to spare."""
 
-    def __init__(self, plan: Plan, seeded: RunningApp) -> None:
-        self.opened = ExitStack()
+    def __init__(self, plan: Plan, seeded: RunningApp, play: Play) -> None:
+        self.waiting = deque(enumerate(plan.eval_set.spec.cases))
+        self.ended: SimpleQueue[tuple[int, Trial] | Future[None]] = SimpleQueue()
+        """Cases, and then each lane."""
+        self.no_more = threading.Event()
         self._plan = plan
         self._seeded = seeded
+        self._play = play
+        self._lease = seeded.database.lease
         self._positions = seeded.sequence_positions()
-        self._untouched: list[RunningApp] = []
+        seeded.disconnect()
 
-    @contextmanager
-    def borrow(self) -> Iterator[RunningApp]:
+    def run_spare(self) -> None:
+        while not self.no_more.is_set():
+            with self._lease.anchor.spare_connection() as is_granted:
+                if is_granted:
+                    self.run(must_give_way=self._lease.anchor.is_crowded)
+            self.no_more.wait(_ASK_AGAIN_SECONDS)
+
+    def run(self, must_give_way: Callable[[], bool] = lambda: False) -> None:
+        """Copying costs far more than a case, so a copy that a case left untouched is used again."""
+        while not must_give_way() and (taken := self._take()):
+            with open_app(self._plan, self._seeded.copy_database()) as app:
+                app.resume()
+                while taken:
+                    position, case = taken
+                    self.ended.put((position, self._play(app, case)))
+                    is_untouched = not app.has_written and app.sequence_positions() == self._positions
+                    taken = self._take() if is_untouched and not must_give_way() else None
+            self._lease.drop(app.database)
+
+    def _take(self) -> tuple[int, Case] | None:
         try:
-            app = self._untouched.pop()
+            if not (self.no_more.is_set() or self._plan.bench.cancelled.is_set()):
+                return self.waiting.popleft()
         except IndexError:
-            app = self.opened.enter_context(open_app(self._plan, self._seeded.copy_database()))
-            app.resume()
-        yield app
-        if not app.has_written and app.sequence_positions() == self._positions:
-            self._untouched.append(app)
-        else:
-            app.close()
-            app.database.lease.drop(app.database)
+            pass
+        self.no_more.set()
+        return None

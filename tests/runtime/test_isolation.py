@@ -4,6 +4,7 @@ import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
+from blueprint.runtime.anchor import Anchor
 from blueprint.runtime.databases import Lease, close_to_public, leased, sweep
 from tests.support.apps import DANA, case
 
@@ -59,11 +60,14 @@ def test_the_sweep_drops_a_dead_process_s_databases_and_never_a_live_one_s(postg
     with leased(postgres) as live:
         live.create()
         kept = leftovers()
-        dead = Lease(postgres)
+        dead = Lease(Anchor(postgres), "trial", None)
         dead._open()
-        dead.create()
-        with psycopg.connect(postgres) as platform:
-            platform.execute("select pg_terminate_backend(%s, 10000)", [dead._admin.info.backend_pid])
+        database = dead.create()
+        ((backend,),) = dead.ask("select pg_backend_pid()", [])
+        live.ask("select pg_terminate_backend(%s, 10000)", [backend])
+        # Its own code cannot keep it alive.
+        left_running = psycopg.connect(database.conninfo)
+        left_running.execute("select pg_advisory_lock(%s)", [int.from_bytes(dead._id, signed=True)])
         assert leftovers() > kept
         sweep(postgres)
         assert leftovers() == kept

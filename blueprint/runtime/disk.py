@@ -1,0 +1,136 @@
+"""Keeps builder code from filling the disk, by the size of its database: tables, temporary ones and large objects.
+
+A size takes milliseconds to read, so another thread reads it, after each quarter of a second that the app's code has
+run, in one call or over many. Only on a database that is already full does a quick call wait to be measured.
+"""
+
+import threading
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import psycopg
+
+from blueprint.runtime import limits
+from blueprint.runtime.databases import Database
+from blueprint.runtime.errors import DatabaseUnavailable
+from blueprint.runtime.watchdog import Allowance
+
+_MEASURE_SECONDS = 0.25
+# Conversations share a live database. Growth is put down to one that is writing, unless it waits while another writes.
+_MEASURE = """select pg_database_size(%s), coalesce(
+    bool_or(pid = %s) and (count(*) = 1 or bool_or(pid = %s and coalesce(wait_event_type, '') !~ '^(Lock|Timeout)$')),
+    false
+) from pg_stat_activity where usename = %s and backend_xid is not null"""
+
+
+@dataclass
+class Gauge:
+    """What this process knows of one database."""
+
+    size: int = 0
+    unmeasured_seconds: float = 0.0
+    size_when_reclaimed: int = 0
+
+
+@lru_cache(maxsize=4096)
+def _gauge_of(name: str) -> Gauge:
+    return Gauge()
+
+
+@dataclass
+class Growth:
+    """What one call has added, since it was first measured."""
+
+    allowance: Allowance
+    may_rewrite: bool
+    first_size: int | None = None
+    last_size: int = 0
+    added: int = 0
+    measured_at: float = 0.0
+    measuring: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Disk:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._gauge = _gauge_of(database.name)
+        self._growth: Growth | None = None
+
+    @property
+    def _capacity(self) -> int:
+        return limits.THROWAWAY_BYTES if self._database.is_throwaway else limits.LIVE_BYTES
+
+    @property
+    def may_be_full_of_dead_rows(self) -> bool:
+        """A live database lasts long enough for autovacuum to see to them."""
+        is_full = self._gauge.size > max(self._capacity, 1.1 * self._gauge.size_when_reclaimed)
+        return is_full and self._database.is_throwaway
+
+    def begin(self, allowance: Allowance, *, may_rewrite: bool) -> Growth:
+        """A migration may rewrite every table, which for a moment takes as much space again."""
+        self._growth = Growth(allowance, may_rewrite)
+        if self._gauge.size > self._capacity:
+            self._measure(self._growth, backend=0)
+        return self._growth
+
+    def watch(self, backend: int) -> None:
+        growth = self._growth
+        if growth and growth.allowance.elapsed - growth.measured_at > _MEASURE_SECONDS:
+            growth.measured_at = growth.allowance.elapsed
+            if not growth.measuring.locked():
+                threading.Thread(target=self._measure, args=[growth, backend], name="disk", daemon=True).start()
+
+    def settle(self, backend: int) -> None:
+        """Just before a commit."""
+        if self._growth and self._growth.first_size is not None:
+            self._measure(self._growth, backend)
+
+    def end(self, growth: Growth) -> None:
+        self._growth = None
+        self._gauge.unmeasured_seconds += growth.allowance.elapsed - growth.measured_at
+        if self._gauge.unmeasured_seconds > _MEASURE_SECONDS:
+            self._gauge.unmeasured_seconds = 0.0
+            threading.Thread(target=self._read, name="disk", daemon=True).start()
+
+    def note_reclaimed(self) -> None:
+        self._read()
+        self._gauge.size_when_reclaimed = self._gauge.size
+
+    def _measure(self, growth: Growth, backend: int) -> None:
+        with growth.measuring:
+            if (reading := self._read(backend)) is None:
+                return
+            size, is_the_writer = reading
+            if growth.first_size is None:
+                growth.first_size = size
+            elif is_the_writer:
+                growth.added = max(growth.added + size - growth.last_size, 0)
+            growth.last_size = size
+            if fault := self._fault(growth.added, size, growth.first_size * growth.may_rewrite):
+                growth.allowance.exceeded = fault
+
+    def _fault(self, added: int, size: int, rewritten: int) -> str | None:
+        if added > limits.GROWTH_BYTES + rewritten:
+            return f"It wrote too much to the database: the limit is {_megabytes(limits.GROWTH_BYTES)} at a time."
+        # Small writes go on in a full database, so that the tool which filled it is the one to fail.
+        if size > self._capacity and added > limits.GROWTH_WHEN_FULL_BYTES * (size < 2 * self._capacity):
+            return f"It wrote too much: the database is full, at its limit of {_megabytes(self._capacity)}."
+        return None
+
+    def _read(self, backend: int = 0) -> tuple[int, bool] | None:
+        name = self._database.name
+        try:
+            ((size, is_the_writer),) = self._database.keeper.ask(_MEASURE, [name, backend, backend, name])
+        except (DatabaseUnavailable, psycopg.Error) as error:
+            is_hidden = isinstance(error.__cause__ or error, psycopg.errors.InsufficientPrivilege)
+            if is_hidden and backend and (growth := self._growth):
+                growth.allowance.exceeded = (
+                    "The database cannot be measured: its SQL revoked CONNECT from its own role."
+                )
+            return None
+        self._gauge.size = size or 0
+        return self._gauge.size, is_the_writer
+
+
+def _megabytes(count: int) -> str:
+    return f"{count // 1_000_000:,} MB"

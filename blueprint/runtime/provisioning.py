@@ -1,0 +1,102 @@
+"""The statements that make and drop an app's database and roles. None runs a builder's code."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+import psycopg
+from psycopg import sql
+from psycopg.conninfo import make_conninfo
+
+from blueprint.runtime import limits
+from blueprint.runtime.errors import DatabaseUnavailable
+
+logger = logging.getLogger(__name__)
+_END_BACKENDS = "select pg_terminate_backend(pid) from pg_stat_activity where usename = %s"
+
+
+def login_of(server_url: str, name: str, password: str) -> str:
+    return make_conninfo(server_url, dbname=name, user=name, password=password, options="")
+
+
+def create_owner(admin: psycopg.Connection, owner: str) -> None:
+    run(admin, "create role {owner} nologin; grant {owner} to current_user", owner=sql.Identifier(owner))
+
+
+def create_empty_roles(admin: psycopg.Connection, names: Sequence[str]) -> None:
+    """Roles for grants and policies to name. Every app shares them, so nobody is ever made a member of one."""
+    present = admin.execute("select rolname from pg_roles where rolname = any(%s)", [list(names)]).fetchall()
+    for name in sorted(set(names) - {name for (name,) in present}):
+        try:
+            run(admin, "create role {name} nologin noinherit", name=sql.Identifier(name))
+        except DatabaseUnavailable as error:
+            # Another trial may have made it first.
+            if not isinstance(error.__cause__, psycopg.errors.DuplicateObject | psycopg.errors.UniqueViolation):
+                raise
+
+
+def create_database(
+    admin: psycopg.Connection, name: str, owner: str, password: str, template: str | None, *, durable: bool
+) -> None:
+    """With a login role of the same name."""
+    hashed = admin.pgconn.encrypt_password(password.encode(), name.encode(), b"scram-sha-256")
+    run(
+        admin,
+        "create role {name} login password {password} in role {owner}; grant {name} to current_user;"
+        "alter role {name} set role = {owner}; alter role {name} set synchronous_commit = {durable}",
+        "create database {name} owner {name} template {template} encoding 'UTF8' allow_connections false",
+        "revoke all on database {name} from public; grant create, temporary on database {name} to {owner};"
+        "alter database {name} allow_connections true",
+        name=sql.Identifier(name),
+        owner=sql.Identifier(owner),
+        password=sql.Literal(hashed.decode()),
+        template=sql.Identifier(template or "template0"),
+        durable=sql.SQL("on" if durable else "off"),
+    )
+    _confine(admin, name)
+
+
+def _confine(admin: psycopg.Connection, name: str) -> None:
+    """Sorts that spill and RAISE LOG fill files that we cannot measure. The app's role cannot undo these settings."""
+    settings = {"temp_file_limit": f"{limits.SPILL_BYTES // 1024}kB", "log_min_messages": "fatal"}
+    granted = "select name from unnest(%s::text[]) name where has_parameter_privilege(name, 'set')"
+    for (setting,) in admin.execute(granted, [list(settings)]).fetchall():
+        parts = {"setting": sql.Identifier(setting), "value": sql.Literal(settings[setting])}
+        run(admin, "alter role {name} set {setting} = {value}", name=sql.Identifier(name), **parts)
+
+
+def hand_over_public_schema(login: psycopg.Connection, owner: str) -> None:
+    with login:
+        run(login, "set role none; alter schema public owner to {owner}", owner=sql.Identifier(owner))
+
+
+def run(admin: psycopg.Connection, *statements: str, **parts: sql.Composable) -> None:
+    """Each of `statements` is one transaction."""
+    try:
+        for statement in statements:
+            admin.execute(sql.SQL(statement).format(**parts))
+    except psycopg.errors.InsufficientPrivilege as error:
+        advice = "The role in DATABASE_URL needs CREATEDB and CREATEROLE."
+        raise DatabaseUnavailable(f"Postgres said: {error.diag.message_primary}. {advice}") from error
+    except psycopg.Error as error:
+        raise DatabaseUnavailable(f"Could not make a database: {error}") from error
+
+
+def drop_quietly(admin: psycopg.Connection, names: list[str]) -> None:
+    """Each role, and the database of the same name."""
+    for name in names:
+        identifier = sql.Identifier(name)
+        try:
+            # Not DROP DATABASE ... FORCE, which fails for a non-superuser while autovacuum runs.
+            # Twice: a backend can hold a lock on its role, and another can log in meanwhile.
+            admin.execute(_END_BACKENDS, [name])
+            admin.execute(sql.SQL("alter role {} nologin").format(identifier))
+            admin.execute(_END_BACKENDS, [name])
+            with suppress(psycopg.errors.InvalidCatalogName):
+                admin.execute(sql.SQL("alter database {} is_template false").format(identifier))
+            admin.execute(sql.SQL("drop database if exists {}").format(identifier))
+            admin.execute(sql.SQL("drop role if exists {}").format(identifier))
+        except psycopg.errors.UndefinedObject:
+            continue
+        except psycopg.Error as error:
+            logger.warning("Could not drop %s: %s", name, error)
