@@ -12,7 +12,8 @@ from django.core.management import call_command
 from django.db import Error, connection, connections
 
 from blueprint import extensions
-from blueprint.runtime.databases import close_to_public, connect
+from blueprint.runtime.connecting import connect
+from blueprint.runtime.databases import close_to_public
 from blueprint.services.folders import stored_secret
 from blueprint.services.postgres import platform_url
 from blueprint.site import facts, keys

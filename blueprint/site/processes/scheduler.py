@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import close_old_connections
 
 from blueprint import extensions
-from blueprint.runtime.databases import connect
+from blueprint.runtime.connecting import connect
 from blueprint.site import facts
 
 logger = logging.getLogger(__name__)

@@ -1,6 +1,6 @@
 """Behaviour: the built app runs the prompt's own eval set."""
 
-from blueprint.runtime.databases import connect
+from blueprint.runtime.connecting import connect
 from blueprint.spec.text import shorten
 from evals.build_evals.built import Built, NotBuilt
 from evals.build_evals.prompts import Prompt
