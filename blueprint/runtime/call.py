@@ -13,6 +13,7 @@ from blueprint.runtime.errors import Fault, Refusal, Rejection
 from blueprint.runtime.outbound import OutboundCall
 from blueprint.runtime.sandbox import run_python
 from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.values import size_of
 from blueprint.runtime.watchdog import Watchdog
 from blueprint.runtime.web_settings import WebRequest, WebSettings
 from blueprint.spec.models import AppFile
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from blueprint.runtime.web import Web
 
 _MESSAGE_START = 1000
+_EVENT_BYTES = 200
 
 
 @lru_cache(maxsize=256)
@@ -45,9 +47,10 @@ class Call:
     requests: list[WebRequest] = field(default_factory=list)
     events: list[RowEvent] = field(default_factory=list)
     hooks_fired: list[str] = field(default_factory=list)
-    queries: list[str] = field(default_factory=list)
+    queries: set[str] = field(default_factory=set)
     """The SQL that ran to its end."""
     _depth: int = 0
+    _kept_bytes: int = 0
     _sqlstates: dict[str, str] = field(default_factory=dict)
     """By how the message starts: only that crosses the sandbox, which may cut it short."""
 
@@ -65,12 +68,14 @@ class Call:
             rows = self.connection.query(statement, bound)
             if self.app.hooks:
                 self.fire_hooks()
-        self.queries.append(sql)
+        if sql not in self.queries:
+            self._keep(len(sql))
+            self.queries.add(sql)
         return rows
 
     def tables_read(self) -> list[str]:
         """As far as the text of its SQL shows, so not those behind a view or a function."""
-        named = {name for sql in set(self.queries) for name, writes in tables_in(sql) if not writes}
+        named = {name for sql in self.queries for name, writes in tables_in(sql) if not writes}
         return sorted(named & {table.name for table in self.capture.tables.values()}) if self.capture else []
 
     def run_python(self, body: str, names: Mapping[str, Any]) -> Any:
@@ -88,6 +93,7 @@ class Call:
         if self.capture is None:
             return
         events = self.capture.drain()
+        self._keep(sum(len(event.old or "") + len(event.new or "") + _EVENT_BYTES for event in events))
         self.events += events
         for event in events:
             for name, hook in self.app.hooks.items():
@@ -150,7 +156,14 @@ class Call:
     def _record(self, call: OutboundCall) -> None:
         if len(self.outbound) == limits.OUTBOUND_CALLS:
             raise Fault(f"One call may make at most {limits.OUTBOUND_CALLS:,} outbound calls.")
+        self._keep(size_of(call.args, limits.KEPT_BYTES))
         self.outbound.append(call)
+
+    def _keep(self, size: int) -> None:
+        """Each of these has a limit of its own, but a loop adds them up in the worker's memory."""
+        self._kept_bytes += size
+        if self._kept_bytes > limits.KEPT_BYTES:
+            raise Fault(f"Its SQL, changed rows and outbound calls came to over {limits.KEPT_BYTES:,} bytes.")
 
     @cached_property
     def _web(self) -> "Web":
