@@ -77,6 +77,7 @@ class Inspector:
         answers = [
             made.answer for _, outcome in self._conversation.outcomes for made in outcome.requests if made.answer
         ]
+        self._app.disconnect()
         with open_app(self._plan, waiting) as copy:
             copy.resume()
             rehearsal = ends_like.rehearse(check, copy, self._caller, answers)
