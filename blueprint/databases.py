@@ -5,7 +5,8 @@ import os
 import secrets
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TypeVar
 
 from django.conf import settings
@@ -16,7 +17,10 @@ from blueprint.extensions import Seeding
 from blueprint.models import App, LiveDatabase, Version
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.databases import Database, leased
+from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.live import LiveApp, LiveServer
+from blueprint.runtime.template_building import build_in_background
+from blueprint.runtime.templates import database_for, drop_templates_of
 from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.models import Blueprint
 
@@ -33,13 +37,32 @@ def throwaway(
         web = dataclasses.replace(web, canned_answers=seeding.answers, canned_searches=seeding.searches)
     with (
         leased(settings.TRIAL_DATABASE_URL) as lease,
-        RunningApp(blueprint, lease.create(), eval_secrets(app), web, threading.Event()) as running,
+        RunningApp(
+            blueprint, database_for(lease, key_of(app), blueprint), eval_secrets(app), web, threading.Event()
+        ) as running,
     ):
         running.migrate()
         if seeding:
             seeding.fill(running)
         running.start()
         yield running
+
+
+def key_of(app: App) -> str:
+    """With the moment, because two sites may share a server for their throwaway databases."""
+    return f"{app.pk}:{app.created_at.timestamp()}"
+
+
+def prepare_template(version: Version) -> None:
+    """So that the version's first run finds its migrations applied."""
+    arguments = settings.TRIAL_DATABASE_URL, key_of(version.app), version.blueprint
+    transaction.on_commit(partial(build_in_background, *arguments), robust=True)
+
+
+def forget_templates(app_key: str) -> None:
+    # If the server is away, the sweep drops them once they are idle.
+    with suppress(DatabaseUnavailable):
+        drop_templates_of(settings.TRIAL_DATABASE_URL, app_key)
 
 
 @contextmanager

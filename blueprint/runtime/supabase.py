@@ -24,6 +24,10 @@ where lower(email) = lower(%(email)s) order by email <> %(email)s limit 1"""
 _SET = "select set_config(key, value, true) from json_each_text(%s)"
 
 
+def sql_of(part: str) -> str:
+    return (_SQL / f"{part}.sql").read_text()
+
+
 def provide(connection: AppConnection, parts: tuple[str, ...]) -> None:
     """Inside the open transaction."""
     if not parts:
@@ -34,7 +38,7 @@ def provide(connection: AppConnection, parts: tuple[str, ...]) -> None:
         for part in parts:
             with connection.guarded():
                 if connection.raw.execute(_CLAIM_PART, [part]).rowcount:
-                    connection.raw.execute((_SQL / f"{part}.sql").read_bytes())
+                    connection.raw.execute(sql_of(part).encode())
     except CodeError as error:
         raise SetupError(f"Could not make what Supabase's migrations expect: {error.message}") from error
 

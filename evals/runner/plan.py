@@ -23,6 +23,8 @@ class Bench:
     cancelled: threading.Event = field(default_factory=threading.Event)
     spent: Meter = field(default_factory=lambda: Meter(threading.Event()))
     """Everything that was used on this bench so far."""
+    app_key: str | None = None
+    """Names a hosted app, whose trials may then share a migrated template."""
 
     def meter(self) -> Meter:
         return Meter(self.cancelled, whole=self.spent)

@@ -7,6 +7,8 @@ from contextlib import closing
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.databases import leased
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable, SetupError
+from blueprint.runtime.template_building import build_in_background
+from blueprint.runtime.templates import database_for
 from evals.results import Trial
 from evals.runner.case import play_case
 from evals.runner.plan import Plan
@@ -28,24 +30,31 @@ OnNotes = Callable[[list[str]], None]
 
 def run_trial(plan: Plan, number: int, on_result: OnResult, on_notes: OnNotes) -> str | None:
     """Report each case as it ends. Gives the reason if the trial broke off; the rest are then unreported."""
-    spec = plan.eval_set.spec
-    scorer = Scorer(plan.blueprint.app, spec, number, plan.bench.judge)
+    spec, bench = plan.eval_set.spec, plan.bench
+    scorer = Scorer(plan.blueprint.app, spec, number, bench.judge)
 
     def play(app: RunningApp, case: Case) -> Trial:
         return scorer.score(case, *play_case(plan, app, case))
 
     try:
-        with leased(plan.bench.server_url) as lease, open_app(plan, lease.create()) as app:
+        with (
+            leased(bench.server_url, bench.cancelled) as lease,
+            open_app(plan, database_for(lease, bench.app_key, plan.blueprint)) as app,
+        ):
             try:
                 migrate_and_seed(app, plan.eval_set)
             finally:
                 on_notes(app.migration_notes)
+            if bench.app_key and app.database.migrated is None:
+                build_in_background(bench.server_url, bench.app_key, plan.blueprint)
             if spec.database == "per_case":
                 results = play_side_by_side(plan, app, play)
             else:
                 results = ((position, play(app, case)) for position, case in enumerate(spec.cases))
             with closing(results):
                 for position, trial in results:
+                    # Whatever it came to, a case that Postgres restarted under has no verdict.
+                    lease.confirm()
                     on_result(position, trial)
     except Cancelled:
         pass
@@ -53,5 +62,5 @@ def run_trial(plan: Plan, number: int, on_result: OnResult, on_notes: OnNotes) -
         return str(error)
     except Exception as error:
         logger.exception("A trial of %s crashed", plan.eval_set.slug)
-        return plan.bench.secrets.mask_text(f"{OUR_BUG}: {error!r}")
+        return bench.secrets.mask_text(f"{OUR_BUG}: {error!r}")
     return None

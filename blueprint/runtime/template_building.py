@@ -1,0 +1,160 @@
+"""Makes a template: migrates a leased database, and renames it in one transaction.
+
+So a template is whole or absent, two builders cannot clash, and the sweep drops what a killed one leaves.
+"""
+
+import atexit
+import json
+import logging
+import threading
+from contextlib import closing, suppress
+from functools import lru_cache
+
+import psycopg
+from psycopg import sql
+
+from blueprint.runtime import limits
+from blueprint.runtime.anchor import Anchor
+from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.databases import Database, Lease, leased
+from blueprint.runtime.errors import Cancelled, DatabaseUnavailable, SetupError
+from blueprint.runtime.migrator import Migrator
+from blueprint.runtime.provisioning import run
+from blueprint.runtime.repeatable import is_repeatable
+from blueprint.runtime.supabase import SEARCH_PATH, sql_of
+from blueprint.runtime.templates import NOTES_SCHEMA, copy_template, drop_templates, find_templates, template_name
+from blueprint.runtime.watchdog import Watchdog
+from blueprint.spec.models import Blueprint
+from blueprint.spec.sql_lexer import split_statements
+
+logger = logging.getLogger(__name__)
+
+# Below this, migrating costs no more than handing a copy over.
+_FEWEST_STATEMENTS = 25
+# What belongs to the server, which a copy does not inherit.
+_SURROUNDINGS = """select datacl::text, datconnlimit, datistemplate, shobj_description(d.oid, 'pg_database'), array(
+    select s::text from pg_db_role_setting s where setdatabase = d.oid or setrole in (datdba, %s::regrole) order by 1
+) from pg_database d where datname = %s"""
+# What REASSIGN OWNED would leave behind: grants, policies and default privileges that name the app's roles.
+_CANNOT_BE_HANDED_OVER = """select pg_database_size(d.oid) > %s or exists (
+    select from pg_shdepend where dbid = d.oid and (refobjid = datdba or refobjid = %s::regrole and (
+        deptype <> 'o' or classid in ('pg_default_acl'::regclass, 'pg_user_mapping'::regclass)
+    ))
+) from pg_database d where datname = %s"""
+_PUBLISH = """alter database {draft} allow_connections false; revoke all on database {draft} from {owner};
+alter database {draft} owner to current_user; alter database {draft} rename to {name};
+alter role {owner} rename to {name}; drop role {draft}; comment on role {name} is {now}"""
+
+_builders = threading.Semaphore(2)
+_exiting = threading.Event()
+_threads: dict[tuple[str, str], threading.Thread] = {}
+_built: set[tuple[str, str]] = set()
+
+
+def build_in_background(server_url: str, app_key: str, blueprint: Blueprint) -> None:
+    job = server_url, template_name(app_key, blueprint, 0)
+
+    def work() -> None:
+        try:
+            with _builders:
+                build_template(server_url, app_key, blueprint)
+        except (SetupError, Cancelled):
+            pass
+        except (DatabaseUnavailable, psycopg.Error) as error:
+            logger.warning("Could not make a template: %s", error)
+        finally:
+            del _threads[job]
+
+    thread = threading.Thread(target=work, name="template", daemon=True)
+    if _threads.setdefault(job, thread) is thread:
+        thread.start()
+
+
+def build_template(server_url: str, app_key: str, blueprint: Blueprint) -> None:
+    """Unless there is one, or a copy could differ from a database that was migrated just now. Raises SetupError."""
+    unfit = _unfit(template_name(app_key, blueprint, 0))
+    if unfit.is_set() or _exiting.is_set():
+        return
+    if not _is_worth_keeping(blueprint):
+        unfit.set()
+        return
+    with leased(server_url, _exiting, "template_draft") as lease:
+        name = template_name(app_key, blueprint, lease.anchor.version)
+        if find_templates(lease.anchor, name):
+            return
+        draft = lease.create()
+        if not _migrate(draft, blueprint):
+            unfit.set()
+        elif _publish(draft, name):
+            _built.add((server_url, name))
+            if not _can_be_copied(lease, name):
+                unfit.set()
+                drop_templates(lease.anchor, [name])
+
+
+@lru_cache(maxsize=1024)
+def _unfit(name: str) -> threading.Event:
+    """Set once these migrations are known not to make a template, so that each trial does not try again."""
+    return threading.Event()
+
+
+def _is_worth_keeping(blueprint: Blueprint) -> bool:
+    own = [statement for step in blueprint.migrations for statement in split_statements(step.sql)]
+    has_loops = any(each.words[:1] in (("do",), ("call",)) or "generate_series" in each.text for each in own)
+    provided = [statement for part in blueprint.supabase for statement in split_statements(sql_of(part))]
+    return (has_loops or len(own + provided) >= _FEWEST_STATEMENTS) and is_repeatable(provided + own)
+
+
+def _migrate(draft: Database, blueprint: Blueprint) -> bool:
+    """Whether a copy would have all that the migrations did."""
+    ask, names = draft.keeper.ask, [draft.owner, draft.name]
+    before = ask(_SURROUNDINGS, names)
+    search_path = SEARCH_PATH if blueprint.supabase else None
+    with (
+        closing(Watchdog(_exiting)) as watchdog,
+        closing(AppConnection(draft, blueprint.app.timezone, watchdog, search_path)) as connection,
+    ):
+        migrator = Migrator(connection, blueprint)
+        migrator.apply_all()
+    if ask(_SURROUNDINGS, names) != before or ask(_CANNOT_BE_HANDED_OVER, [limits.TEMPLATE_BYTES, *names])[0][0]:
+        return False
+    with draft.lease.log_in(draft) as login:
+        notes = {"schema": sql.Identifier(NOTES_SCHEMA), "notes": sql.Literal(json.dumps(migrator.statement_notes))}
+        run(login, "create schema {schema}; comment on schema {schema} is {notes}", **notes)
+    return True
+
+
+def _publish(draft: Database, name: str) -> bool:
+    """False if another process did first."""
+    ((now,),) = draft.keeper.ask("select floor(extract(epoch from now()))::text", [])
+    names = {"draft": sql.Identifier(draft.name), "owner": sql.Identifier(draft.owner), "name": sql.Identifier(name)}
+    try:
+        with draft.lease.anchor.for_slow_work() as admin:
+            run(admin, _PUBLISH, now=sql.Literal(now), **names)
+    except DatabaseUnavailable:
+        if not find_templates(draft.lease.anchor, name):
+            raise
+        return False
+    return True
+
+
+def _can_be_copied(lease: Lease, name: str) -> bool:
+    """Migrations can revoke rights that the hand-over needs. Every trial would then pay for a copy in vain."""
+    try:
+        with leased(lease.anchor.server_url, _exiting, "template_draft") as trying:
+            for template in find_templates(lease.anchor, name):
+                copy_template(trying, template)
+    except DatabaseUnavailable as error:
+        return not isinstance(error.__cause__, psycopg.errors.InsufficientPrivilege)
+    return True
+
+
+@atexit.register
+def _leave_nothing_behind() -> None:
+    """No sweep runs once the site has stopped."""
+    _exiting.set()
+    for thread in list(_threads.values()):
+        thread.join(5)
+    for server_url in {url for url, _ in _built}:
+        with suppress(DatabaseUnavailable), Anchor.attach(server_url) as anchor:
+            drop_templates(anchor, [name for url, name in _built if url == server_url])
