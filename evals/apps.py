@@ -9,6 +9,7 @@ class EvalsConfig(AppConfig):
     name = "evals"
 
     def ready(self) -> None:
+        from blueprint.databases import prepare_template
         from blueprint.work.kinds import work_kinds
         from evals import first_run, tasks
         from evals.blindspots.job import BLIND_SPOTS
@@ -23,7 +24,7 @@ class EvalsConfig(AppConfig):
         extensions.navigation.append(extensions.NavigationItem("Evals", "evals:index", "blueprint"))
         extensions.seedings.append(sets.seedings_of)
         extensions.folder_sections.append(sets.EvalsSection())
-        extensions.version_landed.append(gate.run_on_landing)
+        extensions.version_landed += [gate.run_on_landing, prepare_template]
         extensions.publishing_requirements.append(gate.required_sets)
         extensions.housekeeping += [sweeper.drop_leftovers]
         work_kinds.extend([tasks.TRIALS, tasks.JOBS])

@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from blueprint.accounts.models import Role
 from blueprint.accounts.permissions import needs
+from blueprint.databases import forget_templates, key_of
 from blueprint.drafts import Draft
 from blueprint.models import App, LiveDatabase
 from blueprint.pages import AppRequest, app_page
@@ -30,6 +31,7 @@ def delete(request: AppRequest) -> HttpResponse:
 
 def _delete(app: App) -> None:
     """The live database goes last, so that a failure never leaves an app that has lost its data."""
+    key = key_of(app)
     with transaction.atomic():
         app.lock()
         live = LiveDatabase.objects.filter(app=app)
@@ -39,3 +41,4 @@ def _delete(app: App) -> None:
         app.delete()
     for name in names:
         LiveServer(settings.DATABASE_URL).drop(name)
+    forget_templates(key)

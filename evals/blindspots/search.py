@@ -8,6 +8,7 @@ from functools import partial
 
 from blueprint.runtime.databases import leased
 from blueprint.runtime.errors import Cancelled, CodeError
+from blueprint.runtime.templates import database_for
 from blueprint.runtime.vocabulary import Vocabulary
 from blueprint.spec.models import Blueprint, User
 from chat_agent.llm.settings import ModelChoice
@@ -126,7 +127,10 @@ def _was_on_the_real_clock(trial: Trial, run: RunResult) -> bool:
 
 @contextmanager
 def _seeded(plan: Plan, aliases: Aliases, clock: datetime | None) -> Iterator[Stage]:
-    with leased(plan.bench.server_url) as lease, Stage(plan, lease.create(), aliases.copy(), clock) as stage:
+    with (
+        leased(plan.bench.server_url) as lease,
+        Stage(plan, database_for(lease, plan.bench.app_key, plan.blueprint), aliases.copy(), clock) as stage,
+    ):
         migrate_and_seed(stage, plan.eval_set)
         yield stage
 

@@ -6,6 +6,7 @@ import threading
 from django.conf import settings
 
 from blueprint.app_secrets import eval_secrets
+from blueprint.databases import key_of
 from blueprint.runtime.web_settings import WebSettings
 from chat_agent.hosted import ModelSource
 from chat_agent.llm.types import Meter
@@ -21,4 +22,5 @@ def bench_for(source: ModelSource, till: Till, cancelled: threading.Event) -> Be
         WebSettings.from_environment(os.environ),
         cancelled,
         Meter(cancelled, payer=till),
+        app_key=key_of(till.app),
     )

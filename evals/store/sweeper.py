@@ -3,7 +3,9 @@
 from django.conf import settings
 
 from blueprint.runtime.databases import sweep
+from blueprint.runtime.templates import evict_templates
 
 
 def drop_leftovers() -> None:
     sweep(settings.TRIAL_DATABASE_URL)
+    evict_templates(settings.TRIAL_DATABASE_URL)
