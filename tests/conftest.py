@@ -62,6 +62,7 @@ def postgres_container():
         url = container.get_connection_url()
         with psycopg.connect(url, autocommit=True) as superuser:
             superuser.execute("create role greenroom login createdb createrole password 'tests'")
+            superuser.execute("grant set on parameter temp_file_limit, log_min_messages to greenroom")
             superuser.execute("create database greenroom owner greenroom")
             superuser.execute("revoke connect on database greenroom, postgres, template1, test from public")
         yield make_conninfo(url, user="greenroom", password="tests", dbname="greenroom")
