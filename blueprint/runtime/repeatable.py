@@ -14,7 +14,7 @@ from blueprint.spec.sql_lexer import Statement, code_only
 _CHANGING = re.compile(
     r"\b(?:current_(?!setting)\w+|localtime\w*|session_user|system_user|pg_(?:database|stat_\w+|roles|user)"
     r"|information_schema\W+\w*(?:privileges|grants|roles)|\w+_catalog(?<!pg_catalog)|tablesample)\b"
-    r"|\b(?:now|age|timeofday|\w+_timestamp(?<!to_timestamp)(?<!make_timestamp)|\w*rand\w*(?<!brand)(?<!brands)"
+    r"|\b(?:now|age|timeofday|\w+_timestamp(?<!to_timestamp)(?<!make_timestamp)|(?=\w*?(?<!b)rand)\w++"
     r"|uuid_generate_v[14]\w*|uuidv\d|gen_salt|pgp_\w+|array_s(?:huffle|ample)|txid_\w+|pg_current_\w+|pg_backend_pid"
     r"|pg_postmaster_\w+|inet_(?:client|server)_\w+|getpgusername|current_setting)\"?\s*\("
     r"|(?:[(,=]|select|default)\s*user\s*(?:[),;]|::|$)"
