@@ -1,7 +1,7 @@
 """Who tries a tool or a page, and on which rows."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from blueprint.runtime.app import Caller, RunningApp
 from blueprint.spec.folder import Files, parse_blueprint
 from blueprint.spec.models import Blueprint
 from blueprint.spec.text import clean_text, is_email
+from blueprint.web_share import share_of_web
 
 
 @dataclass(frozen=True)
@@ -73,5 +74,8 @@ class Setting:
             return None
         return f"{now.astimezone(self._blueprint.app.zone) if now.tzinfo else now:%Y-%m-%d %H:%M}"
 
-    def start(self) -> AbstractContextManager[RunningApp]:
-        return throwaway(self.candidate.app, self._blueprint, self.seeding)
+    @contextmanager
+    def start(self) -> Iterator[RunningApp]:
+        app = self.candidate.app
+        with share_of_web(app.workspace_id), throwaway(app, self._blueprint, self.seeding) as running:
+            yield running

@@ -9,6 +9,7 @@ from blueprint.delivery.outbox import sending
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.values import dump_json
 from blueprint.spec.text import plural
+from blueprint.web_share import share_of_web
 from chat_agent.store.conversations import NotNow, version_for
 from chat_agent.store.rates import TooMany
 from chat_agent.store.tool_errors import record_if_failed
@@ -28,7 +29,7 @@ def page(request: HttpRequest, room: Room, name: str) -> HttpResponse:
     try:
         room.spend("form" if is_post else "look")
         version_for(room.app, room.speaker.channel)
-        with sending(room.version) as running:
+        with share_of_web(room.app.workspace_id), sending(room.version) as running:
             if is_post and is_repeat(request):
                 return redirect(here)
             shown = show_page(running, name, caller, request.POST.dict() if is_post else None)

@@ -1,8 +1,10 @@
 """An app as its invited users and the public see it."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import requests
 
 from tests.support.apps import app_files, python
 from tests.support.command_line import eventually
@@ -142,3 +144,23 @@ def test_the_public_needs_no_sign_in_sees_no_fault_and_is_rate_limited(api, shop
 def test_with_no_public_role_a_stranger_is_asked_to_sign_in(api):
     api.push(app_files(roles={"visitor": {}}))
     assert Session().get(api.site.url + api.app.url("portal:chat")).url.endswith("/sign-in/")
+
+
+def test_slow_pages_take_only_a_share_of_the_web_server(api, new_account):
+    pages = {"slow": {"title": "Slow", "roles": ["visitor"], "blocks": [{"table": "wait"}]}}
+    files = app_files(
+        tools={"wait": {"roles": ["visitor"], "sql": "select pg_advisory_xact_lock(1)::text"}}, pages=pages
+    )
+    other = new_account()
+    for each in (api, other):
+        each.push(files)
+
+    def visit(whose):
+        return requests.get(f"{api.site.url}/a/{whose.member.workspace.slug}/shop/pages/slow/", timeout=60).status_code
+
+    with ThreadPoolExecutor(6) as pool, api.live_connection() as holder:
+        holder.execute("select pg_advisory_lock(1)")
+        visits = [pool.submit(visit, api) for _ in range(6)]
+        eventually(lambda: sum(each.done() for each in visits) == 2)
+        assert visit(other) == 200
+    assert sorted(each.result() for each in visits) == [200] * 4 + [503] * 2
