@@ -1,6 +1,3 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from django.apps import AppConfig
 from django.conf import settings
 from django.db import connection
@@ -13,17 +10,15 @@ class AccountsConfig(AppConfig):
     name = "blueprint.accounts"
 
     def ready(self) -> None:
-        extensions.site_services.append(_sign_up_can_work)
+        extensions.setting_checks.append(check_sign_up)
         extensions.housekeeping.append(drop_ended_throttles)
 
 
-@contextmanager
-def _sign_up_can_work() -> Iterator[None]:
+def check_sign_up() -> None:
     from blueprint.accounts.mail import can_mail
 
     if settings.SIGN_UP_IS_OPEN and not can_mail():
         raise UsageError("GREENROOM_SIGN_UP=open needs EMAIL_URL, because each new address has to be confirmed.")
-    yield
 
 
 def drop_ended_throttles() -> None:
