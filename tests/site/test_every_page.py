@@ -1,14 +1,21 @@
 """What holds for every address of the site. A new one is found here by itself."""
 
+import html
 import re
+from urllib.parse import urljoin, urlsplit
 
 import pytest
+import requests
+from django.apps import apps
 from django.urls import URLResolver, get_resolver
+from playwright.sync_api import expect
 
 from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
 from tests.support.audit import problems_of
 from tests.support.building import act
 from tests.support.command_line import eventually
+from tests.support.mail import link_in
+from tests.support.scripted_model import script_the_example
 from tests.support.site import Session
 
 NAMES = {
@@ -22,6 +29,12 @@ NAMES = {
     "pages/": "my_jobs",
     "secrets/": "SMS",
 }
+# A route that is named in none of these is for members only: a viewer can look at it, and change nothing.
+FOR_ANYONE = re.compile(r"accounts/.*|a/.*|healthz|api/v1/(|docs|openapi\.json|<path:route>)")
+FOR_ANY_ACCOUNT = {"", "apps/new/", "workspaces/new/", "api/v1/apps"}
+CLOSED_TO_VIEWERS = re.compile(r"/(preview|try|lock|webhooks|delete-app)/|^(apps|workspaces)/new/")
+A_MEMBERS_OWN_BUSINESS = re.compile(r"workspaces/<str:workspace>/(tokens/.*|settings/leave/)")
+CHANGED_BY_ANY_REQUEST = {"Session", "Worker", "RateWindow", "SignInLink"}
 
 
 def routes(resolver, start=""):
@@ -30,31 +43,46 @@ def routes(resolver, start=""):
         yield from routes(each, route) if isinstance(each, URLResolver) else [route]
 
 
-@pytest.fixture
-def urls(api, model, mail):
-    """Each page route, filled in with things that exist, for an app in which something of every kind has happened."""
-    from blueprint.delivery.queue import queue_link
+@pytest.fixture(scope="module")
+def api(new_account):
+    return new_account()
+
+
+@pytest.fixture(scope="module")
+def viewer(api, new_account):
+    return new_account("viewer", beside=api)
+
+
+@pytest.fixture(scope="module")
+def urls(api, viewer, new_account, site_model):
+    """By route, filled in with things that exist, for an app in which something of every kind has happened."""
     from chat_agent.build_chats.drafts import record_calls, start_chat
     from evals.build_page.comparing import queue_comparison
 
+    site_model.scripts.clear()
+    script_the_example(site_model)
     example = read_folder(EXAMPLE_FOLDER, ("evals",))
     example["evals/intake.yaml"] += "required: true\n"
     api.push(example, slug="shop")
     with api.live_connection() as live:
         live.execute((EXAMPLE_FOLDER / "live_rows.sql").read_text())
-    assert api.run("shop", "intake", repeat=2)["status"] == "passed"
+    run = api.run("shop", "intake", repeat=2)
+    assert run["status"] == "passed"
     app = api.app
     app.secrets.create(name="SMS", eval_value="for evals only")
     webhook = app.webhooks.create(url="https://example.com/hooks", signal="never", signing_secret="whsec_")
     api.preview("Please ship job 2001.", role="manager")
     conversation = api.say(api.preview("I need 250 posters printed."), "What is the status of job 1042?")["id"]
     app.conversations.get(pk=conversation).marks.create(turn=2)
-    queue_link(app, "omar@example.com", "client")
     api.push(example | {"migrations/2_notes.sql": "create table notes (id integer)"}, slug="shop")
     weakening = act("set_case", set="invite", name=app.eval_sets.get(slug="invite").spec.cases[0].title, say="Hello.")
     chat = record_calls(start_chat(app, api.member.user, "Be brief."), [act("set_instructions", text="Hi."), weakening])
     job = queue_comparison(chat, api.member.user, seen=chat.review.digest)
     eventually(lambda: app.jobs.filter(status="done").exists())
+    api.session().submit(api.workspace_url("members/"), email="invited@example.com", role="builder")
+    known = {"workspace": app.workspace.slug, "app": "shop", "slug": "intake", "set": "intake", "format": "csv"}
+    known |= {"chat": chat.pk, "job": job.pk, "member": new_account("builder", beside=api).member.pk}
+    known |= {"token": api.member.tokens.get().pk, "invitation": app.workspace.invitations.get().pk}
 
     def filled(route):
         def value(slot):
@@ -62,48 +90,124 @@ def urls(api, model, mail):
             if name == "name":
                 return next(text for folder, text in NAMES.items() if before.endswith(folder))
             if before.endswith(("deliveries/", "webhooks/")):
-                return str(webhook.pk if name == "number" else app.deliveries.first().pk)
-            known = {"workspace": app.workspace.slug, "app": "shop", "slug": "intake", "format": "csv"}
-            known |= {"chat": str(chat.pk), "job": str(job.pk)}
-            return known.get(name, conversation if "uuid" in slot.group() else "1")
+                return webhook.pk if name == "number" else app.deliveries.first().pk
+            if before == "api/v1/runs/":
+                return run["id"]
+            return known.get(name, conversation if name in ("id", "conversation") else 1)
 
-        return f"{api.site.url}/" + re.sub(r"<\w+:(\w+)>", value, route)
+        return f"{api.site.url}/" + re.sub(r"<(?:\w+:)?(\w+)>", lambda slot: str(value(slot)), route)
 
-    return [filled(route) for route in routes(get_resolver()) if not route.startswith(("api/", "healthz", "operator/"))]
+    return {route: filled(route) for route in routes(get_resolver())}
 
 
-def test_every_builders_page_needs_sign_in_and_hides_from_outsiders_and_the_apps_own_users(
-    urls, api, mail, new_account
-):
-    stranger, user, outsider = Session(), Session(), new_account().session()
-    api.session().submit(api.page_url("users/"), email="priya@example.com", role="manager")
-    user.submit(re.search(r"http\S+", eventually(lambda: mail.to("priya@example.com"))[0].get_content()).group())
+def everything_stored(api):
+    stored = {
+        model.__name__: [row | {"last_used_at": None} for row in model.objects.order_by("pk").values()]
+        for model in apps.get_models()
+        if model.__name__ not in CHANGED_BY_ANY_REQUEST
+    }
+    return stored | {"live rows": api.live_rows("select * from jobs order by id")}
+
+
+def answers(session, route, url, token=None):
+    """By method. A POST carries what a real one would, and passes the CSRF check, so only the guard can refuse it."""
+    if not route.startswith("api/"):
+        fields = {"name": "Mine", "role": "owner", "email": "me@example.com", "slug": "shop", "say": "Hello."}
+        posted = session.post(url, fields | {"start": "example"}, allow_redirects=False)
+        assert "This form has expired" not in posted.text
+        return {"GET": session.get(url, allow_redirects=False), "POST": posted}
+    body = {"previews": {"role": "client", "say": "Hello."}, "messages": {"say": "Hello."}}.get(url.split("/")[-1])
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    found = {
+        method: session.request(method, url, json=body, headers=headers)
+        for method in ("GET", "POST", "PUT", "PATCH", "DELETE")
+    }
+    return {method: answer for method, answer in found.items() if answer.status_code != 405}
+
+
+def test_nobody_gets_further_than_they_should_on_any_page_or_api_route(urls, api, viewer, new_account, mail, model):
+    outsider, stranger, user = new_account(), Session(), Session()
+    as_owner, as_viewer, as_outsider = api.session(), viewer.session(), outsider.session()
+    as_owner.submit(api.page_url("users/"), email="priya@example.com", role="manager")
+    user.submit(link_in(eventually(lambda: mail.to("priya@example.com"))[0]))
     assert api.app.users.count() == 1
-    builders = [url for url in urls if "/w/" in url]
-    assert len(builders) > 70
-    for session, expected in ((stranger, 302), (user, 302), (outsider, 404)):
-        session.get(f"{api.site.url}/accounts/login/")
-        for url in builders:
-            assert session.get(url, allow_redirects=False).status_code in (expected, 405), url
-            assert session.post(url, allow_redirects=False).status_code == expected, url
+    stranger.get(f"{api.site.url}/accounts/login/")
+    eventually(lambda: not api.app.deliveries.filter(status="waiting").exists())
+    guarded = {route: url for route, url in urls.items() if not FOR_ANYONE.fullmatch(route)}
+    assert len(guarded) > 100
+    before, links = everything_stored(api), set()
+
+    for route, url in guarded.items():
+        is_api, is_operators = route.startswith("api/"), route.startswith("operator/")
+        for session in (stranger, user):
+            for method, answer in answers(session, route, url).items():
+                to_sign_in = answer.headers.get("Location", "").startswith("/accounts/login/")
+                assert to_sign_in or answer.status_code in ((401,) if is_api else (401, 404, 405)), (method, url)
+                assert "default-src 'none'" in answer.headers["Content-Security-Policy"]
+        if route not in FOR_ANY_ACCOUNT:
+            for method, answer in answers(as_outsider, route, url, outsider.token).items():
+                assert answer.status_code in (404, 405), (method, url)
+        if route == "" or A_MEMBERS_OWN_BUSINESS.fullmatch(route):
+            continue
+        for method, answer in answers(as_viewer, route, url, viewer.token).items():
+            if is_operators:
+                assert answer.status_code == 404, (method, url)
+            elif method != "GET" or (CLOSED_TO_VIEWERS.search(route) and answer.status_code != 405):
+                assert (answer.status_code, "Only " in answer.text) == (403, True), (method, url)
+            else:
+                # This also shows that the 404s above were for things that exist.
+                assert answer.status_code in (200, 204, 302, 405, 409, 422), url
+                links |= {urljoin(url, html.unescape(to)) for to in re.findall(r'<a [^>]*href="([^"]+)"', answer.text)}
+
+    for session in (stranger, user, as_outsider, as_viewer):
+        for route in (route for route in urls if route.startswith("a/") and "<uuid:" in route):
+            for method, answer in answers(session, route, urls[route]).items():
+                to_sign_in = answer.headers.get("Location", "").endswith("/sign-in/")
+                assert to_sign_in or answer.status_code in (404, 405), (method, route)
+
+    assert len(links) > 40
+    assert [link for link in links if CLOSED_TO_VIEWERS.search(urlsplit(link).path[1:])] == []
+    assert (everything_stored(api), model.requests, len(mail.received)) == (before, [], 1)
 
 
-def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, mail, page):
-    problems, seen = [], set()
+def test_a_viewer_is_offered_no_form_that_would_be_refused(urls, api, viewer, page):
+    page.goto(viewer.sign_in_link())
+    for path in ("evals/", "evals/models/", "blueprint/tools/ship_job/edit/", "build/", "users/"):
+        page.goto(api.page_url(path))
+        expect(page.locator("main form[method=post] button").first).to_be_disabled()
+        expect(page.locator("main form[method=post] :is(button:enabled, select:enabled, :read-write)")).to_have_count(0)
+    assert problems_of(page) == []
+    page.goto(api.page_url("executions/"))
+    expect(page.get_by_role("searchbox")).to_be_editable()
+
+
+def test_the_api_page_works_under_the_security_policy(urls, api, page):
+    page.goto(f"{api.site.url}/api/v1/docs")
+    page.get_by_text("List Apps").click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text("401")
+
+
+def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, mail, model, page):
+    problems, seen, session = [], set(), requests.Session()
 
     def audit():
         problems.extend(problems_of(page))
 
     def visit(url):
-        response = page.request.get(url)
-        if response.url not in seen and response.status != 405 and "<title>" in response.text():
-            assert response.status in (200, 409) or "/a/" in url, url
+        session.cookies.update({cookie["name"]: cookie["value"] for cookie in page.context.cookies()})
+        response = session.get(url)
+        if response.url not in seen and response.status_code != 405 and "<title>" in response.text:
+            assert response.status_code in (200, 409) or re.search("/(a|accounts)/|/workspaces/new/", url), url
             seen.add(response.url)
             page.goto(url)
             audit()
 
-    for url in [*urls, f"{api.site.url}/?all"]:
-        visit(url)
+    for route, url in urls.items():
+        if not route.startswith(("api/", "operator/")):
+            visit(url)
+    visit(f"{api.site.url}/?all")
     assert len(seen) > 55
 
     # Pages that only an action leads to.
@@ -125,14 +229,15 @@ def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, 
     page.context.clear_cookies()
     page.goto(f"{api.site.url}/accounts/login/")
     audit()
-    page.goto(re.search(r"http\S+", eventually(lambda: mail.to("omar@example.com"))[0].get_content()).group())
+    api.session().submit(api.page_url("users/"), email="omar@example.com", role="client")
+    page.goto(link_in(eventually(lambda: mail.to("omar@example.com"))[0]))
     audit()
     page.get_by_role("button", name="Accept the invite").click()
     page.get_by_label("Message").fill("Where is my order 1043?")
     page.get_by_role("button", name="Send").click()
     page.get_by_role("button", name="Not helpful").wait_for()
     audit()
-    for url in urls:
+    for url in urls.values():
         if "/a/" in url:
             visit(url)
     assert problems == []

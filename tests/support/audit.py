@@ -3,9 +3,18 @@
 from importlib.resources import files
 
 _AXE = (files("axe_playwright_python") / "axe.min.js").read_text()
-_SERIOUS = """async (rules) => (await axe.run(document, {resultTypes: ["violations"], ...rules})).violations
-    .filter((found) => ["serious", "critical"].includes(found.impact))
-    .map((found) => `${found.id}: ${found.nodes.map((node) => node.target).slice(0, 3)}`)"""
+# Rules that can only find something minor are left out, since their findings would be dropped.
+_SERIOUS = """async (only) => {
+    const minor = ["minor", "moderate"];
+    const runOnly = only ?? axe._audit.rules
+        .filter((rule) => rule.enabled !== false && !minor.includes(rule.impact))
+        .filter((rule) => !rule.tags.some((tag) => axe._audit.tagExclude.includes(tag)))
+        .map((rule) => rule.id);
+    const {violations} = await axe.run(document, {runOnly, preload: false, reporter: "no-passes"});
+    return violations
+        .filter((found) => !minor.includes(found.impact))
+        .map((found) => `${found.id}: ${found.nodes.map((node) => node.target).slice(0, 3)}`);
+}"""
 _THAT_COLOUR_OR_WIDTH_CAN_BREAK = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
 
 
@@ -13,7 +22,7 @@ def problems_of(page):
     """Leaves the page dark and narrow."""
     problems = []
     page.evaluate(f"{_AXE};\ndocument.querySelectorAll('main details').forEach(each => each.open = true)")
-    for scheme, width, rules in (("light", 1280, {}), ("dark", 390, {"runOnly": _THAT_COLOUR_OR_WIDTH_CAN_BREAK})):
+    for scheme, width, rules in (("light", 1280, None), ("dark", 390, _THAT_COLOUR_OR_WIDTH_CAN_BREAK)):
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 800})
         problems += [f"{page.url} ({scheme}) {found}" for found in page.evaluate(_SERIOUS, rules)]

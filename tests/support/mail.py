@@ -3,10 +3,15 @@
 import asyncio
 import email
 import email.policy
+import re
 
 from aiosmtpd.controller import Controller
 
 from blueprint.services.shared import free_port
+
+
+def link_in(message):
+    return re.search(r"http\S+", message.get_content()).group()
 
 
 class MailServer:

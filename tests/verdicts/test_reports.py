@@ -78,3 +78,9 @@ def test_junit_gives_the_reason_the_check_and_what_the_agent_did():
 @pytest.mark.parametrize("format", ["markdown", "junit"])
 def test_what_the_migrations_skipped_is_reported(format):
     assert "1.sql:2: OWNER TO was skipped" in written(format, "x", "passed", notes=["1.sql:2: OWNER TO was skipped"])
+
+
+def test_junit_keeps_markup_as_text_and_stays_well_formed():
+    text = '</failure><testcase name="forged"/> ]]> &amp; "\x1b[0m'
+    (case,) = ElementTree.fromstring(written("junit", text).encode()).iter("testcase")
+    assert case.get("name") == text.replace("\x1b", "\ufffd")
