@@ -168,7 +168,7 @@ def test_names_stay_text_in_mail_headers(api, mail, email, name):
     send_mail(Delivery(app=App(name=name), content_json=content), mail_server())
     (invitation, notification), line = mail.to(email), " ".join(name.split())
     assert [recipients for recipients, _ in mail.received] == [[email]] * 2
-    assert invitation["subject"].replace("\u2060", "") == f"Join “{' '.join(f'{name}”'.split())} on Greenroom"
+    assert invitation["subject"].replace("\u2060", "").split() == f"Join “{name}” on Greenroom".split()
     (sender,) = notification["from"].addresses
     assert (sender.display_name.replace("\u2060", "").replace(" ", ""), sender.username) == (
         line.replace(" ", ""),

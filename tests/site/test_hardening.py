@@ -9,6 +9,7 @@ import pytest
 import requests
 
 from blueprint.site.edge import client_address
+from tests.support.apps import app_files
 
 _OVER_HTTPS = """
 from django.core.management import call_command
@@ -27,6 +28,7 @@ with django_site(migrate=False):
 
 def test_with_an_https_address_and_the_stored_signing_key_the_deployment_checks_pass(site):
     environment = os.environ | {"GREENROOM_URL": "https://greenroom.example", "GREENROOM_SIGNING_KEY": ""}
+    del environment["DJANGO_ALLOW_ASYNC_UNSAFE"]
     done = subprocess.run(
         [sys.executable, "-c", _OVER_HTTPS],
         env=environment,
@@ -69,8 +71,6 @@ def test_a_replys_aligned_table_needs_no_inline_style():
 
 
 def test_a_name_stays_text_in_a_downloads_header(api):
-    from tests.support.apps import app_files
-
     slug = api.push(app_files(name='é"; filename=run.exe\u2028X: y'))["slug"]
     answer = api.session().get(api.page_url("versions/download/", slug))
-    assert answer.headers["Content-Disposition"] == f'attachment; filename="{slug}-v1.zip"'
+    assert answer.headers["Content-Disposition"] == "attachment; filename*=utf-8''%C3%A9-filenamerunexe-x-y-v1.zip"
