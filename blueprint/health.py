@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from django.db import Error, connection
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.http import HttpRequest, JsonResponse
 
@@ -23,8 +24,12 @@ _BEAT_SECONDS = 3
 _PRESUMED_DEAD = timedelta(seconds=15)
 
 
+def living_workers(queue: str) -> QuerySet[Worker]:
+    return Worker.objects.filter(queue=queue, seen_at__gt=Now() - _PRESUMED_DEAD)
+
+
 def worker_is_alive(queue: str = EVALS_QUEUE) -> bool:
-    return Worker.objects.filter(queue=queue, seen_at__gt=Now() - _PRESUMED_DEAD).exists()
+    return living_workers(queue).exists()
 
 
 def healthz(request: HttpRequest) -> JsonResponse:
