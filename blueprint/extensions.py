@@ -1,6 +1,6 @@
 """Where upper packages plug in, as they start. This package never imports them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,6 +10,8 @@ from blueprint.runtime.web_settings import CannedAnswer, CannedSearch
 from blueprint.spec.folder import Files
 
 if TYPE_CHECKING:
+    from prometheus_client import Metric
+
     from blueprint.models import App, Version
     from blueprint.runtime.app import RunningApp
 
@@ -115,5 +117,9 @@ worker_services: list[Service] = []
 """Entered in order when a worker starts."""
 housekeeping: list[Callable[[], None]] = []
 """Called every few seconds."""
+site_restored: list[Callable[[], None]] = []
+"""Called at the end of a restore, before any worker runs, to stop what was under way from being done twice."""
+metrics: list[Callable[[], Iterable["Metric"]]] = []
+"""Called at each scrape, in any web process, so they read the database and keep no count of their own."""
 example_loaded: list[Callable[["App"], None]] = []
 """Called on the very first start, once everything is running."""
