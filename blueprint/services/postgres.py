@@ -16,6 +16,7 @@ import psycopg
 from blueprint.services import conda
 from blueprint.services.folders import ServiceError, home, is_root, stored_secret, write_private
 from blueprint.services.shared import Launch, SharedServer
+from blueprint.spec.problems import UsageError
 
 _OLDEST_MAJOR = 15
 _MAJOR_TO_INSTALL = 17
@@ -67,7 +68,7 @@ def embedded_postgres(folder: Path, password: str) -> Iterator[str]:
 def _prepare(folder: Path, password: str, port: int) -> Launch:
     data = folder / "data"
     version_file = data / "PG_VERSION"
-    programs = _programs(int(version_file.read_text()) if version_file.exists() else None)
+    programs = _programs(int(version_file.read_text()) if version_file.exists() else _major_for_a_new_folder())
     if not version_file.exists():
         _initialise(programs, data, password)
     # The lock that is held here shows that no server is running, whoever has its old process id now.
@@ -76,6 +77,13 @@ def _prepare(folder: Path, password: str, port: int) -> Launch:
     settings = [argument for setting in _SETTINGS for argument in ("-c", setting)]
     command = [str(programs / "postgres"), "-D", path, "-p", str(port), *settings]
     return Launch(command, (descriptor,), _process_options())
+
+
+def _major_for_a_new_folder() -> int | None:
+    text = os.environ.get("GREENROOM_POSTGRES_VERSION", "").strip()
+    if text and not (text.isdecimal() and int(text) >= _OLDEST_MAJOR):
+        raise UsageError(f"GREENROOM_POSTGRES_VERSION is a major version, {_OLDEST_MAJOR} or later, not `{text}`.")
+    return int(text) if text else None
 
 
 def _initialise(programs: Path, data: Path, password: str) -> None:
@@ -131,27 +139,32 @@ def _process_options() -> dict[str, Any]:
     return options
 
 
-def _programs(major: int | None) -> Path:
+def client_programs(major: int) -> Path:
+    """A `bin` folder with `pg_dump` and `pg_restore`. Others than a server's own major version can fail on it."""
+    return _programs(major, "pg_dump")
+
+
+def _programs(major: int | None, program: str = "postgres") -> Path:
     """A `bin` folder. A data folder only opens with the major version that made it."""
-    on_path = shutil.which("postgres")
+    on_path = shutil.which(program)
     candidates = [Path(on_path).resolve().parent] if on_path else []
     candidates += [found for place in _USUAL_PLACES for found in sorted(Path("/").glob(place), reverse=True)]
     for folder in candidates:
-        found = _major_version(folder)
+        found = _major_version(folder / program)
         if found is not None and (found == major if major else found >= _OLDEST_MAJOR):
             return folder
     major = major or _MAJOR_TO_INSTALL
     folder = conda.install(f"postgresql-{major}", f"postgresql {major}.*")
-    if _major_version(folder) is None:
-        raise ServiceError(f"Could not run {folder}/postgres. As root, GREENROOM_CACHE must be readable by `nobody`.")
+    if _major_version(folder / program) is None:
+        raise ServiceError(f"Could not run {folder / program}. As root, GREENROOM_CACHE must be readable by `nobody`.")
     return folder
 
 
-def _major_version(folder: Path) -> int | None:
+def _major_version(program: Path) -> int | None:
     try:
-        command = [str(folder / "initdb"), "--version"]
+        command = [str(program), "--version"]
         output = subprocess.check_output(command, text=True, cwd="/", stderr=subprocess.DEVNULL, **_process_options())
     except (OSError, subprocess.CalledProcessError):
         return None
     match = re.search(r"\d+", output)
-    return int(match.group()) if match and (folder / "postgres").exists() else None
+    return int(match.group()) if match else None

@@ -13,6 +13,8 @@ logger = logging.getLogger(__name__)
 EVALS_QUEUE = "greenroom"
 LIVE_QUEUE = "greenroom-live"
 """Real conversations and deliveries have a worker of their own, so that they never wait behind a run."""
+QUEUES = {"evals": EVALS_QUEUE, "live": LIVE_QUEUE}
+"""By the names that operators know."""
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "blueprint.site.settings")
 app = Celery("greenroom")

@@ -20,6 +20,8 @@ COMMANDS = {
     "web": "blueprint.site.commands.serving:web",
     "worker": "blueprint.site.commands.serving:worker",
     "scheduler": "blueprint.site.commands.serving:scheduler",
+    "backup": "blueprint.site.commands.backups:backup",
+    "restore": "blueprint.site.commands.backups:restore",
     "init": "evals.commands.starting:init",
     "check": "evals.commands.files:check",
     "run": "evals.commands.run:run",

@@ -2,6 +2,10 @@
 
 from django.db import connection
 
+TABLE = "site_fact"
+RESTORING = "restoring"
+LAST_ROUND = "last round"
+
 
 def make_table() -> None:
     with connection.cursor() as cursor:
@@ -18,3 +22,8 @@ def write(name: str, value: str) -> None:
     with connection.cursor() as cursor:
         upsert = "insert into site_fact values (%s, %s) on conflict (name) do update set value = excluded.value"
         cursor.execute(upsert, [name, value])
+
+
+def forget_all() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("delete from site_fact")

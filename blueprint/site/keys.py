@@ -13,10 +13,11 @@ _ENCRYPTION = "encryption key"
 _SIGNING = "signing key"
 
 
-def encryption_key_fits() -> bool:
+def encryption_key_fits(*, settle: bool = True) -> bool:
     """The first process to ask settles which key that is."""
     if (proof := facts.read(_ENCRYPTION)) is None:
-        facts.write(_ENCRYPTION, encrypt("Greenroom"))
+        if settle:
+            facts.write(_ENCRYPTION, encrypt("Greenroom"))
         return True
     try:
         decrypt(proof)

@@ -1,5 +1,6 @@
 """Makes the site usable in this process: a database, its keys, and Django itself."""
 
+import gc
 import logging
 import os
 import re
@@ -50,7 +51,19 @@ def django_site(*, migrate: bool = True) -> Iterator[str]:
 
 def load_django() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "blueprint.site.settings"
-    django.setup()
+    with quick_imports():
+        django.setup()
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """What imports make lives as long as the process, so the garbage collector need not look through it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def join_site() -> None:
@@ -110,5 +123,11 @@ def alone() -> Iterator[None]:
 
 def _migrate() -> None:
     with alone():
-        call_command("migrate", verbosity=0, skip_checks=True)
         facts.make_table()
+        if facts.read(facts.RESTORING) is not None:
+            raise UsageError("A restore into this database did not finish. Run `greenroom restore` again.")
+        apply_migrations()
+
+
+def apply_migrations() -> None:
+    call_command("migrate", verbosity=0, skip_checks=True)

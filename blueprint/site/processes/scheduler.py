@@ -13,7 +13,6 @@ from blueprint.runtime.connecting import connect
 from blueprint.site import facts
 
 logger = logging.getLogger(__name__)
-LAST_ROUND = "scheduler's last round"
 _PAUSE_SECONDS = 5
 _ROUND_LOCK = 0x726F756E64
 _failing: set[str] = set()
@@ -38,7 +37,7 @@ def do_round() -> None:
             with _carrying_on(f"{chore.__module__}.{chore.__name__}"):
                 close_old_connections()
                 chore()
-        facts.write(LAST_ROUND, str(time.time()))
+        facts.write(facts.LAST_ROUND, str(time.time()))
 
 
 @contextmanager

@@ -13,13 +13,15 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
 from blueprint.site import logs
+from blueprint.site.startup import quick_imports
 
 logger = logging.getLogger(__name__)
 _POLLED_BY_MACHINES = ("/healthz", "/metrics")
 
 
 def serve(host: str, port: int, started: Callable[[], None]) -> None:
-    import_module(settings.ROOT_URLCONF)
+    with quick_imports():
+        import_module(settings.ROOT_URLCONF)
     connections.close_all()
     options = {
         "bind": f"[{host}]:{port}" if ":" in host else f"{host}:{port}",

@@ -11,12 +11,12 @@ from contextlib import ExitStack
 from django.db import InterfaceError, OperationalError, connections
 
 from blueprint import extensions
-from blueprint.site.celery import EVALS_QUEUE, LIVE_QUEUE
+from blueprint.site.celery import QUEUES
 from blueprint.site.celery import app as celery
+from blueprint.site.startup import quick_imports
 from blueprint.spec.problems import UsageError
 
 logger = logging.getLogger(__name__)
-QUEUES = {"evals": EVALS_QUEUE, "live": LIVE_QUEUE}
 _RETRY_SECONDS = 2
 
 
@@ -46,8 +46,9 @@ def serve(queue: str, started: Callable[[], None]) -> None:
         without_heartbeat=True,
     )
     with ExitStack() as held:
-        for service in extensions.worker_services:
-            _enter_once_postgres_answers(held, service)
+        with quick_imports():
+            for service in extensions.worker_services:
+                _enter_once_postgres_answers(held, service)
         connections.close_all()
         logger.info("Working on the %s queue, %s tasks at a time", queue, concurrency())
         started()

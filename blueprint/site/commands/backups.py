@@ -1,0 +1,87 @@
+"""`backup` and `restore`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from blueprint.backups.archive import Manifest, checked_manifest
+from blueprint.encryption import WrongKey
+from blueprint.services.folders import ServiceError, home, write_private
+from blueprint.site.console import say, warn
+from blueprint.site.startup import KEY_FILES, django_site
+from blueprint.spec.problems import UsageError
+from blueprint.spec.text import plural, suggest
+
+_ENCRYPTION_KEY = "GREENROOM_ENCRYPTION_KEY"
+File = Annotated[Path, typer.Argument(metavar="FILE")]
+
+
+def backup(file: File) -> None:
+    """Write the platform's database and every app's live data to one file. The site may be running."""
+    own_keys = [setting for setting in KEY_FILES if not os.environ.get(setting)]
+    if _ENCRYPTION_KEY in own_keys and not _kept(_ENCRYPTION_KEY):
+        raise UsageError(f"{home()} holds no site. Set GREENROOM_HOME, or DATABASE_URL and {_ENCRYPTION_KEY}.")
+    with django_site(migrate=False):
+        from blueprint.backups.saving import back_up
+
+        try:
+            manifest = back_up(file, own_keys)
+        except WrongKey as error:
+            raise UsageError(str(error)) from None
+    failed = [dump for dump in manifest.live if dump.failure]
+    say(f"Wrote {file}, with the live data of {plural(len(manifest.live) - len(failed), 'app')}.")
+    if _ENCRYPTION_KEY in own_keys:
+        say("It holds the state folder's keys, and so opens the apps' secrets. Keep it private.")
+    else:
+        say(f"It does not hold {_ENCRYPTION_KEY}, and cannot be restored without it.")
+    if failed:
+        raise ServiceError("\n".join(f"It lacks the live data of {dump.app}: {dump.failure}" for dump in failed))
+
+
+def restore(
+    file: File,
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="WORKSPACE/APP", help="Leave out this app's live data.")
+    ] = None,
+) -> None:
+    """Load a backup into an empty site that is not running. Nothing in it is sent or run again."""
+    manifest, without = checked_manifest(file), without or []
+    apps = [dump.app for dump in manifest.live]
+    for app in without:
+        if app not in apps:
+            raise UsageError(f"The backup has no live data of `{app}`. {suggest(app, apps)}")
+    brought = _take_keys(manifest)
+    # So that no worker, of this site or of the one that was backed up, hears of anything meanwhile.
+    os.environ["BROKER_URL"] = "memory://"
+    os.environ.setdefault("GREENROOM_POSTGRES_VERSION", str(manifest.postgres_major))
+    try:
+        with django_site(migrate=False):
+            from blueprint.backups.restoring import restore as restore_site
+
+            restore_site(file, manifest, without)
+    except BaseException:
+        for path in brought:
+            path.unlink()
+        raise
+    for dump in manifest.live:
+        if dump.failure or dump.app in without:
+            warn(f"{dump.app} has no live data, and is unpublished. Publishing it starts an empty database.")
+    say(f"Restored the site as it was at {manifest.made_at:%Y-%m-%d %H:%M} UTC.")
+    say("Work that was under way has ended as an error. Messages that were waiting are held, under Executions.")
+
+
+def _take_keys(manifest: Manifest) -> list[Path]:
+    """Gives the files that it wrote. A key that is already here is never replaced: it may open another database."""
+    lacking = [setting for setting in KEY_FILES if not os.environ.get(setting) and not _kept(setting)]
+    if _ENCRYPTION_KEY in lacking and _ENCRYPTION_KEY not in manifest.keys:
+        raise UsageError(f"Set {_ENCRYPTION_KEY} to the key of the site that was backed up. Nothing was changed.")
+    brought = {home() / KEY_FILES[setting]: manifest.keys[setting] for setting in lacking if setting in manifest.keys}
+    for path, key in brought.items():
+        write_private(path, key)
+    return list(brought)
+
+
+def _kept(setting: str) -> bool:
+    return (home() / KEY_FILES[setting]).exists()
