@@ -1,0 +1,96 @@
+"""`/metrics` for Prometheus. Each scrape reads the databases, so any web process tells of the whole site."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Count, Min, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from blueprint import extensions
+from blueprint.health import living_workers
+from blueprint.runtime.databases import connect
+from blueprint.site import facts
+from blueprint.site.celery import QUEUES
+from blueprint.site.oversize import Respond
+from blueprint.work.kinds import work_kinds
+from blueprint.work.models import ACTIVE
+
+logger = logging.getLogger(__name__)
+_THROWAWAY = "select count(*) from pg_database where datname ^@ 'greenroom_trial_'"
+
+
+def serve_metrics(respond: Respond) -> Respond:
+    """Ahead of the check on the host's name, since a scraper calls a machine by its own."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path == "/metrics" and request.method == "GET" and _has_the_token(request):
+            return HttpResponse(generate_latest(_Site()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return respond(request)
+
+    return middleware
+
+
+def gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
+    family = GaugeMetricFamily(f"greenroom_{name}", meaning, labels=[label])
+    for key, value in values.items():
+        family.add_metric([key], value)
+    return family
+
+
+def count_by_status(rows: QuerySet[Any], always: Iterable[str]) -> dict[str, float]:
+    return dict.fromkeys(always, 0.0) | dict(rows.order_by().values_list("status").annotate(rows=Count("*")))
+
+
+class _Site(Collector):
+    def collect(self) -> Iterator[Metric]:
+        failed = {}
+        for read in (work, workers, scheduler, throwaway_databases, *extensions.metrics):
+            try:
+                yield from list(read())
+                failed[read.__name__] = 0
+            except Exception as error:
+                logger.warning("The metrics of %s could not be read: %s", read.__name__, error)
+                failed[read.__name__] = 1
+        yield gauge("unreadable", "1 if this part could not be read, and is missing from the scrape.", "part", failed)
+
+
+def work() -> Iterator[Metric]:
+    queued, running, waits, is_queued = {}, {}, {}, Q(status="queued")
+    for kind in work_kinds:
+        found = kind.rows.filter(status__in=ACTIVE).aggregate(
+            active=Count("pk"), queued=Count("pk", filter=is_queued), since=Min("touched_at", filter=is_queued)
+        )
+        queued[kind.name], running[kind.name] = found["queued"], found["active"] - found["queued"]
+        waits[kind.name] = (timezone.now() - found["since"]).total_seconds() if found["since"] else 0
+    yield gauge("work_queued", "Work that waits for a worker.", "kind", queued)
+    yield gauge("work_running", "Work that a worker has in hand.", "kind", running)
+    yield gauge("work_oldest_wait_seconds", "How long the oldest queued work has waited.", "kind", waits)
+
+
+def workers() -> Iterator[Metric]:
+    alive = {name: living_workers(queue).count() for name, queue in QUEUES.items()}
+    yield gauge("workers", "Workers that have lately given a sign of life.", "queue", alive)
+
+
+def scheduler() -> Iterator[Metric]:
+    ended_at, meaning = float(facts.read(facts.LAST_ROUND) or 0), "When a scheduler last ended a round."
+    yield GaugeMetricFamily("greenroom_scheduler_last_round_timestamp_seconds", meaning, ended_at)
+
+
+def throwaway_databases() -> Iterator[Metric]:
+    with connect(settings.TRIAL_DATABASE_URL) as server:
+        for (count,) in server.execute(_THROWAWAY):
+            yield GaugeMetricFamily("greenroom_throwaway_databases", "Throwaway databases that exist.", count)
+
+
+def _has_the_token(request: HttpRequest) -> bool:
+    token = os.environ.get("GREENROOM_METRICS_TOKEN", "").strip()
+    return bool(token) and constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {token}")

@@ -1,0 +1,11 @@
+from collections.abc import Iterator
+
+from prometheus_client import Metric
+
+from blueprint.site.metrics import count_by_status, gauge
+from evals.models import StoredRun
+
+
+def runs() -> Iterator[Metric]:
+    counts = count_by_status(StoredRun.objects.all(), ("queued", "running", "passed", "failed", "error", "cancelled"))
+    yield gauge("runs", "Stored runs.", "status", counts)
