@@ -1,0 +1,138 @@
+"""Deletes what is old, a little in each of the scheduler's rounds. No set's status changes, nor what the gate says."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.contrib.sessions.models import Session
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from blueprint.models import App
+from blueprint.spec.problems import UsageError
+from chat_agent.models import BuildChat, StoredConversation, ToolError
+from evals.models import ACTIVE, Job, SetRevision, StoredRun, StoredSet, StoredTrial
+from evals.store.reading import RECENT_RUNS
+
+logger = logging.getLogger(__name__)
+_DEFAULT_DAYS = {"GREENROOM_KEEP_RUNS_DAYS": 365, "GREENROOM_KEEP_CONVERSATIONS_DAYS": 0}
+_ROWS_AT_ONCE = 200
+_RESULTS_AT_ONCE = 5_000
+_SECONDS_A_ROUND = 1
+_SECONDS_BETWEEN_PASSES = 3600
+_JUDGED = ("passed", "failed", "error")
+
+
+def cutoffs() -> list[datetime | None]:
+    """Of runs, and of real conversations. None keeps them for ever."""
+    found = []
+    for name, default in _DEFAULT_DAYS.items():
+        text = os.environ.get(name, "").strip() or str(default)
+        if not (text.isdecimal() and int(text) <= 36_500):
+            raise UsageError(f"{name} is a whole number of days up to 36500, or 0 for ever, not `{text}`.")
+        found.append(timezone.now() - timedelta(days=int(text)) if int(text) else None)
+    return found
+
+
+class Retention:
+    def __init__(self) -> None:
+        self._pass: Iterator[None] = iter(())
+        self._next_pass_at = 0.0
+
+    def delete_some(self) -> None:
+        started = time.monotonic()
+        for _ in self._pass:
+            if time.monotonic() - started > _SECONDS_A_ROUND:
+                return
+        if started >= self._next_pass_at:
+            self._pass, self._next_pass_at = batches(*cutoffs()), started + _SECONDS_BETWEEN_PASSES
+
+
+def batches(runs_before: datetime | None, conversations_before: datetime | None) -> Iterator[None]:
+    """Each step deletes one batch."""
+    yield from _delete(Session.objects.filter(expire_date__lt=timezone.now()))
+    if runs_before:
+        old = StoredRun.objects.filter(finished_at__lt=runs_before).order_by()
+        for set_id in list(old.values_list("stored_set", flat=True).distinct()):
+            while _delete_runs(set_id, runs_before):
+                yield
+            yield
+        yield from _delete(Job.objects.filter(touched_at__lt=runs_before).exclude(status__in=ACTIVE))
+        yield from _delete(BuildChat.objects.filter(touched_at__lt=runs_before, status__in=("landed", "discarded")))
+        unused = [~Exists(model.objects.filter(revision=OuterRef("pk"))) for model in (StoredSet, StoredRun)]
+        yield from _delete(SetRevision.objects.filter(*unused, created_at__lt=runs_before))
+    if conversations_before:
+        quiet = StoredConversation.objects.filter(touched_at__lt=conversations_before)
+        yield from _delete(quiet.exclude(status__in=ACTIVE))
+        yield from _delete(ToolError.objects.filter(conversation=None, created_at__lt=conversations_before))
+
+
+def _delete(rows: QuerySet[Any]) -> Iterator[None]:
+    while keys := list(rows.order_by().values_list("pk", flat=True)[:_ROWS_AT_ONCE]):
+        rows.filter(pk__in=keys).only("pk").delete()
+        logger.info("Deleted %s old rows of %s", len(keys), rows.model.__name__)
+        yield
+
+
+@transaction.atomic
+def _delete_runs(set_id: int, before: datetime) -> bool:
+    """Oldest first, so that a deleted failure never uncovers a pass."""
+    # Under the app's lock no version lands, no set changes and no re-scoring is queued.
+    app = App.objects.select_for_update(no_key=True, of=["self"]).filter(eval_sets=set_id).first()
+    stored = StoredSet.objects.filter(pk=set_id).first()
+    if app is None or stored is None:
+        return False
+    runs = _newest_first(stored)
+    kept, results = _to_keep(app, stored, runs, before), 0
+    batch: list[Any] = []
+    for run in reversed(runs):
+        if run.pk not in kept and len(batch) < _ROWS_AT_ONCE and results < _RESULTS_AT_ONCE:
+            batch.append(run.pk)
+            results += run.case_count * run.repeat
+    if batch:
+        StoredRun.objects.filter(pk__in=batch).only("pk").delete()
+        logger.info("Deleted %s old runs of the set %s of the app %s", len(batch), stored.slug, app.pk)
+    return bool(batch)
+
+
+def _newest_first(stored: StoredSet) -> list[Any]:
+    columns = ("pk", "kind", "status", "finished_at", "rescored_from", "case_count", "repeat")
+    conditions = ("revision__digest", "version__chat_digest", "model", "model_server", "judge")
+    return list(stored.runs.order_by("-number").values_list(*columns, *conditions, named=True))
+
+
+def _to_keep(app: App, stored: StoredSet, runs: list[Any], before: datetime) -> set[Any]:
+    full = [run for run in runs if run.kind == "full"]
+    # The very newest also keeps its number from being given out again.
+    shown = [*runs[:1], *full[:RECENT_RUNS], *[run for run in full if run.status in _JUDGED][:1]]
+    kept = {run.pk for run in shown} | {run.pk for run in runs if not run.finished_at or run.finished_at >= before}
+    for run in runs:
+        # Deleting an original would take its re-scorings with it.
+        if run.pk in kept and run.rescored_from:
+            kept.add(run.rescored_from)
+    in_use = {(stored.revision.digest, version.chat_digest) for version in (app.latest, app.published) if version}
+    in_use |= {_subject(run) for run in full if run.pk in kept}
+    in_use &= {_subject(run) for run in full if run.pk not in kept}
+    return kept | _deciding([run for run in full if _subject(run) in in_use])
+
+
+def _subject(run: Any) -> tuple[str, str]:
+    return run.revision__digest, run.version__chat_digest
+
+
+def _deciding(runs: list[Any]) -> set[Any]:
+    """Those that the gate would go by, whichever model is in use and however many trials the set asks for."""
+    failures = StoredTrial.objects.filter(run=OuterRef("pk"), status="failed")
+    cancelled = StoredRun.objects.filter(pk__in=[run.pk for run in runs if run.status == "cancelled"])
+    void = set(cancelled.exclude(Exists(failures)).values_list("pk", flat=True))
+    newest: dict[tuple[object, ...], Any] = {}
+    for run in runs:
+        # One that has not ended may yet be cancelled, and then hides nothing.
+        if run.finished_at and run.pk not in void:
+            trials_passed = run.repeat if run.status == "passed" else 0
+            newest.setdefault((_subject(run), run.model, run.model_server, run.judge, trials_passed), run.pk)
+    return set(newest.values())
