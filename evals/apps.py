@@ -19,9 +19,12 @@ class EvalsConfig(AppConfig):
         from evals.jobs.kinds import job_kinds
         from evals.model_choice.job import SIDE_BY_SIDE
         from evals.sharpen.job import SHARPEN
-        from evals.store import gate, sets, sweeper
+        from evals.store import gate, metrics, retention, sets, sweeper
 
         extensions.navigation.append(extensions.NavigationItem("Evals", "evals:index", "blueprint"))
+        extensions.metrics.append(metrics.runs)
+        extensions.setting_checks.append(retention.cutoffs)
+        extensions.housekeeping.append(retention.Retention().delete_some)
         extensions.seedings.append(sets.seedings_of)
         extensions.folder_sections.append(sets.EvalsSection())
         extensions.version_landed += [gate.run_on_landing, prepare_template]

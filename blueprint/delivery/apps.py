@@ -7,12 +7,14 @@ class DeliveryConfig(AppConfig):
     name = "blueprint.delivery"
 
     def ready(self) -> None:
-        from blueprint.delivery import attempts, mail, sweeper, users
+        from blueprint.delivery import attempts, mail, metrics, restored, sweeper, users
 
         extensions.navigation += [
             extensions.NavigationItem("Users", "users:index", "manage"),
             extensions.NavigationItem("Webhooks", "webhooks:index", "manage"),
         ]
+        extensions.metrics.append(metrics.deliveries)
+        extensions.site_restored.append(restored.hold_waiting_messages)
         extensions.publishing_warnings.append(users.stranded_by)
         extensions.setting_checks.append(mail.mail_server)
         extensions.housekeeping += [sweeper.offer_due_deliveries, sweeper.offer_outboxes, sweeper.drop_expired_links]

@@ -53,6 +53,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "blueprint.site.edge.edge",
     "django.middleware.security.SecurityMiddleware",
+    "blueprint.site.metrics.serve_metrics",
     "blueprint.site.oversize.refuse_oversize",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
