@@ -1,20 +1,40 @@
 """`greenroom up` on its own embedded servers."""
 
 import json
+import os
+import signal
 import socket
 import subprocess
+from contextlib import suppress
 
 import requests
 
 from blueprint.services.shared import accepts_connections
 from tests.support.apps import app_files, case
 from tests.support.command_line import eventually, run_command
+from tests.support.forking import run_forked
 from tests.support.mail import MailServer
 from tests.support.scripted_model import call, script_the_example
 from tests.support.site import Api, Session, running_site
 
 
-def test_first_start_stop_and_second_start(tmp_path, model):
+def processes():
+    """Each living process's id, with its parent's and its command."""
+    lines = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,stat=,args="], text=True).splitlines()
+    rows = (line.split(None, 3) for line in lines)
+    return {int(pid): (int(parent), command) for pid, parent, state, command in rows if not state.startswith("Z")}
+
+
+def children_of(site):
+    return {pid: command for pid, (parent, command) in processes().items() if parent == site.process.pid}
+
+
+def is_healthy(site):
+    with suppress(requests.ConnectionError):
+        return requests.get(f"{site.url}/healthz").ok
+
+
+def test_first_start_restarts_stop_second_start_and_kill(tmp_path, model):
     script_the_example(model)
     model.on("stuck", model.never_answers)
     with running_site(tmp_path, model.environment) as site:
@@ -25,26 +45,33 @@ def test_first_start_stop_and_second_start(tmp_path, model):
         assert requests.get(link).status_code == 410
 
         # Other commands share the running Postgres, and leave it running.
-        api = Api(site, run_command("token", "new@example.com", environment=site.environment).stdout.strip())
+        api = Api(site, run_forked(["token", "new@example.com"], os.environ | site.environment).stdout.strip())
         api.push(app_files(sets={"a": {"cases": [case("stuck", {"not_sends": "any"})]}}))
+
+        # What dies is started again, a server on the same port.
+        servers = [json.loads(path.read_text()) for path in tmp_path.glob("home/*/server.json")]
+        (web,) = (pid for pid, command in children_of(site).items() if " web " in command)
+        for pid in (web, *(server["pid"] for server in servers)):
+            os.kill(pid, signal.SIGKILL)
+        for name in ("The web server", "Postgres", "Valkey"):
+            site.wait_for_output(f"{name} stopped. Starting it again")
+        eventually(lambda: is_healthy(site))
 
         # With no EMAIL_URL, mail waits.
         model.on("Ship it.", call("ship_job", id=1042), "Done.")
         assert api.preview("Ship it.", role="manager")["outbound"]
         builder = Session()
-        builder.get(run_command("link", "new@example.com", environment=site.environment).stdout.strip())
+        builder.get(run_forked(["link", "new@example.com"], os.environ | site.environment).stdout.strip())
         outbox = builder.get(f"{site.url}/w/new/shop/executions/deliveries/").text
         assert ("1 waiting" in outbox, "No mail server is set up" in outbox) == (True, True)
 
         run = api.start("shop", "a")
         eventually(lambda: b"stuck" in model.requests[-1].body)
 
-        ports = [json.loads(path.read_text())["port"] for path in tmp_path.glob("home/*/server.json")]
-        children = subprocess.check_output(["ps", "-o", "pid=", "-o", "ppid=", "-A"], text=True).splitlines()
-        children = {line.split()[0] for line in children if line.split()[1] == str(site.process.pid)}
-        assert (len(ports), len(children), site.stop()) == (2, 5, 0)
-        assert not any(map(accepts_connections, ports))
-        assert not children & set(subprocess.check_output(["ps", "-o", "pid=", "-A"], text=True).split())
+        children = children_of(site)
+        assert (len(servers), site.stop()) == (2, 0)
+        assert not any(accepts_connections(server["port"]) for server in servers)
+        assert not children.keys() & processes().keys()
         assert "Traceback" not in site.log.read_text()
 
     with MailServer() as mail, running_site(tmp_path, model.environment | {"EMAIL_URL": mail.url}) as site:
@@ -52,6 +79,11 @@ def test_first_start_stop_and_second_start(tmp_path, model):
         interrupted = Api(site, api.token).get(f"/runs/{run['id']}")
         assert (interrupted["status"], "was stopped" in interrupted["error"]) == ("error", True)
         assert "Running the example" not in site.log.read_text()
+
+        children = children_of(site)
+        assert sum("blueprint.site.processes" in command for command in children.values()) == 4
+        site.process.kill()
+        eventually(lambda: not children.keys() & processes().keys())
 
 
 def test_a_port_in_use_is_refused():

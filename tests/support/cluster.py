@@ -40,7 +40,7 @@ class Server:
     def rows(self, query, *values):
         with psycopg.connect(self.url, autocommit=True) as connection:
             cursor = connection.execute(query, values or None)
-            return cursor.fetchall() if cursor.description else []
+            return cursor.fetchall() if cursor.description is not None else []
 
 
 class Process:
@@ -92,7 +92,7 @@ class Cluster:
             "GREENROOM_ENCRYPTION_KEY": "the cluster's encryption key",
             **environment,
         }
-        self.processes = []
+        self.processes, self._workers = [], []
 
     def start(self, workers=1):
         """`workers` take the evals queue. One more takes the live queue."""
@@ -106,6 +106,8 @@ class Cluster:
         log = self._folder / f"{len(self.processes)}-{arguments[0]}.log"
         self.processes.append(process := Process(arguments, self.environment | environment, log))
         self._stack.callback(process.kill)
+        if "--queue" in arguments:
+            self._workers.append(process)
         return process
 
     def wait_until_ready(self):
@@ -119,7 +121,7 @@ class Cluster:
                 if requests.get(f"{self.url}/healthz", timeout=30).ok:
                     names = self.platform.rows("select name from blueprint_worker")
                     alive = {int(name.rpartition(":")[2]) for (name,) in names}
-                    return all(each.pid in alive for each in (*self.workers, self.live_worker) if each in expected)
+                    return all(each.pid in alive for each in self._workers if each in expected)
             return False
 
         eventually(is_ready, 300)
