@@ -1,16 +1,15 @@
 """Old rows go, and what a builder or the publish gate sees stays."""
 
 import random
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
-from django.utils import timezone
 
 from tests.support.apps import app_files, case
 
 SETS = {"a": {"required": True, "cases": [case("Hi", {"not_sends": "any"})]}}
-LONG_AGO = timezone.now() - timedelta(days=100)
-CUTOFF = timezone.now() - timedelta(days=50)
+LONG_AGO = datetime.now(UTC) - timedelta(days=100)
+CUTOFF = datetime.now(UTC) - timedelta(days=50)
 
 
 @pytest.fixture
@@ -22,7 +21,12 @@ def stored(api):
 def add_run(stored, status="passed", **fields):
     from chat_agent.hosted import models_in_use
 
-    usual = {"version": stored.app.latest, "model": models_in_use().agent, "repeat": 1, "finished_at": LONG_AGO}
+    usual = {
+        "version": stored.app.latest,
+        "model": models_in_use(stored.app.workspace_id).agent,
+        "repeat": 1,
+        "finished_at": LONG_AGO,
+    }
     last = stored.runs.first()
     return stored.runs.create(
         app=stored.app,
@@ -42,7 +46,7 @@ def clear_out(runs_before=CUTOFF, conversations_before=None):
 def test_old_runs_go_but_not_the_latest_the_deciding_or_a_rescored_one(stored):
     _, original, _, deciding = (add_run(stored, status) for status in ("failed", "failed", "passed", "passed"))
     latest = [add_run(stored, "cancelled") for _ in range(12)][2:]
-    rescoring = add_run(stored, kind="rescore", rescored_from=original, finished_at=timezone.now())
+    rescoring = add_run(stored, kind="rescore", rescored_from=original, finished_at=datetime.now(UTC))
     clear_out()
     assert set(stored.runs.all()) == {original, deciding, *latest, rescoring}
 
@@ -72,7 +76,7 @@ def test_the_gate_says_the_same_and_never_turns_green(api, stored, monkeypatch):
                 stored, chance.choice(["passed", "failed", "cancelled"]), version=chance.choice(versions), **odd
             )
             if chance.random() < 0.1:
-                add_run(stored, kind="rescore", rescored_from=run, finished_at=timezone.now())
+                add_run(stored, kind="rescore", rescored_from=run, finished_at=datetime.now(UTC))
         before, count = decisions(), stored.runs.count()
         clear_out()
         after = decisions()
@@ -88,7 +92,7 @@ def test_ended_jobs_closed_chats_unused_revisions_and_sessions_go_and_conversati
 
     app, old = stored.app, {"touched_at": LONG_AGO}
     app.jobs.create(status="done", **old)
-    recent_job = app.jobs.create(status="done", touched_at=timezone.now())
+    recent_job = app.jobs.create(status="done", touched_at=datetime.now(UTC))
     app.build_chats.create(status="discarded", **old)
     open_chat = app.build_chats.create(status="idle", **old)
     app.conversations.create(version=app.latest, status="idle", **old)
