@@ -12,6 +12,7 @@ from zipfile import ZipFile
 
 import psycopg
 from django.conf import settings
+from django.core.cache import caches
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 
@@ -100,7 +101,7 @@ def _require_empty(manifest: Manifest) -> None:
     """A site that has only been started counts as empty, until it has an account."""
     tables = set(connection.introspection.table_names())
     ours = {*connection.introspection.django_table_names(), "django_migrations", facts.TABLE}
-    ours |= {str(cache.get("LOCATION")) for cache in settings.CACHES.values()}
+    ours |= {cache.get("LOCATION", "") for cache in caches.settings.values()}
     if tables - ours or any(model._meta.db_table in tables and model.objects.exists() for model in (User, App)):
         raise UsageError(
             "This site is not empty. Restore into a new database, or with a new GREENROOM_HOME. Nothing was changed."

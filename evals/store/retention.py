@@ -14,8 +14,9 @@ from django.utils import timezone
 
 from blueprint.models import App
 from blueprint.spec.problems import UsageError
+from blueprint.work.models import ACTIVE
 from chat_agent.models import BuildChat, StoredConversation, ToolError
-from evals.models import ACTIVE, Job, SetRevision, StoredRun, StoredSet, StoredTrial
+from evals.models import Job, SetRevision, StoredRun, StoredSet, StoredTrial
 from evals.store.reading import RECENT_RUNS
 
 logger = logging.getLogger(__name__)

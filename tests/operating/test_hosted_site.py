@@ -134,6 +134,10 @@ def test_a_restored_site_works_and_repeats_nothing(used):
     site.platform = site.trials
     with MailServer() as mail:
         site.environment |= {"DATABASE_URL": site.trials.url, "EMAIL_URL": mail.url}
+        # As a restore that was killed leaves it.
+        site.platform.rows("create table site_fact (name text primary key, value text); create table half ()")
+        site.platform.rows("insert into site_fact values ('restoring', '[]')")
+        assert "did not finish" in site.command("token", "builder@example.com").stderr
         done = site.command("restore", used.backup)
         assert done.returncode == 0, done.stderr
         site.add("web", "--port", used.port)
