@@ -9,7 +9,8 @@ from psycopg.conninfo import make_conninfo
 
 from blueprint.backups.archive import LiveDump
 from blueprint.backups.programs import Programs
-from blueprint.runtime.databases import Database, connect
+from blueprint.runtime.connecting import connect
+from blueprint.runtime.databases import Database
 from blueprint.runtime.supabase import SEARCH_PATH
 
 _ROLES_NAMED = """select distinct rolname from pg_shdepend join pg_roles r on r.oid = refobjid

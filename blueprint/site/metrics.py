@@ -16,7 +16,7 @@ from prometheus_client.registry import Collector
 
 from blueprint import extensions
 from blueprint.health import living_workers
-from blueprint.runtime.databases import connect
+from blueprint.runtime.connecting import connect
 from blueprint.site import facts
 from blueprint.site.celery import QUEUES
 from blueprint.site.oversize import Respond
