@@ -20,7 +20,7 @@ class ChatAgentConfig(AppConfig):
             extensions.NavigationItem("Executions", "executions:conversations", "use"),
         ]
         extensions.housekeeping += [end_abandoned_work, rates.drop_ended_windows]
-        extensions.workspace_navigation.append(extensions.WorkspaceTab("Models", "workspace_models:index"))
+        extensions.workspace_navigation.insert(-1, extensions.WorkspaceTab("Models", "workspace_models:index"))
         work_kinds.extend([tasks.TURNS, tasks.BUILD_TURNS])
         extensions.setting_checks.append(hosted.operators_settings)
         extensions.site_services.append(hosted.serve_models)

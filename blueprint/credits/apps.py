@@ -9,6 +9,6 @@ class CreditsConfig(AppConfig):
     def ready(self) -> None:
         from blueprint.credits import caps, ledger
 
-        extensions.workspace_navigation.append(extensions.WorkspaceTab("Usage", "usage:index"))
+        extensions.workspace_navigation.insert(-1, extensions.WorkspaceTab("Usage", "usage:index"))
         extensions.housekeeping.append(ledger.release_dead_workers_holds)
         extensions.setting_checks.append(caps.usual_allowance)

@@ -1,4 +1,7 @@
-"""A few named values about the installation as a whole, which every machine reads from the platform's database."""
+"""A few named values about the installation as a whole, which every machine reads from the platform's database.
+
+The table is no model's, because a restore keeps it while it replaces all the others, and reads it before any migration.
+"""
 
 from django.db import connection
 

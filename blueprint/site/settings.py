@@ -145,7 +145,8 @@ SESSION_COOKIE_NAME = "greenroom_session"
 CSRF_COOKIE_NAME = "greenroom_csrf"
 
 PROXIES = int(_setting("GREENROOM_PROXIES", "0", "[0-9]", "the number of proxies in front of the site"))
-if SITE_URL.startswith("https://"):
+# Plain http has to be asked for, as `greenroom up` does on loopback.
+if not os.environ.get("GREENROOM_URL", "").strip().startswith("http://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
     SECURE_SSL_HOST = urlsplit(SITE_URL).netloc

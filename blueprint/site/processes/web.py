@@ -25,7 +25,7 @@ def serve(host: str, port: int, started: Callable[[], None]) -> None:
     connections.close_all()
     options = {
         "bind": f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
-        "threads": 8,
+        "threads": 16,
         "graceful_timeout": 3,
         "control_socket_disable": True,
         "logger_class": _Log,
