@@ -28,6 +28,7 @@ def bound(model, field, kind="max_length"):
 def test_the_limits_page_agrees_with_the_code(site):
     from django.conf import settings
 
+    from blueprint import web_share
     from blueprint.app_pages import forms, tables
     from blueprint.runtime import limits as running
     from blueprint.spec import archive, limits, models
@@ -48,6 +49,7 @@ def test_the_limits_page_agrees_with_the_code(site):
 
     webhooks = import_module("blueprint.delivery.views.webhooks")
     actual = {
+        "a workspace's pages whose": [web_share.PAGES_AT_ONCE],
         "one file": [limits.FILE_BYTES],
         "a YAML file": [limits.YAML_CHARACTERS],
         "an app's files": [limits.FOLDER_FILES, limits.FOLDER_BYTES],
