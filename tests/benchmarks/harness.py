@@ -17,8 +17,10 @@ from tests.support.scripted_model import ScriptedModel
 @dataclass
 class Measured:
     seconds: float
+    cpu_seconds: float
     megabytes: float
     exit_status: int
+    model_calls: int
 
 
 @dataclass
@@ -28,13 +30,18 @@ class Workbench:
     environment: dict
 
     def greenroom(self, *arguments):
-        started = time.perf_counter()
-        process = subprocess.Popen([GREENROOM, *map(str, arguments)], env=self.environment, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
+        return self.measure(GREENROOM, *arguments)
+
+    def measure(self, *command):
         self.model.requests.clear()
+        started = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), env=self.environment, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
         peak_bytes = usage.ru_maxrss * (1 if platform.system() == "Darwin" else 1024)
-        return Measured(time.perf_counter() - started, peak_bytes / 1e6, process.returncode)
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        return Measured(seconds, cpu_seconds, peak_bytes / 1e6, process.returncode, len(self.model.requests))
 
 
 @contextmanager
