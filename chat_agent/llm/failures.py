@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from pydantic_ai import exceptions
 
 from blueprint.spec.text import clean_text, shorten
-from chat_agent.llm.guard import Refused
 from chat_agent.llm.settings import ModelChoice
-from chat_agent.llm.wire import BadBody, Redirected
+from chat_agent.llm.wire import BadBody, Redirected, Refused
 
 LONGEST_WAIT_SECONDS = 60
 TIME_OUTS = (TimeoutError, exceptions.ModelTimeoutError, exceptions.ModelRequestTimeout)

@@ -9,17 +9,14 @@ from requests_hardened.ip_filter import InvalidIPAddress, filter_host
 from blueprint.runtime.limits import HTTP_BYTES
 from blueprint.runtime.web import blocked_words
 from chat_agent.llm.settings import ModelChoice
-
-
-class Refused(Exception):
-    """Its argument says why, in words."""
+from chat_agent.llm.wire import Refused, tls_context
 
 
 class GuardedTransport(httpx2.AsyncHTTPTransport):
     """Connects to the very address that it checked, so a name that changes its answer gains nothing."""
 
     def __init__(self, allowed_hosts: frozenset[str]) -> None:
-        super().__init__()
+        super().__init__(verify=tls_context())
         self._allowed_hosts = allowed_hosts
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:

@@ -1,6 +1,6 @@
 """Builds pydantic-ai's model for a choice. Each provider's library is imported only when it is used."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl
@@ -21,7 +21,7 @@ _OPENROUTER = "openrouter.ai"
 
 def build_model(choice: ModelChoice) -> Model:
     """The libraries' own retries are off: `client.py` owns that policy."""
-    wire = Wire(choice)
+    wire = _wire(choice)
     if choice.provider == "anthropic":
         from anthropic import AsyncAnthropic
         from pydantic_ai.models.anthropic import AnthropicModel
@@ -43,6 +43,15 @@ def build_model(choice: ModelChoice) -> Model:
         return GoogleModel(choice.name, provider=google)
 
     return _speaking_openai(choice, _openai_client(choice, wire))
+
+
+def _wire(choice: ModelChoice) -> Wire:
+    if choice.private_hosts is None:
+        return Wire(choice.timeout, transport=None)
+    # Imported late: it needs `requests`, which takes a tenth of a second to load.
+    from chat_agent.llm.guard import GuardedTransport
+
+    return Wire(choice.timeout, GuardedTransport(choice.private_hosts))
 
 
 def _speaking_openai(choice: ModelChoice, client: "AsyncOpenAI") -> Model:
@@ -99,12 +108,26 @@ def _openai_client(choice: ModelChoice, wire: Wire) -> "AsyncOpenAI":
         # The library fills these from OPENAI_* settings, which are meant for the operator's OpenAI account alone.
         client.organization = client.project = client.admin_api_key = None
         client._custom_headers = {}
-    completions = client.chat.completions
-    completions.create = partial(_create_as_given, completions.create)  # type: ignore[method-assign]
+    client.chat.completions.create = partial(_create_as_given, client)  # type: ignore[method-assign]
     return client
 
 
-def _create_as_given(create: Callable[..., Any], /, **request: Any) -> Any:
-    """OpenAI's library walks every message and tool against its type hints, on every call, but not `extra_body`."""
-    bulk = {name: request.pop(name) for name in ("messages", "tools") if isinstance(request.get(name), list)}
-    return create(**{"messages": [], **request, "extra_body": bulk | (request.get("extra_body") or {})})
+async def _create_as_given(
+    client: "AsyncOpenAI", /, *, extra_headers: Any, extra_body: Any, timeout: Any, **fields: Any
+) -> Any:
+    """OpenAI's own `create` walks every message, tool and unused field against its type hints, on every call."""
+    from openai import NotGiven, Omit
+    from openai.types.chat import ChatCompletion
+
+    body = {name: value for name, value in fields.items() if not isinstance(value, NotGiven | Omit)}
+    return await client.post(
+        "/chat/completions",
+        body=body,
+        cast_to=ChatCompletion,
+        options={
+            "headers": extra_headers,
+            "extra_json": extra_body,
+            "timeout": timeout,
+            "security": {"bearer_auth": True},
+        },
+    )

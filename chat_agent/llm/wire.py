@@ -1,13 +1,13 @@
 """The HTTP client under every provider's library. It catches what those libraries take on trust."""
 
 import json
+import ssl
+from functools import cache
 from typing import Any
 
 import httpx2
 
 from chat_agent.llm import completions
-from chat_agent.llm.guard import GuardedTransport
-from chat_agent.llm.settings import ModelChoice
 
 _STATUS_OF_ERROR = {
     "invalid_request_error": 400,
@@ -32,12 +32,23 @@ class Redirected(Exception):
     """Its argument is the other host."""
 
 
+class Refused(Exception):
+    """Raised by the guard. Its argument says why, in words."""
+
+
+@cache
+def tls_context() -> ssl.SSLContext:
+    """One for every client: reading the certificates takes as long as ten calls."""
+    return httpx2.create_ssl_context()
+
+
 class Wire(httpx2.AsyncClient):
-    def __init__(self, choice: ModelChoice) -> None:
-        # A transport of our own also keeps the operator's proxies out of it.
-        guard = None if choice.private_hosts is None else GuardedTransport(choice.private_hosts)
+    def __init__(self, timeout: float, transport: httpx2.AsyncBaseTransport | None) -> None:
+        """A `transport` also keeps the operator's proxies out of it."""
         hooks = {"response": [_stay_on_this_host]}
-        super().__init__(timeout=choice.timeout, follow_redirects=True, event_hooks=hooks, transport=guard)
+        super().__init__(
+            timeout=timeout, follow_redirects=True, event_hooks=hooks, transport=transport, verify=tls_context()
+        )
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         response = await super().send(request, **options)
