@@ -11,7 +11,6 @@ from chat_agent.llm.types import Briefing
 from chat_agent.loop import Conversation
 from chat_agent.transcript import Transcript
 from evals.checks.evidence import Finding, show_list
-from evals.checks.grounding import find_inventions
 
 
 def grounded(conversation: Conversation[AppAgent], vocabulary: Vocabulary, turn: int | None) -> Finding:
@@ -23,6 +22,9 @@ def grounded_in(
     transcript: Transcript, briefing: Briefing, now: datetime, vocabulary: Vocabulary, turn: int | None
 ) -> Finding:
     """On one turn it looks at that turn's reply, which may still use what earlier turns gave."""
+    # Imported late: its patterns take a tenth of a second to compile.
+    from evals.checks.grounding import find_inventions
+
     inventions = find_inventions(
         transcript,
         instructions=briefing.instructions,

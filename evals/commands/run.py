@@ -14,6 +14,7 @@ from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.web_settings import WebSettings
 from blueprint.services.postgres import postgres_url
 from blueprint.site.console import warn
+from blueprint.site.loading import collector_paused
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
 from blueprint.spec.problems import UsageError
 from chat_agent.llm.model import Model, open_models
@@ -90,10 +91,6 @@ def open_bench(settings: ModelSettings, *, with_database: bool = True) -> Iterat
 
 def _load_ahead(model: Model) -> None:
     """Import the provider's library while the database is being made. Neither it nor a case leaves much garbage."""
-    gc.disable()
-    try:
+    gc.set_threshold(20_000)
+    with collector_paused():
         model.load()
-    finally:
-        gc.freeze()
-        gc.set_threshold(20_000)
-        gc.enable()

@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 
 from pydantic import BaseModel
-from ruamel.yaml import YAML
 
 from blueprint.runtime.changes import Change
 from blueprint.runtime.values import to_json_value
@@ -61,6 +60,9 @@ class Measurement(BaseModel):
 
 @cache
 def questions() -> list[Question]:
+    # Imported late: every run imports this module, and few read the questions.
+    from ruamel.yaml import YAML
+
     def built(written: dict[str, list[dict[str, object]]]) -> Question:
         blanks = {"turn": 1, "args": {}, "snapshot": ""}
         parts = {part: [blanks | item for item in written.get(part, [])] for part in Transcript.model_fields}

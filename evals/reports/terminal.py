@@ -1,10 +1,8 @@
 """A run as it happens: a live bar in a terminal, and plain lines in a pipe."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
-
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from blueprint.differences import ChangedFile
 from blueprint.site.console import console, say
@@ -35,10 +33,15 @@ def live_report(eval_set: EvalSet, repeat: int, model: str) -> Iterator[OnResult
 
 @contextmanager
 def progress_bar(total: int) -> Iterator[Callable[[], None]]:
+    if not console.is_terminal:
+        yield lambda: None
+        return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
     columns = SpinnerColumn(), TextColumn("Running"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     progress = Progress(*columns, console=console, transient=True)
     bar = progress.add_task("", total=total)
-    with progress if console.is_terminal else nullcontext():
+    with progress:
         yield partial(progress.advance, bar)
 
 
