@@ -13,6 +13,7 @@ import typer
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.services.folders import ServiceError
 from blueprint.site.console import complain
+from blueprint.site.loading import collector_paused
 from blueprint.spec.problems import InvalidFiles, UsageError
 
 COMMANDS = {
@@ -80,7 +81,8 @@ def _application(asked: list[str]) -> typer.Typer:
     )
     application.callback(help="Evals that grade what a chat agent did, and not only what it said.")(lambda: None)
     for name in [name for name in asked if name in COMMANDS] or COMMANDS:
-        command = pkgutil.resolve_name(COMMANDS[name])
+        with collector_paused():
+            command = pkgutil.resolve_name(COMMANDS[name])
         if isinstance(command, typer.Typer):
             application.add_typer(command, name=name)
         else:
