@@ -5,6 +5,7 @@ from typing import Literal
 
 from psycopg import sql
 
+from blueprint.runtime.binding import checked
 from blueprint.runtime.connection import AppConnection, Row
 from blueprint.spec.sql_lexer import split_statements
 
@@ -60,7 +61,7 @@ where c.relkind in ('r', 'p') and c.relpersistence <> 't' and n.nspname <> '_gre
     """with taken as (delete from _greenroom.changes returning *)
     select relation, op, old, new from taken where writer = pg_current_xact_id_if_assigned() order by position"""
 )
-_WHAT_WAS_WRITTEN = """
+_WHAT_WAS_WRITTEN = b"""
 set constraints all immediate;
 select pg_current_xact_id_if_assigned() is not null, not current_setting('track_counts')::boolean or exists (
     select from unnest('{pg_class, pg_attribute, pg_trigger}'::regclass[]) catalog
@@ -113,9 +114,9 @@ class ChangeCapture:
     def settle(self) -> tuple[bool, bool]:
         """Fire deferred triggers. Says whether the transaction wrote, and whether tables may have changed."""
         with self._connection.guarded():
-            cursor = self._connection.raw.execute(_WHAT_WAS_WRITTEN)
-            cursor.nextset()
-            wrote, touched_catalog = cursor.fetchall()[0]
+            # No cursor: every tool call comes here, and one costs as much again as the round trip.
+            found = checked(self._connection.raw.pgconn.exec_(_WHAT_WAS_WRITTEN))
+        wrote, touched_catalog = (found.get_value(0, column) != b"f" for column in range(2))
         return wrote, wrote and touched_catalog
 
     def follow_tables(self) -> tuple[list[RowEvent], dict[int, Table]]:
