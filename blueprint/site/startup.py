@@ -1,6 +1,5 @@
 """Makes the site usable in this process: a database, its keys, and Django itself."""
 
-import gc
 import logging
 import os
 import re
@@ -18,6 +17,7 @@ from blueprint.runtime.databases import close_to_public
 from blueprint.services.folders import stored_secret
 from blueprint.services.postgres import platform_url
 from blueprint.site import facts, keys
+from blueprint.site.loading import collector_paused
 from blueprint.spec.problems import UsageError
 
 logger = logging.getLogger(__name__)
@@ -51,19 +51,8 @@ def django_site(*, migrate: bool = True) -> Iterator[str]:
 
 def load_django() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "blueprint.site.settings"
-    with quick_imports():
+    with collector_paused():
         django.setup()
-
-
-@contextmanager
-def quick_imports() -> Iterator[None]:
-    """What imports make lives as long as the process, so the garbage collector need not look through it."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def join_site() -> None:

@@ -13,14 +13,14 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
 from blueprint.site import logs
-from blueprint.site.startup import quick_imports
+from blueprint.site.loading import collector_paused
 
 logger = logging.getLogger(__name__)
 _POLLED_BY_MACHINES = ("/healthz", "/metrics")
 
 
 def serve(host: str, port: int, started: Callable[[], None]) -> None:
-    with quick_imports():
+    with collector_paused():
         import_module(settings.ROOT_URLCONF)
     connections.close_all()
     options = {

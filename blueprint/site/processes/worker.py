@@ -13,7 +13,7 @@ from django.db import InterfaceError, OperationalError, connections
 from blueprint import extensions
 from blueprint.site.celery import QUEUES
 from blueprint.site.celery import app as celery
-from blueprint.site.startup import quick_imports
+from blueprint.site.loading import collector_paused
 from blueprint.spec.problems import UsageError
 
 logger = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ def serve(queue: str, started: Callable[[], None]) -> None:
         without_heartbeat=True,
     )
     with ExitStack() as held:
-        with quick_imports():
+        with collector_paused():
             for service in extensions.worker_services:
                 _enter_once_postgres_answers(held, service)
         connections.close_all()
