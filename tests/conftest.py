@@ -1,6 +1,8 @@
+import gc
 import os
 import re
 import shutil
+import signal
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +13,7 @@ from hypothesis import settings
 from psycopg.conninfo import make_conninfo
 
 from blueprint.services.postgres import embedded_postgres
+from blueprint.services.shared import servers_in_use
 from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import Server
 
@@ -31,6 +34,12 @@ def pytest_configure():
     # Or each of the many processes that the tests start would compile the whole product again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["GREENROOM_HOME"] = tempfile.mkdtemp(prefix="greenroom-tests-")
+    # With every library in one process, the collector's usual pace takes two fifths of each later import.
+    gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def pytest_unconfigure():
@@ -68,10 +77,20 @@ def postgres_container():
         yield make_conninfo(url, user="greenroom", password="tests", dbname="greenroom")
 
 
+@contextmanager
+def scratch_postgres(folder):
+    """Without waits for the disk: dropping one database would otherwise flush every file of all the others."""
+    with embedded_postgres(folder, "tests") as url:
+        with (folder / "data/postgresql.auto.conf").open("a") as settings:
+            settings.write("fsync = off\nfull_page_writes = off\n")
+        os.kill(servers_in_use[-1].state()["pid"], signal.SIGHUP)
+        yield url
+
+
 @pytest.fixture(scope="session")
 def postgres():
     """A real server, on which the platform's role is no superuser."""
-    embedded = embedded_postgres(Path(os.environ["GREENROOM_HOME"], "postgres-for-tests"), "tests")
+    embedded = scratch_postgres(Path(os.environ["GREENROOM_HOME"], "postgres-for-tests"))
     with postgres_container() if docker_answers() else embedded as url:
         yield url
 
