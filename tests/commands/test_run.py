@@ -11,6 +11,7 @@ import pytest
 from blueprint.services.shared import free_port
 from tests.support.apps import case
 from tests.support.command_line import GREENROOM, eventually
+from tests.support.forking import start_forked
 from tests.support.scripted_model import script_the_example
 from tests.support.servers import Response
 
@@ -103,9 +104,7 @@ def stuck_run(greenroom, app_folder, model, tmp_path):
     folder = app_folder(
         sets={"a": {"cases": [case("Hi", QUIET), case("stuck", QUIET)]}, "b": {"cases": [case("Hi", QUIET)]}}
     )
-    process = subprocess.Popen(
-        [GREENROOM, "run", folder, "a", "--json", tmp_path / "r.json"], env=greenroom.environment
-    )
+    process = start_forked(["run", folder, "a", "--json", tmp_path / "r.json"], greenroom.environment)
     eventually(lambda: len(model.requests) == 2)
     yield process
     process.kill()
@@ -113,8 +112,9 @@ def stuck_run(greenroom, app_folder, model, tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_keeps_what_finished_and_leaves_nothing(leftovers, stuck_run, tmp_path, number):
-    stuck_run.send_signal(number)
-    assert stuck_run.wait(60) == 3
+    os.kill(stuck_run.pid, number)
+    stuck_run.join(60)
+    assert stuck_run.exitcode == 3
     (run,) = json.loads((tmp_path / "r.json").read_text())["runs"]
     assert (run["status"], [result["status"] for result in run["cases"]]) == ("cancelled", ["passed", "skipped"])
     assert not leftovers()
@@ -122,7 +122,7 @@ def test_an_interrupted_run_keeps_what_finished_and_leaves_nothing(leftovers, st
 
 def test_the_next_run_drops_what_a_killed_one_left(leftovers, stuck_run, greenroom, tmp_path):
     stuck_run.kill()
-    stuck_run.wait()
+    stuck_run.join()
     assert leftovers()
     assert greenroom("run", tmp_path / "app", "b").returncode == 0
     assert not leftovers()

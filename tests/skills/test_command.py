@@ -14,15 +14,16 @@ from evals.compare import compare
 from evals.results import ResultFile
 from evals.skills.suite import load_skill
 from tests.skills.conftest import plan, scenario
-from tests.support.command_line import GREENROOM, run_command
+from tests.support.command_line import GREENROOM
+from tests.support.forking import run_forked
 from tests.support.servers import Response
 
 
 @pytest.fixture
 def skill(model, tmp_path):
     home = tmp_path / "home"
-    yield lambda *arguments: run_command(
-        "skill", *arguments, environment=model.environment | {"GREENROOM_HOME": str(home)}
+    yield lambda *arguments: run_forked(
+        ["skill", *arguments], os.environ | model.environment | {"GREENROOM_HOME": str(home)}
     )
     assert not list(home.rglob("PG_VERSION"))
 

@@ -13,19 +13,27 @@ from pathlib import Path
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
-    ["pydantic_ai.direct", "pydantic_ai.models.openai", "openai.resources.chat", "psycopg", "typer", "rich.progress"]
+    [
+        *("pydantic_ai.direct", "pydantic_ai.models.openai", "openai.resources.chat.completions", "genai_prices.data"),
+        *("psycopg", "typer", "rich.console", "yaml", "ruamel.yaml", "requests", "platformdirs"),
+    ]
 )
 
 
+def start_forked(arguments, environment, outputs=()):
+    """Gives the running process. `outputs` are the files for its standard output and error."""
+    process = _CONTEXT.Process(target=_main, args=[["greenroom", *map(str, arguments)], dict(environment), outputs])
+    process.start()
+    return process
+
+
 def run_forked(arguments, environment):
-    command = ["greenroom", *map(str, arguments)]
     with tempfile.TemporaryDirectory() as scratch:
         outputs = [Path(scratch, name) for name in ("stdout", "stderr")]
-        process = _CONTEXT.Process(target=_main, args=[command, dict(environment), outputs])
-        process.start()
+        process = start_forked(arguments, environment, outputs)
         process.join(180)
         process.kill()
-        return subprocess.CompletedProcess(command, process.exitcode, *(path.read_text() for path in outputs))
+        return subprocess.CompletedProcess(arguments, process.exitcode, *(path.read_text() for path in outputs))
 
 
 def _main(command, environment, outputs):
