@@ -1,10 +1,11 @@
 """Times the `greenroom` command as a whole process, against a Postgres that is already up."""
 
+import json
 import os
 import platform
 import subprocess
+import sys
 import tempfile
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,14 +35,9 @@ class Workbench:
 
     def measure(self, *command):
         self.model.requests.clear()
-        started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), env=self.environment, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        peak_bytes = usage.ru_maxrss * (1 if platform.system() == "Darwin" else 1024)
-        cpu_seconds = usage.ru_utime + usage.ru_stime
-        return Measured(seconds, cpu_seconds, peak_bytes / 1e6, process.returncode, len(self.model.requests))
+        timed = [sys.executable, "-I", "-S", Path(__file__).with_name("stopwatch.py"), *map(str, command)]
+        figures = json.loads(subprocess.check_output(timed, env=self.environment))
+        return Measured(*figures, model_calls=len(self.model.requests))
 
 
 @contextmanager

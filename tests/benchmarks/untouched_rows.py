@@ -51,6 +51,7 @@ KINDS = {
     "a write, with grounded": ("shared", "ship_job", lambda job: [{"grounded": True}]),
     "a look-up, per_case": ("per_case", "get_job", look_up),
     "a write, per_case": ("per_case", "ship_job", shipped),
+    "the same, with grounded": ("per_case", "ship_job", lambda job: [{"grounded": True}]),
 }
 
 
