@@ -48,6 +48,7 @@ def workbench(model=None):
         model or ScriptedModel() as model,
     ):
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GREENROOM_")}
+        environment.pop("TRIAL_DATABASE_URL", None)
         # An installed package has its bytecode, so a checkout should too.
         environment.pop("PYTHONDONTWRITEBYTECODE", None)
         print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
