@@ -125,9 +125,10 @@ class RunningApp:
     def table_names(self) -> list[str]:
         return sorted({table.name for table in self._capture.tables.values()})
 
-    def resume(self) -> None:
-        """In place of `start`, on a database that was already started."""
+    def resume(self, vocabulary: Vocabulary | None = None) -> None:
+        """In place of `start`, on a database that was already started. A fresh copy has its original's `vocabulary`."""
         self._capture.tables = self._capture.read_tables()
+        self._vocabulary = vocabulary
 
     def call_tool(self, name: str, sent_args: object, caller: Caller) -> ToolOutcome:
         """Run a tool as one transaction. Its outbound calls are returned, never sent."""

@@ -1,6 +1,7 @@
 """Runs a case's checks that need the database, at the moments when they need it."""
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
@@ -8,6 +9,7 @@ from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.changes import Change, net_changes
 from blueprint.runtime.databases import Database
 from blueprint.runtime.errors import CodeError
+from blueprint.runtime.vocabulary import Vocabulary
 from chat_agent.app_agent import AppAgent
 from chat_agent.loop import Conversation
 from evals.checks import ends_like
@@ -22,6 +24,14 @@ from evals.spec.checks import NEEDS_DATABASE, EndsLike
 from evals.spec.models import Case, PlacedCheck
 
 
+def vocabulary_for(cases: Iterable[Case], app: RunningApp) -> Vocabulary | None:
+    """Read now, if a check will need it. If it cannot be, that check tries again and says why."""
+    if any(placed.check.grounded for case in cases for placed in case.checks):
+        with suppress(CodeError):
+            return app.vocabulary()
+    return None
+
+
 class Inspector:
     """`turn` is None for the whole conversation."""
 
@@ -32,17 +42,17 @@ class Inspector:
         self._started = time.time()
         self._plan = plan
         self._app = app
+        self._case = case
         self._caller = caller
         self._conversation = conversation
         self._checks = [placed for placed in case.checks if placed.check.kind in NEEDS_DATABASE]
         self._rehearsals: dict[str, ends_like.Rehearsal | Database] = {}
 
     def before(self, turn: int | None) -> None:
+        if turn is None:
+            # Now, so that it holds the values which the case goes on to overwrite.
+            vocabulary_for([self._case], self._app)
         for placed in self._checks:
-            if placed.check.grounded and turn is None:
-                # Now, so that it holds the values which the case goes on to overwrite.
-                with suppress(CodeError):
-                    self._app.vocabulary()
             if placed.turn == turn and placed.check.ends_like and placed.key not in self._rehearsals:
                 rehearsal = ends_like.rehearse(placed.check.ends_like, self._app, self._caller)
                 # Calls that use the web wait, on a copy, for the answers that the case itself will get.

@@ -9,6 +9,7 @@ from queue import SimpleQueue
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.errors import Cancelled
 from evals.results import Trial
+from evals.runner.inspector import vocabulary_for
 from evals.runner.plan import Plan
 from evals.runner.setup import open_app
 from evals.spec.models import Case
@@ -52,6 +53,7 @@ class _Lanes:
         self._seeded = seeded
         self._play = play
         self._lease = seeded.database.lease
+        self._vocabulary = vocabulary_for(plan.eval_set.spec.cases, seeded)
         self._positions = seeded.sequence_positions()
         seeded.disconnect()
 
@@ -66,7 +68,7 @@ class _Lanes:
         """Copying costs far more than a case, so a copy that a case left untouched is used again."""
         while not must_give_way() and (taken := self._take()):
             with open_app(self._plan, self._seeded.copy_database()) as app:
-                app.resume()
+                app.resume(self._vocabulary)
                 while taken:
                     position, case = taken
                     self.ended.put((position, self._play(app, case)))

@@ -134,6 +134,16 @@ def test_grounded_knows_the_apps_own_values_and_those_that_earlier_cases_wrote(r
     assert first_trial(run, 1).checks[0].invented_in(1) == ["shipped"]
 
 
+def test_grounded_on_a_copy_knows_the_seeds_values_and_not_what_other_cases_wrote(run_cases, model):
+    note = {"sql": "update jobs set note = 'embargoed'"}
+    model.on("Write", call("note"), "It is fragile.")
+    model.on("Guess", "It is embargoed.")
+    cases = [case(say, {"grounded": True}) for say in model.scripts]
+    seed = {"sql": "update jobs set note = 'fragile'"}
+    run = run_cases(*cases, app={"tools": {"note": note}}, database="per_case", seed=seed)
+    assert [first_trial(run, position).checks[0].invented_in(1) for position in (0, 1)] == [["fragile"], []]
+
+
 def test_a_pattern_written_as_a_block_does_not_need_a_newline_in_the_reply(run_cases, model):
     model.on("Hi", "The code is secret42.")
     written = "cases:\n- role: client\n  say: Hi\n  expect:\n  - not_matches: |\n      secret\\d+\n"
