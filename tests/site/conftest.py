@@ -78,6 +78,7 @@ def site(postgres, site_model, site_mail, tmp_path_factory):
             # This process joins the site too, to make accounts and to look behind the pages.
             for name, value in {**environment, "DJANGO_SETTINGS_MODULE": "blueprint.site.settings"}.items():
                 patch.setenv(name, value)
+            patch.setenv("GREENROOM_URL", running.url)
             patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
             django.setup()
             yield running

@@ -37,7 +37,7 @@ def queries_for(user, path):
 
     client = Client(headers={"host": "127.0.0.1"})
     client.force_login(user)
-    client.get(path, secure=True)
+    client.get(path)
     with CaptureQueriesContext(connection) as queries:
-        assert client.get(path, secure=True).status_code == 200
+        assert client.get(path).status_code == 200
     return len(queries)
