@@ -48,10 +48,10 @@ def pytest_unconfigure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a running site stay in one process. The walk over every page is long enough to get its own."""
+    """Tests that share a running site stay in one process. There are two sites, with about half of the work each."""
     for item in items:
         if item.path.parent.name == "site":
-            item.add_marker(pytest.mark.xdist_group("walk" if item.path.stem == "test_every_page" else "site"))
+            item.add_marker(pytest.mark.xdist_group("site" if item.path.stem < "test_f" else "second site"))
 
 
 def docker_answers():

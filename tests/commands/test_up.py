@@ -12,7 +12,6 @@ import requests
 from blueprint.services.shared import accepts_connections
 from tests.support.apps import app_files, case
 from tests.support.command_line import eventually, run_command
-from tests.support.forking import run_forked
 from tests.support.mail import MailServer
 from tests.support.scripted_model import call, script_the_example
 from tests.support.site import Api, Session, running_site
@@ -45,7 +44,7 @@ def test_first_start_restarts_stop_second_start_and_kill(tmp_path, model):
         assert requests.get(link).status_code == 410
 
         # Other commands share the running Postgres, and leave it running.
-        api = Api(site, run_forked(["token", "new@example.com"], os.environ | site.environment).stdout.strip())
+        api = Api(site, run_command("token", "new@example.com", environment=site.environment).stdout.strip())
         api.push(app_files(sets={"a": {"cases": [case("stuck", {"not_sends": "any"})]}}))
 
         # What dies is started again, a server on the same port.
@@ -61,7 +60,7 @@ def test_first_start_restarts_stop_second_start_and_kill(tmp_path, model):
         model.on("Ship it.", call("ship_job", id=1042), "Done.")
         assert api.preview("Ship it.", role="manager")["outbound"]
         builder = Session()
-        builder.get(run_forked(["link", "new@example.com"], os.environ | site.environment).stdout.strip())
+        builder.get(run_command("link", "new@example.com", environment=site.environment).stdout.strip())
         outbox = builder.get(f"{site.url}/w/new/shop/executions/deliveries/").text
         assert ("1 waiting" in outbox, "No mail server is set up" in outbox) == (True, True)
 

@@ -114,7 +114,9 @@ def api(new_account):
 
 
 def chromium(playwright):
-    for name in (os.environ.get("GREENROOM_TEST_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"):
+    # The shell comes first: it opens a page in less than half the time.
+    usual = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
+    for name in (os.environ.get("GREENROOM_TEST_CHROMIUM", ""), *usual):
         if found := shutil.which(name):
             return found
     if not Path(playwright.chromium.executable_path).exists():

@@ -147,10 +147,8 @@ def test_with_no_public_role_a_stranger_is_asked_to_sign_in(api):
 
 
 def test_slow_pages_take_only_a_share_of_the_web_server(api, new_account):
-    pages = {"slow": {"title": "Slow", "roles": ["visitor"], "blocks": [{"table": "wait"}]}}
-    files = app_files(
-        tools={"wait": {"roles": ["visitor"], "sql": "select pg_advisory_xact_lock(1)::text"}}, pages=pages
-    )
+    block = {"table": "select pg_advisory_xact_lock(1)::text"}
+    files = app_files(pages={"slow": {"title": "Slow", "roles": ["visitor"], "blocks": [block]}})
     other = new_account()
     for each in (api, other):
         each.push(files)

@@ -1,7 +1,6 @@
 """The ledger, estimates and caps. The scripted model has no price and uses 110 tokens a call, so 0.11 credits."""
 
 import json
-import os
 from collections import Counter
 from datetime import timedelta
 from decimal import Decimal
@@ -13,8 +12,7 @@ from playwright.sync_api import expect
 
 from tests.support.apps import app_files, case
 from tests.support.builder import Builder
-from tests.support.command_line import eventually
-from tests.support.forking import run_forked
+from tests.support.command_line import eventually, run_command
 from tests.support.scripted_model import Gate, in_turn, reply, verdict
 from tests.support.servers import Response
 
@@ -129,7 +127,7 @@ def test_runs_side_by_side_do_not_pass_the_months_cap_together(api, builder, mod
 
 def test_the_operators_allowance_stops_real_conversations_too_and_no_owner_can_raise_it(api, builder, site, model):
     def credits(*arguments):
-        return run_forked(["credits", *arguments], os.environ | site.environment)
+        return run_command("credits", *arguments, environment=site.environment)
 
     workspace = api.member.workspace.slug
     assert credits(workspace, "--monthly", "0").stdout == f"{workspace}: 0 used, of 0\n"

@@ -16,6 +16,11 @@ GREENROOM = str(Path(sys.executable).with_name("greenroom"))
 
 
 def run_command(*arguments, environment=None):
+    return run_forked(arguments, os.environ | (environment or {}))
+
+
+def run_executable(*arguments, environment=None):
+    """Slower, and with nothing imported beforehand."""
     command = [GREENROOM, *map(str, arguments)]
     return subprocess.run(command, env=os.environ | (environment or {}), capture_output=True, text=True, timeout=180)
 

@@ -1,7 +1,4 @@
-"""Runs `greenroom` in a process forked from one that has the slowest libraries imported, which saves seconds a run.
-
-Greenroom's own modules are not among them, so each command still imports what it needs.
-"""
+"""Runs `greenroom` in a process forked from one that has done the importing, which saves seconds a run."""
 
 import atexit
 import multiprocessing
@@ -12,12 +9,7 @@ import tempfile
 from pathlib import Path
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(
-    [
-        *("pydantic_ai.direct", "pydantic_ai.models.openai", "openai.resources.chat.completions", "genai_prices.data"),
-        *("psycopg", "typer", "rich.console", "yaml", "ruamel.yaml", "requests", "platformdirs"),
-    ]
-)
+_CONTEXT.set_forkserver_preload(["tests.support.preloaded"])
 
 
 def start_forked(arguments, environment, outputs=()):

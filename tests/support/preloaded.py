@@ -1,0 +1,20 @@
+"""What the tests' commands are forked with. Django is not set up, because each command's settings differ."""
+
+import gc
+from importlib import import_module
+
+_LIBRARIES = (
+    *("pydantic_ai.models.openai", "openai.resources.chat.completions", "genai_prices.data", "pydantic_monty"),
+    *("ruamel.yaml", "requests_hardened", "jsonschema", "rich.progress", "celery.app.base"),
+    *("django.db.migrations", "django.db.backends.postgresql.base", "django.template.backends.django"),
+)
+_OURS = (
+    *("blueprint.site.cli", "chat_agent.llm.native_chat", "chat_agent.llm.chat_completions_model"),
+    *(f"evals.commands.{name}" for name in ("run", "stored", "remote", "build_evals", "blindspots", "importing")),
+)
+
+gc.disable()
+for name in (*_LIBRARIES, *_OURS):
+    import_module(name)
+gc.freeze()
+gc.enable()
