@@ -54,8 +54,8 @@ def beating(beat: Callable[[], object], seconds: float) -> Iterator[None]:
         while not done.is_set():
             try:
                 beat()
-            except Error as error:
-                logger.warning("A heartbeat was missed: %s", error)
+            except Exception as error:
+                logger.warning("A heartbeat was missed: %s", error, exc_info=not isinstance(error, Error))
                 connection.close()
             done.wait(seconds)
         connection.close()
