@@ -10,7 +10,7 @@ from uuid import UUID
 from blueprint.credits import ledger
 from blueprint.credits.caps import CapReached
 from blueprint.credits.models import Activity, Charge
-from blueprint.credits.rates import credits_for
+from blueprint.credits.rates import TOKENS_HELD_FOR_AN_ANSWER, credits_for
 from blueprint.health import this_worker
 from blueprint.models import App
 from blueprint.runtime.errors import Cancelled
@@ -20,7 +20,6 @@ from chat_agent.llm.settings import ModelChoice
 from chat_agent.llm.types import ModelError, Purpose, Settle
 from chat_agent.llm.usage import Usage
 
-TOKENS_HELD_FOR_AN_ANSWER = 1_000
 _MOST_TOKENS = 10**12
 _WAIT_SECONDS = 0.1
 

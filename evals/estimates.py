@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
-from blueprint.credits.rates import credits_for
+from blueprint.credits.rates import TOKENS_HELD_FOR_AN_ANSWER, credits_for
 from blueprint.runtime.values import dump_json
 from blueprint.spec.models import AppFile
 from blueprint.spec.text import plural
@@ -28,23 +28,30 @@ class Estimate:
     tokens: float = 0
     cost_usd: float | None = 0
     """None if any model's price is not known."""
+    credits: Decimal = Decimal(0)
+    """Each model's share at its own rate, as the ledger will charge it."""
+    held: Decimal = Decimal(0)
+    """What is set aside before one call."""
 
     @classmethod
     def of(cls, choice: ModelChoice, calls: int, tokens_in: int, tokens_out: int) -> "Estimate":
         """The tokens are those of one call."""
         usage = Usage(calls=calls, input_tokens=calls * tokens_in, output_tokens=calls * tokens_out)
-        return cls(calls, calls * (tokens_in + tokens_out), price_of(choice, usage) if calls else 0)
+        return _priced(choice, usage) if calls else cls()
 
     def __add__(self, other: "Estimate") -> "Estimate":
         cost = None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd
-        return Estimate(self.calls + other.calls, self.tokens + other.tokens, cost)
+        credits, held = self.credits + other.credits, max(self.held, other.held)
+        return Estimate(self.calls + other.calls, self.tokens + other.tokens, cost, credits, held)
 
     def __mul__(self, times: float) -> "Estimate":
-        return Estimate(self.calls * times, self.tokens * times, self.cost_usd and self.cost_usd * times)
+        cost, credits = self.cost_usd and self.cost_usd * times, self.credits * Decimal(str(times))
+        return Estimate(self.calls * times, self.tokens * times, cost, credits, self.held)
 
     @property
-    def credits(self) -> Decimal:
-        return credits_for(self.cost_usd, self.tokens)
+    def credits_needed(self) -> Decimal:
+        """What a cap must leave if the last call is to fit too."""
+        return max(self.credits, self.credits * Decimal(1 - 1 / max(self.calls, 1)) + self.held)
 
     def __str__(self) -> str:
         if not self.calls:
@@ -65,7 +72,15 @@ def from_usage(choice: ModelChoice, usage: Usage) -> Estimate | None:
     """The same work again, on this model. None if its tokens were not counted."""
     if not usage.calls or usage.input_tokens is None or usage.output_tokens is None:
         return None
-    return Estimate(usage.calls, usage.input_tokens + usage.output_tokens, price_of(choice, usage))
+    return _priced(choice, usage)
+
+
+def _priced(choice: ModelChoice, usage: Usage) -> Estimate:
+    read, written, cost = usage.input_tokens or 0, usage.output_tokens or 0, price_of(choice, usage)
+    prompt = read // usage.calls
+    one_call = Usage(calls=1, input_tokens=prompt, output_tokens=TOKENS_HELD_FOR_AN_ANSWER)
+    held = credits_for(price_of(choice, one_call), prompt + TOKENS_HELD_FOR_AN_ANSWER)
+    return Estimate(usage.calls, read + written, cost, credits_for(cost, read + written), held)
 
 
 def of_cases(app: AppFile, cases: Iterable[Case], models: ModelSettings) -> Estimate:
