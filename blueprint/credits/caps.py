@@ -8,7 +8,7 @@ from decimal import Decimal
 from django.utils import timezone
 
 from blueprint.credits.models import Budget, Month
-from blueprint.credits.rates import MOST_CREDITS, credits_in_words
+from blueprint.credits.rates import MOST_CREDITS, amount_in_words, credits_in_words
 from blueprint.spec.problems import UsageError
 
 _SEE_USAGE = "An owner can raise it on the workspace's Usage page."
@@ -31,8 +31,11 @@ class Cap:
     def left(self) -> Decimal:
         return max(self.credits - self.spent, Decimal(0))
 
-    def reached(self) -> CapReached:
-        return CapReached(f"{self.name} of {credits_in_words(self.credits)} is used up. {self.remedy}")
+    def reached(self, needed: Decimal = Decimal(0)) -> CapReached:
+        state = "is used up"
+        if self.left:
+            state = f"leaves {amount_in_words(self.left)}, and the next call may cost {amount_in_words(needed)}"
+        return CapReached(f"{self.name} of {credits_in_words(self.credits)} {state}. {self.remedy}")
 
 
 def this_month() -> date:

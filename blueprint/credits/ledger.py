@@ -26,7 +26,7 @@ def hold(workspace_id: int, charge: Charge) -> bool:
     meets = _caps_on(charge)
     for cap in meets:
         if charge.credits > cap.left or not cap.left:
-            raise cap.reached()
+            raise cap.reached(charge.credits)
     if any(charge.credits + _total(held.filter(**cap.scope)) > cap.left for cap in meets):
         return False
     Charge.objects.bulk_create([charge], ignore_conflicts=True)

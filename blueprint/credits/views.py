@@ -1,5 +1,6 @@
 """The Usage page: a month's credits by set, the months before, and the caps."""
 
+import re
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -18,6 +19,7 @@ from blueprint.pages import WorkspaceRequest, workspace_page
 _PURPOSES = {"agent": "Agent", "judge": "Judge", "simulated_user": "Simulated user", "build": "Build"}
 _CAPS = ("run_cap", "month_cap")
 _MONTHS_SHOWN = 24
+_THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}(?:,|$))")
 
 
 @dataclass
@@ -71,7 +73,7 @@ def usage(request: WorkspaceRequest) -> HttpResponse:
 
 
 def _read_cap(field: Field) -> int | None:
-    text = field.field_text.strip().replace(",", "")
+    text = _THOUSANDS_COMMA.sub("", field.field_text.strip())
     if text.isdecimal() and len(text) < 20 and int(text) <= MOST_CREDITS:
         return int(text)
     if text:

@@ -94,7 +94,7 @@ def test_a_run_stops_at_its_cap_with_no_verdict_for_the_rest(api, builder, model
     page.goto(api.page_url("evals/sets/long/"))
     expect(page.get_by_text("may be stopped")).to_be_visible()
     page.get_by_role("button", name="Run", exact=True).click()
-    expect(page.locator("#run-head .notice", has_text="The cap for one run of 3 credits is used up")).to_be_visible()
+    expect(page.locator("#run-head .notice", has_text="The cap for one run of 3 credits leaves 1, and")).to_be_visible()
     run = api.ended({"id": api.app.runs.get().pk})
     assert [each["status"] for each in run["cases"]] == ["passed"] * 2 + ["error"] * 4
     assert (run["status"], run["credits"], len(model.requests)) == ("error", 2, 2)
@@ -102,6 +102,28 @@ def test_a_run_stops_at_its_cap_with_no_verdict_for_the_rest(api, builder, model
     set_caps(builder)
     assert api.run("shop", "long")["status"] == "passed"
     assert "That is about 6 credits" in builder.get("evals/sets/long/").words
+    for cap, is_too_tight in (("6", True), ("7", False)):
+        set_caps(builder, run_cap=cap)
+        assert ("may be stopped" in builder.get("evals/sets/long/").words) == is_too_tight
+
+
+def test_a_comma_in_a_cap_only_separates_thousands(api, builder):
+    from blueprint.credits.caps import budget_of
+
+    set_caps(builder, month_cap="1,250,000")
+    for typed in ("2,5", "10,00", ",500"):
+        assert "Type a whole number" in builder.post(usage_page(builder), {"month_cap": typed}).words
+    assert budget_of(api.member.workspace.pk).month_cap == 1_250_000
+
+
+def test_an_unpriced_judge_does_not_put_a_priced_agents_estimate_at_the_token_rate():
+    from chat_agent.llm.settings import choice_named
+    from evals.estimates import Estimate
+
+    server = {"GREENROOM_BASE_URL": "http://127.0.0.1/v1"}
+    agent, judge = (Estimate.of(choice_named(name, server), 10, 900, 100) for name in ("gpt-4o-mini", "judge"))
+    assert (agent.credits < 1, judge.credits, (agent + judge).cost_usd) == (True, 10, None)
+    assert ((agent + judge) * 2).credits == 2 * (agent.credits + 10)
 
 
 def test_runs_side_by_side_do_not_pass_the_months_cap_together(api, builder, model):

@@ -49,6 +49,7 @@ def test_a_token_is_shown_once_follows_its_members_role_and_dies_with_the_member
     builder = new_account("builder", beside=api)
     theirs, owners, tokens = builder.session(), api.session(), api.workspace_url("tokens/")
     token = re.search(r"gr_[\w-]{43}", theirs.submit(tokens, name="<b>Nightly</b>").text).group()
+    assert "already have a token of this name" in theirs.submit(tokens, name="<b>Nightly</b>").text
     stored, client = builder.member.tokens.get(name="<b>Nightly</b>"), Api(api.site, token)
     assert token not in str(vars(stored))
     for listing in (theirs.get(tokens).text, owners.get(tokens).text):

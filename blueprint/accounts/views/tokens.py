@@ -25,6 +25,9 @@ def index(request: WorkspaceRequest) -> HttpResponse:
     if request.method == "POST" and (name := typed_name(draft)):
         if request.member.tokens.count() >= _MOST_TOKENS:
             draft.reject("name", f"You may have at most {_MOST_TOKENS} tokens here. Revoke one first.")
+        elif request.member.tokens.filter(name=name).exists():
+            # Reloading the page that shows a new token sends its form again.
+            draft.reject("name", "You already have a token of this name. Revoke it, or choose another name.")
         else:
             draft, made = Draft({}), issue_token(request.member, name)
     tokens = _within_reach(request.member).select_related("membership__user").order_by("-id")
