@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 from uuid import UUID
@@ -33,8 +33,6 @@ class Till:
     on_refusal: Callable[[], None] | None = None
     refusal: str | None = None
     """Set once a cap is met. No further call is made, not even one small enough to fit."""
-    _dearest: dict[tuple[str, str], Decimal] = field(default_factory=dict)
-    """By model and purpose. Some models think at length, and then that is what their next call is held to."""
 
     def hold(self, choice: ModelChoice, purpose: Purpose, tokens_in: int, cancelled: threading.Event) -> Settle:
         usual = Usage(calls=1, input_tokens=tokens_in, output_tokens=TOKENS_HELD_FOR_AN_ANSWER)
@@ -47,13 +45,12 @@ class Till:
             purpose=purpose,
             model=choice.label,
             is_operators=not choice.is_workspaces,
-            credits=max(likely, self._dearest.get((choice.label, purpose), likely)),
             held_by=this_worker(),
         )
         while not self.refusal:
             try:
-                if persistently(ledger.hold, self.app.workspace_id, charge):
-                    return partial(self._settle, charge)
+                if persistently(ledger.hold, self.app.workspace_id, charge, likely):
+                    return partial(_settle, charge, likely)
             except CapReached as reached:
                 self.refusal = str(reached)
                 if self.on_refusal:
@@ -63,16 +60,14 @@ class Till:
                     raise Cancelled
         raise ModelError(self.refusal)
 
-    def _settle(self, charge: Charge, used: Usage | None) -> None:
-        if used is None:
-            persistently(ledger.release, charge)
-        elif used.input_tokens is None or used.output_tokens is None:
-            persistently(ledger.settle, charge, charge.credits)
-        else:
-            # A workspace's own server may report any number at all.
-            read, written = (min(max(count, 0), _MOST_TOKENS) for count in (used.input_tokens, used.output_tokens))
-            credits, alike = credits_for(used.cost_usd, read + written), (charge.model, charge.purpose)
-            self._dearest[alike] = max(credits, self._dearest.get(alike, credits))
-            persistently(
-                ledger.settle, charge, credits, input_tokens=read, output_tokens=written, cost_usd=used.cost_usd
-            )
+
+def _settle(charge: Charge, likely: Decimal, used: Usage | None) -> None:
+    if used is None:
+        persistently(ledger.release, charge)
+    elif used.input_tokens is None or used.output_tokens is None:
+        persistently(ledger.settle, charge, likely)
+    else:
+        # A workspace's own server may report any number at all.
+        read, written = (min(max(count, 0), _MOST_TOKENS) for count in (used.input_tokens, used.output_tokens))
+        credits = credits_for(used.cost_usd, read + written)
+        persistently(ledger.settle, charge, credits, input_tokens=read, output_tokens=written, cost_usd=used.cost_usd)

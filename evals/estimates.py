@@ -31,7 +31,7 @@ class Estimate:
     credits: Decimal = Decimal(0)
     """Each model's share at its own rate, as the ledger will charge it."""
     held: Decimal = Decimal(0)
-    """What is set aside before one call."""
+    """What must be left for one call to be made."""
 
     @classmethod
     def of(cls, choice: ModelChoice, calls: int, tokens_in: int, tokens_out: int) -> "Estimate":

@@ -16,19 +16,25 @@ from blueprint.credits.models import Activity, Charge, Month
 from blueprint.models import Worker
 from blueprint.work.sweeper import SILENCE_MEANS_DEAD
 
+_CALLS_REMEMBERED = 50
+_MARGIN_FOR_A_FIRST_CALL = 20
+
 
 @transaction.atomic
-def hold(workspace_id: int, charge: Charge) -> bool:
-    """False if it fits only should the calls under way cost less than is held for them. Raises CapReached."""
+def hold(workspace_id: int, charge: Charge, likely: Decimal) -> bool:
+    """False if it has to wait for calls under way. Raises CapReached if even its likely cost does not fit."""
     locking = Month.objects.select_for_update(no_key=True)
     charge.month, _ = locking.get_or_create(workspace_id=workspace_id, first_day=caps.this_month())
-    held = Charge.objects.filter(month=charge.month).exclude(held_by="").exclude(pk=charge.pk)
     meets = _caps_on(charge)
     for cap in meets:
-        if charge.credits > cap.left or not cap.left:
-            raise cap.reached(charge.credits)
-    if any(charge.credits + _total(held.filter(**cap.scope)) > cap.left for cap in meets):
-        return False
+        if likely > cap.left or not cap.left:
+            raise cap.reached(likely)
+    charge.credits = _at_worst(charge, likely) if meets else likely
+    held = charge.month.charges.exclude(held_by="").exclude(pk=charge.pk)
+    for cap in meets:
+        # So near a cap, calls go one at a time.
+        if (others := _total(held.filter(**cap.scope))) and others + charge.credits > cap.left:
+            return False
     Charge.objects.bulk_create([charge], ignore_conflicts=True)
     return True
 
@@ -67,6 +73,13 @@ def _caps_on(charge: Charge) -> list[caps.Cap]:
         if budget.run_cap is not None:
             found.append(caps.run_cap(budget.run_cap, spent_on(charge.work), charge.work))
     return list(filter(None, found))
+
+
+def _at_worst(charge: Charge, likely: Decimal) -> Decimal:
+    """How long an answer will be cannot be known, and some models think at length."""
+    alike = charge.month.charges.filter(held_by="", model=charge.model).order_by("-created_at")
+    lately = list(alike.values_list("credits", flat=True)[:_CALLS_REMEMBERED])
+    return max(likely, *lately) if lately else likely * _MARGIN_FOR_A_FIRST_CALL
 
 
 def _held(charge: Charge) -> QuerySet[Charge]:

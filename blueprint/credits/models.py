@@ -45,7 +45,7 @@ class Charge(models.Model):
     """One call to a model. It names its app and set in words, so that it outlives them and its run."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    month = models.ForeignKey(Month, models.CASCADE, related_name="charges")
+    month = models.ForeignKey(Month, models.CASCADE, related_name="charges", db_index=False)
     app = models.CharField(max_length=100)
     activity = models.CharField(max_length=20, choices=Activity)
     subject = models.CharField(max_length=100, blank=True, help_text="A run's set, or a job's kind.")
@@ -61,7 +61,10 @@ class Charge(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        indexes = [models.Index(fields=["month"], condition=~models.Q(held_by=""), name="held_charges")]
+        indexes = [
+            models.Index(fields=["month"], condition=~models.Q(held_by=""), name="held_charges"),
+            models.Index(fields=["month", "model", "-created_at"], name="latest_charges"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.credits} credits for {self.purpose}"

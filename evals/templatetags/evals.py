@@ -8,11 +8,12 @@ from django import template
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
+from blueprint.credits.caps import Cap, tightest_cap
 from blueprint.models import App
 from blueprint.runtime.wording import show, show_fields
 from blueprint.spec.text import shorten
 from blueprint.templatetags.ui import icon, markdown
-from chat_agent.hosted import ModelLabels
+from chat_agent.hosted import ModelLabels, ModelSource
 from chat_agent.transcript import Message
 from evals.forms.check_fields import KINDS
 from evals.models import StoredRun, StoredSet
@@ -64,6 +65,11 @@ def check_subject(check: Check) -> str:
 @register.inclusion_tag("evals/parts/outdated.html")
 def outdated(run: StoredRun, stored: StoredSet, app: App, models: ModelLabels) -> dict[str, Any]:
     return {"reason": why_outdated(run, stored, app.latest, models)}
+
+
+@register.simple_tag
+def cap_on(app: App) -> Cap | None:
+    return tightest_cap(app.workspace_id, is_operators=not ModelSource.of(app.workspace_id).is_workspaces)
 
 
 @register.simple_tag

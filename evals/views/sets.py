@@ -6,14 +6,13 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from blueprint.credits.caps import tightest_cap
 from blueprint.drafts import Draft
 from blueprint.editors.schema import schema_of
 from blueprint.health import worker_is_alive
 from blueprint.pages import AppRequest, app_page, next_page
 from blueprint.work.models import ACTIVE
 from chat_agent.hosted import ModelSource
-from evals.estimates import Estimate, total
+from evals.estimates import total
 from evals.forms.seed_grids import ADD_GRID, add_grid, grids_context, prove_rows
 from evals.forms.seed_upload import UPLOAD, add_uploaded_rows
 from evals.forms.set_form import DATABASES, METHODS, read_set, set_draft
@@ -47,7 +46,7 @@ def index(request: AppRequest) -> HttpResponse:
         "models": source.labels(),
     }
     if not page.has_other_pages():
-        context |= _cost(request, source, total(likely.values()))
+        context["estimate"] = total(likely.values())
     return render(request, "evals/parts/set_list.html" if request.GET.get("part") else "evals/index.html", context)
 
 
@@ -56,11 +55,7 @@ def cost_of_all(request: AppRequest) -> HttpResponse:
     """Fetched after a list that has several pages, so that the list need not wait for it."""
     source = ModelSource.of(request.workspace.pk)
     likely = estimates_of(request.app, list(listed_sets(request.app)), source.settings)
-    return render(request, "evals/parts/cost_of_all.html", _cost(request, source, total(likely.values())))
-
-
-def _cost(request: AppRequest, source: ModelSource, estimate: Estimate) -> dict[str, object]:
-    return {"estimate": estimate, "cap": tightest_cap(request.workspace.pk, is_operators=not source.is_workspaces)}
+    return render(request, "evals/parts/cost_of_all.html", {"estimate": total(likely.values())})
 
 
 @app_page
@@ -87,7 +82,7 @@ def detail(request: AppRequest, slug: str) -> HttpResponse:
         for number, case in enumerate(spec.cases, 1)
     ]
     source = ModelSource.of(request.workspace.pk)
-    context |= _cost(request, source, total(estimates_of(request.app, [stored], source.settings).values()))
+    context["estimate"] = estimates_of(request.app, [stored], source.settings)[stored.pk]
     context |= {
         "cases": Paginator(cases, 100).get_page(request.GET.get("cases")),
         "warnings": [note.message for note in notes if note.path[0] != "cases"],

@@ -131,7 +131,7 @@ def test_runs_side_by_side_do_not_pass_the_months_cap_together(api, builder, mod
     with Gate(reply("OK.", usage=ONE_CREDIT)) as gate:
         model.on("Dear", gate)
         queued = [api.start("shop", "long", repeat=2) for _ in range(3)]
-        eventually(lambda: len(gate.arrived) == 3 and not api.app.runs.filter(jobs__status="queued").exists())
+        eventually(lambda: gate.arrived and not api.app.runs.filter(jobs__status="queued").exists())
     runs = [api.ended(run) for run in queued]
     assert {(run["status"], "This month's cap" in run["error"]) for run in runs} == {("error", True)}
     assert (spent(api), len(model.requests)) == (3, 3)
@@ -145,6 +145,13 @@ def test_runs_side_by_side_do_not_pass_the_months_cap_together(api, builder, mod
 
     api.member.workspace.months.update(first_day=(timezone.now() - timedelta(days=40)).date().replace(day=1))
     assert api.run("shop", "long", up_to="Case 0")["status"] == "passed"
+
+
+def test_answers_far_longer_than_expected_pass_a_cap_by_one_call_at_most(api, builder, model):
+    set_caps(builder, month_cap="35")
+    model.on("Dear", reply("OK.", usage={"prompt_tokens": 500, "completion_tokens": 9_500}))
+    assert api.run("shop", "long", repeat=6)["status"] == "error"
+    assert spent(api) == 40
 
 
 def test_the_operators_allowance_stops_real_conversations_too_and_no_owner_can_raise_it(api, builder, site, model):
@@ -164,9 +171,9 @@ def test_a_step_that_is_repeated_after_a_lost_answer_charges_once(api):
     from blueprint.credits import ledger
     from blueprint.credits.models import Charge
 
-    charge = Charge(work=uuid4(), activity="run", is_operators=True, credits=Decimal(5), held_by="a worker")
+    charge = Charge(work=uuid4(), activity="run", is_operators=True, held_by="a worker")
     for _ in range(2):
-        assert ledger.hold(api.member.workspace.pk, charge)
+        assert ledger.hold(api.member.workspace.pk, charge, Decimal(5))
     for _ in range(2):
         ledger.settle(charge, Decimal(2))
     assert spent(api) == 2
