@@ -13,6 +13,7 @@ from blueprint.runtime.errors import DatabaseUnavailable
 
 logger = logging.getLogger(__name__)
 _END_BACKENDS = "select pg_terminate_backend(pid) from pg_stat_activity where usename = %s"
+_IS_TEMPLATE = "select from pg_database where datname = %s and datistemplate"
 
 
 def login_of(server_url: str, name: str, password: str) -> str:
@@ -92,8 +93,10 @@ def drop_quietly(admin: psycopg.Connection, names: list[str]) -> None:
             admin.execute(_END_BACKENDS, [name])
             admin.execute(sql.SQL("alter role {} nologin").format(identifier))
             admin.execute(_END_BACKENDS, [name])
-            with suppress(psycopg.errors.InvalidCatalogName):
-                admin.execute(sql.SQL("alter database {} is_template false").format(identifier))
+            # Only if need be: altering a database whose drop was interrupted is an error that ends the connection.
+            if admin.execute(_IS_TEMPLATE, [name]).rowcount:
+                with suppress(psycopg.errors.InvalidCatalogName):
+                    admin.execute(sql.SQL("alter database {} is_template false").format(identifier))
             admin.execute(sql.SQL("drop database if exists {}").format(identifier))
             admin.execute(sql.SQL("drop role if exists {}").format(identifier))
         except psycopg.errors.UndefinedObject:

@@ -11,8 +11,9 @@ from dataclasses import replace
 import pytest
 
 from blueprint.runtime import limits
+from blueprint.runtime.anchor import Anchor
 from blueprint.runtime.connecting import NoFreeConnection, connect
-from blueprint.runtime.databases import sweep
+from blueprint.runtime.databases import Lease, sweep
 from blueprint.services import postgres as embedded
 from blueprint.services import shared
 from evals.runner.plan import Plan
@@ -148,3 +149,23 @@ def test_the_next_run_drops_what_was_killed_in_the_middle_of_a_tool_call(server,
     assert server.leftovers()
     assert greenroom("run", folder, "b", DATABASE_URL=server.url).returncode == 0
     assert (server.leftovers(), server.napping()) == ([], [])
+
+
+def test_a_database_whose_drop_was_interrupted_is_swept_with_the_rest(server):
+    dead = Lease(Anchor(server.url), "trial", None)
+    dead._open()
+    first, _ = dead.create(), dead.create()
+    # A drop marks the database invalid, and then waits to hear from every backend.
+    frozen = dead.ask("select pg_backend_pid()", [])[0][0]
+    os.kill(frozen, signal.SIGSTOP)
+    try:
+        with connect(server.url) as admin, ThreadPoolExecutor() as pool:
+            dropping = pool.submit(admin.execute, f"drop database {first.name}")
+            eventually(lambda: server.ask("select datname from pg_database where datconnlimit = -2"))
+            admin.cancel()
+            assert dropping.exception()
+    finally:
+        os.kill(frozen, signal.SIGCONT)
+    server.ask(f"select pg_terminate_backend({frozen}, 5000)")
+    sweep(server.url)
+    assert not server.leftovers()
