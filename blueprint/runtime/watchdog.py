@@ -14,6 +14,7 @@ _POLL_SECONDS = 0.1
 # A socket delivers 100 MB between two of the usual polls.
 _CLOSE_POLL_SECONDS = 0.01
 _A_WHILE_SECONDS = 0.03
+_SILENCE_MEANS_FROZEN = 5
 
 
 @dataclass
@@ -45,6 +46,8 @@ class Watchdog:
         self._closed = threading.Event()
         self._lock = threading.Lock()
         self._interrupts: list[Callable[[], None]] = []
+        self._clock_lock = threading.Lock()
+        self._looked_at = time.monotonic()
         threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
 
     def close(self) -> None:
@@ -94,14 +97,24 @@ class Watchdog:
             raise Fault(fault)
 
     def _fault(self) -> str | None:
-        allowance = self.allowance
-        return allowance.fault if allowance else None
+        """Time for which this whole process was frozen is not the code's doing."""
+        with self._clock_lock:
+            allowance, now = self.allowance, time.monotonic()
+            silence, self._looked_at = now - self._looked_at, now
+            if allowance is None:
+                return None
+            if silence > _SILENCE_MEANS_FROZEN:
+                allowance.started = min(allowance.started + silence, now)
+            # A fault stays one, however long it then takes to stop the code.
+            if fault := allowance.fault:
+                allowance.exceeded = fault
+            return fault
 
     def _watch(self) -> None:
         pause = _POLL_SECONDS
         while not self._closed.wait(pause):
             pause, allowance = _POLL_SECONDS, self.allowance
-            if allowance and allowance.elapsed > _A_WHILE_SECONDS and not allowance.fault:
+            if allowance and allowance.elapsed > _A_WHILE_SECONDS and not self._fault():
                 pause = _CLOSE_POLL_SECONDS
                 for monitor in self.monitors:
                     _try(monitor, allowance)
