@@ -15,6 +15,8 @@ LIVE_QUEUE = "greenroom-live"
 """Real conversations and deliveries have a worker of their own, so that they never wait behind a run."""
 QUEUES = {"evals": EVALS_QUEUE, "live": LIVE_QUEUE}
 """By the names that operators know."""
+_WAIT_FOR_BROKER_SECONDS = 0.5
+_senders = threading.BoundedSemaphore(100)
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "blueprint.site.settings")
 app = Celery("greenroom")
@@ -27,11 +29,22 @@ stopping = threading.Event()
 
 def offer_tasks(task: str, keys: Iterable[int | str | UUID], queue: str) -> None:
     """A message only hints that a row has work. A second one finds none, and a sweeper makes up for a lost one."""
+    arguments = [str(key) if isinstance(key, UUID) else key for key in keys]
+    # A broker that neither answers nor refuses must not hold up a page, a turn or the scheduler's round.
+    if arguments and _senders.acquire(blocking=False):
+        sender = threading.Thread(target=_send, args=[task, arguments, queue], name="offer", daemon=True)
+        sender.start()
+        sender.join(_WAIT_FOR_BROKER_SECONDS)
+
+
+def _send(task: str, arguments: list[int | str], queue: str) -> None:
     try:
-        for key in keys:
-            app.send_task(task, args=[str(key) if isinstance(key, UUID) else key], queue=queue)
+        for argument in arguments:
+            app.send_task(task, args=[argument], queue=queue)
     except Exception as error:
         logger.warning("The broker is out of reach; waiting work will be offered again: %s", error)
+    finally:
+        _senders.release()
 
 
 @signals.task_postrun.connect
