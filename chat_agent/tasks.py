@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
 
 from blueprint.credits.models import Activity
 from blueprint.delivery.outbox import sending
@@ -53,7 +54,8 @@ def _play(stored: StoredConversation, claim: Claim) -> str:
     waiting = transcript.messages.pop()
 
     def save(**more: Any) -> None:
-        claim.row.update(
+        persistently(
+            claim.row.update,
             version=version,
             transcript_json=transcript.model_dump_json(),
             search_text=transcript.search_text,
@@ -67,7 +69,13 @@ def _play(stored: StoredConversation, claim: Claim) -> str:
         stored.footprint.record(app, call.turn, call.tool, outcome)
         save(footprint_json=stored.footprint.model_dump_json())
 
+    def confirm() -> None:
+        # A worker that was frozen or cut off must not write or send for a turn that its user was told had failed.
+        if not persistently(claim.row.update, touched_at=Now()):
+            raise Cancelled
+
     with sending(version, stored.pk, claim.cancelled) as app:
+        app.confirm = confirm
         conversation = Conversation(AppAgent(app, caller), model, meter, transcript, stored.memory)
         try:
             conversation.say(waiting.text, after_call)

@@ -7,7 +7,7 @@ writes do. They are then moved to the platform's queue, which takes each only on
 import logging
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
@@ -31,6 +31,8 @@ _BATCH = 200
 class SendingApp(LiveApp):
     app: App
     conversation_id: UUID | None
+    confirm: Callable[[], None] | None = None
+    """Called just before each commit, which it stops by raising."""
 
     def call_tool(self, name: str, sent_args: object, caller: Caller) -> ToolOutcome:
         """Run a tool on live data, and really send its outbound calls."""
@@ -56,6 +58,8 @@ class SendingApp(LiveApp):
                 return
 
     def _before_commit(self, outbound: list[OutboundCall]) -> None:
+        if self.confirm:
+            self.confirm()
         if not outbound:
             return
         # First, so that the sweeper looks here even if this process dies just after the commit.

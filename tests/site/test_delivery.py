@@ -193,3 +193,20 @@ def test_live_use_has_the_live_secret_and_only_the_recipient_sees_it(acting, api
             cursor.execute(f"select t::text from {table} t")
             stored += cursor.fetchall()
     assert "the-live-value" not in json.dumps([stored, [request.json for request in model.requests]])
+
+
+def test_a_turn_that_was_given_up_for_dead_writes_and_sends_nothing(api, acting, web):
+    app = acting(f'http("GET", "{web.url}/slow")' + EVERYTHING)
+
+    def give_up(request):
+        from django.db import connection
+
+        app.conversations.update(status="error", error="The worker stopped.")
+        connection.close()
+        return Response()
+
+    web.answer = give_up
+    assert api.preview("Act.")["error"] == "The worker stopped."
+    writing = "select from pg_stat_activity where usename = session_user and pid <> pg_backend_pid()"
+    eventually(lambda: not api.live_rows(writing))
+    assert (api.live_rows("select id from jobs where id = 7"), app.deliveries.count()) == ([], 0)
