@@ -1,5 +1,8 @@
 """The root of /api/v1."""
 
+import logging
+
+from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
@@ -7,6 +10,7 @@ from ninja import NinjaAPI
 from blueprint.accounts.bearer import BearerToken
 from blueprint.spec.problems import InvalidFiles
 
+logger = logging.getLogger(__name__)
 api = NinjaAPI(title="Greenroom", version="1", auth=BearerToken(), urls_namespace="api")
 api.add_router("", "blueprint.api.router")
 api.add_router("", "chat_agent.api.router")
@@ -21,6 +25,14 @@ def _invalid_files(request: HttpRequest, error: InvalidFiles) -> HttpResponse:
 @api.exception_handler(Http404)
 def _not_found(request: HttpRequest, error: Http404) -> HttpResponse:
     return api.create_response(request, {"detail": "Not found in this token's workspace."}, status=404)
+
+
+@api.exception_handler(InterfaceError)
+@api.exception_handler(OperationalError)
+def _database_lost(request: HttpRequest, error: Exception) -> HttpResponse:
+    logger.warning("A request lost its database: %s", error)
+    detail = "Greenroom lost its database in the middle of this request. See whether it took effect, and try again."
+    return api.create_response(request, {"detail": detail}, status=503)
 
 
 @csrf_exempt
