@@ -46,6 +46,8 @@ class Server:
             answer = response.json()
         except ValueError:
             answer = None
+        if response.status_code == 503 and isinstance(answer, dict) and "detail" in answer:
+            raise ServiceError(f"{self.address}: {answer['detail']}")
         if not isinstance(answer, dict) or response.status_code >= 500:
             raise ServiceError(f"{self.address} answered HTTP {response.status_code}, and not as Greenroom does.")
         if response.status_code == 401:
