@@ -22,6 +22,7 @@ from blueprint.site.celery import app as celery
 logger = logging.getLogger(__name__)
 _BEAT_SECONDS = 3
 _PRESUMED_DEAD = timedelta(seconds=15)
+_IMPATIENT = {"socket_connect_timeout": 2, "socket_timeout": 2}
 
 
 def living_workers(queue: str) -> QuerySet[Worker]:
@@ -36,7 +37,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
     parts = {"database": False, "worker": False, "broker": False}
     with suppress(Error):
         parts |= {"worker": worker_is_alive() and worker_is_alive(LIVE_QUEUE), "database": True}
-    with suppress(Exception), celery.connection_for_write() as broker:
+    with suppress(Exception), celery.connection_for_write(transport_options=_IMPATIENT) as broker:
         broker.ensure_connection(max_retries=0)
         parts["broker"] = True
     response = JsonResponse(parts, status=200 if all(parts.values()) else 503)
