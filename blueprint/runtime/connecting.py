@@ -19,6 +19,13 @@ T = TypeVar("T")
 # libpq gives no SQLSTATE for a connection that was refused.
 _SERVER_IS_FULL = re.compile("too many clients|remaining connection slots|too many connections for role")
 _LONGEST_PAUSE = 1.0
+# A machine that vanishes closes no connection, and the kernel would wait two hours to ask.
+_GIVE_UP_ON_SILENCE = {
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 8,
+    "tcp_user_timeout": 50_000,
+}
 
 
 class NoFreeConnection(DatabaseUnavailable):
@@ -28,7 +35,7 @@ class NoFreeConnection(DatabaseUnavailable):
 def connect(conninfo: str, **options: str) -> psycopg.Connection:
     try:
         return psycopg.connect(
-            make_conninfo(conninfo, connect_timeout=10, client_encoding="UTF8", **options),
+            make_conninfo(conninfo, connect_timeout=10, client_encoding="UTF8", **_GIVE_UP_ON_SILENCE, **options),
             autocommit=True,
             prepare_threshold=None,
         )
