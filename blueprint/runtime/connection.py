@@ -30,6 +30,7 @@ _FORGET_SESSION = "reset all; reset role; close all; discard temp"
 # The last one ends a statement whose client has died.
 _OPTIONS = "-c datestyle=ISO -c standard_conforming_strings=on -c jit=off -c client_connection_check_interval=1s"
 _SECONDS_TO_NOTICE_A_CRASH = 0.1
+_SILENCE_MEANS_STALLED = 10
 
 
 class AppConnection:
@@ -71,7 +72,9 @@ class AppConnection:
                     yield
                 finally:
                     self._disk.end(growth)
-        except CodeError:
+        except CodeError as error:
+            if allowance.elapsed >= seconds and growth.silence > _SILENCE_MEANS_STALLED:
+                raise DatabaseUnavailable(f"Postgres did not answer for {growth.silence:.0f} s.") from error
             if growth.added:
                 self._reclaim()
             raise

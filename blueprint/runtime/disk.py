@@ -48,6 +48,16 @@ class Growth:
     added: int = 0
     measured_at: float = 0.0
     measuring: threading.Lock = field(default_factory=threading.Lock)
+    answered_at: float = 0.0
+    longest_silence: float = 0.0
+
+    def note_answer(self) -> None:
+        self.longest_silence, self.answered_at = self.silence, self.allowance.elapsed
+
+    @property
+    def silence(self) -> float:
+        """The longest that Postgres took over a measurement, counting one that is under way."""
+        return max(self.longest_silence, self.allowance.elapsed - self.answered_at if self.measuring.locked() else 0)
 
 
 class Disk:
@@ -98,7 +108,9 @@ class Disk:
 
     def _measure(self, growth: Growth, backend: int) -> None:
         with growth.measuring:
-            if (reading := self._read(backend)) is None:
+            reading = self._read(backend)
+            growth.note_answer()
+            if reading is None:
                 return
             size, is_the_writer = reading
             if growth.first_size is None:

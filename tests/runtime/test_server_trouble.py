@@ -4,13 +4,14 @@ import os
 import re
 import signal
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 import pytest
 
-from blueprint.runtime import limits
+from blueprint.runtime import connection, limits
 from blueprint.runtime.anchor import Anchor
 from blueprint.runtime.connecting import NoFreeConnection, connect
 from blueprint.runtime.databases import Lease, sweep
@@ -169,3 +170,20 @@ def test_a_database_whose_drop_was_interrupted_is_swept_with_the_rest(server):
     server.ask(f"select pg_terminate_backend({frozen}, 5000)")
     sweep(server.url)
     assert not server.leftovers()
+
+
+def test_a_time_out_while_postgres_is_stalled_is_not_the_tools_fault(server, run_on, model, monkeypatch):
+    monkeypatch.setattr(limits, "TOOL_SECONDS", 1)
+    monkeypatch.setattr(connection, "_SILENCE_MEANS_STALLED", 0.5)
+    anchors = "select pid from pg_stat_activity where application_name = 'greenroom_leases'"
+
+    def stall(request):
+        (anchor,) = server.ask(anchors)
+        os.kill(anchor, signal.SIGSTOP)
+        threading.Timer(1.3, os.kill, [anchor, signal.SIGCONT]).start()
+        return call("nap")
+
+    model.on("Nap.", stall, "OK.")
+    run = run_on(case("Nap.", OK), tools=NAP)
+    assert (run.status, statuses(run)) == ("error", ["skipped"])
+    assert "Postgres did not answer" in run.error
