@@ -4,15 +4,17 @@ import os
 import re
 import signal
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 import pytest
 
-from blueprint.runtime import limits
+from blueprint.runtime import connection, limits
+from blueprint.runtime.anchor import Anchor
 from blueprint.runtime.connecting import NoFreeConnection, connect
-from blueprint.runtime.databases import sweep
+from blueprint.runtime.databases import Lease, sweep
 from blueprint.services import postgres as embedded
 from blueprint.services import shared
 from evals.runner.plan import Plan
@@ -148,3 +150,40 @@ def test_the_next_run_drops_what_was_killed_in_the_middle_of_a_tool_call(server,
     assert server.leftovers()
     assert greenroom("run", folder, "b", DATABASE_URL=server.url).returncode == 0
     assert (server.leftovers(), server.napping()) == ([], [])
+
+
+def test_a_database_whose_drop_was_interrupted_is_swept_with_the_rest(server):
+    dead = Lease(Anchor(server.url), "trial", None)
+    dead._open()
+    first, _ = dead.create(), dead.create()
+    # A drop marks the database invalid, and then waits to hear from every backend.
+    frozen = dead.ask("select pg_backend_pid()", [])[0][0]
+    os.kill(frozen, signal.SIGSTOP)
+    try:
+        with connect(server.url) as admin, ThreadPoolExecutor() as pool:
+            dropping = pool.submit(admin.execute, f"drop database {first.name}")
+            eventually(lambda: server.ask("select datname from pg_database where datconnlimit = -2"))
+            admin.cancel()
+            assert dropping.exception()
+    finally:
+        os.kill(frozen, signal.SIGCONT)
+    server.ask(f"select pg_terminate_backend({frozen}, 5000)")
+    sweep(server.url)
+    assert not server.leftovers()
+
+
+def test_a_time_out_while_postgres_is_stalled_is_not_the_tools_fault(server, run_on, model, monkeypatch):
+    monkeypatch.setattr(limits, "TOOL_SECONDS", 1)
+    monkeypatch.setattr(connection, "_SILENCE_MEANS_STALLED", 0.5)
+    anchors = "select pid from pg_stat_activity where application_name = 'greenroom_leases'"
+
+    def stall(request):
+        (anchor,) = server.ask(anchors)
+        os.kill(anchor, signal.SIGSTOP)
+        threading.Timer(1.3, os.kill, [anchor, signal.SIGCONT]).start()
+        return call("nap")
+
+    model.on("Nap.", stall, "OK.")
+    run = run_on(case("Nap.", OK), tools=NAP)
+    assert (run.status, statuses(run)) == ("error", ["skipped"])
+    assert "Postgres did not answer" in run.error
