@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
@@ -94,3 +95,15 @@ def test_with_no_worker_alive_the_page_says_so_and_a_queued_run_is_cancelled_at_
         assert api.request("POST", f"/runs/{cancelled['id']}/cancel").json()["status"] == "cancelled"
     expect(page.get_by_text("No worker is running")).to_be_hidden()
     assert api.ended(kept)["status"] == "passed"
+
+
+def test_an_offer_does_not_wait_for_a_silent_broker(monkeypatch):
+    from blueprint.site import celery
+
+    thawed, sent = threading.Event(), threading.Event()
+    monkeypatch.setattr(celery, "_WAIT_FOR_BROKER_SECONDS", 0.01)
+    monkeypatch.setattr(celery.app, "send_task", lambda *_, **__: (thawed.wait(10), sent.set()))
+    celery.offer_tasks("work.wake", [1], celery.EVALS_QUEUE)
+    assert not sent.is_set()
+    thawed.set()
+    assert sent.wait(10)
