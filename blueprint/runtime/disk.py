@@ -7,6 +7,7 @@ run, in one call or over many. Only on a database that is already full does a qu
 import threading
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 import psycopg
 
@@ -16,11 +17,27 @@ from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.watchdog import Allowance
 
 _MEASURE_SECONDS = 0.25
-# Conversations share a live database. Growth is put down to one that is writing, unless it waits while another writes.
-_MEASURE = """select pg_database_size(%s), coalesce(
-    bool_or(pid = %s) and (count(*) = 1 or bool_or(pid = %s and coalesce(wait_event_type, '') !~ '^(Lock|Timeout)$')),
-    false
-) from pg_stat_activity where usename = %s and backend_xid is not null"""
+_MEASURE = """select pg_database_size(%s),
+    coalesce(bool_or(is_ours and writes), false),
+    coalesce(bool_or(not is_ours and writes), false),
+    max(wait_event_type) filter (where is_ours)
+from (
+    select pid = %s as is_ours, backend_xid is not null as writes, wait_event_type
+    from pg_stat_activity where usename = %s
+) sessions"""
+
+
+class Reading(NamedTuple):
+    size: int
+    is_writing: bool
+    another_is_writing: bool
+    waits_for: str | None
+
+    @property
+    def is_bystander(self) -> bool:
+        """Conversations share a live database, so it may grow by no doing of this one's."""
+        is_idle = not self.is_writing or self.waits_for == "Timeout"
+        return self.waits_for == "Lock" or (self.another_is_writing and is_idle)
 
 
 @dataclass
@@ -43,13 +60,21 @@ class Growth:
 
     allowance: Allowance
     may_rewrite: bool
-    first_size: int | None = None
-    last_size: int = 0
+    first_size: int = 0
+    last: Reading | None = None
     added: int = 0
     measured_at: float = 0.0
     measuring: threading.Lock = field(default_factory=threading.Lock)
     answered_at: float = 0.0
     longest_silence: float = 0.0
+
+    def note(self, reading: Reading) -> None:
+        last, self.last = self.last, reading
+        if last is None:
+            self.first_size = reading.size
+        # The earlier reading counts too: the call that this one waited for may have written and ended since.
+        elif reading.is_writing and not (reading.is_bystander or last.is_bystander):
+            self.added = max(self.added + reading.size - last.size, 0)
 
     def note_answer(self) -> None:
         self.longest_silence, self.answered_at = self.silence, self.allowance.elapsed
@@ -92,7 +117,7 @@ class Disk:
 
     def settle(self, backend: int) -> None:
         """Just before a commit."""
-        if self._growth and self._growth.first_size is not None:
+        if self._growth and self._growth.last:
             self._measure(self._growth, backend)
 
     def end(self, growth: Growth) -> None:
@@ -112,13 +137,8 @@ class Disk:
             growth.note_answer()
             if reading is None:
                 return
-            size, is_the_writer = reading
-            if growth.first_size is None:
-                growth.first_size = size
-            elif is_the_writer:
-                growth.added = max(growth.added + size - growth.last_size, 0)
-            growth.last_size = size
-            if fault := self._fault(growth.added, size, growth.first_size * growth.may_rewrite):
+            growth.note(reading)
+            if fault := self._fault(growth.added, reading.size, growth.first_size * growth.may_rewrite):
                 growth.allowance.exceeded = fault
 
     def _fault(self, added: int, size: int, rewritten: int) -> str | None:
@@ -129,10 +149,10 @@ class Disk:
             return f"It wrote too much: the database is full, at its limit of {_megabytes(self._capacity)}."
         return None
 
-    def _read(self, backend: int = 0) -> tuple[int, bool] | None:
+    def _read(self, backend: int = 0) -> Reading | None:
         name = self._database.name
         try:
-            ((size, is_the_writer),) = self._database.keeper.ask(_MEASURE, [name, backend, backend, name])
+            ((size, *activity),) = self._database.keeper.ask(_MEASURE, [name, backend, name])
         except (DatabaseUnavailable, psycopg.Error) as error:
             is_hidden = isinstance(error.__cause__ or error, psycopg.errors.InsufficientPrivilege)
             if is_hidden and backend and (growth := self._growth):
@@ -141,7 +161,7 @@ class Disk:
                 )
             return None
         self._gauge.size = size or 0
-        return self._gauge.size, is_the_writer
+        return Reading(self._gauge.size, *activity)
 
 
 def _megabytes(count: int) -> str:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from blueprint.runtime import disk, limits
@@ -134,6 +135,22 @@ def test_on_live_data_a_call_that_only_waited_is_not_blamed(live):
         eventually(lambda: filling.done() or live.database.keeper.ask(holders, [live.database.name]))
         assert live.call_tool("patient", {}, DANA).error is None
         assert "wrote too much" in filling.result()
+
+
+def test_what_another_call_wrote_just_before_it_let_go_is_not_blamed_either(live, monkeypatch):
+    # One reading while it waits, and the next at its commit, when the writer has gone.
+    monkeypatch.setattr(disk, "_MEASURE_SECONDS", 1.5)
+    readings = []
+    note = disk.Growth.note
+    monkeypatch.setattr(disk.Growth, "note", lambda growth, reading: (note(growth, reading), readings.append(reading)))
+    with psycopg.connect(live.database.conninfo) as writer, ThreadPoolExecutor() as pool:
+        writer.execute("select pg_advisory_xact_lock(1)")
+        waiting = pool.submit(live.call_tool, "patient", {}, DANA)
+        eventually(lambda: readings)
+        writer.execute("select fill(4000)")
+        writer.commit()
+        assert waiting.result().error is None
+    assert readings[-1].size - readings[0].size > limits.GROWTH_BYTES
 
 
 def test_a_live_migration_that_fills_the_disk_leaves_nothing(live):
