@@ -2,7 +2,9 @@ from django.urls import include, path
 
 from blueprint import health
 from blueprint.site.api import api, no_such_route
+from blueprint.site.errors import server_error
 
+handler500 = server_error
 urlpatterns = [
     path("", include("blueprint.manage.app_urls")),
     path("healthz", health.healthz),

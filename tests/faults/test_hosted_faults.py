@@ -107,6 +107,8 @@ def test_a_run_outlives_a_crash_of_the_platforms_postgres(cluster, api, gate, si
     cluster.platform.kill()
     gate.let_through()
     assert requests.get(f"{cluster.url}/healthz").status_code == 503
+    page = requests.get(cluster.url, cookies={"greenroom_session": "a" * 32})
+    assert (page.status_code, "The database is not answering" in page.text) == (503, True)
     cluster.platform.start()
     run = ended(api, queued)
     assert (run["status"], calls_charged(run), len(site_model.requests)) == ("passed", CALLS_A_TRIAL, CALLS_A_TRIAL)
