@@ -53,17 +53,18 @@ def hand_over(message: EmailMessage, server: MailServer, seconds: int) -> None:
         timeout=seconds,
         **{name: getattr(server, name) for name in ("host", "port", "username", "password", "use_tls", "use_ssl")},
     )
+    is_open = False
     try:
-        backend.open()
+        is_open = bool(backend.open())
         backend.send_messages([message])
     except smtplib.SMTPRecipientsRefused as refusal:
         raise _answered(*next(iter(refusal.recipients.values()))) from refusal
     except smtplib.SMTPDataError as refusal:
         raise _answered(refusal.smtp_code, refusal.smtp_error) from refusal
-    except ValueError as error:
-        raise Undeliverable(f"The message cannot be addressed: {error}") from error
-    except OSError as error:
-        # A wrong password or sender too: once the operator mends that, the mail must still be there.
+    except (OSError, ValueError) as error:
+        if is_open and not isinstance(error, OSError):
+            raise Undeliverable(f"The message cannot be addressed: {error}") from error
+        # A bad certificate, password or sender too: once the operator mends that, the mail must still be there.
         raise NotYet(f"The mail server at {server.host}:{server.port} did not take it: {error}") from error
     finally:
         # A failed goodbye does not undo a message that was accepted.

@@ -1,0 +1,21 @@
+import pytest
+from django.core.mail import EmailMessage
+
+from blueprint.delivery import mail_settings
+from blueprint.delivery.errors import NotYet
+from tests.support.mail import MailServer, self_signed
+
+
+@pytest.mark.parametrize(("scheme", "option"), [("smtp+tls", "tls_context"), ("smtps", "ssl_context")])
+def test_mail_waits_until_the_servers_certificate_is_trusted(site, tmp_path, monkeypatch, scheme, option):
+    from blueprint.delivery.mail import hand_over
+
+    message = EmailMessage("Shipped", "It is on its way.", "shop@example.com", ["dana@example.com"])
+    with MailServer(**{option: self_signed(tmp_path / "localhost.pem")}) as mail:
+        server = mail_settings.MailServer.from_environment({"EMAIL_URL": f"{scheme}://localhost:{mail.port}"})
+        with pytest.raises(NotYet, match="certificate"):
+            hand_over(message, server, 20)
+        assert mail.received == []
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "localhost.pem"))
+        hand_over(message, server, 20)
+        assert [each["Subject"] for each in mail.to("dana@example.com")] == ["Shipped"]
