@@ -23,7 +23,8 @@ def ensure_account(email: str) -> Membership:
     user = _locked_account(email)
     reclaim(user)
     own = user.memberships.filter(role=Role.OWNER, workspace__founder=user).order_by("id").first()
-    return own or add_workspace(user, user.email, slug_from=user.email.partition("@")[0])
+    handle = user.email.partition("@")[0]
+    return own or add_workspace(user, f"{handle[:64].capitalize()}’s workspace", slug_from=handle)
 
 
 @transaction.atomic
@@ -49,11 +50,16 @@ def mark_proven(user: User) -> None:
 
 
 def reclaim(user: User) -> None:
-    """Anyone may have made an unproven account. Its password goes, which also ends its sessions."""
+    """Anyone may have made an unproven account."""
     if not is_proven(user):
-        user.set_unusable_password()
-        user.save(update_fields=["password"])
+        forget_password(user)
         mark_proven(user)
+
+
+def forget_password(user: User) -> None:
+    """This also ends the account's sessions."""
+    user.set_unusable_password()
+    user.save(update_fields=["password"])
 
 
 def issue_token(membership: Membership, name: str = "Command line") -> str:

@@ -33,6 +33,9 @@ def token(email: Email) -> None:
 def link(
     email: Email,
     operator: Annotated[bool, typer.Option("--operator", help="Make the account an operator of the site.")] = False,
+    forget_password: Annotated[
+        bool, typer.Option("--forget-password", help="Remove its password and end its sessions, so it can set another.")
+    ] = False,
 ) -> None:
     """Print a one-time sign-in link, first making the account and its own workspace if new."""
     address = public_address(last_address() or f"http://127.0.0.1:{DEFAULT_PORT}")
@@ -43,6 +46,8 @@ def link(
         if operator:
             user.is_operator = True
             user.save(update_fields=["is_operator"])
+        if forget_password:
+            access.forget_password(user)
         print(address + access.issue_sign_in_path(user))
 
 
