@@ -37,8 +37,8 @@ def status_word(status: str | None) -> str:
 
 
 @register.filter
-def check_label(kind: str) -> str:
-    return KINDS.get(kind, "Intent:")
+def check_label(check: Check) -> str:
+    return "No table changes" if check.expected == () else KINDS.get(check.kind, "Intent:")
 
 
 @register.filter
@@ -56,7 +56,7 @@ def check_subject(check: Check) -> str:
         case Score():
             return f"{shorten(expected.criteria, 200)} → {expected.at_least} or more"
         case tuple():
-            return ", ".join(expected) or "none"
+            return ", ".join(expected)
         case True:
             return ""
     return shorten(str(expected), 200)

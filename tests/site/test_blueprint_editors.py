@@ -293,3 +293,8 @@ def test_a_parameter_can_be_a_date_an_email_or_long_text(builder):
     assert "more rules" not in again.text
     refused = again.send({"parameters.0.optional": "yes", "parameters.0.default": "soon"})
     assert "is not a date" in refused.errors["parameters.0.default"]
+
+
+def test_an_example_with_quotes_in_it_is_shown_whole(builder):
+    form = builder.api.session().get(builder.api.page_url("blueprint/data/hooks/new/")).text
+    assert 'placeholder="notify(&quot;new_job&quot;, to=' in form
