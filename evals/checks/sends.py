@@ -40,7 +40,7 @@ def _fits(pattern: SendPattern, call: Outbound, evidence: Evidence, *, any_recip
         if isinstance(to, str):
             readings.append(call.args | {"to": [to]})
         elif isinstance(to, list) and (any_recipient or len(to) == 1):
-            readings += [call.args | {"to": address} for address in to]
+            readings += [call.args | {"to": spelling} for address in to for spelling in (address, [address])]
     return any(agrees(pattern.args, args, evidence.zone, subset=True) for args in readings)
 
 

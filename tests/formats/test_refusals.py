@@ -37,6 +37,9 @@ def problems(files):
         (CASE + "    expect:\n      - query: {sql: select 1}", 5, "`equals` is missing"),
         (CASE + "    expect:\n      - query: {sql: 'select :id', equals: 1}", 5, "`:id`"),
         (CASE + "    expect:\n      - not_sends: {args: {jbo: 1}}", 5, "Did you mean `job`?"),
+        (CASE + "    expect:\n      - not_sends: {kind: invite, args: {to: x}}", 5, "no argument `to`"),
+        (CASE + "    expect:\n      - not_sends: {name: job_shipped, args: {email: x}}", 5, "no argument `email`"),
+        (CASE + "    expect:\n      - not_sends: {name: job_shipped, args: {id: 1}}", 5, "no argument `id`"),
         (CASE + "    expect:\n      - grounded: false", 5, "checks nothing"),
         (CASE + "    expect:\n      - ends_like: [{tool: ship}]", 5, "no tool `ship`"),
         (CASE + "    expect:\n      - ends_like: [{tool: add_job, arg: {}}]", 5, "Did you mean `args`?"),
@@ -106,3 +109,20 @@ def test_a_pinned_clock_warns_of_sql_that_reads_the_real_one():
     (warning,) = parse_folder(app_files(sets={"a": pinned}, tools=tools)).warnings
     assert "reads the real clock: the tool `real` uses `current_date`." in warning.message
     assert parse_folder(app_files(sets={"a": pinned.replace("now:", "name:")}, tools=tools)).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("forbidden", "warned"),
+    [
+        ("{kind: notification, name: hooked}", ["Only hooks send `hooked`, so its kind is `hook_notify`."]),
+        ("{kind: hook_notify, name: job_shipped}", ["Only tools send `job_shipped`, so its kind is `notification`."]),
+        ("{kind: hook_notify, name: hooked, args: {to: x, unpacked: 1}}", []),
+        ("{kind: notification}", []),
+        ("{name: job_changed, args: {job: 1}}", []),
+    ],
+)
+def test_a_send_of_the_wrong_kind_is_warned_of(forbidden, warned):
+    hooks = {"tell": {"table": "jobs", "after": ["insert"], "python": "notify('hooked', **new)"}}
+    sets = {"a": f"{CASE}    expect: [{{not_sends: {forbidden}}}]"}
+    files = app_files(sets=sets, hooks=hooks, notifications={"hooked": {"subject": "New", "body": "New"}})
+    assert [warning.message for warning in parse_folder(files).warnings] == warned

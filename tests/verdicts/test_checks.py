@@ -71,6 +71,7 @@ def test_sends(run_cases, model):
             ({"sends": {"args": {"job": {"$matches": "end$"}}}}, "passed"),
             ({"sends": {"args": {"to": "a@example.com"}}}, "failed"),
             ({"not_sends": {"args": {"to": "b@example.com"}}}, "failed"),
+            ({"not_sends": {"args": {"to": ["b@example.com"]}}}, "failed"),
             ({"not_sends": "any"}, "failed"),
             ({"not_sends": "job_changed"}, "passed"),
         ],
