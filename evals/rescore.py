@@ -41,7 +41,11 @@ def rescore_trial(
     for result in stored.cases:
         old = result.trials[number - 1] if number <= len(result.trials) else Trial(status="skipped")
         position = position_of.get(result.name)
-        if position is not None and has_same_conversation(cases[position], result, old):
+        if (
+            position is not None
+            and has_same_conversation(cases[position], result, old)
+            and _has_same_user_and_clock(cases[position], old, app, eval_set)
+        ):
             trial = old.model_copy(update={"number": number})
             if old.status != "skipped":
                 trial = scorer.score(cases[position], _as_recorded(old), _reusable(old))
@@ -51,7 +55,7 @@ def rescore_trial(
         if old.cut_short:
             scorer.note_cut_short(result.name)
         if position is not None:
-            yield position, _needs_a_run(number, "Its role, messages or clock have changed")
+            yield position, _needs_a_run(number, "Its role, user, messages or clock have changed")
     yield from ((position, _needs_a_run(number, "This case is new")) for position, r in enumerate(found) if r is None)
 
 
@@ -61,6 +65,18 @@ def has_same_conversation(case: Case, result: CaseResult, old: Trial) -> bool:
     if result.script_digest:
         return result.script_digest == case.script_digest
     return result.role == case.role and case.messages == [said.text for said in old.messages if said.role == "user"]
+
+
+def _has_same_user_and_clock(case: Case, old: Trial, app: AppFile, eval_set: EvalSet) -> bool:
+    """A case's digest does not cover what it takes from its role and its set."""
+    role = app.roles.get(case.role)
+    user = case.user or (role.user if role else None)
+    if old.user and user and old.user.casefold() != user.email.casefold():
+        return False
+    pinned = case.now or eval_set.spec.now
+    if not (pinned and old.now):
+        return True
+    return old.now.timestamp() == pinned.replace(tzinfo=pinned.tzinfo or app.zone).timestamp()
 
 
 def _as_recorded(old: Trial) -> Trial:

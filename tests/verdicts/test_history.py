@@ -80,9 +80,9 @@ def test_an_edited_case_is_not_called_a_regression():
 
 @pytest.fixture
 def rescore(model):
-    def score(run, *cases):
+    def score(run, *cases, app=None, **keys):
         model.requests.clear()
-        folder = parse_folder(app_files(sets={"set": {"cases": list(cases)}}))
+        folder = parse_folder(app_files(sets={"set": {"cases": list(cases), **keys}}, **app or {}))
         judge = Model(ModelSettings.from_environment(model.environment).judge)
         stored = RunResult.model_validate_json(run.model_dump_json())
         return rescore_run(
@@ -110,13 +110,17 @@ def test_rescoring_asks_only_the_judge_and_only_about_what_changed(run_cases, re
 
 
 def test_what_was_not_stored_needs_a_run(run_cases, rescore):
-    run = run_cases(case("a", STATUS), case("b", QUIET, name="B"), case("c", QUIET))
+    run = run_cases(case("a", STATUS), case("b", QUIET, name="B"), case("c", QUIET), now="2027-03-01 09:00")
     other_query = {"query": {"sql": "select 1", "equals": 1}}
     again = rescore(
         run, case("a", other_query), case("Reworded", QUIET, name="B"), case("c", QUIET), case("new", QUIET)
     )
     assert statuses(again) == ["error", "error", "passed", "error"]
     assert all("needs a run" in first_trial(again, position).error for position in (0, 1, 3))
+    assert statuses(rescore(run, case("c", QUIET), now="2027-03-01T10:00+01:00")) == ["passed"]
+    assert statuses(rescore(run, case("c", QUIET), now="2028-03-01 09:00")) == ["error"]
+    someone_else = {"roles": {"client": {"user": {"email": "sam@example.com"}}}}
+    assert statuses(rescore(run, case("c", QUIET), app=someone_else)) == ["error"]
 
 
 def test_rescoring_turns_no_outage_into_a_verdict(run_cases, rescore, model):
