@@ -9,7 +9,7 @@ from blueprint.spec.models import AppFile, Blueprint
 from blueprint.spec.problems import KeyPath, Mistake
 from blueprint.spec.references import unbound_placeholders, unknown_name
 from blueprint.spec.sql_lexer import code_only
-from blueprint.spec.text import shorten
+from blueprint.spec.text import shorten, suggest
 from blueprint.spec.uses import HostCall, Place, calls_in, python_in
 from evals.spec.checks import CallPattern, Check, SendPattern
 from evals.spec.models import Case, SetSpec
@@ -64,6 +64,8 @@ def set_warnings(spec: SetSpec, blueprint: Blueprint) -> Iterator[Mistake]:
                 yield from _never_matches(("cases", index, *place), check, blueprint.app)
             if isinstance(check.expected, SendPattern):
                 yield from _wrong_kind(("cases", index, *place), check.expected, blueprint.app)
+            if isinstance(check.expected, CallPattern):
+                yield from _outside_enums(("cases", index, *place), check.expected, blueprint.app)
     if pins and (readings := [f"{place} uses `{reading}`" for place, reading in real_clock_readings(blueprint)]):
         places = shorten("; ".join(readings), 400)
         yield Mistake(pins[0], f"This pins `now`, but the app's SQL reads the real clock: {places}. Use `:now`.")
@@ -132,6 +134,15 @@ def _wrong_kind(path: KeyPath, pattern: SendPattern, app: AppFile) -> Iterator[M
         if kinds and pattern.kind not in kinds:
             (kind,) = kinds
             yield Mistake(path, f"Only {_NOTIFIED_BY[kind]} send `{pattern.name}`, so its kind is `{kind}`.")
+
+
+def _outside_enums(path: KeyPath, pattern: CallPattern, app: AppFile) -> Iterator[Mistake]:
+    """Only a warning, because `not_calls` may be there to forbid an attempt that would be rejected."""
+    parameters = app.tools[pattern.tool].parameters if pattern.tool in app.tools else {}
+    for name, value in pattern.args.items():
+        choices = [str(choice) for choice in parameters.get(name, {}).get("enum", ())]
+        if choices and isinstance(value, str) and value not in choices:
+            yield Mistake(path, f"`{value}` is not one of the values of `{name}`. {suggest(value, choices)}")
 
 
 @lru_cache(maxsize=256)

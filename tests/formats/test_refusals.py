@@ -126,3 +126,11 @@ def test_a_send_of_the_wrong_kind_is_warned_of(forbidden, warned):
     sets = {"a": f"{CASE}    expect: [{{not_sends: {forbidden}}}]"}
     files = app_files(sets=sets, hooks=hooks, notifications={"hooked": {"subject": "New", "body": "New"}})
     assert [warning.message for warning in parse_folder(files).warnings] == warned
+
+
+@pytest.mark.parametrize(("value", "warnings"), [("opne", 1), ("open", 0), ("'2'", 0), ("{$contains: op}", 0)])
+def test_a_value_outside_its_enum_is_warned_of(value, warnings):
+    tools = {"find": {"parameters": {"state": {"enum": ["open", 2]}}, "sql": "select :state"}}
+    sets = {"a": CASE + "    expect: [{not_calls: {tool: find, args: {state: " + value + "}}}]"}
+    found = parse_folder(app_files(sets=sets, tools=tools)).warnings
+    assert ["Did you mean `open`?" in warning.message for warning in found] == [True] * warnings
