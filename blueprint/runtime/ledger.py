@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from blueprint.spec.base import digest_of
 from blueprint.spec.migrations.flyway import is_baseline, runs_again
-from blueprint.spec.models import Migration
+from blueprint.spec.models import Migration, digest_of_statements
 from blueprint.spec.problems import Problem
-from blueprint.spec.sql_lexer import Statement, code_only, split_statements
+from blueprint.spec.sql_lexer import split_statements
 
 
 @dataclass(frozen=True)
@@ -19,13 +18,9 @@ class Applied:
     """False if publishing had to commit part of the file, and the rest then failed."""
 
     def allows(self, migration: Migration) -> bool:
-        statements = list(split_statements(migration.sql))
-        return digest_of_statements(statements if self.is_whole else statements[: self.statements]) == self.digest
-
-
-def digest_of_statements(statements: Sequence[Statement]) -> str:
-    """Comments and spacing do not count."""
-    return digest_of([[code_only(statement.text), statement.copy_data] for statement in statements])
+        if self.is_whole:
+            return migration.digest == self.digest
+        return digest_of_statements(list(split_statements(migration.sql))[: self.statements]) == self.digest
 
 
 def pending(applied: Mapping[str, Applied], migrations: Iterable[Migration]) -> list[Migration]:

@@ -10,9 +10,9 @@ from functools import partial
 
 from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import Fault
-from blueprint.runtime.ledger import Applied, digest_of_statements, pending
+from blueprint.runtime.ledger import Applied, pending
 from blueprint.runtime.migrator import Migrator
-from blueprint.spec.models import Migration
+from blueprint.spec.models import Migration, digest_of_statements
 from blueprint.spec.sql_lexer import Statement, split_statements
 
 _LEDGER = """

@@ -1,6 +1,7 @@
 """The blueprint: `app.yaml` and the migrations beside it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -12,6 +13,7 @@ from blueprint.spec.base import ANY_SCALAR, Email, FormatVersion, Spec, Text, Va
 from blueprint.spec.code import PythonBody
 from blueprint.spec.migrations.supabase import parts_expected
 from blueprint.spec.parameters import Parameter
+from blueprint.spec.sql_lexer import Statement, code_only, split_statements
 from blueprint.spec.templates import check_template
 
 
@@ -187,6 +189,11 @@ class AppFile(Spec):
         return part.roles
 
 
+def digest_of_statements(statements: Iterable[Statement]) -> str:
+    """Comments and spacing do not count."""
+    return digest_of([[code_only(statement.text), statement.copy_data] for statement in statements])
+
+
 @dataclass(frozen=True)
 class Migration:
     file: str
@@ -196,6 +203,10 @@ class Migration:
     """On live data. The last two are Flyway's repeatable files and its callbacks."""
     replaces: tuple["Migration", ...] = ()
     """For a Flyway baseline: what a database that began without it has instead."""
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of_statements(split_statements(self.sql))
 
 
 @dataclass(frozen=True)
@@ -220,4 +231,4 @@ class Blueprint:
         return self._digest({key: value for key, value in self.app.as_data().items() if key != "pages"})
 
     def _digest(self, app: dict[str, Any]) -> str:
-        return digest_of([app, [[step.file, step.sql] for step in self.migrations]])
+        return digest_of([app, [[step.file, step.digest] for step in self.migrations]])

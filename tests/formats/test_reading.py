@@ -38,6 +38,15 @@ def test_checks_are_listed_in_file_order():
     assert [(placed.check.contains, placed.turn) for placed in case.checks] == [("a", None), ("b", 1)]
 
 
+def test_a_migrations_comments_and_spacing_are_formatting_but_not_inside_its_text():
+    def digest(sql):
+        return parse_folder(app_files(sql)).blueprint.digest
+
+    plain = digest("create table notes (body text default 'a b');")
+    assert digest("-- Notes.\r\ncreate table notes (  \r\n    body text default 'a b' /* ! */\r\n)") == plain
+    assert digest("create table notes (body text default 'a  b');") != plain
+
+
 def test_digests_follow_content_and_not_formatting():
     def digest(written):
         return parse_folder(app_files(sets={"a": written})).sets["a"].digest
