@@ -16,6 +16,8 @@ def why_not_current(run: RunResult, eval_set: EvalSet, blueprint: Blueprint) -> 
     """For a run that was read from a file."""
     if not (run.set_digest and run.blueprint_digest):
         return "Its result does not say which app and set it is of."
+    if run.kind == "rescore":
+        return "It was re-scored, so its conversations may be those of an older set."
     changed = {"app": run.blueprint_digest != blueprint.digest, "set": run.set_digest != eval_set.digest}
     return next((f"The {what} has changed since this run." for what, differs in changed.items() if differs), None)
 

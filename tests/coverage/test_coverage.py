@@ -122,6 +122,9 @@ def test_the_command_runs_the_sets_or_takes_results_that_are_current(greenroom, 
     model.requests.clear()
     assert greenroom("coverage", folder, "--results", results, "--json", output).returncode == 0
     assert (json.loads(output.read_text()), model.requests) == (written, [])
+    rescored = results.with_name("rescored.json")
+    greenroom("rescore", results, folder, "--json", rescored)
+    assert "set: It was re-scored" in greenroom("coverage", folder, "--results", rescored).stdout
     (folder / "migrations/3_more.sql").write_text("create table more (id integer)")
     outdated = greenroom("coverage", folder, "--results", results)
     assert (outdated.returncode, "Tools, by role: 0 of 5" in outdated.stdout) == (3, True)
