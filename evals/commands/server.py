@@ -55,7 +55,8 @@ class Server:
         if response.status_code == 409:
             raise Conflict(answer)
         if not response.ok:
-            raise UsageError(f"{route}: {answer.get('detail', response.reason)}")
+            detail = answer.get("detail", response.reason)
+            raise UsageError(f"{route}: {detail}" if response.status_code == 404 else str(detail))
         return answer
 
     def listed(self, *parts: str) -> list[dict[str, Any]]:

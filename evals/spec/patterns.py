@@ -1,0 +1,94 @@
+"""Finds what a check on calls or sends asks for that the app can never do."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from blueprint.spec.models import AppFile
+from blueprint.spec.problems import KeyPath, Mistake
+from blueprint.spec.references import unknown_name
+from blueprint.spec.text import suggest
+from blueprint.spec.uses import HostCall, Place, calls_in, python_in
+from evals.spec.checks import CallPattern, Check, SendPattern
+
+_ALWAYS_SENT = {"notify": ("to",), "signal": (), "invite": ("email", "role")}
+_NOTIFIED_BY = {"notification": "tools", "hook_notify": "hooks"}
+
+
+def may_never_match(path: KeyPath, check: Check, app: AppFile) -> Iterator[Mistake]:
+    if isinstance(check.expected, SendPattern):
+        yield from _wrong_kind(path, check.expected, app)
+    if isinstance(check.expected, CallPattern):
+        yield from _outside_enums(path, check.expected, app)
+
+
+def never_matches(path: KeyPath, check: Check, app: AppFile) -> Iterator[Mistake]:
+    pattern = check.expected
+    if isinstance(pattern, CallPattern) and pattern.tool in app.tools:
+        for name in pattern.args:
+            yield from unknown_name((*path, "args", name), "argument", name, app.tools[pattern.tool].parameters)
+    elif isinstance(pattern, SendPattern):
+        if pattern.args and (passed := _arguments_sent(pattern, app)) is not None:
+            for name in pattern.args:
+                yield from unknown_name((*path, "args", name), "argument", name, passed)
+        declared: dict[str, Iterable[str]] = {
+            "notification": app.notifications,
+            "hook_notify": app.notifications,
+            "signal": app.signals,
+            "invite": app.roles,
+        }
+        names = [name for kind, group in declared.items() if pattern.kind in (None, kind) for name in group]
+        noun = {None: "notification, signal or role", "invite": "role", "hook_notify": "notification"}
+        yield from unknown_name(
+            (*path, "name"), noun.get(pattern.kind) or str(pattern.kind), pattern.name, dict.fromkeys(names)
+        )
+
+
+def _senders(app: AppFile, name: str | None) -> Iterator[tuple[str, HostCall]]:
+    """The calls in the app's code that may send something of this name, each with its kind."""
+    for place, body in python_in(app):
+        for call in _calls_in(place, body) if body else ():
+            if call.function != "sql" and (name is None or call.subject in (None, name)):
+                notified = "hook_notify" if place.section == "hooks" else "notification"
+                yield notified if call.function == "notify" else call.function, call
+
+
+def _arguments_sent(pattern: SendPattern, app: AppFile) -> list[str] | None:
+    """None if reading the code cannot tell."""
+    if pattern.kind == "invite":
+        return ["email", "role"]
+    calls = [call for kind, call in _senders(app, pattern.name) if pattern.kind in (None, kind)]
+    if not calls:
+        # A check may guard against a call that the app does not make yet, so any name in its code will do.
+        code = "\n".join(body for _, body in python_in(app) if body)
+        named = ["to", "email", "role", *re.findall(r"[(,]\s*(\w+)\s*=", code)]
+        return None if "**" in code else list(dict.fromkeys(named))
+    passed: set[str] = set()
+    for call in calls:
+        if call.keywords is None:
+            return None
+        passed.update(call.keywords, _ALWAYS_SENT[call.function])
+    return sorted(passed)
+
+
+def _wrong_kind(path: KeyPath, pattern: SendPattern, app: AppFile) -> Iterator[Mistake]:
+    if pattern.name and pattern.kind in _NOTIFIED_BY:
+        kinds = {kind for kind, _ in _senders(app, pattern.name) if kind in _NOTIFIED_BY}
+        if kinds and pattern.kind not in kinds:
+            (kind,) = kinds
+            yield Mistake(path, f"Only {_NOTIFIED_BY[kind]} send `{pattern.name}`, so its kind is `{kind}`.")
+
+
+def _outside_enums(path: KeyPath, pattern: CallPattern, app: AppFile) -> Iterator[Mistake]:
+    """Only a warning, because `not_calls` may be there to forbid an attempt that would be rejected."""
+    parameters = app.tools[pattern.tool].parameters if pattern.tool in app.tools else {}
+    for name, value in pattern.args.items():
+        choices = [str(choice) for choice in parameters.get(name, {}).get("enum", ())]
+        if choices and isinstance(value, str) and value not in choices:
+            yield Mistake(path, f"`{value}` is not one of the values of `{name}`. {suggest(value, choices)}")
+
+
+@lru_cache(maxsize=256)
+def _calls_in(place: Place, body: str) -> tuple[HostCall, ...]:
+    """A set may have thousands of checks on the same code."""
+    return tuple(calls_in(place, body))
