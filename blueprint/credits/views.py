@@ -27,6 +27,8 @@ class Line:
     app: str
     activity: str
     subject: str
+    set_name: str | None = None
+    """None once the set has been deleted."""
     calls: int = 0
     by_purpose: dict[str, Decimal] = field(default_factory=lambda: dict.fromkeys(_PURPOSES, Decimal(0)))
 
@@ -35,13 +37,19 @@ class Line:
         return sum(self.by_purpose.values(), Decimal(0))
 
     @property
+    def shares(self) -> dict[str, Decimal]:
+        return {_PURPOSES[purpose]: credits for purpose, credits in self.by_purpose.items() if credits}
+
+    @property
     def is_set(self) -> bool:
         return self.activity == Activity.RUN
 
     @property
     def name(self) -> str:
+        if self.is_set:
+            return self.set_name or self.subject
         others = {"build": "Build", "conversation": "Real conversations"}
-        return self.subject if self.is_set else others.get(self.activity, self.subject.replace("_", " ").capitalize())
+        return others.get(self.activity, self.subject.replace("_", " ").capitalize())
 
 
 @workspace_page
@@ -84,9 +92,11 @@ def _read_cap(field: Field) -> int | None:
 def _lines(month: Month) -> list[Line]:
     """The dearest first."""
     lines: dict[tuple[str, str, str], Line] = {}
+    sets = month.workspace.apps.values_list("slug", "eval_sets__slug", "eval_sets__revision__name")
+    names = {(app, slug): name for app, slug, name in sets}
     groups = month.charges.filter(held_by="").values_list("app", "activity", "subject", "purpose")
     for app, activity, subject, purpose, calls, credits in groups.annotate(Count("pk"), Sum("credits")):
-        line = lines.setdefault((app, activity, subject), Line(app, activity, subject))
+        line = lines.setdefault((app, activity, subject), Line(app, activity, subject, names.get((app, subject))))
         line.calls += calls
         line.by_purpose[purpose] += credits
     return sorted(lines.values(), key=lambda line: (-line.credits, line.app, line.name))

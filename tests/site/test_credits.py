@@ -19,7 +19,10 @@ from tests.support.servers import Response
 ONE_CREDIT = {"prompt_tokens": 900, "completion_tokens": 100, "total_tokens": 1000}
 SETS = {
     "long": {"cases": [case("Dear", {"not_sends": "any"}, name=f"Case {number}") for number in range(6)]},
-    "talk": {"cases": [{"name": "Chat", "role": "client", "goal": "Say hello.", "intent": "It is polite."}]},
+    "talk": {
+        "name": "Small talk",
+        "cases": [{"name": "Chat", "role": "client", "goal": "Say hello.", "intent": "It is polite."}],
+    },
 }
 
 
@@ -54,6 +57,8 @@ def test_every_call_is_in_the_ledger_under_its_purpose_and_outlives_its_set(api,
     model.judge = in_turn(json.dumps({"say": "Hello."}), json.dumps({"done": True}), verdict(True))
     run = api.run("shop", "talk")
     assert (run["status"], run["credits"]) == ("passed", 0.44)
+    shown = builder.get(usage_page(builder)).words
+    assert "shop › Small talk set Agent 0.11, Judge 0.11, Simulated user 0.22" in shown
     api.preview("Hello.")
     builder.post("build/", {"say": "What is this app?", "scope.0": "tools"})
     builder.post("evals/sets/talk/delete/")
@@ -70,7 +75,7 @@ def test_every_call_is_in_the_ledger_under_its_purpose_and_outlives_its_set(api,
     assert (charges(api).count(), spent(api)) == (len(model.requests), Decimal("12.66"))
     words = builder.get(usage_page(builder)).words
     assert "12.66 credits" in words
-    assert "shop › talk set 4 0.11 0.11 0.22 0.44" in words.replace("0.110.110.22", "0.11 0.11 0.22")
+    assert "shop › talk set Agent 0.11, Judge 0.11, Simulated user 0.22 4 0.110.110.22 0.44" in words
 
 
 def test_a_price_counts_where_it_is_known_and_a_call_that_fails_costs_nothing(api, builder, model):
