@@ -1,7 +1,7 @@
 """The likely cost of work, to show before it starts."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from blueprint.credits.rates import TOKENS_HELD_FOR_AN_ANSWER, credits_for
@@ -48,6 +48,9 @@ class Estimate:
         cost, credits = self.cost_usd and self.cost_usd * times, self.credits * Decimal(str(times))
         return Estimate(self.calls * times, self.tokens * times, cost, credits, self.held)
 
+    def __truediv__(self, parts: int) -> "Estimate":
+        return replace(self * (1 / parts), credits=self.credits / parts)
+
     @property
     def credits_needed(self) -> Decimal:
         """What a cap must leave if the last call is to fit too."""
@@ -64,6 +67,17 @@ class Estimate:
         )
 
 
+@dataclass(frozen=True)
+class Share:
+    """What one model was charged for one purpose in a past run, of so many trials."""
+
+    is_judges: bool
+    model: str
+    usage: Usage
+    credits: Decimal
+    trials: int
+
+
 def total(estimates: Iterable[Estimate]) -> Estimate:
     return sum(estimates, Estimate())
 
@@ -73,6 +87,20 @@ def from_usage(choice: ModelChoice, usage: Usage) -> Estimate | None:
     if not usage.calls or usage.input_tokens is None or usage.output_tokens is None:
         return None
     return _priced(choice, usage)
+
+
+def from_shares(models: ModelSettings, shares: Sequence[Share]) -> Estimate | None:
+    """One more trial, on these models. None if there is nothing to go by."""
+    parts = []
+    for share in shares:
+        choice = models.judge if share.is_judges else models.agent
+        if (part := from_usage(choice, share.usage)) is None:
+            return None
+        if choice.label == share.model:
+            # A list price knows nothing of caching, or of a server that names its own price.
+            part = replace(part, cost_usd=share.usage.cost_usd, credits=share.credits)
+        parts.append(part / share.trials)
+    return total(parts) if parts else None
 
 
 def _priced(choice: ModelChoice, usage: Usage) -> Estimate:

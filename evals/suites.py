@@ -9,9 +9,8 @@ from blueprint.editors.app_file import edited_text
 from blueprint.spec.folder import APP_FILE, Files, parse_blueprint
 from blueprint.spec.models import AppFile, Blueprint
 from chat_agent.llm.settings import ModelSettings
-from chat_agent.llm.usage import Usage
 from evals import estimates
-from evals.estimates import Estimate
+from evals.estimates import Estimate, Share
 from evals.results import RunResult, Trial
 from evals.runner.plan import Bench, Plan
 from evals.runner.run import run_set
@@ -50,8 +49,8 @@ class AppSuite:
     sets: Sequence[EvalSet]
     with_roles: bool = False
     """Whether each role's own instructions count as instructions too."""
-    usage: Mapping[str, Usage] = field(default_factory=dict)
-    """By slug, what one trial of a set used when it last ran."""
+    usage: Mapping[str, Sequence[Share]] = field(default_factory=dict)
+    """By slug, what a set used when it last ran."""
 
     @cached_property
     def blueprint(self) -> Blueprint:
@@ -85,5 +84,5 @@ class AppSuite:
         return estimates.total(self._one_trial(each, models) * max(each.spec.repeat, at_least) for each in self.sets)
 
     def _one_trial(self, eval_set: EvalSet, models: ModelSettings) -> Estimate:
-        measured = estimates.from_usage(models.agent, self.usage.get(eval_set.slug, Usage()))
+        measured = estimates.from_shares(models, self.usage.get(eval_set.slug, ()))
         return measured or estimates.of_cases(self.blueprint.app, eval_set.spec.cases, models)

@@ -1,18 +1,22 @@
 """What running a hosted app's sets is likely to use, in a fixed number of queries."""
 
 from collections.abc import Sequence
+from uuid import UUID
 
 from django.core.cache.backends.locmem import LocMemCache
-from django.db.models import OuterRef, Subquery
+from django.db.models import Case, Count, OuterRef, Subquery, Sum, When
 from django.db.models.functions import JSONObject
+from django.db.models.lookups import Exact
 
+from blueprint.credits.models import Charge
 from blueprint.models import App
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.usage import Usage
 from evals import estimates
-from evals.estimates import Estimate
+from evals.estimates import Estimate, Share
 from evals.models import SetRevision, StoredRun, StoredSet
 
+_MEASURES = ("input_tokens", "output_tokens", "cost_usd")
 _guesses = LocMemCache("guesses", {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 5_000}})
 """By everything that a guess depends on. Making one means reading the whole set."""
 
@@ -20,7 +24,7 @@ _guesses = LocMemCache("guesses", {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 5
 def estimates_of(app: App, sets: Sequence[StoredSet], models: ModelSettings) -> dict[int, Estimate]:
     """By each set's id, for one run: as its last whole run went, or else a guess from its cases."""
     revisions = [stored.revision_id for stored in sets]
-    measured = {key: estimates.from_usage(models.agent, usage) for key, usage in usage_a_trial(revisions).items()}
+    measured = {key: estimates.from_shares(models, shares) for key, shares in last_shares(revisions).items()}
     guessed = _guessed(app, [key for key in revisions if not measured.get(key)], models)
     return {
         stored.pk: (measured.get(stored.revision_id) or guessed[stored.revision_id]) * stored.revision.repeat
@@ -28,17 +32,25 @@ def estimates_of(app: App, sets: Sequence[StoredSet], models: ModelSettings) -> 
     }
 
 
-def usage_a_trial(revisions: Sequence[int]) -> dict[int, Usage]:
-    """For those that have run to their end."""
+def last_shares(revisions: Sequence[int]) -> dict[int, list[Share]]:
+    """From the ledger, for those that have run to their end."""
     whole = StoredRun.objects.filter(revision=OuterRef("pk"), kind="full", status__in=("passed", "failed"), error="")
-    last = Subquery(whole.values(used=JSONObject(usage="usage_json", repeat="repeat"))[:1])
+    last = Subquery(whole.values(run=JSONObject(id="pk", repeat="repeat"))[:1])
     found = SetRevision.objects.filter(pk__in=revisions).values_list("pk", last)
-    return {key: _divided(Usage(**run["usage"]), run["repeat"]) for key, run in found if run}
+    runs = {UUID(run["id"]): (revision, run["repeat"]) for revision, run in found if run}
+    groups = Charge.objects.filter(work__in=runs, held_by="").values_list("work", "purpose", "model")
+    totals = groups.annotate(Count("pk"), Sum("credits"), **{f"all_{name}": _known_total(name) for name in _MEASURES})
+    shares: dict[int, list[Share]] = {}
+    for work, purpose, model, calls, credits, *measured in totals:
+        revision, trials = runs[work]
+        usage = Usage(calls=calls, **dict(zip(_MEASURES, measured, strict=True)))
+        shares.setdefault(revision, []).append(Share(purpose != "agent", model, usage, credits, trials))
+    return shares
 
 
-def _divided(usage: Usage, trials: int) -> Usage:
-    counts = usage.model_dump(exclude={"cost_usd"}, exclude_none=True)
-    return Usage(**{name: number // trials for name, number in counts.items()})
+def _known_total(name: str) -> Case:
+    """A total that includes an unknown is unknown."""
+    return Case(When(Exact(Count(name), Count("pk")), then=Sum(name)))
 
 
 def _guessed(app: App, revisions: Sequence[int], models: ModelSettings) -> dict[int, Estimate]:

@@ -8,7 +8,7 @@ from blueprint.models import App
 from chat_agent.hosted import models_in_use
 from evals.models import StoredRun, StoredSet
 from evals.spec.unchecked import sets_in
-from evals.store.estimating import usage_a_trial
+from evals.store.estimating import last_shares
 from evals.store.gate import why_outdated
 from evals.store.queueing import require_fit
 from evals.store.reading import judged_runs, listed
@@ -41,7 +41,7 @@ def runnable_sets(app: App) -> list[StoredSet]:
 def suite_to_estimate(app: App, chosen: Iterable[StoredSet], *, with_roles: bool = False) -> AppSuite:
     """It knows what each set used when it last ran as it is now."""
     revisions = [stored.revision for stored in chosen]
-    used = usage_a_trial([revision.pk for revision in revisions])
+    used = last_shares([revision.pk for revision in revisions])
     usage = {revision.slug: used[revision.pk] for revision in revisions if revision.pk in used}
     return AppSuite(app.latest.files, [revision.eval_set for revision in revisions], with_roles, usage)
 

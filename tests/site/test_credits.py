@@ -131,6 +131,21 @@ def test_an_unpriced_judge_does_not_put_a_priced_agents_estimate_at_the_token_ra
     assert ((agent + judge) * 2).credits == 2 * (agent.credits + 10)
 
 
+def test_an_estimate_from_a_past_run_prices_each_model_at_its_own_rate(api, builder, model):
+    from chat_agent.llm.settings import ModelSettings, choice_named
+    from evals.store.estimating import estimates_of
+
+    def estimate(*names):
+        models = ModelSettings(*(choice_named(name, model.environment) for name in names))
+        (found,) = estimates_of(api.app, [api.app.eval_sets.get(slug="talk")], models).values()
+        return float(found.credits)
+
+    model.on("Hello.", reply("OK.", usage=ONE_CREDIT | {"cost": 0.05, "is_byok": False}))
+    model.judge = in_turn(json.dumps({"say": "Hello."}), json.dumps({"done": True}), verdict(True))
+    assert api.run("shop", "talk")["credits"] == estimate("scripted", "judge") == 5.33
+    assert (estimate("gpt-4o", "judge"), estimate("other", "gpt-4o")) == (0.655, 1.105)
+
+
 def test_runs_side_by_side_do_not_pass_the_months_cap_together(api, builder, model):
     set_caps(builder, month_cap="4")
     with Gate(reply("OK.", usage=ONE_CREDIT)) as gate:
