@@ -1,10 +1,13 @@
 """Charges one piece of hosted work's model calls to its workspace."""
 
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
+from typing import ParamSpec
 from uuid import UUID
 
 from blueprint.credits import ledger
@@ -13,15 +16,18 @@ from blueprint.credits.models import Activity, Charge
 from blueprint.credits.rates import TOKENS_HELD_FOR_AN_ANSWER, credits_for
 from blueprint.health import this_worker
 from blueprint.models import App
-from blueprint.runtime.errors import Cancelled
+from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.work.desk import persistently
 from chat_agent.llm.prices import price_of
 from chat_agent.llm.settings import ModelChoice
 from chat_agent.llm.types import ModelError, Purpose, Settle
 from chat_agent.llm.usage import Usage
 
+Given = ParamSpec("Given")
 _MOST_TOKENS = 10**12
 _WAIT_SECONDS = 0.1
+_last_turn: dict[int, float] = {}
+_giving_turns = threading.Lock()
 
 
 @dataclass
@@ -47,27 +53,60 @@ class Till:
             is_operators=not choice.is_workspaces,
             held_by=this_worker(),
         )
+        if self.refusal:
+            raise ModelError(self.refusal)
+        try:
+            self._wait_for_room(charge, likely, cancelled)
+        except (ModelError, Cancelled, DatabaseUnavailable):
+            _without_fail(ledger.release, charge)
+            raise
+        return partial(_settle, charge, likely)
+
+    def _wait_for_room(self, charge: Charge, likely: Decimal, cancelled: threading.Event) -> None:
         while not self.refusal:
             try:
                 if persistently(ledger.hold, self.app.workspace_id, charge, likely):
-                    return partial(_settle, charge, likely)
+                    return
             except CapReached as reached:
                 self.refusal = str(reached)
                 if self.on_refusal:
                     self.on_refusal()
             else:
-                if cancelled.wait(_WAIT_SECONDS):
+                if cancelled.wait(_seconds_until_turn(self.app.workspace_id)):
                     raise Cancelled
         raise ModelError(self.refusal)
 
 
+def _seconds_until_turn(workspace_id: int) -> float:
+    """A workspace's waiting calls take turns to ask again. All at once, they would crowd everyone off the desk."""
+    with _giving_turns:
+        now = time.monotonic()
+        _last_turn[workspace_id] = max(_last_turn.get(workspace_id, now), now) + _WAIT_SECONDS
+        return _last_turn[workspace_id] - now
+
+
+def _without_fail(step: Callable[Given, None], *args: Given.args, **named: Given.kwargs) -> None:
+    """Nobody else ends a living worker's hold, and near a cap every other call would wait for it for ever."""
+
+    def keep_trying() -> None:
+        while True:
+            with suppress(DatabaseUnavailable):
+                return persistently(step, *args, **named)
+
+    try:
+        persistently(step, *args, **named)
+    except DatabaseUnavailable:
+        threading.Thread(target=keep_trying, name="settling", daemon=True).start()
+        raise
+
+
 def _settle(charge: Charge, likely: Decimal, used: Usage | None) -> None:
     if used is None:
-        persistently(ledger.release, charge)
+        _without_fail(ledger.release, charge)
     elif used.input_tokens is None or used.output_tokens is None:
-        persistently(ledger.settle, charge, likely)
+        _without_fail(ledger.settle, charge, likely)
     else:
         # A workspace's own server may report any number at all.
         read, written = (min(max(count, 0), _MOST_TOKENS) for count in (used.input_tokens, used.output_tokens))
         credits = credits_for(used.cost_usd, read + written)
-        persistently(ledger.settle, charge, credits, input_tokens=read, output_tokens=written, cost_usd=used.cost_usd)
+        _without_fail(ledger.settle, charge, credits, input_tokens=read, output_tokens=written, cost_usd=used.cost_usd)

@@ -2,8 +2,12 @@ import uuid
 from decimal import Decimal
 
 from django.db import models
+from django.db.models.functions import Now
 
 from blueprint.accounts.models import Workspace
+
+ALIKE_IN = ("app", "activity", "subject", "purpose", "model")
+"""Calls that share these are likely to cost about the same."""
 
 
 class Budget(models.Model):
@@ -58,12 +62,12 @@ class Charge(models.Model):
     output_tokens = models.BigIntegerField(null=True)
     cost_usd = models.FloatField(null=True)
     held_by = models.CharField(max_length=200, blank=True, help_text="The worker, while the call is under way.")
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(db_default=Now(), help_text="By one clock, as it orders calls that wait.")
 
     class Meta:
         indexes = [
             models.Index(fields=["month"], condition=~models.Q(held_by=""), name="held_charges"),
-            models.Index(fields=["month", "model", "-created_at"], name="latest_charges"),
+            models.Index(fields=["month", *ALIKE_IN, "-created_at"], name="latest_charges"),
         ]
 
     def __str__(self) -> str:

@@ -1,9 +1,13 @@
 """The ledger, estimates and caps. The scripted model has no price and uses 110 tokens a call, so 0.11 credits."""
 
 import json
+import threading
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from decimal import Decimal
+from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
@@ -189,11 +193,114 @@ def test_the_operators_allowance_stops_real_conversations_too_and_no_owner_can_r
 
 def test_a_step_that_is_repeated_after_a_lost_answer_charges_once(api):
     from blueprint.credits import ledger
-    from blueprint.credits.models import Charge
 
-    charge = Charge(work=uuid4(), activity="run", is_operators=True, held_by="a worker")
+    charge = new_charge()
     for _ in range(2):
         assert ledger.hold(api.member.workspace.pk, charge, Decimal(5))
     for _ in range(2):
         ledger.settle(charge, Decimal(2))
     assert spent(api) == 2
+
+
+def new_charge(activity="run", **more):
+    from blueprint.credits.models import Charge
+
+    return Charge(work=uuid4(), activity=activity, is_operators=True, held_by="a worker", **more)
+
+
+def allow(api, credits):
+    from blueprint.credits.models import Budget
+
+    return Budget.objects.create(workspace=api.member.workspace, allowance=credits).workspace_id
+
+
+def till_call(workspace_id, cancelled):
+    from chat_agent.llm.settings import choice_named
+    from chat_agent.till import Till
+
+    till = Till(SimpleNamespace(slug="shop", workspace_id=workspace_id), "conversation", uuid4())
+    return till.hold(choice_named("ollama:any", {}), "agent", 0, cancelled)
+
+
+def test_only_many_short_answers_in_the_same_set_let_calls_go_together_near_a_cap(api):
+    from blueprint.credits import ledger
+
+    def go_together(subject):
+        pair = [new_charge(subject=subject) for _ in range(2)]
+        went = [ledger.hold(workspace, charge, Decimal(1)) for charge in pair]
+        for charge, has_gone in zip(pair, went, strict=True):
+            if has_gone:
+                ledger.settle(charge, Decimal("0.1"))
+        return all(went)
+
+    workspace = allow(api, 12)
+    assert [go_together("short"), go_together("short")] == [False, False]
+    known = charges(api).first()
+    for _ in range(48):
+        known.pk = uuid4()
+        known.save(force_insert=True)
+    assert [go_together("short"), go_together("another")] == [True, False]
+
+
+def test_near_a_cap_people_go_in_order_and_before_any_run(api):
+    from blueprint.credits import ledger
+
+    def go(*asking):
+        return [ledger.hold(workspace, charge, Decimal(4)) for charge in asking]
+
+    workspace = allow(api, 7)
+    trial, first, second, next_trial = map(new_charge, ["run", "conversation", "build", "run"])
+    assert go(trial, first, second) == [True, False, False]
+    ledger.settle(trial, Decimal(1))
+    assert go(next_trial, second, first) == [False, False, True]
+    ledger.settle(first, Decimal(1))
+    assert go(next_trial, second) == [False, True]
+
+
+def test_calls_that_wait_take_turns_to_ask_again_and_leave_no_hold_when_cancelled(api, monkeypatch):
+    from blueprint.credits import ledger
+
+    workspace, cancelled, asked, hold = allow(api, 7), threading.Event(), [], ledger.hold
+    hold(workspace, new_charge(), Decimal(4))
+    monkeypatch.setattr(ledger, "hold", lambda *given: asked.append(given[1].pk) or hold(*given))
+    with ThreadPoolExecutor(10) as pool:
+        started = time.monotonic()
+        waiting = [pool.submit(till_call, workspace, cancelled) for _ in range(10)]
+        eventually(lambda: len(asked) >= 15)
+        cancelled.set()
+    assert len(asked) <= 10 + (time.monotonic() - started) * 10
+    assert ({type(each.exception()).__name__ for each in waiting}, charges(api).count()) == ({"Cancelled"}, 1)
+
+
+def test_an_answer_is_charged_once_even_if_its_worker_had_been_given_up_for_dead(api):
+    from blueprint.credits import ledger
+
+    ledger.hold(api.member.workspace.pk, charge := new_charge(), Decimal(5))
+    charges(api).update(created_at=timezone.now() - timedelta(minutes=1))
+    ledger.release_dead_workers_holds()
+    for _ in range(2):
+        ledger.settle(charge, Decimal(2))
+    assert spent(api) == 2
+
+
+def test_a_hold_is_settled_however_long_the_database_was_away(api, monkeypatch):
+    from django.db import OperationalError
+
+    from blueprint.credits import ledger
+    from blueprint.runtime.errors import DatabaseUnavailable
+    from blueprint.work import desk
+    from chat_agent.llm.usage import Usage
+
+    outage, settle = [OperationalError(), OperationalError()], ledger.settle
+
+    def after_the_outage(*given):
+        if outage:
+            raise outage.pop()
+        settle(*given)
+
+    monkeypatch.setattr(desk, "_PATIENCE_SECONDS", -1)
+    monkeypatch.setattr(ledger, "settle", after_the_outage)
+    with pytest.raises(DatabaseUnavailable):
+        till_call(api.member.workspace.pk, threading.Event())(Usage(calls=1))
+    eventually(lambda: charges(api).filter(held_by="").exists(), 10)
+    assert spent(api) == 1
