@@ -1,9 +1,13 @@
 """The ledger, estimates and caps. The scripted model has no price and uses 110 tokens a call, so 0.11 credits."""
 
 import json
+import threading
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from decimal import Decimal
+from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
@@ -19,7 +23,10 @@ from tests.support.servers import Response
 ONE_CREDIT = {"prompt_tokens": 900, "completion_tokens": 100, "total_tokens": 1000}
 SETS = {
     "long": {"cases": [case("Dear", {"not_sends": "any"}, name=f"Case {number}") for number in range(6)]},
-    "talk": {"cases": [{"name": "Chat", "role": "client", "goal": "Say hello.", "intent": "It is polite."}]},
+    "talk": {
+        "name": "Small talk",
+        "cases": [{"name": "Chat", "role": "client", "goal": "Say hello.", "intent": "It is polite."}],
+    },
 }
 
 
@@ -54,6 +61,8 @@ def test_every_call_is_in_the_ledger_under_its_purpose_and_outlives_its_set(api,
     model.judge = in_turn(json.dumps({"say": "Hello."}), json.dumps({"done": True}), verdict(True))
     run = api.run("shop", "talk")
     assert (run["status"], run["credits"]) == ("passed", 0.44)
+    shown = builder.get(usage_page(builder)).words
+    assert "shop › Small talk set Agent 0.11, Judge 0.11, Simulated user 0.22" in shown
     api.preview("Hello.")
     builder.post("build/", {"say": "What is this app?", "scope.0": "tools"})
     builder.post("evals/sets/talk/delete/")
@@ -70,7 +79,7 @@ def test_every_call_is_in_the_ledger_under_its_purpose_and_outlives_its_set(api,
     assert (charges(api).count(), spent(api)) == (len(model.requests), Decimal("12.66"))
     words = builder.get(usage_page(builder)).words
     assert "12.66 credits" in words
-    assert "shop › talk set 4 0.11 0.11 0.22 0.44" in words.replace("0.110.110.22", "0.11 0.11 0.22")
+    assert "shop › talk set Agent 0.11, Judge 0.11, Simulated user 0.22 4 0.110.110.22 0.44" in words
 
 
 def test_a_price_counts_where_it_is_known_and_a_call_that_fails_costs_nothing(api, builder, model):
@@ -126,6 +135,21 @@ def test_an_unpriced_judge_does_not_put_a_priced_agents_estimate_at_the_token_ra
     assert ((agent + judge) * 2).credits == 2 * (agent.credits + 10)
 
 
+def test_an_estimate_from_a_past_run_prices_each_model_at_its_own_rate(api, builder, model):
+    from chat_agent.llm.settings import ModelSettings, choice_named
+    from evals.store.estimating import estimates_of
+
+    def estimate(*names):
+        models = ModelSettings(*(choice_named(name, model.environment) for name in names))
+        (found,) = estimates_of(api.app, [api.app.eval_sets.get(slug="talk")], models).values()
+        return float(found.credits)
+
+    model.on("Hello.", reply("OK.", usage=ONE_CREDIT | {"cost": 0.05, "is_byok": False}))
+    model.judge = in_turn(json.dumps({"say": "Hello."}), json.dumps({"done": True}), verdict(True))
+    assert api.run("shop", "talk")["credits"] == estimate("scripted", "judge") == 5.33
+    assert (estimate("gpt-4o", "judge"), estimate("other", "gpt-4o")) == (0.655, 1.105)
+
+
 def test_runs_side_by_side_do_not_pass_the_months_cap_together(api, builder, model):
     set_caps(builder, month_cap="4")
     with Gate(reply("OK.", usage=ONE_CREDIT)) as gate:
@@ -169,11 +193,114 @@ def test_the_operators_allowance_stops_real_conversations_too_and_no_owner_can_r
 
 def test_a_step_that_is_repeated_after_a_lost_answer_charges_once(api):
     from blueprint.credits import ledger
-    from blueprint.credits.models import Charge
 
-    charge = Charge(work=uuid4(), activity="run", is_operators=True, held_by="a worker")
+    charge = new_charge()
     for _ in range(2):
         assert ledger.hold(api.member.workspace.pk, charge, Decimal(5))
     for _ in range(2):
         ledger.settle(charge, Decimal(2))
     assert spent(api) == 2
+
+
+def new_charge(activity="run", **more):
+    from blueprint.credits.models import Charge
+
+    return Charge(work=uuid4(), activity=activity, is_operators=True, held_by="a worker", **more)
+
+
+def allow(api, credits):
+    from blueprint.credits.models import Budget
+
+    return Budget.objects.create(workspace=api.member.workspace, allowance=credits).workspace_id
+
+
+def till_call(workspace_id, cancelled):
+    from chat_agent.llm.settings import choice_named
+    from chat_agent.till import Till
+
+    till = Till(SimpleNamespace(slug="shop", workspace_id=workspace_id), "conversation", uuid4())
+    return till.hold(choice_named("ollama:any", {}), "agent", 0, cancelled)
+
+
+def test_only_many_short_answers_in_the_same_set_let_calls_go_together_near_a_cap(api):
+    from blueprint.credits import ledger
+
+    def go_together(subject):
+        pair = [new_charge(subject=subject) for _ in range(2)]
+        went = [ledger.hold(workspace, charge, Decimal(1)) for charge in pair]
+        for charge, has_gone in zip(pair, went, strict=True):
+            if has_gone:
+                ledger.settle(charge, Decimal("0.1"))
+        return all(went)
+
+    workspace = allow(api, 12)
+    assert [go_together("short"), go_together("short")] == [False, False]
+    known = charges(api).first()
+    for _ in range(48):
+        known.pk = uuid4()
+        known.save(force_insert=True)
+    assert [go_together("short"), go_together("another")] == [True, False]
+
+
+def test_near_a_cap_people_go_in_order_and_before_any_run(api):
+    from blueprint.credits import ledger
+
+    def go(*asking):
+        return [ledger.hold(workspace, charge, Decimal(4)) for charge in asking]
+
+    workspace = allow(api, 7)
+    trial, first, second, next_trial = map(new_charge, ["run", "conversation", "build", "run"])
+    assert go(trial, first, second) == [True, False, False]
+    ledger.settle(trial, Decimal(1))
+    assert go(next_trial, second, first) == [False, False, True]
+    ledger.settle(first, Decimal(1))
+    assert go(next_trial, second) == [False, True]
+
+
+def test_calls_that_wait_take_turns_to_ask_again_and_leave_no_hold_when_cancelled(api, monkeypatch):
+    from blueprint.credits import ledger
+
+    workspace, cancelled, asked, hold = allow(api, 7), threading.Event(), [], ledger.hold
+    hold(workspace, new_charge(), Decimal(4))
+    monkeypatch.setattr(ledger, "hold", lambda *given: asked.append(given[1].pk) or hold(*given))
+    with ThreadPoolExecutor(10) as pool:
+        started = time.monotonic()
+        waiting = [pool.submit(till_call, workspace, cancelled) for _ in range(10)]
+        eventually(lambda: len(asked) >= 15)
+        cancelled.set()
+    assert len(asked) <= 10 + (time.monotonic() - started) * 10
+    assert ({type(each.exception()).__name__ for each in waiting}, charges(api).count()) == ({"Cancelled"}, 1)
+
+
+def test_an_answer_is_charged_once_even_if_its_worker_had_been_given_up_for_dead(api):
+    from blueprint.credits import ledger
+
+    ledger.hold(api.member.workspace.pk, charge := new_charge(), Decimal(5))
+    charges(api).update(created_at=timezone.now() - timedelta(minutes=1))
+    ledger.release_dead_workers_holds()
+    for _ in range(2):
+        ledger.settle(charge, Decimal(2))
+    assert spent(api) == 2
+
+
+def test_a_hold_is_settled_however_long_the_database_was_away(api, monkeypatch):
+    from django.db import OperationalError
+
+    from blueprint.credits import ledger
+    from blueprint.runtime.errors import DatabaseUnavailable
+    from blueprint.work import desk
+    from chat_agent.llm.usage import Usage
+
+    outage, settle = [OperationalError(), OperationalError()], ledger.settle
+
+    def after_the_outage(*given):
+        if outage:
+            raise outage.pop()
+        settle(*given)
+
+    monkeypatch.setattr(desk, "_PATIENCE_SECONDS", -1)
+    monkeypatch.setattr(ledger, "settle", after_the_outage)
+    with pytest.raises(DatabaseUnavailable):
+        till_call(api.member.workspace.pk, threading.Event())(Usage(calls=1))
+    eventually(lambda: charges(api).filter(held_by="").exists(), 10)
+    assert spent(api) == 1
