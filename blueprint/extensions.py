@@ -12,6 +12,7 @@ from blueprint.spec.folder import Files
 if TYPE_CHECKING:
     from prometheus_client import Metric
 
+    from blueprint.accounts.models import Workspace
     from blueprint.models import App, Version
     from blueprint.runtime.app import RunningApp
 
@@ -105,6 +106,8 @@ workspace_navigation: list[WorkspaceTab] = [
     WorkspaceTab("Settings", "workspace:index"),
 ]
 seedings: list[Callable[["App"], list[Seeding]]] = []
+set_names: list[Callable[["Workspace"], dict[tuple[str, str], str]]] = []
+"""By the slugs of an app and of its eval set, which are all that a charge keeps."""
 version_landed: list[Callable[["Version"], None]] = []
 """Called in the transaction that lands it, once the rest of a pushed folder is stored."""
 publishing_requirements: list[Callable[["Version"], list[Requirement]]] = []

@@ -26,6 +26,7 @@ class EvalsConfig(AppConfig):
         extensions.setting_checks.append(retention.cutoffs)
         extensions.housekeeping.append(retention.Retention().delete_some)
         extensions.seedings.append(sets.seedings_of)
+        extensions.set_names.append(sets.names_in)
         extensions.folder_sections.append(sets.EvalsSection())
         extensions.version_landed += [gate.run_on_landing, prepare_template]
         extensions.publishing_requirements.append(gate.required_sets)

@@ -56,15 +56,20 @@ class Estimate:
         """What a cap must leave if the last call is to fit too."""
         return max(self.credits, self.credits * Decimal(1 - 1 / max(self.calls, 1)) + self.held)
 
+    @property
+    def size(self) -> str:
+        return f"{plural(max(round(self.calls), 1), 'model call')} and {float(f'{self.tokens:.2g}'):,.0f} tokens"
+
+    @property
+    def price(self) -> str | None:
+        return None if self.cost_usd is None else cost_in_words(self.cost_usd)
+
     def __str__(self) -> str:
         if not self.calls:
             return "nothing, as no model is called"
-        size = f"{plural(max(round(self.calls), 1), 'model call')} and {float(f'{self.tokens:.2g}'):,.0f} tokens"
-        return (
-            f"about {size}, at a price that is not known"
-            if self.cost_usd is None
-            else f"about {cost_in_words(self.cost_usd)}, for {size}"
-        )
+        if self.price is None:
+            return f"about {self.size}, at a price that is not known"
+        return f"about {self.price}, for {self.size}"
 
 
 @dataclass(frozen=True)

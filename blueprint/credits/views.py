@@ -10,6 +10,7 @@ from django.db.models import Count, Sum
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from blueprint import extensions
 from blueprint.credits import caps
 from blueprint.credits.models import Activity, Budget, Month
 from blueprint.credits.rates import MOST_CREDITS
@@ -92,8 +93,7 @@ def _read_cap(field: Field) -> int | None:
 def _lines(month: Month) -> list[Line]:
     """The dearest first."""
     lines: dict[tuple[str, str, str], Line] = {}
-    sets = month.workspace.apps.values_list("slug", "eval_sets__slug", "eval_sets__revision__name")
-    names = {(app, slug): name for app, slug, name in sets}
+    names = {key: name for names_in in extensions.set_names for key, name in names_in(month.workspace).items()}
     groups = month.charges.filter(held_by="").values_list("app", "activity", "subject", "purpose")
     for app, activity, subject, purpose, calls, credits in groups.annotate(Count("pk"), Sum("credits")):
         line = lines.setdefault((app, activity, subject), Line(app, activity, subject, names.get((app, subject))))

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils.text import slugify
 
+from blueprint.accounts.models import Workspace
 from blueprint.extensions import Seeding
 from blueprint.models import App
 from blueprint.spec.folder import Files
@@ -64,6 +65,11 @@ class EvalsSection:
 
     def seedings_in(self, folder: Files) -> list[Seeding]:
         return [_seeding(eval_set) for eval_set in sets_in(folder).values()]
+
+
+def names_in(workspace: Workspace) -> dict[tuple[str, str], str]:
+    found = StoredSet.objects.filter(app__workspace=workspace).values_list("app__slug", "slug", "revision__name")
+    return {(app, slug): name for app, slug, name in found}
 
 
 def seedings_of(app: App) -> list[Seeding]:

@@ -110,7 +110,7 @@ def test_a_run_stops_at_its_cap_with_no_verdict_for_the_rest(api, builder, model
 
     set_caps(builder)
     assert api.run("shop", "long")["status"] == "passed"
-    assert "That is about 6 credits" in builder.get("evals/sets/long/").words
+    assert "Likely cost of a run: about 6 credits" in builder.get("evals/sets/long/").words
     for cap, is_too_tight in (("6", True), ("7", False)):
         set_caps(builder, run_cap=cap)
         assert ("may be stopped" in builder.get("evals/sets/long/").words) == is_too_tight

@@ -5,7 +5,7 @@ import uuid
 
 
 def fill_history(app, runs):
-    """Spreads copies of the app's first run, results included, over all of its sets, which must be alike."""
+    """Spreads copies of the app's first run, with results and charges, over all of its sets, which must be alike."""
     from django.db import connection
 
     from evals.models import StoredRun
@@ -25,6 +25,14 @@ def fill_history(app, runs):
             f"insert into evals_storedtrial (run_id, {columns}) select runs.id, results.*"
             f" from evals_storedrun runs, (select {columns} from evals_storedtrial where run_id = %s) results"
             " where runs.app_id = %s and runs.number > %s",
+            [first.pk, app.pk, last],
+        )
+        charged = "month_id, app, activity, purpose, charge.model, is_operators, credits, input_tokens, output_tokens"
+        cursor.execute(
+            f"insert into credits_charge (id, work, subject, held_by, {charged.replace('charge.', '')})"
+            f" select gen_random_uuid(), runs.id, sets.slug, '', {charged} from credits_charge charge,"
+            " evals_storedrun runs join evals_storedset sets on sets.id = runs.stored_set_id"
+            " where charge.work = %s and runs.app_id = %s and runs.number > %s",
             [first.pk, app.pk, last],
         )
 
