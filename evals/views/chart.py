@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from evals.models import StoredRun, StoredSet
+from django.db.models import Prefetch
+
+from blueprint.models import Version
+from evals.models import SetRevision, StoredRun, StoredSet
 from evals.outcomes import rate_from
 from evals.reports.words import cost_in_words
 from evals.results import Rate
-from evals.store.reading import judged_runs, listed
+from evals.store.reading import judged_runs
 
 _RUNS_READ = 200
 _POINTS_SHOWN = 8
@@ -56,7 +59,11 @@ class Chart:
 
 def chart_of(stored: StoredSet) -> Chart | None:
     grouped: dict[tuple[object, ...], list[StoredRun]] = {}
-    for run in sorted(listed(judged_runs(stored))[:_RUNS_READ], key=lambda run: (run.version.number, run.number)):
+    # Many runs share a version and a revision, which a join would build again for each.
+    versions = Prefetch("version", Version.objects.only("number"))
+    revisions = Prefetch("revision", SetRevision.objects.only("digest"))
+    recent = judged_runs(stored).prefetch_related(versions, revisions)[:_RUNS_READ]
+    for run in sorted(recent, key=lambda run: (run.version.number, run.number)):
         grouped.setdefault((run.version.number, _basis(run)), []).append(run)
     groups = list(grouped.values())[-_POINTS_SHOWN:]
     if len(groups) < 2:
