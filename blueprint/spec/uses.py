@@ -64,6 +64,17 @@ def calls_in(place: Place, body: str) -> Iterator[HostCall]:
             yield HostCall(place, call.func.id, next(iter(texts), None), None if "**" in names else names)
 
 
+def sends_indirectly(body: str) -> bool:
+    """Whether the code passes `notify`, `signal` or `invite` around, so that `calls_in` may miss a call."""
+    with warnings.catch_warnings(action="ignore"):
+        nodes = list(ast.walk(ast.parse(body)))
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    return any(
+        isinstance(node, ast.Name) and node.id in ("notify", "signal", "invite") and node not in called
+        for node in nodes
+    )
+
+
 def uses_me(code: str) -> bool:
     """Whether SQL or Python reads who is signed in, and not only their role."""
     return bool(re.search(r":me\.(?!role\b)\w|\bme(\[|\.get\()\s*[\"'](?!role\b)", code))

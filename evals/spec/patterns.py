@@ -8,10 +8,10 @@ from blueprint.spec.models import AppFile
 from blueprint.spec.problems import KeyPath, Mistake
 from blueprint.spec.references import unknown_name
 from blueprint.spec.text import suggest
-from blueprint.spec.uses import HostCall, Place, calls_in, python_in
+from blueprint.spec.uses import HostCall, Place, calls_in, python_in, sends_indirectly
 from evals.spec.checks import CallPattern, Check, SendPattern
 
-_ALWAYS_SENT = {"notify": ("to",), "signal": (), "invite": ("email", "role")}
+_ALWAYS_SENT = {"notification": ("to",), "hook_notify": ("to",), "signal": (), "invite": ("email", "role")}
 _NOTIFIED_BY = {"notification": "tools", "hook_notify": "hooks"}
 
 
@@ -31,17 +31,24 @@ def never_matches(path: KeyPath, check: Check, app: AppFile) -> Iterator[Mistake
         if pattern.args and (passed := _arguments_sent(pattern, app)) is not None:
             for name in pattern.args:
                 yield from unknown_name((*path, "args", name), "argument", name, passed)
-        declared: dict[str, Iterable[str]] = {
-            "notification": app.notifications,
-            "hook_notify": app.notifications,
-            "signal": app.signals,
-            "invite": app.roles,
-        }
-        names = [name for kind, group in declared.items() if pattern.kind in (None, kind) for name in group]
+        names = [name for kind, group in _declared(app).items() if pattern.kind in (None, kind) for name in group]
         noun = {None: "notification, signal or role", "invite": "role", "hook_notify": "notification"}
         yield from unknown_name(
             (*path, "name"), noun.get(pattern.kind) or str(pattern.kind), pattern.name, dict.fromkeys(names)
         )
+
+
+def _declared(app: AppFile) -> dict[str, Iterable[str]]:
+    return {
+        "notification": app.notifications,
+        "hook_notify": app.notifications,
+        "signal": app.signals,
+        "invite": app.roles,
+    }
+
+
+def _hides_senders(app: AppFile) -> bool:
+    return any(_sends_indirectly(body) for _, body in python_in(app) if body)
 
 
 def _senders(app: AppFile, name: str | None) -> Iterator[tuple[str, HostCall]]:
@@ -57,22 +64,29 @@ def _arguments_sent(pattern: SendPattern, app: AppFile) -> list[str] | None:
     """None if reading the code cannot tell."""
     if pattern.kind == "invite":
         return ["email", "role"]
-    calls = [call for kind, call in _senders(app, pattern.name) if pattern.kind in (None, kind)]
+    if _hides_senders(app):
+        return None
+    kinds = [
+        kind
+        for kind, names in _declared(app).items()
+        if pattern.kind in (None, kind) and (pattern.name is None or pattern.name in names)
+    ]
+    calls = [call for kind, call in _senders(app, pattern.name) if kind in kinds]
     if not calls:
         # A check may guard against a call that the app does not make yet, so any name in its code will do.
         code = "\n".join(body for _, body in python_in(app) if body)
         named = ["to", "email", "role", *re.findall(r"[(,]\s*(\w+)\s*=", code)]
         return None if "**" in code else list(dict.fromkeys(named))
-    passed: set[str] = set()
+    passed = {name for kind in kinds for name in _ALWAYS_SENT[kind]}
     for call in calls:
         if call.keywords is None:
             return None
-        passed.update(call.keywords, _ALWAYS_SENT[call.function])
+        passed.update(call.keywords)
     return sorted(passed)
 
 
 def _wrong_kind(path: KeyPath, pattern: SendPattern, app: AppFile) -> Iterator[Mistake]:
-    if pattern.name and pattern.kind in _NOTIFIED_BY:
+    if pattern.name and pattern.kind in _NOTIFIED_BY and not _hides_senders(app):
         kinds = {kind for kind, _ in _senders(app, pattern.name) if kind in _NOTIFIED_BY}
         if kinds and pattern.kind not in kinds:
             (kind,) = kinds
@@ -92,3 +106,6 @@ def _outside_enums(path: KeyPath, pattern: CallPattern, app: AppFile) -> Iterato
 def _calls_in(place: Place, body: str) -> tuple[HostCall, ...]:
     """A set may have thousands of checks on the same code."""
     return tuple(calls_in(place, body))
+
+
+_sends_indirectly = lru_cache(maxsize=256)(sends_indirectly)

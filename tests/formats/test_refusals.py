@@ -128,6 +128,23 @@ def test_a_send_of_the_wrong_kind_is_warned_of(forbidden, warned):
     assert [warning.message for warning in parse_folder(files).warnings] == warned
 
 
+@pytest.mark.parametrize(
+    ("code", "forbidden"),
+    [
+        ("send = notify\nsend('job_shipped', to='a@example.com', price=1)", "{name: job_shipped, args: {price: 1}}"),
+        ("(notify if old else signal)('job_shipped', to='a@example.com')", "{kind: hook_notify, name: job_shipped}"),
+        ("signal(new['status'])", "{name: client, args: {email: a@example.com}}"),
+        ("pass", "{args: {role: client}}"),
+    ],
+)
+def test_a_send_that_no_plain_call_makes_may_be_forbidden(code, forbidden):
+    hooks = {"tell": {"table": "jobs", "after": ["insert"], "python": code}}
+    tools = {"ship": {"python": "notify('job_shipped', to='a@example.com', job=1)"}}
+    sets = {"a": f"{CASE}    expect: [{{not_sends: {forbidden}}}]"}
+    files = app_files(sets=sets, hooks=hooks, tools=tools)
+    assert not parse_folder(files).warnings
+
+
 @pytest.mark.parametrize(("value", "warnings"), [("opne", 1), ("open", 0), ("'2'", 0), ("{$contains: op}", 0)])
 def test_a_value_outside_its_enum_is_warned_of(value, warnings):
     tools = {"find": {"parameters": {"state": {"enum": ["open", 2]}}, "sql": "select :state"}}
