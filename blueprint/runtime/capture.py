@@ -7,6 +7,7 @@ from psycopg import sql
 
 from blueprint.runtime.binding import checked
 from blueprint.runtime.connection import AppConnection, Row
+from blueprint.runtime.values import load_json
 from blueprint.spec.sql_lexer import split_statements
 
 _INSTALL = """
@@ -48,7 +49,9 @@ select c.oid, n.nspname, c.relname, c.relkind = 'r',
     (select string_agg(concat(attname, ' ', atttypid, ' ', atttypmod), ',' order by attnum)
      from pg_attribute where attrelid = c.oid and attnum > 0)
     || coalesce((select string_agg(xmin::text, ',' order by tgname) from pg_trigger
-                 where tgrelid = c.oid and tgname ^@ '!greenroom'), '')
+                 where tgrelid = c.oid and tgname ^@ '!greenroom'), ''),
+    array(select attname::text from pg_attribute join pg_type t on t.oid = atttypid
+          where attrelid = c.oid and typname = 'hstore' order by attnum)
 from pg_class c
 join pg_namespace n on n.oid = c.relnamespace
 join pg_class root on root.oid = coalesce(pg_partition_root(c.oid), c.oid)
@@ -80,6 +83,7 @@ class Table:
     """As builders write it: no `public.`, and a partition goes by its parent's name."""
     key: tuple[str, ...]
     shape: str
+    hstores: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -137,19 +141,31 @@ class ChangeCapture:
         """A logged row with the types that `sql()` would give it."""
         if text is None:
             return None
-        query = sql.SQL("select * from json_populate_record(null::{}, :row)").format(table.identifier)
+        row = sql.SQL(":row")
+        if table.hstores:
+            # An hstore is logged as an object, which it cannot be read back from.
+            row = sql.SQL("(:row::jsonb || :hstores::jsonb)::json")
+        query = sql.SQL("select * from json_populate_record(null::{}, {})").format(table.identifier, row)
+        hstores = {name: _hstore_text(load_json(text).get(name)) for name in table.hstores}
         (statement,) = split_statements(query.as_string())
-        return self._connection.query(statement, {"row": text})[0]
+        return self._connection.query(statement, {"row": text, "hstores": hstores})[0]
 
     def read_tables(self) -> dict[int, Table]:
         with self._connection.guarded():
             rows = self._connection.raw.execute(_TABLES).fetchall()
         return {
-            oid: Table(oid, sql.Identifier(schema, relation), holds_rows, name, tuple(key), shape)
-            for oid, schema, relation, holds_rows, name, key, shape in rows
+            oid: Table(oid, sql.Identifier(schema, relation), holds_rows, name, tuple(key), shape, tuple(hstores))
+            for oid, schema, relation, holds_rows, name, key, shape, hstores in rows
         }
 
     def _attach(self, tables: list[Table], template: str = _ATTACH) -> None:
         statements = [sql.SQL(template).format(table=t.identifier, oid=t.oid) for t in tables if t.holds_rows]
         if statements:
             self._connection.command(sql.Composed(statements).as_string())
+
+
+def _hstore_text(pairs: dict[str, str | None] | None) -> str | None:
+    def quoted(text: str | None) -> str:
+        return "NULL" if text is None else '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+    return None if pairs is None else ", ".join(f"{quoted(key)}=>{quoted(value)}" for key, value in pairs.items())

@@ -51,3 +51,11 @@ def test_a_cascade_fires_the_hook_of_the_other_table(run_tool):
     lines = "create table lines (job int references jobs on delete cascade); insert into lines values (1042)"
     gone = hook("signal('job_changed', job=old['job'])", "delete", "lines")
     assert run_tool({"sql": "delete from jobs"}, sql=lines, hooks={"gone": gone}).outbound[0].args == {"job": 1042}
+
+
+def test_a_hook_can_read_a_row_with_an_hstore(run_tool):
+    tags = "create extension hstore; alter table jobs add tags hstore, add unset hstore"
+    told = hook("signal('job_changed', new=new, read=sql('select * from jobs')[0])", "update")
+    tag = {"sql": """update jobs set tags = hstore(array['a"', 'b'], array['\\', null])"""}
+    (sent,) = run_tool(tag, sql=tags, hooks={"told": told}).outbound
+    assert sent.args["new"] == sent.args["read"]
