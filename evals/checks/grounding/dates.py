@@ -21,6 +21,7 @@ _LEAD = rf"(?:\b(?P<weekday>{WEEKDAY})\.?,? (?:the )?)?(?<![\w$#.:/-])"
 _SPELLINGS = [
     re.compile(_LEAD + pattern, re.I)
     for pattern in (
+        r"(?:(?P<year>\d{4})[年년] ?)?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日号일]",
         r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:T(?=\d)|(?![\w-]))",
         r"(?P<either>\d\d?)(?P<mark>[-/.])(?P<other>\d\d?)(?P=mark)(?P<year>\d{4}|(?<=/)\d\d)\b",
         rf"{_DAYS}(?: of |[ -]){_MONTH}(?! \d\d?\b(?!:| ?[ap]m))" + _YEAR.replace(",? ", ",?[ -]"),

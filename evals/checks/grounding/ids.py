@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from evals.checks.grounding.sheet import Sheet, Span
+from evals.checks.grounding.sheet import DATE_AND_TIME_MARKS, Sheet, Span
 
 _PHONE = re.compile(
     r"(?<![\w.,$-])(?:\+\d{1,3}(?:[ .-]?\(?\d{1,4}\)?){2,5}\d\d|(?:1-)?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[ .-]\d{4}"
     r"|0\d{2,4}[ -]\d{3,4}[ -]?\d{3,4})(?!\w|[.-]\d)"
 )
-_TOKEN = re.compile(r"(?<![^\W_])[^\W_]+(?:[-_][^\W_]+)*")
+_IN_TOKEN = rf"[^\W_{DATE_AND_TIME_MARKS}]"
+_TOKEN = re.compile(rf"(?<!{_IN_TOKEN}){_IN_TOKEN}+(?:[-_]{_IN_TOKEN}+)*")
 _UNITS = (
     "st|nd|rd|th|[kmc]?m|[km]?g|gsm|[mc]?l|lbs?|oz|ft|in|inch|mi|[kmgt]b|mp|[kmg]?hz|k?wh?|v|mah|px|dpi|p|pcs?|x|k"
     "|s|secs?|mins?|h|hrs?|days?|usd|eur|gbp"

@@ -4,6 +4,11 @@ import re
 from typing import NamedTuple
 
 _PLAIN = str.maketrans("’‘“”‐‑–−\u00a0\u202f\u2009*`", "''\"\"----     ")
+# Thai, kana, Han and Hangul touch the numbers beside them. The marks of a date or a time are left for their readers.
+DATE_AND_TIME_MARKS = "年月日号時时点分년월일시분"
+_UNSPACED = re.compile(
+    rf"(?!(?<=\d)[{DATE_AND_TIME_MARKS}](?![間间간]))[\u0e01-\u0e4e\u3001-\u30ff\u3400-\u9fff\uac00-\ud7a3]"
+)
 
 
 class Span(NamedTuple):
@@ -20,7 +25,7 @@ def plain(text: str) -> str:
 class Sheet:
     def __init__(self, text: str) -> None:
         self.whole = plain(text)
-        self.left = self.whole
+        self.left = _UNSPACED.sub(" ", self.whole)
 
     def take(self, pattern: re.Pattern[str]) -> list[re.Match[str]]:
         matches = list(pattern.finditer(self.left))

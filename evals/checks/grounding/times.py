@@ -10,9 +10,9 @@ from evals.checks.grounding.sheet import Sheet, Span
 _HALF = r"[ap](?:m\b|\.m\b\.?)"
 _TIME = re.compile(
     rf"""(?<![\w$#:.])(?:(?P<noon>noon|midday|midnight)\b|(?P<hour>2[0-4]|[01]?\d)
-    (?:(?::|h|\.(?=\d\d\ ?{_HALF}))(?P<minute>[0-5]\d)(?!\d)
+    (?:(?::|h|[時时点시]\ ?|\.(?=\d\d\ ?{_HALF}))(?P<minute>[0-5]\d)(?!\d)
         (?::[0-5]\d(?:\.\d{{1,9}})?(?:[+-]\d\d(?::?\d\d)?(?![:\d]))?Z?)?
-    |(?=\ ?{_HALF}|\ o'clock|(?:\ ?-\ ?|\ to\ )\d\d?(?::\d\d)?\ ?{_HALF}))(?:\ ?(?P<half>{_HALF}))?)""",
+    |(?=[時时시]|\ ?{_HALF}|\ o'clock|(?:\ ?-\ ?|\ to\ )\d\d?(?::\d\d)?\ ?{_HALF}))(?:\ ?(?P<half>{_HALF}))?)""",
     re.I | re.VERBOSE,
 )
 _BARE_HOURS = re.compile(r"\b(?:at|from|until|till|by|around|open) (\d\d?)\b(?:(?: ?- ?| to )(\d\d?)\b)?", re.I)
