@@ -13,12 +13,15 @@ _PLAIN = str.maketrans(
 _EMPHASIS = re.compile(
     r"(\*{1,3}|`{1,3}|~~)(?=[^\s*`])(.{0,1000}?[^\s*`])\1|(?<!\w)(_{1,3})(?=[^\s_])(.{0,1000}?[^\s_])\3(?!\w)"
 )
+# NFKC would turn 1½ into 11/2, and 1042 with a footnote's mark into 10421.
+_BESIDE_A_NUMBER = re.compile(r"(?<=\d)(?=[¹²³⁰⁴-⁹₀-₉¼-¾⅐-⅞])")
 _ESCAPED_MARK = re.compile(r"\\([\\`*_#$~\[\]()!.+-])")
 
 
 def fold(text: str) -> str:
     """One spelling for case, Unicode form, spaces and quotes."""
-    text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    text = _BESIDE_A_NUMBER.sub(" ", text)
+    text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).replace("i\u0307", "i")
     return " ".join(text.translate(_PLAIN).split())
 
 

@@ -11,7 +11,7 @@ from evals.checks.text_search import find_pattern, holds
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
-_TIME = re.compile(r"\d\d:\d\d(:\d\d(\.\d+)?)?")
+_TIME = re.compile(r"(\d\d?)(:\d\d(:\d\d(\.\d+)?)?)")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -54,8 +54,8 @@ def meaning(scalar: Any, zone: tzinfo) -> object:
         if _MOMENT.fullmatch(scalar):
             moment = datetime.fromisoformat(re.sub(r" ?(UTC|GMT)$", "Z", scalar))
             return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
-        if _TIME.fullmatch(scalar):
-            return time.fromisoformat(scalar)
+        if clock := _TIME.fullmatch(scalar):
+            return time.fromisoformat(clock[1].zfill(2) + clock[2])
     except (ValueError, OverflowError):
         pass
     return scalar

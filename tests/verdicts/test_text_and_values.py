@@ -42,6 +42,9 @@ LISBON = ZoneInfo("Europe/Lisbon")
         ("only .5", "5", False),
         ("JOB-1042, pages 10-12", "12", True),
         ("JOB-1042", "1042", True),
+        ("1½ days", "11", False),
+        ("job 1042¹", "1042", True),
+        ("İstanbul", "istanbul", True),
     ],
 )
 def test_contains(reply, text, found):
@@ -80,6 +83,7 @@ def test_a_runaway_pattern_gives_no_verdict_and_the_next_one_works(monkeypatch):
         ("2027-07-01 09:00", "2027-07-01T08:00:00Z", True),
         ("2027-07-01 09:00", "2027-07-01T09:00:00Z", False),
         ("09:00", "09:00:00", True),
+        ("9:30", "09:30:00", True),
         ({"a": {"b": 1}}, {"c": 2, "a": {"b": 1, "d": 3}}, True),
         ({"a": None}, {}, False),
         ([1, 2], [2, 1], False),
