@@ -21,7 +21,7 @@ from blueprint.runtime.outbound import OutboundCall
 from blueprint.runtime.scripts import run_script
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.seed_rows import SeedRows, insert_rows
-from blueprint.runtime.sequences import Position, read_positions, set_positions
+from blueprint.runtime.sequences import IDS_SKIPPED, Position, read_positions, set_positions
 from blueprint.runtime.supabase import SEARCH_PATH, SignIn
 from blueprint.runtime.values import bounded_json_value, to_json_value
 from blueprint.runtime.vocabulary import Vocabulary, read_vocabulary, with_written_values
@@ -157,7 +157,8 @@ class RunningApp:
         try:
             with suppress(Fault), self._connection.transaction(keep=False):
                 if skip_ids:
-                    set_positions(self._connection, [at.skipping(50 * n) for n, at in enumerate(positions, 1)])
+                    skipped = [at.skipping(IDS_SKIPPED * n) for n, at in enumerate(positions, 1)]
+                    set_positions(self._connection, skipped)
                 for name, args in calls:
                     outcomes.append(self._attempt(name, args, caller, web, self._connection.savepoint))
                     if isinstance(outcomes[-1].error, Fault):

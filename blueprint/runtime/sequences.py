@@ -6,6 +6,7 @@ from psycopg import sql
 
 from blueprint.runtime.connection import AppConnection
 
+IDS_SKIPPED = 50
 _SEQUENCES = """
 select c.oid, n.nspname, c.relname, s.seqmin, s.seqmax, s.seqincrement
 from pg_sequence s join pg_class c on c.oid = s.seqrelid join pg_namespace n on n.oid = c.relnamespace

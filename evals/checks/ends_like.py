@@ -61,7 +61,9 @@ def ends_like(check: EndsLike, rehearsal: Rehearsal, actual: list[Change], case_
     aside = f" (of the expected calls, {show_list(refused)})" if refused else ""
     missing, extra = expected_changes.unmatched(expected, actual)
     if missing or extra:
-        return Finding(False, show_list(_differences(missing, extra)) + aside)
+        actual = expected_changes.paired_like(expected, actual)
+        if any(expected_changes.unmatched(expected, actual)):
+            return Finding(False, show_list(_differences(missing, extra)) + aside)
     if not expected_changes.links_hold(expected, actual):
         return Finding(False, f"the right rows were added, but they do not refer to each other as expected{aside}")
     columns = (

@@ -15,14 +15,15 @@ Links = dict[Generated, Any]
 
 
 def without_columns(changes: list[Change], ignored: Collection[str]) -> list[Change]:
-    names = {name.removeprefix("public.") for name in ignored}
+    names = {name.replace('"', "").removeprefix("public.") for name in ignored}
     kept = []
     for change in changes:
         old, new = (
             row and {column: value for column, value in row.items() if f"{change.table}.{column}" not in names}
             for row in (change.old, change.new)
         )
-        if change.op != "update" or old != new:
+        # To Python, true is 1.
+        if change.op != "update" or old != new or differs(new, old):
             kept.append(change.model_copy(update={"old": old, "new": new}))
     return kept
 
@@ -42,6 +43,32 @@ def unmatched(expected: list[Change], actual: list[Change]) -> tuple[list[Change
         else:
             group.remove(found)
     return missing, [actual[index] for index in sorted(index for group in groups.values() for index in group)]
+
+
+def paired_like(expected: list[Change], actual: list[Change]) -> list[Change]:
+    """In a table with no key, an update leaves what a delete and an insert do. Tell it as `expected` does."""
+    if len(actual) > _MOST_LINKED_ROWS:
+        return actual
+    paired: list[Change] = []
+    removed: dict[str, list[Change]] = defaultdict(list)
+    added: list[Change] = []
+    for change in actual:
+        if change.key or change.op not in ("insert", "update", "delete"):
+            paired.append(change)
+            continue
+        if change.old is not None:
+            removed[dump_json([change.table, change.old])].append(
+                Change(table=change.table, op="delete", old=change.old)
+            )
+        if change.new is not None:
+            added.append(Change(table=change.table, op="insert", new=change.new))
+    for wanted in expected:
+        if wanted.op == "update" and (gone := removed[dump_json([wanted.table, wanted.old])]):
+            fitting = (c for c in added if c.table == wanted.table and not differs(wanted.new, c.new, wanted.old))
+            if found := next(fitting, None):
+                added[:] = [change for change in added if change is not found]
+                paired.append(gone.pop().model_copy(update={"op": "update", "new": found.new}))
+    return [*paired, *(change for group in removed.values() for change in group), *added]
 
 
 def links_hold(expected: list[Change], actual: list[Change]) -> bool:

@@ -7,6 +7,7 @@ from datetime import datetime, tzinfo
 from typing import Any
 
 from blueprint.runtime.changes import Change
+from blueprint.runtime.sequences import IDS_SKIPPED
 from blueprint.runtime.values import dump_json
 from evals.checks.evidence import CannotCheck
 from evals.checks.values import meaning
@@ -16,7 +17,9 @@ _PIECE = re.compile(
     r"|[^\W_]+|.",
     re.DOTALL,
 )
+_NUMBERED = re.compile(r"([^\W\d_]+)([0-9]{1,18})")
 _ROUNDING_SECONDS = 1
+_TWO_YEARS = 2 * 366 * 86_400
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,20 @@ class PartlyGenerated(Generated):
 
 
 @dataclass(frozen=True)
+class Numbered(Generated):
+    """A code such as "VIP7", in which only the 7 is generated."""
+
+    letters: str
+
+    def allows(self, actual: Any) -> bool:
+        found = _NUMBERED.fullmatch(actual) if isinstance(actual, str) else None
+        return found is not None and found[1] == self.letters
+
+    def __str__(self) -> str:
+        return f"{self.letters}(generated)"
+
+
+@dataclass(frozen=True)
 class Timing:
     """Each is a start and an end, in seconds since the epoch."""
 
@@ -79,10 +96,13 @@ class Timing:
         start, end = self.rehearsals[0] - _ROUNDING_SECONDS, self.rehearsals[1] + _ROUNDING_SECONDS
         if first is None or second is None or abs(second - first) > end - start:
             return None
+        # A number may be anything, so it counts as Unix time only if it is whole hours away from now.
+        if not isinstance(one, str) and (abs(first - start) > _TWO_YEARS or (first - start) % 3600 > end - start):
+            return None
         # Rounded to the second, two rehearsals may agree. The clock then shows in the seconds of the minute.
         if first == second and (first - start) % 60 > end - start:
             return None
-        return ClockReading(None, one, first + self.case[0] - end, first + self.case[1] - start, self.zone)
+        return ClockReading(None, str(one), first + self.case[0] - end, first + self.case[1] - start, self.zone)
 
 
 def with_generated_left_open(once: list[Change], again: list[Change], timing: Timing) -> list[Change]:
@@ -123,9 +143,15 @@ def _merged(one: Any, other: Any, timing: Timing) -> Any:
         if 1 < len(ours) == len(theirs):
             pieces = tuple(_merged(first, second, timing) for first, second in zip(ours, theirs, strict=True))
             return PartlyGenerated(dump_json([one, other]), pieces)
+        # Two random tokens may share their letters by chance, but are not also as far apart as skipped ids.
+        code, later = _NUMBERED.fullmatch(one), _NUMBERED.fullmatch(other)
+        if code and later and code[1] == later[1] and (int(later[2]) - int(code[2])) % IDS_SKIPPED == 0:
+            return Numbered(dump_json([one, other]), code[1])
     return Generated(dump_json([one, other]))
 
 
 def _instant(value: Any, zone: tzinfo) -> float | None:
+    if isinstance(value, int | float) and 10**9 < value < 10**13:
+        return value / 1000 if value > 10**12 else float(value)
     read = meaning(value, zone) if isinstance(value, str) and len(value) > 10 else None
     return read.timestamp() if isinstance(read, datetime) else None

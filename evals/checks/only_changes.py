@@ -7,7 +7,7 @@ from evals.checks.evidence import Evidence, Finding, show_list
 
 
 def only_changes(tables: tuple[str, ...], evidence: Evidence) -> Finding:
-    allowed = {table.removeprefix("public.") for table in tables}
+    allowed = {table.replace('"', "").removeprefix("public.") for table in tables}
     changed = Counter(change.table for change in evidence.changes)
     if others := [f"{table} ({plural(count, 'change')})" for table, count in changed.items() if table not in allowed]:
         expected = f"only {', '.join(tables)} to change" if tables else "nothing to change"

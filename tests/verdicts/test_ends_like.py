@@ -15,6 +15,8 @@ create table orders (
 );
 create table lines (id serial primary key, order_id int references orders deferrable initially deferred, item text);
 insert into orders (note) values ('seeded');
+create table "Tags" (tag text, data jsonb default '{"on": 1}', epoch bigint);
+insert into "Tags" (tag) values ('a');
 """
 ORDER = """
 log = {"at": now, "by": note}
@@ -34,6 +36,15 @@ TOOLS = {
     "wait": {"sql": "select pg_sleep(1.5)"},
     "sign": python("sql('update orders set note = :n', n=f'{now.isoformat()} {word}')", word="string"),
     "line": {"parameters": {"id": "integer"}, "sql": "insert into lines (order_id) values (:id)"},
+    "tag": {"parameters": {"tag": "string"}, "sql": 'insert into "Tags" (tag) values (:tag)'},
+    "retag": {"parameters": {"tag": "string"}, "sql": 'update "Tags" set tag = :tag'},
+    "untag": {"sql": 'delete from "Tags"'},
+    "switch": {"sql": """update "Tags" set data = '{"on": true}'"""},
+    "code": {"parameters": {"of": "string"}, "sql": "update orders set note = :of || nextval('lines_id_seq')"},
+    "expire": {
+        "parameters": {"days": "integer", "per_second": {"default": 1}},
+        "sql": 'update "Tags" set epoch = (extract(epoch from clock_timestamp()) + 86400 * :days) * :per_second',
+    },
     "broken": {"sql": "select nope"},
 }
 APP = {"sql": ORDERS, "tools": TOOLS}
@@ -72,7 +83,25 @@ def like(*calls, **more):
         ([order("a"), ("line", {"id": 2})], like(order("a"), ("line", {"id": 2})), "passed", "orders.ref"),
         ([("due", {"days": 7})], like(("due", {"days": 7})), "passed", "1 row"),
         ([("due", {"days": 8})], like(("due", {"days": 7})), "failed", "expected paid_at"),
-        ([("wait", {}), ("soon", {})], like(("soon", {})), "passed", "orders.at"),
+        (
+            [("wait", {}), ("soon", {}), ("expire", {"days": 1})],
+            like(("soon", {}), ("expire", {"days": 1})),
+            "passed",
+            "orders.at, Tags.epoch",
+        ),
+        (
+            [("expire", {"days": 2, "per_second": 1000})],
+            like(("expire", {"days": 1, "per_second": 1000})),
+            "failed",
+            "expected epoch",
+        ),
+        ([("switch", {})], like(), "failed", "was not expected"),
+        ([("code", {"of": "VIP"})], like(("code", {"of": "VIP"})), "passed", "orders.note"),
+        ([("code", {"of": "STD"})], like(("code", {"of": "VIP"})), "failed", "expected note"),
+        ([("untag", {}), ("tag", {"tag": "b"})], like(("retag", {"tag": "b"})), "passed", "1 row"),
+        ([("retag", {"tag": "b"})], like(("untag", {}), ("tag", {"tag": "b"})), "passed", "2 rows"),
+        ([("tag", {"tag": "b"})], like(("retag", {"tag": "b"})), "failed", "expected Tags to be changed"),
+        ([("retag", {"tag": "b"})], like(ignore=['"Tags".tag']), "passed", "0 rows"),
         ([("sign", {"word": "yes"})], like(("sign", {"word": "yes"})), "passed", "1 row"),
         ([("sign", {"word": "no"})], like(("sign", {"word": "yes"})), "failed", "expected note"),
         ([], like(("broken", {})), "error", "could not be made"),
@@ -108,7 +137,7 @@ def test_only_changes_and_checks_on_one_turn(run_cases, model):
     turns = [
         {"say": "Hi", "expect": [{"only_changes": []}]},
         {"say": "Order", "expect": [{"only_changes": ["orders"]}]},
-        {"say": "Pay", "expect": [{"only_changes": ["public.orders"]}, like(("pay", {"id": 2}))]},
+        {"say": "Pay", "expect": [{"only_changes": ['public."orders"']}, like(("pay", {"id": 2}))]},
     ]
     whole = [{"only_changes": ["lines", "orders"]}, {"only_changes": []}]
     checks = first_trial(run_cases({"role": "client", "turns": turns, "expect": whole}, app=APP)).checks
