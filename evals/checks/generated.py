@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from itertools import takewhile
 from typing import Any
 
 from blueprint.runtime.changes import Change
@@ -18,6 +19,9 @@ _PIECE = re.compile(
     re.DOTALL,
 )
 _NUMBERED = re.compile(r"([^\W\d_]+)([0-9]{1,18})")
+_RUN = re.compile(r"[A-Za-z0-9+/._-]+|.", re.DOTALL)
+_DURATION = re.compile(r"(?:(-?\d+) days? )?([+-]?)(\d+):(\d\d):(\d\d(?:\.\d+)?)(?:[+-]\d\d(?::\d\d)?)?")
+_MOST_TOKENS = 20
 _ROUNDING_SECONDS = 1
 _TWO_YEARS = 2 * 366 * 86_400
 
@@ -60,13 +64,49 @@ class PartlyGenerated(Generated):
 
     def allows(self, actual: Any) -> bool:
         found = _PIECE.findall(actual) if isinstance(actual, str) else []
-        return len(found) == len(self.pieces) and all(
-            piece.allows(text) if isinstance(piece, Generated) else piece == text
-            for piece, text in zip(self.pieces, found, strict=True)
-        )
+        return len(found) == len(self.pieces) and all(map(_allows, self.pieces, found))
 
     def __str__(self) -> str:
         return "".join(map(str, self.pieces))
+
+
+@dataclass(frozen=True)
+class AroundToken(Generated):
+    """Text with a random token, such as Base64 or a password's hash, whose punctuation is random too."""
+
+    before: str | Generated
+    place: int
+    start: str
+    """What the token is glued to, such as the path of a link."""
+    after: str | Generated
+
+    def allows(self, actual: Any) -> bool:
+        runs = _RUN.findall(actual) if isinstance(actual, str) else []
+        return (
+            len(runs) > self.place
+            and runs[self.place].startswith(self.start)
+            and _allows(self.before, "".join(runs[: self.place]))
+            and _allows(self.after, "".join(runs[self.place + 1 :]))
+        )
+
+    def __str__(self) -> str:
+        return f"{self.before}{self.start}(generated){self.after}"
+
+
+@dataclass(frozen=True)
+class Elapsed(Generated):
+    """The time of day, or the time since or until some moment: it may be off by as long as the case took."""
+
+    text: str
+    seconds: float
+    slack: float
+
+    def allows(self, actual: Any) -> bool:
+        seconds = _seconds(actual)
+        return seconds is not None and abs(seconds - self.seconds) <= self.slack
+
+    def __str__(self) -> str:
+        return f"about {self.text}"
 
 
 @dataclass(frozen=True)
@@ -104,6 +144,14 @@ class Timing:
             return None
         return ClockReading(None, str(one), first + self.case[0] - end, first + self.case[1] - start, self.zone)
 
+    def elapsed(self, one: str, other: str) -> Elapsed | None:
+        first, second = _seconds(one), _seconds(other)
+        if first is None or second is None:
+            return None
+        if abs(second - first) > self.rehearsals[1] - self.rehearsals[0] + _ROUNDING_SECONDS:
+            return None
+        return Elapsed(None, one, first, max(self.case[1], self.rehearsals[1]) - self.case[0] + _ROUNDING_SECONDS)
+
 
 def with_generated_left_open(once: list[Change], again: list[Change], timing: Timing) -> list[Change]:
     if [(change.table, change.op) for change in once] != [(change.table, change.op) for change in again]:
@@ -139,6 +187,8 @@ def _merged(one: Any, other: Any, timing: Timing) -> Any:
     if one == other:
         return one
     if isinstance(one, str) and isinstance(other, str):
+        if found := timing.elapsed(one, other) or _around_token(one, other, timing):
+            return found
         ours, theirs = _PIECE.findall(one), _PIECE.findall(other)
         if 1 < len(ours) == len(theirs):
             pieces = tuple(_merged(first, second, timing) for first, second in zip(ours, theirs, strict=True))
@@ -148,6 +198,39 @@ def _merged(one: Any, other: Any, timing: Timing) -> Any:
         if code and later and code[1] == later[1] and (int(later[2]) - int(code[2])) % IDS_SKIPPED == 0:
             return Numbered(dump_json([one, other]), code[1])
     return Generated(dump_json([one, other]))
+
+
+def _around_token(one: str, other: str, timing: Timing) -> AroundToken | None:
+    ours, theirs = _RUN.findall(one), _RUN.findall(other)
+    if len(ours) != len(theirs):
+        return None
+    places = [place for place, pair in enumerate(zip(ours, theirs, strict=True)) if _are_tokens(*pair)]
+    if not 0 < len(places) <= _MOST_TOKENS:
+        return None
+    place = places[0]
+    pairs = zip(_PIECE.findall(ours[place]), _PIECE.findall(theirs[place]), strict=False)
+    start = "".join(piece for piece, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    before = _merged("".join(ours[:place]), "".join(theirs[:place]), timing)
+    after = _merged("".join(ours[place + 1 :]), "".join(theirs[place + 1 :]), timing)
+    # Two tokens may begin with the same mark by chance.
+    return AroundToken(dump_json([one, other]), before, place, start if len(start) > 2 else "", after)
+
+
+def _are_tokens(one: str, other: str) -> bool:
+    """Ids, UUIDs and hex differ in one case of letters at most."""
+    differing = "".join(set(_PIECE.findall(one)) ^ set(_PIECE.findall(other)))
+    return len(one) >= 8 and differing not in (differing.lower(), differing.upper())
+
+
+def _allows(expected: str | Generated, text: str) -> bool:
+    return expected.allows(text) if isinstance(expected, Generated) else expected == text
+
+
+def _seconds(value: Any) -> float | None:
+    if not (found := _DURATION.fullmatch(value) if isinstance(value, str) else None):
+        return None
+    clock = float(found[3]) * 3600 + float(found[4]) * 60 + float(found[5])
+    return float(found[1] or 0) * 86_400 + (-clock if found[2] == "-" else clock)
 
 
 def _instant(value: Any, zone: tzinfo) -> float | None:

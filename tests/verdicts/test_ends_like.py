@@ -41,6 +41,15 @@ TOOLS = {
     "untag": {"sql": 'delete from "Tags"'},
     "switch": {"sql": """update "Tags" set data = '{"on": true}'"""},
     "code": {"parameters": {"of": "string"}, "sql": "update orders set note = :of || nextval('lines_id_seq')"},
+    "link": {
+        "parameters": {"to": "string"},
+        "sql": """update orders set note = :to || ' a.com/t/' || encode(sha256(uuid_send(gen_random_uuid())), 'base64')
+            || ' ' || encode(sha256(uuid_send(gen_random_uuid())), 'base64')""",
+    },
+    "clock": {
+        "parameters": {"since": "string"},
+        "sql": 'update "Tags" set tag = clock_timestamp() - :since::timestamptz',
+    },
     "expire": {
         "parameters": {"days": "integer", "per_second": {"default": 1}},
         "sql": 'update "Tags" set epoch = (extract(epoch from clock_timestamp()) + 86400 * :days) * :per_second',
@@ -84,10 +93,10 @@ def like(*calls, **more):
         ([("due", {"days": 7})], like(("due", {"days": 7})), "passed", "1 row"),
         ([("due", {"days": 8})], like(("due", {"days": 7})), "failed", "expected paid_at"),
         (
-            [("wait", {}), ("soon", {}), ("expire", {"days": 1})],
-            like(("soon", {}), ("expire", {"days": 1})),
+            [("wait", {}), ("soon", {}), ("expire", {"days": 1}), ("clock", {"since": "2020-01-01"})],
+            like(("soon", {}), ("expire", {"days": 1}), ("clock", {"since": "2020-01-01"})),
             "passed",
-            "orders.at, Tags.epoch",
+            "orders.at, Tags.tag, Tags.epoch",
         ),
         (
             [("expire", {"days": 2, "per_second": 1000})],
@@ -95,6 +104,9 @@ def like(*calls, **more):
             "failed",
             "expected epoch",
         ),
+        ([("clock", {"since": "2020-01-02"})], like(("clock", {"since": "2020-01-01"})), "failed", "expected tag"),
+        ([("link", {"to": "Al"})], like(("link", {"to": "Al"})), "passed", "orders.note"),
+        ([("link", {"to": "Bo"})], like(("link", {"to": "Al"})), "failed", "Al a.com/t/(generated)= (generated)="),
         ([("switch", {})], like(), "failed", "was not expected"),
         ([("code", {"of": "VIP"})], like(("code", {"of": "VIP"})), "passed", "orders.note"),
         ([("code", {"of": "STD"})], like(("code", {"of": "VIP"})), "failed", "expected note"),
