@@ -15,6 +15,8 @@ _EMPHASIS = re.compile(
 )
 # NFKC would turn 1½ into 11/2, and 1042 with a footnote's mark into 10421.
 _BESIDE_A_NUMBER = re.compile(r"(?<=\d)(?=[¹²³⁰⁴-⁹₀-₉¼-¾⅐-⅞])")
+# No way of grouping digits has two commas and then ends in fewer than three.
+_LIST_OF_NUMBERS = re.compile(r"(?<![\d,])(?:\d++,){2,}\d\d?(?!,?\d)")
 _ESCAPED_MARK = re.compile(r"\\([\\`*_#$~\[\]()!.+-])")
 
 
@@ -50,8 +52,9 @@ def find_pattern(text: str, pattern: str) -> str | None:
 
 def _find(text: str, wanted: str) -> bool:
     start = text.find(wanted)
+    numbers = _LIST_OF_NUMBERS.sub(lambda found: found.group().replace(",", ";"), text)
     while start >= 0:
-        if not (_splits_number(text, start) or _splits_number(text, start + len(wanted))):
+        if not (_splits_number(numbers, start) or _splits_number(numbers, start + len(wanted))):
             return True
         start = text.find(wanted, start + 1)
     return False
