@@ -141,7 +141,7 @@ def test_a_long_list_of_sets_has_pages_and_a_set_moves_across_them(api, page):
     one = {"cases": [case("Hi", {"not_sends": "any"})]}
     api.push(app_files(sets={f"s{number:02}": one | {"name": f"Set {number}"} for number in range(22)}))
     page.goto(api.page_url("evals/"))
-    expect(page.get_by_text("about 44 model calls")).to_be_visible()
+    expect(page.get_by_text("for 44 model calls")).to_be_visible()
     page.get_by_role("link", name="Next").click()
     page.get_by_role("button", name="Move Set 20 up").click()
     expect(page.locator(".set-name a")).to_have_text(["Set 19", "Set 21"])

@@ -55,7 +55,7 @@ def test_models_are_tried_side_by_side_and_count_as_no_sets_status(page, api, mo
     page.get_by_role("textbox", name="Models").fill("scripted\ngpt-4o-mini")
     page.get_by_label("Trials of each").fill("4")
     page.get_by_label("Trials of each").blur()
-    expect(page.get_by_text("about 16 model calls")).to_be_visible()
+    expect(page.get_by_text("for 16 model calls")).to_be_visible()
     page.get_by_role("button", name="Run side by side").click()
     expect(page.get_by_text("The cheapest model that is not measurably worse is gpt-4o-mini")).to_be_visible()
     assert (problems_of(page), api.app.runs.count()) == ([], 0)
