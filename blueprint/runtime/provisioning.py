@@ -10,6 +10,7 @@ from psycopg.conninfo import make_conninfo
 
 from blueprint.runtime import limits
 from blueprint.runtime.errors import DatabaseUnavailable
+from blueprint.services.scram import verifier_of
 
 logger = logging.getLogger(__name__)
 _END_BACKENDS = "select pg_terminate_backend(pid) from pg_stat_activity where usename = %s"
@@ -39,8 +40,7 @@ def create_empty_roles(admin: psycopg.Connection, names: Sequence[str]) -> None:
 def create_database(
     admin: psycopg.Connection, name: str, owner: str, password: str, template: str | None, *, durable: bool
 ) -> None:
-    """With a login role of the same name."""
-    hashed = admin.pgconn.encrypt_password(password.encode(), name.encode(), b"scram-sha-256")
+    """With a login role of the same name, whose password must be random."""
     run(
         admin,
         "create role {name} login password {password} in role {owner}; grant {name} to current_user;"
@@ -50,7 +50,7 @@ def create_database(
         "alter database {name} allow_connections true",
         name=sql.Identifier(name),
         owner=sql.Identifier(owner),
-        password=sql.Literal(hashed.decode()),
+        password=sql.Literal(verifier_of(password)),
         template=sql.Identifier(template or "template0"),
         durable=sql.SQL("on" if durable else "off"),
     )

@@ -15,6 +15,7 @@ import psycopg
 
 from blueprint.services import conda
 from blueprint.services.folders import ServiceError, home, is_root, stored_secret, write_private
+from blueprint.services.scram import verifier_of
 from blueprint.services.shared import Launch, SharedServer
 from blueprint.spec.problems import UsageError
 
@@ -102,7 +103,7 @@ def _initialise(programs: Path, data: Path, password: str) -> None:
 
     try:
         run("initdb", "-D", path, "-U", "postgres", "-E", "UTF8", f"--locale={_locale()}", "-A", "reject", "--no-sync")
-        first_start = _FIRST_START.format(password=password).lstrip()
+        first_start = _FIRST_START.format(password=verifier_of(password)).lstrip()
         run("postgres", "--single", "-D", path, "-c", "exit_on_error=on", "postgres", text=first_start)
     finally:
         os.close(descriptor)
