@@ -17,14 +17,14 @@ from evals.estimates import Estimate, Share
 from evals.models import SetRevision, StoredRun, StoredSet
 
 _MEASURES = ("input_tokens", "output_tokens", "cost_usd")
-_guesses = LocMemCache("guesses", {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 5_000}})
-"""By everything that a guess depends on. Making one means reading the whole set."""
+_known = LocMemCache("estimates", {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 5_000}})
+"""By everything that an estimate depends on. Making one means reading the whole set, or all of a run's charges."""
 
 
 def estimates_of(app: App, sets: Sequence[StoredSet], models: ModelSettings) -> dict[int, Estimate]:
     """By each set's id, for one run: as its last whole run went, or else a guess from its cases."""
     revisions = [stored.revision_id for stored in sets]
-    measured = {key: estimates.from_shares(models, shares) for key, shares in last_shares(revisions).items()}
+    measured = _measured(revisions, models)
     guessed = _guessed(app, [key for key in revisions if not measured.get(key)], models)
     return {
         stored.pk: (measured.get(stored.revision_id) or guessed[stored.revision_id]) * stored.revision.repeat
@@ -34,10 +34,30 @@ def estimates_of(app: App, sets: Sequence[StoredSet], models: ModelSettings) -> 
 
 def last_shares(revisions: Sequence[int]) -> dict[int, list[Share]]:
     """From the ledger, for those that have run to their end."""
+    return _shares(_last_runs(revisions))
+
+
+def _measured(revisions: Sequence[int], models: ModelSettings) -> dict[int, Estimate | None]:
+    runs = _last_runs(revisions)
+    keys = {run: f"{run}:{hash(models)}" for run in runs}
+    known = _known.get_many(keys.values())
+    if unknown := {run: runs[run] for run, key in keys.items() if key not in known}:
+        shares = _shares(unknown)
+        fresh = {keys[run]: estimates.from_shares(models, shares.get(of, ())) for run, (of, _) in unknown.items()}
+        _known.set_many(fresh)
+        known |= fresh
+    return {revision: known[keys[run]] for run, (revision, _) in runs.items()}
+
+
+def _last_runs(revisions: Sequence[int]) -> dict[UUID, tuple[int, int]]:
+    """Each with its revision and its number of trials."""
     whole = StoredRun.objects.filter(revision=OuterRef("pk"), kind="full", status__in=("passed", "failed"), error="")
     last = Subquery(whole.values(run=JSONObject(id="pk", repeat="repeat"))[:1])
     found = SetRevision.objects.filter(pk__in=revisions).values_list("pk", last)
-    runs = {UUID(run["id"]): (revision, run["repeat"]) for revision, run in found if run}
+    return {UUID(run["id"]): (revision, run["repeat"]) for revision, run in found if run}
+
+
+def _shares(runs: dict[UUID, tuple[int, int]]) -> dict[int, list[Share]]:
     groups = Charge.objects.filter(work__in=runs, held_by="").values_list("work", "purpose", "model")
     totals = groups.annotate(Count("pk"), Sum("credits"), **{f"all_{name}": _known_total(name) for name in _MEASURES})
     shares: dict[int, list[Share]] = {}
@@ -55,8 +75,8 @@ def _known_total(name: str) -> Case:
 
 def _guessed(app: App, revisions: Sequence[int], models: ModelSettings) -> dict[int, Estimate]:
     keys = {revision: f"{revision}/{app.latest.pk}/{hash(models)}" for revision in revisions}
-    known = {revision: guess for revision, key in keys.items() if (guess := _guesses.get(key))}
+    known = {revision: guess for revision, key in keys.items() if (guess := _known.get(key))}
     for revision in SetRevision.objects.filter(pk__in=keys.keys() - known.keys()).defer("source"):
         known[revision.pk] = estimates.of_cases(app.latest.blueprint.app, revision.eval_set.spec.cases, models)
-        _guesses.set(keys[revision.pk], known[revision.pk])
+        _known.set(keys[revision.pk], known[revision.pk])
     return known

@@ -1,11 +1,12 @@
 """Words and shapes for the Evals pages. No verdict is decided here."""
 
 import re
+from functools import lru_cache
 from html import escape
 from typing import Any
 
 from django import template
-from django.utils.html import format_html_join
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from blueprint.credits.caps import Cap, tightest_cap
@@ -74,12 +75,18 @@ def cap_on(app: App) -> Cap | None:
 
 @register.simple_tag
 def run_strip(app: App, stored: StoredSet) -> SafeString:
+    runs = reversed(stored.recent_runs)
+    links = (
+        _run_link(app.url("evals:run", run["number"]), run["number"], run["status"], run["version"]) for run in runs
+    )
+    return SafeString("".join(links))
+
+
+@lru_cache(maxsize=10_000)
+def _run_link(url: str, number: int, status: str, version: int) -> SafeString:
     """Not a template: a list holds hundreds of these links, and that took a third of its time."""
     link = '<a id="strip-{0}" class="{1}" href="{2}" title="Run {0}: {3}, v{4}" aria-label="Run {0}: {3}">{5}</a>'
-    runs = [(run["number"], run["status"], run["version"]) for run in reversed(stored.recent_runs)]
-    return format_html_join(
-        "", link, ((n, status, app.url("evals:run", n), status_word(status), v, icon(status)) for n, status, v in runs)
-    )
+    return format_html(link, number, status, url, status_word(status), version, icon(status))
 
 
 @register.filter

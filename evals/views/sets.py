@@ -35,7 +35,9 @@ def stored_set(request: AppRequest, slug: str) -> StoredSet:
 @app_page
 def index(request: AppRequest) -> HttpResponse:
     page = Paginator(listed_sets(request.app), SETS_A_PAGE).get_page(request.GET.get("sets"))
-    stored, source = with_recent_runs(page.object_list), ModelSource.of(request.workspace.pk)  # type: ignore[arg-type]
+    # Postgres would read the runs of the sets that an OFFSET skips, too.
+    shown = listed_sets(request.app).filter(pk__in=page.object_list.values("pk"))  # type: ignore[attr-defined]
+    stored, source = with_recent_runs(shown), ModelSource.of(request.workspace.pk)
     likely = estimates_of(request.app, stored, source.settings)
     is_live = any(run["status"] in ACTIVE for each in stored for run in each.recent_runs)
     context = {
