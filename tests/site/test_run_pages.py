@@ -63,6 +63,7 @@ def test_cancel(api, page, model):
     api.push(app_files(sets={"a": {"cases": [case("stuck", QUIET)]}}))
     page.reload()
     page.get_by_role("button", name="Run a", exact=True).click()
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     page.go_back()
     page.get_by_role("button", name="Run a", exact=True).click()
     page.get_by_role("button", name="Cancel").click()
