@@ -8,6 +8,7 @@ from django.urls import reverse
 from blueprint.accounts.models import Workspace
 from blueprint.encryption import EncryptedTextField
 from blueprint.runtime.ledger import Applied
+from blueprint.runtime.row_security.closed_tables import ClosedUse
 from blueprint.spec.folder import parse_blueprint
 from blueprint.spec.models import Blueprint
 
@@ -18,6 +19,7 @@ class App(models.Model):
     name = models.CharField(max_length=200)
     published = models.ForeignKey("Version", models.RESTRICT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    closed_uses_json = models.JSONField(default=list, help_text="Of the published version.")
 
     class Meta:
         ordering = ["id"]
@@ -32,6 +34,10 @@ class App(models.Model):
     @cached_property
     def latest(self) -> "Version":
         return self.versions.defer("files").latest("number")
+
+    @property
+    def closed_uses(self) -> list[ClosedUse]:
+        return [ClosedUse(**use) for use in self.closed_uses_json]
 
     def applied_migrations(self) -> dict[str, Applied]:
         """What the live database has had, by file."""
@@ -92,12 +98,15 @@ class Publication(models.Model):
 
 
 class LiveDatabase(models.Model):
+    FORMAT_VERSION = 2
+
     app = models.OneToOneField(App, models.PROTECT, related_name="live_database")
     name = models.CharField(max_length=63, unique=True)
     password = EncryptedTextField()
     is_made = models.BooleanField(default=False)
     applied_json = models.JSONField(default=list, help_text="A copy of the ledger that the database itself keeps.")
     outbox_written_at = models.DateTimeField(null=True, help_text="Null once its outbox is known to be empty.")
+    format_version = models.PositiveSmallIntegerField(default=FORMAT_VERSION)
 
     def __str__(self) -> str:
         return self.name

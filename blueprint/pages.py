@@ -17,6 +17,7 @@ from blueprint import extensions
 from blueprint.accounts.models import Membership, Role, User, Workspace
 from blueprint.accounts.permissions import refusal, role_needed, role_to_look
 from blueprint.models import App
+from blueprint.runtime.row_security.closed_tables import ClosedUse
 from blueprint.spec.text import clean_text
 
 
@@ -87,7 +88,17 @@ def app_context(request: Any) -> dict[str, Any]:
         is_current = item.url_name.partition(":")[0] == section
         if _may_open(request.member, url := app.url(item.url_name)):
             navigation[item.group].append({"label": item.label, "url": url, "current": is_current})
-    return {"app": app, "navigation": navigation, "is_read_only": not request.member.can_build}
+    can_build = request.member.can_build
+    closed_uses = [(use, _editor_url(app, use)) for use in app.closed_uses if can_build]
+    return {"app": app, "navigation": navigation, "is_read_only": not can_build, "closed_uses": closed_uses}
+
+
+def _editor_url(app: App, use: ClosedUse) -> str | None:
+    """None if the latest version has already dealt with it."""
+    entry = getattr(app.latest.blueprint.app, use.section).get(use.name)
+    if entry is None or entry.as_owner:
+        return None
+    return app.url(f"{use.section}:edit_{use.section.removesuffix('s')}", use.name)
 
 
 def workspace_context(request: HttpRequest) -> dict[str, Any]:

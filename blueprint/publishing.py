@@ -9,10 +9,12 @@ from blueprint import extensions
 from blueprint.accounts.models import User
 from blueprint.databases import ensure_live_database, live, throwaway
 from blueprint.extensions import Requirement
+from blueprint.live_security import note_closed_uses, people_of
 from blueprint.models import App, LiveDatabase, Publication, Version
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
 from blueprint.runtime.ledger import pending, rewritten_history
 from blueprint.runtime.live import LiveApp
+from blueprint.runtime.row_security.revokes import Revoke
 from blueprint.spec.models import Migration
 
 
@@ -48,7 +50,7 @@ def publish(app: App, author: User | None, *, seen_number: int | None = None, ov
             if unmet and not override_reason.strip():
                 raise Held(version, unmet)
             # Not raised in here: a rollback would forget what the live database has had.
-            failure = _prove(version) or _migrate_live(version)
+            failure = _prove_and_migrate(version)
             if failure is None:
                 _record(version, author, override_reason.strip() if unmet else "", unmet)
     except DatabaseUnavailable as error:
@@ -69,26 +71,34 @@ def publish_if_first(version: Version) -> list[str]:
     return []
 
 
-def _prove(version: Version) -> str | None:
+def _prove_and_migrate(version: Version) -> str | None:
     try:
-        with throwaway(version.app, version.blueprint):
-            return None
+        with throwaway(version.app, version.blueprint) as running:
+            revokes = running.revokes()
     except SetupError as error:
         return f"It failed on a throwaway database, so the live one was not touched. {error}"
+    return _migrate_live(version, revokes)
 
 
-def _migrate_live(version: Version) -> str | None:
+def _migrate_live(version: Version, revokes: list[Revoke]) -> str | None:
+    stored = LiveDatabase.objects.filter(app=version.app)
+    was_supabase = version.app.published and version.app.published.blueprint.supabase
     with live(version, LiveApp) as running:
         before, failure = running.applied_migrations(), None
         try:
             if problem := next(rewritten_history(before, version.blueprint.migrations), None):
                 raise SetupError(str(problem))
-            running.migrate()
+            running.migrate(revokes)
             running.start()
+            # Not at every publication: the app may have deleted someone's row on purpose.
+            if not was_supabase or stored.filter(format_version=1).exists():
+                running.add_accounts(people_of(version.app))
+            note_closed_uses(version.app, running)
+            stored.update(format_version=LiveDatabase.FORMAT_VERSION)
         except (SetupError, CodeError) as error:
             failure = running.secrets.mask_text(str(error))
         after = running.applied_migrations()
-    LiveDatabase.objects.filter(app=version.app).update(applied_json=list(map(dataclasses.asdict, after.values())))
+    stored.update(applied_json=list(map(dataclasses.asdict, after.values())))
     if failure is None:
         return None
     if after == before:

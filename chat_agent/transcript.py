@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.errors import CodeError, Fault, Rejection, RejectionReason
 from blueprint.runtime.outbound import OutboundKind
+from blueprint.runtime.row_security.notes import PolicyNote
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.web_settings import WebRequest
 from blueprint.runtime.wording import show_fields
@@ -38,6 +39,10 @@ class ToolCall(BaseModel):
     hooks_fired: list[str] = []
     tables_read: list[str] = []
     """Both are empty for a call that ended in an error."""
+    policy_notes: list[PolicyNote] = []
+    """Where row-level security stopped the call, or may have hidden rows from it. The agent is not told."""
+    tables_needing_uid: list[str] = []
+    """The tables whose policies asked for `auth.uid()`, if the caller was signed in and had none."""
 
     @classmethod
     def of(cls, turn: int, tool: str, outcome: ToolOutcome, secrets: Secrets, aside: str | None = None) -> Self:
@@ -53,6 +58,8 @@ class ToolCall(BaseModel):
             aside=secrets.mask(aside),
             hooks_fired=outcome.hooks_fired,
             tables_read=outcome.tables_read,
+            policy_notes=outcome.policy_notes,
+            tables_needing_uid=outcome.tables_needing_uid,
         )
 
 

@@ -10,6 +10,7 @@ from blueprint.app_pages.wording import label_of, refusal_in_words
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
 from blueprint.runtime.call import statements_of
 from blueprint.runtime.errors import CodeError, Fault, Refusal
+from blueprint.runtime.row_security.notes import PolicyNote
 from blueprint.runtime.secrets import Secrets
 from blueprint.spec.models import Block
 
@@ -47,6 +48,8 @@ class ShownBlock:
     button: str = ""
     trouble: Trouble | None = None
     is_done: bool = False
+    policy_notes: list[PolicyNote] = field(default_factory=list)
+    """For the builder only."""
 
 
 @dataclass
@@ -80,7 +83,8 @@ def show_page(running: RunningApp, name: str, caller: Caller, post: Mapping[str,
     for made in shown.blocks:
         if query := blocks[made.position].table:
             try:
-                made.table = grid_of(running.secrets.mask(running.read(_capped(query), caller, keep_zeros=True)))
+                rows, made.policy_notes = running.read_for_page(_capped(query), caller, as_owner=page.as_owner)
+                made.table = grid_of(running.secrets.mask(rows))
             except CodeError as error:
                 made.trouble = Trouble.of(error, running.secrets)
     return shown

@@ -16,6 +16,7 @@ _REFUSALS = {
     "23505": "That already exists, so it cannot be added again.",
     "23514": "One of the values is not allowed. Check them and try again.",
     "23P01": "That clashes with something that is already there.",
+    "42501": "You are not allowed to do that.",
 }
 
 

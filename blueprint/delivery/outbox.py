@@ -21,6 +21,7 @@ from blueprint.encryption import WrongKey, decrypt, encrypt
 from blueprint.models import App, LiveDatabase, Version
 from blueprint.runtime import limits
 from blueprint.runtime.app import Caller, ToolOutcome
+from blueprint.runtime.errors import CodeError
 from blueprint.runtime.live import LiveApp
 from blueprint.runtime.outbound import OutboundCall
 
@@ -50,12 +51,24 @@ class SendingApp(LiveApp):
             with self.reading() as connection, connection.guarded():
                 oldest = "select position, entry from _greenroom.outbox order by position limit %s"
                 rows = connection.raw.execute(oldest, [_BATCH]).fetchall()
-            enqueue(self.app, [entry for _, text in rows if (entry := _opened(text))])
+            entries = [entry for _, text in rows if (entry := _opened(text))]
+            self._add_invited([entry.call for entry in entries if entry.call.kind == "invite"])
+            enqueue(self.app, entries)
             with self._watchdog.limit(limits.TOOL_SECONDS), self._connection.guarded():
                 taken = "delete from _greenroom.outbox where position = any(%s)"
                 deleted = self._connection.raw.execute(taken, [[position for position, _ in rows]]).rowcount
             if deleted < _BATCH:
                 return
+
+    def _add_invited(self, invites: list[OutboundCall]) -> None:
+        for invite in invites:
+            try:
+                self.add_accounts([Caller(invite.name, invite.args["email"])])
+            except CodeError as error:
+                # Raising would hold up every other message in the outbox.
+                logger.warning(
+                    "Could not add an invited user to auth.users: %s", self.secrets.mask_error(error.message)
+                )
 
     def _before_commit(self, outbound: list[OutboundCall]) -> None:
         if self.confirm:

@@ -10,6 +10,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from blueprint import extensions
 from blueprint.differences import changed_files
 from blueprint.drafts import Draft
+from blueprint.live_security import closed_use_warnings
 from blueprint.manage.history import comparison_url, numbered
 from blueprint.models import Version
 from blueprint.pages import AppRequest, app_page
@@ -30,9 +31,10 @@ def publish_page(request: AppRequest) -> HttpResponse:
         messages.success(request, f"{published} is published.")
         return redirect(app.url("versions:index"))
     version = app.latest
+    finders = [] if app.published_id == version.pk else [closed_use_warnings, *extensions.publishing_warnings]
     context = _gate(version) | {
         "form": draft.form,
-        "warnings": [warning for find in extensions.publishing_warnings for warning in find(version)],
+        "warnings": [warning for find in finders for warning in find(version)],
         "files": changed_files(app.published.files if app.published else {}, version.files),
         "migrations": [
             (each.file, app.url("data:edit_migration", each.file.removeprefix(f"{MIGRATIONS}/")))

@@ -18,11 +18,16 @@ from blueprint.runtime.databases import Database
 from blueprint.runtime.errors import CodeError, Fault, Rejection, SetupError
 from blueprint.runtime.migrator import Migrator
 from blueprint.runtime.outbound import OutboundCall
+from blueprint.runtime.row_security.closed_tables import ClosedUse, closed_uses
+from blueprint.runtime.row_security.enforcing import RowSecurity
+from blueprint.runtime.row_security.notes import PolicyNote
+from blueprint.runtime.row_security.revokes import Revoke, read_revokes
 from blueprint.runtime.scripts import run_script
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.seed_rows import SeedRows, insert_rows
 from blueprint.runtime.sequences import IDS_SKIPPED, Position, read_positions, set_positions
-from blueprint.runtime.supabase import SEARCH_PATH, SignIn
+from blueprint.runtime.sign_in import SignIn
+from blueprint.runtime.supabase import SEARCH_PATH, secure_stand_ins
 from blueprint.runtime.values import bounded_json_value, to_json_value
 from blueprint.runtime.vocabulary import Vocabulary, read_vocabulary, with_written_values
 from blueprint.runtime.watchdog import Watchdog
@@ -53,6 +58,8 @@ class ToolOutcome:
     hooks_fired: list[str] = field(default_factory=list)
     tables_read: list[str] = field(default_factory=list)
     me: dict[str, Any] = field(default_factory=dict)
+    policy_notes: list[PolicyNote] = field(default_factory=list)
+    tables_needing_uid: list[str] = field(default_factory=list)
 
 
 class RunningApp:
@@ -70,7 +77,8 @@ class RunningApp:
         search_path = SEARCH_PATH if blueprint.supabase else None
         self._connection = AppConnection(database, self.spec.timezone, self._watchdog, search_path)
         self._migrator = Migrator(self._connection, blueprint)
-        self._sign_in = SignIn(self._connection) if blueprint.supabase else None
+        self._sign_in = SignIn(self._connection, is_supabase=bool(blueprint.supabase))
+        self._row_security = RowSecurity(self._connection)
         self._capture = ChangeCapture(self._connection)
 
     def __enter__(self) -> Self:
@@ -110,7 +118,14 @@ class RunningApp:
             self._new_call(pinned_now, capture=None).run_python(body, {})
 
     def start(self) -> None:
-        """From here on, changes are captured and hooks fire."""
+        """From here on, policies apply, changes are captured and hooks fire."""
+        try:
+            with self._connection.limited(limits.SETUP_SECONDS):
+                if self.blueprint.supabase:
+                    secure_stand_ins(self._connection)
+                self._row_security.install()
+        except CodeError as error:
+            raise SetupError(f"Could not apply the app's row-level security: {error.message}") from error
         try:
             with self._connection.limited(limits.SETUP_SECONDS):
                 self._capture.install()
@@ -128,6 +143,7 @@ class RunningApp:
     def resume(self, vocabulary: Vocabulary | None = None) -> None:
         """In place of `start`, on a database that was already started. A fresh copy has its original's `vocabulary`."""
         self._capture.tables = self._capture.read_tables()
+        self._row_security.prepare()
         self._vocabulary = vocabulary
 
     def call_tool(self, name: str, sent_args: object, caller: Caller) -> ToolOutcome:
@@ -167,8 +183,16 @@ class RunningApp:
                     self._connection.command("set constraints all deferred")
         finally:
             self._capture.tables, self.has_written = tables, had_written
+            self._row_security.forget()
         set_positions(self._connection, positions)
         return outcomes
+
+    def revokes(self) -> list[Revoke]:
+        return read_revokes(self._connection)
+
+    def closed_uses(self) -> list[ClosedUse]:
+        rules = self._row_security.rules()
+        return closed_uses(self.spec, rules.policies) if rules else []
 
     def sequence_positions(self) -> list[Position]:
         with self._connection.transaction(read_only=True, keep=False):
@@ -209,6 +233,9 @@ class RunningApp:
             outcome.hooks_fired, outcome.tables_read = list(dict.fromkeys(call.hooks_fired)), call.tables_read()
             self._capture.tables = tables
         outcome.me = call.me
+        if call.limits_of_caller:
+            outcome.policy_notes = call.limits_of_caller.notes
+            outcome.tables_needing_uid = call.limits_of_caller.tables_needing_uid
         return outcome
 
     def _before_commit(self, outbound: list[OutboundCall]) -> None:
@@ -224,16 +251,34 @@ class RunningApp:
     def tables(self) -> list[Table]:
         return list(self._capture.tables.values())
 
-    def read(self, sql: str, caller: Caller, *, keep_zeros: bool = False) -> list[Row]:
-        """The rows of one read-only query, as JSON values. Raises CodeError."""
+    def read(self, sql: str, caller: Caller) -> list[Row]:
+        """The rows of one read-only query, as JSON values. It sees every row. Raises CodeError."""
+        call = self._new_query(sql, caller)
+        with self.reading():
+            if ":me." in sql or (self.blueprint.supabase and caller.role in self.spec.roles):
+                self._identify(call, caller)
+            else:
+                self._sign_in.by_email(caller.email, caller.role)
+            rows: list[Row] = to_json_value(call.run_sql(sql, {}))
+        return rows
+
+    def read_for_page(self, sql: str, caller: Caller, *, as_owner: bool) -> tuple[list[Row], list[PolicyNote]]:
+        """As `read`, but with the rights that a tool would have."""
+        call = self._new_query(sql, caller)
+        with self.reading():
+            if ":me." in sql or self.blueprint.supabase or self._row_security.rules():
+                self._identify(call, caller)
+            else:
+                self._sign_in.by_email(caller.email, caller.role)
+            if not as_owner:
+                self._limit_to_caller(call)
+            rows = to_json_value(call.run_sql(sql, {}), keep_zeros=True)
+        return rows, call.limits_of_caller.notes if call.limits_of_caller else []
+
+    def _new_query(self, sql: str, caller: Caller) -> Call:
         if len(statements_of(sql)) != 1:
             raise Fault("A query is one statement.")
-        call = self._new_call(caller.pinned_now, capture=None)
-        with self.reading():
-            if ":me." in sql or (self._sign_in and caller.role in self.spec.roles):
-                self._identify(call, caller)
-            rows: list[Row] = to_json_value(call.run_sql(sql, {}), keep_zeros=keep_zeros)
-        return rows
+        return self._new_call(caller.pinned_now, capture=None)
 
     def _tool(self, name: str, role: str) -> Tool:
         allowed = self.spec.tools_for(role)
@@ -246,8 +291,12 @@ class RunningApp:
     def _run(self, call: Call, tool: Tool, values: dict[str, Any], caller: Caller) -> tuple[Any, dict[int, Table]]:
         """The result, and the app's tables as they will be if the call commits."""
         self._identify(call, caller)
+        if not tool.as_owner:
+            self._limit_to_caller(call)
         returned = call.run_python(tool.python, values) if tool.python else call.run_sql(tool.sql or "", values)
         result, tables = bounded_json_value(returned, "The tool's result"), self._capture.tables
+        if call.limits_of_caller:
+            call.limits_of_caller.fire_deferred_triggers()
         wrote, tables_may_differ = self._capture.settle()
         if wrote:
             self.has_written = True
@@ -255,13 +304,13 @@ class RunningApp:
         if tables_may_differ:
             events, tables = self._capture.follow_tables()
             call.events += events
+            self._row_security.follow_schema()
         return result, tables
 
     def _identify(self, call: Call, caller: Caller) -> None:
         """The profile is read for every call, because an earlier one may have made or changed its row."""
         call.me = {"email": caller.email, "role": caller.role} if caller.email else {"role": caller.role}
-        if self._sign_in:
-            self._sign_in.by_email(caller.email)
+        self._sign_in.by_email(caller.email, caller.role)
         profile = self.spec.roles[caller.role].profile
         if profile is None:
             return
@@ -274,8 +323,10 @@ class RunningApp:
         if len(rows) > 1:
             raise Fault(f"The profile of the role `{caller.role}` found {len(rows)} rows, not one.")
         call.me = {**rows[0], **call.me} if rows else call.me
-        if self._sign_in:
-            self._sign_in.by_profile(call.me)
+        self._sign_in.by_profile(call.me)
+
+    def _limit_to_caller(self, call: Call) -> None:
+        call.limits_of_caller = self._row_security.limits_for(self._sign_in.audience, has_uid=self._sign_in.has_uid)
 
     def _new_call(self, pinned_now: datetime | None, capture: ChangeCapture | None) -> Call:
         return Call(self.spec, self._connection, self._watchdog, self.secrets, self._web, self.now(pinned_now), capture)

@@ -1,6 +1,7 @@
 """One transaction's worth of builder code: a tool and the hooks that it sets off, or a seed."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -11,6 +12,7 @@ from blueprint.runtime.capture import ChangeCapture, RowEvent
 from blueprint.runtime.connection import AppConnection, Row
 from blueprint.runtime.errors import Fault, Refusal, Rejection
 from blueprint.runtime.outbound import OutboundCall
+from blueprint.runtime.row_security.enforcing import CallerLimits
 from blueprint.runtime.sandbox import run_python
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import size_of
@@ -49,6 +51,8 @@ class Call:
     hooks_fired: list[str] = field(default_factory=list)
     queries: set[str] = field(default_factory=set)
     """The SQL that ran to its end."""
+    limits_of_caller: CallerLimits | None = None
+    """None while its SQL runs as the owner."""
     _depth: int = 0
     _kept_bytes: int = 0
     _sqlstates: dict[str, str] = field(default_factory=dict)
@@ -65,13 +69,20 @@ class Call:
                 raise Fault(f"The SQL uses `:{name}`, but was given no such value.")
         rows: list[Row] = []
         for statement in statements:
-            rows = self.connection.query(statement, bound)
+            with self._rights_for(statement):
+                rows = self.connection.query(statement, bound)
             if self.app.hooks:
                 self.fire_hooks()
         if sql not in self.queries:
             self._keep(len(sql))
             self.queries.add(sql)
         return rows
+
+    def _rights_for(self, statement: Statement) -> AbstractContextManager[None]:
+        is_in_a_hook = self._depth > 0
+        if self.limits_of_caller is None or is_in_a_hook:
+            return nullcontext()
+        return self.limits_of_caller.applied_to(statement.text)
 
     def tables_read(self) -> list[str]:
         """As far as the text of its SQL shows, so not those behind a view or a function."""

@@ -23,6 +23,7 @@ from blueprint.runtime.anchor import LOST, Anchor
 from blueprint.runtime.connecting import connect, is_up, when_free
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.provisioning import (
+    create_caller_roles,
     create_database,
     create_empty_roles,
     create_owner,
@@ -34,7 +35,7 @@ from blueprint.runtime.provisioning import (
 logger = logging.getLogger(__name__)
 Purpose = Literal["trial", "template_draft"]
 
-_LEASED_NAME = re.compile(r"greenroom_(?:trial|template_draft)_([0-9a-f]{16})_(?:owner|[0-9]+)")
+_LEASED_NAME = re.compile(r"greenroom_(?:trial|template_draft)_([0-9a-f]{16})_(?:owner|anon|authenticated|[0-9]+)")
 _LEASED_NAMES = "select rolname from pg_roles where rolname ^@ 'greenroom_t' and pg_has_role(oid, 'member')"
 # Builders' code can take any advisory lock too, but only in its own database.
 _LIVING_LEASES = """select lpad(to_hex(classid::bigint), 8, '0') || lpad(to_hex(objid::bigint), 8, '0')
@@ -57,6 +58,8 @@ class Keeper(Protocol):
         """Raises DatabaseUnavailable if its databases may no longer hold what was committed to them."""
 
     def ensure_roles(self, names: Sequence[str]) -> None: ...
+
+    def ensure_caller_roles(self, owner: str) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -118,6 +121,10 @@ class Lease:
     def ensure_roles(self, names: Sequence[str]) -> None:
         with self.anchor.for_slow_work() as admin:
             create_empty_roles(admin, names)
+
+    def ensure_caller_roles(self, owner: str) -> None:
+        with self.anchor.for_quick_work() as admin:
+            create_caller_roles(admin, owner)
 
     def drop(self, database: Database) -> None:
         with self.anchor.for_slow_work() as admin:
@@ -205,7 +212,7 @@ def _sweep_once_restarted(server_url: str) -> None:
 
 
 def _leased_names(anchor: Anchor) -> list[str]:
-    """In an order that can be dropped: a lease's owner sorts after its numbered databases."""
+    """In an order that can be dropped: a lease's other roles sort after its numbered databases, and its owner last."""
     return sorted(name for (name,) in anchor.ask(_LEASED_NAMES) if _LEASED_NAME.fullmatch(name))
 
 

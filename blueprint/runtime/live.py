@@ -1,17 +1,24 @@
 """An app's live data: a database and role like a trial's, which are kept."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import psycopg
 
-from blueprint.runtime.app import RunningApp
+from blueprint.runtime import limits
+from blueprint.runtime.accounts import account_triggers_off, has_account, insert_account
+from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.connecting import connect, is_up, when_free
+from blueprint.runtime.connection import Row
 from blueprint.runtime.databases import Database
+from blueprint.runtime.errors import CodeError
 from blueprint.runtime.ledger import Applied
 from blueprint.runtime.live_migrations import apply_new_migrations, read_ledger
 from blueprint.runtime.provisioning import (
+    caller_role,
+    create_caller_roles,
     create_database,
     create_empty_roles,
     create_owner,
@@ -19,6 +26,10 @@ from blueprint.runtime.provisioning import (
     hand_over_public_schema,
     login_of,
 )
+from blueprint.runtime.row_security.revokes import Revoke, store_revokes
+from blueprint.runtime.sign_in import uuid_of
+from blueprint.runtime.supabase import has_accounts
+from blueprint.spec.migrations.supabase import AUDIENCES
 
 _OUTBOX = """create table if not exists _greenroom.outbox (
     position bigint generated always as identity primary key, entry text not null
@@ -47,8 +58,9 @@ class LiveServer:
         hand_over_public_schema(when_free(partial(connect, database.conninfo)), database.owner)
 
     def drop(self, name: str) -> None:
+        owner = _owner_of(name)
         with self._admin() as admin:
-            drop_quietly(admin, [name, _owner_of(name)])
+            drop_quietly(admin, [name, *(caller_role(owner, audience) for audience in AUDIENCES), owner])
 
     def terminate(self, database: Database, backend: int) -> None:
         # Only this one: the others are other people's conversations.
@@ -63,6 +75,10 @@ class LiveServer:
         with self._admin() as admin:
             create_empty_roles(admin, names)
 
+    def ensure_caller_roles(self, owner: str) -> None:
+        with self._admin() as admin:
+            create_caller_roles(admin, owner)
+
     def server_answers(self) -> bool:
         return is_up(self._url)
 
@@ -74,9 +90,46 @@ class LiveServer:
 
 
 class LiveApp(RunningApp):
-    def migrate(self) -> None:
-        """Only the migrations that the database has not had."""
-        apply_new_migrations(self._migrator)
+    def migrate(self, revokes: Sequence[Revoke] = ()) -> None:
+        """Only the migrations that the database has not had. `revokes` come from a throwaway one that had all."""
+        apply_new_migrations(self._migrator, before_commit=partial(self._limit_callers, revokes))
+
+    def set_revokes(self, revokes: Sequence[Revoke]) -> None:
+        with self._connection.transaction():
+            self._limit_callers(revokes)
+
+    def _limit_callers(self, revokes: Sequence[Revoke]) -> None:
+        with self._connection.limited(limits.SETUP_SECONDS):
+            store_revokes(self._connection, revokes)
+            self._row_security.follow_schema()
+
+    def add_accounts(self, people: Iterable[Caller]) -> None:
+        """Gives each a row in `auth.users`, unless one has their address. Raises CodeError."""
+        if not self.blueprint.supabase or not has_accounts(self._connection):
+            return
+        for person in people:
+            if person.email and not has_account(self._connection, person.email):
+                self._add_account(person, person.email)
+
+    def _add_account(self, person: Caller, email: str) -> None:
+        """The app's sign-up triggers fire only for someone new to it: they would give anyone else a second profile."""
+        profile = self._profile_found_without_an_account(person)
+        if not profile:
+            # A trigger may insist on details from a sign-up form, which an invite does not have.
+            with suppress(CodeError), self._connection.limited(limits.TOOL_SECONDS), self._connection.transaction():
+                insert_account(self._connection, email, None)
+        if not has_account(self._connection, email):
+            with self._connection.transaction(), account_triggers_off(self._connection):
+                insert_account(self._connection, email, uuid_of(profile))
+
+    def _profile_found_without_an_account(self, person: Caller) -> Row:
+        role = self.spec.roles.get(person.role)
+        rows: list[Row] = []
+        if role and role.profile:
+            with suppress(CodeError):
+                rows = self.read(role.profile, person)
+        # `select auth.uid() as id` gives anyone a row.
+        return rows[0] if rows and any(value is not None for value in rows[0].values()) else {}
 
     def start(self) -> None:
         super().start()

@@ -6,6 +6,7 @@ statement that Postgres refuses there forces an early commit, and the ledger the
 
 import dataclasses
 import re
+from collections.abc import Callable
 from functools import partial
 
 from blueprint.runtime.connection import AppConnection
@@ -35,7 +36,7 @@ def read_ledger(connection: AppConnection) -> dict[str, Applied]:
     return {row[0]: Applied(*row) for row in rows}
 
 
-def apply_new_migrations(migrator: Migrator) -> None:
+def apply_new_migrations(migrator: Migrator, before_commit: Callable[[], None]) -> None:
     connection = migrator.connection
     applied = read_ledger(connection)
     try:
@@ -45,6 +46,7 @@ def apply_new_migrations(migrator: Migrator) -> None:
             entry = applied.get(migration.file)
             with migrator.applying(migration):
                 _apply(migrator, migration, entry.statements if entry and migration.runs == "once" else 0)
+        before_commit()
         connection.command("commit")
     finally:
         connection.close()

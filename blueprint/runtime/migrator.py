@@ -10,6 +10,7 @@ from blueprint.runtime import limits, supabase
 from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import CodeError, Fault, SetupError
 from blueprint.runtime.remedies import Remedies
+from blueprint.runtime.row_security.revoke_tracking import RevokeTracker, may_revoke
 from blueprint.runtime.scripts import run_as_written
 from blueprint.spec.migrations.notes import Notes
 from blueprint.spec.migrations.statements import NOT_FORCED, adapt
@@ -35,6 +36,7 @@ class Migrator:
         self._remedies = Remedies(is_supabase=bool(blueprint.supabase))
         self._notes = Notes()
         self._file = ""
+        self._revokes: RevokeTracker | None = None
 
     @property
     def notes(self) -> list[str]:
@@ -49,6 +51,9 @@ class Migrator:
         if self.connection.database.migrated is not None:
             return
         self.provide_platform()
+        if may_revoke(self.blueprint.migrations):
+            self._revokes = RevokeTracker(self.connection)
+            self._revokes.begin()
         for migration in self.blueprint.migrations:
             with self.applying(migration):
                 statements = list(split_statements(migration.sql))
@@ -65,6 +70,8 @@ class Migrator:
                     self.connection.command("commit")
                 self.connection.command("discard all")
                 self.end_file()
+        if self._revokes:
+            self._revokes.finish()
         # The next connection learns the types that the migrations made.
         self.connection.close()
 
@@ -87,7 +94,7 @@ class Migrator:
         self.connection.check_growth()
         owner = sql.Identifier(self.connection.database.owner).as_string()
         self.connection.command(f"reset all; set role {owner}; discard temp")
-        # Forced by code that could not be read in advance, policies would hide rows from tools and checks alike.
+        # Forced by code that could not be read in advance, policies would hide rows from seeds, hooks and checks.
         with self.connection.guarded():
             forced = self.connection.raw.execute(_FORCED).fetchall()
         for (table,) in forced:
@@ -108,6 +115,13 @@ class Migrator:
             self.connection.command("begin")
 
     def run(self, written: Statement) -> None:
+        if self._revokes is None:
+            self._run_with_remedies(written)
+        else:
+            self._run_with_remedies(self._revokes.adapted(written))
+            self._revokes.after(written)
+
+    def _run_with_remedies(self, written: Statement) -> None:
         adapted = adapt(written)
         if adapted.statement and written.words[:1] == ("create",):
             self._remedies.is_cleaning = False

@@ -11,6 +11,7 @@ from psycopg.conninfo import make_conninfo
 from blueprint.runtime import limits
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.services.scram import verifier_of
+from blueprint.spec.migrations.supabase import AUDIENCES
 
 logger = logging.getLogger(__name__)
 _END_BACKENDS = "select pg_terminate_backend(pid) from pg_stat_activity where usename = %s"
@@ -35,6 +36,19 @@ def create_empty_roles(admin: psycopg.Connection, names: Sequence[str]) -> None:
             # Another trial may have made it first.
             if not isinstance(error.__cause__, psycopg.errors.DuplicateObject | psycopg.errors.UniqueViolation):
                 raise
+
+
+def caller_role(owner: str, audience: str) -> str:
+    """The app's own role in place of `anon` or `authenticated`."""
+    return f"{owner.removesuffix('_owner')}_{audience}"
+
+
+def create_caller_roles(admin: psycopg.Connection, owner: str) -> None:
+    """Only the app's owner is a member, which lets its connections act as either."""
+    names = [caller_role(owner, audience) for audience in AUDIENCES]
+    create_empty_roles(admin, names)
+    roles = sql.SQL(", ").join(map(sql.Identifier, names))
+    run(admin, "grant {roles} to {owner}", roles=roles, owner=sql.Identifier(owner))
 
 
 def create_database(

@@ -72,7 +72,10 @@ def join_site() -> None:
 
 
 def check_site() -> bool:
-    """Refuses bad settings, and shuts builders' roles out of other databases. Says whether the encryption key fits."""
+    """Refuses bad settings, shuts builders' roles out of other databases, and upgrades live data.
+
+    Says whether the encryption key fits.
+    """
     if not re.match(r"(rediss?|valkeys?|redis\+socket)://", os.environ["BROKER_URL"]):
         raise UsageError("BROKER_URL is written redis://HOST:PORT/0, or rediss:// for TLS, with :PASSWORD@ if needed.")
     for check in extensions.setting_checks:
@@ -88,6 +91,10 @@ def check_site() -> bool:
                 )
         if fits := keys.encryption_key_fits():
             keys.note_signing_key()
+            # Imported late, because it needs Django's models.
+            from blueprint.live_security import upgrade_live_databases
+
+            upgrade_live_databases()
         return fits
 
 

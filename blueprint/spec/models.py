@@ -89,6 +89,8 @@ class Tool(Spec):
     """Binds `:name`, `:me.KEY` and `:now`."""
     python: PythonBody | None = None
     """A function body, run in a sandbox."""
+    as_owner: bool = False
+    """Its SQL sees and may change every row, whatever the policies and revokes say."""
 
     @model_validator(mode="after")
     def _one_language(self) -> Self:
@@ -147,6 +149,8 @@ class Page(Spec):
     roles: Annotated[tuple[Text, ...], OneOrMore] | None = None
     """Default: every role that is not public."""
     blocks: tuple[Block, ...] = Field(min_length=1, max_length=50)
+    as_owner: bool = False
+    """Its tables show every row, whatever the policies and revokes say. A form's tool has its own `as_owner`."""
 
 
 class AppFile(Spec):

@@ -48,13 +48,17 @@ def wires(app: AppFile, tables: Collection[str]) -> Iterator[Wire]:
             yield Wire(Place(section, name), _is_sent(app, function, name), "is sent by nothing")
 
 
-def table_uses(app: AppFile, tables: Collection[str]) -> Iterator[tuple[Place, str, bool]]:
-    """Each place whose SQL names a table, and whether it writes it there."""
+def possible_sql(app: AppFile) -> list[tuple[Place, str]]:
     texts = [(sql.place, sql.text) for sql in sql_in(app)]
     # Where a query is put together as the code runs, any text in that code may be part of it.
     worked_out = {call.place for call in host_calls(app) if call.function == "sql" and call.subject is None}
     texts += [(place, re.sub("[\"']", " ", body)) for place, body in python_in(app) if place in worked_out]
-    for place, text in texts:
+    return texts
+
+
+def table_uses(app: AppFile, tables: Collection[str]) -> Iterator[tuple[Place, str, bool]]:
+    """Each place whose SQL names a table, and whether it writes it there."""
+    for place, text in possible_sql(app):
         yield from ((place, table, writes) for table, writes in tables_in(text) if table in tables)
 
 

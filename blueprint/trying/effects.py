@@ -6,6 +6,7 @@ from typing import Any, Self
 from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.changes import Change, net_changes
 from blueprint.runtime.errors import CodeError, Fault, Refusal
+from blueprint.runtime.row_security.notes import PolicyNote
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.web_settings import WebRequest
 from blueprint.spec.models import Tool
@@ -37,6 +38,7 @@ class Effects:
     outbound: list[dict[str, str]]
     requests: list[WebRequest]
     changes: list[Change]
+    policy_notes: list[PolicyNote]
 
     @classmethod
     def of(cls, outcome: ToolOutcome, tool: Tool, secrets: Secrets) -> Self:
@@ -59,4 +61,5 @@ class Effects:
                 change.model_copy(update={part: mask(getattr(change, part)) for part in ("table", "old", "new")})
                 for change in net_changes(outcome.events)
             ],
+            outcome.policy_notes,
         )

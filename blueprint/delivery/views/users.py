@@ -7,11 +7,17 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from blueprint.app_secrets import live_secrets
+from blueprint.databases import live
 from blueprint.delivery.mail import mail_server
 from blueprint.delivery.queue import queue_link
 from blueprint.delivery.users import remove_person
 from blueprint.drafts import Draft
+from blueprint.models import App
 from blueprint.pages import AppRequest, app_page
+from blueprint.runtime.app import Caller
+from blueprint.runtime.errors import CodeError, DatabaseUnavailable
+from blueprint.runtime.live import LiveApp
 from blueprint.spec.text import clean_text, is_email
 
 
@@ -26,6 +32,8 @@ def index(request: AppRequest) -> HttpResponse:
             draft.reject("email", "This is not an email address.")
         if role not in invitable:
             draft.reject("role", "The published version has no such role.")
+        if not draft.errors:
+            _add_account(app, Caller(role, email), draft)
         if not draft.errors:
             queue_link(app, email, role)
             messages.success(request, f"Invited {email} as {role}.")
@@ -44,6 +52,16 @@ def index(request: AppRequest) -> HttpResponse:
         "has_mail_server": mail_server() is not None,
     }
     return render(request, "delivery/users.html", context)
+
+
+def _add_account(app: App, person: Caller, draft: Draft) -> None:
+    if app.published and app.published.blueprint.supabase:
+        try:
+            with live(app.published, LiveApp) as running:
+                running.add_accounts([person])
+        except (CodeError, DatabaseUnavailable) as error:
+            reason = live_secrets(app).mask_error(str(error))
+            draft.reject("email", f"Nobody was invited, because no row could be added to `auth.users`. {reason}")
 
 
 @require_POST

@@ -1,6 +1,6 @@
 """Statements about the server that a migration was written for, which can be told apart without a database.
 
-An app has one database and one role. Nothing here skips a statement that makes or changes a table, a row, a function
+An app has one database and one owner. Nothing here skips a statement that makes or changes a table, a row, a function
 or a trigger of the app's.
 """
 
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from blueprint.spec.problems import Problem
 from blueprint.spec.sql_lexer import Statement, Token, split_statements, tokens_of
 
-NOT_FORCED = "FORCE ROW LEVEL SECURITY is lifted: tools run as the tables' owner, and policies do not limit them."
+NOT_FORCED = "FORCE ROW LEVEL SECURITY is lifted: policies limit every caller, but not seeds, hooks or checks."
 _ONE_OWNER = "Skipped changes of owner: everything belongs to the app's own role."
 _CHANGE = "(?:create|alter|drop)"
 _SUPABASE_EVENT_TRIGGERS = r"(?:pgrst_\w*watch|issue_(?:pg|graphql)_\w+|graphql_watch_\w+|ensure_rls)"

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from blueprint.spec.sql_lexer import split_statements, tokens_of
 
-ROLES = ("anon", "authenticated", "service_role")
+AUDIENCES = ("anon", "authenticated")
+"""The roles of a caller who is not signed in, and of one who is."""
+ROLES = (*AUDIENCES, "service_role")
 
 
 @dataclass(frozen=True)
@@ -77,10 +79,7 @@ def parts_expected(scripts: Iterable[str]) -> tuple[str, ...]:
 def notes_on(parts: tuple[str, ...]) -> list[str]:
     if not parts:
         return []
-    opening = (
-        "Read as a Supabase project, with stand-ins for its `auth` and `extensions` schemas. "
-        "Tools run as the tables' owner, so row-level security policies do not limit them."
-    )
+    opening = "Read as a Supabase project, with stand-ins for its `auth` and `extensions` schemas."
     return [opening, *(part.note for part in _PARTS if part.name in parts and part.note)]
 
 

@@ -1,0 +1,96 @@
+"""Gives an app's two caller roles the policies and grants that its migrations give `anon` and `authenticated`.
+
+Those two names belong to the whole server, so a member of one would be linked to every app that names it.
+"""
+
+from collections.abc import Iterator
+
+from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.provisioning import caller_role
+from blueprint.runtime.row_security import revokes
+from blueprint.runtime.row_security.grants import (
+    PRIVILEGES,
+    PUBLIC,
+    Grant,
+    grant_statements,
+    quoted,
+    read_objects,
+    revoke_statements,
+)
+from blueprint.spec.migrations.supabase import AUDIENCES
+
+_IS_SECURED = f"""select where to_regclass('{revokes.TABLE}') is not null
+    or exists (select from pg_catalog.pg_class where relrowsecurity)"""
+_READY_ROLES = """select has_database_privilege(oid, current_database(), 'temporary') from pg_catalog.pg_roles
+where rolname = any(%s) and pg_has_role(oid, 'member')"""
+_POLICY_ROLES = """select polname, (pg_identify_object('pg_class'::regclass, polrelid, 0)).identity,
+    array(select rolname::text from pg_catalog.pg_roles where oid = any(polroles))
+from pg_catalog.pg_policy where polroles <> '{0}'"""
+# Two connections that change one grant at once would fail.
+_ONE_AT_A_TIME = "select pg_advisory_xact_lock(hashtext('greenroom caller roles'), 0)"
+
+
+def is_secured(connection: AppConnection) -> bool:
+    """Whether any table has row-level security, or a migration revokes anything from a caller."""
+    with connection.guarded():
+        return bool(connection.raw.execute(_IS_SECURED).rowcount)
+
+
+def update_caller_roles(connection: AppConnection) -> None:
+    """For a secured app. It writes nothing if they are up to date."""
+    roles = {audience: caller_role(connection.database.owner, audience) for audience in AUDIENCES}
+    statements = [
+        *_make_roles(connection, list(roles.values())),
+        *_copy_grants(connection, roles),
+        *_copy_policies(connection, roles),
+    ]
+    if statements:
+        connection.command(";\n".join([_ONE_AT_A_TIME, *statements]))
+
+
+def _make_roles(connection: AppConnection, names: list[str]) -> Iterator[str]:
+    database = connection.database
+    with connection.guarded():
+        ready = [has_temporary for (has_temporary,) in connection.raw.execute(_READY_ROLES, [names])]
+    if len(ready) < len(names):
+        database.keeper.ensure_caller_roles(database.owner)
+    if ready.count(True) < len(names):
+        # The database itself belongs to the login role.
+        yield "set local role none"
+        yield f"grant temporary on database {quoted(database.name)} to {', '.join(map(quoted, names))}"
+        yield f"set local role {quoted(database.owner)}"
+
+
+def _copy_grants(connection: AppConnection, roles: dict[str, str]) -> list[str]:
+    objects = read_objects(connection, roles.values())
+    held = {grant for each in objects for grant in each.grants if grant.privilege in PRIVILEGES[grant.kind]}
+    wanted = {
+        grant
+        for each in objects
+        for role in roles.values()
+        for grant in each.full_use_by(role)
+        # TRUNCATE would remove the rows that policies hide.
+        if not (grant.privilege == "truncate" and each.has_row_security)
+    }
+    unwanted = {grant for grant in held if grant.role == PUBLIC and grant.privilege == "truncate"}
+    for revoke in revokes.read_revokes(connection):
+        grant = Grant(roles[revoke.audience], revoke.kind, revoke.name, revoke.privilege)
+        if grant in wanted:
+            wanted.remove(grant)
+            wanted |= {grant._replace(column=column) for column in revoke.except_columns}
+            unwanted |= held & {grant._replace(role=PUBLIC)}
+    unwanted |= {grant for grant in held - wanted if grant.role != PUBLIC}
+    missing = wanted - held
+    if unwanted:
+        # Revoking a table's privilege revokes its columns' too.
+        missing |= {grant for grant in wanted if grant.column}
+    return revoke_statements(unwanted) + grant_statements(missing)
+
+
+def _copy_policies(connection: AppConnection, roles: dict[str, str]) -> Iterator[str]:
+    with connection.guarded():
+        policies = connection.raw.execute(_POLICY_ROLES).fetchall()
+    for name, table, named in policies:
+        wanted = {*named, *(role for audience, role in roles.items() if audience in named)}
+        if wanted != set(named):
+            yield f"alter policy {quoted(name)} on {table} to {', '.join(map(quoted, sorted(wanted)))}"

@@ -1,0 +1,38 @@
+"""The tools and pages that use a secured table which no policy opens to any caller."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from blueprint.runtime.row_security.policies import Policies
+from blueprint.spec.migrations.supabase import AUDIENCES
+from blueprint.spec.models import AppFile
+from blueprint.spec.uses import Place
+from blueprint.spec.wiring import possible_sql
+
+
+@dataclass(frozen=True)
+class ClosedUse:
+    section: str
+    """`tools` or `pages`."""
+    name: str
+    tables: list[str]
+
+    def __str__(self) -> str:
+        tables = ", ".join(f"`{table}`" for table in self.tables)
+        return (
+            f"The {self.section.removesuffix('s')} `{self.name}` gets no rows from {tables}: "
+            "row-level security is on there, with no policy for any caller."
+        )
+
+
+def closed_uses(app: AppFile, policies: Policies) -> list[ClosedUse]:
+    closed = {
+        table
+        for table, its_policies in policies.by_table.items()
+        if not any(policy.is_permissive and policy.is_for(each) for policy in its_policies for each in AUDIENCES)
+    }
+    found: dict[Place, set[str]] = defaultdict(set)
+    for place, code in possible_sql(app):
+        if place.section in ("tools", "pages") and not getattr(app, place.section)[place.name].as_owner:
+            found[place] |= closed & {use.table for each in AUDIENCES for use in policies.uses_in(code, each)}
+    return [ClosedUse(place.section, place.name, sorted(tables)) for place, tables in found.items() if tables]

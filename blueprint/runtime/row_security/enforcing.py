@@ -1,0 +1,154 @@
+"""Runs a tool's or a page's SQL as its caller, in an app that has row-level security or revokes."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import psycopg
+
+from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.errors import Fault, Refusal
+from blueprint.runtime.provisioning import caller_role
+from blueprint.runtime.row_security.caller_roles import is_secured, update_caller_roles
+from blueprint.runtime.row_security.grants import quoted
+from blueprint.runtime.row_security.notes import PolicyNote
+from blueprint.runtime.row_security.policies import Policies, Use, read_policies
+from blueprint.runtime.row_security.revokes import Revoke, read_revokes
+from blueprint.runtime.row_security.role_comparisons import translate_role_comparisons
+
+NOT_ALLOWED = "42501"
+_BY_POLICY = re.compile(r'row-level security policy.* for table "(.*)"')
+_BY_GRANT = re.compile(r"permission denied for (?:materialized view|foreign table|\w+) (.*)")
+_ADVICE = "This app limits its callers. To run this as the owner, tick “Sees every row” (`as_owner: true`)."
+
+
+class Rules(NamedTuple):
+    policies: Policies
+    revokes: list[Revoke]
+
+
+class RowSecurity:
+    """One connection's knowledge of its app's policies and revokes."""
+
+    def __init__(self, connection: AppConnection) -> None:
+        self._connection = connection
+        self._is_secured: bool | None = None
+        self._rules: Rules | None = None
+
+    def install(self) -> None:
+        """After migrations."""
+        self.prepare()
+        if self._is_secured:
+            translate_role_comparisons(self._connection)
+
+    def prepare(self) -> None:
+        """Before a connection's first call. It mends what a restore or a half-applied migration left out."""
+        self.forget()
+        self._is_secured = is_secured(self._connection)
+        if self._is_secured:
+            update_caller_roles(self._connection)
+
+    def follow_schema(self) -> None:
+        """In a transaction that may have changed the schema, and may yet be rolled back."""
+        self.prepare()
+        self.forget()
+
+    def forget(self) -> None:
+        self._is_secured = self._rules = None
+
+    def rules(self) -> Rules | None:
+        """None for an app whose tools run as the owner."""
+        if self._is_secured is None:
+            self._is_secured = is_secured(self._connection)
+        if self._is_secured and self._rules is None:
+            self._rules = Rules(read_policies(self._connection), read_revokes(self._connection))
+        return self._rules
+
+    def limits_for(self, audience: str, *, has_uid: bool) -> "CallerLimits | None":
+        rules = self.rules()
+        if rules is None:
+            return None
+        revoked = {(revoke.kind, revoke.label) for revoke in rules.revokes if revoke.audience == audience}
+        return CallerLimits(self._connection, audience, has_uid, rules.policies, revoked)
+
+
+@dataclass
+class CallerLimits:
+    """For one call. Between its statements the connection is the owner's again, for hooks and the record of changes."""
+
+    connection: AppConnection
+    audience: str
+    has_uid: bool
+    policies: Policies
+    revoked: set[tuple[str, str]]
+    _uses: set[Use] = field(default_factory=set)
+    _stops: list[PolicyNote] = field(default_factory=list)
+
+    @contextmanager
+    def applied_to(self, code: str) -> Iterator[None]:
+        """After an error, the rollback that follows gives the connection back to the owner."""
+        owner = self.connection.database.owner
+        self._uses |= self.policies.uses_in(code, self.audience)
+        self.connection.command(f"set local role {quoted(caller_role(owner, self.audience))}")
+        try:
+            yield
+        except Fault as fault:
+            stop = self._stop_behind(fault)
+            if stop is None:
+                if isinstance(fault.__cause__, psycopg.errors.InsufficientPrivilege):
+                    fault.message = f"{fault.message} {_ADVICE}"
+                raise
+            self._stops.append(stop)
+            refusal = Refusal(fault.message, fault.line)
+            refusal.sqlstate = NOT_ALLOWED
+            raise refusal from fault.__cause__
+        self.connection.command(f"set local role {quoted(owner)}")
+
+    def fire_deferred_triggers(self) -> None:
+        with self.applied_to(""):
+            self.connection.command("set constraints all immediate")
+
+    @property
+    def notes(self) -> list[PolicyNote]:
+        """One for each table, the strongest."""
+        finding = [use for use in self._uses if use.command != "insert"]
+        closed = sorted(use.table for use in finding if use.is_closed)
+        limited = sorted(use.table for use in finding if use.conditions)
+        notes: dict[str, PolicyNote] = {}
+        for note in [
+            *self._stops,
+            *(PolicyNote(table=table, effect="no_policy") for table in closed),
+            *(PolicyNote(table=table, effect="may_hide") for table in limited),
+        ]:
+            notes.setdefault(note.table, note)
+        return list(notes.values())
+
+    @property
+    def tables_needing_uid(self) -> list[str]:
+        """Those whose policies asked for the `auth.uid()` of a signed-in caller who has none."""
+        if self.has_uid or self.audience == "anon":
+            return []
+        return sorted({use.table for use in self._uses if self.policies.needs_uid(use)})
+
+    def _stop_behind(self, fault: Fault) -> PolicyNote | None:
+        """None unless the app's own policies or revokes are the cause."""
+        cause = fault.__cause__
+        # Postgres takes a schema that the caller may not use off the search path.
+        is_unseen = isinstance(cause, psycopg.errors.UndefinedTable | psycopg.errors.UndefinedFunction)
+        if is_unseen and ("schema", "public") in self.revoked:
+            return PolicyNote(table="public", effect="revoked")
+        if not isinstance(cause, psycopg.errors.InsufficientPrivilege):
+            return None
+        message = cause.diag.message_primary or ""
+        by_policy = _BY_POLICY.search(message)
+        if by_policy:
+            return PolicyNote(table=self.policies.table_named(by_policy[1]) or by_policy[1], effect="stopped")
+        by_grant = _BY_GRANT.fullmatch(message)
+        if by_grant is None:
+            return None
+        if any(label == by_grant[1] for _, label in self.revoked):
+            return PolicyNote(table=by_grant[1], effect="revoked")
+        truncated = self.policies.table_named(by_grant[1])
+        return PolicyNote(table=truncated, effect="stopped") if truncated else None

@@ -1,0 +1,104 @@
+"""Reads and changes who may use an app's schemas, tables, sequences and functions."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from psycopg import sql
+
+from blueprint.runtime.connection import AppConnection
+
+Kind = Literal["schema", "table", "sequence", "routine"]
+PUBLIC = "public"
+PRIVILEGES: dict[Kind, tuple[str, ...]] = {
+    "schema": ("usage",),
+    "table": ("select", "insert", "update", "delete", "truncate"),
+    "sequence": ("usage", "select", "update"),
+    "routine": ("execute",),
+}
+
+_OBJECTS = """
+with objects (kind, catalog, oid, label, schema, owner, acl, has_row_security) as (
+    select case relkind when 'S' then 'sequence' else 'table' end, tableoid, oid, relname, relnamespace, relowner,
+        relacl, relrowsecurity
+    from pg_catalog.pg_class where relkind in ('r', 'p', 'v', 'm', 'f', 'S') and relpersistence <> 't'
+    union all
+    select 'routine', tableoid, oid, proname, pronamespace, proowner, coalesce(proacl, acldefault('f', proowner)), false
+    from pg_catalog.pg_proc where oid >= 16384
+    union all
+    select 'schema', tableoid, oid, nspname, oid, nspowner, nspacl, false from pg_catalog.pg_namespace
+)
+select kind, (pg_identify_object(catalog, o.oid, 0)).identity, label, schema, has_row_security, array(
+    select array[coalesce(rolname, 'public')::text, lower(privilege_type), column_name]
+    from (
+        select '', acl union all
+        select attname::text, attacl from pg_catalog.pg_attribute
+        where kind = 'table' and attrelid = o.oid and attacl is not null and not attisdropped
+    ) lists (column_name, acl)
+    cross join aclexplode(lists.acl) left join pg_catalog.pg_roles r on r.oid = grantee
+    where grantee = 0 or rolname = any(%(roles)s)
+)
+from objects o join pg_catalog.pg_namespace n on n.oid = schema
+where owner = (select oid from pg_catalog.pg_roles where rolname = %(owner)s) and nspname !~ '^(_greenroom|pg_)'
+"""
+
+
+class Grant(NamedTuple):
+    role: str
+    kind: Kind
+    name: str
+    privilege: str
+    column: str = ""
+
+
+@dataclass(frozen=True)
+class AppObject:
+    kind: Kind
+    name: str
+    """Quoted, with its schema and a function's argument types."""
+    label: str
+    """The bare name, as Postgres's errors give it."""
+    schema_oid: int
+    has_row_security: bool
+    grants: frozenset[Grant]
+
+    def full_use_by(self, role: str) -> list[Grant]:
+        return [Grant(role, self.kind, self.name, privilege) for privilege in PRIVILEGES[self.kind]]
+
+
+def read_objects(connection: AppConnection, roles: Collection[str]) -> list[AppObject]:
+    """What the app owns, with its grants to `roles` and to PUBLIC. Greenroom's own schemas are left out."""
+    with connection.guarded():
+        rows = connection.raw.execute(_OBJECTS, {"roles": list(roles), "owner": connection.database.owner}).fetchall()
+    objects = []
+    for kind, name, label, schema_oid, has_row_security, held in rows:
+        grants = frozenset(Grant(role, kind, name, privilege, column) for role, privilege, column in held)
+        objects.append(AppObject(kind, name, label, schema_oid, has_row_security, grants))
+    return objects
+
+
+def grant_statements(grants: Iterable[Grant]) -> list[str]:
+    return [f"grant {what} to {role}" for what, role in _grouped(grants)]
+
+
+def revoke_statements(grants: Iterable[Grant]) -> list[str]:
+    return [f"revoke {what} from {role}" for what, role in _grouped(grants)]
+
+
+def quoted(name: str) -> str:
+    return sql.Identifier(name).as_string()
+
+
+def _grouped(grants: Iterable[Grant]) -> list[tuple[str, str]]:
+    """Objects with the same privileges share a statement, so an app of any size needs only a few."""
+    privileges = defaultdict(list)
+    for grant in sorted(grants):
+        column = f" ({quoted(grant.column)})" if grant.column else ""
+        privileges[grant.role, grant.kind, grant.name].append(grant.privilege + column)
+    names = defaultdict(list)
+    for (role, kind, name), listed in privileges.items():
+        names[role, kind, ", ".join(listed)].append(name)
+    return [
+        (f"{listed} on {kind} {', '.join(objects)}", quoted(role)) for (role, kind, listed), objects in names.items()
+    ]

@@ -1,0 +1,41 @@
+"""What an app's migrations take away from `anon` and `authenticated`, kept in the app's database."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+
+from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.row_security.grants import Kind
+
+TABLE = "_greenroom.revokes"
+"""It exists only while it has rows."""
+
+_MAKE = f"""create schema if not exists _greenroom;
+create table {TABLE} (audience text, kind text, name text, label text, privilege text, except_columns text[])"""
+
+
+@dataclass(frozen=True)
+class Revoke:
+    audience: str
+    """`anon` or `authenticated`."""
+    kind: Kind
+    name: str
+    label: str
+    privilege: str
+    except_columns: list[str]
+
+
+def read_revokes(connection: AppConnection) -> list[Revoke]:
+    with connection.guarded():
+        if not connection.raw.execute("select where to_regclass(%s) is not null", [TABLE]).rowcount:
+            return []
+        return [Revoke(*row) for row in connection.raw.execute(f"select * from {TABLE}")]
+
+
+def store_revokes(connection: AppConnection, revokes: Sequence[Revoke]) -> None:
+    """In place of those that were stored."""
+    connection.command(f"drop table if exists {TABLE}")
+    if revokes:
+        connection.command(_MAKE)
+        with connection.guarded():
+            insert = f"insert into {TABLE} values (%s, %s, %s, %s, %s, %s)"
+            connection.raw.cursor().executemany(insert, map(astuple, revokes))
