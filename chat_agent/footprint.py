@@ -81,9 +81,10 @@ class Footprint(BaseModel):
 
     def record_user(self, app: RunningApp, caller: Caller) -> None:
         """For a turn with no tool call: once the agent is put right, its case will need the user's own row."""
-        if (profile := app.spec.roles[caller.role].profile) and caller.email:
+        profile = app.spec.roles[caller.role].profile
+        if caller.email and (profile or app.blueprint.supabase):
             with suppress(CodeError, DatabaseUnavailable):
-                for row in app.read(profile, caller)[:1]:
+                for row in app.read(profile, caller)[:1] if profile else [{}]:
                     me = row | {"email": caller.email, "role": caller.role}
                     self._read(app, partial(self._keep_profile, app.secrets, me))
 
@@ -117,10 +118,12 @@ class Footprint(BaseModel):
         if TOO_MANY_WRITES in self.gaps:
             self._note(TOO_MANY_ROWS)
         else:
-            self._keep_with_parents(secrets, touched, _by_identity(touched.named_rows(tool, outcome)), unless_made=True)
+            for found in (touched.policy_rows(tool, outcome), touched.named_rows(tool, outcome)):
+                self._keep_with_parents(secrets, touched, _by_identity(found), unless_made=True)
 
     def _keep_profile(self, secrets: Secrets, me: dict[str, Any], touched: Touched) -> None:
-        self._keep_with_parents(secrets, touched, _by_identity(touched.profile_rows(me)), unless_made=True)
+        found = [*touched.account_rows(me), *touched.profile_rows(me)]
+        self._keep_with_parents(secrets, touched, _by_identity(found), unless_made=True)
 
     def _as_they_were(self, written: list[Written]) -> dict[str, Found]:
         """The rows that a call changed, before it did."""

@@ -13,7 +13,7 @@ from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.connecting import connect, is_up, when_free
 from blueprint.runtime.connection import Row
 from blueprint.runtime.databases import Database
-from blueprint.runtime.errors import CodeError
+from blueprint.runtime.errors import CodeError, Refusal
 from blueprint.runtime.ledger import Applied
 from blueprint.runtime.live_migrations import apply_new_migrations, read_ledger
 from blueprint.runtime.provisioning import (
@@ -112,24 +112,25 @@ class LiveApp(RunningApp):
                 self._add_account(person, person.email)
 
     def _add_account(self, person: Caller, email: str) -> None:
-        """The app's sign-up triggers fire only for someone new to it: they would give anyone else a second profile."""
-        profile = self._profile_found_without_an_account(person)
-        if not profile:
-            # A trigger may insist on details from a sign-up form, which an invite does not have.
-            with suppress(CodeError), self._connection.limited(limits.TOOL_SECONDS), self._connection.transaction():
+        """The app's sign-up triggers fire, unless they would fail or disturb a profile that the person already has."""
+        known_id = None
+        with suppress(CodeError), self._connection.limited(limits.TOOL_SECONDS), self._connection.transaction():
+            before = self._profile_of(person)
+            known_id = uuid_of(before)
+            if known_id is None:
                 insert_account(self._connection, email, None)
+                if not before.items() <= self._profile_of(person).items():
+                    raise Refusal("Signing up changed the profile.")
         if not has_account(self._connection, email):
             with self._connection.transaction(), account_triggers_off(self._connection):
-                insert_account(self._connection, email, uuid_of(profile))
+                insert_account(self._connection, email, known_id)
 
-    def _profile_found_without_an_account(self, person: Caller) -> Row:
-        role = self.spec.roles.get(person.role)
-        rows: list[Row] = []
-        if role and role.profile:
-            with suppress(CodeError):
-                rows = self.read(role.profile, person)
-        # `select auth.uid() as id` gives anyone a row.
-        return rows[0] if rows and any(value is not None for value in rows[0].values()) else {}
+    def _profile_of(self, person: Caller) -> Row:
+        """Without its empty columns. Raises CodeError if it has more than one row."""
+        call = self._new_call(None, capture=None)
+        if person.role in self.spec.roles:
+            self._identify(call, person)
+        return {name: value for name, value in call.me.items() if value is not None}
 
     def start(self) -> None:
         super().start()

@@ -16,13 +16,19 @@ where p.oid >= 16384 and lanname in ('sql', 'plpgsql') and pronamespace::regname
 union all
 select relname, tgfoid::regproc::text, true from pg_trigger join pg_class c on c.oid = tgrelid where not tgisinternal
 """
+_POLICIES = "select tablename, concat_ws(' ', qual, with_check) from pg_policies"
 
 
 class Reach:
     def __init__(self, connection: AppConnection, hooks: Iterable[Hook]) -> None:
         with connection.guarded():
             self._definitions = connection.raw.execute(_DEFINITIONS).fetchall()
+            self._policies = connection.raw.execute(_POLICIES).fetchall()
         self._definitions += [(hook.table.rpartition(".")[2], hook.python, True) for hook in hooks]
+
+    def policies_on(self, code: str) -> str:
+        """The conditions of the policies on the tables that it names."""
+        return "\n".join(condition for table, condition in self._policies if mentions(code, table))
 
     def code_behind(self, code: str, *, writes: bool) -> str:
         """The code and all that it can set off. Hooks and triggers count only if it `writes`."""

@@ -61,6 +61,28 @@ class Touched:
                 values = [possible_keys(me[name]) if name in me else anything for name in key.columns]
                 yield from ((table, row) for row in self._reader.with_key_among(table, key, values))
 
+    def account_rows(self, me: dict[str, Any]) -> list[Found]:
+        """The user's row in `auth.users`, which gives `auth.uid()`."""
+        table = self._catalog.tables.get("auth.users")
+        if table is None or "email" not in table.columns or not me.get("email"):
+            return []
+        rows = self._reader.with_key_among(table, Key(("email",), ("lower",)), [[me["email"].lower()]])
+        return [(table, row) for row in rows]
+
+    def policy_rows(self, tool: str, outcome: ToolOutcome) -> Iterator[Found]:
+        """The user's own rows in tables that only the call's policies read, such as their memberships."""
+        code = self._code_of(tool, outcome)
+        conditions = self._reach.code_behind(self._reach.policies_on(code), writes=False)
+        tables = [table for table in self._tables_in(conditions) if not mentions(code, table.bare_name)]
+        if not tables:
+            return
+        ids = [row.get("id") for _, row in self.account_rows(outcome.me)]
+        mine = possible_keys(to_json_value([*ids, outcome.me.get("id"), outcome.me.get("email")]))
+        for table in tables:
+            for name, column in table.columns.items():
+                if column.kind == "uuid" or (column.kind == "text" and "mail" in name.lower()):
+                    yield from ((table, row) for row in self._reader.with_key_among(table, Key((name,)), [mine]))
+
     def named_rows(self, tool: str, outcome: ToolOutcome) -> Iterator[Found]:
         """The rows whose keys the call mentions, in the tables that it can reach."""
         code = self._code_of(tool, outcome)

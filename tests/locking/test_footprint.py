@@ -84,3 +84,24 @@ def test_no_secret_is_kept_and_a_turn_with_no_call_still_finds_its_user(talk, we
     chat.call("leak")
     assert "hush" not in chat.footprint.model_dump_json()
     assert (chat.footprint.writes[0].new["note"], chat.footprint.answers[0].url[-8:]) == ("[secret]", "[secret]")
+
+
+def test_the_rows_that_policies_read_are_kept_so_that_a_replay_sees_the_same(talk):
+    secured = """
+        create table members (team int, person uuid references auth.users);
+        create table plans (id int primary key, team int);
+        create function in_team(int) returns boolean language sql security definer
+            as 'select exists (select from members where team = $1 and person = auth.uid())';
+        alter table plans enable row level security;
+        create policy of_team on plans using (in_team(team));
+    """
+    rows = """
+        insert into auth.users (email) values ('dana@example.com'), ('lee@example.com');
+        insert into members select length(email), id from auth.users;
+        insert into plans values (501, 16), (502, 15)
+    """
+    chat = talk(DANA, rows, sql=secured, tools={"plans": {"sql": "select id from plans"}})
+    chat.say("My plans?")
+    assert chat.call("plans").result == [{"id": 501}]
+    assert (chat.kept("members", "team"), chat.kept("auth.users", "email")) == (["16"], ["dana@example.com"])
+    assert chat.review().review.replay.calls[0].differences == []
