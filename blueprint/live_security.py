@@ -19,7 +19,8 @@ logger = logging.getLogger(__name__)
 def people_of(app: App) -> list[Caller]:
     """Its users, and those who are invited."""
     invites = app.entry_links.exclude(role="")
-    return [Caller(person.role, person.email) for person in [*app.users.all(), *invites]]
+    people = [*app.users.values_list("role", "email"), *invites.values_list("role", "email")]
+    return [Caller(role, email) for role, email in people]
 
 
 def note_closed_uses(app: App, running: LiveApp) -> None:

@@ -12,7 +12,7 @@ from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import Fault, Refusal
 from blueprint.runtime.provisioning import caller_role
 from blueprint.runtime.row_security.caller_roles import is_secured, update_caller_roles
-from blueprint.runtime.row_security.grants import quoted
+from blueprint.runtime.row_security.grants import Kind, quoted
 from blueprint.runtime.row_security.notes import PolicyNote
 from blueprint.runtime.row_security.policies import Policies, Use, read_policies
 from blueprint.runtime.row_security.revokes import Revoke, read_revokes
@@ -82,7 +82,7 @@ class CallerLimits:
     audience: str
     has_uid: bool
     policies: Policies
-    revoked: set[tuple[str, str]]
+    revoked: set[tuple[Kind, str]]
     _uses: set[Use] = field(default_factory=set)
     _stops: list[PolicyNote] = field(default_factory=list)
 
