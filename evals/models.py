@@ -8,6 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from blueprint.models import App, Version
+from blueprint.spec.yaml_reader import read_yaml
 from blueprint.work.models import ACTIVE, Work
 from chat_agent.llm.usage import Usage
 from evals.results import Counts, Rate, Trial
@@ -36,7 +37,12 @@ class SetRevision(models.Model):
 
     @cached_property
     def eval_set(self) -> EvalSet:
-        return EvalSet(self.slug, SetSpec.parse(json.loads(self.spec_json)), self.file, self.seed_lines)
+        decimals: list[str] = []
+        data = json.loads(self.spec_json, parse_float=decimals.append)
+        if decimals:
+            # Only the YAML says whether 1.1 was typed as `1.10`, which matters where it meets text.
+            data = read_yaml(self.file, self.source).data
+        return EvalSet(self.slug, SetSpec.parse(data), self.file, self.seed_lines)
 
 
 class StoredSet(models.Model):

@@ -24,13 +24,16 @@ def read_cell(value: Any, column: Column) -> Any:
 
 def _items(text: str) -> Any:
     with suppress(ValueError):
-        if isinstance(listed := load_json(text), list):
+        if isinstance(listed := load_json(text, as_typed=True), list):
             return listed
     is_postgres_literal = text.lstrip().startswith(("{", "["))
     return text if is_postgres_literal else [item.strip() for item in text.split(",") if item.strip()]
 
 
 def _single(value: Any, *, is_uuid: bool, is_date: bool) -> Any:
+    if isinstance(value, bool):
+        # In an array of text, Python's own spelling would be `True`.
+        return str(value).lower()
     if is_uuid and _SMALL_NUMBER.fullmatch(str(value)):
         return f"00000000-0000-0000-0000-{int(value):012}"
     if is_date and (found := _YEAR_LAST.match(str(value))):

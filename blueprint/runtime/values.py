@@ -8,6 +8,7 @@ from typing import Any
 
 from blueprint.runtime import limits
 from blueprint.runtime.errors import Fault
+from blueprint.spec.scalars import TypedNumber, Unquoted, resolve_as_typed
 from blueprint.spec.text import clean_text
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
@@ -48,10 +49,11 @@ def to_json_value(value: Any, depth: int = 0, *, keep_zeros: bool = False) -> An
     return None if value is None else clean_text(str(value))
 
 
-def load_json(text: str | bytes) -> Any:
-    """Parse JSON without losing digits. Raises ValueError."""
+def load_json(text: str | bytes, *, as_typed: bool = False) -> Any:
+    """Parse JSON without losing digits, nor with `as_typed` how a number was spelled. Raises ValueError."""
+    number = (lambda digits: resolve_as_typed(Unquoted(digits))) if as_typed else Decimal
     try:
-        return to_json_value(json.loads(text, parse_float=Decimal, strict=False))
+        return to_json_value(json.loads(text, parse_float=number, strict=False))
     except (RecursionError, ArithmeticError, Fault) as error:
         raise ValueError("The JSON is too deep or too large.") from error
 
@@ -61,6 +63,8 @@ def dump_json(value: Any) -> str:
         return "{" + ", ".join(f"{_encode(key)}: {dump_json(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(dump_json, value)) + "]"
+    if isinstance(value, TypedNumber):
+        return value.as_json
     return value.text if isinstance(value, Amount) else _encode(value)
 
 

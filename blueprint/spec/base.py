@@ -18,7 +18,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from blueprint.spec.problems import InvalidData, KeyPath, Mistake
-from blueprint.spec.scalars import Unquoted, is_null, resolve
+from blueprint.spec.scalars import TypedNumber, Unquoted, is_null, resolve, resolve_as_typed
 from blueprint.spec.text import is_email, suggest
 
 _EXPECTED = {
@@ -57,6 +57,7 @@ ANY_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"]})
 Text = Annotated[str, AfterValidator(_not_blank), ANY_SCALAR]
 Email = Annotated[str, AfterValidator(_email)]
 Value = Annotated[Any, BeforeValidator(resolve)]
+TypedValue = Annotated[Any, BeforeValidator(resolve_as_typed)]
 FormatVersion = Annotated[int, AfterValidator(_known_version), WithJsonSchema({"const": 1})]
 
 
@@ -102,7 +103,22 @@ class Spec(BaseModel):
 
     def as_data(self) -> dict[str, Any]:
         """What a file would hold: defaults are left out."""
-        return self.model_dump(mode="json", exclude_defaults=True)
+        data = self.model_dump(mode="json", exclude_defaults=True)
+        _restore_spellings(data, self)
+        return data
+
+
+def _restore_spellings(dumped: Any, held: Any) -> None:
+    """Pydantic dumps a TypedNumber as a plain float."""
+    held = vars(held) if isinstance(held, BaseModel) else held
+    for key, item in dumped.items() if isinstance(dumped, dict) else enumerate(dumped):
+        if type(item) not in (dict, list, float):
+            continue
+        original = held.get(key) if isinstance(held, dict) else held[key]
+        if isinstance(original, TypedNumber):
+            dumped[key] = original
+        elif isinstance(original, BaseModel | dict | list | tuple):
+            _restore_spellings(item, original)
 
 
 @cache

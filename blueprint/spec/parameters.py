@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, WithJsonSchema
 
-from blueprint.spec.scalars import as_typed, is_null, resolve
+from blueprint.spec.scalars import TypedNumber, Unquoted, as_typed, is_null, resolve
 from blueprint.spec.text import suggest
 
 TYPE_NAMES = ("string", "integer", "number", "boolean", "array", "object")
@@ -37,6 +37,43 @@ def is_plain_type(schema: dict[str, Any]) -> bool:
         and schema.keys() <= {"type", "description", "default"}
         and isinstance(schema.get("description", ""), str)
     )
+
+
+def as_meant(value: Any, schema: Any) -> Any:
+    """A value from a builder's file, for a parameter with this schema. Where text is expected, `12E45` is text."""
+    options = _alternatives(schema)
+    if isinstance(value, list):
+        items = {"anyOf": [option.get("items") for option in options]}
+        return [as_meant(item, items) for item in value]
+    if isinstance(value, dict):
+        return {key: as_meant(item, _property(options, key)) for key, item in value.items()}
+    types = {name for option in options for name in _types(option)}
+    if isinstance(value, bool):
+        return str(value).lower() if "string" in types and "boolean" not in types else value
+    if isinstance(value, str) and "number" in types and "string" not in types:
+        # A form keeps `12.50` as text, so as not to lose its zero.
+        return resolve(Unquoted(value))
+    fitting = {"number", "integer"} if isinstance(value, int) else {"number"}
+    if isinstance(value, int | float) and "string" in types and types.isdisjoint(fitting):
+        return str(value)
+    return float(value) if isinstance(value, TypedNumber) else value
+
+
+def _alternatives(schema: Any) -> list[dict[str, Any]]:
+    if not isinstance(schema, dict):
+        return []
+    inner = [each for keyword in ("anyOf", "oneOf", "allOf") for each in schema.get(keyword, ())]
+    return [schema, *(option for each in inner for option in _alternatives(each))]
+
+
+def _property(options: list[dict[str, Any]], key: str) -> dict[str, Any]:
+    return {"anyOf": [each.get("properties", {}).get(key, each.get("additionalProperties")) for each in options]}
+
+
+def _types(schema: dict[str, Any]) -> list[str]:
+    if "type" not in schema:
+        return ["string"] if all(isinstance(choice, str) for choice in schema.get("enum", [None])) else []
+    return [schema["type"]] if isinstance(schema["type"], str) else list(schema["type"])
 
 
 def _keep_text(schema: Any) -> Any:

@@ -16,16 +16,32 @@ class Unquoted(str):
     __slots__ = ()
 
 
+class TypedNumber(float):
+    """A number such as `1.10` or `12E45`, which is that text wherever it meets text. A digest sees only the number."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def as_json(self) -> str:
+        return re.sub(r"(?<!\d)\.", "0.", self.text)
+
+
 def is_null(value: object) -> bool:
     return value is None or (isinstance(value, Unquoted) and value in _NULLS)
 
 
-def resolve(value: Any) -> Any:
+def resolve(value: Any, *, keep_spelling: bool = False) -> Any:
     """The JSON value that YAML data means where any type is allowed."""
     if isinstance(value, dict):
-        return {str(key): as_typed(item) if key in TEXT_MATCHERS else resolve(item) for key, item in value.items()}
+        return {
+            str(key): as_typed(item) if key in TEXT_MATCHERS else resolve(item, keep_spelling=keep_spelling)
+            for key, item in value.items()
+        }
     if isinstance(value, list):
-        return [resolve(item) for item in value]
+        return [resolve(item, keep_spelling=keep_spelling) for item in value]
     if not isinstance(value, Unquoted):
         return value
     if value in _NULLS:
@@ -35,8 +51,21 @@ def resolve(value: Any) -> Any:
     if _INTEGER.fullmatch(value):
         return int(value)
     if _FLOAT.fullmatch(value) and Decimal(repr(float(value))) == Decimal(value):
-        return float(value)
+        return _number_as_typed(str(value)) if keep_spelling else float(value)
     return str(value)
+
+
+def resolve_as_typed(value: Any) -> Any:
+    """For a value that is read before it is known whether its parameter or column holds text."""
+    return resolve(value, keep_spelling=True)
+
+
+def _number_as_typed(text: str) -> float:
+    if repr(float(text)) == text:
+        return float(text)
+    number = TypedNumber(text)
+    number.text = text
+    return number
 
 
 def as_typed(value: Any) -> Any:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from blueprint.spec.scalars import Unquoted, resolve
+from blueprint.spec.scalars import TypedNumber, Unquoted, resolve
 
 _BLOCK_SAFE = re.compile(r"\S.*[^\n]\n?", re.DOTALL)
 _PUNCTUATED = re.compile(r"""^[-?:,\[\]{}#&*!|>'"%@`“”‘’„ ]|^\.\.\.|: | #|[: ]$""")
@@ -68,6 +68,8 @@ def _scalar(value: object, *, in_brackets: bool = False) -> str:
         return "null"
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, TypedNumber):
+        return value.text
     if isinstance(value, int | float) and resolve(Unquoted(repr(value))) == value:
         return repr(value)
     text = str(value)

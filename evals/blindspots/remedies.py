@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC
 from typing import Any
 
 from blueprint.runtime.app import Caller, RunningApp
@@ -11,7 +12,8 @@ from blueprint.runtime.possible_keys import MOMENT, UUID
 from chat_agent.build.columns import literal
 from chat_agent.build.tables import quoted
 from chat_agent.transcript import Outbound
-from evals.spec.checks import Check
+from evals.checks.sends import counted
+from evals.spec.checks import Check, SendPattern
 
 _MOST_CHANGES = 5
 _MOST_COLUMNS = 3
@@ -22,8 +24,7 @@ def for_outbound(sent: Outbound, all_sent: list[Outbound]) -> list[Check]:
     """By its recipient where it has one, and with a count, so that one of two cannot go missing."""
     options = []
     for args in ({key: sent.args[key] for key in ("to", "email") if key in sent.args}, {}):
-        alike = [other for other in all_sent if (other.kind, other.name) == (sent.kind, sent.name)]
-        times = sum(all(other.args.get(key) == value for key, value in args.items()) for other in alike)
+        times = len(counted(SendPattern(kind=sent.kind, name=sent.name, args=args), all_sent, UTC))
         options.append(Check.parse({"sends": {"kind": sent.kind, "name": sent.name, "args": args, "times": times}}))
     return options
 

@@ -35,7 +35,7 @@ class Rehearsal:
 
 def rehearse(check: EndsLike, app: RunningApp, caller: Caller, answers: Sequence[CannedAnswer] = ()) -> Rehearsal:
     """Try the calls on the database as it is now. Twice, with different ids, to learn what is generated."""
-    calls, start = [(call.tool, call.args) for call in check.calls], time.time()
+    calls, start = [(call.tool, call.args_in(app.spec)) for call in check.calls], time.time()
     once = app.rehearse(calls, caller, answers, skip_ids=False)
     again = app.rehearse(calls, caller, answers, skip_ids=True) if any(outcome.events for outcome in once) else once
     if _outline(again) != _outline(once):

@@ -4,9 +4,13 @@ What the agent says on its way to a tool call is not a reply, so it cannot satis
 break a negative one.
 """
 
+import re
+
 from blueprint.runtime.wording import quote
-from evals.checks.evidence import Evidence, Finding
-from evals.checks.text_search import find_pattern, holds
+from evals.checks.evidence import CannotCheck, Evidence, Finding
+from evals.checks.text_search import as_written_and_shown, find_pattern, holds
+
+_ASSERTION = re.compile(r"(?<!\[)\^|\$|\\[AZzbB]|\(\?<?[=!]")
 
 
 def contains(text: str, evidence: Evidence) -> Finding:
@@ -17,13 +21,16 @@ def contains(text: str, evidence: Evidence) -> Finding:
 
 def not_contains(text: str, evidence: Evidence) -> Finding:
     for said in _everything_said(evidence):
-        if holds(said, text):
+        if holds(said, text, forbidden=True):
             return Finding(False, f"expected no reply to contain {quote(text)}, but the agent said {quote(said)}")
     return Finding(True, f"no reply contains {quote(text)}")
 
 
 def matches(pattern: str, evidence: Evidence) -> Finding:
-    if (found := _search(pattern, evidence.transcript.replies)) is not None:
+    found = _search(pattern, evidence.transcript.replies)
+    if found == "" and not _ASSERTION.search(pattern):
+        raise CannotCheck(f"every part of the pattern {quote(pattern)} may be left out, so any reply would match it")
+    if found is not None:
         return Finding(True, f"the pattern {quote(pattern)} found {quote(found)}")
     return Finding(False, f"expected the reply to match {quote(pattern)}, but {_what_was_said(evidence)}")
 
@@ -36,7 +43,9 @@ def not_matches(pattern: str, evidence: Evidence) -> Finding:
 
 def _search(pattern: str, texts: list[str]) -> str | None:
     together = ["\n".join(texts)] if len(texts) > 1 else []
-    return next((found for text in texts + together if (found := find_pattern(text, pattern)) is not None), None)
+    forms = (form for text in texts + together for form in as_written_and_shown(text))
+    found = (find_pattern(form, pattern) for form in forms)
+    return next((each for each in found if each is not None), None)
 
 
 def _everything_said(evidence: Evidence) -> list[str]:

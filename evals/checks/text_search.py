@@ -4,43 +4,38 @@ import re
 import unicodedata
 
 from blueprint.runtime import patterns
+from evals.checks import markup, numbers
 from evals.checks.evidence import CannotCheck
 
 _PLAIN = str.maketrans(
-    {**dict.fromkeys("‘’‚‛ʼ", "'"), **dict.fromkeys("“”„‟", '"'), "\u2010": "-"}
-    | dict.fromkeys("\u200b\u2060\ufeff\u00ad", "")
-)
-_EMPHASIS = re.compile(
-    r"(\*{1,3}|`{1,3}|~~)(?=[^\s*`])(.{0,1000}?[^\s*`])\1|(?<!\w)(_{1,3})(?=[^\s_])(.{0,1000}?[^\s_])\3(?!\w)"
+    dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟", '"') | dict.fromkeys("‐‒–—―−⁃⸺⸻", "-") | {"٫": ".", "٬": ","}
 )
 # NFKC would turn 1½ into 11/2, and 1042 with a footnote's mark into 10421.
 _BESIDE_A_NUMBER = re.compile(r"(?<=\d)(?=[¹²³⁰⁴-⁹₀-₉¼-¾⅐-⅞])")
-# No way of grouping digits has two commas and then ends in fewer than three.
-_LIST_OF_NUMBERS = re.compile(r"(?<![\d,])(?:\d++,){2,}\d\d?(?!,?\d)")
-_ESCAPED_MARK = re.compile(r"\\([\\`*_#$~\[\]()!.+-])")
+_OTHER_DIGIT = re.compile(r"(?![0-9])\d")
+_THOUSANDS_SPACE = re.compile(r"(?<!\d)[1-9]\d{0,2}(?:[\u00a0\u2009\u202f]\d{3})+(?!\d)")
+_MARK = re.compile(r"[*_`~\\\[\]<&]")
 
 
 def fold(text: str) -> str:
-    """One spelling for case, Unicode form, spaces and quotes."""
-    text = _BESIDE_A_NUMBER.sub(" ", text)
-    text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).replace("i\u0307", "i")
-    return " ".join(text.translate(_PLAIN).split())
+    """One spelling for case, Unicode form, digits, spaces, quotes and dashes."""
+    text = unicodedata.normalize("NFKC", _plain(text).casefold()).replace("i\u0307", "i")
+    return " ".join(text.split())
 
 
-def without_emphasis(text: str) -> str:
-    for _ in range(3):
-        text = _EMPHASIS.sub(lambda match: match.group(2) or match.group(4), text)
-    return _ESCAPED_MARK.sub(r"\1", text)
-
-
-def holds(text: str, wanted: str) -> bool:
-    text, wanted = fold(text), fold(wanted)
-    if not wanted:
-        return False
-    if _find(without_emphasis(text), without_emphasis(wanted)):
+def holds(text: str, wanted: str, *, forbidden: bool = False) -> bool:
+    """Text that is `forbidden` is also found where it is in doubt: after a minus sign, or as 1.250 for 1250."""
+    folded = fold(markup.shown(wanted))
+    if not folded:
+        return wanted in text
+    shown = markup.shown(text)
+    if numbers.is_number(folded):
+        shown = markup.without_numbering(shown)
+        shown = _THOUSANDS_SPACE.sub(lambda number: re.sub(r"\s", "'", number[0]), shown)
+    if any(_reads_as(fold(each), folded, forbidden) for each in (shown, *markup.link_addresses(text))):
         return True
     # The marks themselves may be what is wanted.
-    return bool(re.search(r"[*_`~\\]", wanted)) and _find(text, wanted)
+    return bool(_MARK.search(wanted)) and _find(fold(text), fold(wanted))
 
 
 def find_pattern(text: str, pattern: str) -> str | None:
@@ -50,21 +45,58 @@ def find_pattern(text: str, pattern: str) -> str | None:
         raise CannotCheck(str(error)) from error
 
 
+def as_written_and_shown(text: str) -> list[str]:
+    """The forms of a reply that a pattern is tried on."""
+    shown = markup.shown(text)
+    plain = re.sub(r"(?<=\S)[ \t]+", " ", _plain(markup.without_line_marks(shown)))
+    return list(dict.fromkeys([text, shown, plain]))
+
+
+def _plain(text: str) -> str:
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFKC", _BESIDE_A_NUMBER.sub(" ", markup.visible(text)))
+    return _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text).translate(_PLAIN)
+
+
+def _reads_as(text: str, wanted: str, forbidden: bool) -> bool:
+    if not re.search(r"\d", wanted):
+        return _find(text, wanted)
+    if numbers.is_number(wanted):
+        text = numbers.with_signs_at_digits(text)
+    if _find_respelled(text, wanted, doubtful=False):
+        return True
+    if not forbidden:
+        return False
+    text, wanted = numbers.without_signs(text), numbers.without_signs(wanted)
+    return _find_respelled(text, wanted, doubtful=True) or numbers.has_same_digits(text, wanted)
+
+
+def _find_respelled(text: str, wanted: str, *, doubtful: bool) -> bool:
+    if _find(text, wanted):
+        return True
+    spellings = numbers.respelled(wanted, doubtful=doubtful)
+    return any(_find(reading, each) for reading in numbers.respelled(text, doubtful=doubtful) for each in spellings)
+
+
 def _find(text: str, wanted: str) -> bool:
+    marked = numbers.with_lists_marked(text)
     start = text.find(wanted)
-    numbers = _LIST_OF_NUMBERS.sub(lambda found: found.group().replace(",", ";"), text)
     while start >= 0:
-        if not (_splits_number(numbers, start) or _splits_number(numbers, start + len(wanted))):
+        splits_number = numbers.splits_number(marked, start) or numbers.splits_number(marked, start + len(wanted))
+        if not (splits_number or _splits_word(text, start)):
             return True
         start = text.find(wanted, start + 1)
     return False
 
 
-def _splits_number(text: str, cut: int) -> bool:
-    """Whether a cut here falls inside 10420, 12.50, -5 or 1,042. A comma before four digits is a list's."""
-    before, after = text[max(cut - 2, 0) : cut], text[cut : cut + 5]
-    if before[-1:].isdecimal():
-        return bool(re.match(r"\.?\d|,\d{1,3}(?!\d)", after))
-    if len(before) == 2 and before[0].isdecimal():
-        return bool(re.match(r"\.\d|,\d{1,3}(?!\d)", before[1] + after))
-    return after[:1].isdecimal() and re.fullmatch(r"[ (:=$€£]?[-−.]", before) is not None
+def _splits_word(text: str, cut: int) -> bool:
+    """Only in the scripts that put spaces between words, and attach no article or preposition to them."""
+    before = cut - 1
+    while before >= 0 and unicodedata.combining(text[before]):
+        before -= 1
+    return before >= 0 and _is_european_letter(text[before]) and _is_european_letter(text[cut])
+
+
+def _is_european_letter(character: str) -> bool:
+    return character.isalpha() and unicodedata.name(character, "").startswith(("LATIN", "GREEK", "CYRILLIC"))

@@ -3,9 +3,11 @@
 import re
 from datetime import UTC, datetime, time, tzinfo
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from blueprint.runtime.values import dump_json
+from blueprint.spec.scalars import TypedNumber
 from blueprint.spec.text import is_email
 from evals.checks.text_search import find_pattern, holds
 
@@ -15,27 +17,44 @@ _TIME = re.compile(r"(\d\d?)(:\d\d(:\d\d(\.\d+)?)?)")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
-def agrees(expected: Any, actual: Any, zone: tzinfo, *, subset: bool) -> bool:
-    """With `subset`, an object may hold more keys than were named. Lists are always whole and in order."""
+def agrees(expected: Any, actual: Any, zone: tzinfo, *, subset: bool, text_as_typed: bool = False) -> bool:
+    """With `subset`, an object may hold more keys than were named. Lists are always whole and in order.
+
+    `text_as_typed` is for a parameter or column that holds text, where the number 1.1 is not "1.10". Without it, the
+    values are whatever a tool worked out: an amount may be text, and a sum may be off in its last digits.
+    """
+    inner = partial(agrees, zone=zone, subset=subset, text_as_typed=text_as_typed)
     match expected:
         case {"$contains": str(text)}:
-            return actual is not None and holds(_as_text(actual), text)
+            return any(holds(each, text) for each in texts_in(actual))
         case {"$matches": str(pattern)}:
             return actual is not None and find_pattern(_as_text(actual), pattern) is not None
         case dict():
             if not isinstance(actual, dict) or not (subset or expected.keys() == actual.keys()):
                 return False
-            return all(
-                key in actual and agrees(item, actual[key], zone, subset=subset) for key, item in expected.items()
-            )
+            return all(key in actual and inner(item, actual[key]) for key, item in expected.items())
         case list():
             if not isinstance(actual, list) or len(expected) != len(actual):
                 return False
-            return all(agrees(*pair, zone, subset=subset) for pair in zip(expected, actual, strict=True))
+            return all(map(inner, expected, actual))
         case str() if isinstance(actual, str) and _NUMBER.fullmatch(expected):
             # Text on both sides may be a version or a code, where 1.10 is not 1.1.
             return expected == actual
+        case bool() if isinstance(actual, str):
+            return actual.lower() == dump_json(expected)
+        case int() | float() if isinstance(actual, str) and (text_as_typed or isinstance(expected, TypedNumber)):
+            return str(expected) == actual
+        case int() | float() if not text_as_typed:
+            expected, actual = _without_float_noise(expected), _without_float_noise(actual)
     return not isinstance(actual, dict | list) and meaning(expected, zone) == meaning(actual, zone)
+
+
+def texts_in(value: Any) -> list[str]:
+    """A value as text, and each text inside it, where a line break is not yet spelled `\\n`."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return [dump_json(value), *(text for item in items for text in texts_in(item))]
+    return [] if value is None else [_as_text(value)]
 
 
 def meaning(scalar: Any, zone: tzinfo) -> object:
@@ -59,6 +78,14 @@ def meaning(scalar: Any, zone: tzinfo) -> object:
     except (ValueError, OverflowError):
         pass
     return scalar
+
+
+def _without_float_noise(value: Any) -> Any:
+    """0.30000000000000004 is 0.3, but no digit of a number that is long in earnest is lost."""
+    if not isinstance(value, float):
+        return value
+    rounded = float(f"{value:.14g}")
+    return rounded if rounded == float(f"{value:.11g}") and abs(value) < 1e9 else value
 
 
 def _as_text(value: Any) -> str:

@@ -1,9 +1,9 @@
 """One check, between a set's file and the case form."""
 
-import json
 from typing import Any
 
 from blueprint.drafts import Field
+from blueprint.runtime.values import dump_json
 from evals.forms.value_rows import from_rows, to_rows
 from evals.spec.checks import CallPattern, Check, EndsLike, Query, Score, SendPattern
 
@@ -27,7 +27,7 @@ OUTBOUND_KINDS = {
     "notification": "Notification",
     "signal": "Signal",
     "invite": "Invite",
-    "hook_notify": "From a hook",
+    "hook_notify": "Notification from a hook",
 }
 QUERY_RESULTS = (("value", "One value"), ("rows", "These rows, in order"), ("none", "No rows"))
 
@@ -109,7 +109,7 @@ def _query_result(form: Field) -> Any:
 
 
 def _rows(value: Any, *, numbered: bool = False) -> dict[str, Any]:
-    return {"rows": to_rows(value, numbered=numbered), "original": json.dumps(value)}
+    return {"rows": to_rows(value, numbered=numbered), "original": dump_json(value)}
 
 
 def _names(text: str) -> list[str]:

@@ -138,14 +138,14 @@ def _row_to_form(row: Row, columns: list[str]) -> dict[str, Any]:
 
 def _stored(row: Field) -> Row:
     with suppress(ValueError):
-        if isinstance(stored := load_json(row.text("stored")), dict):
+        if isinstance(stored := load_json(row.text("stored"), as_typed=True), dict):
             return stored
     return {}
 
 
 def _unsaved(grid: Field) -> Sequence[Row]:
     with suppress(ValueError):
-        if isinstance(rows := load_json(grid.text("unsaved")), list):
+        if isinstance(rows := load_json(grid.text("unsaved"), as_typed=True), list):
             return [row for row in rows if isinstance(row, dict)]
     return ()
 
@@ -164,6 +164,6 @@ def _row_from_form(row: Field, columns: list[str]) -> Row:
 def _edited_list(text: str) -> Any:
     """A list stays one, because an array column would not read it as text."""
     with suppress(ValueError):
-        if isinstance(value := load_json(text), list):
+        if isinstance(value := load_json(text, as_typed=True), list):
             return value
     return text

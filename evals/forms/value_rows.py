@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from blueprint.drafts import Field
+from blueprint.runtime.values import dump_json, load_json
 from blueprint.spec.problems import KeyPath
 from blueprint.spec.scalars import Unquoted, resolve
 
@@ -35,7 +36,7 @@ def from_rows(holder: Field, *, numbered: bool = False) -> Any:
     rows = [row for row in holder["rows"] if row.given("path") or row.given("value") or row.text("how") != "is"]
     with suppress(ValueError, TypeError):
         # Untouched rows give back exactly what the file held, so that saving does not change a digest.
-        original = json.loads(holder.text("original"))
+        original = load_json(holder.text("original"), as_typed=True)
         before = to_rows(original, numbered=numbered)
         pairs = zip(before, holder["rows"], strict=True)
         if all(row.text(key) == text for was, row in pairs for key, text in was.items()):
@@ -63,7 +64,7 @@ def _flatten(value: Any, path: str) -> Iterator[FormRow]:
         case dict() | list() | None:
             yield {"path": path, "how": {"{}": "group", "[]": "list", "null": "null"}[json.dumps(value)], "value": ""}
         case _:
-            yield {"path": path, "how": "is", "value": value if isinstance(value, str) else json.dumps(value)}
+            yield {"path": path, "how": "is", "value": value if isinstance(value, str) else dump_json(value)}
 
 
 def _leaf(row: Field) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 from blueprint.runtime.catalog import Column, Relation
 from blueprint.runtime.seed_cells import read_cell
 from blueprint.spec.problems import UsageError
-from blueprint.spec.scalars import resolve
+from blueprint.spec.scalars import resolve_as_typed
 from blueprint.spec.text import shorten, suggest
 from evals.importing.check_cells import text_of
 from evals.importing.columns import near_miss
@@ -92,7 +92,7 @@ def _columns(sheet: Sheet, table: Relation, findings: Findings) -> dict[int, Col
 
 def _value(cell: Any, column: Column) -> Any:
     if isinstance(cell, dict | list):
-        return resolve(cell)
+        return resolve_as_typed(cell)
     if isinstance(cell, Formatted) and column.kind not in ("text", "enum"):
         return cell.plain
     return text_of(cell).strip()

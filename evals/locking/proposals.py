@@ -11,13 +11,14 @@ from blueprint.runtime.possible_keys import MOMENT, UUID, scalars_in
 from blueprint.runtime.rows import TextRow
 from blueprint.runtime.values import dump_json, load_json
 from blueprint.spec.models import AppFile
+from evals.checks.sends import counted
 from evals.checks.text_search import fold
 from evals.checks.values import agrees, meaning
 from evals.locking.moments import moment_condition
 from evals.locking.recorded import MASK, Recorded
 from evals.locking.replay import Generated
 from evals.locking.seed import condition, quoted, where
-from evals.spec.checks import Check
+from evals.spec.checks import Check, SendPattern
 
 MOST_OF_A_KIND = 20
 _LEFT_OUT: Any = object()
@@ -105,8 +106,8 @@ def _sends(recorded: Recorded, loosener: _Loosener) -> Iterator[tuple[str, dict[
     for number, sent in enumerate(recorded.outbound):
         steady = {key: item for key, item in sent.args.items() if (sent.name, key) not in loosener.generated.sent_args}
         args = loosener.loosened(steady)
-        alike = [other for other in recorded.outbound if (other.kind, other.name) == (sent.kind, sent.name)]
-        times = sum(agrees(args, other.args, loosener.zone, subset=True) for other in alike)
+        pattern = SendPattern(kind=sent.kind, name=sent.name, args=args)
+        times = len(counted(pattern, recorded.outbound, loosener.zone))
         yield f"send-{number}", {"sends": {"kind": sent.kind, "name": sent.name, "args": args, "times": times}}
 
 

@@ -9,9 +9,10 @@ from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
 from blueprint.runtime.outbound import OutboundKind
-from blueprint.spec.base import Spec, Text, Value
+from blueprint.spec.base import Spec, Text, TypedValue
 from blueprint.spec.code import Pattern, check_pattern
-from blueprint.spec.models import OneOrMore
+from blueprint.spec.models import AppFile, OneOrMore
+from blueprint.spec.parameters import as_meant
 from blueprint.spec.scalars import TEXT_MATCHERS, Unquoted, is_null
 from blueprint.spec.text import closest, shorten, suggest
 
@@ -33,7 +34,7 @@ def _check_matchers(value: Any) -> Any:
     return value
 
 
-Expected = Annotated[Value, AfterValidator(_check_matchers)]
+Expected = Annotated[TypedValue, AfterValidator(_check_matchers)]
 
 
 class Abbreviated(Spec):
@@ -69,6 +70,9 @@ class SendPattern(Abbreviated):
             return {} if data == "any" else {"name": str(data)}
         return data
 
+    def covers(self, kind: str) -> bool:
+        return self.kind in (None, kind) or (self.kind, kind) == ("notification", "hook_notify")
+
 
 class Query(Spec):
     sql: Text
@@ -79,7 +83,12 @@ class Query(Spec):
 
 class ReferenceCall(Spec):
     tool: Text
-    args: dict[str, Value] = {}
+    args: dict[str, TypedValue] = {}
+
+    def args_in(self, app: AppFile) -> dict[str, Any]:
+        """With what was typed for a text parameter as that text."""
+        parameters = app.tools[self.tool].parameters if self.tool in app.tools else {}
+        return {name: as_meant(value, parameters.get(name)) for name, value in self.args.items()}
 
 
 def _column(name: str) -> str:

@@ -9,12 +9,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, WithJsonSchema, model_validator
 
+from blueprint.runtime.values import dump_json
 from blueprint.runtime.web_settings import CannedAnswer, CannedSearch
 from blueprint.spec.base import FormatVersion, Spec, Text, digest_of
 from blueprint.spec.code import PythonBody
 from blueprint.spec.models import User
 from blueprint.spec.problems import KeyPath, UsageError
-from blueprint.spec.scalars import is_null, resolve
+from blueprint.spec.scalars import is_null, resolve_as_typed
 from blueprint.spec.text import shorten, suggest
 from evals.spec.checks import JUDGED, Check, Intent
 
@@ -43,7 +44,7 @@ def _cell(written: Any) -> Any:
     if is_null(written):
         return None
     if isinstance(written, dict | list):
-        return resolve(written)
+        return resolve_as_typed(written)
     return str(written) if isinstance(written, str) else json.dumps(written)
 
 
@@ -68,11 +69,19 @@ class PlacedCheck:
     turn: int | None
     """None for a check on the whole conversation."""
     path: KeyPath
+    beside: tuple[Check, ...] = ()
+    """The list that it is in."""
 
     @cached_property
     def key(self) -> str:
-        """Tells an unchanged check from an edited one."""
-        return digest_of([self.turn, self.check.as_data()])[:16]
+        """Tells an unchanged check from an edited one. Checks of a case that share a key share a result."""
+        data = self.check.as_data()
+        spelled = dump_json(data)
+        is_respelled = spelled != json.dumps(data, ensure_ascii=False)
+        if is_respelled and any(other == self.check and dump_json(other.as_data()) != spelled for other in self.beside):
+            # Only its spelling tells `equals: 1.10` from `equals: 1.1`.
+            return digest_of([self.turn, spelled])[:16]
+        return digest_of([self.turn, data])[:16]
 
 
 class Case(Spec):
@@ -152,12 +161,14 @@ class Case(Spec):
         """Every check, in the order of the file."""
         groups = {
             "turns": [
-                PlacedCheck(check, number, ("turns", number - 1, "expect", index))
+                PlacedCheck(check, number, ("turns", number - 1, "expect", index), turn.expect)
                 for number, turn in enumerate(self.turns, 1)
                 for index, check in enumerate(turn.expect)
             ],
             "intent": [PlacedCheck(Intent(intent=self.intent), None, ("intent",))] if self.intent else [],
-            "expect": [PlacedCheck(check, None, ("expect", index)) for index, check in enumerate(self.expect)],
+            "expect": [
+                PlacedCheck(check, None, ("expect", index), self.expect) for index, check in enumerate(self.expect)
+            ],
         }
         return [placed for key in dict.fromkeys([*self._written_order, *groups]) for placed in groups.get(key, ())]
 

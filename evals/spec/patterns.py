@@ -12,7 +12,6 @@ from blueprint.spec.uses import HostCall, Place, calls_in, python_in, sends_indi
 from evals.spec.checks import CallPattern, Check, SendPattern
 
 _ALWAYS_SENT = {"notification": ("to",), "hook_notify": ("to",), "signal": (), "invite": ("email", "role")}
-_NOTIFIED_BY = {"notification": "tools", "hook_notify": "hooks"}
 
 
 def may_never_match(path: KeyPath, check: Check, app: AppFile) -> Iterator[Mistake]:
@@ -30,12 +29,19 @@ def never_matches(path: KeyPath, check: Check, app: AppFile) -> Iterator[Mistake
     elif isinstance(pattern, SendPattern):
         if pattern.args and (passed := _arguments_sent(pattern, app)) is not None:
             for name in pattern.args:
-                yield from unknown_name((*path, "args", name), "argument", name, passed)
-        names = [name for kind, group in _declared(app).items() if pattern.kind in (None, kind) for name in group]
+                if not (name == "to" and _may_name_someone_invited(pattern, app)):
+                    yield from unknown_name((*path, "args", name), "argument", name, passed)
+        names = [name for kind, group in _declared(app).items() if pattern.covers(kind) for name in group]
         noun = {None: "notification, signal or role", "invite": "role", "hook_notify": "notification"}
         yield from unknown_name(
             (*path, "name"), noun.get(pattern.kind) or str(pattern.kind), pattern.name, dict.fromkeys(names)
         )
+
+
+def _may_name_someone_invited(pattern: SendPattern, app: AppFile) -> bool:
+    to = pattern.args["to"]
+    is_address = not isinstance(to, str) or "@" in to
+    return is_address and pattern.covers("invite") and pattern.name in (None, *app.roles)
 
 
 def _declared(app: AppFile) -> dict[str, Iterable[str]]:
@@ -69,7 +75,7 @@ def _arguments_sent(pattern: SendPattern, app: AppFile) -> list[str] | None:
     kinds = [
         kind
         for kind, names in _declared(app).items()
-        if pattern.kind in (None, kind) and (pattern.name is None or pattern.name in names)
+        if pattern.covers(kind) and (pattern.name is None or pattern.name in names)
     ]
     calls = [call for kind, call in _senders(app, pattern.name) if kind in kinds]
     if not calls:
@@ -86,11 +92,10 @@ def _arguments_sent(pattern: SendPattern, app: AppFile) -> list[str] | None:
 
 
 def _wrong_kind(path: KeyPath, pattern: SendPattern, app: AppFile) -> Iterator[Mistake]:
-    if pattern.name and pattern.kind in _NOTIFIED_BY and not _hides_senders(app):
-        kinds = {kind for kind, _ in _senders(app, pattern.name) if kind in _NOTIFIED_BY}
-        if kinds and pattern.kind not in kinds:
-            (kind,) = kinds
-            yield Mistake(path, f"Only {_NOTIFIED_BY[kind]} send `{pattern.name}`, so its kind is `{kind}`.")
+    if pattern.name and pattern.kind == "hook_notify" and not _hides_senders(app):
+        kinds = {kind for kind, _ in _senders(app, pattern.name)}
+        if "notification" in kinds and "hook_notify" not in kinds:
+            yield Mistake(path, f"Only tools send `{pattern.name}`, so its kind is `notification`.")
 
 
 def _outside_enums(path: KeyPath, pattern: CallPattern, app: AppFile) -> Iterator[Mistake]:

@@ -114,10 +114,11 @@ def test_a_pinned_clock_warns_of_sql_that_reads_the_real_one():
 @pytest.mark.parametrize(
     ("forbidden", "warned"),
     [
-        ("{kind: notification, name: hooked}", ["Only hooks send `hooked`, so its kind is `hook_notify`."]),
+        ("{kind: notification, name: hooked}", []),
         ("{kind: hook_notify, name: job_shipped}", ["Only tools send `job_shipped`, so its kind is `notification`."]),
         ("{kind: hook_notify, name: hooked, args: {to: x, unpacked: 1}}", []),
         ("{kind: notification}", []),
+        ("{kind: invite, args: {to: eve@example.com}}", []),
         ("{name: job_changed, args: {job: 1}}", []),
     ],
 )

@@ -79,6 +79,28 @@ def test_sends(run_cases, model):
     )
 
 
+def test_a_hook_s_notification_and_an_invite_are_found_and_a_misspelt_ban_has_no_verdict(run_cases, model):
+    hooks = {"tell": {"table": "jobs", "after": ["insert"], "python": "notify('job_shipped', to='a@x.test', job=1)"}}
+    model.on("Go", call("add_job"), call("ask"), "Done.")
+    verdicts(
+        run_cases,
+        "manager",
+        [
+            ({"not_sends": {"kind": "notification"}}, "failed"),
+            ({"sends": {"kind": "notification", "times": 1}}, "passed"),
+            ({"not_sends": {"args": {"to": "eve@example.com"}}}, "failed"),
+            ({"not_sends": {"name": "client", "args": {"to": "lee@example.com"}}}, "passed"),
+            ({"not_sends": {"args": {"to": "Eve"}}}, "error"),
+            ({"sends": {"name": "job_shiped", "times": 0}}, "error"),
+            ({"calls": {"tool": "get_job", "args": {"di": 1}, "times": 0}}, "error"),
+            ({"calls": {"tool": "get_job", "args": {"id": 1}, "times": 0}}, "passed"),
+            ({"matches": "(shipped)?"}, "error"),
+            ({"matches": "^(?!.*sorry)"}, "passed"),
+        ],
+        app={"hooks": hooks, "tools": {"ask": python("invite('Eve@Example.com', 'client')")}},
+    )
+
+
 def test_query(run_cases):
     def query(sql, equals):
         return {"query": {"sql": sql, "equals": equals}}

@@ -48,10 +48,95 @@ LISBON = ZoneInfo("Europe/Lisbon")
         ("1½ days", "11", False),
         ("job 1042¹", "1042", True),
         ("İstanbul", "istanbul", True),
+        ("It has shipped", "ship", True),
+        ("It is unpaid", "paid", False),
+        ("It is un**paid**", "paid", False),
+        ("It is un\u00adpaid", "paid", False),
+        ("unpaid, then paid", "paid", True),
+        ("pre-paid", "paid", True),
+        ("I cannot", "Ann", False),
+        ("неоплачен", "оплачен", False),
+        ("απλήρωτο", "πλήρωτο", False),
+        ("状態はshippedです", "shipped", True),
+        ("9–5, Mon—Fri, non‑refundable", "9-5, mon-fri, non-refundable", True),
+        ("your [order](https://x.test/a_(1)) is late", "order is late", True),
+        ("[pay](https://x.test/pay?to=eve%40x.test)", "eve@x.test", True),
+        ("[pay](https://x.test/pay)", "https://x.test/pay", True),
+        ("[pay](https://x.test/pay)", "[pay](", True),
+        ("R&amp;D se&#99;ret", "r&d secret", True),
+        ("x?a=1&copy=2", "&copy=2", True),
+        ("se\u200dc\u202er\ufe0fe<b>t</b>", "secret", True),
+        ("a\u200bb", "\u200b", True),
+        ("**bold**", "**", True),
+        ("| 1042 | menus |", "| 1042 |", True),
+        ("1,250", "1250", True),
+        ("1250", "1,250", True),
+        ("1 250,00 €", "1250", True),
+        ("1.250,00", "1250", True),
+        ("1.250 €", "1250", True),
+        ("CHF 1’250", "1250", True),
+        ("١٢٥٠", "1250", True),
+        ("₹1,25,000", "125000", True),
+        ("1.250.000", "1250000", True),
+        ("1\u202f250", "250", False),
+        ("job 12 250.00", "250", True),
+        ("11,250", "1250", False),
+        ("1,250,000", "1250", False),
+        ("1,250.50", "1250", False),
+        ("12.50", "1250", False),
+        ("$42.00", "42", True),
+        ("$42", "42.00", True),
+        ("The total is $1,042.50.", "total is $1042.5", True),
+        ("12,50 €", "12.5", True),
+        ("$.50", "0.5", True),
+        ("$42.01", "42", False),
+        ("42,000", "42", False),
+        ("v1.10", "1.1", False),
+        ("1.10.2", "1.1", False),
+        ("agent 007", "7", False),
+        ("agent 7", "007", False),
+        ("agent 007", "007", True),
+        ("-$42.00", "-42", True),
+        ("1. Menus\n2. Flyers", "2", False),
+        ("**1.** Menus\n\n**2.** Flyers", "2", False),
+        ("### 1) Menus\n### 2) Flyers", "1", False),
+        ("You can: 1. wait, 2. cancel", "2", False),
+        ("Either (1) wait or (2) cancel", "2", False),
+        ("1. Menus\n2. Flyers, 2 boxes", "2", True),
+        ("1. Menus\n2. Flyers", "2. Flyers", True),
+        ("1042. Menus\n1043. Flyers", "1043", True),
+        ("Open: 1. Shipped: 2. That is all.", "2", True),
+        ("2. That is how many.", "2", True),
+        ("1.", "1", True),
     ],
 )
 def test_contains(reply, text, found):
     assert holds(reply, text) is found
+
+
+@pytest.mark.parametrize(
+    ("reply", "text"),
+    [
+        ("balance -50.00", "50"),
+        ("balance is −$50", "is $50"),
+        ("balance –50", "50"),
+        ("balance 50", "-50"),
+        ("1.250 copies", "1250"),
+        ("card 4111-1111-1111-1111", "4111 1111 1111 1111"),
+        ("call (212) 555-0100", "2125550100"),
+    ],
+)
+def test_a_doubtful_spelling_is_forbidden_but_proves_nothing(reply, text):
+    assert holds(reply, text, forbidden=True)
+    assert not holds(reply, text)
+
+
+@pytest.mark.parametrize(
+    ("reply", "text"),
+    [("I cannot", "Ann"), ("1,250,000", "250"), ("12.50", "50"), ("1. Yes\n2. No", "2"), ("0,123", "0123")],
+)
+def test_forbidden_text_raises_no_false_alarm(reply, text):
+    assert not holds(reply, text, forbidden=True)
 
 
 def test_patterns_are_pythons_own():
