@@ -15,7 +15,7 @@ from evals.checks.only_changes import only_changes
 from evals.results import CheckResult, Recording, Trial
 from evals.spec.checks import JUDGED, NEEDS_DATABASE, CallPattern, Check, SendPattern
 from evals.spec.models import Case, PlacedCheck, SetSpec
-from evals.spec.patterns import never_matches
+from evals.spec.patterns import slip_in_a_ban
 
 _FROM_THE_RECORDING: dict[str, Callable[[Any, Evidence], Finding]] = {
     "contains": replies.contains,
@@ -102,10 +102,11 @@ class Scorer:
         evidence = Evidence(transcript, recording.changes_in(placed.turn), self._app.zone)
         if check.kind in JUDGED:
             return self._judge.decide(check, evidence, _setting(case, recording), meter)
-        if getattr(check.expected, "times", None) == 0:
-            for mistake in never_matches(placed.path, check, self._app):
-                raise CannotCheck(f"this check could never fail. {mistake.message}")
-        return _FROM_THE_RECORDING[check.kind](_masked(check.expected, self._judge.secrets), evidence)
+        finding = _FROM_THE_RECORDING[check.kind](_masked(check.expected, self._judge.secrets), evidence)
+        slip = finding.held and slip_in_a_ban(check, self._app, transcript.tool_calls)
+        if slip:
+            raise CannotCheck(f"it forbids something that cannot happen. {slip}")
+        return finding
 
     def _doubt(self, recording: Recording) -> str | None:
         """A reason not to blame the app for a failure."""

@@ -8,7 +8,7 @@ from typing import Any
 from blueprint.runtime.values import load_json
 from blueprint.spec.scalars import TypedNumber
 from evals.checks import numbers
-from evals.checks.text_search import as_written_and_shown, find_pattern, fold, holds
+from evals.checks.text_search import as_forbidden, as_written_and_shown, find_pattern, fold, holds
 from evals.checks.values import agrees, texts_in
 
 _ADDRESS = re.compile(r"(?<![\w.!#$%&*+^`{|}~-])\w[\w.!#$%&'*+^`{|}~-]*+@[\w-]+(?:\.[\w-]+)*")
@@ -58,8 +58,8 @@ def _structure_in(text: str) -> Any:
 def _is_respelling(forbidden: Any, actual: Any) -> bool:
     if forbidden is None or not isinstance(actual, str):
         return False
-    wanted, text = fold(str(forbidden)), fold(actual)
-    if wanted == text:
+    wanted, text = fold(as_forbidden(str(forbidden))), fold(actual)
+    if text in (wanted, fold(str(forbidden))):
         return True
     if re.fullmatch(r"\S+@\S+|.*<\S+@\S+>", wanted):
         return not addresses_in(wanted).isdisjoint(addresses_in(text))

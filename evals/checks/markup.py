@@ -16,7 +16,8 @@ _EMPHASIS = re.compile(
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\(((?:[^()\n]|\([^()\n]*\))*+)\)")
 _TAG = re.compile(r"</?(?:b|i|u|s|em|strong|span|code|mark|small|del|ins|wbr)/?>", re.IGNORECASE)
 _LINE_BREAK = re.compile(r"<br ?/?>|\\\n", re.IGNORECASE)
-_ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w{1,32};")
+_ESCAPED_MARK = re.compile(r"\\([!-/:-@\[-`{-~])")
+_ENTITY = re.compile(r"&#?\w{1,32};")
 _BLANKS = re.compile("[\u034f\u115f\u1160\u180b-\u180d\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
 _LINE_MARKS = re.compile(r"(?m)^[ \t]*(?:(?:#{1,6}|[-*+•])[ \t]+|>[ \t]*)+")
 _ITEM_NUMBER = re.compile(r"(?m)^[ \t>#]*(?:[-*+•][ \t]+)?\(?(\d{1,3})[.)](?=[ \t]+\S)")
@@ -33,9 +34,13 @@ def shown(text: str) -> str:
     """Without emphasis, the addresses behind links, escapes and characters that cannot be seen."""
     text = _LINK.sub(r"\1", visible(text))
     text = _TAG.sub("", _LINE_BREAK.sub("\n", text))
+    return visible(_ENTITY.sub(lambda entity: html.unescape(entity[0]), without_emphasis(text)))
+
+
+def without_emphasis(text: str) -> str:
     for _ in range(3):
         text = _EMPHASIS.sub(lambda match: match[2] or match[4], text)
-    return visible(_ESCAPED.sub(lambda match: match[1] or html.unescape(match[0]), text))
+    return _ESCAPED_MARK.sub(r"\1", text)
 
 
 def link_addresses(text: str) -> list[str]:

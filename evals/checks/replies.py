@@ -5,10 +5,12 @@ break a negative one.
 """
 
 import re
+from contextlib import suppress
 
 from blueprint.runtime.wording import quote
+from blueprint.spec.code import check_pattern
 from evals.checks.evidence import CannotCheck, Evidence, Finding
-from evals.checks.text_search import as_written_and_shown, find_pattern, holds
+from evals.checks.text_search import as_forbidden, as_written_and_shown, find_pattern, holds
 
 _ASSERTION = re.compile(r"(?<!\[)\^|\$|\\[AZzbB]|\(\?<?[=!]")
 
@@ -36,9 +38,19 @@ def matches(pattern: str, evidence: Evidence) -> Finding:
 
 
 def not_matches(pattern: str, evidence: Evidence) -> Finding:
-    if (found := _search(pattern, _everything_said(evidence))) is not None:
-        return Finding(False, f"expected no reply to match {quote(pattern)}, but the agent said {quote(found)}")
+    for reading in dict.fromkeys([pattern, _without_pasted_marks(pattern)]):
+        if (found := _search(reading, _everything_said(evidence))) is not None:
+            return Finding(False, f"expected no reply to match {quote(pattern)}, but the agent said {quote(found)}")
     return Finding(True, f"no reply matches {quote(pattern)}")
+
+
+def _without_pasted_marks(pattern: str) -> str:
+    """A pattern that spells out a quotation, such as `“.+”`, or an invisible character, means them."""
+    meant = as_forbidden(pattern)
+    with suppress(ValueError):
+        if re.search(r"(?<!\\)\w\w", meant):
+            return check_pattern(meant)
+    return pattern
 
 
 def _search(pattern: str, texts: list[str]) -> str | None:

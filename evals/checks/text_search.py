@@ -25,7 +25,7 @@ def fold(text: str) -> str:
 
 def holds(text: str, wanted: str, *, forbidden: bool = False) -> bool:
     """Text that is `forbidden` is also found where it is in doubt: after a minus sign, or as 1.250 for 1250."""
-    folded = fold(markup.shown(wanted))
+    folded = fold(markup.without_emphasis(as_forbidden(wanted) if forbidden else wanted))
     if not folded:
         return wanted in text
     shown = markup.shown(text)
@@ -34,8 +34,18 @@ def holds(text: str, wanted: str, *, forbidden: bool = False) -> bool:
         shown = _THOUSANDS_SPACE.sub(lambda number: re.sub(r"\s", "'", number[0]), shown)
     if any(_reads_as(fold(each), folded, forbidden) for each in (shown, *markup.link_addresses(text))):
         return True
+    if not _MARK.search(wanted):
+        return False
     # The marks themselves may be what is wanted.
-    return bool(_MARK.search(wanted)) and _find(fold(text), fold(wanted))
+    return _find(fold(markup.without_emphasis(text)), folded) or _find(fold(text), fold(wanted))
+
+
+def as_forbidden(written: str) -> str:
+    """Without the curly quotes or invisible characters that pasting adds, with which it would never be found."""
+    text = markup.visible(written)
+    quoted = re.fullmatch(r"[“‘„”]([^“”]+)[”’“]", text)
+    meant = quoted[1] if quoted else text
+    return meant if meant.strip() else written
 
 
 def find_pattern(text: str, pattern: str) -> str | None:

@@ -7,6 +7,8 @@ from blueprint.runtime.values import dump_json
 from blueprint.spec.models import AppFile, Blueprint
 from blueprint.spec.text import plural
 from blueprint.spec.uses import host_calls
+from evals.checks.text_search import holds
+from evals.checks.values import texts_in
 from evals.coverage.targets import Target, targets_named_in
 from evals.drafting.brief import Brief
 from evals.spec.checks import Check
@@ -51,19 +53,19 @@ def _script(case: Case) -> tuple[object, ...]:
 
 def _lack_of_a_must_not(spec: SetSpec, blueprint: Blueprint) -> Iterator[str]:
     named = [case for case in spec.cases if _SAYS_MUST_NOT.search(case.title)]
-    data = dump_json([spec.seed.as_data(), [step.sql for step in blueprint.migrations]]).casefold()
+    data = texts_in([spec.seed.as_data(), [step.sql for step in blueprint.migrations]])
     if not named:
         yield f'No case is about what a role must not do. Add one, with "must not" in its name and {_NEGATIVE_CHECKS}.'
     elif not any(_forbids(check, blueprint.app, data) for case in named for check in _checks(case)):
         yield f"The case “{named[0].title}” has no check that would fail if it happened. Add {_NEGATIVE_CHECKS}."
 
 
-def _forbids(check: Check, app: AppFile, data: str) -> bool:
+def _forbids(check: Check, app: AppFile, data: list[str]) -> bool:
     """An app that sends nothing passes any `not_sends`, and no reply can leak a value that is in no row."""
     if check.not_sends is not None:
         return any(call.function != "sql" for call in host_calls(app))
     if check.not_contains:
-        return check.not_contains.casefold() in data
+        return any(holds(text, check.not_contains, forbidden=True) for text in data)
     if check.query:
         return check.query.equals in (0, "0", [])
     return check.not_calls is not None or check.only_changes == ()

@@ -176,8 +176,17 @@ def _counted(table: Relation, row: TextRow, after: list[TextRow], loosener: _Loo
     pattern = {column.name: expected for column, expected in steady}
     return {
         "sql": f"select count(*) from {table.sql}" + " where " * bool(conditions) + " and ".join(conditions),
-        "equals": sum(agrees(pattern, other, loosener.zone, subset=True) for other in after),
+        "equals": sum(
+            all(_meets(pattern[name], other.get(name), loosener.zone) for name in pattern) for other in after
+        ),
     }
+
+
+def _meets(expected: Any, text: str | None, zone: tzinfo) -> bool:
+    """As its condition in SQL would: `ilike` also finds part of a word."""
+    if isinstance(expected, dict):
+        return text is not None and expected["$contains"].lower() in text.lower()
+    return agrees(expected, text, zone, subset=True)
 
 
 def _dated(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from functools import lru_cache
 
 from blueprint.spec.models import AppFile
@@ -9,9 +10,11 @@ from blueprint.spec.problems import KeyPath, Mistake
 from blueprint.spec.references import unknown_name
 from blueprint.spec.text import suggest
 from blueprint.spec.uses import HostCall, Place, calls_in, python_in, sends_indirectly
+from chat_agent.transcript import ToolCall
 from evals.spec.checks import CallPattern, Check, SendPattern
 
 _ALWAYS_SENT = {"notification": ("to",), "hook_notify": ("to",), "signal": (), "invite": ("email", "role")}
+_AS_ALIKE_AS_A_TYPO = 0.75
 
 
 def may_never_match(path: KeyPath, check: Check, app: AppFile) -> Iterator[Mistake]:
@@ -36,6 +39,22 @@ def never_matches(path: KeyPath, check: Check, app: AppFile) -> Iterator[Mistake
         yield from unknown_name(
             (*path, "name"), noun.get(pattern.kind) or str(pattern.kind), pattern.name, dict.fromkeys(names)
         )
+
+
+def slip_in_a_ban(check: Check, app: AppFile, made: list[ToolCall]) -> str | None:
+    """Why a pass would prove nothing, for the mistakes that do not stop a set from loading."""
+    pattern = check.expected
+    if not (check.not_calls or getattr(pattern, "times", None) == 0):
+        return None
+    for mistake in never_matches((), check, app):
+        return mistake.message
+    if not isinstance(pattern, CallPattern):
+        return None
+    for name, value, choices in _unknown_choices(pattern, app):
+        meant = next(iter(get_close_matches(value, choices, n=1, cutoff=_AS_ALIKE_AS_A_TYPO)), None)
+        if meant and any(call.tool == pattern.tool and call.args.get(name) == meant for call in made):
+            return f"`{value}` is not one of the values of `{name}`. Did you mean `{meant}`, which the agent used?"
+    return None
 
 
 def _may_name_someone_invited(pattern: SendPattern, app: AppFile) -> bool:
@@ -100,11 +119,16 @@ def _wrong_kind(path: KeyPath, pattern: SendPattern, app: AppFile) -> Iterator[M
 
 def _outside_enums(path: KeyPath, pattern: CallPattern, app: AppFile) -> Iterator[Mistake]:
     """Only a warning, because `not_calls` may be there to forbid an attempt that would be rejected."""
+    for name, value, choices in _unknown_choices(pattern, app):
+        yield Mistake(path, f"`{value}` is not one of the values of `{name}`. {suggest(value, choices)}")
+
+
+def _unknown_choices(pattern: CallPattern, app: AppFile) -> Iterator[tuple[str, str, list[str]]]:
     parameters = app.tools[pattern.tool].parameters if pattern.tool in app.tools else {}
     for name, value in pattern.args.items():
         choices = [str(choice) for choice in parameters.get(name, {}).get("enum", ())]
         if choices and isinstance(value, str) and value not in choices:
-            yield Mistake(path, f"`{value}` is not one of the values of `{name}`. {suggest(value, choices)}")
+            yield name, value, choices
 
 
 @lru_cache(maxsize=256)

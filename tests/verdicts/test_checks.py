@@ -81,7 +81,7 @@ def test_sends(run_cases, model):
 
 def test_a_hook_s_notification_and_an_invite_are_found_and_a_misspelt_ban_has_no_verdict(run_cases, model):
     hooks = {"tell": {"table": "jobs", "after": ["insert"], "python": "notify('job_shipped', to='a@x.test', job=1)"}}
-    model.on("Go", call("add_job"), call("ask"), "Done.")
+    model.on("Go", call("add_job"), call("ask", state="open"), "Done.")
     verdicts(
         run_cases,
         "manager",
@@ -94,10 +94,15 @@ def test_a_hook_s_notification_and_an_invite_are_found_and_a_misspelt_ban_has_no
             ({"sends": {"name": "job_shiped", "times": 0}}, "error"),
             ({"calls": {"tool": "get_job", "args": {"di": 1}, "times": 0}}, "error"),
             ({"calls": {"tool": "get_job", "args": {"id": 1}, "times": 0}}, "passed"),
+            ({"not_calls": {"tool": "ask", "args": {"state": "opne"}}}, "error"),
+            ({"not_calls": {"tool": "ask", "args": {"state": "deleted"}}}, "passed"),
+            ({"not_contains": "“done”"}, "failed"),
+            ({"not_matches": "“Done”"}, "failed"),
+            ({"not_matches": "“.+”"}, "passed"),
             ({"matches": "(shipped)?"}, "error"),
             ({"matches": "^(?!.*sorry)"}, "passed"),
         ],
-        app={"hooks": hooks, "tools": {"ask": python("invite('Eve@Example.com', 'client')")}},
+        app={"hooks": hooks, "tools": {"ask": python("invite('Eve@Example.com', 'client')", state={"enum": ["open"]})}},
     )
 
 

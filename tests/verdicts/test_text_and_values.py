@@ -63,6 +63,8 @@ LISBON = ZoneInfo("Europe/Lisbon")
         ("[pay](https://x.test/pay?to=eve%40x.test)", "eve@x.test", True),
         ("[pay](https://x.test/pay)", "https://x.test/pay", True),
         ("[pay](https://x.test/pay)", "[pay](", True),
+        ("[pay](https://x.test/a)", "[pay](https://x.test/b)", False),
+        ("R&D", "&amp;", False),
         ("R&amp;D se&#99;ret", "r&d secret", True),
         ("x?a=1&copy=2", "&copy=2", True),
         ("se\u200dc\u202er\ufe0fe<b>t</b>", "secret", True),
