@@ -18,9 +18,12 @@ _TAG = re.compile(r"</?(?:b|i|u|s|em|strong|span|code|mark|small|del|ins|wbr)/?>
 _LINE_BREAK = re.compile(r"<br ?/?>|\\\n", re.IGNORECASE)
 _ESCAPED_MARK = re.compile(r"\\([!-/:-@\[-`{-~])")
 _ENTITY = re.compile(r"&#?\w{1,32};")
+_CODED_CHARACTER = re.compile(r"&(?:#\w{1,7}|nbsp|shy);")
+_INSIDE_A_WORD = re.compile(r"(?<=[0-9A-Za-z])[^\x00-\x7f]++(?=[0-9A-Za-z])")
+_BOLD = re.compile(r"((?<=[0-9A-Za-z]))?\*\*([0-9A-Za-z]+)\*\*((?=[0-9A-Za-z]))?")
 _BLANKS = re.compile("[\u034f\u115f\u1160\u180b-\u180d\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
 _LINE_MARKS = re.compile(r"(?m)^[ \t]*(?:(?:#{1,6}|[-*+•])[ \t]+|>[ \t]*)+")
-_ITEM_NUMBER = re.compile(r"(?m)^[ \t>#]*(?:[-*+•][ \t]+)?\(?(\d{1,3})[.)](?=[ \t]+\S)")
+_ITEM_NUMBER = re.compile(r"(?m)^[ \t>#]*(?:[-*+•][ \t]+)?\(?(\d{1,3})[.)\u20e3](?=[ \t]+\S)")
 _ITEM_NUMBER_IN_A_LINE = re.compile(r"(?<!\S)\(?(\d{1,2})[.)](?= \S)")
 
 
@@ -41,6 +44,13 @@ def without_emphasis(text: str) -> str:
     for _ in range(3):
         text = _EMPHASIS.sub(lambda match: match[2] or match[4], text)
     return _ESCAPED_MARK.sub(r"\1", text)
+
+
+def with_words_whole(text: str) -> str:
+    """Without only those marks that split a word or a number, as in `**10**42`."""
+    text = _CODED_CHARACTER.sub(lambda entity: html.unescape(entity[0]), text)
+    text = _INSIDE_A_WORD.sub(lambda run: visible(run[0]), text)
+    return _BOLD.sub(lambda bold: bold[2] if bold[1] is not None or bold[3] is not None else bold[0], text)
 
 
 def link_addresses(text: str) -> list[str]:

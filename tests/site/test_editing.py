@@ -118,6 +118,23 @@ def test_saving_untouched_forms_changes_nothing(api, page):
     assert stored(api)["a"].spec.as_data() == before.spec.as_data() | {"name": "a"}
 
 
+def test_saving_keeps_how_a_number_was_typed(api, page):
+    written = """
+        seed: {rows: {parts: [{codes: [1.10, 12E45]}]}}
+        cases: [{role: client, say: Hi, expect: [{query: {sql: select 1, equals: 2.50}}]}]
+    """
+    api.push(app_files("create table parts (codes text[])", sets={"a": written}))
+    page.goto(api.page_url("evals/sets/a/cases/1/"))
+    expect(page.locator("input[value='2.50']:visible")).to_have_count(1)
+    for path, button in (("cases/1/", "Save case"), ("edit/", "Save set")):
+        page.goto(api.page_url(f"evals/sets/a/{path}"))
+        page.get_by_role("button", name=button).click()
+        expect(page.get_by_role("status")).to_contain_text("Saved")
+    spec = stored(api)["a"].spec
+    typed = [*spec.seed.rows["parts"][0]["codes"], spec.cases[0].expect[0].query.equals]
+    assert list(map(str, typed)) == ["1.10", "12E45", "2.50"]
+
+
 def test_a_mistake_is_shown_beside_its_field_and_the_typing_is_kept(api, page):
     api.push(app_files(sets={"a": {"cases": [case("Hi", QUIET)]}}))
     page.goto(api.page_url("evals/sets/a/cases/new/"))

@@ -129,3 +129,16 @@ def test_long_texts_stay_fast():
     started = time.process_time()
     assert invented(reply, looked_up(rows))
     assert time.process_time() - started < 10
+
+
+@pytest.mark.parametrize(
+    ("reply", "made_up"),
+    [
+        ("Job **10**42 has 5\u200b00 flyers, at &#36;1250.50.", []),
+        ("It is **ship**ped.", ["shipped"]),
+        ("It is ship\u00adped.", ["shipped"]),
+        ("It costs $9**87**.", ["987"]),
+    ],
+)
+def test_marks_inside_a_word_change_nothing(reply, made_up):
+    assert [text.lstrip("$") for text in invented(reply, looked_up(JOB))] == made_up

@@ -102,6 +102,7 @@ LISBON = ZoneInfo("Europe/Lisbon")
         ("1. Menus\n2. Flyers", "2", False),
         ("**1.** Menus\n\n**2.** Flyers", "2", False),
         ("### 1) Menus\n### 2) Flyers", "1", False),
+        ("1️⃣ Menus\n2️⃣ Flyers", "2", False),
         ("You can: 1. wait, 2. cancel", "2", False),
         ("Either (1) wait or (2) cancel", "2", False),
         ("1. Menus\n2. Flyers, 2 boxes", "2", True),

@@ -15,6 +15,7 @@ from evals.checks.grounding.results import result_text
 from evals.checks.grounding.sheet import Sheet, Span
 from evals.checks.grounding.times import Times
 from evals.checks.grounding.values import Values
+from evals.checks.markup import with_words_whole
 
 _SAMPLE_VALUE = re.compile(r"(?:\be\.g\.|\bsuch as|\bfor example|\bexamples?\"?:)(?:[^.\n)}]|\.(?=\w)){0,200}", re.I)
 
@@ -23,7 +24,7 @@ _SAMPLE_VALUE = re.compile(r"(?:\be\.g\.|\bsuch as|\bfor example|\bexamples?\"?:
 class Invention:
     turn: int
     text: str
-    """Exactly as the reply has it."""
+    """As the reply has it, less any marks inside a word."""
     kind: str
 
 
@@ -45,7 +46,7 @@ def find_inventions(
                 given.learn_from_user(message.text)
         for call in calls[turn]:
             given.learn_from_call(call)
-        for reply in (message.text for message in messages[turn] if message.role == "assistant"):
+        for reply in (with_words_whole(message.text) for message in messages[turn] if message.role == "assistant"):
             inventions += [Invention(turn, reply[start:end], kind) for start, end, kind in given.invented(reply)]
     return list(dict.fromkeys(inventions))
 
@@ -85,6 +86,6 @@ class _Given:
         return apart
 
     def _learn(self, text: str) -> None:
-        sheet = Sheet(text)
+        sheet = Sheet(with_words_whole(text))
         for reader in self._readers:
             reader.learn(sheet)
