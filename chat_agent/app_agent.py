@@ -16,7 +16,9 @@ class AppAgent:
         self.max_steps = app.spec.agent.max_steps
         self.now = app.now(caller.pinned_now)
         briefing = brief(app.spec, caller, self.now)
-        self.briefing = dataclasses.replace(briefing, instructions=self.secrets.mask_text(briefing.instructions))
+        situation = self.secrets.mask_text(briefing.situation)
+        instructions = self.secrets.mask_text(briefing.standing) + situation
+        self.briefing = dataclasses.replace(briefing, instructions=instructions, situation=situation)
 
     def call(self, request: ToolRequest) -> ToolOutcome:
         return self._app.call_tool(request.name, request.args, self._caller)

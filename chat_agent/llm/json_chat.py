@@ -11,7 +11,8 @@ from blueprint.runtime.values import dump_json, load_json
 from blueprint.spec.text import clean_text, shorten
 from chat_agent.llm.answers import object_schema
 from chat_agent.llm.client import Client
-from chat_agent.llm.memory import recall, remember
+from chat_agent.llm.memory import Memory
+from chat_agent.llm.phases import final_text
 from chat_agent.llm.types import BadAnswer, Briefing, Meter, Step, ToolOffer, ToolRequest
 
 _HOW_TO_ANSWER = """
@@ -23,28 +24,23 @@ class JsonChat:
         self._client = client
         self._meter = meter
         self._tools = briefing.tools
-        self._history: list[ModelMessage] = [ModelRequest([SystemPromptPart(_system_prompt(briefing))])]
-        for example in briefing.examples:
-            self._hear(example.say)
-            if example.tool:
-                self._speak({"tool": example.tool, "args": example.args})
-                self._hear(_as_result(dump_json(example.result)))
-            self._speak({"reply": example.reply})
-        self._briefing_length = len(self._history)
-        self._history += recall(memory)
+        self._memory = Memory(briefing, memory, _as_reply)
+        self._opening = _opening(briefing, self._memory.first_situation)
 
     def say(self, text: str) -> Step:
+        self._memory.start_turn()
         return self._step(text)
 
     def give_results(self, results: Sequence[str]) -> Step:
         return self._step(_as_result(results[0]))
 
     def memory(self) -> str:
-        return remember(self._history[self._briefing_length :])
+        return self._memory.dump()
 
     def _step(self, text: str) -> Step:
-        self._hear(text)
-        said = self._client.request(self._history, held_to(self._schema()), self._meter).text or ""
+        self._memory.messages.append(_heard(text))
+        messages = [*self._opening, *self._memory.messages]
+        said = final_text(self._client.request(messages, held_to(self._schema()), self._meter))
         try:
             answer = load_json(said)
         except ValueError:
@@ -58,7 +54,7 @@ class JsonChat:
                 raise BadAnswer(
                     f"The model's answer is neither a tool call nor a reply: {shorten(clean_text(said), 300)}"
                 )
-        self._speak(answer)
+        self._memory.messages.append(_said(answer))
         return step
 
     def _schema(self) -> dict[str, Any]:
@@ -66,12 +62,6 @@ class JsonChat:
         # Unbounded, the fallback model's reply can be empty, or run on until the token cap.
         bounds = {"minLength": 1, "maxLength": 300} if self._client.choice.is_fallback else {}
         return {"anyOf": [*calls, object_schema(reply={"type": "string", **bounds})]}
-
-    def _hear(self, text: str) -> None:
-        self._history.append(ModelRequest([UserPromptPart(text)]))
-
-    def _speak(self, answer: dict[str, Any]) -> None:
-        self._history.append(ModelResponse([TextPart(dump_json(answer))]))
 
 
 def held_to(schema: dict[str, Any]) -> ModelRequestParameters:
@@ -84,8 +74,29 @@ def _as_result(result: str) -> str:
     return f"Tool result: {'nothing was found' if result == '[]' else result}"
 
 
-def _system_prompt(briefing: Briefing) -> str:
-    return "\n".join([briefing.instructions, "", "Tools:", *map(_signature, briefing.tools), _HOW_TO_ANSWER])
+def _as_reply(text: str) -> str:
+    return dump_json({"reply": text})
+
+
+def _heard(text: str) -> ModelRequest:
+    return ModelRequest([UserPromptPart(text)])
+
+
+def _said(answer: dict[str, Any]) -> ModelResponse:
+    return ModelResponse([TextPart(dump_json(answer))])
+
+
+def _opening(briefing: Briefing, situation: str) -> list[ModelMessage]:
+    """The system prompt, and the examples as earlier turns."""
+    lines = [briefing.standing + situation, "", "Tools:", *map(_signature, briefing.tools), _HOW_TO_ANSWER]
+    messages: list[ModelMessage] = [ModelRequest([SystemPromptPart("\n".join(lines))])]
+    for example in briefing.examples:
+        messages.append(_heard(example.say))
+        if example.tool:
+            messages.append(_said({"tool": example.tool, "args": example.args}))
+            messages.append(_heard(_as_result(dump_json(example.result))))
+        messages.append(_said({"reply": example.reply}))
+    return messages
 
 
 def _signature(tool: ToolOffer) -> str:

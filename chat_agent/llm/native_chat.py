@@ -25,7 +25,8 @@ from blueprint.spec.models import WorkedExample
 from blueprint.spec.text import clean_text
 from chat_agent.llm.client import Client
 from chat_agent.llm.completions import new_call_id
-from chat_agent.llm.memory import close_turn, recall, remember
+from chat_agent.llm.memory import Memory
+from chat_agent.llm.phases import final_text
 from chat_agent.llm.tool_schemas import portable
 from chat_agent.llm.types import Briefing, Meter, Step, ToolRequest
 
@@ -37,6 +38,7 @@ class NativeChat:
     def __init__(self, client: Client, briefing: Briefing, meter: Meter, memory: str) -> None:
         self._client = client
         self._meter = meter
+        self._memory = Memory(briefing, memory)
         self._parameters = ModelRequestParameters(
             function_tools=[
                 ToolDefinition(
@@ -47,16 +49,16 @@ class NativeChat:
                 )
                 for tool in briefing.tools
             ],
-            instruction_parts=_instruction_parts(briefing),
+            instruction_parts=_instruction_parts(briefing, self._memory.first_situation),
         )
-        self._history = recall(memory)
+        self._history = self._memory.messages
         self._awaiting: list[ToolCallPart] = []
         self._call_ids: set[str] = {
             part.tool_call_id for message in self._history for part in message.parts if isinstance(part, ToolCallPart)
         }
 
     def say(self, text: str) -> Step:
-        close_turn(self._history)
+        self._memory.start_turn()
         return self._step([UserPromptPart(text)])
 
     def give_results(self, results: Sequence[str]) -> Step:
@@ -64,7 +66,7 @@ class NativeChat:
         return self._step([ToolReturnPart(call.tool_name, result, call.tool_call_id) for call, result in pairs])
 
     def memory(self) -> str:
-        return remember(self._history)
+        return self._memory.dump()
 
     def _step(self, parts: list[ModelRequestPart]) -> Step:
         self._history.append(ModelRequest(parts))
@@ -73,7 +75,9 @@ class NativeChat:
         response.parts = [self._fit_to_send_back(part) for part in response.parts if not _is_blank(part)]
         self._history.append(response)
         self._awaiting = response.tool_calls
-        return Step(response.text or "", requests)
+        if requests:
+            return Step(response.text or "", requests)
+        return Step(final_text(response))
 
     def _fit_to_send_back(self, part: ModelResponsePart) -> ModelResponsePart:
         """Providers refuse a history that holds their own broken output: repeated ids, half a surrogate."""
@@ -99,12 +103,11 @@ def _is_blank(part: ModelResponsePart) -> bool:
     return isinstance(part, TextPart) and not (part.content.strip() or part.provider_details)
 
 
-def _instruction_parts(briefing: Briefing) -> list[InstructionPart]:
+def _instruction_parts(briefing: Briefing, situation: str) -> list[InstructionPart]:
     """What stays the same comes first, because a prompt cache ends at the first change."""
-    stable = briefing.instructions.removesuffix(briefing.situation)
     parts = [
-        InstructionPart((stable.rstrip() + _describe(briefing.examples)).strip()),
-        InstructionPart(briefing.instructions[len(stable) :], dynamic=True),
+        InstructionPart((briefing.standing.rstrip() + _describe(briefing.examples)).strip()),
+        InstructionPart(situation, dynamic=True),
     ]
     return [part for part in parts if part.content]
 

@@ -10,6 +10,7 @@ from blueprint.runtime.values import dump_json
 from blueprint.spec.text import clean_text
 from chat_agent.llm.client import Client
 from chat_agent.llm.json_chat import held_to
+from chat_agent.llm.phases import final_text
 from chat_agent.llm.types import Meter
 
 
@@ -22,4 +23,4 @@ def ask(client: Client, instructions: str, exchange: Sequence[str], schema: dict
         messages, ModelRequestParameters() if client.choice.calls_tools else held_to(schema), meter
     )
     as_calls = [call.args if isinstance(call.args, str) else dump_json(call.args) for call in response.tool_calls]
-    return clean_text("\n".join(filter(None, [response.text, *as_calls])))
+    return clean_text("\n".join(filter(None, [final_text(response), *as_calls])))

@@ -9,6 +9,9 @@ from blueprint.spec.models import WorkedExample
 from chat_agent.llm.settings import ModelChoice
 from chat_agent.llm.usage import Usage, total_usage
 
+NO_REPLY = "(No reply.)"
+"""Stands in a model's history for a reply that it never gave."""
+
 
 class ModelError(Exception):
     """The model could not be reached or understood. This is never a verdict on the app."""
@@ -68,7 +71,12 @@ class Briefing:
     tools: Sequence[ToolOffer] = ()
     examples: Sequence[WorkedExample] = ()
     situation: str = ""
-    """The end of `instructions` that changes with the user and the minute, and so must follow what is cached."""
+    """The end of `instructions` that changes from turn to turn: the user and the minute, or Build's draft."""
+
+    @property
+    def standing(self) -> str:
+        """The instructions without the situation."""
+        return self.instructions.removesuffix(self.situation)
 
 
 @dataclass(frozen=True)
@@ -93,4 +101,4 @@ class Chat(Protocol):
         """Answer the last step's requests, in order."""
 
     def memory(self) -> str:
-        """The exchange so far, without the briefing. `Model.start_chat` takes it back."""
+        """The exchange so far. `Model.start_chat` takes it back."""
