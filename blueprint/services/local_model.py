@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import requests
@@ -18,7 +20,9 @@ from blueprint.services import conda
 from blueprint.services.folders import ServiceError, cache, locked
 from blueprint.services.shared import Launch, SharedServer, accepts_connections
 
-FIRST_CHOICE = "huggingface.co/Qwen/Qwen3-4B-GGUF:Q4_K_M"
+# The plain Qwen3-4B thinks before each answer, which takes a CPU longer than the time-out.
+_FIRST_CHOICE_NAME = "Qwen3-4B-Instruct-2507"
+FIRST_CHOICE = f"huggingface.co/unsloth/{_FIRST_CHOICE_NAME}-GGUF:Q4_K_M"
 FALLBACK = "smollm2-360m-instruct:latest"
 _FALLBACK_SOURCE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 _FALLBACK_MODELFILE = '''FROM ./weights
@@ -28,6 +32,8 @@ TEMPLATE """{{- range .Messages }}<|im_start|>{{ .Role }}
 """
 PARAMETER stop <|im_end|>
 '''
+_FIRST_OLLAMA_WITHOUT_IMPORT = (0, 34, 1)
+_OLLAMA_SPEC = "ollama <0.34.1 cpu*"
 _console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
 
 
@@ -43,7 +49,7 @@ class LocalModel:
 
     @property
     def label(self) -> str:
-        return "local:SmolLM2-360M-Instruct" if self.is_fallback else "local:Qwen3-4B"
+        return "local:SmolLM2-360M-Instruct" if self.is_fallback else f"local:{_FIRST_CHOICE_NAME}"
 
 
 @contextmanager
@@ -73,13 +79,21 @@ class _Ollama:
     def has(self, model: str) -> bool:
         return self.post("show", model).ok
 
+    def can_import_safetensors(self) -> bool:
+        version = self._session.get(f"{self.url}/api/version", timeout=30).json()["version"]
+        return tuple(map(int, re.findall(r"\d+", version)[:3])) < _FIRST_OLLAMA_WITHOUT_IMPORT
+
 
 def _best_model(ollama: _Ollama, seek_first_choice: bool) -> str:
-    if ollama.has(FIRST_CHOICE) or (seek_first_choice and _pull_first_choice(ollama)):
+    if ollama.has(FIRST_CHOICE):
         return FIRST_CHOICE
     if seek_first_choice:
+        trouble = _pull_first_choice(ollama)
+        if ollama.has(FIRST_CHOICE):
+            return FIRST_CHOICE
+        _console.print(f"{_FIRST_CHOICE_NAME} could not be downloaded: {trouble or 'Ollama gave no reason.'}")
         _console.print(
-            f"Qwen3-4B could not be downloaded, so the local model is the much smaller {_FALLBACK_SOURCE}. "
+            f"So the local model is the much smaller {_FALLBACK_SOURCE}. "
             "It shows how evals work, but expect it to fail cases that a hosted model passes."
         )
     if not ollama.has(FALLBACK):
@@ -87,16 +101,19 @@ def _best_model(ollama: _Ollama, seek_first_choice: bool) -> str:
     return FALLBACK
 
 
-def _pull_first_choice(ollama: _Ollama) -> bool:
+def _pull_first_choice(ollama: _Ollama) -> str | None:
+    """Gives what went wrong."""
     with Progress(*Progress.get_default_columns(), DownloadColumn(), console=_console, transient=True) as progress:
-        bar = progress.add_task("Downloading Qwen3-4B", total=None)
+        bar = progress.add_task(f"Downloading {_FIRST_CHOICE_NAME}", total=None)
         try:
             for line in ollama.post("pull", FIRST_CHOICE, stream=True).iter_lines():
                 update = json.loads(line)
+                if "error" in update:
+                    return str(update["error"]).strip()
                 progress.update(bar, total=update.get("total"), completed=update.get("completed"))
-        except (requests.RequestException, ValueError):
-            return False
-    return ollama.has(FIRST_CHOICE)
+        except (requests.RequestException, ValueError) as error:
+            return str(error)
+    return None
 
 
 def _import_fallback(ollama: _Ollama) -> None:
@@ -112,11 +129,28 @@ def _import_fallback(ollama: _Ollama) -> None:
             advice = "Try again online, or set GREENROOM_MODEL to a hosted model."
             raise ServiceError(f"Could not download {_FALLBACK_SOURCE}: {error} {advice}") from error
         Path(scratch, "Modelfile").write_text(_FALLBACK_MODELFILE)
-        with _console.status("Importing the model"):
-            command = [_program(), "create", FALLBACK]
-            done = subprocess.run(command, cwd=scratch, env=_environment(ollama.port), capture_output=True, text=True)
+        with _importer(ollama) as (program, port), _console.status("Importing the model"):
+            command = [program, "create", FALLBACK]
+            done = subprocess.run(command, cwd=scratch, env=_environment(port), capture_output=True, text=True)
     if done.returncode:
         raise ServiceError(f"Ollama could not import {_FALLBACK_SOURCE}: {done.stderr.strip().splitlines()[-1]}")
+
+
+@contextmanager
+def _importer(ollama: _Ollama) -> Iterator[tuple[str, int]]:
+    """The program and port of an Ollama that can import safetensors into the models' folder."""
+    if ollama.can_import_safetensors():
+        yield _program(), ollama.port
+        return
+    program = str(conda.install("ollama-importer", _OLLAMA_SPEC) / "ollama")
+    prepare = partial(_prepare_importer, program)
+    with SharedServer("Ollama", cache() / "ollama-importer", prepare, accepts_connections).running() as port:
+        yield program, port
+
+
+def _prepare_importer(program: str, port: int) -> Launch:
+    # It would otherwise delete a newer Ollama's files, whose manifests it cannot read.
+    return Launch([program, "serve"], options={"env": {**_environment(port), "OLLAMA_NOPRUNE": "1"}})
 
 
 def _prepare(port: int) -> Launch:
@@ -124,17 +158,17 @@ def _prepare(port: int) -> Launch:
 
 
 def _program() -> str:
-    return shutil.which("ollama") or str(conda.install("ollama", "ollama * cpu*") / "ollama")
+    return shutil.which("ollama") or str(conda.install("ollama", _OLLAMA_SPEC) / "ollama")
 
 
 def _environment(port: int) -> dict[str, str]:
     return {
         # On the CPU, which is all that the build we install can use, flash attention slows a long prompt down.
         **({} if shutil.which("ollama") else {"OLLAMA_FLASH_ATTENTION": "0"}),
+        "OLLAMA_CONTEXT_LENGTH": "16384",
         **os.environ,
         "HOME": str(cache() / "ollama"),
         "OLLAMA_HOST": f"127.0.0.1:{port}",
         "OLLAMA_MODELS": str(cache() / "ollama" / "models"),
-        "OLLAMA_CONTEXT_LENGTH": "8192",
         "OLLAMA_NO_CLOUD": "1",
     }

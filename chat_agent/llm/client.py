@@ -4,9 +4,10 @@ import asyncio
 import random
 import threading
 import weakref
-from collections.abc import Coroutine, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 from pydantic_ai import exceptions
@@ -15,7 +16,7 @@ from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
 
 from blueprint.runtime.errors import Cancelled
-from chat_agent.llm.failures import LONGEST_WAIT_SECONDS, TIME_OUTS, explain, root_of
+from chat_agent.llm.failures import LONGEST_WAIT_SECONDS, TIME_OUTS, asks_for_responses, explain, root_of
 from chat_agent.llm.finish import is_the_models_doing, why_cut_short
 from chat_agent.llm.providers import build_model
 from chat_agent.llm.settings import LOCAL, ModelChoice
@@ -33,7 +34,8 @@ _CANCEL_POLL_SECONDS = 0.1
 class _Line:
     """A provider's client belongs to one event loop. A caller borrows the pair and runs the loop itself."""
 
-    model: Model
+    model: Callable[[bool], Model]
+    """Takes whether to use OpenAI's Responses API whatever the model's name."""
     loop: asyncio.AbstractEventLoop
 
     def run(self, work: Coroutine[Any, Any, ModelResponse], cancelled: threading.Event) -> ModelResponse:
@@ -56,6 +58,7 @@ class _Line:
 class Client:
     def __init__(self, choice: ModelChoice) -> None:
         self.choice = choice
+        self._use_responses = False
         self._free_lines = [self._new_line()]
         # The local server answers one request at a time, and waiting for it must not count as a time-out.
         self._capacity = threading.Semaphore(1 if choice.provider == LOCAL else 256)
@@ -71,7 +74,7 @@ class Client:
             settle = meter.payer.hold(self.choice, meter.purpose or "agent", length, meter.cancelled)
         try:
             with self._line(meter.cancelled) as line:
-                response = line.run(self._with_retries(line.model, messages, parameters), meter.cancelled)
+                response = line.run(self._with_retries(line, messages, parameters), meter.cancelled)
             meter.add(used := self._usage(response))
         finally:
             if settle:
@@ -100,17 +103,42 @@ class Client:
     def _new_line(self) -> _Line:
         loop = asyncio.new_event_loop()
         weakref.finalize(self, loop.close)
-        return _Line(build_model(self.choice), loop)
+        line = _Line(cache(partial(build_model, self.choice)), loop)
+        # Built now, so that loading its library is no part of a call's time.
+        line.model(self._use_responses)
+        return line
+
+    async def _try_once(
+        self, line: _Line, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
+    ) -> ModelResponse:
+        """Behind a base URL, only the server's refusal shows that a model needs the Responses API."""
+        send = partial(model_request, messages=messages, model_request_parameters=parameters, instrument=False)
+        use_responses = self._use_responses
+        try:
+            return await send(line.model(use_responses))
+        except exceptions.ModelHTTPError as error:
+            if use_responses or not asks_for_responses(error):
+                raise
+            refusal = error
+        try:
+            response = await send(line.model(True))
+        except exceptions.ModelHTTPError as error:
+            # A gateway may pass the refusal on and have no such API itself.
+            if error.status_code in (404, 405):
+                raise refusal from None
+            raise
+        self._use_responses = True
+        return response
 
     async def _with_retries(
-        self, model: Model, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
+        self, line: _Line, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
     ) -> ModelResponse:
         tries = 0
         while True:
             tries += 1
             try:
                 async with asyncio.timeout(self.choice.timeout):
-                    return await model_request(model, messages, model_request_parameters=parameters, instrument=False)
+                    return await self._try_once(line, messages, parameters)
             except Exception as raised:
                 error = root_of(raised)
                 pause = _pause_before_retry(error, tries)

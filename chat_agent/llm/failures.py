@@ -15,6 +15,11 @@ _TOOL_POSITION = re.compile(r"(?:function_?declarations|tools(?!\[\d+\]\.functio
 _TOO_MANY_TOOLS = re.compile(
     r"(tools|function.declarations)\W.*(too long|maximum|at most)|at most \d+ (tools|funct)", re.I
 )
+_ASKS_FOR_RESPONSES = re.compile(
+    r"v1/responses|\bresponses (api|endpoint)|not supported in the v1/chat/completions"
+    r"|chatCompletion operation does not work|requested operation is unsupported",
+    re.IGNORECASE,
+)
 _PAGE_TITLE = re.compile(r"<title>([^<]+)</title>", re.IGNORECASE)
 
 
@@ -24,6 +29,13 @@ def root_of(error: Exception) -> Exception:
     while cause and not isinstance(cause, BadBody | Redirected | Refused):
         cause = cause.__cause__
     return cause if isinstance(cause, Exception) else error
+
+
+def asks_for_responses(error: Exception) -> bool:
+    """Whether this is OpenAI or Azure saying that the model, or its use of tools, needs the Responses API."""
+    if not isinstance(error, exceptions.ModelHTTPError) or error.status_code not in (400, 404):
+        return False
+    return bool(_ASKS_FOR_RESPONSES.search(_server_words(error.body)))
 
 
 def explain(error: Exception, tries: int, choice: ModelChoice, tools: Sequence[str]) -> str:

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl
 
 from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
-from chat_agent.llm.settings import COMPATIBLE, LOCAL, ModelChoice
+from chat_agent.llm.addresses import Address, read_address
+from chat_agent.llm.ollama_context import refuse_if_too_long
+from chat_agent.llm.settings import LOCAL, ModelChoice
 from chat_agent.llm.wire import Wire
 
 if TYPE_CHECKING:
@@ -17,9 +18,10 @@ if TYPE_CHECKING:
 # Always passed: left out, the library would send OPENAI_API_KEY to whatever address was given.
 _NO_KEY = "no-key"
 _OPENROUTER = "openrouter.ai"
+_ENTRA_TOKEN_START = "eyJ"
 
 
-def build_model(choice: ModelChoice) -> Model:
+def build_model(choice: ModelChoice, use_responses: bool) -> Model:
     """The libraries' own retries are off: `client.py` owns that policy."""
     wire = _wire(choice)
     if choice.provider == "anthropic":
@@ -42,7 +44,7 @@ def build_model(choice: ModelChoice) -> Model:
         google = GoogleProvider(api_key=choice.api_key, base_url=choice.base_url, retry_options=once, http_client=wire)
         return GoogleModel(choice.name, provider=google)
 
-    return _speaking_openai(choice, _openai_client(choice, wire))
+    return _speaking_openai(choice, wire, use_responses)
 
 
 def _wire(choice: ModelChoice) -> Wire:
@@ -54,18 +56,25 @@ def _wire(choice: ModelChoice) -> Wire:
     return Wire(choice.timeout, GuardedTransport(choice.private_hosts))
 
 
-def _speaking_openai(choice: ModelChoice, client: "AsyncOpenAI") -> Model:
+def _speaking_openai(choice: ModelChoice, wire: Wire, use_responses: bool) -> Model:
     from pydantic_ai.models.openai import OpenAIResponsesModel, OpenAIResponsesModelSettings
     from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
 
     from chat_agent.llm.chat_completions_model import CachingChatCompletionsModel, ChatCompletionsModel
 
+    if choice.provider == "openai" and _needs_responses(choice.name, OpenAIProvider.model_profile(choice.name) or {}):
+        use_responses = True
+    address = read_address(choice.base_url, for_responses=use_responses)
+    client = _openai_client(choice, address, wire)
     # Many chat templates take one system message only.
     profile = OpenAIModelProfile(openai_chat_supports_multiple_system_messages=False)
     if choice.provider in ("ollama", LOCAL):
         from pydantic_ai.providers.ollama import OllamaProvider
 
+        # Ollama's hosted models would charge for the prompt twice.
+        if not choice.name.endswith("cloud") and client.base_url.host != "ollama.com":
+            wire.event_hooks["request"].append(partial(refuse_if_too_long, wire))
         # A small model can ramble without end, and is at its best with no sampling.
         small = ModelSettings(temperature=0, max_tokens=400) if not choice.calls_tools else None
         ollama = OllamaProvider(openai_client=client)
@@ -74,15 +83,23 @@ def _speaking_openai(choice: ModelChoice, client: "AsyncOpenAI") -> Model:
     provider = OpenAIProvider(openai_client=client)
     # The transformer only serves strict tools, which these are not, and it copies every schema on every call.
     profile["json_schema_transformer"] = None
-    if choice.provider != COMPATIBLE and _needs_responses(choice.name, provider.model_profile(choice.name) or {}):
-        settings = OpenAIResponsesModelSettings(openai_store=False, cache=True)
-        return OpenAIResponsesModel(choice.name, provider=provider, profile=profile, settings=settings)
+    name = address.deployment or choice.name
+    if use_responses or address.names_responses:
+        # The library goes by the model's name, which on Azure may be anything. It sends only phases that it was given.
+        profile["openai_supports_phase"] = True
+        settings = OpenAIResponsesModelSettings(openai_store=False)
+        if address.is_openais:
+            settings["cache"] = True
+        else:
+            # Other servers refuse OpenAI's cache options, and cache unasked.
+            profile["openai_responses_supports_prompt_cache_diagnostics"] = False
+        return OpenAIResponsesModel(name, provider=provider, profile=profile, settings=settings)
     # A gateway may serve such a model over Chat Completions all the same. If not, it will say so.
     profile["openai_chat_function_tools_require_reasoning_off"] = False
     if client.base_url.host == _OPENROUTER and choice.name.lstrip("~").startswith("anthropic/"):
         profile["openai_chat_supports_multiple_system_messages"] = True
         return CachingChatCompletionsModel(choice.name, provider=provider, profile=profile)
-    return ChatCompletionsModel(choice.name, provider=provider, profile=profile)
+    return ChatCompletionsModel(name, provider=provider, profile=profile)
 
 
 def _needs_responses(name: str, profile: Mapping[str, Any]) -> bool:
@@ -92,14 +109,13 @@ def _needs_responses(name: str, profile: Mapping[str, Any]) -> bool:
     return name.startswith(("gpt-", "o1-", "o3-")) and not {"pro", "codex"}.isdisjoint(name.split("-"))
 
 
-def _openai_client(choice: ModelChoice, wire: Wire) -> "AsyncOpenAI":
+def _openai_client(choice: ModelChoice, address: Address, wire: Wire) -> "AsyncOpenAI":
     from openai import AsyncOpenAI
 
-    address, _, query = (choice.base_url or "").partition("?")
     client = AsyncOpenAI(
         api_key=choice.api_key or _NO_KEY,
-        base_url=address or None,
-        default_query=dict(parse_qsl(query)),
+        base_url=address.base_url,
+        default_query=address.query,
         max_retries=0,
         timeout=choice.timeout,
         http_client=wire,
@@ -108,6 +124,9 @@ def _openai_client(choice: ModelChoice, wire: Wire) -> "AsyncOpenAI":
         # The library fills these from OPENAI_* settings, which are meant for the operator's OpenAI account alone.
         client.organization = client.project = client.admin_api_key = None
         client._custom_headers = {}
+    if address.is_azure and choice.api_key and not choice.api_key.startswith(_ENTRA_TOKEN_START):
+        # Azure's older API takes a key only in this header, and Entra's tokens only in `Authorization`.
+        wire.headers["api-key"] = choice.api_key
     client.chat.completions.create = partial(_create_as_given, client)  # type: ignore[method-assign]
     return client
 

@@ -33,7 +33,7 @@ class Redirected(Exception):
 
 
 class Refused(Exception):
-    """Raised by the guard. Its argument says why, in words."""
+    """A request that Greenroom itself stops. Its argument says why, in words."""
 
 
 @cache

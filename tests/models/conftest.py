@@ -20,7 +20,7 @@ class Provider:
 
     def __init__(self, server, kind, name):
         self.server = server
-        self.model = Model(ModelChoice(name, kind, name, server.url, KEY, timeout=20))
+        self.model = Model(ModelChoice(name, kind, name, server.url + "/v1" * (kind == "ollama"), KEY, timeout=20))
 
     def answers(self, *answers):
         self.server.requests.clear()

@@ -1,0 +1,53 @@
+"""Where to send requests in OpenAI's formats, given an address as people copy it, above all from Azure's portal."""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+_AZURE_RESOURCE = re.compile(r".+\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)")
+_AZURE_DEPLOYMENT = re.compile(r"(.*)/openai/deployments/([^/]+)")
+_AZURE_ROOT = re.compile(r"|/openai|/v1|/api/projects/[^/]+")
+_DATED_VERSION = re.compile(r"\d{4}-\d\d-\d\d(-preview)?")
+
+
+@dataclass(frozen=True)
+class Address:
+    base_url: str | None = None
+    """None for OpenAI's own."""
+    query: dict[str, str] = field(default_factory=dict)
+    deployment: str | None = None
+    """The model that an address of Azure's names."""
+    is_azure: bool = False
+    is_openais: bool = False
+    names_responses: bool = False
+
+
+def read_address(given: str | None, *, for_responses: bool) -> Address:
+    if not given:
+        return Address(is_openais=True)
+    url = urlsplit(given)
+    host, query = url.hostname or "", dict(parse_qsl(url.query))
+    path = url.path.rstrip("/")
+    names_responses = path.endswith("/responses")
+    path = path.removesuffix("/chat/completions").removesuffix("/responses")
+
+    is_resource = bool(_AZURE_RESOURCE.fullmatch(host))
+    deployment = _AZURE_DEPLOYMENT.fullmatch(path)
+    is_azure = is_resource or bool(deployment) or "api-version" in query or path.endswith("/openai/v1")
+    # Azure has an older API, which needs a dated `api-version`, and a `v1` API, which refuses one.
+    # A deployment's own address belongs to the older one, and serves no Responses API.
+    if deployment and (for_responses or names_responses or (is_resource and "api-version" not in query)):
+        path = f"{deployment[1]}/openai/v1"
+    elif is_resource and _AZURE_ROOT.fullmatch(path) and not (names_responses and "api-version" in query):
+        path = path.removesuffix("/openai").removesuffix("/v1") + "/openai/v1"
+    if path.endswith("/openai/v1") and _DATED_VERSION.fullmatch(query.get("api-version", "")):
+        del query["api-version"]
+
+    return Address(
+        base_url=f"{url.scheme}://{url.netloc}{path}",
+        query=query,
+        deployment=unquote(deployment[2]) if deployment else None,
+        is_azure=is_azure,
+        is_openais=host.endswith(".openai.com"),
+        names_responses=names_responses,
+    )
