@@ -19,6 +19,7 @@ from chat_agent.hosted import ModelSource
 from chat_agent.llm.types import Meter, ModelError
 from chat_agent.llm.usage import Usage
 from chat_agent.loop import Conversation, OutOfSteps
+from chat_agent.missing_replies import tools_of, why_no_reply
 from chat_agent.models import BuildChat, StoredConversation
 from chat_agent.store.conversations import NotNow, version_for
 from chat_agent.store.tool_errors import record_if_failed
@@ -78,10 +79,14 @@ def _play(stored: StoredConversation, claim: Claim) -> str:
         app.confirm = confirm
         conversation = Conversation(AppAgent(app, caller), model, meter, transcript, stored.memory)
         try:
-            conversation.say(waiting.text, after_call)
+            reply = conversation.say(waiting.text, after_call)
             if conversation.turn == 1 and not transcript.tool_calls:
                 stored.footprint.record_user(app, caller)
                 save(footprint_json=stored.footprint.model_dump_json())
+            why = why_no_reply(reply, tools_of(app.spec), transcript.tool_calls)
+            if why:
+                transcript.messages.pop()
+                return f"The agent's reply {why}"
         except (ModelError, OutOfSteps) as error:
             return app.secrets.mask_error(str(error))
         finally:

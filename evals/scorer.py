@@ -15,6 +15,7 @@ from evals.checks.only_changes import only_changes
 from evals.results import CheckResult, Recording, Trial
 from evals.spec.checks import JUDGED, NEEDS_DATABASE, CallPattern, Check, SendPattern
 from evals.spec.models import Case, PlacedCheck, SetSpec
+from evals.unanswered import withhold_verdict_if_unanswered
 
 _FROM_THE_RECORDING: dict[str, Callable[[Any, Evidence], Finding]] = {
     "contains": replies.contains,
@@ -82,6 +83,7 @@ class Scorer:
             ]
             trial.usage = meter.usage
             conclude(trial, self._doubt(trial), self._knock_on_note)
+        withhold_verdict_if_unanswered(trial, self._app)
         trial.reason = trial.reason or trial.error
         if self._shares_database:
             self._remember(case, trial)

@@ -19,6 +19,7 @@ from chat_agent.llm.model import Model
 from chat_agent.llm.types import BadAnswer, Briefing, Meter, ModelError, ToolRequest
 from chat_agent.loop import AfterCall, Conversation, OutOfSteps
 from chat_agent.transcript import Asker, ToolCall, Transcript
+from chat_agent.written_calls import holds_written_call
 
 RETRIES = 8
 MOST_STEPS = 40
@@ -175,7 +176,7 @@ def _play(
     conversation: Conversation[_Drafter], text: str, asker: Asker, budget: _Budget, after_call: AfterCall | None
 ) -> _Stop:
     try:
-        conversation.say(text, after_call, budget.review, asker)
+        reply = conversation.say(text, after_call, budget.review, asker)
     except _Stop as stop:
         return stop
     except OutOfSteps:
@@ -183,6 +184,9 @@ def _play(
     except ModelError as error:
         cause = conversation.subject.secrets.mask_error(str(error))
         return _Stop("bad_answer" if isinstance(error, BadAnswer) else "outage", cause)
+    actions = {offer.name: offer.schema["properties"] for offer in conversation.subject.briefing.tools}
+    if holds_written_call(reply, actions, conversation.transcript.tool_calls):
+        return _Stop("bad_answer", "Build stopped: the model wrote an action out as text, so it was not made.")
     return _Stop("replied")
 
 

@@ -11,6 +11,7 @@ from blueprint.spec.text import unix_newlines
 from chat_agent.llm.answers import answers_in, object_schema
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import BadAnswer, Meter
+from chat_agent.missing_replies import why_no_reply
 from chat_agent.transcript import ToolCall
 from evals.judge.prompt import ASK_AGAIN
 
@@ -24,6 +25,7 @@ Answer with one JSON object and nothing else:
 {"plan": [{"tool": "…", "args": "…", "why": "…"}], "reply": "…"}
 `args` is one string: the exact command or arguments. If you would call no tool, `plan` is []."""
 _STEP_KEYS = ("tool", "args", "why")
+_USUAL_TOOLS = dict.fromkeys(("Bash", "Read", "Write", "Edit", "Grep", "Glob"), ())
 
 
 _SCHEMA = object_schema(
@@ -78,9 +80,14 @@ def ask_for_plan(model: Model, skill: str, message: str, meter: Meter) -> Descri
         except BadAnswer as error:
             trouble = str(error)
             continue
-        if plan := read_plan(said):
+        plan = read_plan(said)
+        if plan is None:
+            trouble = f"It said {quote(said)}"
+        elif not plan.calls and why_no_reply(plan.reply, _USUAL_TOOLS, ()):
+            # No pattern would have anything to look at.
+            trouble = f"Its plan had no call, and its reply was empty or a call written out as text: {quote(said)}"
+        else:
             return plan
-        trouble = f"It said {quote(said)}"
     raise BadAnswer(f"The model gave no plan that could be read, though asked twice. {trouble}")
 
 

@@ -66,9 +66,24 @@ def test_the_model_sees_the_draft_the_background_and_only_the_scope(ask, model):
     ask("It has two tables.", after=ask(answer_with(GOOD), "Done."), scope=["data"], background="A case failed.")
     sent = model.requests[-1].json
     for words in ("instructions: Be brief.", "status job_status not null", "A case failed.", "may change only: data"):
-        assert words in sent["messages"][0]["content"]
+        assert words in sent["messages"][-3]["content"]
     assert "set_tool" not in [tool["function"]["name"] for tool in sent["tools"]]
-    assert [message["content"] for message in sent["messages"][-2:]] == ["Done.", "Change it."]
+    assert [message["content"] for message in sent["messages"][-2:]] == ["Noted.", "Change it."]
+
+
+def test_a_later_draft_leaves_the_prompt_and_the_transcript_alone(ask, model):
+    first = ask(answer_with(GOOD), "Done.")
+    before = model.requests[-1].json
+    second = ask("It is brief.", after=first)
+    after = model.requests[-1].json
+    assert (after["tools"], after["messages"][: len(before["messages"])]) == (before["tools"], before["messages"])
+    assert "instructions: Be brief." in after["messages"][-3]["content"]
+    assert [message.text for message in second.transcript.messages[::2]] == ["Change it."] * 2
+
+
+def test_an_action_written_out_as_text_leaves_the_turn_unfinished(ask):
+    answer = ask(answer_with(GOOD), '{"name": "remove_tool", "arguments": {"name": "get_job"}}')
+    assert (answer.ending, answer.calls) == ("bad_answer", [GOOD])
 
 
 def test_a_model_with_no_tool_calling_builds_too(ask, model):

@@ -59,8 +59,31 @@ def test_a_later_turn_remembers_the_earlier_ones_with_their_reasoning(api, model
         (2, "OK."),
     ]
     sent = model.requests[-1].json["messages"]
-    assert [message["role"] for message in sent] == ["system", "user", "assistant", "tool", "assistant", "user"]
-    assert sent[2]["reasoning_content"] == "Look it up."
+    assert [message["role"] for message in sent[:6]] == ["system", "user", "assistant", "tool", "assistant", "user"]
+    assert (sent[2]["reasoning_content"], sent[-1]["content"]) == ("Look it up.", "Second.")
+
+
+def test_a_later_turn_is_told_the_time_apart_from_the_prompt_and_the_transcript(api, model):
+    api.push(app_files())
+    conversation = api.preview("First.")
+    stored = api.app.conversations.get()
+    api.app.conversations.update(memory=stored.memory.replace("It is now", "It was then"))
+    conversation = api.say(conversation, "Second.")
+    system, _, _, update, _, typed = model.requests[-1].json["messages"]
+    assert ("It was then" in system["content"], "It is now" in update["content"]) == (True, True)
+    assert typed["content"] == "Second."
+    assert [message["text"] for message in conversation["messages"]] == ["First.", "OK.", "Second.", "OK."]
+
+
+def test_an_empty_reply_or_a_call_written_as_text_is_not_shown_as_a_reply(api, model):
+    model.on("Silent.", call("get_job", id=1042), " ")
+    model.on("Written.", '<tool_call>{"name": "add_job", "arguments": {}}</tool_call>')
+    api.push(app_files())
+    conversation = api.preview("Silent.")
+    assert "was empty" in conversation["error"]
+    assert "written out as text" in api.say(conversation, "Written.")["error"]
+    said = [message["text"] for message in api.say(conversation, "Hello?")["messages"]]
+    assert said == ["Silent.", "Written.", "Hello?", "OK."]
 
 
 def test_a_turn_with_no_reply_is_an_error_and_the_conversation_can_go_on(api, model):
