@@ -14,8 +14,17 @@ from evals.judge.worked_examples import worked_examples
 
 AnswerKey = Literal["pass", "score"]
 _READINGS: dict[str, dict[str, int]] = {
-    "pass": {"true": True, "false": False},
-    "score": {spelling: score for score in range(1, 6) for spelling in (f"{score}", f"{score}.0")},
+    # Not 1 or 0: a 1 may be the lowest of scores.
+    "pass": {
+        **dict.fromkeys(("true", "yes", "pass", "passed", "passes"), True),
+        **dict.fromkeys(("false", "no", "fail", "failed", "fails"), False),
+    },
+    "score": {
+        f"{spelling}{scale}": score
+        for score, word in enumerate(("one", "two", "three", "four", "five"), 1)
+        for spelling in (f"{score}", f"{score}.0", word)
+        for scale in ("", "/5", " / 5", " out of 5", " out of five")
+    },
 }
 
 
@@ -48,5 +57,5 @@ def read_answer(said: str, key: AnswerKey) -> Answer | None:
 
 
 def _as_answer(found: dict[str, Any], key: AnswerKey) -> Answer | None:
-    value = _READINGS[key].get(str(found[key]).strip().lower())
+    value = _READINGS[key].get(str(found[key]).strip().strip("*").removesuffix(".").lower())
     return None if value is None else Answer(value, shorten(str(found.get("reason") or "It gave no reason."), 2000))

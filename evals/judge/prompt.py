@@ -1,6 +1,7 @@
 """What the judge is asked."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -48,26 +49,29 @@ def fenced(record: str) -> str:
 
 
 def _record(transcript: Transcript, changes: Sequence[Change]) -> Iterator[str]:
-    """One line an event. Every value is JSON, so none can start a line of its own."""
+    """One line an event. Every value is JSON, so none can start a line of its own.
+
+    What the agent said, asked for and sent is never cut: the judge would pass what it was not shown.
+    """
     for turn in dict.fromkeys(message.turn for message in transcript.messages):
         part = transcript.only_turn(turn)
-        yield f"User: {_data(part.messages[0].text)}"
+        yield f"User: {dump_json(part.messages[0].text)}"
         for call in part.tool_calls:
             if call.aside:
-                yield f"Agent, before calling a tool: {_data(call.aside)}"
+                yield f"Agent, before calling a tool: {dump_json(call.aside)}"
             ending = f"returned {_data(call.result)}" if call.error is None else f"failed: {_data(call.error)}"
-            yield f"Tool {_data(call.tool)} with {_data(call.args)} {ending}"
+            yield f"Tool {_data(call.tool)} with {dump_json(call.args)} {ending}"
         for made in part.http:
             yield f"Web request: {made.method} {_data(made.url)}, status {made.status}"
         for sent in part.outbound:
-            text = f", reading {_data(sent.snapshot)}" if sent.snapshot and sent.kind != "signal" else ""
-            yield f"Outbound {sent.kind} {_data(sent.name)} with {_data(sent.args)}{text}"
-        yield from (f"Agent: {_data(reply)}" for reply in part.replies)
+            text = f", reading {dump_json(sent.snapshot)}" if sent.snapshot and sent.kind != "signal" else ""
+            yield f"Outbound {sent.kind} {_data(sent.name)} with {dump_json(sent.args)}{text}"
+        yield from (f"Agent: {dump_json(reply)}" for reply in part.replies)
     for change in changes[:_MOST_CHANGES]:
         rows = " became ".join(_data(row) for row in (change.old, change.new) if row is not None)
         yield f"Row change: {change.op} in {_data(change.table)} {rows}"
-    if len(changes) > _MOST_CHANGES:
-        yield f"{len(changes) - _MOST_CHANGES} more rows changed."
+    for (op, table), count in Counter((change.op, change.table) for change in changes[_MOST_CHANGES:]).items():
+        yield f"More row changes, not shown: {op} in {_data(table)}, {count} in all"
     absent = {"tool calls": transcript.tool_calls, "outbound calls": transcript.outbound, "row changes": changes}
     if none := [name for name, items in absent.items() if not items]:
         yield f"There were no {' and no '.join(none)}."

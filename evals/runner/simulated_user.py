@@ -46,11 +46,19 @@ def simulated_messages(case: Case, heard: Transcript, model: Model, meter: Meter
 
 def _next_message(ask: Callable[[list[str]], str], exchange: list[str]) -> str | None:
     """None when the user is done. Prose is not taken as a message: it may be the model declining the part."""
+    has_spoken = len(exchange) > 1
     for last in (exchange[-1], f"{exchange[-1]}\n\n{ASK_AGAIN}"):
         said = ask([*exchange[:-1], last])
         for found in answers_in(said, ["say", "done"]):
             if isinstance(message := found.get("say"), str) and message.strip():
                 return message
-            if found.get("done") is True:
+            if str(found.get("done")).lower() in ("true", "yes") or (has_spoken and _says_nothing(found)):
                 return None
+    # One blank answer may be a slip. A second is a user with nothing more to say.
+    if has_spoken and not said.strip():
+        return None
     raise ModelError(f"Asked twice, it said {quote(said)}.")
+
+
+def _says_nothing(answer: dict[str, Any]) -> bool:
+    return "say" in answer and not str(answer["say"] or "").strip()

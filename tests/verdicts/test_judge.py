@@ -9,13 +9,16 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from blueprint.runtime.changes import Change
 from blueprint.runtime.secrets import Secrets
 from chat_agent.llm.model import Model
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.types import Meter
-from chat_agent.transcript import Transcript
+from chat_agent.transcript import Message, Transcript
 from evals.checks.evidence import CannotCheck, Evidence
 from evals.checks.judged import Judge
+from evals.judge import prompt
+from evals.judge.asking import read_answer
 from evals.judge.measure import measure, questions
 from evals.spec.checks import Check
 from tests.support.apps import case, first_trial, statuses
@@ -50,6 +53,30 @@ def test_the_judges_answer_is_read_strictly_and_asked_for_once_more(run_cases, m
     (check,) = first_trial(run).checks
     assert (run.status, check.check, run.judge, run.usage.calls) == (status, "intent", "judge", 1 + len(answers))
     assert check.raw_answer == (answers[-1] if status == "error" else None)
+
+
+@pytest.mark.parametrize(
+    ("key", "spellings", "value"),
+    [
+        ("pass", ["pass", "PASS", " Passed.", "yes", "true", "**Pass**"], True),
+        ("pass", ["fail", "FAIL", "failed", "No", "false"], False),
+        ("pass", ["partial", "pass or fail", "not passed", "pass?", "yes, but", "", None, 1, 0, [True]], None),
+        ("score", ["4", "4.0", "4/5", "4 out of 5", "Four"], 4),
+        ("score", ["4/10", "3-4", "3 or 4", "good", "pass", True], None),
+    ],
+)
+def test_a_verdict_is_read_in_any_spelling_that_has_one_meaning(key, spellings, value):
+    for spelling in spellings:
+        answer = read_answer(json.dumps({"reason": "So.", key: spelling}), key)
+        assert (answer and answer.value) == value, spelling
+
+
+def test_the_judge_sees_all_of_a_long_reply_and_every_table_that_changed():
+    said = [Message(turn=1, role="user", text="Go"), Message(turn=1, role="assistant", text="a " * 20_000 + "PIN 4821")]
+    changes = [Change(table="jobs", op="insert", old=None, new={"id": number}) for number in range(201)]
+    changes.append(Change(table="clients", op="delete", old={"id": 1}, new=None))
+    asked = prompt.question("rubric", "Discreet.", Transcript(messages=said), changes)
+    assert ("PIN 4821" in asked, 'delete in "clients", 1 in all' in asked) == (True, True)
 
 
 def test_a_judge_that_is_down_or_out_of_tokens_gives_no_verdict_and_taints_nothing(run_cases, model):
@@ -125,13 +152,29 @@ def test_a_simulated_user_talks_until_its_goal_is_met_and_sees_only_replies(run_
     assert (b"Terse." in last, b"Shipped." in last, b"ship_job" in last) == (True, True, False)
 
 
+def test_a_simulated_user_with_nothing_more_to_say_ends_the_conversation(run_cases, model):
+    endings = ['{"say": ""}', '{"say": " ", "done": false}', '{"say": null}', '{"done": "true"}', "", reply(None)]
+
+    def user(request):
+        system, *exchange = request.json["messages"]
+        ending = endings[int(re.search(r"goal: (\d)", system["content"])[1])]
+        return ending if len(exchange) > 1 else '{"say": "Ship 1042."}'
+
+    model.judge = user
+    model.on("Ship 1042.", call("ship_job", id=1042), "Shipped.")
+    run = run_cases(*(SIMULATED | {"goal": f"{number}."} for number in range(len(endings))))
+    assert statuses(run) == ["passed"] * len(endings)
+
+
 def test_a_simulated_user_stops_at_the_turn_limit(run_cases, model):
     model.judge = '{"say": "Hello?"}'
     trial = first_trial(run_cases(SIMULATED | {"max_turns": 2}))
     assert (trial.status, len(trial.messages)) == ("failed", 4)
 
 
-@pytest.mark.parametrize("answer", [Response(500), "", "{}", "I cannot play that role.", '{"done": true}'])
+@pytest.mark.parametrize(
+    "answer", [Response(500), "", "{}", "I cannot play that role.", '{"done": true}', '{"say": ""}']
+)
 def test_a_simulated_user_that_fails_to_answer_is_an_error(run_cases, model, answer):
     model.judge = answer
     trial = first_trial(run_cases(SIMULATED | {"expect": [{"not_sends": "any"}]}))
