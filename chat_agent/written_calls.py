@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from chat_agent.transcript import ToolCall
@@ -15,7 +16,7 @@ _NAME_KEYS = ("name", "tool", "tool_name", "function", "function_name", "action"
 _ARGUMENT_KEYS = ("arguments", "args", "parameters", "params", "input", "tool_input", "action_input", "tool_args")
 _WRAPPER_KEYS = ("tool_calls", "tool_call", "function_call", "functionCall", "function", "tool_use", "tool_uses")
 _BOOKKEEPING_KEYS = ("id", "call_id", "index", "type", "thought")
-_MOST_BRACKETS = 200
+_MOST_PIECES = 200
 
 # What chat templates put before a call, followed by the start of one.
 _MARKUP = re.compile(
@@ -39,7 +40,7 @@ def holds_written_call(reply: str, tools: Tools, made: Sequence[ToolCall]) -> bo
     if _MARKUP.search(reply):
         return True
     text = _FENCE.sub("", reply).strip()
-    for name, start, end in _candidates(text, tools):
+    for name, start, end in islice(_candidates(text, tools), _MOST_PIECES):
         before, written, after = text[:start], text[start:end], text[end:]
         if not re.search(r"\w", before + after):
             return True
@@ -74,13 +75,14 @@ def _as_code(text: str, name: str, parameters: Collection[str]) -> Iterator[tupl
         end = _end_of_brackets(text, found.end())
         if _are_arguments(_parsed(text[found.end() : end]), parameters):
             yield name, found.start(), end
-    for found in re.finditer(rf"<{re.escape(name)}(?: [^<>]*/>|/>|(?: [^<>]*)?>.*?</{re.escape(name)}>)", text, re.S):
+    as_element = rf"<{re.escape(name)}(?: [^<>]*/>|/>|(?: [^<>]*)?>.{{0,2000}}?</{re.escape(name)}>)"
+    for found in re.finditer(as_element, text, re.DOTALL):
         yield name, found.start(), found.end()
 
 
 def _as_data(text: str, tools: Tools) -> Iterator[tuple[str, int, int]]:
     position = 0
-    for _ in range(_MOST_BRACKETS):
+    for _ in range(_MOST_PIECES):
         start = text.find("{", position)
         if start < 0:
             return
