@@ -9,7 +9,7 @@ from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.errors import CodeError, Fault, Rejection, RejectionReason
 from blueprint.runtime.outbound import OutboundKind
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.web_settings import WebRequest
+from blueprint.runtime.web_settings import WebRequest, credentials_of
 from blueprint.runtime.wording import show_fields
 
 Asker = Literal["user", "greenroom"]
@@ -45,7 +45,7 @@ class ToolCall(BaseModel):
             turn=turn,
             tool=secrets.mask(tool),
             args=secrets.mask(outcome.args),
-            result=secrets.mask(outcome.result),
+            result=secrets.with_credentials(credentials_of(outcome.requests)).mask(outcome.result),
             error=outcome.error and _error_text(outcome.error, secrets),
             rejected=outcome.error.reason if isinstance(outcome.error, Rejection) else None,
             fault=isinstance(outcome.error, Fault),

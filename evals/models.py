@@ -204,3 +204,15 @@ class Job(Work):
     @property
     def usage(self) -> Usage:
         return Usage(**self.usage_json)
+
+
+class StoredRequest(models.Model):
+    """A web request other than GET or HEAD that a run, or a job, really sent."""
+
+    run = models.ForeignKey(StoredRun, models.CASCADE, null=True, related_name="sent_requests")
+    job = models.ForeignKey(Job, models.CASCADE, null=True, related_name="sent_requests")
+    key = models.UUIDField(unique=True, help_text="So that storing it can be tried again.")
+    request_json = models.TextField()
+
+    def __str__(self) -> str:
+        return self.request_json

@@ -53,6 +53,16 @@ class WebAnswer(BaseModel):
     text: str
 
 
+class SentRequest(BaseModel, frozen=True):
+    """A request other than GET or HEAD that really went out."""
+
+    method: str
+    url: str
+    status: int | None = None
+    error: str | None = None
+    times: int = 1
+
+
 class Recording(Transcript):
     """Everything that one case did in one trial."""
 
@@ -129,6 +139,7 @@ class RunResult(BaseModel):
     error: str | None = None
     notes: list[str] = []
     """What was skipped or stood in for while the migrations ran."""
+    sent: list[SentRequest] = []
     model: str | None = None
     judge: str | None = None
     set_digest: str | None = None

@@ -22,6 +22,7 @@ from evals.runner.trial import run_trial
 from evals.store import runs
 from evals.store.bench import bench_for
 from evals.store.reading import run_result
+from evals.store.sent import keeping_sent
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +41,8 @@ def do_trial(claim: Claim) -> None:
 
 def _prepare(run: StoredRun, claim: Claim) -> tuple[Plan, Till]:
     source, till = ModelSource.of(claim.workspace_id), Till(run.app, Activity.RUN, run.pk, run.revision.slug)
-    plan = Plan(run.version.blueprint, run.eval_set, bench_for(source, till, claim.cancelled), run.repeat)
+    bench = keeping_sent(bench_for(source, till, claim.cancelled), run=run)
+    plan = Plan(run.version.blueprint, run.eval_set, bench, run.repeat)
     StoredRun.objects.filter(pk=run.pk).update(
         model=run.model if run.rescored_from else plan.bench.models.agent.label,
         model_server=run.rescored_from.model_server if run.rescored_from else source.labels().server,

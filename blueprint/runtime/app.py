@@ -151,7 +151,7 @@ class RunningApp:
 
         With `skip_ids` every sequence starts further on, each by a different amount.
         """
-        web = dataclasses.replace(self._web, offline=True, canned_answers=(*self._web.canned_answers, *answers))
+        web = dataclasses.replace(self._web, offline=True, heard=tuple(answers))
         positions, tables, had_written = self.sequence_positions(), self._capture.tables, self.has_written
         outcomes: list[ToolOutcome] = []
         try:

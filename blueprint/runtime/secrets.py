@@ -15,6 +15,7 @@ _PREFIX = "GREENROOM_SECRET_"
 _MASK = "[secret]"
 SHORT = 8
 _ERROR_CHARACTERS = 2000
+_CREDENTIALS = re.compile(r"(https?://)([^/?#\s\\\"<>`]*)@", re.IGNORECASE)
 
 
 class Secrets:
@@ -24,7 +25,8 @@ class Secrets:
         self._if_missing = if_missing
         self._has_stand_ins = False
         self._masked = {*self._values.values(), *filter(None, also_masked)}
-        forms = {form for value in self._masked for form in _spellings(value) if form}
+        values_as_recorded = {*self._masked, *map(without_credentials, self._masked)}
+        forms = {form for value in values_as_recorded for form in _spellings(value) if form}
         longest_first = sorted(forms, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, [_MASK, *longest_first]))) if forms else None
 
@@ -38,6 +40,16 @@ class Secrets:
         lenient = copy.copy(self)
         lenient._has_stand_ins = True
         return lenient
+
+    def with_credentials(self, credentials: Iterable[str]) -> Self:
+        """Also masks each `user:password` where it stands in an address."""
+        forms = set(credentials)
+        if not forms:
+            return self
+        wider = copy.copy(self)
+        in_addresses = [f"(?<=://){re.escape(form)}(?=@)" for form in forms]
+        wider._pattern = re.compile("|".join([*([self._pattern.pattern] if self._pattern else []), *in_addresses]))
+        return wider
 
     def get(self, name: str) -> str:
         key = canonical_name(str(name))
@@ -57,7 +69,7 @@ class Secrets:
 
     def mask_error(self, message: str) -> str:
         """Fit to store and show. It is masked before it is cut, so that no half of a secret is left."""
-        return shorten(self.mask_text(clean_text(message)), _ERROR_CHARACTERS)
+        return shorten(without_credentials(self.mask_text(clean_text(message))), _ERROR_CHARACTERS)
 
     def mask(self, value: Any) -> Any:
         """A JSON value with every secret in it replaced."""
@@ -74,6 +86,15 @@ class Secrets:
 
 def canonical_name(name: str) -> str:
     return re.sub(r"\W", "_", name).upper()
+
+
+def without_credentials(text: str) -> str:
+    """With the `user:password@` taken out of every web address in it."""
+    return _CREDENTIALS.sub(r"\1", text)
+
+
+def credentials_in(url: str) -> list[str]:
+    return [credentials for _, credentials in _CREDENTIALS.findall(url) if credentials]
 
 
 def _spellings(value: str) -> set[str]:

@@ -3,8 +3,10 @@
 import io
 import logging
 import os
+import random
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import Any
@@ -16,14 +18,20 @@ from requests_hardened.ip_filter import InvalidIPAddress
 from requests_hardened.ip_filter_adapter import IPFilterAdapter
 
 from blueprint.runtime import limits
+from blueprint.runtime.canned import longest_match, refuse_near_miss
 from blueprint.runtime.errors import Fault
+from blueprint.runtime.secrets import credentials_in, without_credentials
 from blueprint.runtime.values import dump_json, load_json, to_json_value
 from blueprint.runtime.watchdog import Watchdog
-from blueprint.runtime.web_settings import CannedAnswer, WebRequest, WebSettings
+from blueprint.runtime.web_search import NoResultsPage, read_results, search_request
+from blueprint.runtime.web_settings import READING_METHODS, CannedAnswer, WebRequest, WebSettings
 from blueprint.spec.text import clean_text
 
 logging.getLogger("requests_hardened").setLevel(logging.ERROR)
 _NO_ANSWER = "no answer in time"
+_BAD_ADDRESS = (requests.exceptions.InvalidURL, requests.exceptions.InvalidSchema, requests.exceptions.MissingSchema)
+_SEARCH_TRIES = 8
+_SEARCH_PATIENCE_SECONDS = 10
 
 
 def blocked_words(host: str | None) -> str:
@@ -39,12 +47,72 @@ class Web:
 
     def request(self, method: str, url: str, *, trusted: bool = False, **options: Any) -> dict[str, Any]:
         """Raises TimeoutError or ConnectionError when the other side does not answer."""
+        return self._request(method, url, trusted, options)[0]
+
+    def search(self, query: str) -> list[dict[str, str]]:
+        for canned in self._settings.canned_searches:
+            if (canned.query or "").casefold() in query.casefold():
+                address = f"web-search:?{urlencode({'q': query})}"
+                self._log.append(WebRequest(method="GET", url=address, status=200, canned=True))
+                return [result.model_dump() for result in canned.results]
+        if self._settings.search_url is None:
+            raise Fault(
+                "Web search is not set up. The operator sets GREENROOM_SEARCH_URL to a SearXNG or Brave "
+                "address; or the set can give a canned answer under `web_search`."
+            )
+        answer = self._get_patiently(*search_request(self._settings.search_url, self._settings.search_key, query))
+        try:
+            return read_results(answer["status"], answer["json"])
+        except NoResultsPage as error:
+            self._log[-1].error = f"the search service {error}"
+            raise ConnectionError(f"The search service {error}.") from None
+
+    def _get_patiently(self, url: str, options: dict[str, Any]) -> dict[str, Any]:
+        """Asks again after a 429. Only the last try stays on record, since one that was overcome stopped nothing."""
+        first_hop, tries = len(self._log), 0
+        deadline = time.monotonic() + min(_SEARCH_PATIENCE_SECONDS, (self._watchdog.seconds_left or 0) / 2)
+        while True:
+            answer, headers = self._request("GET", url, True, dict(options))
+            tries += 1
+            if answer["status"] != 429 or self._log[-1].canned or tries == _SEARCH_TRIES:
+                return answer
+            asked_for = headers.get("Retry-After", "").strip()
+            # Trials that run side by side must not all come back at once.
+            resume_at = time.monotonic() + (int(asked_for) if asked_for.isdecimal() else 1) * random.uniform(1, 1.5)
+            if resume_at > deadline:
+                return answer
+            while time.monotonic() < resume_at:
+                time.sleep(0.05)
+                self._watchdog.check()
+            del self._log[first_hop:]
+
+    def _request(
+        self, method: str, url: str, trusted: bool, options: dict[str, Any]
+    ) -> tuple[dict[str, Any], Mapping[str, str]]:
+        """The answer, and its headers."""
         if len(self._log) >= limits.HTTP_REQUESTS:
             raise Fault(f"One call may make at most {limits.HTTP_REQUESTS} web requests.")
         first_hop = len(self._log)
+        try:
+            response = self._fetch(method, url, trusted, options)
+        finally:
+            for made in self._log[first_hop:]:
+                made.credentials = credentials_in(str(url))
+                if not made.canned and made.method not in READING_METHODS:
+                    self._settings.on_sent(made)
+        text, parsed = clean_text(_decode(response)), None
+        with suppress(ValueError):
+            parsed = load_json(text)
+        made = self._log[first_hop]
+        made.answer = CannedAnswer.model_construct(
+            method=made.method, url=made.url, status=response.status_code, text=text
+        )
+        return {"status": response.status_code, "text": text, "json": parsed}, response.headers
+
+    def _fetch(self, method: str, url: str, trusted: bool, options: dict[str, Any]) -> requests.Response:
         router = _Router(self._settings, self._log, trusted)
         try:
-            response = self._wait_for(lambda: router.fetch(method, url, options))
+            return self._wait_for(lambda: router.fetch(method, url, options))
         except InvalidIPAddress:
             raise Fault(blocked_words(urlsplit(self._log.pop().url).hostname)) from None
         except requests.Timeout:
@@ -54,47 +122,15 @@ class Web:
             self._log[-1].error = "could not connect"
             raise ConnectionError(f"Could not connect to {urlsplit(url).hostname}.") from None
         except (requests.RequestException, ValueError, AttributeError) as error:
-            raise Fault(f"http() could not make the request: {error}") from None
-        text, parsed = clean_text(_decode(response)), None
-        with suppress(ValueError):
-            parsed = load_json(text)
-        made = self._log[first_hop]
-        made.answer = CannedAnswer.model_construct(
-            method=made.method, url=made.url, status=response.status_code, text=text
-        )
-        return {"status": response.status_code, "text": text, "json": parsed}
-
-    def search(self, query: str) -> list[dict[str, str]]:
-        for canned in self._settings.canned_searches:
-            if (canned.query or "").casefold() in query.casefold():
-                address = f"web-search:?{urlencode({'q': query})}"
-                self._log.append(WebRequest(method="GET", url=address, status=200, canned=True))
-                return [result.model_dump() for result in canned.results]
-        url, key = self._settings.search_url, self._settings.search_key
-        if url is None:
-            raise Fault(
-                "Web search is not set up. The operator sets GREENROOM_SEARCH_URL to a SearXNG or Brave "
-                "address; or the set can give a canned answer under `web_search`."
-            )
-        if urlsplit(url).path in ("", "/"):
-            url = url.rstrip("/") + ("/res/v1/web/search" if key else "/search")
-        if key:
-            options = {"params": {"q": query}, "headers": {"X-Subscription-Token": key, "Accept": "application/json"}}
-        else:
-            options = {"params": {"q": query, "format": "json"}}
-        answer = self.request("GET", url, trusted=True, allow_redirects=not key, **options)
-        if answer["status"] != 200 or not isinstance(answer["json"], dict):
-            self._log[-1].error = "the search service gave no results page"
-            raise ConnectionError(f"The search service answered {answer['status']}, with no results page.")
-        found = (answer["json"].get("web") or answer["json"]).get("results") or []
-        return [
-            {
-                "title": item.get("title") or "",
-                "url": item.get("url") or "",
-                "snippet": item.get("content") or item.get("description") or "",
-            }
-            for item in found
-        ]
+            if isinstance(error, _BAD_ADDRESS) and "@" in str(url):
+                # The library quotes the address, and in one that it cannot read a password could be anywhere.
+                reason = (
+                    f"the address that ends in @{str(url).rpartition('@')[2]} is not valid. It must start with "
+                    "https:// or http://, and a / ? or # in its password must be percent-encoded."
+                )
+            else:
+                reason = without_credentials(str(error))
+            raise Fault(f"http() could not make the request: {reason}") from None
 
     def _wait_for(self, fetch: Callable[[], requests.Response]) -> requests.Response:
         """A socket's time-out restarts with every byte, so the deadline is kept from outside."""
@@ -137,9 +173,13 @@ class _Router(BaseAdapter):
             return session.request(method, url, timeout=limits.HTTP_SECONDS, **options)
 
     def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
-        record = WebRequest(method=request.method or "", url=request.url or "")
+        url = request.url or ""
+        record = WebRequest(method=request.method or "", url=without_credentials(url))
+        entry = longest_match(self._settings.canned_answers, record.method, url)
+        if entry is None:
+            refuse_near_miss(self._settings.canned_answers, record.method, url)
         self._log.append(record)
-        canned = self._canned(record)
+        canned = entry if entry and not entry.real else longest_match(self._settings.heard, record.method, url)
         if canned is None and self._settings.recorded:
             canned = self._settings.recorded(record)
         if canned is None and self._settings.offline:
@@ -159,14 +199,6 @@ class _Router(BaseAdapter):
     def close(self) -> None:
         """Each request closes its own adapter."""
 
-    def _canned(self, request: WebRequest) -> CannedAnswer | None:
-        matching = [
-            canned
-            for canned in self._settings.canned_answers
-            if canned.method in (None, request.method) and request.url.startswith(_as_sent(canned.url))
-        ]
-        return max(matching, key=lambda canned: len(canned.url), default=None)
-
     def _adapter(self, url: str) -> HTTPAdapter:
         parts = urlsplit(url)
         names = {parts.hostname, parts.netloc.rpartition("@")[2].lower()}
@@ -174,15 +206,6 @@ class _Router(BaseAdapter):
             return HTTPAdapter()
         guarded: HTTPAdapter = IPFilterAdapter(is_https_proto=parts.scheme == "https")
         return guarded
-
-
-def _as_sent(prefix: str) -> str:
-    """The prefix spelt as a request would be: host in lower case, spaces escaped."""
-    try:
-        sent = requests.Request("GET", prefix).prepare().url or prefix
-    except requests.RequestException:
-        return prefix
-    return sent if prefix.count("/") > 2 else sent.removesuffix("/")
 
 
 def _canned_response(request: requests.PreparedRequest, canned: CannedAnswer) -> requests.Response:

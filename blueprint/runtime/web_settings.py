@@ -1,6 +1,6 @@
 """What builder code may reach on the web, and the record of what it did reach."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Self
 
@@ -9,9 +9,11 @@ from pydantic import AfterValidator, BaseModel, Field, field_validator, model_va
 from blueprint.spec.base import Spec, Text, Value
 from blueprint.spec.models import Prose
 
+READING_METHODS = ("GET", "HEAD")
+
 
 class CannedAnswer(Spec):
-    """The answer to every request whose address starts with `url`. The longest match wins."""
+    """The answer to every request whose address starts with `url`, however it is spelt. The longest match wins."""
 
     method: Annotated[Text, AfterValidator(str.upper)] | None = None
     """Default: any method."""
@@ -19,6 +21,8 @@ class CannedAnswer(Spec):
     status: int = Field(200, ge=100, le=599)
     json_body: Value = Field(None, alias="json")
     text: Prose | None = None
+    real: bool = False
+    """Give no answer, and let these requests really go out."""
 
     @field_validator("url")
     @classmethod
@@ -31,6 +35,8 @@ class CannedAnswer(Spec):
     def _one_body(self) -> Self:
         if self.json_body is not None and self.text is not None:
             raise ValueError("A canned answer has `json` or `text`, not both.")
+        if self.real and (self.json_body is not None or self.text is not None or self.status != 200):
+            raise ValueError("These requests are really sent (`real: true`), so give them no answer and no status.")
         return self
 
 
@@ -57,6 +63,10 @@ class WebSettings:
     """Send nothing: what is not canned gets an empty 200."""
     recorded: Callable[["WebRequest"], CannedAnswer | None] | None = None
     """Gives what a request that is not canned was once answered, if that is known."""
+    heard: tuple[CannedAnswer, ...] = ()
+    """Answers that a case got. They serve requests that are not canned, and make no host a canned one."""
+    on_sent: Callable[["WebRequest"], None] = lambda request: None
+    """Told of each request other than GET or HEAD that really went out."""
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
@@ -78,8 +88,14 @@ class WebRequest(BaseModel):
     """What came back, in a form that can stand in for the request. It is never stored."""
     invented: bool = Field(False, exclude=True)
     """Offline, with no canned answer to give."""
+    credentials: list[str] = Field([], exclude=True, repr=False)
+    """The `user:password` that `url` is recorded without."""
 
     @property
     def met_outage(self) -> bool:
         """A canned 503 is part of the case, not an outage."""
         return not self.canned and (self.status is None or self.status >= 500 or self.error is not None)
+
+
+def credentials_of(requests: Iterable[WebRequest]) -> list[str]:
+    return [each for request in requests for each in request.credentials]

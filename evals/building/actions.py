@@ -37,7 +37,7 @@ class SetEvalSet(SetAction):
     now: str | None = None
     """Pins the clock, as in 2027-03-01 09:00."""
     http: list[FreeObject] | None = None
-    """Canned answers for `http`, each with `url` (a prefix), and `status`, `json` or `text`."""
+    """Canned answers for `http`, each with `url` (a prefix), and `status`, `json` or `text`. Keep any `real: true`."""
 
     def apply(self, draft: Draft) -> Draft:
         sets = sets_of(draft)

@@ -21,9 +21,12 @@ from chat_agent.llm.model import Model, open_models
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.files import load_and_warn
 from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, cancel_on_signals, check_writable, finish
-from evals.reports.terminal import live_report, print_summary
+from evals.reports.terminal import live_report, print_sent, print_summary
+from evals.reports.words import sent_in_words
+from evals.results import SentRequest
 from evals.runner.plan import Bench, Plan
 from evals.runner.run import run_set
+from evals.runner.sent import reporting_sent, without_repeats
 from evals.spec.models import MOST_REPEATS
 
 
@@ -66,7 +69,7 @@ def run(
     settings = ModelSettings.from_environment(os.environ)
     check_writable(*files.values())
     runs = []
-    with open_bench(settings) as bench:
+    with open_bench(settings, lists_sent=False) as bench:
         for eval_set in chosen:
             trials = repeat or eval_set.spec.repeat
             with live_report(eval_set, trials, bench.models.agent.label) as report:
@@ -77,7 +80,8 @@ def run(
 
 
 @contextmanager
-def open_bench(settings: ModelSettings, *, with_database: bool = True) -> Iterator[Bench]:
+def open_bench(settings: ModelSettings, *, with_database: bool = True, lists_sent: bool = True) -> Iterator[Bench]:
+    """With `lists_sent`, it ends by printing what really went out, for a command that prints no run's summary."""
     with open_models(settings) as models:
         if settings != ModelSettings.unused():
             threading.Thread(target=_load_ahead, args=[models.agent], daemon=True).start()
@@ -86,7 +90,11 @@ def open_bench(settings: ModelSettings, *, with_database: bool = True) -> Iterat
             for name in bench.secrets.short_names:
                 warn(f"The secret {name} is so short that masking it may also hide ordinary data.")
             cancel_on_signals(bench.cancelled)
-            yield bench
+            sent: list[SentRequest] = []
+            try:
+                yield reporting_sent(bench, sent.append) if lists_sent else bench
+            finally:
+                print_sent(map(sent_in_words, without_repeats(sent)))
 
 
 def _load_ahead(model: Model) -> None:

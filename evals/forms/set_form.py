@@ -22,6 +22,7 @@ def set_draft(spec: SetSpec, name: str, schema: Schema) -> Draft:
             "method": canned.method,
             "url": canned.url,
             "status": str(canned.status),
+            "real": "yes" * canned.real,
             "is_text": "yes" if canned.text is not None else "",
             "body": canned.text if canned.json_body is None else json.dumps(canned.json_body, ensure_ascii=False),
         }
@@ -72,7 +73,8 @@ def _canned_answer(form: Field) -> dict[str, Any]:
     if not form.given("is_text"):
         with suppress(ValueError):
             body = {"json": load_json(form.text("body"))}
-    return {"method": form.given("method"), "url": form.text("url").strip(), "status": form.given("status"), **body}
+    address = {"method": form.given("method"), "url": form.text("url").strip()}
+    return {**address, "status": form.given("status"), "real": bool(form.given("real")), **body}
 
 
 def _canned_search(form: Field) -> dict[str, Any]:

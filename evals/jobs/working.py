@@ -18,6 +18,7 @@ from evals.jobs.kinds import job_kinds
 from evals.models import Job
 from evals.runner.plan import Bench
 from evals.store.bench import bench_for
+from evals.store.sent import keeping_sent
 
 
 def do_job(claim: Claim) -> None:
@@ -27,7 +28,7 @@ def do_job(claim: Claim) -> None:
     till = Till(job.app, Activity.JOB, job.pk, job.kind, on_refusal=claim.cancelled.set)
     bench = persistently(lambda: bench_for(ModelSource.of(claim.workspace_id), till, claim.cancelled))
     with logs.about(job=job.pk):
-        ending = _work(job, bench, claim)
+        ending = _work(job, keeping_sent(bench, job=job), claim)
     if till.refusal:
         ending |= {"status": "error", "error": till.refusal, "result_json": ""}
     persistently(claim.row.update, **ending)

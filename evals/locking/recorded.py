@@ -9,6 +9,7 @@ from typing import Any, Self
 from blueprint.runtime.catalog import Catalog
 from blueprint.runtime.possible_keys import MOMENT, UUID
 from blueprint.runtime.rows import TextRow
+from blueprint.runtime.secrets import without_credentials
 from blueprint.runtime.touched import Found
 from blueprint.runtime.values import dump_json, load_json
 from blueprint.runtime.web_settings import CannedAnswer
@@ -105,7 +106,7 @@ class Recorded:
         """Each also answers for its address without the parts that vary, so that a near miss is not really sent."""
         canned: dict[tuple[str, str], WebAnswer] = {}
         for answer in self.answers:
-            canned.setdefault((answer.method, _before_secret(answer.url)), answer)
+            canned.setdefault((answer.method, _before_secret(without_credentials(answer.url))), answer)
         for (method, url), answer in list(canned.items()):
             canned.setdefault((method, MOMENT.split(UUID.split(url.partition("?")[0])[0])[0]), answer)
         return [

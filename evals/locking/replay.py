@@ -12,6 +12,7 @@ from blueprint.runtime.changes import net_changes
 from blueprint.runtime.errors import Fault
 from blueprint.runtime.possible_keys import MOMENT
 from blueprint.runtime.values import load_json
+from blueprint.runtime.web_settings import credentials_of
 from blueprint.runtime.wording import show
 from chat_agent.transcript import Outbound, ToolCall, Transcript
 from evals.checks.evidence import Evidence
@@ -70,8 +71,8 @@ def replay(app: RunningApp, recorded: Recorded, caller: Caller) -> Replay:
             break
         # A model would pass on the id that it was just given, not the one from the recording.
         outcome = app.call_tool(call.tool, _with_values(call.args, generated.values), caller)
-        result = app.secrets.mask(outcome.result)
-        error = outcome.error and app.secrets.mask_text(outcome.error.message)
+        result = app.secrets.with_credentials(credentials_of(outcome.requests)).mask(outcome.result)
+        error = outcome.error and app.secrets.mask_error(outcome.error.message)
         twin = rehearsed[index] if index < len(rehearsed) and not (rehearsed[index].error or error) else outcome
         _note_generated(generated, outcome, twin)
         varying = {path for path, _, _ in _differing(twin.result, outcome.result)}

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from blueprint.runtime.wording import show, show_fields
 from blueprint.spec.text import shorten
 from evals.outcomes import telling_trial, why_not_passed
-from evals.reports.words import rate_in_words
+from evals.reports.words import rate_in_words, sent_lines
 from evals.results import CaseResult, ResultFile, RunResult, Trial
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -33,8 +33,9 @@ def _suite(run: RunResult) -> ElementTree.Element:
     if run.started_at and run.finished_at:
         suite.set("timestamp", f"{run.started_at:%Y-%m-%dT%H:%M:%S}")
         suite.set("time", f"{(run.finished_at - run.started_at).total_seconds():.3f}")
-    if run.notes:
-        ElementTree.SubElement(suite, "system-out").text = "\n".join(run.notes)
+    output = [*run.notes, *(f"really sent: {request}" for request in sent_lines(run))]
+    if output:
+        ElementTree.SubElement(suite, "system-out").text = "\n".join(output)
     return suite
 
 

@@ -42,7 +42,8 @@ def _row(run: RunResult) -> str:
 def _details(run: RunResult) -> Iterator[str]:
     # With a broken migration every case is skipped, and the run's one reason says it all.
     listed = [case for case in run.cases if case.status != "passed" and not (run.error and case.status == "skipped")]
-    if listed or run.error or run.notes:
+    sent = words.sent_lines(run)
+    if listed or run.error or run.notes or sent:
         yield from ("", f"### {_text(run.name or run.set)}", "")
     if run.error:
         yield f"- ⚠️ {_text(run.error)}"
@@ -51,6 +52,7 @@ def _details(run: RunResult) -> Iterator[str]:
         mark = _MARKS.get(case.status or "", "")
         yield f"- {mark} {_text(case.name)} **{status}**: {_text(why_not_passed(run, case))}"
     yield from (f"- Note: {_text(note)}" for note in run.notes)
+    yield from (f"- Really sent: {_text(request)}" for request in sent)
 
 
 def _text(text: str) -> str:

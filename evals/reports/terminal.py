@@ -1,6 +1,6 @@
 """A run as it happens: a live bar in a terminal, and plain lines in a pipe."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -58,6 +58,7 @@ def print_trial(name: str, trial: Trial, repeat: int) -> None:
 def print_summary(run: RunResult) -> None:
     for note in run.notes:
         say(("  note    ", "dim"), note)
+    print_sent(words.sent_lines(run))
     if run.error:
         say(("  error   ", STYLES["error"]), run.error)
     if run.repeat > 1:
@@ -72,6 +73,11 @@ def print_summary(run: RunResult) -> None:
         parts.append("unconfirmed: judged by the fallback model")
     say((f"{run.set}: {run.status.upper()}", STYLES.get(run.status, "")), " · ", " · ".join(filter(None, parts)))
     say()
+
+
+def print_sent(requests: Iterable[str]) -> None:
+    for request in requests:
+        say(("  really sent: ", "yellow"), request)
 
 
 def print_comparison(comparison: Comparison) -> None:

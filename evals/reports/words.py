@@ -5,7 +5,7 @@ from collections import Counter
 from blueprint.spec.text import plural
 from chat_agent.llm.usage import Usage
 from evals.compare import Comparison
-from evals.results import Counts, Rate
+from evals.results import Counts, Rate, RunResult, SentRequest
 
 
 def counts_in_words(counts: Counts) -> str:
@@ -31,6 +31,16 @@ def headline_pass_hat_k(chances: dict[str, float | None]) -> list[tuple[str, str
     """The first few and the last, where there are many."""
     known = [(k, f"{chance:.0%}") for k, chance in chances.items() if chance is not None]
     return known[:4] + known[4:][-1:]
+
+
+def sent_in_words(request: SentRequest) -> str:
+    answer = request.error or request.status or "no answer"
+    return f"{request.method} {request.url} → {answer}" + (f" ({request.times} times)" if request.times > 1 else "")
+
+
+def sent_lines(run: RunResult) -> list[str]:
+    """Re-scoring sends nothing, whatever the run that it scores did."""
+    return [] if run.kind == "rescore" else [sent_in_words(request) for request in run.sent]
 
 
 def duration_in_words(seconds: float) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.changes import Change
+from blueprint.runtime.web_settings import credentials_of
 from chat_agent.app_agent import AppAgent
 from chat_agent.llm.types import ModelError
 from chat_agent.loop import Conversation, OutOfSteps
@@ -43,8 +44,11 @@ def play_case(plan: Plan, app: RunningApp, case: Case) -> tuple[Recording, dict[
     if cut_short is None:
         inspector.after(None)
 
+    requests = (made for _, outcome in conversation.outcomes for made in outcome.requests)
+    secrets = app.secrets.with_credentials(credentials_of(requests))
+
     def changes(turn: int | None) -> list[Change]:
-        return [Change(**app.secrets.mask(dict(change))) for change in inspector.changes(turn)]
+        return [Change(**secrets.mask(dict(change))) for change in inspector.changes(turn)]
 
     turns = range(1, conversation.turn + 1)
     recording = Recording(

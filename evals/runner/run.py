@@ -2,11 +2,13 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from evals.outcomes import ended
-from evals.results import RunResult, Trial
+from evals.results import RunResult, SentRequest, Trial
 from evals.runner.plan import Plan
+from evals.runner.sent import reporting_sent, without_repeats
 from evals.runner.trial import OnResult, run_trial
 
 TRIALS_AT_ONCE = 8
@@ -17,6 +19,8 @@ def run_set(plan: Plan, on_result: OnResult) -> RunResult:
     cases = plan.eval_set.spec.cases
     finished: dict[tuple[int, int], Trial] = {}
     notes: list[list[str]] = []
+    sent: list[SentRequest] = []
+    plan = replace(plan, bench=reporting_sent(plan.bench, sent.append))
     reporting = threading.Lock()
 
     def keep(position: int, trial: Trial) -> None:
@@ -34,6 +38,7 @@ def run_set(plan: Plan, on_result: OnResult) -> RunResult:
         status="running",
         error=next(filter(None, errors), None),
         notes=max(notes, key=len, default=[]),
+        sent=without_repeats(sent),
         model=plan.bench.models.agent.label,
         judge=plan.bench.models.judge.label if plan.eval_set.needs_judge else None,
         set_digest=plan.eval_set.digest,

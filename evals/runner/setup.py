@@ -39,7 +39,7 @@ def apply_seed(app: RunningApp, eval_set: EvalSet) -> None:
             if code:
                 run(code, eval_set.spec.now)
         except CodeError as error:
-            raise SetupError(app.secrets.mask_text(_seed_problem(eval_set, language, error))) from error
+            raise SetupError(app.secrets.mask_error(_seed_problem(eval_set, language, error))) from error
 
 
 def _seed_problem(eval_set: EvalSet, language: str, error: CodeError) -> str:

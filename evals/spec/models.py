@@ -196,7 +196,7 @@ class SetSpec(Spec):
     now: Moment | None = None
     """Pins the agent's date, `:now` and `now`."""
     http: tuple[CannedAnswer, ...] = ()
-    """Canned answers for `http()`. Any other request is real."""
+    """Canned answers for `http()`. Any other request is real, but to a canned host only a GET or HEAD is."""
     web_search: tuple[CannedSearch, ...] = ()
     """Canned answers for `web_search()`."""
     seed: Seed = Field(default_factory=Seed)

@@ -11,6 +11,7 @@ from blueprint.models import App
 from evals.models import StoredRun, StoredSet
 from evals.outcomes import case_result, with_cases
 from evals.results import CaseStatus, RunResult, Trial
+from evals.store.sent import sent_by
 
 RECENT_RUNS = 10
 
@@ -69,6 +70,7 @@ def run_result(run: StoredRun) -> RunResult:
         judge=run.judge or None,
         error=run.error or None,
         notes=run.notes_json,
+        sent=sent_by(run),
         model=run.model,
         set_digest=run.eval_set.digest,
         blueprint_digest=run.version.digest,

@@ -23,6 +23,7 @@ from evals.reports import words
 from evals.results import CaseResult, Trial
 from evals.spec.checks import CallPattern, Check, EndsLike, Query, Score, SendPattern
 from evals.store.gate import why_outdated
+from evals.store.sent import sent_by
 
 register = template.Library()
 register.filter(words.counts_in_words)
@@ -30,6 +31,8 @@ register.filter(words.duration_in_words)
 register.filter(words.usage_in_words)
 register.filter(words.rate_in_words)
 register.filter(words.headline_pass_hat_k)
+register.filter(words.sent_in_words)
+register.filter(sent_by)
 
 
 @register.filter

@@ -6,7 +6,7 @@ import pytest
 
 from blueprint.runtime import limits
 from blueprint.runtime.errors import Fault
-from tests.support.apps import case, first_trial, python, statuses
+from tests.support.apps import DANA, case, first_trial, python, statuses
 from tests.support.scripted_model import call, echo
 from tests.support.servers import Response, Server
 
@@ -84,6 +84,26 @@ def test_search_speaks_searxng_and_brave(run_tool, web, key, page, path):
     assert outcome.result == [{"title": "T", "url": "U", "snippet": "S"}]
     assert (web.requests[0].path, web.requests[0].headers.get("x-subscription-token", "")) == (path, key)
     assert len(outcome.requests) == 1
+
+
+def test_search_waits_out_a_429_drops_markup_and_knows_dead_engines(start_app, web):
+    marked_up = {"title": "Q&amp;A", "url": "U", "description": "<strong>A4</strong> isn&#x27;t &lt;b&gt; 1 < 2"}
+    answers = [
+        *[Response(429, headers={"Retry-After": "0"})] * 2,
+        Response(body={"web": {"results": [marked_up]}}),
+        Response(429, headers={"Retry-After": "3600"}),
+        Response(body={"results": [], "unresponsive_engines": [["google", "Suspended: CAPTCHA"]]}),
+        Response(body={"results": [], "unresponsive_engines": []}),
+    ]
+    web.answer = lambda request: answers.pop(0)
+    app = start_app(tools={"it": python("return web_search('a4')")}, environment={"GREENROOM_SEARCH_URL": web.url})
+    found, limited, down, empty = (app.call_tool("it", {}, DANA) for _ in range(4))
+    assert found.result == [{"title": "Q&A", "url": "U", "snippet": "A4 isn't <b> 1 < 2"}]
+    assert (empty.result, empty.error) == ([], None)
+    assert "429" in limited.error.message
+    assert "engines did not answer" in down.error.message
+    outages = [[made.met_outage for made in outcome.requests] for outcome in (found, limited, down, empty)]
+    assert outages == [[False], [True], [True], [False]]
 
 
 def test_a_search_can_be_canned_with_no_service_set(run_cases, model):

@@ -96,6 +96,7 @@ def test_saving_untouched_forms_changes_nothing(api, page):
     }
     simulated = {"role": "client", "goal": "Order.", "persona": "Shy.", "max_turns": 3, "intent": "Ordered."}
     canned = [{"url": "https://a.example/", "json": {"a": 1.5}}, {"url": "https://b.example/", "text": "[1]"}]
+    canned.append({"method": "POST", "url": "https://b.example/search", "real": True})
     searches = [{"results": [{"title": "T"}]}]
     api.push(
         app_files(

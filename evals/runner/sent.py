@@ -1,0 +1,24 @@
+"""The web requests that really left a run, and may have changed something."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from blueprint.runtime.web_settings import WebRequest
+from evals.results import SentRequest
+from evals.runner.plan import Bench
+
+
+def reporting_sent(bench: Bench, report: Callable[[SentRequest], object]) -> Bench:
+    """Each is reported as it ends, so that those of a seed, or of a case that is then cancelled, are known too."""
+
+    def on_sent(made: WebRequest) -> None:
+        bench.web.on_sent(made)
+        method, url = (bench.secrets.mask_text(text) for text in (made.method, made.url))
+        report(SentRequest(method=method, url=url, status=made.status, error=made.error))
+
+    return replace(bench, web=replace(bench.web, on_sent=on_sent))
+
+
+def without_repeats(sent: Iterable[SentRequest]) -> list[SentRequest]:
+    return [request.model_copy(update={"times": times}) for request, times in Counter(sent).items()]
