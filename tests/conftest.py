@@ -65,9 +65,10 @@ def docker_answers():
 
 @contextmanager
 def postgres_container():
-    from testcontainers.postgres import PostgresContainer
+    from testcontainers.community.postgres import PostgresContainer
 
-    with PostgresContainer("postgres:17", driver=None) as container:
+    # As many connections as the embedded server allows.
+    with PostgresContainer("postgres:17", driver=None).with_command("postgres -c max_connections=300") as container:
         url = container.get_connection_url()
         with psycopg.connect(url, autocommit=True) as superuser:
             superuser.execute("create role greenroom login createdb createrole password 'tests'")
