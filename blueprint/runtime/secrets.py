@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote_to_bytes
 
 from blueprint.runtime.errors import Fault
 from blueprint.spec.text import clean_text, shorten
@@ -25,7 +25,7 @@ class Secrets:
         self._if_missing = if_missing
         self._has_stand_ins = False
         self._masked = {*self._values.values(), *filter(None, also_masked)}
-        values_as_recorded = {*self._masked, *map(without_credentials, self._masked)}
+        values_as_recorded = {*self._masked, *map(_as_recorded, self._masked)}
         forms = {form for value in values_as_recorded for form in _spellings(value) if form}
         longest_first = sorted(forms, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, [_MASK, *longest_first]))) if forms else None
@@ -95,6 +95,16 @@ def without_credentials(text: str) -> str:
 
 def credentials_in(url: str) -> list[str]:
     return [credentials for _, credentials in _CREDENTIALS.findall(url) if credentials]
+
+
+def _as_recorded(value: str) -> str:
+    """A secret that is an address, or a part of one, as it stands in the record of a request."""
+
+    def plain(escape: re.Match[str]) -> str:
+        return quote(unquote_to_bytes(escape[0]), safe="")
+
+    address = re.sub(r"(?i)^https?://[^/?#]*", lambda start: start[0].lower(), without_credentials(value.strip()))
+    return re.sub("%[0-9a-fA-F]{2}", plain, address)
 
 
 def _spellings(value: str) -> set[str]:

@@ -108,11 +108,11 @@ def test_no_credentials_are_stored(run_cases, model, web):
         case("Go", QUIET),
         http=[{"url": f"{web.url}/sms?a=1&b=2"}],
         app={"tools": {name: python(body) for name, body in tools.items()}},
-        environment=ALLOW | {"GREENROOM_SECRET_HOOK": f"{signed_in}/h00k"},
+        environment=ALLOW | {"GREENROOM_SECRET_HOOK": f"{signed_in}/h00k?sig=%2b%7e"},
     )
     assert [(got.path, got.headers["authorization"]) for got in web.requests] == [
         ("/page", "Basic dXNlcjp0MGtlbg=="),
-        ("/h00k", "Basic dXNlcjp0MGtlbg=="),
+        ("/h00k?sig=%2B~", "Basic dXNlcjp0MGtlbg=="),
     ]
     assert [made.fault for made in first_trial(run).tool_calls] == [False, False, False, True, False, True, True]
     assert "t0ken" not in run.model_dump_json()
