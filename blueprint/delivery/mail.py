@@ -12,6 +12,7 @@ from django.core.mail import EmailMessage, get_connection
 from django.utils import timezone
 
 from blueprint.delivery.errors import NotYet, Undeliverable
+from blueprint.delivery.mail_refusals import refusal_at
 from blueprint.delivery.mail_settings import MailServer
 from blueprint.delivery.models import Delivery, EntryLink
 from blueprint.spec.text import shorten
@@ -58,9 +59,9 @@ def hand_over(message: EmailMessage, server: MailServer, seconds: int) -> None:
         is_open = bool(backend.open())
         backend.send_messages([message])
     except smtplib.SMTPRecipientsRefused as refusal:
-        raise _answered(*next(iter(refusal.recipients.values()))) from refusal
+        raise refusal_at("RCPT", *next(iter(refusal.recipients.values()))) from refusal
     except smtplib.SMTPDataError as refusal:
-        raise _answered(refusal.smtp_code, refusal.smtp_error) from refusal
+        raise refusal_at("DATA", refusal.smtp_code, refusal.smtp_error) from refusal
     except (OSError, ValueError) as error:
         if is_open and not isinstance(error, OSError):
             raise Undeliverable(f"The message cannot be addressed: {error}") from error
@@ -70,11 +71,6 @@ def hand_over(message: EmailMessage, server: MailServer, seconds: int) -> None:
         # A failed goodbye does not undo a message that was accepted.
         with suppress(OSError):
             backend.close()
-
-
-def _answered(code: int, text: bytes | str) -> Exception:
-    words = text.decode(errors="replace") if isinstance(text, bytes) else text
-    return (Undeliverable if code >= 500 else NotYet)(f"The mail server answered {code}: {words}")
 
 
 def _link_message(delivery: Delivery, key: str) -> tuple[str, str]:

@@ -21,8 +21,17 @@ def login_of(server_url: str, name: str, password: str) -> str:
     return make_conninfo(server_url, dbname=name, user=name, password=password, options="")
 
 
+def own_role(admin: psycopg.Connection) -> sql.Identifier:
+    """To grant a role to. The keyword `current_user` in its place crashes older Supabase servers."""
+    try:
+        [(name,)] = admin.execute("select current_user").fetchall()
+    except psycopg.Error as error:
+        raise DatabaseUnavailable(f"Could not make a database: {error}") from error
+    return sql.Identifier(name)
+
+
 def create_owner(admin: psycopg.Connection, owner: str) -> None:
-    run(admin, "create role {owner} nologin; grant {owner} to current_user", owner=sql.Identifier(owner))
+    run(admin, "create role {owner} nologin; grant {owner} to {us}", owner=sql.Identifier(owner), us=own_role(admin))
 
 
 def create_empty_roles(admin: psycopg.Connection, names: Sequence[str]) -> None:
@@ -41,20 +50,36 @@ def create_database(
     admin: psycopg.Connection, name: str, owner: str, password: str, template: str | None, *, durable: bool
 ) -> None:
     """With a login role of the same name, whose password must be random."""
+    try:
+        _create_login(admin, name, owner, verifier_of(password), durable)
+    except DatabaseUnavailable as error:
+        # Neon, and any server that checks a password's strength, must be given the password itself.
+        if not isinstance(error.__cause__, psycopg.errors.InternalError_ | psycopg.errors.InvalidParameterValue):
+            raise
+        _create_login(admin, name, owner, password, durable)
     run(
         admin,
-        "create role {name} login password {password} in role {owner}; grant {name} to current_user;"
-        "alter role {name} set role = {owner}; alter role {name} set synchronous_commit = {durable}",
         "create database {name} owner {name} template {template} encoding 'UTF8' allow_connections false",
         "revoke all on database {name} from public; grant create, temporary on database {name} to {owner};"
         "alter database {name} allow_connections true",
         name=sql.Identifier(name),
         owner=sql.Identifier(owner),
-        password=sql.Literal(verifier_of(password)),
         template=sql.Identifier(template or "template0"),
-        durable=sql.SQL("on" if durable else "off"),
     )
     _confine(admin, name)
+
+
+def _create_login(admin: psycopg.Connection, name: str, owner: str, password: str, durable: bool) -> None:
+    run(
+        admin,
+        "create role {name} login password {password} in role {owner}; grant {name} to {us};"
+        "alter role {name} set role = {owner}; alter role {name} set synchronous_commit = {durable}",
+        name=sql.Identifier(name),
+        owner=sql.Identifier(owner),
+        us=own_role(admin),
+        password=sql.Literal(password),
+        durable=sql.SQL("on" if durable else "off"),
+    )
 
 
 def _confine(admin: psycopg.Connection, name: str) -> None:

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from psycopg.conninfo import conninfo_to_dict
 
+from blueprint.site.broker import celery_url
 from blueprint.spec.problems import UsageError
 
 
@@ -100,7 +101,7 @@ DATABASES = {
     }
 }
 
-CELERY_BROKER_URL = re.sub("^valkey", "redis", os.environ.get("BROKER_URL", ""))
+CELERY_BROKER_URL = celery_url(os.environ.get("BROKER_URL", ""))
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 3, "socket_timeout": 10, "socket_keepalive": True}

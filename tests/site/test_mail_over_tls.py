@@ -19,3 +19,17 @@ def test_mail_waits_until_the_servers_certificate_is_trusted(site, tmp_path, mon
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "localhost.pem"))
         hand_over(message, server, 20)
         assert [each["Subject"] for each in mail.to("dana@example.com")] == ["Shipped"]
+
+
+def test_mail_waits_while_the_server_refuses_the_sender_or_relaying(site):
+    from blueprint.delivery.mail import hand_over
+
+    message = EmailMessage("Shipped", "It is on its way.", "shop@example.com", ["dana@example.com"])
+    with MailServer() as mail:
+        server = mail_settings.MailServer.from_environment({"EMAIL_URL": mail.url})
+        mail.answer_to_data = "554 Message rejected: Email address is not verified."
+        with pytest.raises(NotYet, match="not verified"):
+            hand_over(message, server, 20)
+        mail.refusals["dana@example.com"] = "554 5.7.1 Relay access denied"
+        with pytest.raises(NotYet, match="Relay access denied"):
+            hand_over(message, server, 20)

@@ -45,6 +45,7 @@ class MailServer:
         self.url = f"smtp://127.0.0.1:{self.port}"
         self.received = []
         self.refusals = {}
+        self.answer_to_data = None
         self.is_slow = False
 
     def to(self, address):
@@ -63,6 +64,8 @@ class MailServer:
         return self.refusals.get(address, "250 OK")
 
     async def handle_DATA(self, server, session, envelope):
+        if self.answer_to_data:
+            return self.answer_to_data
         message = email.message_from_bytes(envelope.content, policy=email.policy.default)
         self.received.append((envelope.rcpt_tos, message))
         while self.is_slow:
