@@ -89,7 +89,7 @@ def refuse_near_miss(entries: Sequence[CannedAnswer], method: str, url: str) -> 
     if method in READING_METHODS:
         return
     address, shown = _Address.of(url), without_credentials(url)
-    on_the_host = [entry for entry in entries if _cans_host(entry, address.host)]
+    on_the_host = [entry for entry in entries if _cans_host(entry, address.host, url)]
     if all(entry.real for entry in on_the_host):
         return
 
@@ -106,11 +106,9 @@ def refuse_near_miss(entries: Sequence[CannedAnswer], method: str, url: str) -> 
     )
 
 
-def _cans_host(entry: CannedAnswer, host: str) -> bool:
-    """On any port, over http or https. An entry that ends with its host may have been meant as the start of one."""
-    address = _entry_address(entry.url)
-    ends_with_host = entry.url.count("/") == 2 and not address.query and not address.host[-1:].isdigit()
-    return host.startswith(address.host) if ends_with_host else host == address.host
+def _cans_host(entry: CannedAnswer, host: str, url: str) -> bool:
+    """On any port, over http or https. An entry that stops inside a host's name may have been meant for it too."""
+    return _entry_address(entry.url).host in (host, "") or _text_starts_with(url, entry.url)
 
 
 def _text_starts_with(url: str, start: str) -> bool:

@@ -87,6 +87,15 @@ def test_a_near_miss_names_the_nearest_entry(url):
     assert "token" not in refused.value.message
 
 
+def test_an_address_cut_off_anywhere_still_stops_its_request():
+    url = "https://dana.s:123456@s3.eu-west-1.example.com:8443/v1/a%20b?to=%2B1&flag"
+    for end in range(len("https://"), len(url) + 1):
+        canned = entries(url[:end])
+        if not longest_match(canned, "POST", url):
+            with pytest.raises(Fault, match="was not sent"):
+                refuse_near_miss(canned, "POST", url)
+
+
 def test_a_real_entry_has_no_answer():
     with pytest.raises(InvalidData, match="really sent"):
         entries("https://a.example/", real=True, text="ok")
