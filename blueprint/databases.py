@@ -16,6 +16,7 @@ from blueprint.app_secrets import eval_secrets, live_secrets
 from blueprint.extensions import Seeding
 from blueprint.models import App, LiveDatabase, Version
 from blueprint.runtime.app import RunningApp
+from blueprint.runtime.clock import Clock
 from blueprint.runtime.databases import Database, leased
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.live import LiveApp, LiveServer
@@ -33,12 +34,15 @@ def throwaway(
 ) -> Iterator[RunningApp]:
     """Migrated, seeded and started, with the secrets' eval values. Raises SetupError or DatabaseUnavailable."""
     web = dataclasses.replace(WebSettings.from_environment(os.environ), offline=offline)
+    clock = Clock()
     if seeding:
         web = dataclasses.replace(web, canned_answers=seeding.answers, canned_searches=seeding.searches)
+        if seeding.now or seeding.pins_clock:
+            clock = Clock.starting_at(seeding.now, blueprint.app.zone)
     with (
         leased(settings.TRIAL_DATABASE_URL) as lease,
         RunningApp(
-            blueprint, database_for(lease, key_of(app), blueprint), eval_secrets(app), web, threading.Event()
+            blueprint, database_for(lease, key_of(app), blueprint, clock), eval_secrets(app), web, threading.Event()
         ) as running,
     ):
         running.migrate()

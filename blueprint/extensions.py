@@ -64,6 +64,8 @@ class Seeding:
     now: datetime | None = None
     answers: tuple[CannedAnswer, ...] = ()
     searches: tuple[CannedSearch, ...] = ()
+    pins_clock: bool = False
+    """Whether calls will have a pinned time, even if the seed has no `now`."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from blueprint.runtime.arguments import bind_arguments, parse_arguments
 from blueprint.runtime.call import Call, statements_of
 from blueprint.runtime.capture import ChangeCapture, RowEvent, Table
 from blueprint.runtime.changes import net_changes
+from blueprint.runtime.clock_comparisons import ignore_added_fraction
 from blueprint.runtime.connection import AppConnection, Row
 from blueprint.runtime.databases import Database
 from blueprint.runtime.errors import CodeError, Fault, Rejection, SetupError
@@ -102,12 +103,12 @@ class RunningApp:
 
     def seed_sql(self, script: str, pinned_now: datetime | None) -> None:
         with self._connection.limited(limits.SETUP_SECONDS), self._connection.transaction():
-            run_script(self._connection, script, {"now": self.now(pinned_now)})
+            run_script(self._connection, script, {"now": self._set_time(pinned_now, is_seed=True)})
 
     def seed_python(self, body: str, pinned_now: datetime | None) -> None:
         """Any outbound calls that it makes belong to no case, and are dropped."""
         with self._connection.limited(limits.SETUP_SECONDS), self._connection.transaction():
-            self._new_call(pinned_now, capture=None).run_python(body, {})
+            self._new_call(pinned_now, capture=None, is_seed=True).run_python(body, {})
 
     def start(self) -> None:
         """From here on, changes are captured and hooks fire."""
@@ -230,10 +231,11 @@ class RunningApp:
             raise Fault("A query is one statement.")
         call = self._new_call(caller.pinned_now, capture=None)
         with self.reading():
+            ignore_added_fraction(self._connection, statements_of(sql)[0])
             if ":me." in sql or (self._sign_in and caller.role in self.spec.roles):
                 self._identify(call, caller)
             rows: list[Row] = to_json_value(call.run_sql(sql, {}), keep_zeros=keep_zeros)
-        return rows
+        return [self.database.clock.fraction.removed(row) for row in rows]
 
     def _tool(self, name: str, role: str) -> Tool:
         allowed = self.spec.tools_for(role)
@@ -251,6 +253,7 @@ class RunningApp:
         wrote, tables_may_differ = self._capture.settle()
         if wrote:
             self.has_written = True
+            self.database.clock.advance()
             call.fire_hooks()
         if tables_may_differ:
             events, tables = self._capture.follow_tables()
@@ -277,5 +280,9 @@ class RunningApp:
         if self._sign_in:
             self._sign_in.by_profile(call.me)
 
-    def _new_call(self, pinned_now: datetime | None, capture: ChangeCapture | None) -> Call:
-        return Call(self.spec, self._connection, self._watchdog, self.secrets, self._web, self.now(pinned_now), capture)
+    def _new_call(self, pinned_now: datetime | None, capture: ChangeCapture | None, *, is_seed: bool = False) -> Call:
+        now = self._set_time(pinned_now, is_seed=is_seed)
+        return Call(self.spec, self._connection, self._watchdog, self.secrets, self._web, now, capture)
+
+    def _set_time(self, pinned_now: datetime | None, *, is_seed: bool) -> datetime:
+        return self._connection.set_time(self.now(pinned_now), is_pinned=pinned_now is not None, is_seed=is_seed)

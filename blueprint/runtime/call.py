@@ -145,6 +145,8 @@ class Call:
     def http(
         self, method: str, url: str, *, params: Any = None, headers: Any = None, json: Any = None, data: Any = None
     ) -> dict[str, Any]:
+        # So that a canned address that holds a pinned time still matches.
+        url, params = self.connection.clock.fraction.removed([url, params])
         return self._web.request(method, url, params=params, headers=headers, json=json, data=data)
 
     def web_search(self, query: str) -> list[dict[str, str]]:
@@ -157,7 +159,8 @@ class Call:
         if len(self.outbound) == limits.OUTBOUND_CALLS:
             raise Fault(f"One call may make at most {limits.OUTBOUND_CALLS:,} outbound calls.")
         self._keep(size_of(call.args, limits.KEPT_BYTES))
-        self.outbound.append(call)
+        fraction = self.connection.clock.fraction
+        self.outbound.append(call.model_copy(update=fraction.removed(dict(call))) if fraction.pinned else call)
 
     def _keep(self, size: int) -> None:
         """Each of these has a limit of its own, but a loop adds them up in the worker's memory."""

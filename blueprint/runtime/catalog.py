@@ -66,7 +66,7 @@ _KIND_OF_TYPE: dict[str, Kind] = {
 }
 _KIND_OF_CATEGORY: dict[str, Kind] = {"S": "text", "B": "boolean", "D": "time", "E": "enum", "A": "array"}
 _KEY_PART = re.compile(r'(?:(lower|upper)\()?(\w+|"(?:[^"]|"")+")(?:::text)?\)?')
-_CALLS_A_FUNCTION = re.compile(r"\w\(|CURRENT_|LOCALTIME")
+_CALLS_A_FUNCTION = re.compile(r'[\w"]\(|CURRENT_|LOCALTIME')
 
 
 @dataclass(frozen=True)

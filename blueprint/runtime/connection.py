@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from psycopg import pq
 from blueprint.runtime import limits
 from blueprint.runtime.anchor import LOST
 from blueprint.runtime.binding import Planner, checked
+from blueprint.runtime.clock_sql import as_written
 from blueprint.runtime.connecting import connect, when_free
 from blueprint.runtime.databases import Database
 from blueprint.runtime.disk import Disk
@@ -38,6 +40,7 @@ class AppConnection:
 
     def __init__(self, database: Database, timezone: str, watchdog: Watchdog, search_path: str | None = None) -> None:
         self.database = database
+        self.clock = database.clock
         self._timezone = timezone
         self._watchdog = watchdog
         self._search_path = search_path
@@ -104,12 +107,24 @@ class AppConnection:
                 time.sleep(_SECONDS_TO_NOTICE_A_CRASH)
                 if not self.database.keeper.server_answers():
                     raise DatabaseUnavailable(LOST) from error
-            raise explain(error, statement) from error
+            explained = explain(error, statement)
+            if self.clock.is_settable and statement:
+                position = int(error.diag.statement_position or 0)
+                explained.message = as_written(explained.message, statement.text, position)
+            raise explained from error
+
+    def set_time(self, now: datetime, *, is_pinned: bool, is_seed: bool = False) -> datetime:
+        """For the rest of the open transaction, or else for the next. Gives the time that Postgres will report."""
+        now = self.clock.set(now, is_pinned=is_pinned, is_seed=is_seed)
+        if self.clock.settings and self._status == pq.TransactionStatus.INTRANS:
+            self.command(self.clock.settings)
+        return now
 
     @contextmanager
     def transaction(self, *, read_only: bool = False, keep: bool = True) -> Iterator[None]:
         """One transaction, which leaves no setting behind for the next."""
-        self._begin("begin read only" if read_only else "begin")
+        self._begin(f"{'begin read only' if read_only else 'begin'}; {self.clock.settings}")
+        writes = self.clock.writes
         try:
             yield
             if keep:
@@ -118,6 +133,10 @@ class AppConnection:
         except BaseException:
             self._roll_back()
             raise
+        finally:
+            self.clock.settings = ""
+            if not keep:
+                self.clock.writes = writes
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
@@ -142,6 +161,7 @@ class AppConnection:
             raise Fault(f"{word} is not allowed here: each call is already one transaction.", statement.line)
         if statement.words[:1] == ("copy",):
             raise Fault("COPY is not allowed here. Use SELECT or INSERT.", statement.line)
+        statement = self.clock.statement(statement)
         with self.guarded(statement):
             connection, planner = self._open()
             plan = planner.plan(statement, values)
@@ -153,6 +173,7 @@ class AppConnection:
 
     def describe(self, statement: Statement, values: Mapping[str, Any]) -> None:
         """Have Postgres parse a statement and look up its names, but not run it."""
+        statement = self.clock.statement(statement)
         with self.guarded(statement):
             self._open()[1].plan(statement, values)
 
@@ -177,7 +198,7 @@ class AppConnection:
 
     def _open(self) -> tuple[psycopg.Connection, Planner]:
         if self._opened is None:
-            options = f"-c timezone={self._timezone} {_OPTIONS}"
+            options = f"-c timezone={self._timezone} {_OPTIONS}{self.clock.connection_options}"
             if self._search_path:
                 options += f" -c search_path={self._search_path}"
             self.database.keeper.confirm()

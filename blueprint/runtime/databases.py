@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal, Protocol
 
@@ -20,6 +20,7 @@ import psycopg
 from psycopg import sql
 
 from blueprint.runtime.anchor import LOST, Anchor
+from blueprint.runtime.clock import Clock
 from blueprint.runtime.connecting import connect, is_up, when_free
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.provisioning import (
@@ -69,6 +70,7 @@ class Database:
     keeper: Keeper = field(repr=False)
     migrated: tuple[str, ...] | None = None
     """If it came with its migrations applied: their notes."""
+    clock: Clock = field(default_factory=Clock, compare=False)
 
     @property
     def is_throwaway(self) -> bool:
@@ -95,7 +97,7 @@ class Lease:
         database = self.copy_of(template.name if template else None)
         if template is None:
             hand_over_public_schema(self.log_in(database), self._owner)
-        return database
+        return replace(database, clock=replace(template.clock)) if template else database
 
     def copy_of(self, template: str | None) -> Database:
         name, password = f"{self._name}_{next(self._numbers)}", secrets.token_hex(24)

@@ -108,7 +108,7 @@ class Migrator:
             self.connection.command("begin")
 
     def run(self, written: Statement) -> None:
-        adapted = adapt(written)
+        adapted = adapt(self.connection.clock.statement(written))
         if adapted.statement and written.words[:1] == ("create",):
             self._remedies.is_cleaning = False
         for _ in range(_MOST_REMEDIES):

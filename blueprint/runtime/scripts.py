@@ -5,6 +5,7 @@ from typing import Any
 
 from psycopg import pq
 
+from blueprint.runtime.clock_sql import FOLLOW_OWN_AGE, defines_age
 from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import CodeError, Fault
 from blueprint.spec.sql_lexer import Statement, split_statements
@@ -31,9 +32,12 @@ def _run_bound(connection: AppConnection, statement: Statement, values: Mapping[
 def run_as_written(connection: AppConnection, statement: Statement) -> None:
     if statement.is_psql_command:
         raise Fault(f"`{statement.text.split()[0]}` is a psql command, not SQL.")
+    statement = connection.clock.statement(statement)
     with connection.guarded(statement):
         if statement.copy_data is None:
             connection.raw.execute(statement.text.encode())
         else:
             with connection.raw.cursor().copy(statement.text.encode()) as copy:
                 copy.write(statement.copy_data)
+    if connection.clock.is_settable and defines_age(statement):
+        connection.command(FOLLOW_OWN_AGE)

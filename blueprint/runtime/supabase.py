@@ -38,7 +38,7 @@ def provide(connection: AppConnection, parts: tuple[str, ...]) -> None:
         for part in parts:
             with connection.guarded():
                 if connection.raw.execute(_CLAIM_PART, [part]).rowcount:
-                    connection.raw.execute(sql_of(part).encode())
+                    connection.raw.execute(connection.clock.script(sql_of(part)).encode())
     except CodeError as error:
         raise SetupError(f"Could not make what Supabase's migrations expect: {error.message}") from error
 

@@ -15,6 +15,7 @@ from psycopg import sql
 
 from blueprint.runtime import limits
 from blueprint.runtime.anchor import Anchor
+from blueprint.runtime.clock import Clock
 from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.databases import Database, Lease, leased
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable, SetupError
@@ -22,7 +23,14 @@ from blueprint.runtime.migrator import Migrator
 from blueprint.runtime.provisioning import run
 from blueprint.runtime.repeatable import is_repeatable
 from blueprint.runtime.supabase import SEARCH_PATH, sql_of
-from blueprint.runtime.templates import NOTES_SCHEMA, copy_template, drop_templates, find_templates, template_name
+from blueprint.runtime.templates import (
+    NOTES_SCHEMA,
+    copy_template,
+    drop_templates,
+    empty_database,
+    find_templates,
+    template_name,
+)
 from blueprint.runtime.watchdog import Watchdog
 from blueprint.spec.models import Blueprint
 from blueprint.spec.sql_lexer import split_statements
@@ -51,13 +59,13 @@ _threads: dict[tuple[str, str], threading.Thread] = {}
 _built: set[tuple[str, str]] = set()
 
 
-def build_in_background(server_url: str, app_key: str, blueprint: Blueprint) -> None:
-    job = server_url, template_name(app_key, blueprint, 0)
+def build_in_background(server_url: str, app_key: str, blueprint: Blueprint, sets_clock: bool = False) -> None:
+    job = server_url, template_name(app_key, blueprint, 0, sets_clock)
 
     def work() -> None:
         try:
             with _builders:
-                build_template(server_url, app_key, blueprint)
+                build_template(server_url, app_key, blueprint, sets_clock)
         except (SetupError, Cancelled):
             pass
         except (DatabaseUnavailable, psycopg.Error) as error:
@@ -70,19 +78,19 @@ def build_in_background(server_url: str, app_key: str, blueprint: Blueprint) -> 
         thread.start()
 
 
-def build_template(server_url: str, app_key: str, blueprint: Blueprint) -> None:
+def build_template(server_url: str, app_key: str, blueprint: Blueprint, sets_clock: bool = False) -> None:
     """Unless there is one, or a copy could differ from a database that was migrated just now. Raises SetupError."""
-    unfit = _unfit(template_name(app_key, blueprint, 0))
+    unfit = _unfit(template_name(app_key, blueprint, 0, sets_clock))
     if unfit.is_set() or _exiting.is_set():
         return
     if not _is_worth_keeping(blueprint):
         unfit.set()
         return
     with leased(server_url, _exiting, "template_draft") as lease:
-        name = template_name(app_key, blueprint, lease.anchor.version)
+        name = template_name(app_key, blueprint, lease.anchor.version, sets_clock)
         if find_templates(lease.anchor, name):
             return
-        draft = lease.create()
+        draft = empty_database(lease, Clock(sets_clock))
         if not _migrate(draft, blueprint):
             unfit.set()
         elif _publish(draft, name):

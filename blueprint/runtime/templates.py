@@ -19,6 +19,8 @@ from psycopg import sql
 
 from blueprint.runtime import limits
 from blueprint.runtime.anchor import Anchor
+from blueprint.runtime.clock import Clock
+from blueprint.runtime.clock_sql import INSTALL
 from blueprint.runtime.databases import Database, Lease
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.provisioning import drop_quietly, run
@@ -49,9 +51,10 @@ class Template:
     used_at: int
 
 
-def template_name(app_key: str, blueprint: Blueprint, server_version: int) -> str:
+def template_name(app_key: str, blueprint: Blueprint, server_version: int, sets_clock: bool = False) -> str:
+    """The time itself is no part of it: migrations that read the clock as they run get no template."""
     steps = [[step.file, step.sql] for step in blueprint.migrations]
-    inputs = digest_of([app_key, steps, blueprint.app.timezone, server_version, _own_code()])
+    inputs = digest_of([app_key, steps, blueprint.app.timezone, server_version, sets_clock, _own_code()])
     return f"{_prefix_of(app_key)}{_hashed(inputs)[:24]}"
 
 
@@ -61,16 +64,26 @@ def find_templates(anchor: Anchor, prefix: str) -> list[Template]:
     return [Template(name, is_whole, int(now), used) for name, is_whole, now, used in rows if _NAME.fullmatch(name)]
 
 
-def database_for(lease: Lease, app_key: str | None, blueprint: Blueprint) -> Database:
+def database_for(lease: Lease, app_key: str | None, blueprint: Blueprint, clock: Clock | None = None) -> Database:
     """A copy of the app's template for these migrations, or else an empty database."""
-    found = find_templates(lease.anchor, template_name(app_key, blueprint, lease.anchor.version)) if app_key else []
+    clock = clock or Clock()
+    name = app_key and template_name(app_key, blueprint, lease.anchor.version, clock.is_settable)
+    found = find_templates(lease.anchor, name) if name else []
     if found and found[0].is_whole:
         try:
-            return copy_template(lease, found[0])
+            return dataclasses.replace(copy_template(lease, found[0]), clock=clock)
         except (DatabaseUnavailable, psycopg.Error) as error:
             lease.confirm()
             logger.info("Could not use %s: %s", found[0].name, error)
-    return lease.create()
+    return empty_database(lease, clock)
+
+
+def empty_database(lease: Lease, clock: Clock) -> Database:
+    database = dataclasses.replace(lease.create(), clock=clock)
+    if clock.is_settable:
+        with lease.log_in(database) as login:
+            run(login, "{install}", install=sql.SQL(INSTALL))
+    return database
 
 
 def copy_template(lease: Lease, template: Template) -> Database:

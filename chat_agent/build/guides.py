@@ -39,7 +39,7 @@ it has one. A public role has no email. Give each role only the tools that it ne
 
 TOOLS = """\
 A tool is SQL, whose rows go back to the agent, or Python, whose returned value does. Prefer SQL.
-SQL binds each parameter as :name, the user as :me.email, and the time as :now. Use :now, not now().
+SQL binds each parameter as :name, the user as :me.email, and the time as :now.
 To keep rows private, filter and insert by :me.email. Never take the user's own address as a parameter: they could \
 give someone else's.
 End a write with `returning`, so that the agent can tell whether a row was found. Give the agent a way to find the \

@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from blueprint.runtime.app import RunningApp
+from blueprint.runtime.clock import Clock
 from blueprint.runtime.databases import Database, leased
 from blueprint.runtime.errors import CodeError, SetupError
 from blueprint.runtime.inspection import Objection, objections_to
 from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.templates import empty_database
 from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.folder import Files, parse_blueprint
 from blueprint.spec.models import AppFile, Blueprint
@@ -74,11 +76,15 @@ class Workshop:
             yield Scratch(running, tables, objections)
 
     @contextmanager
-    def copy_of(self, scratch: Scratch) -> Iterator[RunningApp]:
-        """To write in, leaving `scratch` as its migrations did."""
-        copy = scratch.running.copy_database()
+    def copy_of(self, scratch: Scratch, clock: Clock) -> Iterator[RunningApp]:
+        """To write in, leaving `scratch` as its migrations did. Under a clock that can be set they run again."""
+        original = scratch.running
+        original.disconnect()
+        copy = empty_database(original.database.lease, clock) if clock.is_settable else original.copy_database()
         try:
-            with self._open(scratch.running.blueprint, copy) as running:
+            with self._open(original.blueprint, copy) as running:
+                if clock.is_settable:
+                    running.migrate()
                 yield running
         finally:
             copy.lease.drop(copy)

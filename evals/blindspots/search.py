@@ -8,7 +8,6 @@ from functools import partial
 
 from blueprint.runtime.databases import leased
 from blueprint.runtime.errors import Cancelled, CodeError
-from blueprint.runtime.templates import database_for
 from blueprint.runtime.vocabulary import Vocabulary
 from blueprint.spec.models import Blueprint, User
 from chat_agent.llm.settings import ModelChoice
@@ -23,10 +22,10 @@ from evals.progress import Progress
 from evals.rescore import has_same_conversation
 from evals.results import CaseResult, RunResult, Trial
 from evals.runner.plan import Bench, Plan
-from evals.runner.setup import migrate_and_seed
+from evals.runner.setup import migrate_and_seed, trial_database
 from evals.spec.checks import JUDGED
+from evals.spec.clock_uses import reads_the_clock
 from evals.spec.models import Case, EvalSet
-from evals.spec.references import real_clock_readings
 
 Recorded = tuple[EvalSet, RunResult]
 
@@ -129,7 +128,7 @@ def _was_on_the_real_clock(trial: Trial, run: RunResult) -> bool:
 def _seeded(plan: Plan, aliases: Aliases, clock: datetime | None) -> Iterator[Stage]:
     with (
         leased(plan.bench.server_url) as lease,
-        Stage(plan, database_for(lease, plan.bench.app_key, plan.blueprint), aliases.copy(), clock) as stage,
+        Stage(plan, trial_database(plan, lease), aliases.copy(), clock) as stage,
     ):
         migrate_and_seed(stage, plan.eval_set)
         yield stage
@@ -140,8 +139,8 @@ def _examine(
 ) -> Callable[[], AbstractContextManager[Stage]]:
     """Only if a case replays as it was does a sabotage prove anything. Gives the start from which most of them did."""
     clocks = [run.started_at if run.started_at and run.started_at.tzinfo else None]
-    # Postgres's now() cannot be set back, so an app that compares it with `:now` needs the real clock.
-    if clocks[0] and any(real_clock_readings(plan.blueprint)) and not all(each.case.now for each in played):
+    # Unpinned, Postgres's now() is not set back, so an app that compares it with `:now` needs the real clock.
+    if clocks[0] and reads_the_clock(plan.blueprint) and not all(each.case.now for each in played):
         clocks.append(None)
     attempts = []
     for clock in clocks:

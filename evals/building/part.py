@@ -20,7 +20,7 @@ from chat_agent.build.survey import Scratch, Workshop
 from evals.building.actions import SET_ACTIONS
 from evals.building.callouts import set_callouts, user_callouts
 from evals.building.sets import sets_at_start, sets_of, with_set
-from evals.runner.setup import apply_seed
+from evals.runner.setup import apply_seed, clock_of
 from evals.spec.folder import SECTION
 from evals.spec.models import EvalSet, SetSpec
 from evals.spec.references import case_mistakes
@@ -124,7 +124,7 @@ def _seed_failure(eval_set: EvalSet, scratch: Scratch, workshop: Workshop) -> st
     if not seed.as_data() or _USES_THE_WEB.search(seed.python or ""):
         return None
     try:
-        with workshop.copy_of(scratch) as running:
+        with workshop.copy_of(scratch, clock_of(eval_set, scratch.running.blueprint)) as running:
             apply_seed(running, eval_set)
     except SetupError as error:
         return str(error).removeprefix(f"{eval_set.file}: ")

@@ -7,6 +7,7 @@ from datetime import tzinfo
 
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
 from blueprint.runtime.changes import Change, net_changes
+from blueprint.runtime.clock import Clock
 from blueprint.runtime.errors import Fault, Rejection
 from blueprint.runtime.values import to_json_value
 from blueprint.runtime.web_settings import CannedAnswer
@@ -15,6 +16,7 @@ from blueprint.spec.text import plural
 from evals.checks import expected_changes
 from evals.checks.evidence import CannotCheck, Finding, show_list
 from evals.checks.generated import Timing, generated_in, with_generated_left_open
+from evals.checks.pinned_changes import without_fraction
 from evals.spec.checks import EndsLike
 
 # These turn down a value, as the database might. The other reasons mean that the check is miswritten.
@@ -27,6 +29,7 @@ class Rehearsal:
     again: list[ToolOutcome]
     span: tuple[float, float]
     zone: tzinfo
+    clock: Clock
 
     @property
     def wanted_the_web(self) -> bool:
@@ -41,7 +44,7 @@ def rehearse(check: EndsLike, app: RunningApp, caller: Caller, answers: Sequence
     if _outline(again) != _outline(once):
         # A later call names an id that an earlier one made, so the ids have to stay as they are.
         again = app.rehearse(calls, caller, answers, skip_ids=False)
-    return Rehearsal(once, again, (start, time.time()), app.spec.zone)
+    return Rehearsal(once, again, (start, time.time()), app.spec.zone, app.database.clock)
 
 
 def _outline(outcomes: list[ToolOutcome]) -> list[object]:
@@ -54,6 +57,7 @@ def ends_like(check: EndsLike, rehearsal: Rehearsal, actual: list[Change], case_
         net_changes(event for outcome in outcomes for event in outcome.events)
         for outcomes in (rehearsal.once, rehearsal.again)
     )
+    once, again = (without_fraction(changes, rehearsal.clock.fraction) for changes in (once, again))
     expected = with_generated_left_open(
         once, again, Timing(rehearsal.span, (case_started, time.time()), rehearsal.zone)
     )

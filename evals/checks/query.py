@@ -17,7 +17,9 @@ def query(check: Query, app: RunningApp, caller: Caller) -> Finding:
         rows = app.secrets.mask(app.read(check.sql, caller))
     except CodeError as error:
         raise CannotCheck(f"the query could not run: {error.message}") from error
-    return _compare(app.secrets.mask(check.equals), rows, app.spec.zone)
+    # A time of the seed's own may have just such a fraction as `read` takes out.
+    expected = app.database.clock.fraction.removed(check.equals)
+    return _compare(app.secrets.mask(expected), rows, app.spec.zone)
 
 
 def _compare(expected: Any, rows: list[dict[str, Any]], zone: tzinfo) -> Finding:

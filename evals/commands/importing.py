@@ -87,7 +87,7 @@ def _seed_rows(
     from evals.commands.scratch import migrated
     from evals.importing.seed_rows import read_rows, seed_key, table_named
 
-    with migrated(blueprint) as (app, tables):
+    with migrated(blueprint, target.spec.now) as (app, tables):
         table = table_named(written, tables)
         imported, seed = read_rows(file, data, table, sheet), target.spec.seed.rows
         key = seed_key(table, seed)

@@ -3,12 +3,15 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.catalog import Relation, read_catalog
+from blueprint.runtime.clock import Clock
 from blueprint.runtime.databases import leased
 from blueprint.runtime.errors import SetupError
 from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.templates import empty_database
 from blueprint.runtime.web_settings import WebSettings
 from blueprint.services.folders import ServiceError
 from blueprint.services.postgres import postgres_url
@@ -16,12 +19,13 @@ from blueprint.spec.models import Blueprint
 
 
 @contextmanager
-def migrated(blueprint: Blueprint) -> Iterator[tuple[RunningApp, dict[str, Relation]]]:
+def migrated(blueprint: Blueprint, now: datetime | None = None) -> Iterator[tuple[RunningApp, dict[str, Relation]]]:
     """Gives the app and its tables. A broken migration ends the command with no verdict."""
+    clock = Clock.starting_at(now, blueprint.app.zone) if now else Clock()
     with (
         postgres_url() as url,
         leased(url) as lease,
-        RunningApp(blueprint, lease.create(), Secrets({}, ""), WebSettings(), threading.Event()) as app,
+        RunningApp(blueprint, empty_database(lease, clock), Secrets({}, ""), WebSettings(), threading.Event()) as app,
     ):
         try:
             app.migrate()

@@ -7,7 +7,7 @@ from blueprint.runtime.errors import CodeError, Rejection, SetupError
 from blueprint.runtime.inspection import objections_to
 from blueprint.spec.text import suggest
 from chat_agent.build.survey import Scratch, Workshop
-from evals.runner.setup import apply_seed
+from evals.runner.setup import apply_seed, clock_of
 from evals.spec.models import Case, EvalSet
 from evals.spec.references import set_mistakes, set_warnings
 
@@ -22,7 +22,7 @@ def misfits(eval_set: EvalSet, scratch: Scratch, workshop: Workshop) -> list[str
             for each in mistakes
         ]
     try:
-        with workshop.copy_of(scratch) as running:
+        with workshop.copy_of(scratch, clock_of(eval_set, blueprint)) as running:
             apply_seed(running, eval_set)
             running.start()
             return [_in_case(case, problem) for case in spec.cases for problem in _of_checks(case, eval_set, running)]

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from blueprint.databases import throwaway
 from blueprint.drafts import Draft, Field
 from blueprint.editors.schema import Schema, tables_only
+from blueprint.extensions import Seeding
 from blueprint.models import App
 from blueprint.runtime.catalog import Column
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
@@ -68,10 +70,11 @@ def grids_from_form(grids: Field, current: SeedRows) -> dict[str, Sequence[Row]]
     return seed
 
 
-def prove_rows(app: App, grids: Field, seed: SeedRows) -> None:
+def prove_rows(app: App, grids: Field, seed: SeedRows, now: datetime | None) -> None:
     """Tries them on a throwaway database, and rejects a bad one on the form. If none can be had, a run will tell."""
+    no_rows_yet = Seeding("", "", lambda running: None, now)
     try:
-        with suppress(SetupError, DatabaseUnavailable), throwaway(app, tables_only(app)) as running:
+        with suppress(SetupError, DatabaseUnavailable), throwaway(app, tables_only(app), no_rows_yet) as running:
             running.seed_rows(seed)
     except BadRow as bad:
         grid = next(grid for grid in grids if grid.text("table") == bad.table)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from typing import Any
 
 from blueprint.runtime.catalog import Catalog, Column, Relation
@@ -131,7 +131,7 @@ def _queries(recorded: Recorded, catalog: Catalog, loosener: _Loosener) -> Itera
                 query = _counted(table, new or old or {}, after, loosener)
             if query:
                 yield f"row-{place}-{number}", {"query": query}
-            if new and (query := _dated(table, old, new, recorded.now, loosener)):
+            if new and (query := _dated(table, old, new, loosener)):
                 yield f"dates-{place}-{number}", {"query": query}
 
 
@@ -179,9 +179,7 @@ def _counted(table: Relation, row: TextRow, after: list[TextRow], loosener: _Loo
     }
 
 
-def _dated(
-    table: Relation, old: TextRow | None, new: TextRow, started: datetime, loosener: _Loosener
-) -> dict[str, Any] | None:
+def _dated(table: Relation, old: TextRow | None, new: TextRow, loosener: _Loosener) -> dict[str, Any] | None:
     """For the dates and times that nobody typed. They may be a tool's whole effect."""
     steady = [(column, expected) for column, expected in _steady(table, new, loosener) if expected is not None]
     moments = []
@@ -193,7 +191,7 @@ def _dated(
             and text not in (None, was)
             and not (is_stamp or column in (each for each, _ in steady))
         ):
-            moments.append(moment_condition(column, str(text), started, loosener.zone))
+            moments.append(moment_condition(column, str(text)))
             moments += [f"{column.sql} <> {quoted(was)}"] if was else []
     if not moments:
         return None

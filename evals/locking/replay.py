@@ -21,6 +21,7 @@ from evals.locking.recorded import Recorded
 Path = tuple[str | int, ...]
 _SECONDS = 30
 _MOST_DIFFERENCES = 8
+_ADDED = timedelta(seconds=1)
 _A_CONVERSATION = timedelta(minutes=55)
 _CLOCK_TIME = len("2027-03-01 09:00")
 
@@ -118,12 +119,12 @@ def _differing(was: Any, now: Any, path: Path = ()) -> Iterator[tuple[Path, Any,
 
 
 def _is_the_clock(was: Any, now: Any, seeded: set[object]) -> bool:
-    """The case's clock stands still at the conversation's start, while the real one moved on."""
+    """The case's clock stays within a second of the conversation's start, while the real one moved on."""
     are_times = all(isinstance(each, str) and len(each) > _CLOCK_TIME and MOMENT.fullmatch(each) for each in (was, now))
     if not are_times or meaning(was, UTC) in seeded:
         return False
     then, again = meaning(was, UTC), meaning(now, UTC)
-    return isinstance(then, datetime) and isinstance(again, datetime) and timedelta() < then - again < _A_CONVERSATION
+    return isinstance(then, datetime) and isinstance(again, datetime) and -_ADDED < then - again < _A_CONVERSATION
 
 
 def _with_values(value: Any, values: dict[str, Any]) -> Any:

@@ -85,7 +85,8 @@ def lock(request: AppRequest, conversation: UUID) -> HttpResponse:
 def _offline(
     app: App, blueprint: Blueprint, fill: Fill, answers: tuple[CannedAnswer, ...], searches: tuple[CannedSearch, ...]
 ) -> AbstractContextManager[RunningApp]:
-    return throwaway(app, blueprint, Seeding("lock", "This conversation", fill, None, answers, searches), offline=True)
+    seeding = Seeding("lock", "This conversation", fill, None, answers, searches, pins_clock=True)
+    return throwaway(app, blueprint, seeding, offline=True)
 
 
 def _last_turn(stored: StoredConversation, marked: list[int], asked: str | None) -> int:

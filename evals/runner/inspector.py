@@ -15,6 +15,7 @@ from chat_agent.loop import Conversation
 from evals.checks import ends_like
 from evals.checks.evidence import CannotCheck, Finding
 from evals.checks.grounded import grounded
+from evals.checks.pinned_changes import without_fraction
 from evals.checks.query import query
 from evals.results import CheckResult
 from evals.runner.plan import Plan
@@ -65,9 +66,8 @@ class Inspector:
 
     def changes(self, turn: int | None) -> list[Change]:
         outcomes = self._conversation.outcomes
-        return net_changes(
-            event for made_in, outcome in outcomes if turn in (None, made_in) for event in outcome.events
-        )
+        events = (event for made_in, outcome in outcomes if turn in (None, made_in) for event in outcome.events)
+        return without_fraction(net_changes(events), self._app.database.clock.fraction)
 
     def _look(self, placed: PlacedCheck) -> Finding:
         if placed.check.query:

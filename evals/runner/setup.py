@@ -3,12 +3,23 @@
 import dataclasses
 
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.databases import Database
+from blueprint.runtime.clock import Clock
+from blueprint.runtime.databases import Database, Lease
 from blueprint.runtime.errors import CodeError, SetupError
+from blueprint.runtime.templates import database_for
 from blueprint.runtime.web_settings import WebSettings
+from blueprint.spec.models import Blueprint
 from blueprint.spec.problems import Problem
 from evals.runner.plan import Plan
 from evals.spec.models import EvalSet
+
+
+def clock_of(eval_set: EvalSet, blueprint: Blueprint) -> Clock:
+    return Clock.starting_at(eval_set.spec.now, blueprint.app.zone) if eval_set.spec.pins_clock else Clock()
+
+
+def trial_database(plan: Plan, lease: Lease) -> Database:
+    return database_for(lease, plan.bench.app_key, plan.blueprint, clock_of(plan.eval_set, plan.blueprint))
 
 
 def open_app(plan: Plan, database: Database) -> RunningApp:

@@ -8,11 +8,10 @@ from blueprint.runtime.app import RunningApp
 from blueprint.runtime.databases import leased
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable, SetupError
 from blueprint.runtime.template_building import build_in_background
-from blueprint.runtime.templates import database_for
 from evals.results import Trial
 from evals.runner.case import play_case
 from evals.runner.plan import Plan
-from evals.runner.setup import migrate_and_seed, open_app
+from evals.runner.setup import migrate_and_seed, open_app, trial_database
 from evals.runner.side_by_side import play_side_by_side
 from evals.scorer import Scorer
 from evals.spec.models import Case
@@ -39,14 +38,14 @@ def run_trial(plan: Plan, number: int, on_result: OnResult, on_notes: OnNotes) -
     try:
         with (
             leased(bench.server_url, bench.cancelled) as lease,
-            open_app(plan, database_for(lease, bench.app_key, plan.blueprint)) as app,
+            open_app(plan, trial_database(plan, lease)) as app,
         ):
             try:
                 migrate_and_seed(app, plan.eval_set)
             finally:
                 on_notes(app.migration_notes)
             if bench.app_key and app.database.migrated is None:
-                build_in_background(bench.server_url, bench.app_key, plan.blueprint)
+                build_in_background(bench.server_url, bench.app_key, plan.blueprint, spec.pins_clock)
             if spec.database == "per_case":
                 results = play_side_by_side(plan, app, play)
             else:

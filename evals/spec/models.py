@@ -194,7 +194,7 @@ class SetSpec(Spec):
     required: bool = False
     """On a server: publishing waits for this set to be green."""
     now: Moment | None = None
-    """Pins the agent's date, `:now` and `now`."""
+    """Pins the clock: the agent's date, `:now`, `now` and Postgres's own."""
     http: tuple[CannedAnswer, ...] = ()
     """Canned answers for `http()`. Any other request is real."""
     web_search: tuple[CannedSearch, ...] = ()
@@ -207,6 +207,10 @@ class SetSpec(Spec):
         if key in Check.model_fields:
             return f"It is a check: give it a line of its own, `- {key}:`, directly under `expect`."
         return None
+
+    @property
+    def pins_clock(self) -> bool:
+        return bool(self.now) or any(case.now for case in self.cases)
 
     def as_data(self) -> dict[str, Any]:
         return {"version": 1, **super().as_data(), "cases": [case.as_data() for case in self.cases]}

@@ -1,23 +1,16 @@
 """Checks an eval set against the blueprint that it will run on."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from blueprint.spec.models import AppFile, Blueprint
 from blueprint.spec.problems import KeyPath, Mistake
 from blueprint.spec.references import unbound_placeholders, unknown_name
-from blueprint.spec.sql_lexer import code_only
 from blueprint.spec.text import shorten
 from evals.spec.checks import CallPattern, Check
+from evals.spec.clock_uses import unpinned_readings
 from evals.spec.models import Case, SetSpec
 from evals.spec.patterns import may_never_match, never_matches
-
-_REAL_CLOCK = re.compile(
-    r"(?<![:\w])(now\s*\(|current_(?:date|time|timestamp)\b|localtime(?:stamp)?\b"
-    r"|(?:clock|statement|transaction)_timestamp\s*\(|'(?:now|today|tomorrow|yesterday)')",
-    re.IGNORECASE,
-)
 
 
 def set_mistakes(spec: SetSpec, app: AppFile | None) -> Iterator[Mistake]:
@@ -60,9 +53,10 @@ def set_warnings(spec: SetSpec, blueprint: Blueprint) -> Iterator[Mistake]:
             if check.calls or check.sends:
                 yield from never_matches(("cases", index, *place), check, blueprint.app)
             yield from may_never_match(("cases", index, *place), check, blueprint.app)
-    if pins and (readings := [f"{place} uses `{reading}`" for place, reading in real_clock_readings(blueprint)]):
+    if pins and (readings := [f"{place} uses `{reading}`" for place, reading in unpinned_readings(spec, blueprint)]):
         places = shorten("; ".join(readings), 400)
-        yield Mistake(pins[0], f"This pins `now`, but the app's SQL reads the real clock: {places}. Use `:now`.")
+        advice = "Write `current_date` or `now()`, outside any quotes."
+        yield Mistake(pins[0], f"This pins `now`, but quoted SQL still reads the real clock: {places}. {advice}")
 
 
 def _written_checks(case: Case) -> Iterator[tuple[KeyPath, Check]]:
@@ -71,16 +65,3 @@ def _written_checks(case: Case) -> Iterator[tuple[KeyPath, Check]]:
             (("turns", number, "expect", index), check) for index, check in enumerate(turn.expect) if check.kind
         )
     yield from ((("expect", index), check) for index, check in enumerate(case.expect) if check.kind)
-
-
-def real_clock_readings(blueprint: Blueprint) -> Iterator[tuple[str, str]]:
-    app = blueprint.app
-    sources = {step.file: code_only(step.sql) for step in blueprint.migrations}
-    sources |= {f"the tool `{name}`": tool.python or code_only(tool.sql or "") for name, tool in app.tools.items()}
-    sources |= {f"the hook `{name}`": hook.python for name, hook in app.hooks.items()}
-    sources |= {f"the profile of `{name}`": code_only(role.profile or "") for name, role in app.roles.items()}
-    for place, code in sources.items():
-        # In the sandbox, datetime.now() follows the pinned clock.
-        if found := _REAL_CLOCK.search(code.replace("datetime.now(", "")):
-            reading = found.group().replace(" ", "")
-            yield place, reading + ")" * reading.endswith("(")

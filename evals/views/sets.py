@@ -124,7 +124,7 @@ def edit(request: AppRequest, slug: str | None = None) -> HttpResponse:
 
 def _rows_go_in(request: AppRequest, draft: Draft, spec: SetSpec, current: SetSpec) -> bool:
     if spec.seed.rows and spec.seed.rows != current.seed.rows:
-        prove_rows(request.app, draft.form["seed"]["grids"], spec.seed.rows)
+        prove_rows(request.app, draft.form["seed"]["grids"], spec.seed.rows, spec.now)
     return not draft.errors
 
 

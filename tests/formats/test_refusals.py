@@ -1,7 +1,5 @@
 """A bad file is refused, naming the file, the line and the cause."""
 
-from textwrap import dedent
-
 import pytest
 
 from blueprint.spec.problems import InvalidFiles
@@ -98,17 +96,6 @@ def test_the_problems_of_every_file_are_reported_at_once():
 def test_aliases_that_multiply_are_refused():
     levels = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]" for n in range(1, 12)]
     assert "at most 1,000,000 values" in problems({"app.yaml": "\n".join(["a0: &a0 [x]", *levels])})[0]
-
-
-def test_a_pinned_clock_warns_of_sql_that_reads_the_real_one():
-    pinned = dedent("""
-        now: 2027-03-01 09:00
-        cases: [{role: client, say: x, expect: [{contains: x}]}]
-    """)
-    tools = {"real": {"sql": "select current_date"}, "pinned": {"sql": "select :now -- not now()"}}
-    (warning,) = parse_folder(app_files(sets={"a": pinned}, tools=tools)).warnings
-    assert "reads the real clock: the tool `real` uses `current_date`." in warning.message
-    assert parse_folder(app_files(sets={"a": pinned.replace("now:", "name:")}, tools=tools)).warnings == []
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,9 @@ import pytest
 
 from blueprint.drafts import Draft
 from blueprint.runtime.app import RunningApp
+from blueprint.runtime.clock import Clock
 from blueprint.runtime.databases import leased
+from blueprint.runtime.templates import empty_database
 from blueprint.runtime.web_settings import WebSettings
 from chat_agent.footprint import Footprint
 from chat_agent.transcript import Message, Transcript
@@ -43,9 +45,12 @@ class Talk:
     @contextmanager
     def _throwaway(self, fill, answers, searches):
         web = WebSettings(canned_answers=answers, canned_searches=searches, offline=True)
+        clock = Clock(is_settable=True)
         with (
             leased(self.postgres) as lease,
-            RunningApp(self.app.blueprint, lease.create(), self.app.secrets, web, threading.Event()) as app,
+            RunningApp(
+                self.app.blueprint, empty_database(lease, clock), self.app.secrets, web, threading.Event()
+            ) as app,
         ):
             app.migrate()
             fill(app)

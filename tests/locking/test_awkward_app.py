@@ -105,8 +105,8 @@ def test_the_saved_set_holds_nobody_and_passes(talk, web, model, run_cases):
     expected = json.dumps([check.as_data() for check in case.expect])
     assert '"ticket": 902' in expected
     assert not re.search(rf"pin|{booked.result['stay']['id']}", expected)
-    assert re.search(r"booked in \('[-\d]+', current_date \+ 0\)", expected)
-    assert "made - now() - interval" in expected
+    assert re.search(r"booked = '[-\d]+'", expected)
+    assert re.search(r"made - '[^']+' between '-1 hour' and '1 hour'", expected)
 
     def pay(request):
         results = [message["content"] for message in request.json["messages"] if message["role"] == "tool"]

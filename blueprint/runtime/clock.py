@@ -1,0 +1,88 @@
+"""The clock of a database whose set pins `now`.
+
+Migrations and seeds run at the pinned moment exactly. Calls run a fraction of a second later, and that fraction grows
+with each call that writes, so that rows keep their order. It is counted and not measured, so every trial gets the same.
+"""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Self
+
+from blueprint.runtime.clock_fraction import AddedFraction
+from blueprint.runtime.clock_sql import rewritten, rewritten_statement
+from blueprint.spec.sql_lexer import Statement
+
+# How many calls, and the microseconds that each adds. Whole milliseconds first, which a `timestamp(3)` keeps. The sum
+# stays under half a second, which a `timestamp(0)` would round up.
+_STEPS = ((400, 1000), (5000, 10), (49_000, 1))
+
+
+@dataclass
+class Clock:
+    """By default it is Postgres's own, and changes nothing."""
+
+    is_settable: bool = False
+    start: datetime | None = None
+    """The time of whatever is not a call or a seed, such as a migration. With an offset. None is the real time."""
+    writes: int = 0
+    """How many calls have written."""
+    fraction: AddedFraction = field(default_factory=AddedFraction)
+    settings: str = ""
+    """The SQL that gives a transaction the time that was last set."""
+
+    @classmethod
+    def starting_at(cls, start: datetime | None, zone: tzinfo) -> Self:
+        """One that can be set. A time with no offset is in `zone`."""
+        return cls(is_settable=True, start=start and start.replace(tzinfo=start.tzinfo or zone))
+
+    @property
+    def connection_options(self) -> str:
+        """As a session's defaults, these outlast `reset all`."""
+        if not self.is_settable:
+            return ""
+        return "".join(f" -c greenroom.{name}={value}" for name, value in _settings(self.start, 0).items())
+
+    def set(self, now: datetime, *, is_pinned: bool, is_seed: bool) -> datetime:
+        """Gives the time as `:now` and `now` should have it."""
+        if not self.is_settable:
+            return now
+        step = 0 if is_seed else self.writes + 1
+        if is_pinned:
+            most = max(self.fraction.most, _added(now, step + 1) - 1)
+            self.fraction = AddedFraction(now, _added(now, step), most)
+            # By way of UTC: adding to a local time forgets which of a repeated hour it is in.
+            now = (now.astimezone(UTC) + timedelta(microseconds=self.fraction.current)).astimezone(now.tzinfo)
+        settings = _settings(now if is_pinned else None, step)
+        self.settings = "".join(f"set local greenroom.{name} = '{value}';" for name, value in settings.items())
+        return now
+
+    def advance(self) -> None:
+        self.writes += 1
+
+    def script(self, sql: str) -> str:
+        return rewritten(sql) if self.is_settable else sql
+
+    def statement(self, statement: Statement) -> Statement:
+        return rewritten_statement(statement) if self.is_settable else statement
+
+
+def _settings(now: datetime | None, step: int) -> dict[str, object]:
+    """`clock_timestamp()` may use the microseconds before the next step."""
+    return {
+        "now": now.astimezone(UTC).isoformat() if now else "",
+        "microseconds_used": -1,
+        "microseconds_spare": max(_microseconds(step + 1) - _microseconds(step) - 1, 0),
+    }
+
+
+def _added(pinned: datetime, step: int) -> int:
+    """Never into the next second."""
+    return min(_microseconds(step), 999_999 - pinned.microsecond)
+
+
+def _microseconds(step: int) -> int:
+    total = 0
+    for calls, each in _STEPS:
+        total += min(step, calls) * each
+        step = max(step - calls, 0)
+    return total
