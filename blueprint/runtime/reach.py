@@ -12,7 +12,7 @@ select relname, pg_get_viewdef(oid), false from pg_class where relkind in ('v', 
 union all
 select proname, coalesce(pg_get_function_sqlbody(p.oid), prosrc), false
 from pg_proc p join pg_language l on l.oid = prolang
-where p.oid >= 16384 and lanname in ('sql', 'plpgsql') and pronamespace::regnamespace::text <> '_greenroom'
+where p.oid >= 16384 and lanname in ('sql', 'plpgsql') and not pronamespace::regnamespace::text ^@ '_greenroom'
 union all
 select relname, tgfoid::regproc::text, true from pg_trigger join pg_class c on c.oid = tgrelid where not tgisinternal
 """

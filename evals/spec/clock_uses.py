@@ -44,7 +44,8 @@ def _set_sql(spec: SetSpec) -> Iterator[Source]:
     yield from _sql_of("the seed", spec.seed.sql, spec.seed.python)
     for case in spec.cases:
         for check in [*case.expect, *(check for turn in case.turns for check in turn.expect)]:
-            yield from _sql_of("a `query` check", check.query and check.query.sql)
+            if check.query:
+                yield "a `query` check", check.query.sql
 
 
 def _sql_of(place: str, sql: str | None, python: str | None = None) -> Iterator[Source]:

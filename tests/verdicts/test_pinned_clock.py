@@ -14,12 +14,12 @@ SQL = """
 create table loans (
     id int primary key, made timestamptz default now(), renewed timestamptz default now(), due timestamptz,
     plain timestamp default localtimestamp, day date default current_date check (day <= current_date),
-    note text, token text, unix bigint
+    note text, unix bigint
 );
 create view so_far as select * from loans where made <= now();
 """
-LEND = """insert into loans (id, due, note, token, unix) values
-    (:id, :now + make_interval(days => :days), 'Lent ' || now(), md5(now()::text), extract(epoch from now()) * 1000)"""
+LEND = """insert into loans (id, due, note, unix) values
+    (:id, :now + make_interval(days => :days), 'Lent ' || now(), extract(epoch from now()) * 1000)"""
 APP = {
     "sql": SQL,
     "tools": {
@@ -104,8 +104,7 @@ def test_cases_on_one_database_each_have_their_own_time(run_cases, model):
         sql = f"select day = {day} and day = current_date from loans where id = {id_}"
         return case(f"Lend {id_}.", {"query": {"sql": sql, "equals": True}}, **keys)
 
-    real = "pg_postmaster_start_time()::date + (day - pg_postmaster_start_time()::date) % 2"
-    cases = lent(1, "'2020-03-04'", now=NOW), lent(2, real), lent(3, "'2031-01-01'", now="2031-01-01")
+    cases = lent(1, "'2020-03-04'", now=NOW), lent(2, "'today'"), lent(3, "'2031-01-01'", now="2031-01-01")
     assert statuses(run_cases(*cases, app=APP)) == ["passed"] * 3
 
 
