@@ -122,7 +122,7 @@ class Migrator:
             self._revokes.after(written)
 
     def _run_with_remedies(self, written: Statement) -> None:
-        adapted = adapt(written)
+        adapted = adapt(self.connection.clock.statement(written))
         if adapted.statement and written.words[:1] == ("create",):
             self._remedies.is_cleaning = False
         for _ in range(_MOST_REMEDIES):

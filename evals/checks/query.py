@@ -18,7 +18,8 @@ def query(check: Query, app: RunningApp, caller: Caller) -> Finding:
         rows = app.secrets.mask(app.read(check.sql, caller))
     except CodeError as error:
         raise CannotCheck(f"the query could not run: {error.message}") from error
-    expected = app.secrets.mask(check.equals)
+    # A time of the seed's own may have just such a fraction as `read` takes out.
+    expected = app.secrets.mask(app.database.clock.fraction.removed(check.equals))
     readings: list[Any] = [rows]
     if len(rows) == 1 and len(rows[0]) == 1:
         readings = [*rows[0].values(), rows]
