@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel
 
 from blueprint.runtime.app import ToolOutcome
-from blueprint.runtime.errors import CodeError, Fault, Rejection, RejectionReason
+from blueprint.runtime.errors import Accident, CodeError, Fault, Rejection, RejectionReason
 from blueprint.runtime.outbound import OutboundKind
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.web_settings import WebRequest
@@ -31,6 +31,8 @@ class ToolCall(BaseModel):
     rejected: RejectionReason | None = None
     fault: bool = False
     """The error is a mistake in the builder's code, not a refusal."""
+    accident: Accident | None = None
+    has_profile_row: bool = False
     defaults: dict[str, Any] = {}
     """The values that the tool used for arguments that were left out."""
     aside: str | None = None
@@ -48,7 +50,9 @@ class ToolCall(BaseModel):
             result=secrets.mask(outcome.result),
             error=outcome.error and _error_text(outcome.error, secrets),
             rejected=outcome.error.reason if isinstance(outcome.error, Rejection) else None,
-            fault=isinstance(outcome.error, Fault),
+            fault=isinstance(outcome.error, Fault) and not outcome.error.accident,
+            accident=outcome.error.accident if outcome.error else None,
+            has_profile_row=bool(outcome.me.keys() - {"email", "role"}),
             defaults=secrets.mask(outcome.defaults),
             aside=secrets.mask(aside),
             hooks_fired=outcome.hooks_fired,

@@ -1,6 +1,8 @@
 """Before and after: what changed for each case."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, get_args
 
@@ -13,6 +15,9 @@ from evals.stats import chance_of_such_a_fall
 ChangeKind = Literal["regressed", "unjudged", "flaky", "fixed", "edited", "new", "removed", "same"]
 MOST_PRESSING_FIRST: tuple[ChangeKind, ...] = get_args(ChangeKind)
 _SIGNIFICANT = Fraction(1, 20)
+_VERDICTS = {"passed", "failed"}
+_NO_BREAKDOWN = "no fault, and enough steps"
+"""Every case asks for this, whatever its checks."""
 
 
 class Side(BaseModel):
@@ -41,6 +46,18 @@ class Comparison(BaseModel):
         return sorted(self.cases, key=lambda case: MOST_PRESSING_FIRST.index(case.change))
 
 
+@dataclass
+class _Tally:
+    """One check, over a case's trials."""
+
+    held: int = 0
+    failures: list[str] = field(default_factory=list)
+
+    @property
+    def held_of_all(self) -> tuple[int, int]:
+        return self.held, self.held + len(self.failures)
+
+
 def compare(before: Sequence[RunResult], after: Sequence[RunResult]) -> Comparison:
     old, new = ({(run.set, case.name): case for run in runs for case in run.cases} for runs in (before, after))
     cases = [_compare_case(*key, old.get(key), new.get(key)) for key in new | old]
@@ -57,7 +74,12 @@ def _compare_case(slug: str, name: str, old: CaseResult | None, new: CaseResult 
         result.change = "removed"
     elif old.digest != new.digest:
         result.change = "edited"
-    elif not {old.status, new.status} <= {"passed", "failed"}:
+        if old.script_digest and old.script_digest == new.script_digest:
+            if new.status not in _VERDICTS:
+                result.change = "unjudged"
+            elif reason := _newly_broken(old, new):
+                result.change, after.reason = "regressed", reason
+    elif not {old.status, new.status} <= _VERDICTS:
         result.change = "unjudged"
     else:
         chance = chance_of_such_a_fall((before.rate.passed, before.rate.judged), (after.rate.passed, after.rate.judged))
@@ -66,9 +88,41 @@ def _compare_case(slug: str, name: str, old: CaseResult | None, new: CaseResult 
             result.change = "regressed"
         elif (old.status, new.status) == ("failed", "passed"):
             result.change = "fixed"
+        elif reason := _newly_broken(old, new):
+            result.change, after.reason = "regressed", reason
         elif old.flaky or new.flaky:
             result.change = "flaky"
     return result
+
+
+def _newly_broken(old: CaseResult, new: CaseResult) -> str | None:
+    """What went wrong, if a check that both runs have went red, or the tools or the agent broke down."""
+    was, now = _tallies(old), _tallies(new)
+    for key, after in now.items():
+        if key not in was or not after.failures:
+            continue
+        before = was[key]
+        # A case that already failed now and then may fail by another check next time.
+        always_held = not before.failures and not old.flaky
+        if always_held or chance_of_such_a_fall(before.held_of_all, after.held_of_all) < _SIGNIFICANT:
+            return after.failures[0]
+    return None
+
+
+def _tallies(case: CaseResult) -> dict[str, _Tally]:
+    """By each check's key. In a trial with no verdict, a failure is not the app's, and is left out."""
+    tallies: dict[str, _Tally] = defaultdict(_Tally)
+    for trial in case.trials:
+        if trial.status == "failed" and trial.error:
+            tallies[_NO_BREAKDOWN].failures.append(trial.error)
+        elif trial.status in _VERDICTS:
+            tallies[_NO_BREAKDOWN].held += 1
+        for check in {check.key: check for check in trial.checks if check.key}.values():
+            if check.status == "passed":
+                tallies[check.key].held += 1
+            elif check.status == trial.status == "failed":
+                tallies[check.key].failures.append(check.detail or f"`{check.check}` failed")
+    return tallies
 
 
 def _side(case: CaseResult | None) -> Side | None:

@@ -1,20 +1,21 @@
 """Scores stored conversations against today's checks. Neither the agent nor a tool runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
-from blueprint.spec.models import AppFile
+from blueprint.spec.models import Blueprint
 from evals.checks.judged import Judge
 from evals.outcomes import case_result, run_status, with_cases
 from evals.results import CaseResult, CheckResult, RunResult, Trial
+from evals.run_setup import what_has_changed
 from evals.scorer import Scorer
 from evals.spec.checks import JUDGED, NEEDS_DATABASE
 from evals.spec.models import Case, EvalSet
 
 
-def rescore_run(stored: RunResult, app: AppFile, eval_set: EvalSet, judge: Judge) -> RunResult:
+def rescore_run(stored: RunResult, blueprint: Blueprint, eval_set: EvalSet, judge: Judge) -> RunResult:
     repeat = max([stored.repeat, *(len(case.trials) for case in stored.cases)])
-    trials = [dict(rescore_trial(stored, number, app, eval_set, judge)) for number in range(1, repeat + 1)]
+    trials = [dict(rescore_trial(stored, number, blueprint, eval_set, judge)) for number in range(1, repeat + 1)]
     cases = [
         case_result(case, [trial[position] for trial in trials], repeat)
         for position, case in enumerate(eval_set.spec.cases)
@@ -28,35 +29,79 @@ def rescore_run(stored: RunResult, app: AppFile, eval_set: EvalSet, judge: Judge
 
 
 def rescore_trial(
-    stored: RunResult, number: int, app: AppFile, eval_set: EvalSet, judge: Judge
+    stored: RunResult, number: int, blueprint: Blueprint, eval_set: EvalSet, judge: Judge
 ) -> Iterator[tuple[int, Trial]]:
     """Gives each of today's cases its position and result."""
-    scorer, cases = Scorer(app, eval_set.spec, number, judge), eval_set.spec.cases
+    cases = eval_set.spec.cases
+    scorer = Scorer(blueprint.app, eval_set.spec, number, judge)
+    position_of = _todays_positions(stored, cases)
+    olds = {result.name: _trial_of(result, number) for result in stored.cases}
+    why_not = _why_not_current(stored, olds, position_of, blueprint, eval_set)
+    # In the order in which they ran, and with an outage remembered even if its case has since been removed.
+    for name, old in olds.items():
+        position = position_of.get(name)
+        if (position is None or name in why_not) and old.cut_short:
+            scorer.note_cut_short(name)
+        if position is None:
+            continue
+        if name in why_not:
+            trial = _needs_a_run(number, why_not[name])
+        elif old.status == "skipped":
+            trial = old.model_copy(update={"number": number})
+        else:
+            trial = scorer.score(cases[position], _as_recorded(old), _reusable(old))
+        trial.original_status = old.original_status or old.status
+        yield position, trial
+    for position in sorted(set(range(len(cases))) - set(position_of.values())):
+        yield position, _needs_a_run(number, "This case is new")
+
+
+def _trial_of(result: CaseResult, number: int) -> Trial:
+    return result.trials[number - 1] if number <= len(result.trials) else Trial(status="skipped")
+
+
+def _todays_positions(stored: RunResult, cases: Sequence[Case]) -> dict[str, int]:
+    """By the name that each case had in the run, and in today's order."""
     titles = {case.title for case in cases}
     by_name = {result.name: result for result in stored.cases}
     renamed = {result.script_digest: result for result in stored.cases if result.name not in titles}
     found = [by_name.get(case.title) or renamed.pop(case.script_digest, None) for case in cases]
-    # In the order in which they ran, and with an outage remembered even if its case has since been removed.
-    position_of = {result.name: position for position, result in enumerate(found) if result}
-    for result in stored.cases:
-        old = result.trials[number - 1] if number <= len(result.trials) else Trial(status="skipped")
-        position = position_of.get(result.name)
-        if (
-            position is not None
-            and has_same_conversation(cases[position], result, old)
-            and _has_same_user_and_clock(cases[position], old, app, eval_set)
-        ):
-            trial = old.model_copy(update={"number": number})
-            if old.status != "skipped":
-                trial = scorer.score(cases[position], _as_recorded(old), _reusable(old))
-            trial.original_status = old.original_status or old.status
-            yield position, trial
-            continue
-        if old.cut_short:
-            scorer.note_cut_short(result.name)
-        if position is not None:
-            yield position, _needs_a_run(number, "Its role, user, messages or clock have changed")
-    yield from ((position, _needs_a_run(number, "This case is new")) for position, r in enumerate(found) if r is None)
+    return {result.name: position for position, result in enumerate(found) if result}
+
+
+def _why_not_current(
+    stored: RunResult, olds: dict[str, Trial], position_of: dict[str, int], blueprint: Blueprint, eval_set: EvalSet
+) -> dict[str, str]:
+    """By name, the cases whose stored conversation is not the one that a run would now play."""
+    if change := what_has_changed(stored, blueprint, eval_set):
+        return dict.fromkeys(position_of, change)
+    results = {result.name: result for result in stored.cases}
+    why_not = {}
+    for name, position in position_of.items():
+        if not has_same_conversation(eval_set.spec.cases[position], results[name], olds[name]):
+            was_played = bool(olds[name].messages)
+            why_not[name] = "Its role, user, messages or clock have changed" if was_played else "It was not played"
+    if eval_set.spec.database == "shared":
+        for name in _on_other_rows(olds, [name for name in position_of if name not in why_not]):
+            why_not[name] = "A case that changes rows before it has been edited, moved or removed"
+    return why_not
+
+
+def _on_other_rows(olds: dict[str, Trial], todays_order: list[str]) -> Iterator[str]:
+    """The cases that no longer come after the same writes, in the same order."""
+    writers: list[str] = []
+    writers_before = {}
+    for name, old in olds.items():
+        writers_before[name] = len(writers)
+        if old.changes:
+            writers.append(name)
+    written, is_same_order = 0, True
+    for name in todays_order:
+        if not (is_same_order and writers_before[name] == written):
+            yield name
+        if olds[name].changes:
+            is_same_order = is_same_order and writers[written] == name
+            written += 1
 
 
 def has_same_conversation(case: Case, result: CaseResult, old: Trial) -> bool:
@@ -65,18 +110,6 @@ def has_same_conversation(case: Case, result: CaseResult, old: Trial) -> bool:
     if result.script_digest:
         return result.script_digest == case.script_digest
     return result.role == case.role and case.messages == [said.text for said in old.messages if said.role == "user"]
-
-
-def _has_same_user_and_clock(case: Case, old: Trial, app: AppFile, eval_set: EvalSet) -> bool:
-    """A case's digest does not cover what it takes from its role and its set."""
-    role = app.roles.get(case.role)
-    user = case.user or (role.user if role else None)
-    if old.user and user and old.user.casefold() != user.email.casefold():
-        return False
-    pinned = case.now or eval_set.spec.now
-    if not (pinned and old.now):
-        return True
-    return old.now.timestamp() == pinned.replace(tzinfo=pinned.tzinfo or app.zone).timestamp()
 
 
 def _as_recorded(old: Trial) -> Trial:
@@ -96,5 +129,5 @@ def _reusable(old: Trial) -> dict[str, CheckResult]:
 
 
 def _needs_a_run(number: int, why: str) -> Trial:
-    reason = f"{why}, so there is no stored conversation to score. It needs a run."
+    reason = f"{why}, so no stored conversation fits this case. It needs a run."
     return Trial(number=number, status="error", error=reason, reason=reason)

@@ -58,6 +58,8 @@ class Recording(Transcript):
 
     user: str | None = None
     now: datetime | None = None
+    tables: list[str] | None = None
+    """The names that `only_changes` can use. None if they were not recorded."""
     changes: list[Change] = []
     turn_changes: dict[int, list[Change]] | None = None
     """Each turn's own changes, when there were several turns."""
@@ -119,6 +121,17 @@ class Counts(BaseModel):
     skipped: int = 0
 
 
+class RunSetup(BaseModel):
+    """What all of a run's conversations depended on."""
+
+    app_digest: str
+    """Leaves out the pages."""
+    seed_digest: str
+    canned_digest: str
+    database: str
+    now: datetime | None
+
+
 class RunResult(BaseModel):
     set: str
     name: str | None = None
@@ -133,6 +146,7 @@ class RunResult(BaseModel):
     judge: str | None = None
     set_digest: str | None = None
     blueprint_digest: str | None = None
+    setup: RunSetup | None = None
     repeat: int = 1
     started_at: datetime | None = None
     finished_at: datetime | None = None

@@ -7,11 +7,12 @@ from typing import Any
 from blueprint.runtime.secrets import Secrets
 from blueprint.spec.models import AppFile
 from chat_agent.llm.types import Meter
-from evals import knock_on
+from evals import accidents, knock_on
 from evals.checks import calls, replies, sends
 from evals.checks.evidence import CannotCheck, Evidence, Finding
 from evals.checks.judged import Judge
 from evals.checks.only_changes import only_changes
+from evals.checks.table_names import require_tables
 from evals.results import CheckResult, Recording, Trial
 from evals.spec.checks import JUDGED, NEEDS_DATABASE, CallPattern, Check, SendPattern
 from evals.spec.models import Case, PlacedCheck, SetSpec
@@ -43,15 +44,19 @@ def decide(placed: PlacedCheck, look: Callable[[], Finding], secrets: Secrets) -
     )
 
 
-def conclude(trial: Trial, doubt: str | None = None, note: str | None = None) -> None:
-    """Gives a checked trial its status. With a `doubt`, a failure is no verdict. A failure carries the `note`."""
+def conclude(
+    trial: Trial, *, doubt_of_a_pass: str | None = None, doubt_of_a_failure: str | None = None, note: str | None = None
+) -> None:
+    """Gives a checked trial its status. What is in doubt is no verdict. A failure carries the `note`."""
     faults = [f"The tool {call.tool} broke: {call.error}" for call in trial.tool_calls if call.fault]
     breakdown = faults[0] if faults else trial.out_of_steps
     if failure := breakdown or _first_detail(trial.checks, "failed"):
-        if doubt:
-            trial.error = f"{doubt} What went wrong: {failure}"
+        if doubt_of_a_failure:
+            trial.error = f"{doubt_of_a_failure} What went wrong: {failure}"
         else:
             trial.status, trial.error, trial.reason, trial.note = "failed", breakdown, failure, note
+    elif doubt_of_a_pass:
+        trial.error = doubt_of_a_pass
     elif undecided := _first_detail(trial.checks, "error"):
         trial.error = f"A check could not run: {undecided}"
     else:
@@ -81,7 +86,12 @@ class Scorer:
                 for placed in case.checks
             ]
             trial.usage = meter.usage
-            conclude(trial, self._doubt(trial), self._knock_on_note)
+            conclude(
+                trial,
+                doubt_of_a_pass=accidents.doubt_of_a_pass(case, trial, self._app),
+                doubt_of_a_failure=accidents.doubt_of_a_failure(case, trial, self._app) or self._knock_on_doubt(),
+                note=self._knock_on_note,
+            )
         trial.reason = trial.reason or trial.error
         if self._shares_database:
             self._remember(case, trial)
@@ -98,24 +108,23 @@ class Scorer:
             raise CannotCheck(f"the conversation ended before turn {placed.turn}")
         if check.kind in NEEDS_DATABASE:
             raise CannotCheck(f"this `{check.kind}` check is new or changed and needs the database, so it needs a run")
+        if check.only_changes and recording.tables is not None:
+            # A table that the case dropped is among its changes.
+            require_tables(check.only_changes, [*recording.tables, *{change.table for change in recording.changes}])
         evidence = Evidence(transcript, recording.changes_in(placed.turn), self._app.zone)
         if check.kind in JUDGED:
             return self._judge.decide(check, evidence, _setting(case, recording), meter)
         return _FROM_THE_RECORDING[check.kind](_masked(check.expected, self._judge.secrets), evidence)
 
-    def _doubt(self, recording: Recording) -> str | None:
-        """A reason not to blame the app for a failure."""
-        for request in recording.http:
-            if request.met_outage:
-                met = request.error or f"HTTP {request.status}"
-                return f"No verdict, because {request.method} {request.url} met an outage ({met})."
+    def _knock_on_doubt(self) -> str | None:
         if self._first_cut_short:
             earlier = f"the earlier case “{self._first_cut_short}” was cut short on this database"
             return f"No verdict, because {earlier}, so this may be a knock-on failure."
         return None
 
     def _remember(self, case: Case, trial: Trial) -> None:
-        if trial.cut_short:
+        lost_a_write = accidents.killed_sandbox(case, trial, self._app) and knock_on.writes(case, trial, self._app)
+        if trial.cut_short or lost_a_write:
             self.note_cut_short(case.title)
         if trial.status != "passed" and not self._knock_on_note and knock_on.writes(case, trial, self._app):
             ended = "failed" if trial.status == "failed" else "had no verdict"

@@ -61,7 +61,7 @@ def _play(job: TrialJob, plan: Plan) -> str | None:
     stored = persistently(run_result, job.run.rescored_from)
     record_notes(stored.notes)
     with suppress(Cancelled):
-        for position, trial in rescore_trial(stored, job.number, plan.blueprint.app, plan.eval_set, plan.bench.judge):
+        for position, trial in rescore_trial(stored, job.number, plan.blueprint, plan.eval_set, plan.bench.judge):
             record(position, trial)
     return stored.error
 

@@ -109,7 +109,7 @@ class Call:
         try:
             self.run_python(self.app.hooks[name].python, rows)
         except Fault as fault:
-            if fault.message.startswith(("Hooks set", "In the hook")):
+            if fault.accident or fault.message.startswith(("Hooks set", "In the hook")):
                 raise
             place = f"In the hook `{name}`" + (f", line {fault.line}" if fault.line else "")
             raise Fault(f"{place}: {fault.message}") from fault

@@ -13,10 +13,14 @@ RejectionReason = Literal[
     "variant",
     "missing_derived_kwarg",
 ]
+Accident = Literal["value_error", "sandbox_killed"]
+"""A ValueError that the builder's code did not raise; or a sandbox that was stopped from outside."""
 
 
 class CodeError(Exception):
     """Builder code stopped. `line` counts within that code, where it is known."""
+
+    accident: Accident | None = None
 
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message)
@@ -33,6 +37,12 @@ class Refusal(CodeError):
 
 class Fault(CodeError):
     """The builder's code is broken."""
+
+
+class SandboxKilled(Fault):
+    """It ends the call as a fault does, but says nothing about the builder's code."""
+
+    accident = "sandbox_killed"
 
 
 class Rejection(CodeError):

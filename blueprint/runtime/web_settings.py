@@ -82,4 +82,5 @@ class WebRequest(BaseModel):
     @property
     def met_outage(self) -> bool:
         """A canned 503 is part of the case, not an outage."""
-        return not self.canned and (self.status is None or self.status >= 500 or self.error is not None)
+        is_unserved = self.status is None or self.status >= 500 or self.status in (408, 429)
+        return not self.canned and (is_unserved or self.error is not None)

@@ -14,7 +14,7 @@ from chat_agent.app_agent import brief
 from evals.blindspots import remedies
 from evals.blindspots.replay import Replayed, Stage
 from evals.blindspots.results import Kind, Sabotage
-from evals.blindspots.values import MOST_VALUES, TakenValue, given_values, taken_values
+from evals.blindspots.values import MOST_JUDGED_VALUES, TakenValue, given_values, taken_values
 from evals.checks.evidence import CannotCheck, Evidence, Finding
 from evals.checks.grounded import grounded_in
 from evals.checks.judged import Judge
@@ -82,12 +82,13 @@ class Examined:
 
     def changed_values(self) -> Iterator[Sabotage]:
         whole = self.recorded
-        for taken in taken_values(whole, whole.user)[:MOST_VALUES]:
+        for number, taken in enumerate(taken_values(whole, whole.user)):
             wrong = taken.wrong(whole, self.vocabulary)
             altered = whole.model_copy(update={"messages": taken.replaced(whole, wrong)})
             words = f"Value changed in the reply: {quote(taken.as_said, 80)} became {quote(wrong, 80)}"
             remedy = partial(self._first_to_tell, remedies.for_value(taken.as_said, self._will_recur(taken)), altered)
-            verdict = self._judged_last(altered, self._decided | self._grounded_checks(altered))
+            score = self._judged_last if number < MOST_JUDGED_VALUES else self._not_judged
+            verdict = score(altered, self._decided | self._grounded_checks(altered))
             yield self._sabotage("value_changed", words, verdict, remedy)
 
     def lost_write(self, index: int, stage: Stage, later: Callable[[], Trial | None]) -> Sabotage | None:
@@ -136,6 +137,14 @@ class Examined:
         judged = _judged(self.verdict)
         verdict = self._score(recording, {**decided, **judged})
         return self._score(recording, decided) if judged and verdict.status != "failed" else verdict
+
+    def _not_judged(self, recording: Recording, decided: Mapping[str, CheckResult]) -> Trial:
+        why = f"the judge is asked about only the first {MOST_JUDGED_VALUES} values of a case"
+        unasked = {
+            key: check.model_copy(update={"status": "error", "detail": why})
+            for key, check in _judged(self.verdict).items()
+        }
+        return self._score(recording, {**decided, **unasked})
 
     def _score(self, recording: Recording, decided: Mapping[str, CheckResult]) -> Trial:
         return Scorer(self.plan.blueprint.app, self.plan.eval_set.spec, 1, self.judge).score(

@@ -2,7 +2,9 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, computed_field
+
+from blueprint.spec.text import plural
 
 Kind = Literal["write_lost", "outbound_dropped", "value_changed"]
 
@@ -24,7 +26,7 @@ class Untested(BaseModel):
     set: str
     case: str
     reason: str
-    had_passed: bool
+    had_passed: bool = False
 
 
 class BlindSpots(BaseModel):
@@ -32,6 +34,8 @@ class BlindSpots(BaseModel):
     sabotages: list[Sabotage] = []
     untested: list[Untested] = []
     cases_tested: int = 0
+    outdated: list[str] = []
+    """What has changed, so that this may no longer be true."""
 
     @property
     def unnoticed(self) -> list[Sabotage]:
@@ -47,5 +51,23 @@ class BlindSpots(BaseModel):
 
     @property
     def is_whole(self) -> bool:
-        """Something was tested, and nothing that should have been was left without an answer."""
-        return bool(self.cases_tested) and not self.undecided and not any(each.had_passed for each in self.untested)
+        """Something was tested, and nothing was left without an answer."""
+        return bool(self.cases_tested) and not self.undecided and not self.untested
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def status(self) -> Literal["passed", "failed", "error"]:
+        if self.unnoticed:
+            return "failed"
+        return "passed" if self.is_whole and not self.outdated else "error"
+
+    @property
+    def gaps(self) -> str:
+        """How much was left without an answer, in words."""
+        sentences = []
+        if self.untested:
+            cases = plural(self.cases_tested + len(self.untested), "case")
+            sentences.append(f"{len(self.untested)} of {cases} could not be tried.")
+        if self.undecided:
+            sentences.append(f"{len(self.undecided)} of {plural(len(self.sabotages), 'sabotage')} had no verdict.")
+        return " ".join(sentences)

@@ -16,12 +16,13 @@ from evals.blindspots.aliases import Aliases
 from evals.blindspots.examining import Examined
 from evals.blindspots.replay import Replayed, Stage, can_be_replayed
 from evals.blindspots.results import BlindSpots, Sabotage, Untested
-from evals.blindspots.values import MOST_VALUES, taken_values
+from evals.blindspots.values import MOST_JUDGED_VALUES, taken_values
 from evals.checks.judged import Judge
 from evals.estimates import JUDGE_CALL, Estimate
 from evals.progress import Progress
 from evals.rescore import has_same_conversation
 from evals.results import CaseResult, RunResult, Trial
+from evals.run_setup import what_has_changed
 from evals.runner.plan import Bench, Plan
 from evals.runner.setup import migrate_and_seed
 from evals.spec.checks import JUDGED
@@ -55,6 +56,8 @@ def find_blind_spots(blueprint: Blueprint, runs: Sequence[Recorded], bench: Benc
         progress(done := done + 1, in_all, doing)
 
     for eval_set, run in runs:
+        if change := what_has_changed(run, blueprint, eval_set):
+            found.outdated.append(f"{change}, so the run of “{eval_set.name}” is outdated. Run the set again.")
         played = list(_recorded_cases(eval_set, run, found))
         if any(each.is_wanted for each in played):
             plan = Plan(blueprint, eval_set, bench, 1)
@@ -80,7 +83,7 @@ def judge_estimate(runs: Sequence[Recorded], judge: ModelChoice) -> Estimate:
     for eval_set, run in runs:
         for each in (each for each in _recorded_cases(eval_set, run, BlindSpots()) if each.is_wanted):
             trial = each.trial
-            values = min(len(taken_values(trial, trial.user)), MOST_VALUES)
+            values = min(len(taken_values(trial, trial.user)), MOST_JUDGED_VALUES)
             sabotages = len(trial.outbound) + values + len(trial.tool_calls) * bool(trial.changes)
             questions += sabotages * sum(placed.check.kind in JUDGED for placed in each.case.checks)
     return Estimate.of(judge, questions, *JUDGE_CALL)
@@ -107,10 +110,12 @@ def _recorded_cases(eval_set: EvalSet, run: RunResult, found: BlindSpots) -> Ite
             pinned = None if _was_on_the_real_clock(trial, run) else trial.now or played.now
             yield _Played(played.model_copy(update={"now": pinned}), trial, bool(case))
     for each in new:
-        found.untested.append(Untested(set=run.set, case=each.title, reason="It is not in the run.", had_passed=False))
+        found.untested.append(Untested(set=run.set, case=each.title, reason="It is not in the run."))
 
 
 def _why_not(case: Case, result: CaseResult, trial: Trial) -> str | None:
+    if result.status == "skipped":
+        return "It was never played."
     if result.status != "passed":
         return "It did not pass."
     if not has_same_conversation(case, result, trial):

@@ -14,7 +14,7 @@ from blueprint.spec.text import is_email
 from chat_agent.transcript import Transcript
 from evals.checks.text_search import fold
 
-MOST_VALUES = 20
+MOST_JUDGED_VALUES = 20
 _NUMBER = re.compile(
     r"(?<![0-9A-Za-z_.,/])(?<!\w-)(?<!\d:)"
     r"(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|(?P<decimal_comma>(?:\d{1,3}(?:[.\xa0\u202f]\d{3})+|\d+),\d\d?))"

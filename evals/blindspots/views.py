@@ -9,14 +9,15 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from blueprint.models import App
 from blueprint.pages import AppRequest, app_page
 from chat_agent.hosted import workspace_settings
 from evals.blindspots.adding import has_its_check, with_checks
 from evals.blindspots.job import BLIND_SPOTS, RunsToSabotage
-from evals.blindspots.results import BlindSpots, Sabotage
+from evals.blindspots.results import BlindSpots, Sabotage, Untested
 from evals.blindspots.search import judge_estimate
 from evals.jobs.queue import queue_job
-from evals.models import StoredRun, StoredSet
+from evals.models import Job, StoredRun, StoredSet
 from evals.spec.checks import Check
 from evals.spec.models import SetSpec
 from evals.spec.unchecked import sets_in
@@ -53,7 +54,7 @@ def index(request: AppRequest) -> HttpResponse:
         if stored.revision.eval_set.needs_judge
     ]
     job = app.jobs.filter(kind=BLIND_SPOTS.name).defer("input_json").first()
-    found = BLIND_SPOTS.result_of(job) if job else None
+    found = _as_it_stands(job, app, sets) if job else None
     context = {
         "runs": runs,
         "unrun": [stored for stored in sets if stored not in runs],
@@ -87,6 +88,27 @@ def add_check(request: AppRequest, job: UUID, number: int) -> HttpResponse:
         EvalsSection().store_changes(app, {file: text}, {file: with_checks(file, text, [sabotage])})
         messages.success(request, f"The check is now in “{sabotage.case}”.")
     return redirect(app.url("evals:blind_spots"))
+
+
+def _as_it_stands(job: Job, app: App, sets: list[StoredSet]) -> BlindSpots | None:
+    """The search's result, with what has changed since, and with the sets that it left out."""
+    found = BLIND_SPOTS.result_of(job)
+    if found is None:
+        return None
+    snapshot = BLIND_SPOTS.input_of(job).snapshot
+    searched = sets_in(snapshot.files)
+    if not app.versions.filter(number=snapshot.version, chat_digest=app.latest.chat_digest).exists():
+        found.outdated.append("The app has changed since this search.")
+    for stored in sets:
+        then = searched.pop(stored.slug, None)
+        has_changed = then.digest != stored.revision.digest if then else stored.revision.created_at > job.queued_at
+        if has_changed:
+            found.outdated.append(f"“{stored}” has changed since this search.")
+        if then is None:
+            reason = "Its set had not run on that version."
+            found.untested += [Untested(set=stored.slug, case=case.title, reason=reason) for case in stored.spec.cases]
+    found.outdated += [f"“{gone.name}” has been deleted or emptied since this search." for gone in searched.values()]
+    return found
 
 
 def _last_on_this_version(stored: StoredSet) -> StoredRun | None:

@@ -40,6 +40,8 @@ def blindspots(
     """Replay passed cases with one sabotage at a time, and no agent call. Exits 1 if one goes unnoticed."""
     stored, app = read_runs(result), load_and_warn(folder)
     runs = list(zip(app.select([run.set for run in stored]), stored, strict=True))
+    for slug in sorted(app.sets.keys() - {run.set for run in stored}):
+        warn(f"The set `{slug}` is not in {result}, so it was not searched.")
     if any(run.blueprint_digest not in (None, app.blueprint.digest) for run in stored):
         warn(f"The app has changed since {result} was written. Its calls are replayed on the app as it is now.")
     apply_model_flags(model, judge, base_url)
@@ -57,7 +59,7 @@ def blindspots(
     write_json(json_file, found)
     if add:
         _add_checks(found, app, folder)
-    raise typer.Exit(1 if found.unnoticed else 0 if found.is_whole else 3)
+    raise typer.Exit({"passed": 0, "failed": 1, "error": 3}[found.status])
 
 
 def _print(found: BlindSpots) -> None:
@@ -71,8 +73,12 @@ def _print(found: BlindSpots) -> None:
         say(("no verdict ", "yellow"), f"{each.set} / {each.case}: {each.sabotage}. {each.detail}")
     for left in found.untested:
         say(("untested  ", "yellow"), f"{left.set} / {left.case}: {left.reason}")
+    for change in found.outdated:
+        say(("outdated  ", "yellow"), change)
     tried = f"{plural(len(found.sabotages), 'sabotage')} of {plural(found.cases_tested, 'case')}"
     say(f"{tried}: {len(found.noticed)} noticed, {len(found.unnoticed)} unnoticed.")
+    if found.gaps:
+        say((found.gaps, "yellow"))
 
 
 def _add_checks(found: BlindSpots, app: AppFolder, folder: Path) -> None:

@@ -66,7 +66,7 @@ def rescore(
         lazy_judge = Judge(judge_model, Secrets.from_environment(os.environ), threading.Event())
         for old, eval_set in zip(stored, sets, strict=True):
             say((eval_set.name, "bold"), (f" ({eval_set.slug}), re-scored; it was {old.status}", "dim"))
-            run = rescore_run(old, app.blueprint.app, eval_set, lazy_judge)
+            run = rescore_run(old, app.blueprint, eval_set, lazy_judge)
             if run.usage.calls > old.usage.calls and judge_model.cache_info().currsize:
                 run.judge = judge_model().label
             for case in run.cases:

@@ -8,6 +8,7 @@ from blueprint.runtime.changes import Change
 from chat_agent.app_agent import AppAgent
 from chat_agent.llm.types import ModelError
 from chat_agent.loop import Conversation, OutOfSteps
+from evals.checks.table_names import tables_to_record
 from evals.results import CheckResult, Recording, WebAnswer
 from evals.runner.inspector import Inspector
 from evals.runner.plan import Plan
@@ -51,6 +52,7 @@ def play_case(plan: Plan, app: RunningApp, case: Case) -> tuple[Recording, dict[
         **dict(conversation.transcript),
         user=caller.email,
         now=conversation.subject.now,
+        tables=tables_to_record(case, app),
         changes=changes(None),
         turn_changes={turn: changes(turn) for turn in turns} if len(turns) > 1 else None,
         web_answers=list(_web_answers(conversation)),

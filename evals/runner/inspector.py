@@ -16,6 +16,7 @@ from evals.checks import ends_like
 from evals.checks.evidence import CannotCheck, Finding
 from evals.checks.grounded import grounded
 from evals.checks.query import query
+from evals.checks.table_names import require_columns
 from evals.results import CheckResult
 from evals.runner.plan import Plan
 from evals.runner.setup import open_app
@@ -78,6 +79,7 @@ class Inspector:
             except CodeError as error:
                 raise CannotCheck(f"the database's values could not be read: {error.message}") from error
         check = placed.check.expected
+        require_columns(check.ignore, self._app)
         return ends_like.ends_like(check, self._rehearsal(check, placed.key), self.changes(placed.turn), self._started)
 
     def _rehearsal(self, check: EndsLike, key: str) -> ends_like.Rehearsal:

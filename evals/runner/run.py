@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from evals.outcomes import ended
 from evals.results import RunResult, Trial
+from evals.run_setup import setup_of
 from evals.runner.plan import Plan
 from evals.runner.trial import OnResult, run_trial
 
@@ -38,6 +39,7 @@ def run_set(plan: Plan, on_result: OnResult) -> RunResult:
         judge=plan.bench.models.judge.label if plan.eval_set.needs_judge else None,
         set_digest=plan.eval_set.digest,
         blueprint_digest=plan.blueprint.digest,
+        setup=setup_of(plan.eval_set.spec, plan.blueprint.chat_digest),
         repeat=repeat,
         started_at=started_at,
         finished_at=datetime.now(UTC),

@@ -241,6 +241,9 @@ class EvalSet:
     @cached_property
     def digest(self) -> str:
         """Covers what can change a verdict, so not the set's name, or when and how often it runs."""
+        return self.digest_with([case.digest for case in self.spec.cases])
+
+    def digest_with(self, case_digests: list[str]) -> str:
         beside_the_point = {"name", "repeat", "auto_run", "required"}
         data = self.spec.model_dump(mode="json", exclude_defaults=True, exclude={*beside_the_point, "cases"})
-        return digest_of([data, [case.digest for case in self.spec.cases]])
+        return digest_of([data, case_digests])

@@ -11,6 +11,7 @@ from blueprint.models import App
 from evals.models import StoredRun, StoredSet
 from evals.outcomes import case_result, with_cases
 from evals.results import CaseStatus, RunResult, Trial
+from evals.run_setup import setup_of
 
 RECENT_RUNS = 10
 
@@ -72,6 +73,7 @@ def run_result(run: StoredRun) -> RunResult:
         model=run.model,
         set_digest=run.eval_set.digest,
         blueprint_digest=run.version.digest,
+        setup=setup_of(run.eval_set.spec, run.version.chat_digest),
         repeat=run.repeat,
         started_at=run.started_at,
         finished_at=run.finished_at,

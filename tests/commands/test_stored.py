@@ -27,6 +27,15 @@ def test_run_compare_and_rescore(greenroom, app_folder, model, tmp_path):
     assert (rescored.returncode, "Hi (was failed)" in rescored.stdout) == (0, True)
     assert json.loads(out.read_text())["runs"][0]["original_status"] == "failed"
 
+    app_folder(sets={"a": {"cases": [case("Hi", {"contains": "Hello"}, {"contains": "OK"})]}})
+    greenroom("rescore", after, folder, "--json", out)
+    compared = run_command("compare", before, out)
+    assert (compared.returncode, "regressed a / Hi" in compared.stdout) == (1, True)
+
+    app_folder(sets={"a": {"seed": {"sql": "delete from jobs"}, "cases": [case("Hi", {"contains": "Hello"})]}})
+    rescored = greenroom("rescore", after, folder)
+    assert (rescored.returncode, "The seed has changed" in rescored.stdout) == (3, True)
+
     greenroom("run", folder, "--up-to", "Hi", "--json", out)
     (partial,) = json.loads(out.read_text())["runs"]
     assert (partial["kind"], len(partial["cases"])) == ("partial", 1)

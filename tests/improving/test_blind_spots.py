@@ -77,6 +77,12 @@ def test_the_command_lists_what_goes_unnoticed_and_adds_the_checks_that_notice(
     assert (second.returncode, model.requests, leftovers()) == (0, [], set())
     assert "3 noticed, 0 unnoticed" in second.stdout
 
+    file = folder / "evals/set.yaml"
+    file.write_text(file.read_text() + "seed: {sql: select 1}\n")
+    outdated = greenroom("blindspots", result, folder, "--json", found)
+    assert (outdated.returncode, "outdated  The seed has changed" in outdated.stdout) == (3, True)
+    assert json.loads(found.read_text())["status"] == "error"
+
 
 @pytest.mark.parametrize("says_everything", [False, True])
 def test_the_examples_own_sets_have_no_blind_spots(search, model, says_everything):
@@ -104,7 +110,25 @@ def test_a_later_case_can_notice_only_on_a_shared_database(search, database, not
 def test_a_failed_case_is_not_sabotaged_but_leaves_its_rows(search):
     found = search(ship({"contains": "never"}), case("Where is 1042?", {"contains": "shipped"}, SHIPPED))
     assert outcomes(found) == [("value_changed", True)]
-    assert ([each.reason for each in found.untested], found.is_whole) == (["It did not pass."], True)
+    assert ([each.reason for each in found.untested], found.is_whole) == (["It did not pass."], False)
+
+
+def test_cases_that_were_never_played_are_counted(bench):
+    folder = parse_folder(app_files(sets={"set": {"cases": [case(say, {"contains": "OK"}) for say in "abc"]}}))
+    whole = folder.sets["set"]
+    run = run_set(Plan(folder.blueprint, whole.up_to(1), bench, 1), lambda *_: None)
+    found = find_blind_spots(folder.blueprint, [(whole, run)], bench, lambda *_: None)
+    assert (found.status, found.gaps, found.outdated) == ("error", "2 of 3 cases could not be tried.", [])
+
+
+def test_every_value_is_tried_and_one_that_the_judge_is_not_asked_about_is_counted(search, model):
+    numbers = [str(number) for number in range(1000, 3200, 100)]
+    model.on("List.", call("list"), " ".join(numbers))
+    app = {"tools": {"list": python(f"return [{', '.join(numbers)}]")}}
+    checks = [{"contains": number} for number in numbers[:-1]]
+    assert [each.noticed for each in search(case("List.", *checks), app=app).sabotages] == [True] * 21 + [False]
+    found = search(case("List.", *checks, intent="Listed."), app=app)
+    assert (found.status, found.gaps, model.requests) == ("error", "1 of 22 sabotages had no verdict.", [])
 
 
 def test_the_judge_is_asked_last_and_its_outage_is_no_verdict(search, model):

@@ -58,14 +58,14 @@ def test_a_canned_answer_sends_nothing_and_the_longest_prefix_wins(run_cases, mo
 
 
 @pytest.mark.parametrize("outage", ["503", "silence"])
-def test_a_case_that_fails_after_an_outage_has_no_verdict(run_cases, model, web, monkeypatch, outage):
+def test_a_case_that_meets_an_outage_has_no_verdict(run_cases, model, web, monkeypatch, outage):
     monkeypatch.setattr(limits, "HTTP_SECONDS", 0.3)
     web.answer = model.never_answers if outage == "silence" else lambda request: Response(503)
     model.otherwise = [call("it"), "Sorry."]
     tool = python(f"try:\n  return http('GET', '{web.url}')\nexcept TimeoutError:\n  return 'later'")
     cases = case("a", {"contains": "sent"}), case("b", {"contains": "sorry"})
     run = run_cases(*cases, app={"tools": {"it": tool}}, environment=allowing(web))
-    assert statuses(run) == ["error", "passed"]
+    assert statuses(run) == ["error", "error"]
     assert "met an outage" in first_trial(run).error
 
 

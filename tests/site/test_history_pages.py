@@ -104,6 +104,13 @@ def test_rescoring_calls_no_agent_and_keeps_the_original(api, page, model):
     assert (api.get(f"/runs/{original['id']}"), model.requests) == (original, [])
     assert api.get("/apps/shop/evals")["items"][0]["last_run"]["id"] == original["id"]
 
+    reseeded = {"seed": {"sql": "delete from jobs"}, "cases": [case("Hi", {"contains": "OK"})]}
+    api.push(app_files(sets={"a": reseeded}), slug="shop")
+    page.goto(api.page_url("evals/runs/1/"))
+    page.get_by_role("button", name="Re-score").click()
+    expect(page.locator("#case-1-summary")).to_contain_text("The seed has changed")
+    expect(page.locator(".verdict")).to_contain_text("1 with no verdict")
+
 
 def test_a_run_up_to_a_case_is_never_the_sets_last_status(api, page, model):
     model.on("Add", call("add_job"), "Added.")

@@ -44,6 +44,17 @@ def test_a_blind_spot_is_closed_with_one_click(page, api, model):
     assert (model.requests, api.live_rows("select status from jobs")) == ([], [{"status": "printing"}])
     assert not api.app.deliveries.exists()
 
+    closed = {"ship": api.app.eval_sets.get().revision.source}
+    for files, words in (
+        (app_files(sets={"ship": SHIP}), "This search is outdated. “Ship” has changed since this search."),
+        (app_files(sets=closed, agent=RULES), "This search is outdated. The app has changed since this search."),
+        (app_files(sets=closed | {"polite": POLITE}), "1 of 2 cases could not be tried."),
+    ):
+        api.push(files, slug="shop")
+        page.reload()
+        expect(page.get_by_text(words)).to_be_visible()
+        expect(page.get_by_text("No blind spots.")).to_have_count(0)
+
 
 def test_models_are_tried_side_by_side_and_count_as_no_sets_status(page, api, model, polite):
     model.on(

@@ -122,7 +122,7 @@ def test_the_limits_page_agrees_with_the_code(site):
         "models side by side": [model_choice.MOST_MODELS],
         "Sharpen's budget": [sharpening.MOST_RUNS],
         "a web answer that": [case.LONGEST_WEB_ANSWER],
-        "values that a search": [values.MOST_VALUES],
+        "values that a search": [values.MOST_JUDGED_VALUES],
         "checks of one kind": [proposals.MOST_OF_A_KIND],
     }
     stated = stated_limits()

@@ -13,8 +13,11 @@ from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.folder import parse_blueprint
 from blueprint.spec.yaml_writer import write_yaml
 from chat_agent.llm import client
-from chat_agent.llm.model import open_models
+from chat_agent.llm.model import Model, open_models
 from chat_agent.llm.settings import ModelSettings
+from evals.checks.judged import Judge
+from evals.rescore import rescore_run
+from evals.results import RunResult
 from evals.runner.plan import Bench, Plan
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
@@ -119,6 +122,20 @@ def run_cases(postgres, model, monkeypatch):
             )
 
     return run
+
+
+@pytest.fixture
+def rescore(model):
+    def score(run, *cases, app=None, **keys):
+        model.requests.clear()
+        folder = parse_folder(app_files(sets={"set": {"cases": list(cases), **keys}}, **app or {}))
+        judge = Model(ModelSettings.from_environment(model.environment).judge)
+        stored = RunResult.model_validate_json(run.model_dump_json())
+        return rescore_run(
+            stored, folder.blueprint, folder.sets["set"], Judge(lambda: judge, Secrets({}, ""), threading.Event())
+        )
+
+    return score
 
 
 def statuses(run):

@@ -1,21 +1,13 @@
 """Rates, knock-on failures, comparing and re-scoring."""
 
-import threading
-
 import pytest
 
-from blueprint.runtime.secrets import Secrets
-from chat_agent.llm.model import Model
-from chat_agent.llm.settings import ModelSettings
-from evals.checks.judged import Judge
 from evals.compare import compare
 from evals.outcomes import case_result
-from evals.rescore import rescore_run
-from evals.results import RunResult, Trial
-from evals.spec.folder import parse_folder
+from evals.results import CheckResult, RunResult, Trial
 from evals.spec.models import Case
 from evals.stats import chance_of_such_a_fall, wilson_interval
-from tests.support.apps import app_files, case, first_trial, statuses
+from tests.support.apps import case, first_trial, statuses
 from tests.support.scripted_model import call, verdict
 from tests.support.servers import Response
 
@@ -74,22 +66,52 @@ def test_compare(before, after, change):
     assert [each.change for each in compare(run_of(before), run_of(after)).cases] == [change]
 
 
+def run_with_checks(*trials):
+    """In a trial, each letter is a check, and a capital one failed. `!` is a fault, and `?` an outage."""
+    results = []
+    for written in trials:
+        checks = [
+            CheckResult(
+                check="contains", key=mark.lower(), status="failed" if mark.isupper() else "passed", detail=mark
+            )
+            for mark in written.strip("!?")
+        ]
+        status = "error" if "?" in written else "passed" if written.islower() and "!" not in written else "failed"
+        results.append(Trial(status=status, checks=checks, error="!" if "!" in written else None))
+    expect = [{"contains": mark} for mark in trials[0].lower().strip("!?")]
+    cases = [case_result(Case.parse(case("Hi", *expect)), results, len(results))]
+    return [RunResult(set="a", status="passed", cases=cases)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "change", "reason"),
+    [
+        ("a", "Ab", "regressed", "A"),
+        ("a", "BA", "regressed", "A"),
+        ("ab", "A", "regressed", "A"),
+        ("ab", "bA", "regressed", "A"),
+        ("aB", "A", "regressed", "A"),
+        ("aB", "AB", "regressed", "A"),
+        ("a a", "ab Ab", "regressed", "A"),
+        ("a", "b!", "regressed", "!"),
+        ("a " * 9 + "A", "Ab " * 8 + "ab ab", "regressed", "A"),
+        ("a", "Ab?", "unjudged", None),
+        ("a", "aB", "edited", None),
+        ("a", "B", "edited", None),
+        ("A", "Ab", "edited", None),
+        ("a A", "Ab ab", "edited", None),
+        ("ab aB", "ab Ab", "flaky", None),
+        ("aB", "aB", "same", None),
+    ],
+)
+def test_an_unchanged_check_that_goes_red_is_a_regression(before, after, change, reason):
+    (found,) = compare(run_with_checks(*before.split()), run_with_checks(*after.split())).cases
+    assert found.change == change
+    assert reason in (None, found.after.reason)
+
+
 def test_an_edited_case_is_not_called_a_regression():
     assert compare(run_of("p"), run_of("f", say="Ho")).cases[0].change == "edited"
-
-
-@pytest.fixture
-def rescore(model):
-    def score(run, *cases, app=None, **keys):
-        model.requests.clear()
-        folder = parse_folder(app_files(sets={"set": {"cases": list(cases), **keys}}, **app or {}))
-        judge = Model(ModelSettings.from_environment(model.environment).judge)
-        stored = RunResult.model_validate_json(run.model_dump_json())
-        return rescore_run(
-            stored, folder.blueprint.app, folder.sets["set"], Judge(lambda: judge, Secrets({}, ""), threading.Event())
-        )
-
-    return score
 
 
 def test_rescoring_reuses_unchanged_checks_and_keeps_the_original_verdict(run_cases, rescore, model):
@@ -112,15 +134,51 @@ def test_rescoring_asks_only_the_judge_and_only_about_what_changed(run_cases, re
 def test_what_was_not_stored_needs_a_run(run_cases, rescore):
     run = run_cases(case("a", STATUS), case("b", QUIET, name="B"), case("c", QUIET), now="2027-03-01 09:00")
     other_query = {"query": {"sql": "select 1", "equals": 1}}
-    again = rescore(
-        run, case("a", other_query), case("Reworded", QUIET, name="B"), case("c", QUIET), case("new", QUIET)
-    )
+    cases = [case("a", other_query), case("Reworded", QUIET, name="B"), case("c", QUIET), case("new", QUIET)]
+    again = rescore(run, *cases, now="2027-03-01 09:00")
     assert statuses(again) == ["error", "error", "passed", "error"]
     assert all("needs a run" in first_trial(again, position).error for position in (0, 1, 3))
     assert statuses(rescore(run, case("c", QUIET), now="2027-03-01T10:00+01:00")) == ["passed"]
     assert statuses(rescore(run, case("c", QUIET), now="2028-03-01 09:00")) == ["error"]
     someone_else = {"roles": {"client": {"user": {"email": "sam@example.com"}}}}
-    assert statuses(rescore(run, case("c", QUIET), app=someone_else)) == ["error"]
+    assert statuses(rescore(run, case("c", QUIET), app=someone_else, now="2027-03-01 09:00")) == ["error"]
+
+
+def test_rescoring_says_what_else_the_conversations_depended_on(run_cases, rescore):
+    keys = {"seed": {"sql": "insert into jobs default values"}, "now": "2027-03-01 09:00"}
+    run = run_cases(case("a", NEVER), case("b", QUIET), **keys)
+    older = run.model_copy(update={"setup": None})
+    edits = [
+        ({"seed": {"sql": "delete from jobs"}}, "The seed has changed"),
+        ({"seed": keys["seed"] | {"rows": {"jobs": [{"id": 7}]}}}, "The seed has changed"),
+        ({"seed": {}}, "The seed has changed"),
+        ({"http": [{"url": "https://example.com/"}]}, "canned answers"),
+        ({"web_search": [{"query": "ink"}]}, "canned answers"),
+        ({"database": "per_case"}, "`database`"),
+        ({"now": None}, "clock"),
+        ({"app": {"agent": {"instructions": "Be rude."}}}, "The app has changed"),
+        ({"app": {"sql": "drop table clients"}}, "The app has changed"),
+    ]
+    for stored in (run, older):
+        assert rescore(stored, case("a", QUIET), **keys, name="Renamed", repeat=3).status == "passed"
+        for edit, words in edits:
+            again = rescore(stored, case("a", QUIET), **keys | edit)
+            assert (again.status, words in first_trial(again).reason) == ("error", True), edit
+            assert rescore(again, case("a", QUIET), **keys | edit).status == "error"
+    page = {"title": "Jobs", "blocks": [{"table": "select id from jobs"}]}
+    assert rescore(run, case("a", QUIET), **keys, app={"pages": {"jobs": page}}).status == "passed"
+
+
+def test_rescoring_needs_a_run_of_a_case_that_now_follows_other_writes(run_cases, rescore, model):
+    model.on("Add", call("add_job"), "Added.")
+    first, add, more, last = case("a", QUIET), case("Add", QUIET), case("Add", QUIET, name="More"), case("z", QUIET)
+    run = run_cases(first, add, more, last)
+    assert statuses(rescore(run, add, more, last)) == ["passed"] * 3
+    assert statuses(rescore(run, first, add, last)) == ["passed", "passed", "error"]
+    assert statuses(rescore(run, add, first, more, last)) == ["passed", "error", "passed", "passed"]
+    assert statuses(rescore(run, more, add, last)) == ["error"] * 3
+    assert statuses(rescore(run, add, more | {"say": "Hi"}, last)) == ["passed", "error", "error"]
+    assert statuses(rescore(run_cases(add, last, database="per_case"), last, database="per_case")) == ["passed"]
 
 
 def test_rescoring_turns_no_outage_into_a_verdict(run_cases, rescore, model):

@@ -22,7 +22,7 @@ def run_own_set(prompt: Prompt, built: Built, bench: Bench, earlier: Sample | No
         raise NotBuilt(f"The prompt's set does not fit the app. {mistake.message}")
     if earlier:
         never_played = RunResult(set=eval_set.slug, status="error")
-        return rescore_run(earlier.run or never_played, blueprint.app, eval_set, bench.judge)
+        return rescore_run(earlier.run or never_played, blueprint, eval_set, bench.judge)
     run = run_set(Plan(blueprint, eval_set, bench, prompt.evals.repeat), lambda *_: None)
     if run.error:
         # Had Postgres gone away, the error would be no fault of the app's.
