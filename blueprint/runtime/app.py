@@ -17,11 +17,12 @@ from blueprint.runtime.connection import AppConnection, Row
 from blueprint.runtime.databases import Database
 from blueprint.runtime.errors import CodeError, Fault, Rejection, SetupError
 from blueprint.runtime.migrator import Migrator
+from blueprint.runtime.numbering import follow_seeded_ids
 from blueprint.runtime.outbound import OutboundCall
 from blueprint.runtime.scripts import run_script
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.seed_rows import SeedRows, insert_rows
-from blueprint.runtime.sequences import IDS_SKIPPED, Position, read_positions, set_positions
+from blueprint.runtime.sequences import Position, read_positions, set_positions
 from blueprint.runtime.supabase import SEARCH_PATH, SignIn
 from blueprint.runtime.values import bounded_json_value, to_json_value
 from blueprint.runtime.vocabulary import Vocabulary, read_vocabulary, with_written_values
@@ -102,11 +103,13 @@ class RunningApp:
 
     def seed_sql(self, script: str, pinned_now: datetime | None) -> None:
         with self._connection.limited(limits.SETUP_SECONDS), self._connection.transaction():
+            follow_seeded_ids(self._connection, script)
             run_script(self._connection, script, {"now": self.now(pinned_now)})
 
     def seed_python(self, body: str, pinned_now: datetime | None) -> None:
         """Any outbound calls that it makes belong to no case, and are dropped."""
         with self._connection.limited(limits.SETUP_SECONDS), self._connection.transaction():
+            follow_seeded_ids(self._connection, body)
             self._new_call(pinned_now, capture=None).run_python(body, {})
 
     def start(self) -> None:
@@ -127,7 +130,7 @@ class RunningApp:
 
     def resume(self, vocabulary: Vocabulary | None = None) -> None:
         """In place of `start`, on a database that was already started. A fresh copy has its original's `vocabulary`."""
-        self._capture.tables = self._capture.read_tables()
+        self._capture.resume()
         self._vocabulary = vocabulary
 
     def call_tool(self, name: str, sent_args: object, caller: Caller) -> ToolOutcome:
@@ -145,20 +148,23 @@ class RunningApp:
         return self._vocabulary
 
     def rehearse(
-        self, calls: Sequence[tuple[str, object]], caller: Caller, answers: Sequence[CannedAnswer], *, skip_ids: bool
+        self,
+        calls: Sequence[tuple[str, object]],
+        caller: Caller,
+        answers: Sequence[CannedAnswer],
+        *,
+        start: Sequence[Position] = (),
     ) -> list[ToolOutcome]:
         """What the calls would do, up to the first fault. Nothing is kept, and no web request is made.
 
-        With `skip_ids` every sequence starts further on, each by a different amount.
+        Sequences begin at `start`, where that names them.
         """
         web = dataclasses.replace(self._web, offline=True, canned_answers=(*self._web.canned_answers, *answers))
         positions, tables, had_written = self.sequence_positions(), self._capture.tables, self.has_written
         outcomes: list[ToolOutcome] = []
         try:
             with suppress(Fault), self._connection.transaction(keep=False):
-                if skip_ids:
-                    skipped = [at.skipping(IDS_SKIPPED * n) for n, at in enumerate(positions, 1)]
-                    set_positions(self._connection, skipped)
+                set_positions(self._connection, start)
                 for name, args in calls:
                     outcomes.append(self._attempt(name, args, caller, web, self._connection.savepoint))
                     if isinstance(outcomes[-1].error, Fault):
@@ -252,9 +258,11 @@ class RunningApp:
         if wrote:
             self.has_written = True
             call.fire_hooks()
+            call.events += self._capture.follow_sequences(call.queries, wrote_rows=bool(call.events))
         if tables_may_differ:
             events, tables = self._capture.follow_tables()
             call.events += events
+            call.fire_hooks()
         return result, tables
 
     def _identify(self, call: Call, caller: Caller) -> None:

@@ -1,16 +1,21 @@
 """Logs every changed row with triggers. Hooks and a case's row changes both read this one log."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from psycopg import sql
 
 from blueprint.runtime.binding import checked
 from blueprint.runtime.connection import AppConnection, Row
+from blueprint.runtime.numbering import move_all_sequences
+from blueprint.runtime.schema_changes import CATALOGS, SchemaChange, remember_schema, schema_changes, sequences_set
 from blueprint.runtime.values import load_json
 from blueprint.spec.sql_lexer import split_statements
 
 _INSTALL = """
+select pg_advisory_xact_lock(hashtext('greenroom capture'));
 create schema if not exists _greenroom;
 create unlogged table if not exists _greenroom.changes (
     position bigint generated always as identity, relation oid, op text, old text, new text,
@@ -21,6 +26,11 @@ begin
     insert into _greenroom.changes (relation, op, old, new)
     values (tg_relid, pg_catalog.lower(tg_op), pg_catalog.to_json(old), pg_catalog.to_json(new));
     return null;
+end $$;
+create or replace function _greenroom.log_updating() returns trigger language plpgsql security definer as $$
+begin
+    insert into _greenroom.changes (relation, op, old) values (tg_relid, 'updating', pg_catalog.to_json(old));
+    return new;
 end $$;
 create or replace function _greenroom.log_truncate() returns trigger language plpgsql security definer as $$
 begin
@@ -38,8 +48,13 @@ create or replace trigger "!greenroom_rows" after insert or update or delete on 
 create or replace trigger "!greenroom_truncate" before truncate on {table}
     for each statement execute function _greenroom.log_truncate();
 """
+# After an update that moves a row to another partition, Postgres fires the triggers of a delete and an insert.
+_ATTACH_TO_A_PARTITION = """
+create or replace trigger "!greenroom_updating" before update on {table}
+    for each row execute function _greenroom.log_updating();
+"""
 _LOG_EXISTING_ROWS = """
-insert into _greenroom.changes (relation, op, new) select {oid}, 'create', to_json(t.*) from only {table} t;
+insert into _greenroom.changes (relation, op, new) select {oid}, {op}, to_json(t.*) from only {table} t;
 """
 _TABLES = """
 select c.oid, n.nspname, c.relname, c.relkind = 'r',
@@ -48,10 +63,11 @@ select c.oid, n.nspname, c.relname, c.relkind = 'r',
           and a.attnum = any(i.indkey) where i.indrelid = c.oid and i.indisprimary order by a.attnum),
     (select string_agg(concat(attname, ' ', atttypid, ' ', atttypmod), ',' order by attnum)
      from pg_attribute where attrelid = c.oid and attnum > 0)
-    || coalesce((select string_agg(xmin::text, ',' order by tgname) from pg_trigger
+    || coalesce((select string_agg(concat(tgname, ' ', xmin), ',' order by tgname) from pg_trigger
                  where tgrelid = c.oid and tgname ^@ '!greenroom'), ''),
     array(select attname::text from pg_attribute join pg_type t on t.oid = atttypid
-          where attrelid = c.oid and typname = 'hstore' order by attnum)
+          where attrelid = c.oid and typname = 'hstore' order by attnum),
+    c.relispartition
 from pg_class c
 join pg_namespace n on n.oid = c.relnamespace
 join pg_class root on root.oid = coalesce(pg_partition_root(c.oid), c.oid)
@@ -64,14 +80,16 @@ where c.relkind in ('r', 'p') and c.relpersistence <> 't' and n.nspname <> '_gre
     """with taken as (delete from _greenroom.changes returning *)
     select relation, op, old, new from taken where writer = pg_current_xact_id_if_assigned() order by position"""
 )
-_WHAT_WAS_WRITTEN = b"""
+_WHAT_WAS_WRITTEN = f"""
 set constraints all immediate;
 select pg_current_xact_id_if_assigned() is not null, not current_setting('track_counts')::boolean or exists (
-    select from unnest('{pg_class, pg_attribute, pg_trigger}'::regclass[]) catalog
+    select from unnest('{{{",".join(CATALOGS)}}}'::regclass[]) catalog
     where pg_stat_get_xact_tuples_inserted(catalog) + pg_stat_get_xact_tuples_updated(catalog)
         + pg_stat_get_xact_tuples_deleted(catalog) > 0
 )
-"""
+""".encode()
+# Those counts otherwise run on into the transactions of the next second, each of which would then read the catalogs.
+_RESET_COUNTS = "select pg_stat_force_next_flush()"
 
 
 @dataclass(frozen=True)
@@ -84,16 +102,18 @@ class Table:
     key: tuple[str, ...]
     shape: str
     hstores: tuple[str, ...] = ()
+    is_partition: bool = False
 
 
 @dataclass(frozen=True)
 class RowEvent:
-    """One row written, as JSON text. With neither `old` nor `new`, the table itself was changed."""
+    """One row written, as JSON text. With neither `old` nor `new`, the table itself was changed, or another object."""
 
     table: Table
     op: Literal["insert", "update", "delete", "truncate", "create", "alter", "drop"]
     old: str | None = None
     new: str | None = None
+    detail: str | None = None
 
 
 class ChangeCapture:
@@ -106,6 +126,22 @@ class ChangeCapture:
             self._connection.command(_INSTALL)
             self._attach(list(self.read_tables().values()))
             self.tables = self.read_tables()
+            # Here, because attaching has locked the tables: no live call can draw a number meanwhile.
+            move_all_sequences(self._connection)
+            self.remember_schema()
+
+    def resume(self) -> None:
+        """In place of `install`, on a database that has had it. One from an earlier release may lack a trigger."""
+        self.tables = self.read_tables()
+        partitions = [table for table in self.tables.values() if table.is_partition and table.holds_rows]
+        if any("!greenroom_updating" not in table.shape for table in partitions):
+            self.install()
+
+    def remember_schema(self) -> None:
+        """Call it after changing the schema on Greenroom's own account, or the next call would get the blame."""
+        if self._connection.database.is_throwaway:
+            remember_schema(self._connection)
+        self._connection.command(_RESET_COUNTS)
 
     def drain(self) -> list[RowEvent]:
         """The rows written since the last call. They never outlive their transaction."""
@@ -113,7 +149,7 @@ class ChangeCapture:
         tables = (
             self.tables if all(row["relation"] in self.tables for row in rows) else self.tables | self.read_tables()
         )
-        return [RowEvent(tables[row["relation"]], row["op"], row["old"], row["new"]) for row in rows]
+        return _events(rows, tables)
 
     def settle(self) -> tuple[bool, bool]:
         """Fire deferred triggers. Says whether the transaction wrote, and whether tables may have changed."""
@@ -124,7 +160,10 @@ class ChangeCapture:
         return wrote, wrote and touched_catalog
 
     def follow_tables(self) -> tuple[list[RowEvent], dict[int, Table]]:
-        """Notice tables that a tool made, altered or dropped. Adopt the new list once it has committed."""
+        """Notice tables that a tool made, altered or dropped. Adopt the new list once it has committed.
+
+        The rows of a new table are left in the log, for `drain`.
+        """
         now = self.read_tables()
         made = [table for oid, table in now.items() if oid not in self.tables]
         altered = [table for oid, table in now.items() if self.tables.get(oid, table) != table]
@@ -133,9 +172,21 @@ class ChangeCapture:
         if events:
             self._connection.forget_plans()
             self._attach(altered)
-            self._attach(made, _ATTACH + _LOG_EXISTING_ROWS)
+            self._attach(made, log_rows=True)
             now = self.read_tables()
-        return events + self.drain(), now
+        changes = schema_changes(self._connection) if self._connection.database.is_throwaway else []
+        if changes:
+            self._connection.forget_plans()
+            remember_schema(self._connection)
+        self._connection.command(_RESET_COUNTS)
+        return _with_schema_changes(events, changes, now.values()), now
+
+    def follow_sequences(self, queries: Iterable[str], *, wrote_rows: bool) -> list[RowEvent]:
+        """Notice sequences that a call which wrote something has set. An ordinary call costs no query."""
+        if not self._connection.database.is_throwaway:
+            return []
+        changes = sequences_set(self._connection, queries, look_in_functions=not wrote_rows)
+        return _with_schema_changes([], changes, self.tables.values())
 
     def typed_row(self, table: Table, text: str | None) -> Row | None:
         """A logged row with the types that `sql()` would give it."""
@@ -154,14 +205,59 @@ class ChangeCapture:
         with self._connection.guarded():
             rows = self._connection.raw.execute(_TABLES).fetchall()
         return {
-            oid: Table(oid, sql.Identifier(schema, relation), holds_rows, name, tuple(key), shape, tuple(hstores))
-            for oid, schema, relation, holds_rows, name, key, shape, hstores in rows
+            oid: Table(
+                oid, sql.Identifier(schema, relation), holds_rows, name, tuple(key), shape, tuple(hstores), is_part
+            )
+            for oid, schema, relation, holds_rows, name, key, shape, hstores, is_part in rows
         }
 
-    def _attach(self, tables: list[Table], template: str = _ATTACH) -> None:
-        statements = [sql.SQL(template).format(table=t.identifier, oid=t.oid) for t in tables if t.holds_rows]
+    def _attach(self, tables: list[Table], *, log_rows: bool = False) -> None:
+        statements = []
+        for table in tables:
+            template = _ATTACH + _ATTACH_TO_A_PARTITION * table.is_partition + _LOG_EXISTING_ROWS * log_rows
+            # The rows of a new partition were inserted into a table that was there, and that may have hooks.
+            op = "insert" if table.is_partition else "create"
+            if table.holds_rows:
+                statements.append(sql.SQL(template).format(table=table.identifier, oid=table.oid, op=op))
         if statements:
             self._connection.command(sql.Composed(statements).as_string())
+
+
+def _events(log: list[Row], tables: dict[int, Table]) -> list[RowEvent]:
+    """A row that was deleted while being updated has moved, and the next insert into its table says where to."""
+    events: list[RowEvent] = []
+    updating: Counter[tuple[int, str]] = Counter()
+    moving: dict[str, int] = {}
+    for entry in log:
+        table, op, row = tables[entry["relation"]], entry["op"], (entry["relation"], entry["old"])
+        if op == "updating":
+            updating[row] += 1
+            continue
+        if op == "insert" and table.name in moving:
+            place = moving.pop(table.name)
+            events[place] = RowEvent(table, "update", events[place].old, entry["new"])
+            continue
+        if updating[row]:
+            updating[row] -= 1
+            if op == "delete":
+                moving[table.name] = len(events)
+        events.append(RowEvent(table, op, entry["old"], entry["new"]))
+    return events
+
+
+def _with_schema_changes(
+    events: list[RowEvent], changes: list[SchemaChange], tables: Iterable[Table]
+) -> list[RowEvent]:
+    """A table that already has an event gets no second one."""
+    details = {change.subject: change.detail for change in changes}
+    merged = [replace(event, detail=details.get(event.table.name)) for event in events]
+    told = {event.table.name for event in events}
+    by_name = {table.name: table for table in tables}
+    for change in changes:
+        if change.subject not in told:
+            other_object = Table(0, sql.Identifier(change.subject), False, change.subject, (), "")
+            merged.append(RowEvent(by_name.get(change.subject, other_object), change.op, detail=change.detail))
+    return merged
 
 
 def _hstore_text(pairs: dict[str, str | None] | None) -> str | None:

@@ -15,6 +15,9 @@ from pg_proc p join pg_language l on l.oid = prolang
 where p.oid >= 16384 and lanname in ('sql', 'plpgsql') and pronamespace::regnamespace::text <> '_greenroom'
 union all
 select relname, tgfoid::regproc::text, true from pg_trigger join pg_class c on c.oid = tgrelid where not tgisinternal
+union all
+select relname, pg_get_expr(adbin, adrelid), true from pg_attrdef join pg_class c on c.oid = adrelid
+where pg_get_expr(adbin, adrelid) ~ '\\mrandom'
 """
 
 

@@ -1,6 +1,5 @@
 """Inserts a seed's rows: parents first, with every value bound, and read by Postgres as its column's type."""
 
-import dataclasses
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,11 +10,11 @@ from typing import Any
 import psycopg
 from psycopg import sql
 
-from blueprint.runtime.catalog import Column, Reference, Relation, read_catalog
+from blueprint.runtime.catalog import Reference, Relation, read_catalog
 from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import CodeError, Fault, Refusal
+from blueprint.runtime.numbering import NumberedColumn, move_sequences, numbered_columns
 from blueprint.runtime.seed_cells import read_cell
-from blueprint.runtime.sequences import read_positions, set_positions
 from blueprint.spec.sql_lexer import Statement, split_statements
 from blueprint.spec.text import shorten, suggest
 
@@ -57,9 +56,12 @@ def insert_rows(connection: AppConnection, seed: SeedRows) -> None:
     _alter_references(connection, circular, "deferrable")
     for table, reference in circular:
         connection.command(f"set constraints {table.schema_sql}.{_listed([reference.name])} deferred")
+    numbered = numbered_columns(connection)
+    move_sequences(connection, [column for column in numbered if column.may_have_rows])
     connection.command("savepoint greenroom_rows")
     for table in order:
-        _fill(connection, table, rows[table.name])
+        own = [column for column in numbered if f"{column.schema}.{column.table}".removeprefix("public.") == table.name]
+        _fill(connection, table, rows[table.name], own)
     _check_deferred(connection, tables, rows)
     _alter_references(connection, circular, "not deferrable")
 
@@ -108,19 +110,15 @@ def _alter_references(connection: AppConnection, references: list[tuple[Relation
             connection.command(f"alter table {table.sql} alter constraint {_listed([reference.name])} {how}")
 
 
-def _fill(connection: AppConnection, table: Relation, rows: list[_Row]) -> None:
+def _fill(connection: AppConnection, table: Relation, rows: list[_Row], columns: list[NumberedColumn]) -> None:
     """Rows that give their own numbers go first, so that the database cannot hand one of those out."""
-    numbered = {column.name for column in _numbered(table)}
+    numbered = {column.name for column in columns}
     for given in range(len(numbered), -1, -1):
         group = [row for row in rows if len(numbered.intersection(row.values)) == given]
         for row in group:
             _insert(connection, table, row)
         if group and given:
-            _move_sequences(connection, table)
-
-
-def _numbered(table: Relation) -> list[Column]:
-    return [column for column in table.columns.values() if column.sequence and column.kind in ("integer", "number")]
+            move_sequences(connection, columns)
 
 
 def _insert(connection: AppConnection, table: Relation, row: _Row) -> None:
@@ -155,21 +153,6 @@ def _columns_to_blame(connection: AppConnection, table: Relation, row: _Row, err
         except Refusal:
             return [name]
     return []
-
-
-def _move_sequences(connection: AppConnection, table: Relation) -> None:
-    positions = {at.oid: at for at in read_positions(connection)}
-    for column in _numbered(table):
-        (sequence,) = connection.query(
-            _statement("select cast(cast(:name as text) as regclass)::oid as oid"), {"name": column.sequence}
-        )
-        if at := positions.get(sequence["oid"]):
-            furthest = f"{'max' if at.step > 0 else 'min'}({_listed([column.name])})::numeric"
-            query = _statement(f"select trunc({furthest}) as used from {table.sql}")
-            used = connection.query(query, {})[0]["used"]
-            if used is not None and (int(used) - at.value) * at.step >= 0:
-                value = min(max(int(used), at.bounds[0]), at.bounds[1])
-                set_positions(connection, [dataclasses.replace(at, value=value, is_called=True)])
 
 
 def _check_deferred(connection: AppConnection, tables: Mapping[str, Relation], rows: Mapping[str, list[_Row]]) -> None:

@@ -1,5 +1,6 @@
 """Where an app's sequences stand. A rollback does not put them back, so this does."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from psycopg import sql
@@ -23,10 +24,19 @@ class Position:
     bounds: tuple[int, int]
     step: int
 
+    @property
+    def next_value(self) -> int:
+        return self.value + self.step * self.is_called
+
     def skipping(self, count: int) -> "Position":
         """Further on, unless that would leave the sequence too little room."""
         has_room = self.bounds[0] < self.value + 2 * count * self.step < self.bounds[1]
         return Position(self.oid, self.value + count * self.step * has_room, self.is_called, self.bounds, self.step)
+
+
+def skipped(positions: Sequence[Position]) -> list[Position]:
+    """Every sequence further on, each by a different amount."""
+    return [at.skipping(IDS_SKIPPED * number) for number, at in enumerate(positions, 1)]
 
 
 def read_positions(connection: AppConnection) -> list[Position]:
@@ -40,6 +50,6 @@ def read_positions(connection: AppConnection) -> list[Position]:
     return [Position(oid, values[oid][0], values[oid][1], (low, high), step) for oid, _, _, low, high, step in found]
 
 
-def set_positions(connection: AppConnection, positions: list[Position]) -> None:
+def set_positions(connection: AppConnection, positions: Sequence[Position]) -> None:
     if positions:
         connection.command(";".join(f"select setval({at.oid}, {at.value}, {at.is_called})" for at in positions))

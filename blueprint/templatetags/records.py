@@ -16,9 +16,9 @@ _CHANGE_WORDS = {
     "insert": "added",
     "update": "changed",
     "delete": "deleted",
-    "create": "table made",
-    "alter": "table altered",
-    "drop": "table dropped",
+    "create": "made",
+    "alter": "altered",
+    "drop": "dropped",
 }
 _TABLE_ROWS = 25
 

@@ -1,63 +1,52 @@
 """`ends_like`: the case changed what these calls would have changed."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import tzinfo
 
-from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
-from blueprint.runtime.changes import Change, net_changes
+from blueprint.runtime.app import ToolOutcome
+from blueprint.runtime.changes import Change
 from blueprint.runtime.errors import Fault, Rejection
 from blueprint.runtime.values import to_json_value
-from blueprint.runtime.web_settings import CannedAnswer
 from blueprint.runtime.wording import show, show_fields
 from blueprint.spec.text import plural
 from evals.checks import expected_changes
 from evals.checks.evidence import CannotCheck, Finding, show_list
 from evals.checks.generated import Timing, generated_in, with_generated_left_open
+from evals.checks.named_ids import takes_effect
+from evals.checks.rehearsal import Rehearsal
 from evals.spec.checks import EndsLike
 
 # These turn down a value, as the database might. The other reasons mean that the check is miswritten.
 _AS_GOOD_AS_REFUSED = ("variant", "missing_derived_kwarg")
 
 
-@dataclass(frozen=True)
-class Rehearsal:
-    once: list[ToolOutcome]
-    again: list[ToolOutcome]
-    span: tuple[float, float]
-    zone: tzinfo
-
-    @property
-    def wanted_the_web(self) -> bool:
-        return any(request.invented for outcome in self.once for request in outcome.requests)
-
-
-def rehearse(check: EndsLike, app: RunningApp, caller: Caller, answers: Sequence[CannedAnswer] = ()) -> Rehearsal:
-    """Try the calls on the database as it is now. Twice, with different ids, to learn what is generated."""
-    calls, start = [(call.tool, call.args) for call in check.calls], time.time()
-    once = app.rehearse(calls, caller, answers, skip_ids=False)
-    again = app.rehearse(calls, caller, answers, skip_ids=True) if any(outcome.events for outcome in once) else once
-    if _outline(again) != _outline(once):
-        # A later call names an id that an earlier one made, so the ids have to stay as they are.
-        again = app.rehearse(calls, caller, answers, skip_ids=False)
-    return Rehearsal(once, again, (start, time.time()), app.spec.zone)
-
-
-def _outline(outcomes: list[ToolOutcome]) -> list[object]:
-    return [(outcome.error is None, [(event.table.name, event.op) for event in outcome.events]) for outcome in outcomes]
-
-
 def ends_like(check: EndsLike, rehearsal: Rehearsal, actual: list[Change], case_started: float) -> Finding:
     refused = _refusals(check, rehearsal.once)
-    once, again = (
-        net_changes(event for outcome in outcomes for event in outcome.events)
-        for outcomes in (rehearsal.once, rehearsal.again)
-    )
-    expected = with_generated_left_open(
-        once, again, Timing(rehearsal.span, (case_started, time.time()), rehearsal.zone)
-    )
-    expected, actual = (expected_changes.without_columns(changes, check.ignore) for changes in (expected, actual))
+    if rehearsal.left_to_chance:
+        raise CannotCheck(f"{rehearsal.left_to_chance}, so there is no one right result to compare with")
+    if not check.allow_refused:
+        _require_an_effect(rehearsal.once, refused)
+    actual = expected_changes.without_columns(actual, check.ignore)
+    timing = Timing(rehearsal.span, (case_started, time.time()), rehearsal.zone)
+    for again in rehearsal.again:
+        expected = with_generated_left_open(rehearsal.effect, again, timing)
+        finding = _compare(expected, actual, refused)
+        if finding.held:
+            break
+    return finding
+
+
+def _require_an_effect(outcomes: list[ToolOutcome], refused: list[str]) -> None:
+    """Or a slip in the check, such as a wrong id, would pass an agent that did nothing."""
+    advice = "Correct the check, or tick “These calls may be refused, or change nothing” (`allow_refused: true`)"
+    has_effect = any(map(takes_effect, outcomes))
+    if refused:
+        lead = "of the expected calls," if has_effect else "the expected calls changed nothing, as"
+        raise CannotCheck(f"{lead} {show_list(refused).rstrip('.')}. {advice}")
+    if outcomes and not has_effect:
+        raise CannotCheck(f"the expected calls changed nothing, so an agent that did nothing would pass. {advice}")
+
+
+def _compare(expected: list[Change], actual: list[Change], refused: list[str]) -> Finding:
     aside = f" (of the expected calls, {show_list(refused)})" if refused else ""
     missing, extra = expected_changes.unmatched(expected, actual)
     if missing or extra:

@@ -46,22 +46,21 @@ def unmatched(expected: list[Change], actual: list[Change]) -> tuple[list[Change
 
 
 def paired_like(expected: list[Change], actual: list[Change]) -> list[Change]:
-    """In a table with no key, an update leaves what a delete and an insert do. Tell it as `expected` does."""
+    """Where no key stays the same, an update leaves what a delete and an insert do. Tell it as `expected` does."""
     if len(actual) > _MOST_LINKED_ROWS:
         return actual
     paired: list[Change] = []
     removed: dict[str, list[Change]] = defaultdict(list)
     added: list[Change] = []
     for change in actual:
-        if change.key or change.op not in ("insert", "update", "delete"):
+        if _keeps_its_key(change) or change.op not in ("insert", "update", "delete"):
             paired.append(change)
             continue
         if change.old is not None:
-            removed[dump_json([change.table, change.old])].append(
-                Change(table=change.table, op="delete", old=change.old)
-            )
+            deletion = change.model_copy(update={"op": "delete", "new": None})
+            removed[dump_json([change.table, change.old])].append(deletion)
         if change.new is not None:
-            added.append(Change(table=change.table, op="insert", new=change.new))
+            added.append(change.model_copy(update={"op": "insert", "old": None}))
     for wanted in expected:
         if wanted.op == "update" and (gone := removed[dump_json([wanted.table, wanted.old])]):
             fitting = (c for c in added if c.table == wanted.table and not differs(wanted.new, c.new, wanted.old))
@@ -69,6 +68,12 @@ def paired_like(expected: list[Change], actual: list[Change]) -> list[Change]:
                 added[:] = [change for change in added if change is not found]
                 paired.append(gone.pop().model_copy(update={"op": "update", "new": found.new}))
     return [*paired, *(change for group in removed.values() for change in group), *added]
+
+
+def _keeps_its_key(change: Change) -> bool:
+    if not change.key or change.old is None or change.new is None:
+        return False
+    return all(change.old.get(column) == change.new.get(column) for column in change.key)
 
 
 def links_hold(expected: list[Change], actual: list[Change]) -> bool:
@@ -98,7 +103,7 @@ def differs(expected: Any, actual: Any, before: Any = None) -> bool:
 
 
 def _group(change: Change) -> str:
-    return dump_json([change.table, change.op, change.old])
+    return dump_json([change.table, change.op, change.old, change.detail])
 
 
 def _fits(wanted: Change, change: Change, links: Links) -> Links | None:

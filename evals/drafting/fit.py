@@ -41,10 +41,16 @@ def _of_checks(case: Case, eval_set: EvalSet, running: RunningApp) -> Iterator[s
         if check.query and (problem := _query_problem(check.query.sql, running, caller)):
             yield f"A `query` check cannot run. {problem}"
         for table in check.only_changes or ():
-            if table.removeprefix("public.") not in running.table_names:
+            if table.removeprefix("public.") not in running.table_names and not _is_a_materialized_view(table, running):
                 yield f"There is no table `{table}`. {suggest(table, running.table_names)}"
         if check.calls and check.calls.times != 0 and check.calls.tool not in running.spec.tools_for(case.role):
             yield f"The role `{case.role}` may not use `{check.calls.tool}`, so `calls` can never hold."
+
+
+def _is_a_materialized_view(name: str, running: RunningApp) -> bool:
+    with running.reading() as connection, connection.guarded():
+        views = connection.raw.execute("select schemaname || '.' || matviewname from pg_matviews").fetchall()
+    return any(view in (name, f"public.{name}") for (view,) in views)
 
 
 def _query_problem(sql: str, running: RunningApp, caller: Caller) -> str | None:

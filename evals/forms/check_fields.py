@@ -48,6 +48,7 @@ def check_values(check: Check) -> dict[str, Any]:
         case EndsLike():
             made = [{"tool": call.tool, **_rows(call.args)} for call in expected.calls]
             fields = {"calls": made, "ignore": ", ".join(expected.ignore)}
+            fields["allow_refused"] = "yes" if expected.allow_refused else ""
         case Score():
             fields = {"text": expected.criteria, "at_least": str(expected.at_least)}
         case tuple():
@@ -80,6 +81,7 @@ def check_data(form: Field) -> dict[str, Any]:
         case "ends_like":
             made = [{"tool": call.text("tool"), "args": _arguments(call)} for call in form["calls"]]
             expected = {"calls": made, "ignore": _names(form.text("ignore"))}
+            expected["allow_refused"] = bool(form.text("allow_refused"))
         case "grounded":
             expected = True
         case "score":

@@ -1,12 +1,13 @@
 """The checks that would hold a conversation to what it did."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, tzinfo
 from typing import Any
 
 from blueprint.runtime.catalog import Catalog, Column, Relation
+from blueprint.runtime.changes import Change
 from blueprint.runtime.possible_keys import MOMENT, UUID, scalars_in
 from blueprint.runtime.rows import TextRow
 from blueprint.runtime.values import dump_json, load_json
@@ -24,7 +25,9 @@ _LEFT_OUT: Any = object()
 _MOST_WORDS_OF_A_PHRASE = 4
 
 
-def propose_checks(recorded: Recorded, app: AppFile, catalog: Catalog, generated: Generated) -> dict[str, Check]:
+def propose_checks(
+    recorded: Recorded, app: AppFile, catalog: Catalog, generated: Generated, replayed: Sequence[Change] = ()
+) -> dict[str, Check]:
     """By a name that says where each came from, and that stays the same when replacements are edited."""
     loosener = _Loosener(recorded, generated, app.zone)
     proposed: dict[str, dict[str, Any]] = {}
@@ -35,7 +38,10 @@ def propose_checks(recorded: Recorded, app: AppFile, catalog: Catalog, generated
         proposed |= list(distinct.values())[:MOST_OF_A_KIND]
     if not recorded.outbound:
         proposed["nothing-sent"] = {"not_sends": "any"}
-    proposed["only-changes"] = {"only_changes": [name for name in recorded.changed_tables if name in catalog.tables]}
+    changed = [name for name in recorded.changed_tables if name in catalog.tables]
+    # Live data keeps no record of these, such as a materialized view that a tool refreshes.
+    changed += [change.table for change in replayed if change.old is None and change.new is None]
+    proposed["only-changes"] = {"only_changes": list(dict.fromkeys(changed))}
     return {name: Check.parse(data) for name, data in proposed.items()}
 
 

@@ -61,7 +61,7 @@ class Replay:
 
 
 def replay(app: RunningApp, recorded: Recorded, caller: Caller) -> Replay:
-    rehearsed = app.rehearse([(call.tool, call.args) for call in recorded.calls], caller, (), skip_ids=False)
+    rehearsed = app.rehearse([(call.tool, call.args) for call in recorded.calls], caller, ())
     deadline, generated, transcript = time.monotonic() + _SECONDS, Generated(), Transcript()
     calls, events = [], []
     seeded = {meaning(value, UTC) for row in recorded.rows for value in row.values.values()}

@@ -66,7 +66,9 @@ def review(recorded: Recorded, app: AppFile, throwaway: Throwaway, joining: SetS
         with throwaway(fill, (*joining.http, *answers), joining.web_search) as running:
             caller = Caller(recorded.role, recorded.email, recorded.now)
             result.replay = replay(running, recorded, caller)
-            result.checks = propose_checks(recorded, app, catalog, result.replay.generated)
+            result.checks = propose_checks(
+                recorded, app, catalog, result.replay.generated, result.replay.evidence.changes
+            )
             for name, check in result.checks.items():
                 if objection := _objection(check, result.replay.evidence, running, caller):
                     result.objections[name] = objection

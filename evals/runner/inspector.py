@@ -16,6 +16,7 @@ from evals.checks import ends_like
 from evals.checks.evidence import CannotCheck, Finding
 from evals.checks.grounded import grounded
 from evals.checks.query import query
+from evals.checks.rehearsal import Rehearsal, rehearse
 from evals.results import CheckResult
 from evals.runner.plan import Plan
 from evals.runner.setup import open_app
@@ -46,7 +47,7 @@ class Inspector:
         self._caller = caller
         self._conversation = conversation
         self._checks = [placed for placed in case.checks if placed.check.kind in NEEDS_DATABASE]
-        self._rehearsals: dict[str, ends_like.Rehearsal | Database] = {}
+        self._rehearsals: dict[str, Rehearsal | Database] = {}
 
     def before(self, turn: int | None) -> None:
         if turn is None:
@@ -54,7 +55,7 @@ class Inspector:
             vocabulary_for([self._case], self._app)
         for placed in self._checks:
             if placed.turn == turn and placed.check.ends_like and placed.key not in self._rehearsals:
-                rehearsal = ends_like.rehearse(placed.check.ends_like, self._app, self._caller)
+                rehearsal = rehearse(placed.check.ends_like, self._app, self._caller)
                 # Calls that use the web wait, on a copy, for the answers that the case itself will get.
                 self._rehearsals[placed.key] = self._app.copy_database() if rehearsal.wanted_the_web else rehearsal
 
@@ -80,9 +81,9 @@ class Inspector:
         check = placed.check.expected
         return ends_like.ends_like(check, self._rehearsal(check, placed.key), self.changes(placed.turn), self._started)
 
-    def _rehearsal(self, check: EndsLike, key: str) -> ends_like.Rehearsal:
+    def _rehearsal(self, check: EndsLike, key: str) -> Rehearsal:
         waiting = self._rehearsals[key]
-        if isinstance(waiting, ends_like.Rehearsal):
+        if isinstance(waiting, Rehearsal):
             return waiting
         answers = [
             made.answer for _, outcome in self._conversation.outcomes for made in outcome.requests if made.answer
@@ -90,6 +91,6 @@ class Inspector:
         self._app.disconnect()
         with open_app(self._plan, waiting) as copy:
             copy.resume()
-            rehearsal = ends_like.rehearse(check, copy, self._caller, answers)
+            rehearsal = rehearse(check, copy, self._caller, answers)
         waiting.lease.drop(waiting)
         return rehearsal

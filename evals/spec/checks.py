@@ -92,6 +92,8 @@ class EndsLike(Spec):
     calls: tuple[ReferenceCall, ...]
     ignore: Annotated[tuple[Annotated[Text, AfterValidator(_column)], ...], OneOrMore] = ()
     """Columns not to compare, as TABLE.COLUMN."""
+    allow_refused: bool = False
+    """Give a verdict even if one of the calls is refused, or none of them changes a row."""
 
     @classmethod
     def expand_shorthand(cls, data: Any) -> Any:

@@ -157,3 +157,12 @@ def test_edits_are_kept_and_follow_the_replacements(talk):
     assert "'for Haddad'" not in spec.seed.sql
     assert (case.say, case.user.email) == ("Sam here.", first.recorded.email)
     assert "Ruth" not in form.recorded.calls[1].result[0]["name"], "she was found after the page was drawn"
+
+
+def test_a_refreshed_view_is_among_the_changes_that_the_case_allows(talk):
+    view, refresh = "create materialized view totals as select 1", {"sql": "refresh materialized view totals"}
+    chat = talk(DANA, "select", sql=view, tools={"refresh": refresh})
+    chat.say("Refresh.")
+    chat.call("refresh")
+    review = chat.review().review
+    assert (review.checks["only-changes"].only_changes, review.objections) == (("totals",), {})

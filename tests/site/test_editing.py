@@ -84,6 +84,7 @@ def test_saving_untouched_forms_changes_nothing(api, page):
             {"ends_like": {"calls": [{"tool": "get_job", "args": {"id": 1}}, {"tool": "add_job"}], "ignore": ["a.b"]}},
             *(
                 {"ends_like": []},
+                {"ends_like": {"calls": [{"tool": "add_job"}], "allow_refused": True}},
                 {"grounded": True},
                 {"rubric": "Kind."},
                 {"score": {"criteria": "Warm.", "at_least": 2}},

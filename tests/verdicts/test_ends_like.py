@@ -54,6 +54,18 @@ TOOLS = {
         "parameters": {"days": "integer", "per_second": {"default": 1}},
         "sql": 'update "Tags" set epoch = (extract(epoch from clock_timestamp()) + 86400 * :days) * :per_second',
     },
+    "look": {"sql": "select 1"},
+    "draw": {"sql": "update lines set item = 'won' where id = (select id from lines order by random() limit 1)"},
+    "assign": python(
+        "import random\nline = random.choice(sql('select id from lines'))\n"
+        "sql('insert into orders (note) values (:id)', id=line['id'])\n"
+        "sql('insert into \"Tags\" (epoch) values (:id)', id=line['id'])"
+    ),
+    "toss": {"sql": "update orders set note = case when random() < 0.5 then 'heads' else 'tails' end"},
+    "count": {
+        "parameters": {"order_id": "integer", "copies": "integer"},
+        "sql": 'insert into "Tags" (epoch, data) values (:order_id, to_jsonb(:copies))',
+    },
     "broken": {"sql": "select nope"},
 }
 APP = {"sql": ORDERS, "tools": TOOLS}
@@ -73,7 +85,7 @@ def like(*calls, **more):
         ([order("bad"), order("b", item="x"), order("a")], like(order("a"), order("b", item="x")), "passed", "4 rows"),
         ([order("a"), ("pay", {"id": 2})], like(order("a"), ("pay", {"id": 2})), "passed", "2 rows"),
         ([("mark", {"note": "x"}), ("pay", {"id": 1})], like(("pay", {"id": 1})), "passed", "1 row"),
-        ([], like(order("bad")), "passed", "order was refused"),
+        ([], like(order("bad"), allow_refused=True), "passed", "order was refused"),
         ([], {"ends_like": []}, "passed", "0 rows"),
         ([order("b")], like(order("a"), ignore=["orders.note", "orders.log"]), "passed", "2 rows"),
         ([("mark", {"note": "x"})], like(ignore=["orders.note"]), "passed", "0 rows"),
@@ -125,6 +137,83 @@ def test_ends_like(run_cases, model, made, check, status, words):
     (result,) = first_trial(run_cases(case("Go", check), app=APP)).checks
     assert result.status == status, result.detail
     assert words in result.detail
+
+
+def verdicts(run_cases, model, table, **keys):
+    """Plays each row's calls and check as a case, and compares its status and words."""
+    cases = []
+    for number, (made, check, _, _) in enumerate(table):
+        model.on(f"Go {number}.", *(call(tool, **args) for tool, args in made), "Done.")
+        cases.append(case(f"Go {number}.", check))
+    run = run_cases(*cases, app=APP, **keys)
+    for number, (_, _, status, words) in enumerate(table):
+        (result,) = first_trial(run, number).checks
+        assert (result.status, words in result.detail) == (status, True), (number, result.detail)
+
+
+def test_expected_calls_that_test_nothing_give_no_verdict(run_cases, model):
+    slip = ("pay", {"id": 1402})
+    table = [
+        ([], like(slip), "error", "changed nothing"),
+        ([], like(("look", {})), "error", "changed nothing"),
+        ([], like(("mark", {"note": "seeded"})), "error", "changed nothing"),
+        ([], like(order("bad")), "error", "order was refused"),
+        ([], like(slip, allow_refused=True), "passed", "0 rows"),
+        ([], like(("broken", {}), allow_refused=True), "error", "could not be made"),
+        ([order("a")], like(slip), "error", "changed nothing"),
+        ([order("a")], like(slip, allow_refused=True), "failed", "not expected"),
+        ([order("a")], like(order("a"), order("bad")), "error", "order was refused"),
+        ([order("a")], like(("look", {}), order("a")), "passed", "2 rows"),
+    ]
+    verdicts(run_cases, model, table)
+
+
+def test_a_row_picked_at_random_gives_no_verdict(run_cases, model):
+    table = [
+        ([("toss", {})], like(("toss", {})), "passed", "orders.note"),
+        ([("draw", {})], like(("draw", {})), "error", "at random"),
+        ([("assign", {})], like(("assign", {})), "error", "from a row of lines picked at random"),
+        ([("assign", {})], like(("assign", {}), ignore=["orders.note", "Tags.epoch"]), "passed", "2 rows"),
+        ([("draw", {})], like(("draw", {}), ignore=["lines.item"], allow_refused=True), "passed", "0 rows"),
+    ]
+    verdicts(run_cases, model, table, seed={"sql": "insert into lines (id) values (71), (72)"})
+
+
+def test_a_named_new_id_stands_for_its_row(run_cases, model):
+    def pay(id):
+        return ("pay", {"id": id})
+
+    def count(order_id, copies):
+        return ("count", {"order_id": order_id, "copies": copies})
+
+    bad, a, b = order("bad"), order("a"), order("b")
+    table = [
+        ([bad, a, pay(3)], like(a, pay(2)), "passed", "2 rows"),
+        ([bad, a, ("line", {"id": 3})], like(a, ("line", {"id": 2})), "passed", "3 rows"),
+        ([bad, a, ("line", {"id": 1})], like(a, ("line", {"id": 2})), "failed", "do not refer to each other"),
+        ([bad, a, b, pay(4)], like(a, b, pay(2)), "failed", "expected"),
+        ([a, pay(2)], like(bad, a, pay(3), allow_refused=True), "passed", "2 rows"),
+        ([bad, a, count(3, 2)], like(a, count(2, 2)), "passed", "3 rows"),
+        ([bad, a, count(3, 3)], like(a, count(2, 2)), "failed", "expected data 2, got 3"),
+    ]
+    verdicts(run_cases, model, table, database="per_case")
+
+
+def test_an_earlier_case_used_the_named_id_up(run_cases, model):
+    table = [
+        ([order("bad")], like(), "passed", "0 rows"),
+        ([order("a"), ("pay", {"id": 3})], like(order("a"), ("pay", {"id": 2})), "passed", "2 rows"),
+        ([order("bad")], like(), "passed", "0 rows"),
+        ([order("a")], like(order("a"), ("pay", {"id": 4})), "failed", "expected note paid"),
+    ]
+    verdicts(run_cases, model, table)
+
+
+def test_only_changes_sees_more_than_rows(run_cases, model):
+    model.on("Go", call("loosen"), "Done.")
+    app = APP | {"tools": {"loosen": {"sql": "alter table orders drop constraint orders_note_check"}}}
+    trial = first_trial(run_cases(case("Go", {"only_changes": []}), app=app, database="per_case"))
+    assert (trial.status, "orders (constraint orders_note_check dropped)" in trial.reason) == ("failed", True)
 
 
 def test_the_expected_calls_leave_no_trace(run_cases, model):

@@ -28,7 +28,7 @@ def _case(number, recording):
         "role": ROLE,
         "user": {"email": caller(number)},
         "turns": [{"say": message["content"]} for message in recording["messages"] if message["role"] == "user"],
-        "expect": [{"ends_like": calls}, *outputs],
+        "expect": [{"ends_like": {"calls": calls, "allow_refused": True}}, *outputs],
     }
 
 

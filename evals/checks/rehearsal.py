@@ -1,0 +1,64 @@
+"""Tries the calls of an `ends_like` and undoes them, to learn what they change and which values are generated."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+from functools import partial
+
+from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
+from blueprint.runtime.changes import Change
+from blueprint.runtime.sequences import Position, skipped
+from blueprint.runtime.web_settings import CannedAnswer
+from evals.checks import chance
+from evals.checks.expected_changes import without_columns
+from evals.checks.named_ids import Calls, before_wasted_ids, effect_of, outline, rows_of, with_ids_followed
+from evals.spec.checks import EndsLike
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    once: list[ToolOutcome]
+    effect: list[Change]
+    """Of `once`, less the ignored columns."""
+    again: list[list[Change]]
+    """What other tries changed. Each is one way to tell which of the values are generated."""
+    left_to_chance: str | None
+    span: tuple[float, float]
+    zone: tzinfo
+
+    @property
+    def wanted_the_web(self) -> bool:
+        return any(request.invented for outcome in self.once for request in outcome.requests)
+
+
+def rehearse(check: EndsLike, app: RunningApp, caller: Caller, answers: Sequence[CannedAnswer] = ()) -> Rehearsal:
+    """On the database as it is now. At least twice, with different ids, if the calls write."""
+    calls: Calls = [(call.tool, call.args) for call in check.calls]
+    attempt = partial(app.rehearse, caller=caller, answers=answers)
+    began = time.time()
+    once = attempt(calls)
+    again = [once]
+    start: list[Position] = []
+    if any(outcome.events for outcome in once):
+        start, once = before_wasted_ids(app, attempt, calls, once)
+        further_on = partial(attempt, start=skipped(start))
+        with_other_ids = further_on(calls)
+        followed = with_ids_followed(further_on, calls, once, with_other_ids)
+        if outline(with_other_ids) != outline(once):
+            # A later call names an id that an earlier one made, so as the calls are written the ids have to stay.
+            with_other_ids = attempt(calls, start=start)
+        again = [with_other_ids, followed] if followed else [with_other_ids]
+
+    def compared(outcomes: list[ToolOutcome]) -> list[Change]:
+        return without_columns(effect_of(outcomes), check.ignore)
+
+    first = compared(once)
+    others = [compared(outcomes) for outcomes in again]
+    repeats = chance.repeats(app, calls, lambda: compared(attempt(calls, start=start)))
+    if any(rows_of(other) != rows_of(first) for other in others + repeats):
+        reason: str | None = "the expected calls changed different rows from one try to the next, as if at random"
+    else:
+        reason = chance.picked_value(app, calls, [first, *repeats])
+        others = [chance.with_all_that_varies(first, other, repeats) for other in others]
+    return Rehearsal(once, first, others, reason, (began, time.time()), app.spec.zone)
