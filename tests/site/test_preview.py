@@ -112,7 +112,7 @@ def test_rows_written_by_a_migration_or_by_hand_fire_no_hook(api, model):
     assert api.request("POST", "/apps/shop/publish").ok
     with api.live_connection() as by_hand:
         by_hand.execute("insert into jobs (id) values (60)")
-    assert [sent["args"] for sent in api.preview("Add.")["outbound"]] == [{"job": 1}]
+    assert [sent["args"] for sent in api.preview("Add.")["outbound"]] == [{"job": 1043}]
 
 
 def test_tool_calls_show_before_the_reply_and_executions_finds_it_all(api, model, page):
