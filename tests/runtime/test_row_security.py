@@ -230,7 +230,7 @@ def test_an_app_with_no_policies_runs_as_its_owner_and_any_app_knows_its_caller(
 
 def test_rehearsed_calls_and_copies_of_the_database_run_as_the_caller(start_app):
     app = start_app(NOTES, tools=ANY_SQL)
-    (outcome,) = app.rehearse([("run", {"query": "delete from notes"})], LEE, (), skip_ids=False)
+    (outcome,) = app.rehearse([("run", {"query": "delete from notes"})], LEE, ())
     assert len(outcome.events) == 2
     with type(app)(app.blueprint, app.copy_database(), app.secrets, app._web, app._watchdog.cancelled) as copy:
         copy.resume()

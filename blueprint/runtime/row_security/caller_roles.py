@@ -36,8 +36,8 @@ def is_secured(connection: AppConnection) -> bool:
         return bool(connection.raw.execute(_IS_SECURED).rowcount)
 
 
-def update_caller_roles(connection: AppConnection) -> None:
-    """For a secured app. It writes nothing if they are up to date."""
+def update_caller_roles(connection: AppConnection) -> bool:
+    """For a secured app. False if they were up to date, and nothing was written."""
     roles = {audience: caller_role(connection.database.owner, audience) for audience in AUDIENCES}
     statements = [
         *_make_roles(connection, list(roles.values())),
@@ -46,6 +46,7 @@ def update_caller_roles(connection: AppConnection) -> None:
     ]
     if statements:
         connection.command(";\n".join([_ONE_AT_A_TIME, *statements]))
+    return bool(statements)
 
 
 def _make_roles(connection: AppConnection, names: list[str]) -> Iterator[str]:

@@ -50,10 +50,10 @@ class RowSecurity:
         if self._is_secured:
             update_caller_roles(self._connection)
 
-    def follow_schema(self) -> None:
-        """In a transaction that may have changed the schema, and may yet be rolled back."""
-        self.prepare()
+    def follow_schema(self) -> bool:
+        """In a transaction that may have changed the schema, and may yet be rolled back. Says whether it wrote."""
         self.forget()
+        return is_secured(self._connection) and update_caller_roles(self._connection)
 
     def forget(self) -> None:
         self._is_secured = self._rules = None
