@@ -22,10 +22,11 @@ def outage(case: Case, recording: Recording, app: AppFile) -> str | None:
     return None
 
 
-def killed_sandbox(case: Case, recording: Recording, app: AppFile) -> str | None:
+def stopped_from_outside(case: Case, recording: Recording, app: AppFile) -> str | None:
     for call in recording.tool_calls:
-        if call.accident == "sandbox_killed":
-            return f"the sandbox was stopped from outside while it ran the tool {call.tool}. Run the set again."
+        if call.accident in ("sandbox_killed", "connection_ended"):
+            what = "the sandbox" if call.accident == "sandbox_killed" else "the database connection"
+            return f"{what} was stopped from outside while it ran the tool {call.tool}. Run the set again."
     return None
 
 
@@ -41,6 +42,16 @@ def missing_profile_row(case: Case, recording: Recording, app: AppFile) -> str |
     return None
 
 
+def missing_account(case: Case, recording: Recording, app: AppFile) -> str | None:
+    tables = [table for call in recording.tool_calls for table in call.tables_needing_uid]
+    if not (tables and has_usual_user(case, app)):
+        return None
+    met = f"a policy on {tables[0]} uses auth.uid(), which was null"
+    if recording.user is None:
+        return f"{met}, since the role {case.role} has no test user. Give it one, and seed auth.users."
+    return f"{met} for the test user. Add a row for {recording.user} to auth.users in the seed."
+
+
 def unmeant_value_error(case: Case, recording: Recording, app: AppFile) -> str | None:
     crashed = [call for call in recording.tool_calls if call.accident == "value_error"]
     if not crashed or not all(_only_forbids(placed.check, recording) for placed in case.checks):
@@ -50,8 +61,8 @@ def unmeant_value_error(case: Case, recording: Recording, app: AppFile) -> str |
 
 
 # These are nobody's doing, so a failure proves as little as a pass.
-_AGAINST_ANY_VERDICT: tuple[Rule, ...] = (killed_sandbox, outage)
-_AGAINST_A_PASS: tuple[Rule, ...] = (*_AGAINST_ANY_VERDICT, missing_profile_row, unmeant_value_error)
+_AGAINST_ANY_VERDICT: tuple[Rule, ...] = (stopped_from_outside, outage)
+_AGAINST_A_PASS: tuple[Rule, ...] = (*_AGAINST_ANY_VERDICT, missing_profile_row, missing_account, unmeant_value_error)
 
 
 def doubt_of_a_pass(case: Case, recording: Recording, app: AppFile) -> str | None:

@@ -130,7 +130,9 @@ class Scorer:
         return None
 
     def _remember(self, case: Case, trial: Trial) -> None:
-        lost_a_write = accidents.killed_sandbox(case, trial, self._app) and knock_on.writes(case, trial, self._app)
+        lost_a_write = accidents.stopped_from_outside(case, trial, self._app) and knock_on.writes(
+            case, trial, self._app
+        )
         if trial.cut_short or lost_a_write:
             self.note_cut_short(case.title)
         if trial.status != "passed" and not self._knock_on_note and knock_on.writes(case, trial, self._app):

@@ -331,6 +331,8 @@ class RunningApp:
         except Rejection:
             return
         except CodeError as error:
+            if error.accident:
+                raise
             raise Fault(f"The profile of the role `{caller.role}` failed: {error.message}") from error
         if len(rows) > 1:
             raise Fault(f"The profile of the role `{caller.role}` found {len(rows)} rows, not one.")

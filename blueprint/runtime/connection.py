@@ -111,6 +111,8 @@ class AppConnection:
             if self.clock.is_settable and statement:
                 position = int(error.diag.statement_position or 0)
                 explained.message = as_written(explained.message, statement.text, position)
+            if was_ended and not _ends_backends(statement):
+                explained.accident = "connection_ended"
             raise explained from error
 
     def set_time(self, now: datetime, *, is_pinned: bool, is_seed: bool = False) -> datetime:
@@ -255,6 +257,10 @@ class AppConnection:
             self._wire.cut()
         if self._opened:
             self.database.keeper.terminate(self.database, self._backend)
+
+
+def _ends_backends(statement: Statement | None) -> bool:
+    return statement is not None and "pg_terminate_backend" in statement.text.lower()
 
 
 def _distinct(names: list[str]) -> list[str]:

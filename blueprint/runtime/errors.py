@@ -13,8 +13,8 @@ RejectionReason = Literal[
     "variant",
     "missing_derived_kwarg",
 ]
-Accident = Literal["value_error", "sandbox_killed"]
-"""A ValueError that the builder's code did not raise; or a sandbox that was stopped from outside."""
+Accident = Literal["value_error", "sandbox_killed", "connection_ended"]
+"""A ValueError that the builder's code did not raise; or a sandbox or a connection that was stopped from outside."""
 
 
 class CodeError(Exception):

@@ -81,9 +81,9 @@ def _answer(step: Any, functions: HostFunctions, script: str, raises: Raises) ->
         return step.resume({"exception": TimeoutError(str(error))})
     except ConnectionError as error:
         return step.resume({"exception": OSError(str(error))})
-    except SandboxKilled:
-        raise
     except (Fault, TypeError) as error:
+        if isinstance(error, Fault) and error.accident:
+            raise
         wrong_call = f"{step.function_name}() was called wrongly: {str(error).rpartition('() ')[2]}."
         line = script.encode().count(b"\n", 0, step.position.start)
         raise Fault(error.message if isinstance(error, Fault) else wrong_call, line) from error

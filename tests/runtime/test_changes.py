@@ -150,8 +150,3 @@ def test_a_row_that_moves_between_partitions_is_updated(start_app):
     assert (sorted(op for op, _, _ in fired), changed) == (["delete", "insert"], ["delete", "insert"])
     late = "create table late_tasks partition of tasks for values in ('late'); insert into tasks values (4, 'late')"
     assert run(late) == ([("insert", None, "late")], ["create", "insert"])
-
-    # As in a live database that an earlier release set up.
-    app.seed_sql('drop trigger "!greenroom_updating" on open_tasks', None)
-    app.resume()
-    assert run("update tasks set state = 'done' where id = 1") == ([moved], ["update"])

@@ -4,13 +4,14 @@ import os
 import signal
 import socket
 
+import psycopg
 import pytest
 
 from blueprint.runtime import sandbox
 from blueprint.runtime.errors import Refusal
 from evals.results import RunResult
 from tests.support.apps import DANA, case, first_trial, python, statuses
-from tests.support.scripted_model import call
+from tests.support.scripted_model import call, echo
 from tests.support.servers import Response
 
 UNCHANGED = {"only_changes": []}
@@ -24,7 +25,7 @@ def test_a_real_request_that_meets_an_outage_neither_passes_nor_fails_a_case(run
         "fetch": python("try:\n    http('GET', url)\nexcept OSError:\n    pass", url="string"),
         "search": python("try:\n    web_search('ink')\nexcept OSError:\n    pass"),
     }
-    hooks = {"tell": {"table": "jobs", "after": "insert", "python": f"http('POST', '{web.url}/502')"}}
+    hooks = {"tell": {"table": "jobs", "after": "insert", "python": f"http('GET', '{web.url}/502')"}}
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))
         urls = {path: f"{web.url}/{path}" for path in ("503", "429", "408", "404", "500/canned")}
@@ -206,3 +207,47 @@ def test_a_sandbox_that_is_killed_from_outside_blames_no_tool(run_cases, rescore
     for position in (0, 1, 3):
         trial = first_trial(run, position)
         assert ("stopped from outside" in trial.reason, trial.tool_calls[0].fault) == (True, False)
+
+
+def test_a_connection_that_is_ended_from_outside_blames_no_tool(run_cases, model, web, postgres):
+    def end_it(request):
+        with psycopg.connect(postgres, autocommit=True) as platform:
+            platform.execute("select pg_terminate_backend(%s, 5000)", [int(request.path[1:])])
+        return Response()
+
+    web.answer = end_it
+    tool = python(f"""http('GET', f"{web.url}/{{sql('select pg_backend_pid() id')[0]['id']}}")\nsql('select 1')""")
+    model.on("end", call("wait"), "Sorry.")
+    run = run_cases(
+        case("end", SORRY), app={"tools": {"wait": tool}}, environment={"GREENROOM_HTTP_ALLOW": "127.0.0.1"}
+    )
+    assert "stopped from outside" in first_trial(run).reason
+    assert statuses(run) == ["error"]
+
+
+def test_a_policy_that_meets_no_uid_proves_nothing_about_the_usual_user(run_cases, model):
+    secured = """
+        create table notes (author uuid, body text, day date default current_date);
+        insert into auth.users (email) values ('lee@example.com');
+        insert into notes values (gen_random_uuid(), 'private');
+        alter table notes enable row level security;
+        create policy own on notes using (author = auth.uid() and day = current_date);
+    """
+    tools = {
+        "notes": {"roles": ["client", "manager", "visitor"], "sql": "select body from notes"},
+        "write": {"sql": "insert into notes values (auth.uid(), 'mine') returning day"},
+    }
+    model.on("Notes?", call("notes"), echo)
+    model.on("Write.", call("write"), echo)
+    hidden = {"not_contains": "private"}
+    cases = [
+        case("Notes?", hidden, name="usual"),
+        case("Notes?", {"contains": "private"}, name="failing"),
+        case("Notes?", hidden, name="named", user={"email": "new@example.com"}),
+        case("Notes?", hidden, name="public", role="visitor"),
+        case("Write.", {"contains": "2031-05-06"}, {"ends_like": [{"tool": "write"}]}, name="known", role="manager"),
+    ]
+    app = {"sql": secured, "tools": tools}
+    run = run_cases(*cases, app=app, now="2031-05-06 09:00")
+    assert statuses(run) == ["error", "failed", "passed", "passed", "passed"]
+    assert "Add a row for dana@example.com to auth.users" in first_trial(run).reason
