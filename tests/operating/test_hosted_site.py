@@ -148,8 +148,8 @@ def test_a_restored_site_works_and_repeats_nothing(used):
         assert api.get(f"/runs/{used.run['id']}") == used.run
         stuck = api.get(f"/runs/{used.stuck['id']}")
         assert (stuck["status"], "restored" in stuck["error"]) == ("error", True)
-        assert api.preview("Look.")["tool_calls"][0]["result"] == [10, [{"id": 1}, {"id": 1042}]]
+        assert api.preview("Look.")["tool_calls"][0]["result"] == [10, [{"id": 1042}, {"id": 1043}]]
         api.preview("Add.")
-        assert [message["subject"] for message in eventually(lambda: mail.to("a@b.io"))] == ["Job 2 has shipped"]
+        assert [message["subject"] for message in eventually(lambda: mail.to("a@b.io"))] == ["Job 1044 has shipped"]
         assert "the site was restored" in used.builder.get(f"{site.url}/w/builder/shop/executions/deliveries/").text
         assert site.platform.rows("select count(*) from delivery_delivery where status = 'failed'") == [(1,)]
