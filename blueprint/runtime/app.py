@@ -29,7 +29,7 @@ from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.seed_rows import SeedRows, insert_rows
 from blueprint.runtime.sequences import Position, read_positions, set_positions
 from blueprint.runtime.sign_in import SignIn
-from blueprint.runtime.supabase import SEARCH_PATH, secure_stand_ins
+from blueprint.runtime.supabase import SEARCH_PATH, secure_as_supabase_does
 from blueprint.runtime.values import bounded_json_value, to_json_value
 from blueprint.runtime.vocabulary import Vocabulary, read_vocabulary, with_written_values
 from blueprint.runtime.watchdog import Watchdog
@@ -126,7 +126,7 @@ class RunningApp:
         try:
             with self._connection.limited(limits.SETUP_SECONDS):
                 if self.blueprint.supabase:
-                    secure_stand_ins(self._connection)
+                    secure_as_supabase_does(self._connection, self.blueprint.migrations)
                 self._row_security.install()
         except CodeError as error:
             raise SetupError(f"Could not apply the app's row-level security: {error.message}") from error

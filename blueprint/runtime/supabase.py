@@ -1,10 +1,13 @@
 """Stands in for Supabase: the objects that its migrations expect."""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import CodeError, SetupError
 from blueprint.spec.migrations.supabase import ROLES
+from blueprint.spec.models import Migration
 
 SEARCH_PATH = '"$user",public,extensions'
 _SQL = Path(__file__).with_name("supabase_sql")
@@ -14,9 +17,10 @@ create table if not exists _greenroom.supabase_parts (name text primary key)"""
 _CLAIM_PART = "insert into _greenroom.supabase_parts values (%s) on conflict do nothing"
 _HAS_ACCOUNTS = """select count(*) = 2 from pg_attribute
 where attrelid = to_regclass('auth.users') and attname in ('id', 'email')"""
-_STAND_INS_WITH_POLICIES = """select distinct polrelid::regclass::text
+_UNSECURED_WITH_POLICIES = """select distinct polrelid::regclass::text
 from pg_policy join pg_class c on c.oid = polrelid
-where relnamespace::regnamespace::text in ('storage', 'realtime') and not relrowsecurity"""
+where relnamespace::regnamespace::text = any(%s) and not relrowsecurity"""
+_SECURES_NEW_TABLES = re.compile(r'create\s+event\s+trigger\s+"?ensure_rls\b', re.IGNORECASE)
 
 
 def sql_of(part: str) -> str:
@@ -43,9 +47,15 @@ def has_accounts(connection: AppConnection) -> bool:
         return bool(connection.raw.execute(_HAS_ACCOUNTS).fetchall()[0][0])
 
 
-def secure_stand_ins(connection: AppConnection) -> None:
-    """Supabase turns row-level security on for its own tables, so a project's migrations only add the policies."""
+def secure_as_supabase_does(connection: AppConnection, migrations: Iterable[Migration]) -> None:
+    """Turns row-level security on for a table with a policy, where Supabase would have done so by itself.
+
+    It does for its own tables, and for a project's new ones if that has the event trigger `ensure_rls`.
+    """
+    schemas = ["storage", "realtime"]
+    if any(_SECURES_NEW_TABLES.search(step.sql) for step in migrations):
+        schemas.append("public")
     with connection.guarded():
-        tables = connection.raw.execute(_STAND_INS_WITH_POLICIES).fetchall()
+        tables = connection.raw.execute(_UNSECURED_WITH_POLICIES, [schemas]).fetchall()
     for (table,) in tables:
         connection.command(f"alter table {table} enable row level security")

@@ -104,6 +104,9 @@ def test_views_functions_and_triggers_run_with_the_rights_that_postgres_gives_th
         create policy signed_in on by_role using (current_user = 'authenticated');
         create policy files on storage.objects using (owner = auth.uid());
         insert into storage.objects (name) values ('of nobody');
+        create event trigger ensure_rls on ddl_command_end execute function rls_auto_enable();
+        create table automatic as select null::uuid author;
+        create policy own on automatic using (author = auth.uid());
     """
     app = start_app(NOTES + more, tools=ANY_SQL)
     limited = [("notes", "may_hide")]
@@ -112,6 +115,7 @@ def test_views_functions_and_triggers_run_with_the_rights_that_postgres_gives_th
         ("select count(*) from my_notes", 1, limited),
         ("select count_mine()", 1, limited),
         ("select count_all()", 3, []),
+        ("select count(*) from automatic", 0, [("automatic", "may_hide")]),
         ("select count(*) from storage.objects", 0, [("storage.objects", "may_hide")]),
     ]:
         assert (values(app, query), notes_of(run(app, query))) == ([count], notes), query
