@@ -6,6 +6,7 @@ re-scoring too.
 
 from collections.abc import Callable, Iterable
 
+from blueprint.runtime.row_security.notes import NO_UID
 from blueprint.spec.models import AppFile
 from evals.results import Recording
 from evals.spec.checks import CallPattern, Check, SendPattern
@@ -43,13 +44,24 @@ def missing_profile_row(case: Case, recording: Recording, app: AppFile) -> str |
 
 
 def missing_account(case: Case, recording: Recording, app: AppFile) -> str | None:
-    tables = [table for call in recording.tool_calls for table in call.tables_needing_uid]
-    if not (tables and has_usual_user(case, app)):
+    if not has_usual_user(case, app):
         return None
-    met = f"a policy on {tables[0]} uses auth.uid(), which was null"
-    if recording.user is None:
-        return f"{met}, since the role {case.role} has no test user. Give it one, and seed auth.users."
-    return f"{met} for the test user. Add a row for {recording.user} to auth.users in the seed."
+    only_forbids = all(_only_forbids(placed.check, recording) for placed in case.checks)
+    for call in recording.tool_calls:
+        advice = how_to_get_a_uid(recording.user, is_supabase=NO_UID in call.policy_notes)
+        if call.tables_needing_uid:
+            return f"a policy on {call.tables_needing_uid[0]} needs the test user's id, which was null. {advice}"
+        if NO_UID in call.policy_notes and only_forbids and (call.error or not call.result):
+            return f"its checks only forbid things, and the tool {call.tool} uses auth.uid(), which was null. {advice}"
+    return None
+
+
+def how_to_get_a_uid(email: str | None, *, is_supabase: bool) -> str:
+    if email is None:
+        return "Give the role a test user."
+    if is_supabase:
+        return f"Add a row for {email} to auth.users in the seed, so that auth.uid() finds it."
+    return f"The claim `sub` is the `id` of the role's profile: give it one that finds a UUID for {email}."
 
 
 def unmeant_value_error(case: Case, recording: Recording, app: AppFile) -> str | None:

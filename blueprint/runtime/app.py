@@ -20,9 +20,11 @@ from blueprint.runtime.errors import CodeError, Fault, Rejection, SetupError
 from blueprint.runtime.migrator import Migrator
 from blueprint.runtime.numbering import follow_seeded_ids
 from blueprint.runtime.outbound import OutboundCall
+from blueprint.runtime.reach import Reach
 from blueprint.runtime.row_security.closed_tables import ClosedUse, closed_uses
 from blueprint.runtime.row_security.enforcing import RowSecurity
-from blueprint.runtime.row_security.notes import PolicyNote
+from blueprint.runtime.row_security.notes import NO_UID, PolicyNote
+from blueprint.runtime.row_security.policies import USES_UID
 from blueprint.runtime.row_security.revokes import Revoke, read_revokes
 from blueprint.runtime.scripts import run_script
 from blueprint.runtime.secrets import Secrets
@@ -243,6 +245,8 @@ class RunningApp:
         if call.limits_of_caller:
             outcome.policy_notes = call.limits_of_caller.notes
             outcome.tables_needing_uid = call.limits_of_caller.tables_needing_uid
+        if self.blueprint.supabase and (call.may_meet_null_uid or outcome.tables_needing_uid):
+            outcome.policy_notes.append(NO_UID)
         return outcome
 
     def _before_commit(self, outbound: list[OutboundCall]) -> None:
@@ -301,6 +305,9 @@ class RunningApp:
         self._identify(call, caller)
         if not tool.as_owner:
             self._limit_to_caller(call)
+        if self.blueprint.supabase and caller.email and not self._sign_in.has_uid:
+            code = Reach(self._connection, ()).code_behind(tool.python or tool.sql or "", writes=True)
+            call.may_meet_null_uid = bool(USES_UID.search(code))
         returned = call.run_python(tool.python, values) if tool.python else call.run_sql(tool.sql or "", values)
         result, tables = bounded_json_value(returned, "The tool's result"), self._capture.tables
         if call.limits_of_caller:

@@ -53,6 +53,7 @@ class Call:
     """The SQL that ran to its end."""
     limits_of_caller: CallerLimits | None = None
     """None while its SQL runs as the owner."""
+    may_meet_null_uid: bool = False
     _depth: int = 0
     _kept_bytes: int = 0
     _sqlstates: dict[str, str] = field(default_factory=dict)

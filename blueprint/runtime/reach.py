@@ -17,7 +17,7 @@ union all
 select relname, tgfoid::regproc::text, true from pg_trigger join pg_class c on c.oid = tgrelid where not tgisinternal
 union all
 select relname, pg_get_expr(adbin, adrelid), true from pg_attrdef join pg_class c on c.oid = adrelid
-where pg_get_expr(adbin, adrelid) ~ '\\mrandom'
+where pg_get_expr(adbin, adrelid) ~ '\\m(random|uid)'
 """
 _POLICIES = "select tablename, concat_ws(' ', qual, with_check) from pg_policies"
 

@@ -43,6 +43,8 @@ class SignIn:
         audience = "authenticated" if email else "anon"
         self._claims = {"role": audience, "aud": audience, "email": email, "app_role": app_role, "sub": None}
         self._claims |= {"user_metadata": {}, "app_metadata": {}}
+        if email:
+            self._claims |= {"is_anonymous": False, "aal": "aal1"}
         if email and self._has_accounts:
             with self._connection.guarded():
                 for id_, of_user, of_app in self._connection.raw.execute(_ACCOUNT, {"email": email}):

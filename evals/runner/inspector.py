@@ -12,6 +12,7 @@ from blueprint.runtime.errors import CodeError
 from blueprint.runtime.vocabulary import Vocabulary
 from chat_agent.app_agent import AppAgent
 from chat_agent.loop import Conversation
+from evals.accidents import has_usual_user, how_to_get_a_uid
 from evals.checks import ends_like
 from evals.checks.evidence import CannotCheck, Finding
 from evals.checks.grounded import grounded
@@ -81,7 +82,12 @@ class Inspector:
                 raise CannotCheck(f"the database's values could not be read: {error.message}") from error
         check = placed.check.expected
         require_columns(check.ignore, self._app)
-        return ends_like.ends_like(check, self._rehearsal(check, placed.key), self.changes(placed.turn), self._started)
+        rehearsal = self._rehearsal(check, placed.key)
+        tables = [table for outcome in rehearsal.once for table in outcome.tables_needing_uid]
+        if tables and has_usual_user(self._case, self._app.spec):
+            advice = how_to_get_a_uid(self._caller.email, is_supabase=bool(self._app.blueprint.supabase))
+            raise CannotCheck(f"a policy on {tables[0]} needs the test user's id, which was null. {advice}")
+        return ends_like.ends_like(check, rehearsal, self.changes(placed.turn), self._started)
 
     def _rehearsal(self, check: EndsLike, key: str) -> Rehearsal:
         waiting = self._rehearsals[key]

@@ -150,10 +150,11 @@ def test_a_call_says_which_policies_it_met(start_app):
         ("select note as notes from jobs", stranger, [], []),
     ]:
         outcome = run(app, query, caller)
-        assert (notes_of(outcome), outcome.tables_needing_uid) == (notes, needing_uid), query
-    assert [(use.section, use.name, use.tables) for use in app.closed_uses()] == [
-        ("tools", "peek", ["closed"]),
-        ("pages", "all", ["closed"]),
+        no_uid = [("auth.users", "no_uid")] * bool(needing_uid)
+        assert (notes_of(outcome), outcome.tables_needing_uid) == (notes + no_uid, needing_uid), query
+    assert [(use.section, use.name, use.tables, use.limited_tables) for use in app.closed_uses()] == [
+        ("tools", "peek", ["closed"], []),
+        ("pages", "all", ["closed"], ["news"]),
     ]
 
 

@@ -167,7 +167,9 @@ def test_nobody_gets_further_than_they_should_on_any_page_or_api_route(urls, api
 
     assert len(links) > 40
     assert [link for link in links if CLOSED_TO_VIEWERS.search(urlsplit(link).path[1:])] == []
-    assert (everything_stored(api), model.requests, len(mail.received)) == (before, [], 1)
+    for name, rows in everything_stored(api).items():
+        assert rows == before[name], name
+    assert (model.requests, len(mail.received)) == ([], 1)
 
 
 def test_a_viewer_is_offered_no_form_that_would_be_refused(urls, api, viewer, page):

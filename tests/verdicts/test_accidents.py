@@ -232,13 +232,17 @@ def test_a_policy_that_meets_no_uid_proves_nothing_about_the_usual_user(run_case
         insert into notes values (gen_random_uuid(), 'private');
         alter table notes enable row level security;
         create policy own on notes using (author = auth.uid() and day = current_date);
+        create policy real on notes as restrictive to authenticated using (auth.jwt() ->> 'is_anonymous' = 'false');
+        create table likes (person uuid not null default auth.uid());
     """
     tools = {
         "notes": {"roles": ["client", "manager", "visitor"], "sql": "select body from notes"},
         "write": {"sql": "insert into notes values (auth.uid(), 'mine') returning day"},
+        "like": {"sql": "insert into likes default values"},
     }
     model.on("Notes?", call("notes"), echo)
     model.on("Write.", call("write"), echo)
+    model.on("Like.", call("like"), "Sorry.")
     hidden = {"not_contains": "private"}
     cases = [
         case("Notes?", hidden, name="usual"),
@@ -246,8 +250,11 @@ def test_a_policy_that_meets_no_uid_proves_nothing_about_the_usual_user(run_case
         case("Notes?", hidden, name="named", user={"email": "new@example.com"}),
         case("Notes?", hidden, name="public", role="visitor"),
         case("Write.", {"contains": "2031-05-06"}, {"ends_like": [{"tool": "write"}]}, name="known", role="manager"),
+        case("Like.", {"only_changes": []}, name="default"),
+        case("Like.", {"contains": "Sorry"}, name="meant"),
+        case("Hello.", {"ends_like": {"calls": [{"tool": "write"}], "allow_refused": True}}, name="expected"),
     ]
     app = {"sql": secured, "tools": tools}
     run = run_cases(*cases, app=app, now="2031-05-06 09:00")
-    assert statuses(run) == ["error", "failed", "passed", "passed", "passed"]
+    assert statuses(run) == ["error", "failed", "passed", "passed", "passed", "error", "passed", "error"]
     assert "Add a row for dana@example.com to auth.users" in first_trial(run).reason

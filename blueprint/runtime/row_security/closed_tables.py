@@ -16,13 +16,17 @@ class ClosedUse:
     """`tools` or `pages`."""
     name: str
     tables: list[str]
+    limited_tables: list[str]
+    """Those that do have policies for it, which `as_owner` would lift too."""
 
     def __str__(self) -> str:
-        tables = ", ".join(f"`{table}`" for table in self.tables)
-        return (
-            f"The {self.section.removesuffix('s')} `{self.name}` gets no rows from {tables}: "
+        sentence = (
+            f"The {self.section.removesuffix('s')} `{self.name}` gets no rows from {_listed(self.tables)}: "
             "row-level security is on there, with no policy for any caller."
         )
+        if self.limited_tables:
+            sentence += f" If it saw every row, it would also show everyone’s rows of {_listed(self.limited_tables)}."
+        return sentence
 
 
 def closed_uses(app: AppFile, policies: Policies) -> list[ClosedUse]:
@@ -34,5 +38,13 @@ def closed_uses(app: AppFile, policies: Policies) -> list[ClosedUse]:
     found: dict[Place, set[str]] = defaultdict(set)
     for place, code in possible_sql(app):
         if place.section in ("tools", "pages") and not getattr(app, place.section)[place.name].as_owner:
-            found[place] |= closed & {use.table for each in AUDIENCES for use in policies.uses_in(code, each)}
-    return [ClosedUse(place.section, place.name, sorted(tables)) for place, tables in found.items() if tables]
+            found[place] |= {use.table for each in AUDIENCES for use in policies.uses_in(code, each)}
+    return [
+        ClosedUse(place.section, place.name, sorted(tables & closed), sorted(tables - closed))
+        for place, tables in found.items()
+        if tables & closed
+    ]
+
+
+def _listed(tables: list[str]) -> str:
+    return ", ".join(f"`{table}`" for table in tables)

@@ -29,7 +29,7 @@ from pg_catalog.pg_trigger join pg_catalog.pg_class c on c.oid = tgrelid where n
 _CALLED = re.compile(r'(?:"([^"]+)"|([\w$]+))\s*\(')
 _WRITES = re.compile(r"\b(?:insert(?= into| \(| values)|(?<!for )update|delete)\b")
 _BUILDS_SQL = re.compile(r"^do\b|\bexecute\b")
-_USES_UID = re.compile(r"""\buid"?\s*\(|->>?\s*'sub'|\bclaim\.sub\b""", re.IGNORECASE)
+USES_UID = re.compile(r"""\buid"?\s*\(|->>?\s*'sub'|\bclaim\.sub\b""", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Policies:
     def needs_uid(self, use: Use) -> bool:
         texts = use.conditions
         for text in texts:
-            if _USES_UID.search(text):
+            if USES_UID.search(text):
                 return True
             texts += [body for body, _ in self._functions_called(text) if body not in texts]
         return False
