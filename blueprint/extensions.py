@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
     from blueprint.accounts.models import Workspace
     from blueprint.models import App, Version
+    from blueprint.renames.leftovers import Passage
+    from blueprint.renames.names import Renaming
     from blueprint.runtime.app import RunningApp
 
 
@@ -114,6 +116,13 @@ version_landed: list[Callable[["Version"], None]] = []
 """Called in the transaction that lands it, once the rest of a pushed folder is stored."""
 publishing_requirements: list[Callable[["Version"], list[Requirement]]] = []
 publishing_warnings: list[Callable[["Version"], list[str]]] = []
+publishing_notes: list[Callable[["Version"], list[str]]] = []
+renames_published: list[Callable[["App", "Renaming"], None]] = []
+"""Called in the transaction that publishes a version, with the renames since the last publication."""
+rename_followers: list[Callable[[Files, "Renaming"], Files]] = []
+"""Each gives the files of a folder that a rename changes, apart from `app.yaml`."""
+passage_finders: list[Callable[["App", list[str]], list["Passage"]]] = []
+"""Code and prose outside the blueprint, in which one of these old names may still stand."""
 setting_checks: list[Callable[[], object]] = []
 """Called as each of a site's processes starts, to raise UsageError then and not at the first use."""
 site_services: list[Service] = []

@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from blueprint.accounts.models import Workspace
 from blueprint.encryption import EncryptedTextField
+from blueprint.renames.names import Names, Renaming, renaming_between
 from blueprint.runtime.ledger import Applied
 from blueprint.runtime.row_security.closed_tables import ClosedUse
 from blueprint.spec.folder import parse_blueprint
@@ -63,6 +64,7 @@ class Version(models.Model):
     files = models.JSONField()
     digest = models.CharField(max_length=64)
     chat_digest = models.CharField(max_length=64, help_text="Leaves out the pages.")
+    names_json = models.JSONField(default=dict, db_default={}, help_text="The renames up to it.")
     note = models.CharField(max_length=200)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -76,6 +78,27 @@ class Version(models.Model):
     @property
     def blueprint(self) -> Blueprint:
         return _parsed(self.pk, self.digest)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names.model_validate(self.names_json)
+
+    def renaming_to(self, other: "Version") -> Renaming:
+        """The other may be earlier or later."""
+        return renaming_between(self.blueprint.app, self.names, other.blueprint.app, other.names)
+
+    @cached_property
+    def renaming(self) -> Renaming | None:
+        """From the version before it. None if nothing was renamed."""
+        if not self.names.ids:
+            return None
+        renaming = self.app.versions.defer("files").filter(number__lt=self.number).latest("number").renaming_to(self)
+        return renaming if renaming.names else None
+
+    @property
+    def renaming_from_published(self) -> Renaming:
+        """Until an app is published, its first version stands in."""
+        return (self.app.published or self.app.versions.defer("files").earliest("number")).renaming_to(self)
 
 
 @lru_cache(maxsize=64)

@@ -1,7 +1,7 @@
 """What every page of an app or a workspace shares: who may see it, and its navigation."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, Concatenate
 
 from django.contrib.auth.views import redirect_to_login
@@ -17,6 +17,7 @@ from blueprint import extensions
 from blueprint.accounts.models import Membership, Role, User, Workspace
 from blueprint.accounts.permissions import refusal, role_needed, role_to_look
 from blueprint.models import App
+from blueprint.renames.notices import old_names_in_use
 from blueprint.runtime.row_security.closed_tables import ClosedUse
 from blueprint.spec.text import clean_text
 
@@ -90,7 +91,9 @@ def app_context(request: Any) -> dict[str, Any]:
             navigation[item.group].append({"label": item.label, "url": url, "current": is_current})
     can_build = request.member.can_build
     closed_uses = [(use, _editor_url(app, use)) for use in app.closed_uses if can_build]
-    return {"app": app, "navigation": navigation, "is_read_only": not can_build, "closed_uses": closed_uses}
+    context = {"app": app, "navigation": navigation, "is_read_only": not can_build, "closed_uses": closed_uses}
+    # The template calls it, so a page that is redrawn in part pays nothing.
+    return context | {"old_names": cache(lambda: old_names_in_use(app.latest) if can_build else [])}
 
 
 def _editor_url(app: App, use: ClosedUse) -> str | None:

@@ -117,5 +117,7 @@ def _record(version: Version, author: User | None, reason: str, unmet: Sequence[
         Publication.objects.create(
             version=version, author=author, override_reason=reason, overridden=list(map(str, unmet))
         )
+        for follow in extensions.renames_published:
+            follow(app, version.renaming_from_published)
         app.published = version
         app.save(update_fields=["published"])

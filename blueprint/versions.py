@@ -11,6 +11,8 @@ from blueprint import extensions
 from blueprint.accounts.models import Membership, User, Workspace
 from blueprint.models import App, Version
 from blueprint.publishing import publish_if_first
+from blueprint.renames.landing import carry_renames, follow_in_sets, names_after, names_restoring
+from blueprint.renames.names import Names
 from blueprint.runtime.ledger import rewritten_history
 from blueprint.spec.folder import Files, check_files, is_blueprint_file, parse_blueprint
 from blueprint.spec.migrations.drizzle import with_journal_entry
@@ -18,6 +20,7 @@ from blueprint.spec.migrations.flyway import runs_again
 from blueprint.spec.migrations.names import natural_order
 from blueprint.spec.problems import InvalidFiles
 from blueprint.spec.text import shorten, unused_name
+from blueprint.spec.yaml_patcher import Renames
 
 
 @dataclass(frozen=True)
@@ -49,26 +52,32 @@ def _land_folder(
 ) -> Pushed:
     with transaction.atomic():
         app, _ = App.objects.get_or_create(workspace=member.workspace, slug=slug(), defaults={"name": name})
-        version = _store_version(app, files, member.user, note)
+        carried = carry_renames(app, files)
+        files = carried.files
+        version = _store_version(app, files, member.user, note, carried.names)
+        follow_in_sets(version, but=files)
         notes = [note for section in extensions.folder_sections for note in section.store(app, files, prune=prune)]
         _announce(version)
-    return Pushed(app, version, notes + publish_if_first(version))
+    return Pushed(app, version, carried.notes + notes + publish_if_first(version))
 
 
 @transaction.atomic
-def land_version(app: App, files: Files, author: User, note: str) -> Version:
+def land_version(app: App, files: Files, author: User, note: str, names: Names | None = None) -> Version:
     """Raises InvalidFiles. To build on the latest files safely, take `app.lock()` before reading them."""
     check_files(files)
-    version = _store_version(app, files, author, note)
+    version = _store_version(app, files, author, note, names)
+    follow_in_sets(version)
     _announce(version)
     return version
 
 
 @transaction.atomic
-def land_changes(app: App, before: Files, after: Files, author: User, note: str) -> Version:
+def land_changes(
+    app: App, before: Files, after: Files, author: User, note: str, renames: Renames | None = None
+) -> Version:
     """One version, and whatever else differs between two whole folders. Raises InvalidFiles."""
     check_files(after)
-    version = _store_version(app, after, author, note)
+    version = _store_version(app, after, author, note, names_after(app, renames or {}))
     for section in extensions.folder_sections:
         section.store_changes(app, before, after)
     _announce(version)
@@ -78,7 +87,7 @@ def land_changes(app: App, before: Files, after: Files, author: User, note: str)
 @transaction.atomic
 def restore_version(version: Version, author: User) -> Version:
     version.app.lock()
-    return land_version(version.app, restored_files(version), author, f"Restored {version}")
+    return land_version(version.app, restored_files(version), author, f"Restored {version}", names_restoring(version))
 
 
 def restored_files(version: Version) -> dict[str, str]:
@@ -110,11 +119,12 @@ def _app_name(files: Files) -> str:
         raise
 
 
-def _store_version(app: App, files: Files, author: User, note: str) -> Version:
+def _store_version(app: App, files: Files, author: User, note: str, names: Names | None = None) -> Version:
     blueprint = parse_blueprint(files)
     app.lock()
     if problems := list(rewritten_history(app.applied_migrations(), blueprint.migrations)):
         raise InvalidFiles(problems)
+    names = names or names_after(app, {})
     app.name = blueprint.app.name
     app.save(update_fields=["name"])
     return app.versions.create(
@@ -122,6 +132,7 @@ def _store_version(app: App, files: Files, author: User, note: str) -> Version:
         files={name: text for name, text in files.items() if is_blueprint_file(name)},
         digest=blueprint.digest,
         chat_digest=blueprint.chat_digest,
+        names_json=names.model_dump(exclude_defaults=True),
         note=shorten(note, 200),
         author=author,
     )

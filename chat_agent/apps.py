@@ -12,7 +12,7 @@ class ChatAgentConfig(AppConfig):
         from blueprint.work.kinds import work_kinds
         from blueprint.work.sweeper import end_abandoned_work
         from chat_agent import hosted, tasks
-        from chat_agent.store import rates
+        from chat_agent.store import rates, renames
 
         extensions.navigation += [
             extensions.NavigationItem("Build", "build:index", "use"),
@@ -21,6 +21,8 @@ class ChatAgentConfig(AppConfig):
         ]
         extensions.housekeeping += [end_abandoned_work, rates.drop_ended_windows]
         extensions.workspace_navigation.insert(-1, extensions.WorkspaceTab("Models", "workspace_models:index"))
+        extensions.version_landed.append(renames.follow_landing)
+        extensions.renames_published.append(renames.follow_publication)
         work_kinds.extend([tasks.TURNS, tasks.BUILD_TURNS])
         extensions.setting_checks.append(hosted.operators_settings)
         extensions.site_services.append(hosted.serve_models)

@@ -20,6 +20,7 @@ from evals.results import RunResult, RunStatus
 from evals.spec.models import MOST_REPEATS
 from evals.store.queueing import CannotRun, queue_rescoring, queue_run
 from evals.store.reading import baseline_of, listed_sets, run_result, with_recent_runs
+from evals.store.renames import result_to_compare
 from evals.store.runs import cancel_run
 
 router = Router(tags=["evals"])
@@ -115,7 +116,8 @@ def compare_runs(request: TokenRequest, id: str, before: str | None = None) -> C
     earlier = _run_of(request, before) if before else baseline_of(run)
     if earlier is None:
         raise HttpError(422, "There is no earlier run to compare with.")
-    return ComparisonOut(**dict(compare([run_result(earlier)], [run_result(run)])), before=earlier.id, after=run.id)
+    comparison = compare([result_to_compare(earlier, run)], [run_result(run)])
+    return ComparisonOut(**dict(comparison), before=earlier.id, after=run.id)
 
 
 @contextmanager

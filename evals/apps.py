@@ -18,14 +18,18 @@ class EvalsConfig(AppConfig):
         from evals.drafting.job import DRAFT_SET
         from evals.jobs.kinds import job_kinds
         from evals.model_choice.job import SIDE_BY_SIDE
+        from evals.renames import renamed_files
         from evals.sharpen.job import SHARPEN
         from evals.store import gate, metrics, retention, sets, sweeper
+        from evals.store.renames import passages_in_sets
 
         extensions.navigation.append(extensions.NavigationItem("Evals", "evals:index", "blueprint"))
         extensions.metrics.append(metrics.runs)
         extensions.setting_checks.append(retention.cutoffs)
         extensions.housekeeping.append(retention.Retention().delete_some)
         extensions.seedings.append(sets.seedings_of)
+        extensions.rename_followers.append(renamed_files)
+        extensions.passage_finders.append(passages_in_sets)
         extensions.set_names.append(sets.names_in)
         extensions.folder_sections.append(sets.EvalsSection())
         extensions.version_landed += [gate.run_on_landing, prepare_template]

@@ -7,7 +7,8 @@ class DeliveryConfig(AppConfig):
     name = "blueprint.delivery"
 
     def ready(self) -> None:
-        from blueprint.delivery import attempts, mail, metrics, restored, sweeper, users
+        from blueprint.delivery import attempts, mail, metrics, renames, restored, sweeper, users
+        from blueprint.renames import notices
 
         extensions.navigation += [
             extensions.NavigationItem("Users", "users:index", "manage"),
@@ -16,6 +17,9 @@ class DeliveryConfig(AppConfig):
         extensions.metrics.append(metrics.deliveries)
         extensions.site_restored.append(restored.hold_waiting_messages)
         extensions.publishing_warnings.append(users.stranded_by)
+        extensions.publishing_warnings.append(notices.publishing_warnings)
+        extensions.publishing_notes.append(renames.who_follows)
+        extensions.renames_published.append(renames.follow_publication)
         extensions.setting_checks.append(mail.mail_server)
         extensions.housekeeping += [sweeper.offer_due_deliveries, sweeper.offer_outboxes, sweeper.drop_expired_links]
         extensions.housekeeping.append(attempts.give_up_on_unfinished_attempts)

@@ -31,6 +31,7 @@ _BATCH = 200
 
 class SendingApp(LiveApp):
     app: App
+    version_number: int
     conversation_id: UUID | None
     confirm: Callable[[], None] | None = None
     """Called just before each commit, which it stops by raising."""
@@ -80,6 +81,8 @@ class SendingApp(LiveApp):
         entries = [
             Entry.of(call, self.secrets, uuid.uuid4(), timezone.now(), self.conversation_id) for call in outbound
         ]
+        for entry in entries:
+            entry.version = self.version_number
         with self._connection.guarded():
             self._connection.raw.execute(
                 "insert into _greenroom.outbox (entry) select unnest(%s::text[])",
@@ -93,6 +96,7 @@ def sending(
 ) -> Iterator[SendingApp]:
     with live(version, SendingApp, cancelled) as running:
         running.app, running.conversation_id = version.app, conversation_id
+        running.version_number = version.number
         yield running
 
 

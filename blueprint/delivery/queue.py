@@ -15,6 +15,7 @@ from pydantic import BaseModel
 
 from blueprint.accounts.access import digest_of_key
 from blueprint.delivery.models import Delivery, EntryLink, InboxItem
+from blueprint.delivery.renames import as_published
 from blueprint.models import App
 from blueprint.runtime.outbound import OutboundCall
 from blueprint.runtime.secrets import Secrets
@@ -32,6 +33,8 @@ class Entry(BaseModel):
     call: OutboundCall
     masked: OutboundCall
     snapshot: str
+    version: int | None = None
+    """The number of the version that made it, whose names it has."""
 
     @classmethod
     def of(cls, call: OutboundCall, known: Secrets, id: UUID, made_at: datetime, conversation_id: UUID | None) -> Self:
@@ -51,7 +54,8 @@ Row = Delivery | InboxItem | EntryLink
 
 def enqueue(app: App, entries: Iterable[Entry]) -> None:
     """Taking an entry twice is harmless: its rows' ids follow from its own."""
-    _store([row for entry in entries for row in _rows(app, entry)])
+    with transaction.atomic():
+        _store([row for entry in entries for row in _rows(app, entry)])
 
 
 def queue_link(app: App, email: str, role: str = "") -> None:
@@ -101,10 +105,12 @@ def _rows(app: App, entry: Entry) -> Iterator[Row]:
         )
 
     if call.kind == "invite":
-        yield from _with_link(delivery("invite", masked.args["email"]), call.args["email"], call.name)
+        invite = delivery("invite", masked.args["email"])
+        invite.name = _published_name(app, entry, "roles")
+        yield from _with_link(invite, call.args["email"], invite.name)
     elif call.kind == "signal":
         event = {"type": call.name, "timestamp": entry.made_at.isoformat(), "data": call.args}
-        webhooks = app.webhooks.filter(signal__in=("", call.name))
+        webhooks = app.webhooks.filter(signal__in=("", _published_name(app, entry, "signals")))
         yield from (delivery(f"webhook {hook.pk}", str(hook), event, webhook=hook) for hook in webhooks)
         if not webhooks:
             yield delivery("nobody", "", status="unaddressed")
@@ -120,6 +126,15 @@ def _rows(app: App, entry: Entry) -> Iterator[Row]:
                 body=masked.body or "",
                 created_at=entry.made_at,
             )
+
+
+def _published_name(app: App, entry: Entry, section: str) -> str:
+    """The entry may have waited in the outbox while a rename was published, or come from a preview of one."""
+    if entry.version is None or not app.versions.exclude(names_json={}).exists():
+        return entry.call.name
+    # The lock keeps a publication from coming between reading the name and storing it.
+    locked = App.objects.select_for_update(no_key=True).get(pk=app.pk)
+    return as_published(locked.versions.defer("files").get(number=entry.version), section, entry.call.name)
 
 
 def _recipients(call: OutboundCall, masked: OutboundCall) -> Iterable[tuple[str, str]]:

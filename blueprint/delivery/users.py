@@ -32,11 +32,13 @@ def use_link(link: EntryLink) -> AppUser | None:
 
 def stranded_by(version: Version) -> list[str]:
     """Warnings of the users who would be locked out if this version were published."""
-    stranded = version.app.users.exclude(role__in=version.blueprint.app.roles).values_list("role", flat=True)
-    return [
-        f"{version} has no role `{role}`, so {plural(count, 'user')} in it will be locked out until invited again."
-        for role, count in Counter(stranded).items()
-    ]
+    renaming, roles = version.renaming_from_published, version.blueprint.app.roles
+    warnings = []
+    for role, count in Counter(version.app.users.values_list("role", flat=True)).items():
+        if renaming.name("roles", role) not in roles:
+            cause = f"`{role}` is another role in {version}" if role in roles else f"{version} has no role `{role}`"
+            warnings.append(f"{cause}, so {plural(count, 'user')} in it will be locked out until invited again.")
+    return warnings
 
 
 @transaction.atomic

@@ -27,10 +27,18 @@ def checked(data: Data) -> AppFile:
 def edited_text(text: str, before: AppFile, after: AppFile, renames: Renames) -> str:
     with suppress(InvalidFiles, YAMLError):
         old = _as_written(before)
-        patched = patch_yaml(text, old, _keeping_the_agent(old, _as_written(after)), renames)
+        patched = patch_yaml(text, old, _keeping_the_agent(old, _as_written(after)), _by_new_paths(renames))
         if digest_of(read_yaml(APP_FILE, patched).parse(AppFile).as_data()) == digest_of(after.as_data()):
             return patched
     return rewrite_yaml(text, {"version": 1} | _as_written(after))
+
+
+def _by_new_paths(renames: Renames) -> Renames:
+    """The patcher comes to a renamed tool's parameters by the tool's new name."""
+    return {
+        path if len(path) == 2 else (path[0], renames.get(path[:2], path[1]), *path[2:]): new
+        for path, new in renames.items()
+    }
 
 
 def _keeping_the_agent(old: Data, new: Data) -> Data:

@@ -1,7 +1,9 @@
 """Adding, editing, renaming and deleting one named entry of `app.yaml`, whatever its kind."""
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import partial
+from pathlib import PurePosixPath
 from typing import ClassVar
 
 from django.contrib import messages
@@ -18,10 +20,13 @@ from blueprint.editors.saving import Editing
 from blueprint.editors.typed import read_changes
 from blueprint.models import App, Version
 from blueprint.pages import AppRequest, app_page
+from blueprint.renames.leftovers import passages_in, places_holding
+from blueprint.renames.names import SECTIONS
 from blueprint.spec.folder import APP_FILE, Files
 from blueprint.spec.models import AppFile
 from blueprint.spec.problems import KeyPath
 from blueprint.spec.text import unix_newlines
+from blueprint.spec.yaml_patcher import Renames
 from blueprint.spec.yaml_writer import write_yaml
 
 _LONGEST_NAME = 100
@@ -53,11 +58,12 @@ class Kind:
         """What its template needs besides the form."""
         return {}
 
-    def follow(self, app: Data, name: str, form: Field) -> None:
-        """Changes what else in `app` must change with this entry."""
+    def follow(self, app: Data, name: str, form: Field, stored: Data) -> Renames:
+        """Changes what else in `app` must change with this entry. Gives the renames within the entry."""
+        return {}
 
     def left_behind(self, app: App, name: str) -> list[str]:
-        """Advice on what outside the blueprint still goes by a name that is given up."""
+        """Advice on what outside the blueprint still goes by the name of an entry that is deleted."""
         return []
 
     def queries(self, form: Field, entry: Data) -> list[Query]:
@@ -121,30 +127,30 @@ def _save(editing: Editing, kind: Kind, name: str | None) -> bool:
         mentions.rename(data, kind.section, old, key)
     data[kind.section][key] = entry
     fields = {(kind.section, key, *path): field for path, field in {(): "name", **kind.fields(form)}.items()}
-    kind.follow(data, key, form)
+    inner = kind.follow(data, key, form, stored)
+    renames: dict[KeyPath, str] = {(kind.section, old or key, *path): name for path, name in inner.items()}
     kind.prove(editing.request.app, form, entry)
     if (app := editing.check(data, fields)) is None:
         return False
     held = {query.sql for query in kind.queries(form, stored)}
     warnings = check_queries(editing.request.app, [each for each in kind.queries(form, entry) if each.sql not in held])
-    if editing.draft.errors or not _land(editing, kind, app, old, key):
+    if editing.draft.errors or not _land(editing, kind, app, old, key, renames):
         return False
     for warning in warnings:
         messages.warning(editing.request, warning)
     return True
 
 
-def _land(editing: Editing, kind: Kind, app: AppFile, old: str | None, new: str) -> bool:
+def _land(editing: Editing, kind: Kind, app: AppFile, old: str | None, new: str, renames: Renames) -> bool:
     if old is None or old == new:
-        return editing.land_app(app, f"{'Edited' if old else 'Added'} the {kind.noun} {new}", {})
-    advice = _old_name_advice(editing, kind, old, app.as_data())
-    return editing.land_app(app, f"Renamed the {kind.noun} {old} to {new}", {(kind.section, old): new}, advice)
+        return editing.land_app(app, f"{'Edited' if old else 'Added'} the {kind.noun} {new}", renames)
+    return editing.land_app(app, f"Renamed the {kind.noun} {old} to {new}", {**renames, (kind.section, old): new})
 
 
 def _delete(editing: Editing, kind: Kind, name: str, data: Data) -> bool:
     if _meets_newer_save(editing, kind, name, "Delete") or (app := editing.check(data, {})) is None:
         return False
-    return editing.land_app(app, f"Deleted the {kind.noun} {name}", {}, _old_name_advice(editing, kind, name, data))
+    return editing.land_app(app, f"Deleted the {kind.noun} {name}", {}, _advice_on_deleting(editing, kind, name, app))
 
 
 def _typed_name(field: Field, old: str | None, taken: Iterable[str]) -> str | None:
@@ -178,10 +184,16 @@ def _as_file(kind: Kind, names: list[str], version: Version) -> Files:
     return {APP_FILE: write_yaml(entries) if entries else ""}
 
 
-def _old_name_advice(editing: Editing, kind: Kind, name: str, data: Data) -> list[str]:
+def _advice_on_deleting(editing: Editing, kind: Kind, name: str, after: AppFile) -> list[str]:
+    if kind.section not in SECTIONS:
+        return []
     app = editing.request.app
-    others = {file: text for section in extensions.folder_sections for file, text in section.export(app).items()}
-    places = mentions.possible_uses(data, others, kind.section, name)
+    places = places_holding((kind.section, name), passages_in(after))
+    for section in extensions.folder_sections:
+        files = [
+            file for file, text in section.export(app).items() if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text)
+        ]
+        places += [f"the eval set `{PurePosixPath(file).stem}`" for file in files]
     advice = [f"The old name `{name}` may still be used in {', '.join(places)}."] if places else []
     return advice + kind.left_behind(app, name)
 

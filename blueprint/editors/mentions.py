@@ -2,14 +2,12 @@
 
 import ast
 import json
-import re
 import warnings
-from collections.abc import Iterator
-from pathlib import PurePosixPath
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from blueprint.editors.app_file import Data
-from blueprint.spec.folder import Files
+from blueprint.spec.sql_lexer import tokens_of
 
 # The function that takes each kind of name, and the argument's position and keyword.
 _CALLS = {"roles": ("invite", 1, "role"), "notifications": ("notify", 0, None), "signals": ("signal", 0, None)}
@@ -17,7 +15,7 @@ _CALLS = {"roles": ("invite", 1, "role"), "notifications": ("notify", 0, None), 
 
 def referrers(app: Data, section: str, name: str) -> list[str]:
     places = [place for place, holder, key in _slots(app, section) if holder[key] == name]
-    places += [place for place, part in _with_python(app) if _literals(part["python"], section, name)]
+    places += [place for place, part in _with_python(app) if sends(part["python"], section, name)]
     return list(dict.fromkeys(places))
 
 
@@ -37,23 +35,21 @@ def rename(app: Data, section: str, old: str, new: str) -> None:
         part["python"] = code.decode()
 
 
-def possible_uses(app: Data, sets: Files, section: str, name: str) -> list[str]:
-    """Where an old name still stands, and only the builder can tell whether it means this."""
-    if section == "tools":
-        texts = {"the agent's instructions": app.get("agent", {}).get("instructions", "")}
-        texts |= {f"the role `{key}`": role.get("instructions", "") for key, role in app["roles"].items()}
-        texts |= {f"the tool `{key}`": tool.get("description", "") for key, tool in app.get("tools", {}).items()}
-        places = [place for place, text in texts.items() if _has_word(text, name)]
-    elif section in _CALLS:
-        places = [place for place, code in _code(app) if f"'{name}'" in code or f'"{name}"' in code]
-    else:
-        return []
-    places += [f"the eval set `{PurePosixPath(file).stem}`" for file, text in sets.items() if _has_word(text, name)]
-    return list(dict.fromkeys(places))
+def rename_parameters(app: Data, tool: str, renamed: Mapping[str, str]) -> None:
+    """Changes `app`, whose tool already has the new names: its worked examples and its SQL follow."""
+    for example in app.get("agent", {}).get("examples", ()):
+        if example.get("tool") == tool and "args" in example:
+            example["args"] = {renamed.get(key, key): value for key, value in example["args"].items()}
+    entry = app["tools"][tool]
+    for token in reversed(list(tokens_of(entry.get("sql") or ""))):
+        name = token.text.removeprefix(":")
+        # A name that is still a parameter's may have been typed with its new meaning.
+        if token.kind == "placeholder" and name in renamed and name not in entry.get("parameters", {}):
+            entry["sql"] = f"{entry['sql'][: token.start]}:{renamed[name]}{entry['sql'][token.end :]}"
 
 
-def _has_word(text: str, name: str) -> bool:
-    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
+def sends(python: str | None, section: str, name: str) -> bool:
+    return bool(python and _literals(python, section, name))
 
 
 def _slots(app: Data, section: str) -> Iterator[tuple[str, Any, str | int]]:
@@ -77,12 +73,6 @@ def _parts(app: Data, *sections: str) -> Iterator[tuple[str, Data]]:
 
 def _with_python(app: Data) -> Iterator[tuple[str, Data]]:
     return ((place, part) for place, part in _parts(app, "tools", "hooks") if "python" in part)
-
-
-def _code(app: Data) -> Iterator[tuple[str, str]]:
-    for place, part in _parts(app, "roles", "tools", "hooks", "pages"):
-        for holder in (part, *part.get("blocks", ())):
-            yield from ((place, holder[key]) for key in ("profile", "sql", "python", "table") if key in holder)
 
 
 def _literals(body: str, section: str, name: str) -> list[tuple[int, int]]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from blueprint.delivery.renames import as_published
 from blueprint.drafts import Field
 from blueprint.editors.app_file import Data
 from blueprint.editors.entries import Kind
@@ -48,6 +49,6 @@ class Roles(Kind):
         return [Query(form["profile"], entry["profile"])] if entry.get("profile") else []
 
     def left_behind(self, app: App, name: str) -> list[str]:
-        count = app.users.filter(role=name).count()
+        count = app.users.filter(role=as_published(app.latest, "roles", name)).count()
         advice = f"The role `{name}` has {plural(count, 'user')}, who will need a new invite once you publish."
         return [advice] if count else []

@@ -10,6 +10,7 @@ from blueprint.drafts import Draft
 from blueprint.editors.app_file import Data, checked, edited_text
 from blueprint.models import Version
 from blueprint.pages import AppRequest
+from blueprint.renames.landing import names_after
 from blueprint.spec.folder import APP_FILE, Files
 from blueprint.spec.models import AppFile
 from blueprint.spec.problems import InvalidData, InvalidFiles, KeyPath, Mistake
@@ -85,18 +86,21 @@ class Editing:
         files = self.latest.files
         if not is_same(app.as_data(), self.app.as_data()):
             files = files | {APP_FILE: edited_text(files[APP_FILE], self.app, app, renames)}
-        return self.land(files, note, advice)
+        return self.land(files, note, advice, renames)
 
-    def land(self, files: Files, note: str, advice: Sequence[str] = ()) -> bool:
+    def land(self, files: Files, note: str, advice: Sequence[str] = (), renames: Renames | None = None) -> bool:
         if files == self.latest.files:
             messages.info(self.request, "Nothing changed, so no new version was made.")
             return True
         try:
-            version = land_version(self.request.app, files, self.request.user, note)
+            names = names_after(self.request.app, renames or {})
+            version = land_version(self.request.app, files, self.request.user, note, names)
         except InvalidFiles as invalid:
             for problem in invalid.problems:
                 self.draft.reject("", problem.message)
             return False
+        if version.renaming:
+            advice = ["Eval sets follow now, and users, invites and webhooks when you publish.", *advice]
         messages.success(self.request, " ".join([f"{note}. Saved as {version}.", *advice]))
         return True
 

@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from blueprint.drafts import Field
+from blueprint.editors import mentions
 from blueprint.editors.app_file import Data
 from blueprint.editors.audience import audience_choices, audience_from_form, audience_to_form
 from blueprint.editors.entries import Kind
@@ -16,6 +17,7 @@ from blueprint.models import App
 from blueprint.pages import AppRequest, app_page
 from blueprint.spec.models import AppFile
 from blueprint.spec.problems import KeyPath
+from blueprint.spec.yaml_patcher import Renames
 
 
 @app_page
@@ -50,11 +52,13 @@ class Tools(Kind):
     def queries(self, form: Field, entry: Data) -> list[Query]:
         return [Query(form["code"], entry["sql"])] if entry.get("sql") else []
 
-    def follow(self, app: Data, name: str, form: Field) -> None:
-        renamed = {row.text("was"): row.text("name").strip() for row in form["parameters"] if row.given("was")}
-        for example in app.get("agent", {}).get("examples", ()):
-            if example.get("tool") == name and "args" in example:
-                example["args"] = {renamed.get(key, key): value for key, value in example["args"].items()}
+    def follow(self, app: Data, name: str, form: Field, stored: Data) -> Renames:
+        typed = {row.text("was"): row.text("name").strip() for row in form["parameters"]}
+        renamed = {
+            old: new for old, new in typed.items() if old in stored.get("parameters", {}) and new not in ("", old)
+        }
+        mentions.rename_parameters(app, name, renamed)
+        return {("parameters", old): new for old, new in renamed.items()}
 
     def choices(self, app: App) -> Data:
         languages = (("sql", "SQL"), ("python", "Python"))

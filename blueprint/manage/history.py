@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from blueprint.differences import changed_files
 from blueprint.models import App, Version
 from blueprint.pages import AppRequest, app_page
+from blueprint.renames.landing import renaming_if_restored
 from blueprint.spec.problems import InvalidFiles
 from blueprint.versions import restore_version, restored_files
 
@@ -64,6 +65,7 @@ def restore(request: AppRequest, number: int) -> HttpResponse:
     context = {
         "version": version,
         "errors": errors,
+        "renames": renaming_if_restored(version).in_words(),
         "files": changed_files(app.latest.files, files),
         "staying": [name for name, text in files.items() if version.files.get(name) != text],
         "whole_url": comparison_url(app.latest, version),

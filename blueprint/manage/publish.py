@@ -35,6 +35,7 @@ def publish_page(request: AppRequest) -> HttpResponse:
     context = _gate(version) | {
         "form": draft.form,
         "warnings": [warning for find in finders for warning in find(version)],
+        "notes": [note for find in extensions.publishing_notes for note in find(version)],
         "files": changed_files(app.published.files if app.published else {}, version.files),
         "migrations": [
             (each.file, app.url("data:edit_migration", each.file.removeprefix(f"{MIGRATIONS}/")))

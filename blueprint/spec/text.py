@@ -84,7 +84,15 @@ def unused_name(name: str, taken: Container[str], separator: str) -> str:
 
 def closest(word: str, known: Iterable[str]) -> str | None:
     plain = unicodedata.normalize("NFKC", word[:100]).lower()
-    return next(iter(difflib.get_close_matches(plain, list(known), n=1)), None)
+    return next((name for name in difflib.get_close_matches(plain, list(known)) if _is_slip(plain, name)), None)
+
+
+def _is_slip(typed: str, name: str) -> bool:
+    """Shared words make `get_job` look like `order_job`, so the words that differ have to be alike too."""
+    typed_words, words = typed.split("_"), name.lower().split("_")
+    one = "".join(word for word in typed_words if word not in words)
+    other = "".join(word for word in words if word not in typed_words)
+    return not (one and other) or difflib.SequenceMatcher(None, one, other).ratio() >= 0.6
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

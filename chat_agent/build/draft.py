@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from blueprint.editors.app_file import Data, checked, edited_text
 from blueprint.editors.migration_names import next_migration
+from blueprint.renames.names import Renaming
 from blueprint.spec.folder import APP_FILE, Files
 from blueprint.spec.migrations.drizzle import with_journal_entry
 from blueprint.spec.migrations.sections import shaped_like
@@ -80,9 +81,19 @@ class Draft:
         return self.with_app(data)
 
     def noting_rename(self, section: str, old: str, new: str) -> "Draft":
-        """So that the entry keeps its place and its comments in the file."""
-        first = next((path for path, name in self.renames.items() if (path[0], name) == (section, old)), (section, old))
-        return replace(self, renames={**self.renames, first: new})
+        """`renames` go from the start's names, so an entry that the draft added has none."""
+        first = next((path for path, name in self.renames.items() if (path[0], name) == (section, old)), None)
+        if first is None and (section, old) not in self.renames and old in getattr(self.start.blueprint.app, section):
+            first = (section, old)
+        # Whatever was renamed to `new` earlier has been deleted since.
+        renames = {path: name for path, name in self.renames.items() if (path[0], name) != (section, new)}
+        if first is not None:
+            renames[first] = new
+        return replace(self, renames={path: name for path, name in renames.items() if path[-1] != name})
+
+    @property
+    def renaming(self) -> Renaming:
+        return Renaming(self.start.blueprint.app, self.app, self.renames)
 
     def with_steps(self, steps: list[Any]) -> "Draft":
         """Raises Rejection."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from blueprint.editors import mentions
+from blueprint.renames.leftovers import database_passages, passages_in, places_holding
 from blueprint.runtime.errors import Rejection
 from blueprint.spec.models import AppFile
 from blueprint.spec.sql_lexer import placeholder_names
@@ -77,7 +77,8 @@ class _Roles(_Entries):
             if old_role in old.roles and old.roles[old_role].profile not in (None, entry.profile):
                 yield Callout(self.key, f"The role `{role}` has another profile, which can change whose rows it sees.")
         for (section, name), new_name in draft.renames.items():
-            if name != new_name and (places := mentions.possible_uses(draft.data, {}, str(section), str(name))):
+            passages = [*passages_in(new), *database_passages(draft.start.blueprint.migrations)]
+            if places := places_holding((section, name), passages):
                 text = f"`{name}` is now `{new_name}`, but the old name still stands in {', '.join(places)}."
                 yield Callout(str(section), text)
         before, after = _limited_by_me(old), _limited_by_me(new)

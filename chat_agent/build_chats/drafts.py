@@ -14,6 +14,7 @@ from django.utils import timezone
 from blueprint.accounts.models import User
 from blueprint.app_secrets import eval_secrets
 from blueprint.models import App
+from blueprint.renames.names import as_rows
 from blueprint.runtime.errors import SetupError
 from blueprint.spec.base import digest_of
 from blueprint.spec.folder import natural_order
@@ -117,7 +118,8 @@ def _review(draft: Draft, proof: Proof) -> Review:
         if (own := [callout for callout in callouts if callout.part == part.key])
     ]
     digest = digest_of([sorted(draft.start.files.items()), sorted(draft.files.items())])
-    return Review(files=draft.files, problems=proof.problems, callouts=groups, digest=digest)
+    renames = as_rows(draft.renames)
+    return Review(files=draft.files, problems=proof.problems, callouts=groups, digest=digest, renames=renames)
 
 
 def _folder_now(chat: BuildChat) -> dict[str, str]:

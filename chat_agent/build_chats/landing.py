@@ -6,6 +6,7 @@ from django.db import transaction
 
 from blueprint.accounts.models import User
 from blueprint.models import Version
+from blueprint.renames.names import from_rows
 from blueprint.spec.problems import InvalidFiles
 from blueprint.versions import land_changes
 from chat_agent import extensions
@@ -26,7 +27,8 @@ def land(chat: BuildChat, user: User, *, seen: str, accepted: Collection[str] = 
     if waiting := [group.label for group in review.risky if group.part not in accepted]:
         raise NotNow(f"Read the warnings about {' and '.join(waiting)}, and tick to accept them.")
     try:
-        chat.landed_as = land_changes(chat.app, chat.start_files, review.files, user, f"Build: {chat.title}")
+        note, renames = f"Build: {chat.title}", from_rows(review.renames)
+        chat.landed_as = land_changes(chat.app, chat.start_files, review.files, user, note, renames)
     except InvalidFiles as invalid:
         raise NotNow(str(invalid)) from invalid
     _close(chat, "landed")

@@ -19,6 +19,8 @@ class Review(BaseModel):
     callouts: list[CalloutGroup]
     digest: str
     """Covers the folder that it started from too."""
+    renames: list[list[str]] = []
+    """Each is a path, and then the new name."""
 
     @property
     def risky(self) -> list[CalloutGroup]:

@@ -6,10 +6,12 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from blueprint.renames.names import Renaming, from_rows
 from blueprint.runtime.errors import Cancelled
 from blueprint.spec.folder import parse_blueprint
 from blueprint.spec.models import Blueprint
 from evals.progress import Progress
+from evals.renames import renamed_result, renamed_spec
 from evals.results import RunResult, Trial
 from evals.runner.plan import Bench, Plan
 from evals.runner.run import run_set
@@ -28,6 +30,7 @@ SIDES: dict[Side, str] = {
 class Folders(BaseModel):
     current: dict[str, str]
     draft: dict[str, str]
+    renames: list[list[str]] = []
 
 
 class SetRuns(BaseModel):
@@ -47,17 +50,19 @@ def run_on_both(folders: Folders, bench: Bench, progress: Progress) -> BothVersi
     """Raises Cancelled."""
     current, draft = parse_blueprint(folders.current), parse_blueprint(folders.draft)
     old, new = (_with_cases(sets_in(folder)) for folder in (folders.current, folders.draft))
+    renaming = Renaming(current.app, draft.app, from_rows(folders.renames))
     sets: list[SetRuns] = []
     plans: list[tuple[SetRuns, Side, Plan]] = []
     for slug, eval_set in (old | new).items():
         was, now = old.get(slug), new.get(slug)
-        kept = was and _with_its_users(was, current, draft)
+        was = was and _with_its_users(was, renaming)
+        kept = was and replace(was, spec=renamed_spec(was.spec, renaming))
         is_changed = kept is not None and (
             now is None or (kept.digest, kept.spec.repeat) != (now.digest, now.spec.repeat)
         )
         sets.append(found := SetRuns(name=eval_set.name, is_changed=is_changed))
         pairs: dict[Side, tuple[Blueprint, EvalSet | None]] = {
-            "current": (current, kept),
+            "current": (current, was),
             "draft": (draft, now),
             "as_it_was": (draft, kept if is_changed else None),
         }
@@ -67,6 +72,9 @@ def run_on_both(folders: Folders, bench: Bench, progress: Progress) -> BothVersi
             elif played:
                 plans.append((found, side, Plan(blueprint, played, bench, played.spec.repeat)))
     _play(plans, progress)
+    for found, side, plan in plans:
+        if side == "current":
+            found.runs[side] = renamed_result(found.runs[side], plan.eval_set, renaming)
     return BothVersions(sets=sets)
 
 
@@ -87,12 +95,13 @@ def _play(plans: list[tuple[SetRuns, Side, Plan]], progress: Progress) -> None:
             raise Cancelled
 
 
-def _with_its_users(eval_set: EvalSet, current: Blueprint, draft: Blueprint) -> EvalSet:
+def _with_its_users(eval_set: EvalSet, renaming: Renaming) -> EvalSet:
     """A role's usual user is kept in the blueprint, but is a part of what its cases test."""
-    new = draft.app.roles
-    replaced = {
-        name: role.user for name, role in current.app.roles.items() if name in new and new[name].user != role.user
-    }
+    replaced = {}
+    for name, role in renaming.before.roles.items():
+        new = renaming.after.roles.get(renaming.name("roles", name))
+        if new and new.user != role.user:
+            replaced[name] = role.user
     data = eval_set.spec.as_data()
     for case in data["cases"] if replaced else ():
         if "user" not in case and (user := replaced.get(case["role"])):

@@ -30,7 +30,8 @@ def queue_comparison(chat: BuildChat, user: User, *, seen: str) -> Job:
     """Raises NotNow."""
     chat.app.lock()
     chat = locked(chat)
-    folders = Folders(current=chat.start_files, draft=sound_review(chat, seen).files)
+    review = sound_review(chat, seen)
+    folders = Folders(current=chat.start_files, draft=review.files, renames=review.renames)
     job = queue_job(chat.app, BOTH_VERSIONS, folders, user, subject_of(chat))
     cancel_comparisons(chat, but=job)
     return job

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
+from blueprint.renames.names import Renaming
 from blueprint.runtime.errors import Rejection, SetupError
 from blueprint.runtime.inspection import objections_to
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import AppFile
-from blueprint.spec.yaml_patcher import Renames
 from chat_agent.build.action import Action
 from chat_agent.build.app_actions import RenameEntry
 from chat_agent.build.catalog import Catalog
@@ -20,9 +19,10 @@ from chat_agent.build.survey import Scratch, Workshop
 from evals.building.actions import SET_ACTIONS
 from evals.building.callouts import set_callouts, user_callouts
 from evals.building.sets import sets_at_start, sets_of, with_set
+from evals.renames import renamed_spec
 from evals.runner.setup import apply_seed, clock_of
 from evals.spec.folder import SECTION
-from evals.spec.models import EvalSet, SetSpec
+from evals.spec.models import EvalSet
 from evals.spec.references import case_mistakes
 
 GUIDE = """\
@@ -48,9 +48,9 @@ class _Evals(Part):
 
     def follow(self, action: Action, before: Draft, after: Draft) -> Draft:
         if isinstance(action, RenameEntry):
-            renamed: Renames = {(action.section, action.name): action.new_name}
+            renaming = Renaming(before.app, after.app, {(action.section, action.name): action.new_name})
             for eval_set in sets_of(after).values():
-                after = with_set(after, eval_set.file, _renamed(eval_set.spec.as_data(), renamed))
+                after = with_set(after, eval_set.file, renamed_spec(eval_set.spec, renaming).as_data())
         elif after != before:
             known = set(_misfits(before))
             if misfits := [misfit for misfit in _misfits(after) if misfit not in known]:
@@ -86,8 +86,7 @@ def _following_renames(draft: Draft) -> dict[str, EvalSet]:
     """The sets at the start, under the draft's names: a case that only follows a rename is as hard as it was."""
     sets = sets_at_start(draft)
     for slug, eval_set in sets.items() if draft.renames else ():
-        data = _renamed(eval_set.spec.as_data(), draft.renames)
-        sets[slug] = replace(eval_set, spec=SetSpec.parse(data))
+        sets[slug] = replace(eval_set, spec=renamed_spec(eval_set.spec, draft.renaming))
     return sets
 
 
@@ -99,23 +98,6 @@ def _misfits_of(eval_set: EvalSet, app: AppFile) -> Iterator[str]:
     for case in eval_set.spec.cases:
         for mistake in case_mistakes(case, app):
             yield f"In the case “{case.title}” of the set `{eval_set.slug}`: {mistake.message}"
-
-
-def _renamed(data: dict[str, Any], renames: Renames) -> dict[str, Any]:
-    slots: list[tuple[str, dict[str, Any], str]] = []
-    for case in data["cases"]:
-        checks = [check for holder in (case, *case.get("turns", ())) for check in holder.get("expect", ())]
-        sends = [check[kind] for check in checks for kind in ("sends", "not_sends") if kind in check]
-        invites = [pattern for pattern in sends if pattern.get("kind") in (None, "invite")]
-        calls = [check[kind] for check in checks for kind in ("calls", "not_calls") if kind in check]
-        calls += [call for check in checks for call in check.get("ends_like", {}).get("calls", ())]
-        slots += [("roles", case, "role"), *(("roles", pattern, "name") for pattern in invites)]
-        slots += [("roles", pattern.get("args", {}), "role") for pattern in invites]
-        slots += [("tools", call, "tool") for call in calls]
-    for section, holder, key in slots:
-        if isinstance(name := holder.get(key), str):
-            holder[key] = renames.get((section, name), name)
-    return data
 
 
 def _seed_failure(eval_set: EvalSet, scratch: Scratch, workshop: Workshop) -> str | None:

@@ -9,6 +9,7 @@ from django.db.models.functions import Now
 from blueprint.accounts.models import User
 from blueprint.credits.caps import tightest_cap
 from blueprint.models import Version
+from blueprint.renames.notices import with_rename_hint
 from blueprint.site.celery import EVALS_QUEUE
 from blueprint.work.models import ACTIVE
 from blueprint.work.waking import wake_on_commit
@@ -68,7 +69,7 @@ def queue_rescoring(run: StoredRun, user: User | None) -> StoredRun:
 def require_fit(stored: StoredSet, spec: SetSpec, version: Version) -> None:
     if mistake := next(set_mistakes(spec, version.blueprint.app), None):
         case = f"In the case “{spec.cases[int(mistake.path[1])].title}”: " if len(mistake.path) > 1 else ""
-        raise CannotRun(f"“{stored}” cannot run on {version}. {case}{mistake.message}")
+        raise CannotRun(f"“{stored}” cannot run on {version}. {case}{with_rename_hint(mistake, version)}")
 
 
 def _queue(stored: StoredSet, user: User | None, shape: dict[str, Any], model: str, join_active: bool) -> StoredRun:

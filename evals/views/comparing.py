@@ -15,6 +15,7 @@ from evals.models import StoredRun
 from evals.outcomes import telling_trial
 from evals.results import RunResult, Trial
 from evals.store.reading import baseline_of, listed, run_result
+from evals.store.renames import result_to_compare
 from evals.views.runs import stored_run
 
 _OPEN_REGRESSIONS = 3
@@ -45,7 +46,7 @@ def with_baseline(request: AppRequest, number: int) -> HttpResponse:
 @app_page
 def detail(request: AppRequest, before: int, after: int) -> HttpResponse:
     runs = [stored_run(request, before), stored_run(request, after)]
-    results = [run_result(run) for run in runs]
+    results = [result_to_compare(runs[0], runs[1]), run_result(runs[1])]
     comparison = compare(results[:1], results[1:])
     sides = [_shown(run, result) for run, result in zip(runs, results, strict=True)]
     rows = [

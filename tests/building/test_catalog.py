@@ -121,6 +121,14 @@ def test_a_rename_is_followed_into_cases_and_keeps_comments(draft):
     assert list(CATALOG.callouts(renamed)) == []
 
 
+def test_renames_are_kept_from_the_start_through_a_reused_name(draft):
+    away, anew = act("rename_role", name="client", new_name="buyer"), act("set_role", name="client", email="a@b.co")
+    assert applied(draft, away, anew, act("rename_role", name="client", new_name="guest")).renames == {
+        ("roles", "client"): "buyer"
+    }
+    assert applied(draft, away, act("rename_role", name="buyer", new_name="client")).renames == {}
+
+
 def test_an_old_name_that_a_rename_cannot_follow_is_called_out(draft):
     compares = act("set_tool", name="t", sql="select 1 where :me.role <> 'client'")
     (callout,) = CATALOG.callouts(applied(draft, compares, act("rename_role", name="client", new_name="buyer")))

@@ -1,5 +1,6 @@
 import pytest
 
+from blueprint.renames.names import as_rows
 from chat_agent.build.proof import prove
 from evals.build_page.both_versions import Folders, run_on_both
 from evals.build_page.rows import rows_of
@@ -121,6 +122,20 @@ def test_a_changed_or_moved_case_keeps_its_order_of_keys_and_its_comments(postgr
     assert written(name="One", intent="Waves") == one.replace("Greets", "Waves") + two
     assert written(name="Bye", say="Ciao") == one + two.replace("Bye", "Ciao") + "    name: Bye\n"
     assert written(name="Bye", before="One") == two + one
+
+
+def test_a_pure_rename_leaves_the_two_sides_comparable(postgres, bench, model):
+    model.on("Hi", "Hello")
+    cases = [case("Hi", {"not_calls": "get_job"}, {"contains": "Hello"})]
+    start = draft_of(postgres, app_files(sets={"greets": {"cases": cases}}))
+    role, tool = (
+        act("rename_role", name="client", new_name="buyer"),
+        act("rename_tool", name="get_job", new_name="find"),
+    )
+    changed = applied(start, role, tool)
+    folders = Folders(current=start.files, draft=changed.files, renames=as_rows(changed.renames))
+    (found,) = run_on_both(folders, bench, lambda *_: None).sets
+    assert (found.is_changed, found.misfits, [row.kind for row in rows_of(found)]) == (False, {}, ["same"])
 
 
 def test_a_case_that_passes_only_as_another_user_is_still_failing(postgres, bench, model):

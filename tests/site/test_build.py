@@ -132,7 +132,7 @@ def test_a_pass_after_a_change_of_seed_is_no_fix_though_the_old_set_cannot_run(b
     shipped = case(ASK, {"calls": "add_job"}, name="Other"), case(ASK, {"contains": "shipped"}, name="Asks")
     api.push(app_files(sets={"status": {"cases": list(shipped)}}), slug="shop")
     seed = act("add_seed_code", set="status", language="sql", code="update jobs set status = 'shipped'", place="end")
-    chat = drafted(builder, seed, act("rename_tool", name="add_job", new_name="open_job"))
+    chat = drafted(builder, seed, act("remove_case", set="status", name="Other"), act("remove_tool", name="add_job"))
     words = compared(builder, chat)
     assert "It could not run on the draft, with the set as it was, which it does not fit" in words
     assert "1 unproven" in words

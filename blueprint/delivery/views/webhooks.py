@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from blueprint.accounts.models import Role
 from blueprint.accounts.permissions import needs
+from blueprint.delivery.renames import as_published
 from blueprint.delivery.webhooks import new_signing_secret
 from blueprint.drafts import Draft
 from blueprint.pages import AppRequest, app_page
@@ -33,13 +34,17 @@ def index(request: AppRequest) -> HttpResponse:
         if app.webhooks.count() >= _MOST_WEBHOOKS:
             draft.reject("", f"An app may have at most {_MOST_WEBHOOKS} webhooks.")
         if not draft.errors:
+            signal = as_published(app.latest, "signals", signal)
             webhook = app.webhooks.create(url=url, signal=signal, signing_secret=new_signing_secret())
             messages.success(request, f"Signals now go to {webhook}.")
             return redirect(app.url("webhooks:index"))
+    webhooks, renaming = list(app.webhooks.all()), app.latest.renaming_from_published
+    for webhook in webhooks:
+        webhook.signal = renaming.name("signals", webhook.signal)
     context = {
         "draft": draft,
         "form": draft.form,
-        "webhooks": app.webhooks.all(),
+        "webhooks": webhooks,
         "signals": [("", "Every signal"), *signals],
     }
     return render(request, "delivery/webhooks.html", context)

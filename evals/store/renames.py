@@ -1,0 +1,21 @@
+"""Renames, as they bear on stored sets and runs."""
+
+from django.db.models import Q
+
+from blueprint.models import App
+from blueprint.renames.leftovers import Passage
+from evals.models import StoredRun
+from evals.renames import passages_of, renamed_result
+from evals.results import RunResult
+from evals.store.reading import run_result
+
+
+def passages_in_sets(app: App, names: list[str]) -> list[Passage]:
+    holding = Q(*(Q(revision__source__contains=name) for name in names), _connector=Q.OR)
+    files = app.eval_sets.filter(holding).values_list("revision__file", "revision__source")
+    return [passage for file, text in files for passage in passages_of(file, text)]
+
+
+def result_to_compare(run: StoredRun, other: StoredRun) -> RunResult:
+    """Under the names that the other run's version has."""
+    return renamed_result(run_result(run), run.eval_set, run.version.renaming_to(other.version))
