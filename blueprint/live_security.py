@@ -16,11 +16,12 @@ from blueprint.runtime.row_security.revoke_tracking import may_revoke
 logger = logging.getLogger(__name__)
 
 
-def people_of(app: App) -> list[Caller]:
-    """Its users, and those who are invited."""
+def people_of(version: Version) -> list[Caller]:
+    """Its users, and those who are invited, each in the role that this version gives them."""
+    app, renaming = version.app, version.renaming_from_published
     invites = app.entry_links.exclude(role="")
     people = [*app.users.values_list("role", "email"), *invites.values_list("role", "email")]
-    return [Caller(role, email) for role, email in people]
+    return [Caller(renaming.name("roles", role), email) for role, email in people]
 
 
 def note_closed_uses(app: App, running: LiveApp) -> None:
@@ -53,7 +54,7 @@ def _upgrade(app: App) -> None:
         return
     blueprint = app.published.blueprint
     with live(app.published, LiveApp) as running:
-        running.add_accounts(people_of(app))
+        running.add_accounts(people_of(app.published))
         running.start()
         note_closed_uses(app, running)
         if may_revoke(blueprint.migrations):

@@ -92,7 +92,7 @@ def _migrate_live(version: Version, revokes: list[Revoke]) -> str | None:
             running.start()
             # Not at every publication: the app may have deleted someone's row on purpose.
             if not was_supabase or stored.filter(format_version=1).exists():
-                running.add_accounts(people_of(version.app))
+                running.add_accounts(people_of(version))
             note_closed_uses(version.app, running)
             stored.update(format_version=LiveDatabase.FORMAT_VERSION)
         except (SetupError, CodeError) as error:

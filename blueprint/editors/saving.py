@@ -11,6 +11,7 @@ from blueprint.editors.app_file import Data, checked, edited_text
 from blueprint.models import Version
 from blueprint.pages import AppRequest
 from blueprint.renames.landing import names_after
+from blueprint.renames.names import Renaming
 from blueprint.spec.folder import APP_FILE, Files
 from blueprint.spec.models import AppFile
 from blueprint.spec.problems import InvalidData, InvalidFiles, KeyPath, Mistake
@@ -100,9 +101,17 @@ class Editing:
                 self.draft.reject("", problem.message)
             return False
         if version.renaming:
-            advice = ["Eval sets follow now, and users, invites and webhooks when you publish.", *advice]
+            advice = [_who_follows(version.renaming), *advice]
         messages.success(self.request, " ".join([f"{note}. Saved as {version}.", *advice]))
         return True
+
+
+def _who_follows(renaming: Renaming) -> str:
+    if renaming.within("roles"):
+        return "Eval sets follow now, and its users and invites when you publish."
+    if renaming.within("signals"):
+        return "Eval sets follow now, and its webhooks when you publish."
+    return "Eval sets follow."
 
 
 def _elsewhere(mistake: Mistake) -> str:

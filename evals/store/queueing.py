@@ -17,6 +17,7 @@ from chat_agent.hosted import ModelSource
 from evals.models import StoredRun, StoredSet, TrialJob
 from evals.spec.models import SetSpec
 from evals.spec.references import set_mistakes
+from evals.store.renames import predates_a_rename
 
 
 class CannotRun(Exception):
@@ -55,6 +56,8 @@ def queue_rescoring(run: StoredRun, user: User | None) -> StoredRun:
     if run.is_active:
         raise CannotRun(f"{run} has not ended, so it cannot be re-scored yet.")
     stored.app.lock()
+    if predates_a_rename(run):
+        raise CannotRun(f"{run} is from before a rename that the set has followed. Run the set again.")
     require_fit(stored, stored.spec, run.version)
     shape = {
         "kind": "rescore",

@@ -5,7 +5,7 @@ from django.db.models import Q
 from blueprint.models import App
 from blueprint.renames.leftovers import Passage
 from evals.models import StoredRun
-from evals.renames import passages_of, renamed_result
+from evals.renames import passages_of, renamed_result, renamed_spec
 from evals.results import RunResult
 from evals.store.reading import run_result
 
@@ -19,3 +19,9 @@ def passages_in_sets(app: App, names: list[str]) -> list[Passage]:
 def result_to_compare(run: StoredRun, other: StoredRun) -> RunResult:
     """Under the names that the other run's version has."""
     return renamed_result(run_result(run), run.eval_set, run.version.renaming_to(other.version))
+
+
+def predates_a_rename(run: StoredRun) -> bool:
+    """Whether today's checks call anything by another name than the run's conversations do."""
+    spec = run.stored_set.spec
+    return renamed_spec(spec, run.app.latest.renaming_to(run.version)).as_data() != spec.as_data()

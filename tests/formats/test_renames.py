@@ -28,19 +28,20 @@ cases:
               tool: get_job
               args:
                 # The seed's.
-                id: 1042  # printing
+                id: 1042
 
     expect:
       - not_calls: {tool: get_job, args: {id: 7}}
       - not_calls: {tool: ship_job, args: {id: 1.10}}
       - ends_like:
-          - {tool: get_job, args: {id: 1042}}  # reads only
+          calls:
+            - {tool: get_job, args: {id: 1042}}  # reads only
       - sends: job_shipped
       - not_sends: {kind: hook_notify, name: job_shipped}
       - not_sends: job_changed
       - not_sends: {kind: invite, name: client, args: {role: client}}
       - not_sends: {args: {role: client}}
-      - sends: {name: job_shipped, args: {role: 'client'}}
+      - sends: {name: job_shipped, args: {role: client}}
 """
 
 
@@ -69,7 +70,7 @@ def test_every_place_in_a_set_follows_and_its_comments_stay():
         (": client", ": buyer"),
         ("job_shipped", "gone"),
         ("job_changed", "moved"),
-        ("'client'", "client"),
+        ("gone, args: {role: buyer}", "gone, args: {role: client}"),
     ]:
         expected = expected.replace(old, new)
     assert renamed_files({"evals/a.yaml": SET}, Renaming(SHOP, SHOP, names)) == {"evals/a.yaml": expected}

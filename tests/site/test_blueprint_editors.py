@@ -132,7 +132,7 @@ def test_mistakes_show_beside_their_fields_with_the_typing_kept(builder):
 def test_a_rename_is_followed_and_what_is_referred_to_cannot_be_deleted(builder):
     builder.app.users.create(email="kim@example.com", role="client")
     answer = builder.edit("roles/client/edit").send(name="a/buyer")
-    assert "Eval sets follow now, and users, invites and webhooks when you publish" in answer.text
+    assert "Eval sets follow now, and its users and invites when you publish" in answer.text
     assert "A rename is not finished" not in answer.text
     builder.edit("tools/open_job/edit").send({"parameters.0.name": "what"}, name="order", code="select :what")
     builder.edit("outbound/notifications/new_job/edit").send(name="fresh")

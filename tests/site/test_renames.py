@@ -49,7 +49,7 @@ def restore(builder, number):
 
 
 def test_sets_follow_the_editors_and_restore_and_their_runs_compare(builder, api):
-    api.run("shop", "hello")
+    first = api.run("shop", "hello")
     rename(builder, "roles", "client", "buyer")
     rename(builder, "outbound/signals", "job_changed", "moved")
     builder.edit("tools/get_job/edit").send({"parameters.0.name": "job"}, name="find_job")
@@ -58,6 +58,7 @@ def test_sets_follow_the_editors_and_restore_and_their_runs_compare(builder, api
     assert builder.spec.tools["find_job"].sql.endswith("where id = :job")
     comparison = api.get(f"/runs/{api.run('shop', 'hello')['id']}/compare")
     assert ([case["change"] for case in comparison["cases"]], comparison["notes"]) == (["same"], [])
+    assert "before a rename" in api.request("POST", f"/runs/{first['id']}/rescore").text
 
     assert published_roles(builder) == ["buyer", "manager"]
     assert "the role buyer to client" in builder.open("versions/1/restore/").text
@@ -86,7 +87,7 @@ def test_a_set_that_comes_back_with_an_old_name_is_told_the_new_one(builder):
 def test_people_conversations_and_webhooks_follow_at_publishing(builder, api, mail, web, monkeypatch):
     from blueprint.delivery import outbox
 
-    api.session().submit(api.page_url("webhooks/"), url=web.url, signal="job_changed")
+    builder.open("webhooks/").send(url=web.url, signal="job_changed")
     links = {}
     for address in ("ann@example.com", "bo@example.com"):
         api.session().submit(api.page_url("users/"), email=address, role="client")
