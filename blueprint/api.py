@@ -10,6 +10,7 @@ from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 
 from blueprint.accounts.bearer import TokenRequest
+from blueprint.fit import fit_notes
 from blueprint.models import App
 from blueprint.publishing import CannotPublish, Held, publish
 from blueprint.spec.text import clean_text
@@ -37,12 +38,13 @@ class AppOut(Schema):
 class Override(Schema):
     model_config = {"extra": "forbid"}
 
-    override_reason: str = Field("", max_length=2000, description="Publish though required sets are not green.")
+    override_reason: str = Field("", max_length=2000, description="Publish though it is held.")
 
 
 class NotPublished(Schema):
     detail: str
     sets: list[str] = Field(description="The slugs of the required sets that are not green.")
+    misfits: list[str] = Field(description="What does not fit the app's tables, in words.")
 
 
 class Folder(Schema):
@@ -81,7 +83,8 @@ def list_apps(request: TokenRequest) -> QuerySet[App]:
 def push_app(request: TokenRequest, body: Push) -> Status[Pushed]:
     """Land a folder as a new app, or as the next version of the app of that slug."""
     pushed = push_folder(request.auth, body.files, note="Pushed", slug=body.slug, prune=body.prune)
-    return Status(201, Pushed(slug=pushed.app.slug, version=pushed.version.number, notes=pushed.notes))
+    notes = pushed.notes + fit_notes(pushed.version)
+    return Status(201, Pushed(slug=pushed.app.slug, version=pushed.version.number, notes=notes))
 
 
 @router.get("/apps/{app}/folder", response=Folder)
@@ -95,7 +98,9 @@ def publish_app(request: TokenRequest, app: str, body: Override | None = None) -
     found = app_of(request, app)
     try:
         publish(found, request.auth.user, override_reason=clean_text(body.override_reason) if body else "")
+    except Held as held:
+        sets = [requirement.key for requirement in held.unmet]
+        return Status(409, NotPublished(detail=str(held), sets=sets, misfits=list(held.misfits)))
     except CannotPublish as error:
-        sets = [requirement.key for requirement in error.unmet] if isinstance(error, Held) else []
-        return Status(409, NotPublished(detail=str(error), sets=sets))
+        return Status(409, NotPublished(detail=str(error), sets=[], misfits=[]))
     return Status(200, found)

@@ -2,12 +2,11 @@
 
 import dataclasses
 import logging
-from contextlib import suppress
 
 from django.db import transaction
 
 from blueprint.databases import live, throwaway
-from blueprint.models import App, LiveDatabase, Version
+from blueprint.models import App, LiveDatabase
 from blueprint.runtime.app import Caller
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
 from blueprint.runtime.live import LiveApp
@@ -26,14 +25,6 @@ def people_of(app: App) -> list[Caller]:
 def note_closed_uses(app: App, running: LiveApp) -> None:
     app.closed_uses_json = [dataclasses.asdict(use) for use in running.closed_uses()]
     app.save(update_fields=["closed_uses_json"])
-
-
-def closed_use_warnings(version: Version) -> list[str]:
-    """For a version that is about to be published. Publishing itself reports a database that cannot be made."""
-    if any("security" in step.sql.lower() for step in version.blueprint.migrations):
-        with suppress(SetupError, CodeError, DatabaseUnavailable), throwaway(version.app, version.blueprint) as running:
-            return [f"{use} Add a policy, or tick “Sees every row” on it." for use in running.closed_uses()]
-    return []
 
 
 def upgrade_live_databases() -> None:

@@ -63,6 +63,7 @@ class Version(models.Model):
     files = models.JSONField()
     digest = models.CharField(max_length=64)
     chat_digest = models.CharField(max_length=64, help_text="Leaves out the pages.")
+    fit_json = models.JSONField(null=True, help_text="What `blueprint.fit` found. Null until it has looked.")
     note = models.CharField(max_length=200)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)

@@ -1,9 +1,10 @@
 """What every page of an app or a workspace shares: who may see it, and its navigation."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, Concatenate
 
+from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
@@ -16,7 +17,8 @@ from django_htmx.http import HttpResponseClientRefresh
 from blueprint import extensions
 from blueprint.accounts.models import Membership, Role, User, Workspace
 from blueprint.accounts.permissions import refusal, role_needed, role_to_look
-from blueprint.models import App
+from blueprint.fit import fit_summary, linked_problems
+from blueprint.models import App, Version
 from blueprint.runtime.row_security.closed_tables import ClosedUse
 from blueprint.spec.text import clean_text
 
@@ -46,10 +48,23 @@ def app_page(view: Callable[Concatenate[AppRequest, ...], HttpResponse]) -> Call
     @wraps(view)
     def in_app(request: Any, app: str, **arguments: Any) -> HttpResponse:
         request.app = get_object_or_404(request.workspace.apps, slug=clean_text(app))
-        with timezone.override(request.app.latest.blueprint.app.zone):
-            return view(request, **arguments)
+        before = request.app.latest
+        with timezone.override(before.blueprint.app.zone):
+            response = view(request, **arguments)
+        if request.method == "POST":
+            _warn_of_misfits(request, before)
+        return response
 
     return _for_members(in_app, to_change=Role.BUILDER)
+
+
+def _warn_of_misfits(request: AppRequest, before: Version) -> None:
+    """Here, so that it covers every page that can land a version."""
+    newer = Version.objects.filter(app_id=before.app_id, number__gt=before.number, author=request.user)
+    landed = newer.defer("files").order_by("number").last()
+    summary = fit_summary(landed) if landed else None
+    if summary:
+        messages.warning(request, summary)
 
 
 def _for_members(view: Callable[..., HttpResponse], to_change: Role) -> Callable[..., HttpResponse]:
@@ -90,7 +105,8 @@ def app_context(request: Any) -> dict[str, Any]:
             navigation[item.group].append({"label": item.label, "url": url, "current": is_current})
     can_build = request.member.can_build
     closed_uses = [(use, _editor_url(app, use)) for use in app.closed_uses if can_build]
-    return {"app": app, "navigation": navigation, "is_read_only": not can_build, "closed_uses": closed_uses}
+    notices = {"closed_uses": closed_uses, "fit_problems": partial(linked_problems, app.latest) if can_build else None}
+    return {"app": app, "navigation": navigation, "is_read_only": not can_build, **notices}
 
 
 def _editor_url(app: App, use: ClosedUse) -> str | None:

@@ -9,6 +9,7 @@ from blueprint import extensions
 from blueprint.accounts.models import User
 from blueprint.databases import ensure_live_database, live, throwaway
 from blueprint.extensions import Requirement
+from blueprint.fit import fit_of
 from blueprint.live_security import note_closed_uses, people_of
 from blueprint.models import App, LiveDatabase, Publication, Version
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
@@ -23,9 +24,13 @@ class CannotPublish(Exception):
 
 
 class Held(CannotPublish):
-    def __init__(self, version: Version, unmet: Sequence[Requirement]) -> None:
-        super().__init__(f"{version} was not published: required sets are not green. {' '.join(map(str, unmet))}")
+    def __init__(self, version: Version, unmet: Sequence[Requirement], misfits: Sequence[str]) -> None:
+        reasons = [f"some of it does not fit. {' '.join(misfits)}"] if misfits else []
+        if unmet:
+            reasons.append(f"required sets are not green. {' '.join(map(str, unmet))}")
+        super().__init__(f"{version} was not published: {' Also, '.join(reasons)}")
         self.unmet = unmet
+        self.misfits = misfits
 
 
 def requirements_of(version: Version) -> list[Requirement]:
@@ -37,7 +42,7 @@ def unpublished_migrations(version: Version) -> list[Migration]:
 
 
 def publish(app: App, author: User | None, *, seen_number: int | None = None, override_reason: str = "") -> Version:
-    """Publish the latest version. A reason lets it past requirements that are not met, and is recorded with them."""
+    """Publish the latest version. A reason lets it past misfits and unmet requirements, and is recorded with them."""
     try:
         ensure_live_database(app)
         # The lock is held throughout, so that no version lands that edits a migration being applied.
@@ -47,12 +52,14 @@ def publish(app: App, author: User | None, *, seen_number: int | None = None, ov
             if seen_number not in (None, version.number):
                 raise CannotPublish(f"{version} has landed since you opened this page. Nothing was published.")
             unmet = [requirement for requirement in requirements_of(version) if not requirement.is_met]
-            if unmet and not override_reason.strip():
-                raise Held(version, unmet)
+            misfits = [] if app.published_id == version.pk else _misfits(version)
+            overridden = [*misfits, *map(str, unmet)]
+            if overridden and not override_reason.strip():
+                raise Held(version, unmet, misfits)
             # Not raised in here: a rollback would forget what the live database has had.
             failure = _prove_and_migrate(version)
             if failure is None:
-                _record(version, author, override_reason.strip() if unmet else "", unmet)
+                _record(version, author, override_reason.strip() if overridden else "", overridden)
     except DatabaseUnavailable as error:
         raise CannotPublish(f"Nothing was published. {error}") from error
     if failure:
@@ -69,6 +76,10 @@ def publish_if_first(version: Version) -> list[str]:
     except CannotPublish as error:
         return [str(error)]
     return []
+
+
+def _misfits(version: Version) -> list[str]:
+    return list(dict.fromkeys(map(str, fit_of(version, retry=True).misfits)))
 
 
 def _prove_and_migrate(version: Version) -> str | None:
@@ -110,12 +121,10 @@ def _migrate_live(version: Version, revokes: list[Revoke]) -> str | None:
     )
 
 
-def _record(version: Version, author: User | None, reason: str, unmet: Sequence[Requirement]) -> None:
+def _record(version: Version, author: User | None, reason: str, overridden: list[str]) -> None:
     app = version.app
     app.refresh_from_db(fields=["published"])
     if app.published_id != version.pk:
-        Publication.objects.create(
-            version=version, author=author, override_reason=reason, overridden=list(map(str, unmet))
-        )
+        Publication.objects.create(version=version, author=author, override_reason=reason, overridden=overridden)
         app.published = version
         app.save(update_fields=["published"])

@@ -126,12 +126,8 @@ def _save(editing: Editing, kind: Kind, name: str | None) -> bool:
     if (app := editing.check(data, fields)) is None:
         return False
     held = {query.sql for query in kind.queries(form, stored)}
-    warnings = check_queries(editing.request.app, [each for each in kind.queries(form, entry) if each.sql not in held])
-    if editing.draft.errors or not _land(editing, kind, app, old, key):
-        return False
-    for warning in warnings:
-        messages.warning(editing.request, warning)
-    return True
+    check_queries(editing.request.app, app, [each for each in kind.queries(form, entry) if each.sql not in held])
+    return not editing.draft.errors and _land(editing, kind, app, old, key)
 
 
 def _land(editing: Editing, kind: Kind, app: AppFile, old: str | None, new: str) -> bool:

@@ -1,16 +1,14 @@
-"""Has Postgres read newly typed SQL, on a throwaway database and without running it."""
+"""Refuses newly typed SQL that can never work. What a later migration may put right is saved, and then listed."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from blueprint.databases import throwaway
 from blueprint.drafts import Field
-from blueprint.editors.schema import tables_only
+from blueprint.fit import check_fit
 from blueprint.models import App
-from blueprint.runtime.app import RunningApp
-from blueprint.runtime.errors import DatabaseUnavailable, SetupError
-from blueprint.runtime.inspection import objections_to
+from blueprint.runtime.errors import DatabaseUnavailable
+from blueprint.spec.models import AppFile, Blueprint
 
 
 @dataclass(frozen=True)
@@ -20,26 +18,16 @@ class Query:
     only_reads: bool = False
 
 
-def check_queries(app: App, queries: Sequence[Query]) -> list[str]:
-    """Rejects on the form what can never work. Gives warnings of what a later migration may put right."""
+def check_queries(app: App, edited: AppFile, queries: Sequence[Query]) -> None:
     if not queries:
-        return []
-    with suppress(SetupError, DatabaseUnavailable), throwaway(app, tables_only(app)) as running:
-        return [warning for query in queries for warning in _check(running, query)]
-    # While the migrations fail, an empty database can still judge the syntax.
-    with suppress(SetupError, DatabaseUnavailable), throwaway(app, tables_only(app, ())) as running:
+        return
+    with suppress(DatabaseUnavailable):
+        fit = check_fit(app, Blueprint(edited, app.latest.blueprint.migrations))
+        if fit.failure:
+            # While the migrations fail, an empty database can still judge the syntax.
+            fit = check_fit(app, Blueprint(edited, ()))
         for query in queries:
-            _check(running, query)
-    return []
-
-
-def _check(running: RunningApp, query: Query) -> list[str]:
-    warnings = []
-    for objection in objections_to(running, query.sql, only_reads=query.only_reads):
-        if objection.kind == "name":
-            warnings.append(
-                f"The SQL will fail until you correct it, or a migration adds what it needs. {objection.message}"
-            )
-        else:
-            query.field.reject(objection.message)
-    return warnings
+            refused = ("syntax", "writes") if query.only_reads else ("syntax",)
+            found = [misfit for misfit in fit.misfits if misfit.sql == query.sql and misfit.kind in refused]
+            for message in dict.fromkeys(misfit.message for misfit in found):
+                query.field.reject(message)

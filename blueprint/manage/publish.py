@@ -10,7 +10,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from blueprint import extensions
 from blueprint.differences import changed_files
 from blueprint.drafts import Draft
-from blueprint.live_security import closed_use_warnings
+from blueprint.fit import fit_if_available, linked_problems
 from blueprint.manage.history import comparison_url, numbered
 from blueprint.models import Version
 from blueprint.pages import AppRequest, app_page
@@ -31,7 +31,7 @@ def publish_page(request: AppRequest) -> HttpResponse:
         messages.success(request, f"{published} is published.")
         return redirect(app.url("versions:index"))
     version = app.latest
-    finders = [] if app.published_id == version.pk else [closed_use_warnings, *extensions.publishing_warnings]
+    finders = [] if app.published_id == version.pk else [_closed_use_warnings, *extensions.publishing_warnings]
     context = _gate(version) | {
         "form": draft.form,
         "warnings": [warning for find in finders for warning in find(version)],
@@ -73,12 +73,21 @@ def _news(request: AppRequest) -> HttpResponse:
     return render(request, "blueprint/parts/gate.html", gate | {"form": Draft({}).form})
 
 
+def _closed_use_warnings(version: Version) -> list[str]:
+    fit = fit_if_available(version)
+    return [f"{use} Add a policy, or tick “Sees every row” on it." for use in fit.closed_uses] if fit else []
+
+
 def _gate(version: Version) -> dict[str, Any]:
-    requirements = requirements_of(version)
+    requirements, problems = requirements_of(version), linked_problems(version)
+    waits_for_sets = not all(each.is_met for each in requirements)
     return {
         "version": version,
         "requirements": requirements,
-        "is_held": not all(each.is_met for each in requirements),
+        "problems": problems,
+        "is_unchecked": version.fit_json is None,
+        "waits_for_sets": waits_for_sets,
+        "is_held": waits_for_sets or bool(problems),
         "is_waiting": any(each.status in _UNFINISHED for each in requirements),
         "state": digest_of([version.app.latest.number, *([each.status, str(each)] for each in requirements)]),
     }

@@ -24,7 +24,7 @@ class Plan:
     sql: bytes
     names: tuple[str, ...]
     as_json: tuple[bool, ...]
-    returns_rows: bool
+    columns: tuple[str, ...]
 
     def parameters(self, values: Mapping[str, Any]) -> list[str | None]:
         return [_as_text(values[name], as_json) for name, as_json in zip(self.names, self.as_json, strict=True)]
@@ -83,7 +83,8 @@ class Planner:
         checked(self._connection.pgconn.prepare(b"", text))
         shape = checked(self._connection.pgconn.describe_prepared(b""))
         as_json = tuple(shape.param_type(index) in _JSON_TYPES for index in range(len(names)))
-        return Plan(text, names, as_json, returns_rows=shape.nfields > 0)
+        columns = tuple((shape.fname(index) or b"").decode(errors="replace") for index in range(shape.nfields))
+        return Plan(text, names, as_json, columns)
 
 
 def checked(result: pq.abc.PGresult) -> pq.abc.PGresult:

@@ -168,16 +168,16 @@ class AppConnection:
             connection, planner = self._open()
             plan = planner.plan(statement, values)
             cursor = psycopg.RawCursor(connection)
-            if plan.returns_rows:
+            if plan.columns:
                 return self._read_rows(cursor, plan.sql, plan.parameters(values))
             cursor.execute(plan.sql, plan.parameters(values))
             return []
 
-    def describe(self, statement: Statement, values: Mapping[str, Any]) -> None:
-        """Have Postgres parse a statement and look up its names, but not run it."""
+    def describe(self, statement: Statement, values: Mapping[str, Any]) -> tuple[str, ...]:
+        """Have Postgres parse a statement and look up its names, but not run it. Gives the keys of its rows."""
         statement = self.clock.statement(statement)
         with self.guarded(statement):
-            self._open()[1].plan(statement, values)
+            return tuple(_distinct(list(self._open()[1].plan(statement, values).columns)))
 
     def forget_plans(self) -> None:
         self._open()[1].forget()

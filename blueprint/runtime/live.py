@@ -15,7 +15,7 @@ from blueprint.runtime.connection import Row
 from blueprint.runtime.databases import Database
 from blueprint.runtime.errors import CodeError, Refusal
 from blueprint.runtime.ledger import Applied
-from blueprint.runtime.live_migrations import apply_new_migrations, read_ledger
+from blueprint.runtime.live_migrations import apply_new_migrations, forget_migration, read_ledger
 from blueprint.runtime.provisioning import (
     caller_role,
     create_caller_roles,
@@ -135,6 +135,9 @@ class LiveApp(RunningApp):
     def start(self) -> None:
         super().start()
         self._connection.command(_OUTBOX)
+
+    def forget_migration(self, file: str) -> None:
+        forget_migration(self._connection, file)
 
     def applied_migrations(self) -> dict[str, Applied]:
         return read_ledger(self._connection)

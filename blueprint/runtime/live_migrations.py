@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 
 from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.enum_values import commit_new_values, is_a_setting, leave_only_values, repeatable
 from blueprint.runtime.errors import Fault
 from blueprint.runtime.ledger import Applied, pending
 from blueprint.runtime.migrator import Migrator
@@ -36,13 +37,20 @@ def read_ledger(connection: AppConnection) -> dict[str, Applied]:
     return {row[0]: Applied(*row) for row in rows}
 
 
+def forget_migration(connection: AppConnection, file: str) -> None:
+    with connection.guarded():
+        connection.raw.execute("delete from _greenroom.migrations where file = %s", [file])
+
+
 def apply_new_migrations(migrator: Migrator, before_commit: Callable[[], None]) -> None:
     connection = migrator.connection
     applied = read_ledger(connection)
+    due = pending(applied, migrator.blueprint.migrations)
     try:
+        commit_new_values(migrator, [list(split_statements(migration.sql)) for migration in due])
         connection.command("begin")
         migrator.provide_platform()
-        for migration in pending(applied, migrator.blueprint.migrations):
+        for migration in due:
             entry = applied.get(migration.file)
             with migrator.applying(migration):
                 _apply(migrator, migration, entry.statements if entry and migration.runs == "once" else 0)
@@ -57,7 +65,7 @@ def _apply(migrator: Migrator, migration: Migration, already: int) -> None:
     statements = list(split_statements(migration.sql))
 
     def record(count: int, *, is_whole: bool = False) -> None:
-        if count or is_whole:
+        if is_whole or not leave_only_values(statements[:count]):
             with connection.guarded():
                 values = [migration.file, count, digest_of_statements(statements[:count]), is_whole]
                 connection.raw.execute(_RECORD, values)
@@ -69,7 +77,7 @@ def _apply(migrator: Migrator, migration: Migration, already: int) -> None:
         if statement.controls_transaction:
             if statement.words[0] not in _WRAPPERS:
                 raise Fault(f"{statement.words[0].upper()} cannot be used in a migration.", statement.line)
-        elif statement.words[:1] != ("vacuum",) and (index >= already or _is_a_setting(statement)):
+        elif statement.words[:1] != ("vacuum",) and (index >= already or is_a_setting(statement)):
             migrator.run_in_transaction(statement, partial(record_progress, index))
     # Deferred constraints are checked here, where a failure can still be put down to this file.
     connection.command("savepoint greenroom; set constraints all immediate; rollback to greenroom; release greenroom")
@@ -81,8 +89,4 @@ def _for_a_transaction(statement: Statement) -> Statement:
     """An index built without CONCURRENTLY holds up writes for a moment, and in return a failure undoes everything."""
     if statement.words[:1] in (("create",), ("drop",), ("reindex",)) and "concurrently" in statement.words[:4]:
         return dataclasses.replace(statement, text=re.sub(r"(?i)\bconcurrently\b", "", statement.text, count=1))
-    return statement
-
-
-def _is_a_setting(statement: Statement) -> bool:
-    return statement.words[:1] == ("set",) or statement.words[:3] == ("select", "pg_catalog", "set_config")
+    return repeatable(statement)

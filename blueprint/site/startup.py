@@ -92,9 +92,11 @@ def check_site() -> bool:
         if fits := keys.encryption_key_fits():
             keys.note_signing_key()
             # Imported late, because it needs Django's models.
+            from blueprint.half_applied import reopen_migrations
             from blueprint.live_security import upgrade_live_databases
 
             upgrade_live_databases()
+            reopen_migrations()
         return fits
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from blueprint.spec.models import AppFile
 
-_NAMED_BY = {"sql": (0, None), "notify": (0, None), "signal": (0, None), "invite": (1, "role")}
+NAMED_BY = {"sql": (0, None), "notify": (0, None), "signal": (0, None), "invite": (1, "role")}
 """For each function, the position and keyword of the argument that says what it does."""
 
 
@@ -53,8 +53,8 @@ def calls_in(place: Place, body: str) -> Iterator[HostCall]:
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(body)
     for call in ast.walk(tree):
-        if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and call.func.id in _NAMED_BY:
-            position, keyword = _NAMED_BY[call.func.id]
+        if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and call.func.id in NAMED_BY:
+            position, keyword = NAMED_BY[call.func.id]
             given = [
                 *call.args[position:][:1],
                 *(each.value for each in call.keywords if keyword and each.arg == keyword),

@@ -15,6 +15,7 @@ from chat_agent.build.change_column import ChangeColumn
 from chat_agent.build.draft import Draft
 from chat_agent.build.part import Callout, Part
 from chat_agent.build.table_actions import AddColumn, CreateTable, DropColumn, DropTable, RenameColumn, RenameTable
+from chat_agent.build.unseen import changed_settings, changes_as_owner
 
 _TABLE_ACTIONS = (CreateTable, AddColumn, ChangeColumn, RenameColumn, DropColumn, RenameTable, DropTable)
 
@@ -38,6 +39,9 @@ class _Instructions(Part):
         )
         return old != new
 
+    def callouts(self, draft: Draft) -> Iterator[Callout]:
+        return (Callout(self.key, text, is_risky) for text, is_risky in changed_settings(draft))
+
 
 @dataclass(frozen=True)
 class _Entries(Part):
@@ -45,6 +49,11 @@ class _Entries(Part):
 
     def differs(self, before: Draft, after: Draft) -> bool:
         return any(getattr(before.app, name) != getattr(after.app, name) for name in self.sections or (self.key,))
+
+
+class _ToolsOrPages(_Entries):
+    def callouts(self, draft: Draft) -> Iterator[Callout]:
+        return (Callout(self.key, text, is_risky) for text, is_risky in changes_as_owner(draft, self.key))
 
 
 class _Roles(_Entries):
@@ -117,7 +126,7 @@ BLUEPRINT_PARTS: tuple[Part, ...] = (
     ),
     _Data("data", "Data", _TABLE_ACTIONS, guides.DATA),
     _Roles("roles", "Roles", (on_app.SetRole, on_app.RenameRole, on_app.RemoveRole), guides.ROLES),
-    _Entries("tools", "Tools", (on_app.SetTool, on_app.RenameTool, on_app.RemoveTool), guides.TOOLS),
+    _ToolsOrPages("tools", "Tools", (on_app.SetTool, on_app.RenameTool, on_app.RemoveTool), guides.TOOLS),
     _Entries("hooks", "Hooks", (on_app.SetHook, on_app.RemoveHook), guides.HOOKS),
     _Entries(
         "outbound",
@@ -126,5 +135,5 @@ BLUEPRINT_PARTS: tuple[Part, ...] = (
         guides.OUTBOUND,
         ("notifications", "signals"),
     ),
-    _Entries("pages", "Pages", (on_app.SetPage, on_app.RemovePage), guides.PAGES),
+    _ToolsOrPages("pages", "Pages", (on_app.SetPage, on_app.RemovePage), guides.PAGES),
 )

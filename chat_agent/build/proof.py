@@ -1,12 +1,10 @@
 """Whether a draft can land."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from blueprint.runtime.errors import SetupError
-from blueprint.runtime.inspection import Objection
 from blueprint.spec.folder import check_files, parse_blueprint
 from blueprint.spec.problems import InvalidFiles
-from blueprint.spec.uses import Sql
 from chat_agent.build.catalog import Catalog
 from chat_agent.build.draft import Draft
 from chat_agent.build.survey import Workshop
@@ -16,8 +14,6 @@ from chat_agent.build.survey import Workshop
 class Proof:
     problems: list[str]
     """The draft can land only if there are none."""
-    objections: list[tuple[Sql, Objection]] | None = field(default=None, repr=False)
-    """What Postgres said of its SQL, old and new. None if it did not get that far."""
 
 
 def prove(draft: Draft, catalog: Catalog, workshop: Workshop) -> Proof:
@@ -27,7 +23,7 @@ def prove(draft: Draft, catalog: Catalog, workshop: Workshop) -> Proof:
         with workshop.migrated(parse_blueprint(draft.files)) as scratch:
             problems = [problem for problem in scratch.problems if problem not in _known(draft)]
             problems += [found for part in catalog.parts.values() for found in part.problems(draft, scratch, workshop)]
-            return Proof([workshop.secrets.mask_error(problem) for problem in problems], scratch.objections)
+            return Proof([workshop.secrets.mask_error(problem) for problem in problems])
     except InvalidFiles as invalid:
         return Proof([str(problem) for problem in invalid.problems])
     except SetupError as error:

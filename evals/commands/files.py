@@ -8,6 +8,8 @@ import typer
 
 from blueprint.site.console import say, warn
 from blueprint.spec.migrations.reading import foreseen_notes
+from blueprint.spec.folder import APP_FILE
+from blueprint.spec.misfits import parsed_python_in, python_misfits
 from blueprint.spec.text import plural
 from evals.commands.options import Folder
 from evals.spec.folder import AppFolder, load_folder
@@ -19,6 +21,8 @@ def check(
 ) -> None:
     """Validate a folder, with no database or model."""
     app = load_and_warn(folder)
+    for misfit in python_misfits(app.blueprint.app, parsed_python_in(app.blueprint.app)):
+        warn(f"{APP_FILE}: {misfit}")
     if as_json:
         print(json.dumps(_normalised(app), indent=2))
         return

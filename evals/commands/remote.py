@@ -60,12 +60,12 @@ def publish(
     app: AppSlug,
     server: Address,
     token: Token,
-    override: Annotated[str, typer.Option(metavar="REASON", help="Publish though a required set is not green.")] = "",
+    override: Annotated[str, typer.Option(metavar="REASON", help="Publish though it is held.")] = "",
 ) -> None:
-    """Publish an app's latest version. Exits 1 while a required set is not green."""
+    """Publish an app's latest version. Exits 1 while a required set is not green, or some code does not fit."""
     try:
         published = Server(server, token).call("POST", "apps", app, "publish", body={"override_reason": override})
     except Conflict as conflict:
         complain(str(conflict))
-        raise typer.Exit(1 if conflict.answer.get("sets") else 3) from None
+        raise typer.Exit(1 if conflict.answer.get("sets") or conflict.answer.get("misfits") else 3) from None
     say(f"Version {published['published_version']} is published.")

@@ -31,3 +31,9 @@ def test_another_package_named_evals_is_named(tmp_path):
     (tmp_path / "evals" / "__init__.py").touch()
     done = run_executable("check", tmp_path, environment={"PYTHONPATH": str(tmp_path)})
     assert (done.returncode, "hides Greenroom's own" in done.stderr) == (2, True)
+
+
+def test_check_warns_of_a_name_that_python_never_defines(app_folder):
+    done = run_executable("check", app_folder(tools={"today": {"python": "return datetime.date.today()"}}))
+    assert done.returncode == 0
+    assert "the tool `today`: Line 1: `datetime` is not defined" in done.stderr

@@ -186,7 +186,7 @@ def test_a_migration_can_change_until_it_is_applied(builder):
     refused = builder.edit("data/migrations/2_notes.sql/edit").send(sql="create table memos (id int);")
     assert "tell_manager" in refused.errors["sql"]
     assert refused.send(anyway="yes").was_saved
-    builder.edit("data/hooks/tell_manager/edit").send(table="memos")
+    builder.edit("data/hooks/tell_manager/edit").send(table="memos", python='print(new["id"])')
 
     opened = builder.edit("data/migrations/2_notes.sql/edit")
     assert "would come before" in opened.send(name="0_notes.sql").errors["name"]
