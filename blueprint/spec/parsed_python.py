@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from blueprint.spec.code import as_function_call
+from blueprint.spec.text import clean_text
 
 HOST_FUNCTIONS = ("sql", "notify", "signal", "invite", "http", "web_search", "secret")
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -48,9 +49,12 @@ class ParsedPython:
             self._nodes = list(ast.walk(ast.parse(text)))
         self._parents = {child: node for node in self._nodes for child in ast.iter_child_nodes(node)}
         self._bindings: dict[str, list[ast.AST]] = {}
+        self._binders: dict[str, set[ast.AST]] = {}
+        """For each name, the nodes that set it or hold one that does."""
         for node in self._nodes:
             for name in _names_bound_by(node):
                 self._bindings.setdefault(name, []).append(node)
+                self._binders.setdefault(name, set()).update([node], (parent for _, parent in self._ancestry(node)))
 
     def undefined_names(self) -> dict[str, int]:
         """Each with its first line."""
@@ -132,7 +136,7 @@ class ParsedPython:
             return Given(use.id)
         if any(isinstance(node, ast.Nonlocal | ast.Global) for node in bindings):
             return None
-        binders = {parent for node in bindings for _, parent in self._ancestry(node)} | set(bindings)
+        binders = self._binders[use.id]
         for child, parent in self._ancestry(use):
             block = next((part for _, part in ast.iter_fields(parent) if isinstance(part, list) and child in part), [])
             if isinstance(child, ast.stmt):
@@ -216,7 +220,10 @@ def _is_name(node: ast.AST, *names: str) -> bool:
 
 
 def _text(origin: Origin) -> str | None:
-    return origin.value if isinstance(origin, ast.Constant) and isinstance(origin.value, str) else None
+    """An escape can put a character in a string that Postgres could neither read nor store."""
+    if isinstance(origin, ast.Constant) and isinstance(origin.value, str):
+        return clean_text(origin.value)
+    return None
 
 
 def _symbols_in(table: symtable.SymbolTable) -> Iterator[symtable.Symbol]:

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from blueprint.site.console import say, warn
-from blueprint.spec.migrations.reading import foreseen_notes
 from blueprint.spec.folder import APP_FILE
+from blueprint.spec.migrations.reading import foreseen_notes
 from blueprint.spec.misfits import parsed_python_in, python_misfits
 from blueprint.spec.text import plural
 from evals.commands.options import Folder

@@ -37,15 +37,18 @@ begin return (select body from notes limit 1); exception when undefined_column t
 create schema private;
 create table private.keys (id int);
 create function count_keys() returns bigint language sql set search_path = private as 'select count(*) from keys';
-create function busy(int, variadic extra int[]) returns setof int language plpgsql set search_path = private, public as $$
+create function busy(int, variadic extra int[]) returns setof int
+language plpgsql set search_path = private, public as $$
 <<outer_block>>
-declare row_ record; total int; "Odd" int := 1; item int; a int; b int; c cursor (k int) for select id from keys where id = k;
+declare row_ record; total int; "Odd" int := 1; item int; a int; b int;
+  c cursor (k int) for select id from keys where id = k;
 begin
   for row_ in select id from jobs loop total := coalesce(total, 0) + row_.id + $1 + "Odd" + outer_block.total; end loop;
   for i in 1..2 loop perform i from keys; end loop;
   for a, b in select 1, 2 loop total = a + b; end loop;
   foreach item in array extra loop insert into keys values (item) returning id into total; end loop;
-  if not found then raise notice 'gone: %', total; elsif (case when total > 1 then true else false end) then null; end if;
+  if not found then raise notice 'gone: %', total;
+  elsif (case when total > 1 then true else false end) then null; end if;
   execute 'select 1';
   with picked as (select total, row_.id) select picked.id into a from picked;
   return next total;
@@ -58,7 +61,8 @@ create trigger stamp before insert on stamps for each row execute function stamp
 create function log_tag() returns trigger language plpgsql as $$
 begin insert into logs (id, line) values (new.id, tg_op); return new; end $$;
 create trigger log_tag after update of label on tags for each row execute function log_tag();
-create function count_new() returns trigger language plpgsql as $$ begin perform count(*) from added; return null; end $$;
+create function count_new() returns trigger language plpgsql as $$
+begin perform count(*) from added; return null; end $$;
 create trigger count_new after insert on moods referencing new table as added execute function count_new();
 alter table notes rename body to text;
 alter table notes alter size type text;
@@ -80,6 +84,7 @@ BROKEN = {
     'enum job_status: "lost"': python("return sql(\"select 1 from jobs where id = :a and status = 'lost'\", a=1)"),
     "text = integer": sql("select id from notes where size = :n", n="integer"),
     'column "nope"': sql("select seen + :n, nope from notes", n="number"),
+    'column "odd': python(r"""return sql('select "odd\x00"')"""),
     "not given `a=`": python('return sql("select :a")'),
     "Add `import datetime`": python("return datetime.date(2020, 1, 1)"),
     "Line 2: `totl` is not defined": python("total = 1\nreturn [totl for _ in [1]]"),
