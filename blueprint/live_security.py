@@ -6,7 +6,7 @@ import logging
 from django.db import transaction
 
 from blueprint.databases import live, throwaway
-from blueprint.models import App, LiveDatabase
+from blueprint.models import App, LiveDatabase, Version
 from blueprint.runtime.app import Caller
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
 from blueprint.runtime.live import LiveApp

@@ -68,7 +68,10 @@ class ParsedPython:
         used = {symbol.get_name() for symbol in symbols}
         if "exec" in used:
             return {}
-        missing = used - defined - {*self._parameters, *HOST_FUNCTIONS, *dir(builtins)}
+        called = {node.func.id for node in self._nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)}
+        # An `id` that is never called is a parameter that has gone, not Python's function.
+        built_in = set(dir(builtins)) - ({"id"} - called)
+        missing = used - defined - {*self._parameters, *HOST_FUNCTIONS, *built_in}
         uses = [node for node in self._nodes if isinstance(node, ast.Name) and node.id in missing]
         missing -= {node.id for node in uses if self.catches(node, "NameError")}
         lines: dict[str, int] = {}
