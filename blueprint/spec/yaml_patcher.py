@@ -6,60 +6,58 @@ back, and writes the file afresh if it does not hold what was wanted.
 
 import json
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from difflib import SequenceMatcher
-from typing import Any, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
-from ruamel.yaml import YAML, events
+from ruamel.yaml.error import YAMLError
 
+from blueprint.spec.list_pairing import longest_in_order, pair_items, spelling
 from blueprint.spec.problems import KeyPath
 from blueprint.spec.text import unix_newlines
+from blueprint.spec.yaml_layout import Layout, Node
 from blueprint.spec.yaml_writer import write_yaml
 
 Renames = Mapping[KeyPath, str]
 """The new name of the key at each path."""
 _Edit = tuple[int, int, str]
-_BLOCK_HEADER = re.compile(r" *: +[|>][-+\d]*(.*)")
+_UNKNOWN = object()
 
 
-@dataclass
-class _Node:
-    """A value, from the key or dash that introduces it."""
+@dataclass(slots=True)
+class _Entry:
+    """One of the keys, or items, that a collection is to hold."""
 
-    start: int
-    end: int
-    style: Literal["scalar", "flow", "mapping", "sequence"]
-    key: str | None = None
-    key_end: int = 0
-    children: list["_Node"] = field(default_factory=list)
-    anchor: str | None = None
-    anchors: frozenset[str] = frozenset()
-    """Its own, and all that are set within it."""
-    aliases: frozenset[str] = frozenset()
-    """The anchors that it, or anything within it, refers to."""
+    node: Node | None
+    """None if it is new."""
+    step: str | int
+    before: Any = None
+    after: Any = None
+
+    @property
+    def key(self) -> str | None:
+        return self.step if isinstance(self.step, str) else None
 
 
-def patch_yaml(text: str, before: dict[str, Any], after: dict[str, Any], renames: Renames) -> str:
+def patch_yaml(
+    text: str, before: dict[str, Any], after: dict[str, Any], renames: Renames, *, reorder_keys: bool = True
+) -> str:
     """`before` is what the text means. It may leave out keys that the text gives their default."""
-    mark = "\ufeff" * text.startswith("\ufeff")
-    source = unix_newlines(text.removeprefix(mark)).removesuffix("\n") + "\n"
-    edits = _Patcher(source, renames).edits(before, after)
-    if edits is None:
+    patched = _Patcher(Layout(_source(text)), renames, reorder_keys).patched(before, after)
+    if patched is None:
         return rewrite_yaml(text, after)
-    pieces, position = [mark], 0
-    for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
-        pieces += [source[position:start], replacement]
-        position = max(position, end)
-    patched = "".join(pieces) + source[position:]
-    return patched.replace("\n", "\r\n") if "\r\n" in text else patched
+    return _with_line_endings_of(text, "\ufeff" * text.startswith("\ufeff") + patched)
 
 
 def rewrite_yaml(text: str, data: dict[str, Any]) -> str:
-    """Of the comments, only those at the top are kept."""
-    header = re.match(r"(#.*\n)*", unix_newlines(text).removeprefix("\ufeff"))
-    written = (header.group() if header else "") + write_yaml(data)
-    return written.replace("\n", "\r\n") if "\r\n" in text else written
+    """The comments are gathered at the top."""
+    source = _source(text)
+    try:
+        layout = Layout(source)
+        comments = [found.group() for found in layout.comments(layout.root, 0, len(source))]
+    except YAMLError:
+        comments = re.findall("(?m)^#.*", source)
+    return _with_line_endings_of(text, "".join(f"{comment}\n" for comment in comments) + write_yaml(data))
 
 
 def is_same(one: Any, other: Any) -> bool:
@@ -67,162 +65,258 @@ def is_same(one: Any, other: Any) -> bool:
     return json.dumps(one) == json.dumps(other)
 
 
+def _source(text: str) -> str:
+    return unix_newlines(text.removeprefix("\ufeff")).removesuffix("\n") + "\n"
+
+
+def _with_line_endings_of(original: str, text: str) -> str:
+    return text.replace("\n", "\r\n") if "\r\n" in original else text
+
+
 class _Patcher:
-    def __init__(self, text: str, renames: Renames) -> None:
-        self._text = text
+    def __init__(self, layout: Layout, renames: Renames, reorder_keys: bool) -> None:
+        self._layout = layout
+        self._text = layout.text
         self._renames = renames
+        self._reorder_keys = reorder_keys
         self._stale: set[str] = set()
         """Anchors whose value an edit changes or deletes. What refers to one has to be spelled out."""
 
-    def edits(self, before: Any, after: Any) -> list[_Edit] | None:
-        stream = YAML(typ="safe", pure=True).parse(self._text)
-        first = next(event for event in stream if isinstance(event, events.NodeEvent))
-        root = self._read(first, stream, 0)
+    def patched(self, before: Any, after: Any) -> str | None:
         while True:
             known = len(self._stale)
-            edits = self._within(root, before, after, ())
+            edits = self._within(self._layout.root, before, after, ())
             if len(self._stale) == known:
-                return edits
+                return None if edits is None else self._applied(edits, 0, len(self._text))
 
-    def _read(self, event: Any, stream: Iterator[Any], start: int) -> _Node:
-        node = self._read_layout(event, stream, start)
-        own = frozenset(filter(None, [event.anchor]))
-        if isinstance(event, events.AliasEvent):
-            node.aliases = own
-        else:
-            node.anchor, node.anchors = event.anchor, own.union(*(child.anchors for child in node.children))
-            node.aliases = node.aliases.union(*(child.aliases for child in node.children))
-        return node
+    def _applied(self, edits: list[_Edit], position: int, end: int) -> str:
+        pieces = []
+        for edit_start, edit_end, replacement in sorted(edits, key=lambda edit: edit[:2]):
+            pieces += [self._text[position:edit_start], replacement]
+            position = max(position, edit_end)
+        return "".join(pieces) + self._text[position:end]
 
-    def _read_layout(self, event: Any, stream: Iterator[Any], start: int) -> _Node:
-        if not isinstance(event, events.CollectionStartEvent):
-            if isinstance(event, events.ScalarEvent) and not (event.value or event.style):
-                return _Node(start, start + 1, "scalar")
-            return _Node(start, start + len(self._text[start : event.end_mark.index].rstrip()), "scalar")
-        is_mapping, children = isinstance(event, events.MappingStartEvent), []
-        while not isinstance(item := next(stream), events.CollectionEndEvent):
-            if is_mapping:
-                child = self._read(next(stream), stream, item.start_mark.index)
-                child.key, child.key_end = item.value, item.end_mark.index
-            else:
-                child = self._read(item, stream, self._text.rfind("-", 0, item.start_mark.index))
-            children.append(child)
-        if event.flow_style:
-            return _Node(start, item.end_mark.index, "flow", children=children)
-        return _Node(start, children[-1].end, "mapping" if is_mapping else "sequence", children=children)
+    def _is_same(self, one: Any, other: Any) -> bool:
+        if one is other:
+            return True
+        if isinstance(one, dict) and isinstance(other, dict):
+            has_same_keys = list(one) == list(other) if self._reorder_keys else one.keys() == other.keys()
+            return has_same_keys and all(self._is_same(item, other[key]) for key, item in one.items())
+        if isinstance(one, list) and isinstance(other, list):
+            return len(one) == len(other) and all(map(self._is_same, one, other))
+        return spelling(one) == spelling(other)
 
-    def _change(self, node: _Node, before: Any, after: Any, path: KeyPath, key: str | None) -> list[_Edit]:
-        is_changed = not is_same(before, after)
-        inner = self._within(node, before, after, path) if is_changed or node.aliases & self._stale else []
-        if inner is None:
-            return [self._replace(node, key, after)]
+    def _change(self, node: Node, entry: _Entry, path: KeyPath) -> list[_Edit]:
+        if entry.after is _UNKNOWN:
+            return []
+        is_changed = not self._is_same(entry.before, entry.after)
+        edits: list[_Edit] | None = []
+        if is_changed or node.aliases & self._stale:
+            edits = self._within(node, entry.before, entry.after, (*path, entry.step))
+        if edits is None:
+            return [self._replace(node, entry)]
         if is_changed and node.anchor:
             self._stale.add(node.anchor)
-        if key is not None and key != node.key:
-            inner.append((node.start, node.key_end, write_yaml({key: 0}).removesuffix(": 0\n")))
-        return inner
+        if entry.key != node.key:
+            edits.append((node.start, node.key_end, _inline({entry.key: 0}).removesuffix(": 0")))
+        return edits
 
-    def _within(self, node: _Node, before: Any, after: Any, path: KeyPath) -> list[_Edit] | None:
+    def _within(self, node: Node, before: Any, after: Any, path: KeyPath) -> list[_Edit] | None:
         """None if the value has to be written afresh."""
-        if after and node.style == "mapping" and isinstance(after, dict) and isinstance(before or {}, dict):
-            return self._within_mapping(node, before or {}, after, path)
-        if after and node.style == "sequence" and isinstance(after, list) and isinstance(before, list):
-            return self._within_sequence(node, before, after, path)
-        return None
+        if not (node.children and after) or before is _UNKNOWN or self._outgrows_its_line(node, before, after):
+            return None
+        if node.is_mapping and isinstance(after, dict) and isinstance(before or {}, dict):
+            entries = self._keys(node, before or {}, after, path)
+        elif not node.is_mapping and isinstance(after, list) and isinstance(before, list):
+            pairs = pair_items(before, after, self._is_same)
+            entries = [
+                _Entry(node.children[pairs[n]], pairs[n], before[pairs[n]], item)
+                if n in pairs
+                else _Entry(None, n, None, item)
+                for n, item in enumerate(after)
+            ]
+        elif not node.is_mapping and _have_one_key(before, after):
+            # The list is short for a group whose only key holds it.
+            (key,) = after
+            return self._within(node, before[key], after[key], (*path, key))
+        else:
+            return None
+        self._note_lost_anchors(node, entries)
+        if tuple(entry.node for entry in entries) == node.children:
+            return [edit for entry in entries if entry.node for edit in self._change(entry.node, entry, path)]
+        return self._rearrange_flow(node, entries, path) if node.is_flow else self._rearrange_block(node, entries, path)
 
-    def _within_mapping(
-        self, node: _Node, before: dict[str, Any], after: dict[str, Any], path: KeyPath
-    ) -> list[_Edit] | None:
+    def _outgrows_its_line(self, node: Node, before: Any, after: Any) -> bool:
+        """Code of several lines reads better as a block than in brackets."""
+        if not node.is_flow or node.is_in_flow or not (isinstance(before, dict) and isinstance(after, dict)):
+            return False
+        gains_lines = any("\n" in str(after.get(key)) and "\n" not in str(before.get(key)) for key in ("sql", "python"))
+        return gains_lines and node is not self._layout.root
+
+    def _keys(self, node: Node, before: dict[str, Any], after: dict[str, Any], path: KeyPath) -> list[_Entry]:
         before = {self._renames.get((*path, key), key): value for key, value in before.items()}
         written = {self._renames.get((*path, str(each.key)), str(each.key)): each for each in node.children}
-        if [key for key in before if key in after] != [key for key in after if key in before]:
-            return None
-        first = node.children[0]
-        gone = [child for key, child in written.items() if key in before and key not in after]
         merge = written.get("<<")
         is_unmerged = merge and (merge.aliases & self._stale or before.keys() - after.keys())
-        gone += [merge] if merge and is_unmerged else []
-        shares_a_dash = not self._starts_its_line(first)
-        if shares_a_dash and first in gone:
+        if is_unmerged:
+            del written["<<"]
+        gone = [key for key in written if key in before and key not in after]
+        new = [
+            key
+            for key in after
+            if key not in written and (is_unmerged or key not in before or not self._is_same(before[key], after[key]))
+        ]
+        keys = [key for key in written if key not in gone]
+        if self._reorder_keys and [key for key in before if key in after] != [key for key in after if key in before]:
+            in_new_order = (key for key in after if key in written)
+            keys = [next(in_new_order) if key in after else key for key in keys]
+        elif not self._reorder_keys and len(gone) == len(new) == 1 and path:
+            # One key takes another's place, as `turns` does `say`'s, and so its comments.
+            keys = [new[0] if key in gone else key for key in written]
+            written[new[0]], before[new[0]] = written[gone[0]], _UNKNOWN
+            new = []
+        place = 0 if node.is_flow or self._layout.starts_its_line(node.children[0]) else min(1, len(keys))
+        for key in after if new else ():
+            if key in new:
+                keys.insert(place, key)
+            if key in keys:
+                place = keys.index(key) + 1
+        return [_Entry(written.get(key), key, before.get(key), after.get(key, _UNKNOWN)) for key in keys]
+
+    def _note_lost_anchors(self, node: Node, entries: list[_Entry]) -> None:
+        """An anchor is lost when it is deleted, or comes to lie below an alias of it."""
+        ahead = {anchor for child in node.children for anchor in child.anchors}
+        for entry in entries:
+            if entry.node:
+                ahead -= entry.node.anchors
+                self._stale |= entry.node.aliases & ahead
+        self._stale |= ahead
+
+    def _rearrange_block(self, parent: Node, entries: list[_Entry], path: KeyPath) -> list[_Edit] | None:
+        layout, children = self._layout, parent.children
+        positions = {child: position for position, child in enumerate(children)}
+        kept = [positions[entry.node] for entry in entries if entry.node]
+        staying = longest_in_order(kept)
+        shares_a_dash = not layout.starts_its_line(children[0])
+        if shares_a_dash and (len(staying) < len(kept) or entries[0].node is None):
             return None
-        edits, previous = [self._delete(child, node) for child in gone], first if shares_a_dash else None
-        for key, value in after.items():
-            if key in written:
-                previous = written[key]
-                edits += self._change(previous, before.get(key), value, (*path, key), key)
-            elif is_unmerged or key not in before or not is_same(before[key], value):
-                edits.append(self._insert(node, previous, {key: value}))
+
+        def top(position: int) -> int:
+            return layout.top(children[position], children[position - 1] if position else None)
+
+        is_spaced = len(children) > 1 and self._text.endswith("\n\n", 0, top(len(children) - 1))
+        gap = "\n" * is_spaced
+        column = layout.column(children[0])
+        edits: list[_Edit] = []
+        previous = None
+        for entry in entries:
+            node = entry.node
+            if node and positions[node] in staying:
+                edits += self._change(node, entry, path)
+                previous = node
+                continue
+            if node:
+                start, end = top(positions[node]), layout.bottom(node)
+                text = self._applied(self._change(node, entry, path), start, end)
+            else:
+                text = _block(entry, column)
+            if previous:
+                at = layout.bottom(previous)
+                is_apart = previous is children[-1] or self._text.startswith("\n", at)
+                edits.append((at, at, gap * is_apart + text))
+            else:
+                at = layout.line_start(children[0].start) if parent is layout.root else top(0)
+                edits.append((at, at, text + (gap if staying else "")))
+        moved = set(kept) - staying
+        first_staying = min(staying, default=len(children))
+        for position, child in enumerate(children):
+            if position in staying:
+                continue
+            start, end = top(position) if position in moved else layout.line_start(child.start), layout.bottom(child)
+            if shares_a_dash and position == 0:
+                edits.append(self._delete_after_dash(child, children[1] if 1 in staying else None))
+            elif position < first_staying:
+                edits.append((start, end + (child is not children[-1] and self._text.startswith("\n", end)), ""))
+            else:
+                is_apart = self._text.endswith("\n\n", 0, start) and self._text[end : end + 1] in ("", "\n")
+                edits.append((start - is_apart, end, ""))
         return edits
 
-    def _within_sequence(self, node: _Node, before: list[Any], after: list[Any], path: KeyPath) -> list[_Edit]:
-        old_items = list(map(json.dumps, before))
-        matcher = SequenceMatcher(None, old_items, list(map(json.dumps, after)), autojunk=False)
-        movable = {
-            item: child
-            for item, child in zip(old_items, node.children, strict=False)
-            if not (child.anchors or child.aliases) and self._starts_its_line(child)
+    def _delete_after_dash(self, node: Node, following: Node | None) -> _Edit:
+        end = self._layout.bottom(node)
+        if following and not self._text[end : following.start].strip():
+            return node.start, following.start, ""
+        return node.start - 1, end, "\n"
+
+    def _rearrange_flow(self, parent: Node, entries: list[_Entry], path: KeyPath) -> list[_Edit] | None:
+        """Each entry keeps its own text, the comment after it and the comment lines above it."""
+        children = parent.children
+        if parent.end == children[-1].end:
+            return None  # A lone `key: value` in a list, with no braces of its own.
+        gaps = [
+            self._text[child.end : following]
+            for child, following in zip(children, [*(each.start for each in children[1:]), parent.end - 1], strict=True)
+        ]
+        beside = {
+            child: "".join(re.findall(r" *#.*", gap.partition("\n")[0]))
+            for child, gap in zip(children, gaps, strict=True)
         }
-        edits = []
-        for _, start, end, new_start, new_end in matcher.get_opcodes():
-            paired = min(end - start, new_end - new_start)
-            for old, new in zip(range(start, end), range(new_start, new_end), strict=False):
-                edits += self._change(node.children[old], before[old], after[new], (*path, old), None)
-            edits += [self._delete(child, node) for child in node.children[start + paired : end]]
-            previous = node.children[end - 1] if end else None
-            for item in after[new_start + paired : new_end]:
-                edits.append(self._insert(node, previous, [item], movable.get(json.dumps(item))))
-        return edits
+        beneath = [re.findall("#.*", gap.partition("\n")[2]) for gap in gaps]
+        above = dict(zip(children[1:], beneath, strict=False))
+        is_one_line = "\n" not in self._text[parent.value_start : parent.end]
+        separator = " " if is_one_line else "\n" + " " * self._layout.column(children[0])
+        lines: list[str] = []
+        for entry in entries:
+            comma = "" if entry is entries[-1] else ","
+            if entry.node:
+                text = self._applied(self._change(entry.node, entry, path), entry.node.start, entry.node.end)
+                lines += [*above.pop(entry.node, ()), text + comma + beside[entry.node]]
+            else:
+                lines.append(_inline(_holding(entry)) + comma)
+        lines += [comment for comments in [*above.values(), beneath[-1]] for comment in comments]
+        if "\n" in gaps[-1]:
+            closing = "\n" + gaps[-1].rpartition("\n")[2]
+        else:
+            closing = separator if "#" in lines[-1] and not is_one_line else gaps[-1].replace(",", "")
+        return [(children[0].start, parent.end - 1, separator.join(lines) + closing)]
 
-    def _replace(self, node: _Node, key: str | None, value: Any) -> _Edit:
+    def _replace(self, node: Node, entry: _Entry) -> _Edit:
+        """The comment on its first line stays there. Any others within it go above it."""
         self._stale |= node.anchors
-        stays_inline = node.style == "flow" and isinstance(value, dict | list) and "\\n" not in json.dumps(value)
-        shown = 0 if stays_inline else value
-        text = _block([shown] if key is None else {key: shown}, self._column(node))
-        if stays_inline:
-            text = text.removesuffix("0\n") + write_yaml(value, one_line=True)
-        end = self._line_end(node.end)
-        rest = self._text[node.end : end - 1]
-        if header := _BLOCK_HEADER.match(self._text, node.key_end, end) if node.key_end else None:
-            rest = header[1]
-        comment = found.group() if (found := re.search(r"\s+#.*", rest)) else ""
-        return node.start, end, text.lstrip(" ").replace("\n", f"{comment}\n", 1)
-
-    def _insert(self, parent: _Node, previous: _Node | None, data: Any, moved: _Node | None = None) -> _Edit:
-        text, last = _block(data, self._column(parent.children[0])), parent.children[-1]
-        if moved:
-            text = self._text[self._line_start(moved.start) : self._line_end(moved.end)]
-        gap = "\n" * (len(parent.children) > 1 and self._follows_a_blank_line(last))
-        if previous is None:
-            at = self._line_start(parent.children[0].start)
-            return at, at, text + gap
-        at = self._line_end(previous.end)
-        return at, at, gap * (previous is last or self._text.startswith("\n", at)) + text
-
-    def _delete(self, node: _Node, parent: _Node) -> _Edit:
-        self._stale |= node.anchors
-        start, end = self._line_start(node.start), self._line_end(node.end)
-        if self._follows_a_blank_line(node) and self._text[end : end + 1] in ("", "\n"):
-            return start - 1, end, ""
-        is_first_of_several = node is parent.children[0] and len(parent.children) > 1
-        return start, end + (is_first_of_several and self._text.startswith("\n", end)), ""
-
-    def _starts_its_line(self, node: _Node) -> bool:
-        return not self._text[self._line_start(node.start) : node.start].strip()
-
-    def _follows_a_blank_line(self, node: _Node) -> bool:
-        return self._text.endswith("\n\n", 0, self._line_start(node.start))
-
-    def _column(self, node: _Node) -> int:
-        return node.start - self._line_start(node.start)
-
-    def _line_start(self, index: int) -> int:
-        return self._text.rfind("\n", 0, index) + 1
-
-    def _line_end(self, index: int) -> int:
-        return self._text.index("\n", index) + 1
+        layout, value = self._layout, entry.after
+        margin = "\n" + " " * layout.column(node)
+        if node.is_in_flow:
+            comments = layout.comments(node, node.start, node.end)
+            return node.start, node.end, "".join(each.group() + margin for each in comments) + _inline(_holding(entry))
+        is_list_of_groups = isinstance(value, list) and any(isinstance(item, dict) for item in value)
+        if node.is_flow and isinstance(value, dict | list) and not is_list_of_groups and "\\n" not in json.dumps(value):
+            text = _block(_Entry(None, entry.step, after=0), 0).removesuffix("0\n") + write_yaml(value, one_line=True)
+        else:
+            text = _block(entry, layout.column(node)).lstrip(" ")
+        # A comment indented beneath a block of text would become part of it.
+        end = layout.bottom(node) if text.count("\n") > 1 else layout.line_end(node.end)
+        above = ""
+        for comment in layout.comments(node, node.start, end):
+            if comment.start() < layout.line_end(node.start):
+                lead = self._text[node.start : comment.start()]
+                text = text.replace("\n", f"{lead[len(lead.rstrip()) :] or ' '}{comment.group()}\n", 1)
+            else:
+                above += comment.group() + margin
+        return node.start, end, above + text
 
 
-def _block(data: dict[str, Any] | list[Any], column: int) -> str:
-    lines = write_yaml(data).split("\n")
-    margin = len(lines[0]) - len(lines[0].lstrip(" "))
-    return "\n".join(line and " " * column + line[margin:] for line in lines)
+def _have_one_key(before: Any, after: Any) -> bool:
+    return isinstance(before, dict) and isinstance(after, dict) and len(after) == 1 and before.keys() == after.keys()
+
+
+def _holding(entry: _Entry) -> dict[Any, Any] | list[Any]:
+    return [entry.after] if entry.key is None else {entry.key: entry.after}
+
+
+def _inline(data: dict[Any, Any] | list[Any]) -> str:
+    """Without the outer brackets."""
+    return write_yaml(data, one_line=True)[1:-2]
+
+
+def _block(entry: _Entry, column: int) -> str:
+    return "\n".join(line and " " * column + line for line in write_yaml(_holding(entry)).split("\n"))

@@ -1,82 +1,64 @@
-"""Changes a set's file, and keeps the rest of its text."""
+"""The one way to write a set's file. It keeps the comments, the layout and every untouched value as typed."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from ruamel.yaml.error import YAMLError
 
 from blueprint.spec import limits
 from blueprint.spec.problems import InvalidFiles, Problem
-from blueprint.spec.text import unix_newlines
 from blueprint.spec.yaml_patcher import patch_yaml, rewrite_yaml
 from blueprint.spec.yaml_reader import Document, read_yaml
 from blueprint.spec.yaml_writer import write_yaml
-from evals.spec.models import Case, SetSpec
+from evals.spec.models import Case, Seed, SetSpec
+
+_SETTINGS_WITH_A_DEFAULT = ("database", "repeat", "auto_run", "required")
 
 
 class SetFile:
-    """`text` is None for a set that is new. Raises InvalidFiles."""
+    """`text` is None for a set that is new. Giving the `spec` that it holds saves reading it. Raises InvalidFiles."""
 
-    def __init__(self, file: str, text: str | None) -> None:
+    def __init__(self, file: str, text: str | None, spec: SetSpec | None = None) -> None:
         self.file, self._text = file, text
-        self.document = Document(file, {}, {}, {}) if text is None else read_yaml(file, text)
-        self.spec = self.document.parse(SetSpec)
+        self.spec = spec or self.document.parse(SetSpec)
+
+    @property
+    def text(self) -> str:
+        return self._text or ""
+
+    @cached_property
+    def document(self) -> Document:
+        return Document(self.file, {}, {}, {}) if self._text is None else read_yaml(self.file, self._text)
 
     def with_cases(self, cases: Sequence[Case], *, replace: bool) -> str:
-        added = [_abbreviated(case.as_data()) for case in cases]
-        if self._text is None:
-            return self._within_limits(write_yaml({"version": 1, "cases": added}))
-        kept = [] if replace or not self.spec.cases else self.document.data["cases"]
-        spliced = self._within_limits(self._spliced(self._text, added, keep=bool(kept)))
-        with suppress(InvalidFiles):
-            data = read_yaml(self.file, spliced).data
-            if len(data["cases"]) == len(kept) + len(added) and (
-                data | {"cases": data["cases"][: len(kept)]} == self.document.data | {"cases": kept}
-            ):
-                return spliced
-        before = self.spec.as_data()
-        return self._patched(before, before | {"cases": (before["cases"] if kept else []) + added})
+        kept = () if replace else self.spec.cases
+        return self.changed_to(self.spec.model_copy(update={"cases": (*kept, *cases)}))
 
     def with_seed_rows(self, rows: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
-        before = self.spec.as_data()
-        seed = before.get("seed", {}) | {"rows": {table: list(listed) for table, listed in rows.items()}}
-        # A new seed goes above the cases.
-        after = {key: value for key, value in before.items() if key != "cases"} | {"seed": seed}
-        return self._patched(before, after | {"cases": before["cases"]})
+        seed = Seed.parse(self.spec.seed.as_data() | {"rows": rows})
+        return self.changed_to(self.spec.model_copy(update={"seed": seed}))
 
     def changed_to(self, spec: SetSpec) -> str:
-        """Where the text cannot be patched, it is written afresh."""
-        before, after = (_as_written(each) for each in (self.spec, spec))
-        if self._text is not None:
-            with suppress(InvalidFiles, YAMLError):
-                return self._patched(before, after)
-        return rewrite_yaml(self._text or "", after)
+        return self.holding(spec).text
 
-    def _spliced(self, text: str, added: list[dict[str, Any]], *, keep: bool) -> str:
-        """Much quicker than patching, for the usual layout. The caller reads the result back."""
-        lines, starts = unix_newlines(text).removesuffix("\n").split("\n"), self.document.lines
-        first = starts.get(("cases",), len(lines) + 1)
-        end = min((line for path, line in starts.items() if len(path) == 1 and line > first), default=len(lines) + 1)
-        dashes = (re.match(r"( *)-(\s|$)", line) for line in lines[first : end - 1])
-        indent = next((dash[1] for dash in dashes if dash), "  ")
-        end -= 1
-        while end > first and re.fullmatch(r"\s*|#.*|\.\.\.\s*", lines[end - 1]):
-            end -= 1
-        written = write_yaml({"cases": added}).removesuffix("\n").split("\n")[1:]
-        margin = written[0].index("-")
-        above = lines[:end] if keep else [*lines[: first - 1], "cases:"]
-        result = [*above, *(line and indent + line[margin:] for line in written), *lines[end:], ""]
-        return ("\r\n" if "\r\n" in text else "\n").join(result)
-
-    def _patched(self, before: dict[str, Any], after: dict[str, Any]) -> str:
-        text = self._within_limits(patch_yaml(self._text or "", before, after, {}))
-        with suppress(InvalidFiles):
-            if read_yaml(self.file, text).parse(SetSpec).as_data() == SetSpec.parse(after).as_data():
-                return text
-        message = "This file cannot be added to without changing what it means. Import into a new set."
-        raise InvalidFiles([Problem(self.file, None, message)])
+    def holding(self, spec: SetSpec) -> "SetFile":
+        """Raises InvalidFiles if the file would be too large."""
+        cases = {id(case): case for case in (*self.spec.cases, *spec.cases)}
+        written = {key: _abbreviated(case.as_data()) for key, case in cases.items()}
+        before, after = (
+            settings_of(each) | {"cases": [written[id(case)] for case in each.cases]} for each in (self.spec, spec)
+        )
+        if self._text is None:
+            return SetFile(self.file, self._within_limits(write_yaml(after)), spec)
+        # A setting that goes back to its default keeps its line, and so its comment.
+        after |= {key: getattr(spec, key) for key in _SETTINGS_WITH_A_DEFAULT if key in before}
+        with suppress(InvalidFiles, YAMLError):
+            patched = SetFile(self.file, patch_yaml(self._text, before, after, {}, reorder_keys=False))
+            if _mean_the_same(patched.spec, spec):
+                return patched
+        return SetFile(self.file, self._within_limits(rewrite_yaml(self._text, after)), spec)
 
     def _within_limits(self, text: str) -> str:
         """Reading is slow, so only a file that could be past a limit is read. A line holds at most three values."""
@@ -89,9 +71,15 @@ class SetFile:
         return text
 
 
-def _as_written(spec: SetSpec) -> dict[str, Any]:
-    data = spec.as_data()
-    return data | {"cases": [_abbreviated(case) for case in data["cases"]]}
+def settings_of(spec: SetSpec) -> dict[str, Any]:
+    """All that its file holds but the cases."""
+    data = spec.model_copy(update={"cases": ()}).as_data()
+    del data["cases"]
+    return data
+
+
+def _mean_the_same(one: SetSpec, other: SetSpec) -> bool:
+    return one.model_dump(mode="json", exclude_defaults=True) == other.model_dump(mode="json", exclude_defaults=True)
 
 
 def _abbreviated(case: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Creating, changing and deleting an app's eval sets."""
 
 import json
-import re
 from functools import partial
 
 from django.db import transaction
@@ -13,12 +12,11 @@ from blueprint.extensions import Seeding
 from blueprint.models import App
 from blueprint.spec.folder import Files
 from blueprint.spec.text import unused_name
-from blueprint.spec.yaml_reader import read_yaml
-from blueprint.spec.yaml_writer import write_yaml
 from evals.models import SetRevision, StoredSet
 from evals.runner.setup import apply_seed
 from evals.spec.folder import SECTION, file_of, parse_folder, seed_lines_of
 from evals.spec.models import EvalSet, SetSpec
+from evals.spec.set_file import SetFile
 from evals.spec.unchecked import sets_in
 
 
@@ -87,18 +85,17 @@ def create_set(app: App, spec: SetSpec) -> StoredSet:
     base = slugify(spec.name or "", allow_unicode=True)[:80] or "set"
     taken = {slug.casefold() for slug in app.eval_sets.values_list("slug", flat=True)}
     slug = unused_name(base, taken, "-")
-    return _store_spec(app, slug, file_of(slug), spec, header="")
+    return _store_file(app, slug, SetFile(file_of(slug), None).holding(spec))
 
 
 @transaction.atomic
 def update_set(stored: StoredSet, spec: SetSpec, *, seen_revision: str) -> StoredSet:
-    """The file is written afresh: of its comments, only those at the top are kept."""
     stored.app.lock()
     stored.refresh_from_db()
     if str(stored.revision_id) != seen_revision:
         raise EditConflict
-    header = re.match(r"(#.*\n)*", stored.revision.source)
-    return _store_spec(stored.app, stored.slug, stored.revision.file, spec, header.group() if header else "")
+    current = SetFile(stored.revision.file, stored.revision.source, stored.spec)
+    return _store_file(stored.app, stored.slug, current.holding(spec))
 
 
 @transaction.atomic
@@ -119,9 +116,8 @@ def delete_set(stored: StoredSet) -> None:
     SetRevision.objects.filter(app=stored.app, slug=stored.slug).delete()
 
 
-def _store_spec(app: App, slug: str, file: str, spec: SetSpec, header: str) -> StoredSet:
-    source = header + write_yaml(spec.as_data())
-    return _store(app, EvalSet(slug, spec, file, seed_lines_of(read_yaml(file, source))), source)
+def _store_file(app: App, slug: str, written: SetFile) -> StoredSet:
+    return _store(app, EvalSet(slug, written.spec, written.file, seed_lines_of(written.document)), written.text)
 
 
 def _store(app: App, eval_set: EvalSet, source: str) -> StoredSet:

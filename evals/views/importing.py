@@ -127,7 +127,7 @@ def _save(request: AppRequest, form: Field, imported: ImportedCases, target: Sto
     except InvalidData as invalid:
         form["name"].reject(str(invalid))
     except InvalidFiles as invalid:
-        form.reject(f"The set would be too large. {invalid.problems[0].message}")
+        form.reject(invalid.problems[0].message)
     except sets.EditConflict:
         form.reject("This set has changed since the preview. Check it in another tab, then import again.")
     return None
