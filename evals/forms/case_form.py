@@ -1,6 +1,5 @@
 """A case, between a set's file and its form."""
 
-from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
@@ -37,13 +36,22 @@ def blank_case_draft(app: AppFile) -> Draft:
     return Draft({"role": next(iter(app.roles)), "turns": [{}]})
 
 
+def keeping_its_form(case: Case, was: Case) -> Case:
+    """A lone message that was written under `turns` stays there."""
+    if case.say and len(was.turns) == 1:
+        data = case.as_data()
+        data["turns"] = [{"say": data.pop("say")}]
+        return Case.parse(data)
+    return case
+
+
 def moment_text(moment: datetime | None) -> str:
     if moment is None:
         return ""
     return moment.isoformat(" ", "auto" if moment.second or moment.microsecond else "minutes")
 
 
-def read_case(draft: Draft, app: AppFile, other_titles: Collection[str]) -> Case | None:
+def read_case(draft: Draft, app: AppFile) -> Case | None:
     """None if the draft has mistakes, which are then placed on it."""
     form = draft.form
     fields: dict[KeyPath, str] = {
@@ -77,6 +85,4 @@ def read_case(draft: Draft, app: AppFile, other_titles: Collection[str]) -> Case
         draft.place(invalid.mistakes, fields)
         return None
     draft.place(list(case_mistakes(case, app)), fields)
-    if case.title in other_titles:
-        draft.reject("name", f"Another case in this set is named “{case.title}”.")
     return None if draft.errors else case

@@ -3,8 +3,7 @@
 from typing import Any
 
 from blueprint.drafts import Field
-from blueprint.runtime.values import dump_json
-from evals.forms.value_rows import from_rows, to_rows
+from evals.forms.value_rows import from_rows, original_text, to_rows
 from evals.spec.checks import CallPattern, Check, EndsLike, Query, Score, SendPattern
 
 KINDS = {
@@ -111,7 +110,7 @@ def _query_result(form: Field) -> Any:
 
 
 def _rows(value: Any, *, numbered: bool = False) -> dict[str, Any]:
-    return {"rows": to_rows(value, numbered=numbered), "original": dump_json(value)}
+    return {"rows": to_rows(value, numbered=numbered), "original": original_text(value)}
 
 
 def _names(text: str) -> list[str]:

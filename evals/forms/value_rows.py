@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from blueprint.drafts import Field
-from blueprint.runtime.values import dump_json, load_json
-from blueprint.spec.problems import KeyPath
-from blueprint.spec.scalars import Unquoted, resolve
+from blueprint.runtime.values import dump_json
+from blueprint.spec.problems import InvalidFiles, KeyPath
+from blueprint.spec.scalars import TypedNumber, Unquoted, resolve, resolve_as_typed
+from blueprint.spec.yaml_reader import read_yaml
+from blueprint.spec.yaml_writer import write_yaml
 
 COMPARISONS = (
     ("is", "is"),
@@ -26,35 +27,54 @@ FormRow = dict[str, str]
 
 def to_rows(value: Any, *, numbered: bool = False) -> list[FormRow]:
     """With `numbered`, the value is a list, and each row says which of its items it describes."""
-    if numbered:
-        return [row | {"row": str(n)} for n, item in enumerate(value, 1) for row in _flatten(item, "")]
-    return [] if value == {} else list(_flatten(value, ""))
+    return [row for row, _ in _rows_and_leaves(value, numbered)]
+
+
+def original_text(value: Any) -> str:
+    """The form carries this, so that what is not edited is saved exactly as the file held it."""
+    return write_yaml([value], one_line=True).strip()
 
 
 def from_rows(holder: Field, *, numbered: bool = False) -> Any:
     """The value that `holder.rows` describe. Rows that do not fit together are rejected on the draft."""
-    rows = [row for row in holder["rows"] if row.given("path") or row.given("value") or row.text("how") != "is"]
-    with suppress(ValueError, TypeError):
-        # Untouched rows give back exactly what the file held, so that saving does not change a digest.
-        original = load_json(holder.text("original"), as_typed=True)
-        before = to_rows(original, numbered=numbered)
-        pairs = zip(before, holder["rows"], strict=True)
-        if all(row.text(key) == text for was, row in pairs for key, text in was.items()):
-            return original
+    original = _original(holder)
+    is_described = original is not _UNSET and (isinstance(original, list) or not numbered)
+    before = _rows_and_leaves(original, numbered) if is_described else []
+    keys = ("path", "how", "value", "row") if numbered else ("path", "how", "value")
+    typed = [{key: row.text(key) for key in keys} for row in holder["rows"]]
+    if is_described and typed == [was for was, _ in before]:
+        return original
+    untouched = {tuple(was.values()): leaf for was, leaf in before}
     value: Any = _UNSET
-    for row in rows:
+    for row, texts in zip(holder["rows"], typed, strict=True):
+        if not (row.given("path") or row.given("value") or row.text("how") not in ("is", "")):
+            continue
         try:
             path = _parse_path(f"[{row.text('row').strip() or 1}].{row.text('path')}" if numbered else row.text("path"))
-            value = _put(value, path, _leaf(row))
+            value = _put(value, path, untouched.get(tuple(texts.values()), _leaf(row)))
         except ValueError as error:
             row.field_draft.reject(row["value"].field_name, str(error))
     return ([] if numbered else {}) if value is _UNSET else value
 
 
-def _flatten(value: Any, path: str) -> Iterator[FormRow]:
+def _original(holder: Field) -> Any:
+    try:
+        held = read_yaml("", holder.text("original")).data if holder.given("original") else None
+    except InvalidFiles:
+        return _UNSET
+    return resolve_as_typed(held[0]) if isinstance(held, list) else _UNSET
+
+
+def _rows_and_leaves(value: Any, numbered: bool) -> list[tuple[FormRow, Any]]:
+    if numbered:
+        return [(row | {"row": str(n)}, leaf) for n, item in enumerate(value, 1) for row, leaf in _flatten(item, "")]
+    return [] if value == {} else list(_flatten(value, ""))
+
+
+def _flatten(value: Any, path: str) -> Iterator[tuple[FormRow, Any]]:
     match value:
         case {"$contains": text} | {"$matches": text}:
-            yield {"path": path, "how": next(iter(value)), "value": text}
+            yield {"path": path, "how": next(iter(value)), "value": text}, value
         case dict() if value:
             for key, item in value.items():
                 yield from _flatten(item, f"{path}.{key}" if path else key)
@@ -62,9 +82,11 @@ def _flatten(value: Any, path: str) -> Iterator[FormRow]:
             for number, item in enumerate(value, 1):
                 yield from _flatten(item, f"{path}[{number}]")
         case dict() | list() | None:
-            yield {"path": path, "how": {"{}": "group", "[]": "list", "null": "null"}[json.dumps(value)], "value": ""}
+            how = {"{}": "group", "[]": "list", "null": "null"}[json.dumps(value)]
+            yield {"path": path, "how": how, "value": ""}, value
         case _:
-            yield {"path": path, "how": "is", "value": value if isinstance(value, str) else dump_json(value)}
+            text = str(value) if isinstance(value, str | TypedNumber) else dump_json(value)
+            yield {"path": path, "how": "is", "value": text}, value
 
 
 def _leaf(row: Field) -> Any:

@@ -84,6 +84,10 @@ class PlacedCheck:
         return digest_of([self.turn, data])[:16]
 
 
+def title_of(name: str, opening: str) -> str:
+    return name or shorten(" ".join(opening.split()), 80)
+
+
 class Case(Spec):
     name: Text = Field("", max_length=300)
     """Default: the start of the first message."""
@@ -141,7 +145,7 @@ class Case(Spec):
 
     @property
     def title(self) -> str:
-        return self.name or shorten(" ".join(self.opening.split()), 80)
+        return title_of(self.name, self.opening)
 
     @property
     def opening(self) -> str:

@@ -1,18 +1,23 @@
 """Adding, editing, moving and deleting a set's cases. A case is addressed by its number in the set."""
 
+from collections.abc import Callable
+
 from django.contrib import messages
+from django.db import transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from blueprint.drafts import Draft
 from blueprint.pages import AppRequest, app_page
+from blueprint.spec.problems import InvalidFiles
 from evals.forms import check_fields, value_rows
-from evals.forms.case_form import SPEAKERS, blank_case_draft, case_draft, read_case
+from evals.forms.case_form import SPEAKERS, blank_case_draft, case_draft, keeping_its_form, read_case
 from evals.models import StoredSet
 from evals.spec.models import MOST_CASES, Case
-from evals.store.sets import EditConflict, update_set
-from evals.views.sets import CONFLICT, stored_set
+from evals.store.case_names import present_title
+from evals.store.sets import update_set
+from evals.views.sets import CONFLICT, locked_set, stored_set
 
 
 @app_page
@@ -21,16 +26,16 @@ def edit(request: AppRequest, slug: str, number: int | None = None) -> HttpRespo
     if request.method != "POST":
         case = _case(stored, number) if number is not None else None
         draft = case_draft(case) if case else blank_case_draft(app)
-        draft.values |= {"was_title": case.title, "was_digest": case.digest} if case else {}
+        _note_what_is_edited(draft, stored, case)
     elif action := (draft := Draft.from_post(request.POST)).form.text("action"):
         draft.apply(action)
-    elif saved := _save(stored, draft, request):
+    elif saved := _save(request, slug, draft):
         messages.success(request, f"Saved “{saved.title}”.")
         return redirect(request.app.url("evals:set", stored.slug))
     draft.values["turns"] = draft.values.get("turns") or [{}]
     context = {
         "set": stored,
-        "number": number,
+        "number": _number_now(stored, draft),
         "draft": draft,
         "form": draft.form,
         "spec": app,
@@ -45,59 +50,94 @@ def edit(request: AppRequest, slug: str, number: int | None = None) -> HttpRespo
     return render(request, "evals/case_form.html", context)
 
 
-def _save(stored: StoredSet, draft: Draft, request: AppRequest) -> Case | None:
-    """The case is found again by its name, so a change to another case, or to their order, is no conflict."""
-    cases = list(stored.spec.cases)
-    index = next((i for i, case in enumerate(cases) if case.title == draft.form.text("was_title")), len(cases))
-    others = {case.title for i, case in enumerate(cases) if i != index}
-    case = read_case(draft, request.app.latest.blueprint.app, others)
+def _note_what_is_edited(draft: Draft, stored: StoredSet, case: Case | None) -> None:
+    draft.values["revision"] = str(stored.revision_id)
+    draft.values["was_title"] = case.title if case else ""
+    draft.values["was_digest"] = case.digest if case else ""
+
+
+def _number_now(stored: StoredSet, draft: Draft) -> int | None:
+    """Of the case that the form was opened on, however it has been renamed or moved. None if it is new or deleted."""
+    title, revision = draft.form.given("was_title"), draft.form.text("revision")
+    if title and revision.isdecimal() and len(revision) < 19:
+        title = present_title(stored, title, int(revision))
+    return next((number for number, case in enumerate(stored.spec.cases, 1) if case.title == title), None)
+
+
+@transaction.atomic
+def _save(request: AppRequest, slug: str, draft: Draft) -> Case | None:
+    """A change to another case, or to their order, is no conflict."""
+    stored = locked_set(request, slug)
+    cases, number = list(stored.spec.cases), _number_now(stored, draft)
+    current = cases[number - 1] if number else None
+    case = read_case(draft, request.app.latest.blueprint.app)
     if case is None:
         return None
-    if index == MOST_CASES:
+    namesake = next((other for other in cases if other.title == case.title), None)
+    has_set_changed = draft.form.text("revision") != str(stored.revision_id)
+    if has_set_changed and namesake and namesake.digest == case.digest and (current is None or current is namesake):
+        return case  # The same form was sent twice.
+    if (current.digest if current else "") != draft.form.text("was_digest"):
+        draft.reject("", _conflict(draft.form.text("was_title"), current))
+        _note_what_is_edited(draft, stored, current)
+    if namesake and namesake is not current:
+        draft.reject("name", f"Another case in this set is named “{case.title}”.")
+    if current is None and len(cases) >= MOST_CASES:
         draft.reject("", f"A set holds at most {MOST_CASES:,} cases.")
+    if draft.errors:
         return None
-    digest_now = cases[index].digest if index < len(cases) else ""
+    if number:
+        cases[number - 1] = keeping_its_form(case, cases[number - 1])
+    else:
+        cases.append(case)
     try:
-        if digest_now != draft.form.text("was_digest"):
-            raise EditConflict
-        cases[index : index + 1] = [case]
-        _replace_cases(stored, cases, str(stored.revision_id))
-    except EditConflict:
-        draft.reject("", f"{CONFLICT} Check their change in another tab, then save again to keep your version.")
-        draft.values["was_digest"] = digest_now
+        _replace_cases(stored, cases)
+    except InvalidFiles as too_large:
+        draft.reject("", too_large.problems[0].message)
         return None
     return case
+
+
+def _conflict(was_title: str, current: Case | None) -> str:
+    if current is None:
+        return "Someone deleted this case after you opened it. Save again to add it back."
+    renamed = "" if current.title == was_title else f" It is now named “{current.title}”."
+    advice = "Check their change in another tab, then save again to replace it with your version."
+    return f"Someone else saved this case after you opened it.{renamed} {advice}"
 
 
 @require_POST
 @app_page
 def move(request: AppRequest, slug: str, number: int) -> HttpResponse:
-    stored = stored_set(request, slug)
-    _case(stored, number)
-    cases = list(stored.spec.cases)
-    cases.insert(max(number - 2, 0) if request.POST.get("direction") == "up" else number, cases.pop(number - 1))
-    return _rearrange(request, stored, cases)
+    def moved(cases: list[Case]) -> None:
+        cases.insert(max(number - 2, 0) if request.POST.get("direction") == "up" else number, cases.pop(number - 1))
+
+    return _rearrange(request, slug, number, moved)
 
 
 @app_page
 def delete(request: AppRequest, slug: str, number: int) -> HttpResponse:
+    if request.method == "POST":
+        return _rearrange(request, slug, number, lambda cases: cases.pop(number - 1))
     stored = stored_set(request, slug)
-    case = _case(stored, number)
-    if request.method != "POST":
-        return render(request, "evals/delete.html", {"set": stored, "case": case})
-    return _rearrange(request, stored, [other for other in stored.spec.cases if other is not case])
+    return render(request, "evals/delete.html", {"set": stored, "case": _case(stored, number)})
 
 
-def _rearrange(request: AppRequest, stored: StoredSet, cases: list[Case]) -> HttpResponse:
-    try:
-        _replace_cases(stored, cases, request.POST.get("revision", ""))
-    except EditConflict:
+@transaction.atomic
+def _rearrange(request: AppRequest, slug: str, number: int, change: Callable[[list[Case]], object]) -> HttpResponse:
+    stored = locked_set(request, slug)
+    if request.POST.get("revision") == str(stored.revision_id):
+        _case(stored, number)
+        cases = list(stored.spec.cases)
+        change(cases)
+        _replace_cases(stored, cases)
+    else:
         messages.error(request, f"{CONFLICT} Nothing was changed; here it is as it is now.")
     return redirect(request.app.url("evals:set", stored.slug))
 
 
-def _replace_cases(stored: StoredSet, cases: list[Case], seen_revision: str) -> None:
-    update_set(stored, stored.spec.model_copy(update={"cases": tuple(cases)}), seen_revision=seen_revision)
+def _replace_cases(stored: StoredSet, cases: list[Case]) -> None:
+    update_set(stored, stored.spec.model_copy(update={"cases": tuple(cases)}), seen_revision=str(stored.revision_id))
 
 
 def _case(stored: StoredSet, number: int) -> Case:

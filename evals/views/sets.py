@@ -2,6 +2,7 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -10,6 +11,8 @@ from blueprint.drafts import Draft
 from blueprint.editors.schema import schema_of
 from blueprint.health import worker_is_alive
 from blueprint.pages import AppRequest, app_page, next_page
+from blueprint.spec.base import digest_of
+from blueprint.spec.problems import InvalidFiles
 from blueprint.work.models import ACTIVE
 from chat_agent.hosted import ModelSource
 from evals.estimates import total
@@ -19,6 +22,7 @@ from evals.forms.set_form import DATABASES, METHODS, read_set, set_draft
 from evals.models import StoredSet
 from evals.spec.models import SetSpec
 from evals.spec.references import set_mistakes, set_warnings
+from evals.spec.set_file import settings_of
 from evals.store import sets
 from evals.store.estimating import estimates_of
 from evals.store.reading import listed, listed_sets, with_recent_runs
@@ -30,6 +34,12 @@ CONFLICT = "Someone else saved this set after you opened it."
 
 def stored_set(request: AppRequest, slug: str) -> StoredSet:
     return get_object_or_404(request.app.eval_sets.select_related("revision"), slug=slug.replace("\x00", ""))
+
+
+def locked_set(request: AppRequest, slug: str) -> StoredSet:
+    """As it is now, and stays until the transaction ends."""
+    request.app.lock()
+    return stored_set(request, slug)
 
 
 @app_page
@@ -99,7 +109,7 @@ def edit(request: AppRequest, slug: str | None = None) -> HttpResponse:
     schema = schema_of(request.app)
     if request.method != "POST":
         draft = set_draft(current, str(stored or ""), schema)
-        draft.values["revision"] = str(stored.revision_id) if stored else ""
+        draft.values["was_digest"] = _settings_digest(current)
     elif (action := (draft := Draft.from_post(request.POST)).form.text("action")) == ADD_GRID:
         add_grid(draft, schema)
     elif action == UPLOAD or (request.FILES and not action):
@@ -108,18 +118,42 @@ def edit(request: AppRequest, slug: str | None = None) -> HttpResponse:
         draft.apply(action)
     elif (spec := read_set(draft, current)) and _rows_go_in(request, draft, spec, current):
         try:
-            if stored:
-                saved = sets.update_set(stored, spec, seen_revision=draft.form.text("revision"))
-            else:
-                saved = sets.create_set(request.app, spec)
-        except sets.EditConflict:
-            draft.reject("", f"{CONFLICT} Check their change in another tab, then save again to replace it.")
-            draft.values["revision"] = str(stored.revision_id) if stored else ""
-        else:
+            saved = _update(request, stored.slug, draft, spec) if stored else _create(request, spec)
+        except InvalidFiles as too_large:
+            saved = None
+            draft.reject("", too_large.problems[0].message)
+        if saved:
             messages.success(request, f"Saved “{saved}”.")
             return redirect(request.app.url("evals:set", saved.slug))
     context = {"set": stored, "draft": draft, "form": draft.form, "methods": METHODS, "databases": DATABASES}
     return render(request, "evals/set_form.html", context | grids_context(draft.form["seed"], schema))
+
+
+@transaction.atomic
+def _update(request: AppRequest, slug: str, draft: Draft, spec: SetSpec) -> StoredSet | None:
+    """A change to the cases is no conflict, and nor is the same form sent twice."""
+    stored = locked_set(request, slug)
+    digest_now = _settings_digest(stored.spec)
+    if digest_now not in (draft.form.text("was_digest"), _settings_digest(spec)):
+        draft.reject("", f"{CONFLICT} Check their change in another tab, then save again to replace it.")
+        draft.values["was_digest"] = digest_now
+        return None
+    spec = spec.model_copy(update={"cases": stored.spec.cases})
+    return sets.update_set(stored, spec, seen_revision=str(stored.revision_id))
+
+
+@transaction.atomic
+def _create(request: AppRequest, spec: SetSpec) -> StoredSet:
+    """The same form sent twice makes one set."""
+    request.app.lock()
+    for empty in request.app.eval_sets.filter(revision__name=spec.name, revision__case_count=0):
+        if _settings_digest(empty.spec) == _settings_digest(spec):
+            return empty
+    return sets.create_set(request.app, spec)
+
+
+def _settings_digest(spec: SetSpec) -> str:
+    return digest_of(settings_of(spec))
 
 
 def _rows_go_in(request: AppRequest, draft: Draft, spec: SetSpec, current: SetSpec) -> bool:
