@@ -59,7 +59,8 @@ def _for_members(view: Callable[..., HttpResponse], to_change: Role) -> Callable
     def guarded(request: Any, workspace: str, **arguments: Any) -> HttpResponse:
         if not request.user.is_authenticated:
             if request.htmx:
-                return HttpResponseClientRefresh()
+                # Reloading the page would lose what was typed into the form that was posted.
+                return HttpResponse(status=401) if request.method == "POST" else HttpResponseClientRefresh()
             return redirect_to_login(request.get_full_path(), resolve_url("account_login"))
         memberships = request.user.memberships.select_related("workspace")
         request.member = get_object_or_404(memberships, workspace__slug=clean_text(workspace))
