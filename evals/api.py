@@ -14,8 +14,9 @@ from blueprint.accounts.bearer import TokenRequest
 from blueprint.api import app_of, object_of
 from blueprint.credits.ledger import spent_on
 from blueprint.spec.problems import UsageError
-from evals.compare import Comparison, compare
+from evals.compare import Comparison
 from evals.models import StoredRun, StoredSet
+from evals.partial_runs import compare_played
 from evals.results import RunResult, RunStatus
 from evals.spec.models import MOST_REPEATS
 from evals.store.queueing import CannotRun, queue_rescoring, queue_run
@@ -115,7 +116,8 @@ def compare_runs(request: TokenRequest, id: str, before: str | None = None) -> C
     earlier = _run_of(request, before) if before else baseline_of(run)
     if earlier is None:
         raise HttpError(422, "There is no earlier run to compare with.")
-    return ComparisonOut(**dict(compare([run_result(earlier)], [run_result(run)])), before=earlier.id, after=run.id)
+    comparison = compare_played([run_result(earlier)], [run_result(run)])
+    return ComparisonOut(**dict(comparison), before=earlier.id, after=run.id)
 
 
 @contextmanager

@@ -27,7 +27,9 @@ def case_status(trials: Sequence[CaseStatus], repeat: int) -> CaseStatus | None:
         return "failed"
     if len(trials) < repeat:
         return None
-    return trials[0] if len(set(trials)) == 1 else "error"
+    if "error" in trials:
+        return "error"
+    return "skipped" if "skipped" in trials else "passed"
 
 
 def count_cases(statuses: Iterable[CaseStatus | None]) -> Counts:

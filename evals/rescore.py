@@ -53,7 +53,7 @@ def rescore_trial(
         trial.original_status = old.original_status or old.status
         yield position, trial
     for position in sorted(set(range(len(cases))) - set(position_of.values())):
-        yield position, _needs_a_run(number, "This case is new")
+        yield position, _needs_a_run(number, "It was not played" if stored.kind == "partial" else "This case is new")
 
 
 def _trial_of(result: CaseResult, number: int) -> Trial:

@@ -18,7 +18,6 @@ from blueprint.spec.problems import InvalidFiles, Problem
 from blueprint.spec.text import decode_file
 from chat_agent.llm.model import Model, open_models
 from chat_agent.llm.settings import ModelSettings
-from evals import compare as comparing
 from evals.checks.judged import Judge
 from evals.commands.files import load_and_warn
 from evals.commands.options import (
@@ -31,6 +30,7 @@ from evals.commands.options import (
     finish,
     write_json,
 )
+from evals.partial_runs import compare_played
 from evals.reports.markdown import markdown_comparison
 from evals.reports.terminal import print_comparison, print_summary, print_trial
 from evals.rescore import rescore_run
@@ -84,7 +84,7 @@ def compare(
     markdown_file: MarkdownFile = None,
 ) -> None:
     """Say what changed for each case. Exits 1 if any regressed, else 3 if any has no verdict."""
-    comparison = comparing.compare(read_runs(before), read_runs(after))
+    comparison = compare_played(read_runs(before), read_runs(after))
     check_writable(json_file, markdown_file)
     print_comparison(comparison)
     write_json(json_file, comparison)

@@ -18,7 +18,8 @@ def why_not_current(run: RunResult, eval_set: EvalSet, blueprint: Blueprint) -> 
         return "Its result does not say which app and set it is of."
     if run.kind == "rescore":
         return "It was re-scored, so its conversations may be those of an older set."
-    changed = {"app": run.blueprint_digest != blueprint.digest, "set": run.set_digest != eval_set.digest}
+    played = eval_set.up_to(len(run.cases)) if run.kind == "partial" else eval_set
+    changed = {"app": run.blueprint_digest != blueprint.digest, "set": run.set_digest != played.digest}
     return next((f"The {what} has changed since this run." for what, differs in changed.items() if differs), None)
 
 
@@ -28,7 +29,7 @@ def measure(app: AppFile, tables: Collection[str], runs: Iterable[tuple[EvalSet,
     for eval_set, run in runs:
         results = {result.name: result for result in run.cases}
         for case in eval_set.spec.cases:
-            if reason := _why_uncounted(results.get(case.title)):
+            if reason := _why_uncounted(run, results.get(case.title)):
                 uncounted.append(Uncounted(set=eval_set.slug, case=case.title, reason=reason))
             else:
                 counted += 1
@@ -51,7 +52,9 @@ def measure(app: AppFile, tables: Collection[str], runs: Iterable[tuple[EvalSet,
     )
 
 
-def _why_uncounted(result: CaseResult | None) -> str | None:
+def _why_uncounted(run: RunResult, result: CaseResult | None) -> str | None:
+    if result is None and run.kind == "partial":
+        return "The run stopped before it."
     statuses = {trial.status for trial in result.trials} if result else set()
     if "failed" in statuses:
         return "It is flaky." if "passed" in statuses else "It failed."

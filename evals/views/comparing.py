@@ -10,9 +10,9 @@ from django.shortcuts import redirect, render
 from blueprint.differences import changed_files
 from blueprint.pages import AppRequest, app_page
 from blueprint.work.models import ACTIVE
-from evals.compare import compare
 from evals.models import StoredRun
 from evals.outcomes import telling_trial
+from evals.partial_runs import compare_played
 from evals.results import RunResult, Trial
 from evals.store.reading import baseline_of, listed, run_result
 from evals.views.runs import stored_run
@@ -46,7 +46,7 @@ def with_baseline(request: AppRequest, number: int) -> HttpResponse:
 def detail(request: AppRequest, before: int, after: int) -> HttpResponse:
     runs = [stored_run(request, before), stored_run(request, after)]
     results = [run_result(run) for run in runs]
-    comparison = compare(results[:1], results[1:])
+    comparison = compare_played(results[:1], results[1:])
     sides = [_shown(run, result) for run, result in zip(runs, results, strict=True)]
     rows = [
         {

@@ -19,6 +19,7 @@ from evals.models import StoredRun
 from evals.reports.formats import FORMATS
 from evals.results import ResultFile
 from evals.spec.models import MOST_REPEATS
+from evals.store.case_names import present_title
 from evals.store.queueing import CannotRun, queue_rescoring, queue_run
 from evals.store.reading import run_result
 from evals.store.runs import cancel_run
@@ -126,6 +127,11 @@ def cancel(request: AppRequest, number: int) -> HttpResponse:
     )
 
 
+def _last_case_now(run: StoredRun) -> str:
+    title = run.eval_set.spec.cases[-1].title
+    return present_title(run.stored_set, title, run.revision_id) or title
+
+
 def _context(run: StoredRun) -> dict[str, Any]:
     # The run is read before its results, so one that shows as ended never lacks any of them.
     return {
@@ -135,5 +141,6 @@ def _context(run: StoredRun) -> dict[str, Any]:
         "credits": spent_on(run.pk),
         "formats": FORMATS,
         "results": run_rows(run),
+        "up_to": _last_case_now(run) if run.kind == "partial" and not run.is_active else None,
         "no_worker": run.is_active and not worker_is_alive(),
     }

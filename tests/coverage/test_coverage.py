@@ -129,3 +129,16 @@ def test_the_command_runs_the_sets_or_takes_results_that_are_current(greenroom, 
     outdated = greenroom("coverage", folder, "--results", results)
     assert (outdated.returncode, "Tools, by role: 0 of 5" in outdated.stdout) == (3, True)
     assert "set: The app has changed since this run." in outdated.stdout
+
+
+def test_a_partial_run_counts_as_far_as_it_went(greenroom, app_folder, model, tmp_path):
+    model.on("Ship.", call("ship_job", id=1042), "OK")
+    cases = [case("Ship.", OK, role="manager"), case("Later", OK)]
+    folder, results = app_folder(sets={"set": {"cases": cases}}), tmp_path / "results.json"
+    greenroom("run", folder, "set", "--up-to", "Ship.", "--json", results)
+    partial = greenroom("coverage", folder, "--results", results)
+    assert (partial.returncode, "Tools, by role: 1 of 5" in partial.stdout) == (0, True)
+    assert "set / Later: The run stopped before it." in partial.stdout
+    file = folder / "evals/set.yaml"
+    file.write_text(file.read_text().replace("manager", "client"))
+    assert "The set has changed" in greenroom("coverage", folder, "--results", results).stdout

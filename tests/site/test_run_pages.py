@@ -1,9 +1,11 @@
+import re
 import threading
 
 from playwright.sync_api import expect
 
 from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
 from tests.support.apps import app_files, case, python
+from tests.support.forms import Form
 from tests.support.scripted_model import call
 
 QUIET = {"not_sends": "any"}
@@ -95,3 +97,20 @@ def test_users_and_models_text_stays_text(api, page, model):
         page.goto(api.page_url(path))
         expect(page.locator("main img, main a[href^=javascript]")).to_have_count(0)
         expect(page.locator("main")).to_contain_text(markup)
+
+
+def test_a_partial_run_is_compared_and_run_again_only_as_far_as_it_went(api):
+    api.push(app_files(sets={"a": {"cases": [case(say, {"not_sends": "any"}) for say in ("One", "Two", "Three")]}}))
+    session = api.session()
+    api.run("shop", "a")
+    api.run("shop", "a", up_to="Two")
+    for pair in ("1/2", "2/1"):
+        text = Form(session, session.get(api.page_url(f"evals/compare/{pair}/"))).text
+        assert "Before and after 2 same Before" in text
+        assert "1 later case is left out" in text
+        assert "not the same" not in text
+    Form(session, session.get(api.page_url("evals/sets/a/cases/2/"))).send(name="Second")
+    again = re.search(
+        r'name="up_to" value="(\w+)">(?:(?!</form>).)*Run again', session.get(api.page_url("evals/runs/2/")).text
+    )
+    assert again[1] == "Second"

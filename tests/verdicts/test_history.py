@@ -66,6 +66,11 @@ def test_compare(before, after, change):
     assert [each.change for each in compare(run_of(before), run_of(after)).cases] == [change]
 
 
+@pytest.mark.parametrize(("trials", "status"), [("ps", "skipped"), ("pes", "error"), ("pfs", "failed")])
+def test_a_case_whose_later_trials_were_cancelled_is_no_error(trials, status):
+    assert run_of(trials)[0].cases[0].status == status
+
+
 def run_with_checks(*trials):
     """In a trial, each letter is a check, and a capital one failed. `!` is a fault, and `?` an outage."""
     results = []
