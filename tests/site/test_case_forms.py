@@ -104,17 +104,16 @@ def test_a_save_rewrites_only_what_was_edited(tabs):
     tabs.open("edit/").send({"name": "Mine", "seed.grids.0.rows.0.cells.0": "8"})
     tabs.open("cases/1/").send({"checks.0.rows.2.value": "2", "turns.0.say": "Uno"})
     tabs.open("cases/4/").send(intent="Fine")
-    edits = {"Ours": "Mine", "id: 7": "id: '8'", "b: 1.10": "b: 2", "One": "Uno", "  intent: Works": "  intent: Fine"}
+    edits = {"Ours": "Mine", "id: 7": 'id: "8"', "b: 1.10": "b: 2", "One": "Uno", "  intent: Works": "  intent: Fine"}
     expected = SET
     for old, new in edits.items():
         expected = expected.replace(old, new)
-    assert tabs.text.replace('"8"', "'8'") == expected
+    assert tabs.text == expected
     tabs.post("cases/2/move/", direction="up")
     tabs.post("cases/4/delete/")
     assert tabs.titles == ["Two", "First", "Three"]
-    assert [line for line in expected.splitlines() if "#" in line and line not in tabs.text] == [
-        "      - say: Four  # the only turn"
-    ]
+    lost = set(expected.splitlines()) - set(tabs.text.splitlines())
+    assert lost == {"      - say: Four  # the only turn", "    intent: Fine"}
 
 
 @pytest.mark.parametrize("theirs", [{"name": "Renamed"}, {"name": "Renamed", "turns.0.say": "Other"}])
