@@ -84,8 +84,8 @@ class PlacedCheck:
         return digest_of([self.turn, data])[:16]
 
 
-def title_of(name: str, opening: str) -> str:
-    return name or shorten(" ".join(opening.split()), 80)
+def default_title(opening: str) -> str:
+    return shorten(" ".join(opening.split()), 80)
 
 
 class Case(Spec):
@@ -145,7 +145,7 @@ class Case(Spec):
 
     @property
     def title(self) -> str:
-        return title_of(self.name, self.opening)
+        return self.name or default_title(self.opening)
 
     @property
     def opening(self) -> str:

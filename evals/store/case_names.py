@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from evals.models import SetRevision, StoredSet
-from evals.spec.models import title_of
+from evals.spec.models import default_title
 
 _Case = dict[str, Any]
 
@@ -38,7 +38,7 @@ def _renamed(title: str, before: dict[str, _Case], after: dict[str, _Case]) -> s
 
 
 def _title(case: _Case) -> str:
-    return title_of(case.get("name", ""), _said(case)[0])
+    return case.get("name") or default_title(_said(case)[0])
 
 
 def _said(case: _Case) -> list[str]:
