@@ -84,6 +84,10 @@ class PlacedCheck:
         return digest_of([self.turn, data])[:16]
 
 
+def default_title(opening: str) -> str:
+    return shorten(" ".join(opening.split()), 80)
+
+
 class Case(Spec):
     name: Text = Field("", max_length=300)
     """Default: the start of the first message."""
@@ -141,7 +145,7 @@ class Case(Spec):
 
     @property
     def title(self) -> str:
-        return self.name or shorten(" ".join(self.opening.split()), 80)
+        return self.name or default_title(self.opening)
 
     @property
     def opening(self) -> str:

@@ -10,9 +10,9 @@ from django.shortcuts import redirect, render
 from blueprint.differences import changed_files
 from blueprint.pages import AppRequest, app_page
 from blueprint.work.models import ACTIVE
-from evals.compare import compare
 from evals.models import StoredRun
 from evals.outcomes import telling_trial
+from evals.partial_runs import compare_played
 from evals.results import RunResult, Trial
 from evals.store.reading import baseline_of, listed, run_result
 from evals.store.renames import result_to_compare
@@ -47,7 +47,7 @@ def with_baseline(request: AppRequest, number: int) -> HttpResponse:
 def detail(request: AppRequest, before: int, after: int) -> HttpResponse:
     runs = [stored_run(request, before), stored_run(request, after)]
     results = [result_to_compare(runs[0], runs[1]), run_result(runs[1])]
-    comparison = compare(results[:1], results[1:])
+    comparison = compare_played(results[:1], results[1:])
     sides = [_shown(run, result) for run, result in zip(runs, results, strict=True)]
     rows = [
         {
