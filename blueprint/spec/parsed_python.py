@@ -68,7 +68,9 @@ class ParsedPython:
         used = {symbol.get_name() for symbol in symbols}
         if "exec" in used:
             return {}
-        called = {node.func.id for node in self._nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)}
+        called = {
+            node.func.id for node in self._nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+        }
         # An `id` that is never called is a parameter that has gone, not Python's function.
         built_in = set(dir(builtins)) - ({"id"} - called)
         missing = used - defined - {*self._parameters, *HOST_FUNCTIONS, *built_in}
