@@ -73,7 +73,7 @@ def _out(conversation: StoredConversation) -> ConversationOut:
         **dict(conversation.transcript),
         id=conversation.id,
         status="running" if conversation.is_busy else conversation.status,
-        error=conversation.error or None,
+        error=conversation.error_with_effects or None,
         role=conversation.role,
         email=conversation.email or None,
         app_version=conversation.version.number,

@@ -12,14 +12,15 @@ class ChatAgentConfig(AppConfig):
         from blueprint.work.kinds import work_kinds
         from blueprint.work.sweeper import end_abandoned_work
         from chat_agent import hosted, tasks
-        from chat_agent.store import rates
+        from chat_agent.store import broken_turns, rates
 
         extensions.navigation += [
             extensions.NavigationItem("Build", "build:index", "use"),
             extensions.NavigationItem("Preview as", "preview:chat", "use"),
             extensions.NavigationItem("Executions", "executions:conversations", "use"),
         ]
-        extensions.housekeeping += [end_abandoned_work, rates.drop_ended_windows]
+        extensions.housekeeping += [end_abandoned_work, broken_turns.start_recoveries, rates.drop_ended_windows]
+        extensions.site_restored.append(broken_turns.recover_after_restore)
         extensions.workspace_navigation.insert(-1, extensions.WorkspaceTab("Models", "workspace_models:index"))
         work_kinds.extend([tasks.TURNS, tasks.BUILD_TURNS])
         extensions.setting_checks.append(hosted.operators_settings)

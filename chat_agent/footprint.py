@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 from pydantic import BaseModel
 
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
+from blueprint.runtime.capture import RowEvent
 from blueprint.runtime.catalog import Relation
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable
 from blueprint.runtime.rows import OutOfTime, RowReader, TextRow
@@ -73,11 +75,24 @@ class Footprint(BaseModel):
 
     def record(self, app: RunningApp, turn: int, tool: str, outcome: ToolOutcome) -> None:
         """Called after each tool call has ended, on the live database. It never raises, and masks secrets."""
-        for request in outcome.requests:
-            self._keep_answer(turn, request, app.secrets)
-        for event in outcome.events:
-            self.changed_tables.setdefault(event.table.name, turn)
+        self._keep_outcome(app.secrets, turn, outcome)
         self._read(app, partial(self._keep_rows, app.secrets, turn, tool, outcome))
+
+    def before_reading(self, secrets: Secrets, turn: int, outcome: ToolOutcome) -> tuple["Footprint", list[RowEvent]]:
+        """A copy with what the outcome alone tells, and as many of its events as `record_late` has use for."""
+        copy = self.model_copy(deep=True)
+        copy._keep_outcome(secrets, turn, outcome)
+        of_rows = [event for event in outcome.events if event.old or event.new]
+        sizes = accumulate(len(event.old or "") + len(event.new or "") for event in of_rows[:MOST_WRITES])
+        kept = of_rows[: sum(size <= 2 * MOST_BYTES for size in sizes)]
+        if len(kept) < len(of_rows):
+            copy._note(TOO_MANY_WRITES)
+        return copy, kept
+
+    def record_late(self, app: RunningApp, turn: int, tool: str, outcome: ToolOutcome) -> None:
+        """Completes `before_reading`, on another connection than the call's."""
+        self._read(app, partial(self._keep_rows, app.secrets, turn, tool, outcome))
+        self._read(app, partial(self._keep_numbers_written, outcome))
 
     def record_user(self, app: RunningApp, caller: Caller) -> None:
         """For a turn with no tool call: once the agent is put right, its case will need the user's own row."""
@@ -87,6 +102,21 @@ class Footprint(BaseModel):
                 for row in app.read(profile, caller)[:1] if profile else [{}]:
                     me = row | {"email": caller.email, "role": caller.role}
                     self._read(app, partial(self._keep_profile, app.secrets, me))
+
+    def _keep_outcome(self, secrets: Secrets, turn: int, outcome: ToolOutcome) -> None:
+        for request in outcome.requests:
+            self._keep_answer(turn, request, secrets)
+        for event in outcome.events:
+            self.changed_tables.setdefault(event.table.name, turn)
+
+    def _keep_numbers_written(self, outcome: ToolOutcome, touched: Touched) -> None:
+        """Only the call's own connection knows what it drew from a sequence, so its new rows have to tell."""
+        inserted = [(table, new) for table, old, new in touched.written(outcome.events) if new and not old]
+        for table, row in inserted:
+            for column in table.columns.values():
+                number = row[column.name] or ""
+                if column.sequence and number.isdecimal():
+                    self.first_numbers.setdefault(column.sequence, int(number))
 
     def _read(self, app: RunningApp, keep: Callable[[Touched], None]) -> None:
         try:

@@ -45,6 +45,9 @@ class Conversation(Generic[S]):
         self.turn = self.transcript.turns
         self._secrets = subject.secrets
         self._chat = model.start_chat(subject.briefing, meter, memory)
+        self._results: list[str] = []
+        """Of the calls that have ended in the model's last answer."""
+        self._aside: str | None = None
 
     def say(
         self, text: str, after_call: AfterCall | None = None, after_step: AfterStep | None = None, asker: Asker = "user"
@@ -57,6 +60,7 @@ class Conversation(Generic[S]):
         if not step.requests and not step.text.strip():
             raise BadAnswer("The model's answer was empty: it held no reply and no tool call.")
         while step.requests:
+            self._results = []
             asides = [step.text.strip() or None] + [None] * (len(step.requests) - 1)
             calls = [
                 self._run(request, aside, after_call) for request, aside in zip(step.requests, asides, strict=True)
@@ -67,8 +71,7 @@ class Conversation(Generic[S]):
                 raise OutOfSteps(
                     f"The agent ran out of steps: it made {steps} model calls (max_steps) without replying."
                 )
-            results = [dump_json(call.result if call.error is None else {"error": call.error}) for call in calls]
-            step, steps = self._chat.give_results(results), steps + 1
+            step, steps = self._chat.give_results(self._results), steps + 1
         reply = self._secrets.mask_text(step.text)
         self.transcript.messages.append(Message(turn=self.turn, role="assistant", text=reply))
         return reply
@@ -76,10 +79,26 @@ class Conversation(Generic[S]):
     def memory(self) -> str:
         return self._chat.memory()
 
+    def memory_with_results(self) -> str:
+        """As `memory`, for a subject whose calls stand once they end. The model is told which ended, and how."""
+        return self._chat.memory(self._results)
+
+    def supposing(self, tool: str, outcome: ToolOutcome) -> tuple[Transcript, str]:
+        """The transcript and `memory_with_results` as they will be if the call under way ends like this."""
+        transcript = Transcript(**{name: list(items) for name, items in self.transcript})
+        call = transcript.add_call(self.turn, tool, outcome, self._secrets, self._aside)
+        return transcript, self._chat.memory([*self._results, _result_of(call)])
+
     def _run(self, request: ToolRequest, aside: str | None, after_call: AfterCall | None) -> ToolCall:
+        self._aside = aside
         outcome = self.subject.call(request)
         self.outcomes.append((self.turn, outcome))
         call = self.transcript.add_call(self.turn, request.name, outcome, self._secrets, aside)
+        self._results.append(_result_of(call))
         if after_call:
             after_call(call, outcome)
         return call
+
+
+def _result_of(call: ToolCall) -> str:
+    return dump_json(call.result if call.error is None else {"error": call.error})

@@ -1,5 +1,6 @@
 import json
 import uuid
+from collections import Counter
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +23,9 @@ class Channel(models.TextChoices):
     PUBLIC = "public", "Public"
 
 
+NEEDS_RECOVERY = models.Q(has_live_record=True) | models.Q(broken_claim__isnull=False)
+
+
 class StoredConversation(Work):
     """A real conversation, on live data. A turn ends as `idle` or `error`."""
 
@@ -41,12 +45,19 @@ class StoredConversation(Work):
     memory = models.TextField(blank=True, help_text="The exchange so far, as the model's provider wants it back.")
     search_text = models.TextField(blank=True)
     usage_json = models.JSONField(default=dict)
+    effects = models.JSONField(null=True, help_text="What its latest turn did, in words. Null if that was not kept.")
+    has_live_record = models.BooleanField(default=False, help_text="The live database may hold a call's record.")
+    unfinished_call_json = models.TextField(
+        blank=True, help_text="The record to take if the call under way never ends."
+    )
+    broken_claim = models.UUIDField(null=True, help_text="Of a turn that was broken off, until its calls are known.")
     started_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["-started_at"]
         indexes = [
             models.Index(fields=["app", "-started_at"], name="conversations_of_an_app"),
+            models.Index(fields=["id"], condition=NEEDS_RECOVERY, name="conversations_to_recover"),
             models.Index(fields=["touched_at"], condition=models.Q(status__in=ACTIVE), name="busy_conversations"),
         ]
 
@@ -60,6 +71,25 @@ class StoredConversation(Work):
     @cached_property
     def transcript(self) -> Transcript:
         return Transcript.model_validate_json(self.transcript_json)
+
+    @property
+    def are_effects_known(self) -> bool:
+        is_call_in_doubt = self.broken_claim and (self.has_live_record or self.unfinished_call_json)
+        return self.effects is not None and not is_call_in_doubt
+
+    @property
+    def error_with_effects(self) -> str:
+        """Why the latest turn has no reply, and what it did all the same."""
+        if not self.error or self.effects is None:
+            return self.error
+        told = [
+            f"{effect}." if count == 1 else f"{effect} ({count} times)."
+            for effect, count in Counter(self.effects).items()
+        ]
+        if not self.are_effects_known:
+            told.append("Whether one more call went through will show here once the app's data can be read.")
+        ending = "" if self.error.endswith((".", "?", "!")) else "."
+        return f"{self.error}{ending} {' '.join(told) or 'Nothing was changed or sent.'}"
 
     @cached_property
     def footprint(self) -> Footprint:

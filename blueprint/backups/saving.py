@@ -12,6 +12,7 @@ from django.utils import timezone
 from blueprint.backups.archive import PLATFORM, LiveDump, Manifest, write_manifest, writing
 from blueprint.backups.live_data import dump_live
 from blueprint.backups.programs import Programs
+from blueprint.backups.under_way import backing_up
 from blueprint.encryption import WrongKey, encrypt
 from blueprint.models import App, LiveDatabase
 from blueprint.runtime.live import LiveServer
@@ -34,7 +35,7 @@ def back_up(path: Path, own_keys: list[str]) -> Manifest:
         raise WrongKey
     for _ in range(_TRIES):
         try:
-            with writing(path) as archive:
+            with backing_up(), writing(path) as archive:
                 return _write(archive, own_keys)
         except _AppsChanged:
             continue

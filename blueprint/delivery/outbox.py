@@ -5,9 +5,8 @@ writes do. They are then moved to the platform's queue, which takes each only on
 """
 
 import logging
-import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
@@ -31,9 +30,7 @@ _BATCH = 200
 
 class SendingApp(LiveApp):
     app: App
-    conversation_id: UUID | None
-    confirm: Callable[[], None] | None = None
-    """Called just before each commit, which it stops by raising."""
+    conversation_id: UUID | None = None
 
     def call_tool(self, name: str, sent_args: object, caller: Caller) -> ToolOutcome:
         """Run a tool on live data, and really send its outbound calls."""
@@ -70,15 +67,14 @@ class SendingApp(LiveApp):
                     "Could not add an invited user to auth.users: %s", self.secrets.mask_error(error.message)
                 )
 
-    def _before_commit(self, outbound: list[OutboundCall]) -> None:
-        if self.confirm:
-            self.confirm()
-        if not outbound:
+    def _before_commit(self, outcome: ToolOutcome) -> None:
+        if not outcome.outbound:
             return
         # First, so that the sweeper looks here even if this process dies just after the commit.
         LiveDatabase.objects.filter(app=self.app).update(outbox_written_at=Now())
         entries = [
-            Entry.of(call, self.secrets, uuid.uuid4(), timezone.now(), self.conversation_id) for call in outbound
+            Entry.of(call, self.secrets, uuid.uuid4(), timezone.now(), self.conversation_id)
+            for call in outcome.outbound
         ]
         with self._connection.guarded():
             self._connection.raw.execute(
@@ -88,11 +84,9 @@ class SendingApp(LiveApp):
 
 
 @contextmanager
-def sending(
-    version: Version, conversation_id: UUID | None = None, cancelled: threading.Event | None = None
-) -> Iterator[SendingApp]:
-    with live(version, SendingApp, cancelled) as running:
-        running.app, running.conversation_id = version.app, conversation_id
+def sending(version: Version) -> Iterator[SendingApp]:
+    with live(version, SendingApp) as running:
+        running.app = version.app
         yield running
 
 

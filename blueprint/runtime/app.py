@@ -231,22 +231,24 @@ class RunningApp:
             outcome.defaults = {key: value for key, value in values.items() if outcome.args.get(key) is None}
             with self._connection.limited(limits.TOOL_SECONDS), atomic():
                 result, tables = self._run(call, tool, values, caller)
-                self._before_commit(call.outbound)
+                done = dataclasses.replace(
+                    outcome,
+                    result=result,
+                    outbound=call.outbound,
+                    events=call.events,
+                    hooks_fired=list(dict.fromkeys(call.hooks_fired)),
+                    tables_read=call.tables_read(),
+                )
+                self._before_commit(_with_caller(done, call))
         except CodeError as error:
             # Its causes can hold all that Postgres or the sandbox sent, and an outcome is kept.
             outcome.error, error.__cause__, error.__context__ = error.with_traceback(None), None, None
-        else:
-            outcome.result, outcome.outbound, outcome.events = result, call.outbound, call.events
-            outcome.hooks_fired, outcome.tables_read = list(dict.fromkeys(call.hooks_fired)), call.tables_read()
-            self._capture.tables = tables
-        outcome.me = call.me
-        if call.limits_of_caller:
-            outcome.policy_notes = call.limits_of_caller.notes
-            outcome.tables_needing_uid = call.limits_of_caller.tables_needing_uid
-        return outcome
+            return _with_caller(outcome, call)
+        self._capture.tables = tables
+        return done
 
-    def _before_commit(self, outbound: list[OutboundCall]) -> None:
-        """The last thing in a call's transaction."""
+    def _before_commit(self, outcome: ToolOutcome) -> None:
+        """The last thing in a call's transaction. `outcome` is the call's if it commits."""
 
     @contextmanager
     def reading(self) -> Iterator[AppConnection]:
@@ -348,3 +350,11 @@ class RunningApp:
 
     def _set_time(self, pinned_now: datetime | None, *, is_seed: bool) -> datetime:
         return self._connection.set_time(self.now(pinned_now), is_pinned=pinned_now is not None, is_seed=is_seed)
+
+
+def _with_caller(outcome: ToolOutcome, call: Call) -> ToolOutcome:
+    outcome.me = call.me
+    if call.limits_of_caller:
+        outcome.policy_notes = call.limits_of_caller.notes
+        outcome.tables_needing_uid = call.limits_of_caller.tables_needing_uid
+    return outcome

@@ -9,11 +9,12 @@ import psycopg
 
 from blueprint.runtime import limits
 from blueprint.runtime.accounts import account_triggers_off, has_account, insert_account
+from blueprint.runtime.anchor import LOST
 from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.connecting import connect, is_up, when_free
 from blueprint.runtime.connection import Row
 from blueprint.runtime.databases import Database
-from blueprint.runtime.errors import CodeError, Refusal
+from blueprint.runtime.errors import CodeError, DatabaseUnavailable, Refusal
 from blueprint.runtime.ledger import Applied
 from blueprint.runtime.live_migrations import apply_new_migrations, read_ledger
 from blueprint.runtime.provisioning import (
@@ -34,6 +35,8 @@ from blueprint.spec.migrations.supabase import AUDIENCES
 _OUTBOX = """create table if not exists _greenroom.outbox (
     position bigint generated always as identity primary key, entry text not null
 )"""
+_LOCK_HOLDERS = """from pg_locks where database = (select oid from pg_database where datname = %s)
+    and locktype = 'advisory' and classid = %s::oid and objid = %s::oid and objsubid = 2"""
 _TERMINATE_SECONDS = 5.0
 
 
@@ -66,6 +69,18 @@ class LiveServer:
         # Only this one: the others are other people's conversations.
         ending = "select pg_terminate_backend(pid) from pg_stat_activity where usename = %s and pid = %s"
         when_free(partial(self.ask, ending, [database.name, backend]), seconds=_TERMINATE_SECONDS)
+
+    def end_lock_holders(self, name: str, key: tuple[int, int]) -> None:
+        """Once it returns, each transaction that held this advisory lock has committed, or never will."""
+        values = [name, *key]
+        with self._admin() as admin:
+            try:
+                admin.execute(f"select pg_terminate_backend(pid, 5000) {_LOCK_HOLDERS}", values)
+                left = admin.execute(f"select pid {_LOCK_HOLDERS}", values).fetchall()
+            except psycopg.OperationalError as error:
+                raise DatabaseUnavailable(LOST) from error
+        if left:
+            raise DatabaseUnavailable("Postgres did not end a tool call when it was told to.")
 
     def ask(self, query: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
         with connect(self._url) as admin:

@@ -92,6 +92,8 @@ class Web:
         """The answer, and its headers."""
         if len(self._log) >= limits.HTTP_REQUESTS:
             raise Fault(f"One call may make at most {limits.HTTP_REQUESTS} web requests.")
+        if str(method).upper() not in READING_METHODS:
+            self._settings.before_sending(str(method).upper(), str(url))
         first_hop = len(self._log)
         try:
             response = self._fetch(method, url, trusted, options)

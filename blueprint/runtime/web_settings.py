@@ -65,6 +65,8 @@ class WebSettings:
     """Gives what a request that is not canned was once answered, if that is known."""
     heard: tuple[CannedAnswer, ...] = ()
     """Answers that a case got. They serve requests that are not canned, and make no host a canned one."""
+    before_sending: Callable[[str, str], None] = lambda method, url: None
+    """Told of each request other than GET or HEAD that is about to be made, which it stops by raising."""
     on_sent: Callable[["WebRequest"], None] = lambda request: None
     """Told of each request other than GET or HEAD that really went out."""
 

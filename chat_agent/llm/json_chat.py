@@ -13,7 +13,7 @@ from chat_agent.llm.answers import object_schema
 from chat_agent.llm.client import Client
 from chat_agent.llm.memory import Memory
 from chat_agent.llm.phases import final_text
-from chat_agent.llm.types import BadAnswer, Briefing, Meter, Step, ToolOffer, ToolRequest
+from chat_agent.llm.types import NOT_DONE, BadAnswer, Briefing, Meter, Step, ToolOffer, ToolRequest
 
 _HOW_TO_ANSWER = """
 Answer with one JSON object. To use a tool: {"tool": NAME, "args": {...}}. To answer the user: {"reply": TEXT}."""
@@ -26,6 +26,7 @@ class JsonChat:
         self._tools = briefing.tools
         self._memory = Memory(briefing, memory, _as_reply)
         self._opening = _opening(briefing, self._memory.first_situation)
+        self._awaits_result = False
 
     def say(self, text: str) -> Step:
         self._memory.start_turn()
@@ -34,10 +35,13 @@ class JsonChat:
     def give_results(self, results: Sequence[str]) -> Step:
         return self._step(_as_result(results[0]))
 
-    def memory(self) -> str:
-        return self._memory.dump()
+    def memory(self, results: Sequence[str] | None = None) -> str:
+        if results is None or not self._awaits_result:
+            return self._memory.dump()
+        return self._memory.dump(_heard(_as_result(results[0] if results else NOT_DONE)))
 
     def _step(self, text: str) -> Step:
+        self._awaits_result = False
         self._memory.messages.append(_heard(text))
         messages = [*self._opening, *self._memory.messages]
         said = final_text(self._client.request(messages, held_to(self._schema()), self._meter))
@@ -55,6 +59,7 @@ class JsonChat:
                     f"The model's answer is neither a tool call nor a reply: {shorten(clean_text(said), 300)}"
                 )
         self._memory.messages.append(_said(answer))
+        self._awaits_result = bool(step.requests)
         return step
 
     def _schema(self) -> dict[str, Any]:

@@ -42,13 +42,13 @@ class Memory:
         if stored:
             self._load(stored)
 
-    def dump(self) -> str:
+    def dump(self, *more: ModelMessage) -> str:
         return json.dumps(
             {
                 "briefing": self._briefing_digest,
                 "first_situation": self.first_situation,
                 "last_situation": self._last_situation,
-                "messages": ModelMessagesTypeAdapter.dump_python(self.messages, mode="json"),
+                "messages": ModelMessagesTypeAdapter.dump_python([*self.messages, *more], mode="json"),
             }
         )
 

@@ -28,7 +28,7 @@ from chat_agent.llm.completions import new_call_id
 from chat_agent.llm.memory import Memory
 from chat_agent.llm.phases import final_text
 from chat_agent.llm.tool_schemas import portable
-from chat_agent.llm.types import Briefing, Meter, Step, ToolRequest
+from chat_agent.llm.types import NOT_DONE, Briefing, Meter, Step, ToolRequest
 
 _MISTRAL_MODEL = re.compile(r"(mi|mini|magi|code|dev)stral|[mp]ixtral", re.IGNORECASE)
 _MISTRAL_ID = re.compile(r"[A-Za-z0-9]{9}")
@@ -62,13 +62,20 @@ class NativeChat:
         return self._step([UserPromptPart(text)])
 
     def give_results(self, results: Sequence[str]) -> Step:
-        pairs = zip(self._awaiting, results, strict=True)
-        return self._step([ToolReturnPart(call.tool_name, result, call.tool_call_id) for call, result in pairs])
+        return self._step(self._returned(results))
 
-    def memory(self) -> str:
-        return self._memory.dump()
+    def memory(self, results: Sequence[str] | None = None) -> str:
+        if results is None or not self._awaiting:
+            return self._memory.dump()
+        not_done = [NOT_DONE] * (len(self._awaiting) - len(results))
+        return self._memory.dump(ModelRequest(self._returned([*results, *not_done])))
+
+    def _returned(self, results: Sequence[str]) -> list[ModelRequestPart]:
+        pairs = zip(self._awaiting, results, strict=True)
+        return [ToolReturnPart(call.tool_name, result, call.tool_call_id) for call, result in pairs]
 
     def _step(self, parts: list[ModelRequestPart]) -> Step:
+        self._awaiting = []
         self._history.append(ModelRequest(parts))
         response = self._client.request(self._history, self._parameters, self._meter)
         requests = [ToolRequest(clean_text(call.tool_name), call.args) for call in response.tool_calls]

@@ -11,6 +11,7 @@ from chat_agent.llm.usage import Usage, total_usage
 
 NO_REPLY = "(No reply.)"
 """Stands in a model's history for a reply that it never gave."""
+NOT_DONE = '{"error": "The turn was cut short before this call was done. It changed nothing and sent nothing."}'
 
 
 class ModelError(Exception):
@@ -100,5 +101,8 @@ class Chat(Protocol):
     def give_results(self, results: Sequence[str]) -> Step:
         """Answer the last step's requests, in order."""
 
-    def memory(self) -> str:
-        """The exchange so far. `Model.start_chat` takes it back."""
+    def memory(self, results: Sequence[str] | None = None) -> str:
+        """The exchange so far. `Model.start_chat` takes it back.
+
+        `results` answer the first of the last step's requests, and say that the others did nothing.
+        """

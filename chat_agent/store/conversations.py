@@ -95,6 +95,7 @@ def _queue_turn(conversation: StoredConversation, text: str) -> StoredConversati
     conversation.title = conversation.title or shorten(" ".join(text.split()), 120)
     conversation.transcript_json, conversation.search_text = transcript.model_dump_json(), transcript.search_text
     conversation.status, conversation.error, conversation.touched_at = "queued", "", timezone.now()
+    conversation.effects = []
     conversation.save()
     wake_on_commit(LIVE_QUEUE)
     return conversation

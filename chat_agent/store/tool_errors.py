@@ -2,9 +2,13 @@
 
 from typing import Any
 
+from django.db import connection, transaction
+from django.db.models import QuerySet
+
 from blueprint.models import App
 from blueprint.runtime.app import Caller
 from blueprint.runtime.wording import show_fields
+from chat_agent.models import StoredConversation
 from chat_agent.transcript import ToolCall
 
 
@@ -20,3 +24,18 @@ def record_if_failed(app: App, caller: Caller, call: ToolCall, **source: Any) ->
             email=caller.email or "",
             **source,
         )
+
+
+def update_with_call(
+    rows: QuerySet[StoredConversation], changes: dict[str, Any], stored: StoredConversation, call: ToolCall
+) -> bool:
+    """Stores a conversation that has gained a call, together with its error. Says whether `rows` still held it."""
+    if call.error is None:
+        return bool(rows.update(**changes))
+    with transaction.atomic(), connection.cursor() as cursor:
+        # A worker that froze in here would keep its turn from being ended.
+        cursor.execute("set local idle_in_transaction_session_timeout = '10s'")
+        if not rows.update(**changes):
+            return False
+        record_if_failed(stored.app, Caller(stored.role, stored.email or None), call, conversation=stored)
+    return True

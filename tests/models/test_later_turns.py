@@ -7,7 +7,7 @@ import pytest
 
 from chat_agent.llm import memory
 from chat_agent.llm.model import Model
-from chat_agent.llm.types import Briefing, ModelError
+from chat_agent.llm.types import NOT_DONE, Briefing, ModelError
 from tests.models.conftest import GET_JOB
 from tests.models.formats import (
     ANTHROPIC,
@@ -150,3 +150,27 @@ def test_commentary_is_an_aside_to_a_call_and_alone_is_no_reply(provider):
     use = {"type": "function_call", "call_id": "c1", "name": "get_job", "arguments": "{}"}
     chat = provider(*OPENAI).answers(responses(COMMENTARY, use), responses(COMMENTARY)).chat()
     assert (chat.say("Go").text, chat.give_results(["[]"]).text) == ("Let me see.", "")
+
+
+@pytest.mark.parametrize("kind", SAYS_OK, ids=lambda kind: kind[0])
+@pytest.mark.parametrize(("results", "told"), [(['"job 77"'], "job 77"), ([], "It changed nothing")])
+def test_a_turn_that_was_cut_short_goes_on_as_if_its_results_had_been_sent(provider, kind, results, told):
+    served = provider(*kind)
+    chat = served.answers(USES_A_TOOL[kind], SAYS_OK[kind]).chat(briefing=at("09:00"))
+    chat.say("Go")
+    stored = chat.memory(results)
+    chat.give_results(results or [NOT_DONE])
+    uncut, settings = split(served.sent)
+    later_turn(served, stored, at("09:00"))
+    after, settings_after = split(served.sent)
+    assert (after[:-2], settings_after, told in str(after[-3])) == (uncut, settings, True)
+
+
+def test_a_model_with_no_tool_calling_is_told_the_result_of_a_turn_that_was_cut_short(provider):
+    served = provider(name="json").answers(reply('{"tool": "get_job", "args": {}}'), reply('{"reply": "Ok."}'))
+    served.model = Model(dataclasses.replace(served.model.choice, calls_tools=False))
+    chat = served.chat(briefing=at("09:00"))
+    chat.say("Go")
+    later_turn(served, chat.memory(["77"]), at("09:00"))
+    said = [message["content"] for message in served.sent["messages"][-3:]]
+    assert said == ["Tool result: 77", '{"reply": "(No reply.)"}', "Again"]

@@ -1,0 +1,173 @@
+"""One turn of a real conversation. What is stored is at each moment what it should show if the turn ended there."""
+
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.db.models.functions import Now
+
+from blueprint.backups.under_way import is_backing_up
+from blueprint.credits.models import Activity
+from blueprint.models import Version
+from blueprint.runtime.app import Caller, ToolOutcome
+from blueprint.runtime.arguments import parse_arguments
+from blueprint.runtime.errors import Cancelled, CodeError, DatabaseUnavailable
+from blueprint.runtime.values import to_json_value
+from blueprint.runtime.web_settings import READING_METHODS
+from blueprint.spec.text import clean_text
+from blueprint.work.desk import persistently
+from blueprint.work.kinds import Claim
+from chat_agent.app_agent import AppAgent
+from chat_agent.hosted import ModelSource
+from chat_agent.llm.types import Meter, ModelError
+from chat_agent.llm.usage import Usage
+from chat_agent.loop import Conversation, OutOfSteps
+from chat_agent.missing_replies import tools_of, why_no_reply
+from chat_agent.models import StoredConversation
+from chat_agent.store.call_records import CallRecord, RecordingApp, RowWritten
+from chat_agent.store.tool_errors import update_with_call
+from chat_agent.till import Till
+from chat_agent.transcript import ToolCall
+
+
+class LiveTurn:
+    def __init__(self, stored: StoredConversation, claim: Claim, version: Version, app: RecordingApp) -> None:
+        self.token = claim.token
+        self._stored = stored
+        self._claim = claim
+        self._version = version
+        self._app = app
+        self._caller = Caller(stored.role, stored.email or None)
+        self._effects: list[str] = []
+        self._requests_begun: list[str] = []
+        """By the call that is under way."""
+        till = Till(stored.app, Activity.CONVERSATION, stored.pk)
+        self._meter = Meter(claim.cancelled, Usage(**stored.usage_json), payer=till)
+        model = ModelSource.of(claim.workspace_id).open().agent
+        self._waiting = stored.transcript.messages.pop()
+        agent = AppAgent(app, self._caller)
+        self._conversation = Conversation(agent, model, self._meter, stored.transcript, stored.memory)
+        app.recorder = self
+
+    def play(self) -> str:
+        """Gives the reason if there is no reply. If it raises, the turn must be broken off."""
+        if self._stored.effects is None:
+            self._update(effects=[])
+        try:
+            error = self._answer()
+        except (ModelError, OutOfSteps) as trouble:
+            error = self._app.secrets.mask_error(str(trouble))
+        except Exception:
+            kept: dict[str, Any] = {"usage_json": self._meter.usage.model_dump()}
+            if not self._conversation.outcomes:
+                # Nothing else has stored the user's message for the model.
+                kept["memory"] = self._conversation.memory_with_results()
+            persistently(self._claim.row.update, **kept)
+            raise
+        self._update(**self._state())
+        self._drop_record()
+        return error
+
+    def record_of(self, tool: str, outcome: ToolOutcome) -> CallRecord:
+        return self._record(tool, outcome, _went_through(tool))
+
+    def before_commit(self) -> None:
+        # A worker that was frozen or cut off must not write or send for a turn that its user was told had failed.
+        self._update(has_live_record=True, touched_at=Now())
+        self._stored.has_live_record = True
+
+    def before_sending(self, tool: str, sent_args: object, method: str, url: str) -> None:
+        """No transaction can take a web request back, so it is noted first."""
+        request = self._describe(method, url)
+        if request in self._requests_begun:
+            self._update(touched_at=Now())
+            return
+        self._requests_begun.append(request)
+        begun = f"had begun {' and '.join(self._requests_begun)}, which may have taken effect"
+        error = CodeError(f"The turn was cut short during this call. It changed no rows, but it {begun}.")
+        error.accident = "connection_ended"
+        outcome = ToolOutcome(parse_arguments(sent_args), error=error)
+        record = self._record(tool, outcome, f"`{tool}` changed no rows, but {begun}")
+        self._update(unfinished_call_json=record.model_dump_json())
+
+    def _answer(self) -> str:
+        transcript = self._conversation.transcript
+        reply = self._conversation.say(self._waiting.text, self._after_call)
+        if self._conversation.turn == 1 and not transcript.tool_calls:
+            self._stored.footprint.record_user(self._app, self._caller)
+        why = why_no_reply(reply, tools_of(self._app.spec), transcript.tool_calls)
+        if why:
+            transcript.messages.pop()
+            return f"The agent's reply {why}"
+        return ""
+
+    def _after_call(self, call: ToolCall, outcome: ToolOutcome) -> None:
+        self._stored.footprint.record(self._app, call.turn, call.tool, outcome)
+        if self._app.was_recorded and call.error is None:
+            if self._claim.cancelled.is_set():
+                # That may have stopped the reading of rows, which recovery will do again.
+                raise Cancelled
+            self._effects.append(_went_through(call.tool))
+        else:
+            sent = [made for made in outcome.requests if made.method not in READING_METHODS]
+            requests = " and ".join(dict.fromkeys(self._describe(made.method, made.url) for made in sent))
+            if requests:
+                self._effects.append(f"`{call.tool}` changed no rows, but made {requests}")
+        self._requests_begun = []
+        if not persistently(self._store_call, call, self._state()):
+            raise Cancelled
+
+    def _store_call(self, call: ToolCall, state: dict[str, Any]) -> bool:
+        """Safe to repeat. Says whether the turn is still this worker's."""
+        without_it = self._claim.row.exclude(transcript_json=state["transcript_json"])
+        return update_with_call(without_it, state, self._stored, call) or self._claim.row.exists()
+
+    def _record(self, tool: str, outcome: ToolOutcome, effect: str) -> CallRecord:
+        transcript, memory = self._conversation.supposing(tool, outcome)
+        footprint, events = self._stored.footprint.before_reading(self._app.secrets, self._conversation.turn, outcome)
+        return CallRecord(
+            conversation_id=self._stored.pk,
+            transcript=transcript,
+            memory=memory,
+            effects=[*self._effects, effect],
+            usage=self._meter.usage.model_dump(),
+            footprint=footprint,
+            written=[RowWritten(table=event.table.name, op=event.op, old=event.old, new=event.new) for event in events],
+            outbound=outcome.outbound,
+            me=to_json_value(outcome.me),
+        )
+
+    def _state(self) -> dict[str, Any]:
+        transcript = self._conversation.transcript
+        return {
+            "version": self._version,
+            "transcript_json": transcript.model_dump_json(),
+            "search_text": transcript.search_text,
+            "memory": self._conversation.memory_with_results(),
+            "footprint_json": self._stored.footprint.model_dump_json(),
+            "usage_json": self._meter.usage.model_dump(),
+            "effects": self._effects,
+            "unfinished_call_json": "",
+        }
+
+    def _update(self, **fields: Any) -> None:
+        if not persistently(self._claim.row.update, **fields):
+            raise Cancelled
+
+    def _drop_record(self) -> None:
+        """What is left here, the scheduler drops."""
+        # A backup that has copied the platform's database already needs the record to make up for it.
+        if self._stored.has_live_record and not persistently(is_backing_up):
+            with suppress(DatabaseUnavailable, Cancelled):
+                self._app.drop_record(self._stored.pk, len(self._conversation.transcript.tool_calls))
+                self._update(has_live_record=False)
+
+    def _describe(self, method: str, url: str) -> str:
+        host = None
+        with suppress(ValueError):
+            host = urlsplit(url).hostname
+        return self._app.secrets.mask_text(clean_text(f"a {method} request to {host or 'the web'}"))
+
+
+def _went_through(tool: str) -> str:
+    return f"`{tool}` went through"
