@@ -59,7 +59,9 @@ def recover_after_restore() -> None:
     for app in App.objects.filter(published__isnull=False, live_database__is_made=True):
         try:
             with recording(app.latest) as running:
-                app.conversations.filter(pk__in=running.recorded_conversations()).update(has_live_record=True)
+                for conversation_id, calls in running.recorded_conversations().items():
+                    if not app.conversations.filter(pk=conversation_id).update(has_live_record=True):
+                        running.drop_record(conversation_id, calls)
         except (CodeError, DatabaseUnavailable) as error:
             logger.warning("The calls of %s could not be read: %s", app, error)
     for conversation_id in StoredConversation.objects.filter(NEEDS_RECOVERY).values_list("pk", flat=True):

@@ -113,8 +113,9 @@ class RecordingApp(SendingApp):
         dropping = "delete from _greenroom.calls where conversation = %s and calls <= %s"
         self._on_table(dropping, conversation_id, calls_stored)
 
-    def recorded_conversations(self) -> list[UUID]:
-        return [found for (found,) in self._on_table("select conversation from _greenroom.calls")]
+    def recorded_conversations(self) -> dict[UUID, int]:
+        """With the number of calls in each record."""
+        return dict(self._on_table("select conversation, calls from _greenroom.calls"))
 
     def make_table(self) -> None:
         with _reaching_records():

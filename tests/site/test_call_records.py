@@ -1,5 +1,7 @@
 """What a turn with no reply says that it did. tests/faults has the turns whose worker is really killed."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from django.utils import timezone
 
@@ -23,19 +25,20 @@ def api(new_account):
 @pytest.fixture
 def play_here(api, model, monkeypatch):
     """Plays a turn in this process, where the first commit goes through and then raises `trouble`."""
-    from django.db import transaction
+    from django.db import connections, transaction
 
     from blueprint.work.kinds import Claim
     from chat_agent.previewing import preview_speaker
     from chat_agent.store.conversations import start_conversation
     from chat_agent.tasks import TURNS, do_turn
 
-    def play(text, trouble):
+    def play(text, trouble, meanwhile=lambda: None):
         command, troubles = AppConnection.command, [trouble]
 
         def lose_the_answer(connection, sql):
             command(connection, sql)
             if sql.startswith("commit") and troubles:
+                meanwhile()
                 raise troubles.pop()
 
         with transaction.atomic():
@@ -43,9 +46,11 @@ def play_here(api, model, monkeypatch):
             claim = Claim(TURNS, stored.pk, api.app.workspace_id)
             row = api.app.conversations.filter(pk=stored.pk)
             row.update(status="running", claim=claim.token, touched_at=timezone.now())
-        with monkeypatch.context() as patch:
+        # On a thread, as in a worker: Playwright may have an event loop running on this one.
+        with monkeypatch.context() as patch, ThreadPoolExecutor(1) as worker:
             patch.setattr(AppConnection, "command", lose_the_answer)
-            do_turn(claim)
+            worker.submit(do_turn, claim).result()
+            worker.submit(connections.close_all).result()
         return {"id": stored.pk}
 
     return play
@@ -66,7 +71,10 @@ def test_a_turn_with_no_reply_says_what_it_did_or_that_it_did_nothing(api, model
     conversation = api.preview("Add.")
     row = api.app.conversations.filter(pk=conversation["id"])
     assert conversation["error"].endswith(" `add_job` went through (2 times).")
-    assert "went through (2 times)" in api.session().get(api.page_url(f"executions/{conversation['id']}/")).text
+    assert (
+        "went through (2 times)"
+        in api.session().get(api.page_url(f"executions/conversations/{conversation['id']}/")).text
+    )
     assert "already taken 2 actions" in notice_for_a_user(row.get())
     assert "add_job" not in notice_for_a_user(row.get())
     for text in ("Down.", "Read."):
@@ -100,8 +108,8 @@ def test_a_commit_whose_answer_was_lost_is_not_reported_as_failed(api, model, pl
 def test_a_record_that_is_out_of_reach_is_taken_before_the_next_turn(api, model, play_here):
     model.on("Add.", call("add_job"), "Added.")
     with api.live_connection() as by_hand:
-        conversation = play_here("Add.", DatabaseUnavailable("Postgres stopped."))
-        by_hand.execute("alter table _greenroom.calls rename entry to away")
+        hide = "alter table _greenroom.calls rename entry to away"
+        conversation = play_here("Add.", DatabaseUnavailable("Postgres stopped."), lambda: by_hand.execute(hide))
         assert "will show here once" in api.answered(conversation)["error"]
         by_hand.execute("alter table _greenroom.calls rename away to entry")
     ended = api.say(conversation, "Well?")

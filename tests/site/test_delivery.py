@@ -206,7 +206,7 @@ def test_a_turn_that_was_given_up_for_dead_writes_and_sends_nothing(api, acting,
         return Response()
 
     web.answer = give_up
-    assert api.preview("Act.")["error"] == "The worker stopped."
+    assert api.preview("Act.")["error"] == "The worker stopped. Nothing was changed or sent."
     writing = "select from pg_stat_activity where usename = session_user and pid <> pg_backend_pid()"
     eventually(lambda: not api.live_rows(writing))
     assert (api.live_rows("select id from jobs where id = 7"), app.deliveries.count()) == ([], 0)
