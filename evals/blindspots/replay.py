@@ -132,7 +132,7 @@ class _Actor(Model):
     def give_results(self, results: Sequence[str]) -> Step:
         return Step(self._stage.aliases.applied(self._reply))
 
-    def memory(self) -> str:
+    def memory(self, results: Sequence[str] | None = None) -> str:
         return ""
 
 
