@@ -5,9 +5,8 @@ writes do. They are then moved to the platform's queue, which takes each only on
 """
 
 import logging
-import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
@@ -18,7 +17,7 @@ from pydantic import ValidationError
 from blueprint.databases import live
 from blueprint.delivery.queue import Entry, enqueue
 from blueprint.encryption import WrongKey, decrypt, encrypt
-from blueprint.models import App, LiveDatabase, Version
+from blueprint.models import LiveDatabase, Version
 from blueprint.runtime import limits
 from blueprint.runtime.app import Caller, ToolOutcome
 from blueprint.runtime.errors import CodeError
@@ -30,11 +29,8 @@ _BATCH = 200
 
 
 class SendingApp(LiveApp):
-    app: App
-    version_number: int
-    conversation_id: UUID | None
-    confirm: Callable[[], None] | None = None
-    """Called just before each commit, which it stops by raising."""
+    version: Version
+    conversation_id: UUID | None = None
 
     def call_tool(self, name: str, sent_args: object, caller: Caller) -> ToolOutcome:
         """Run a tool on live data, and really send its outbound calls."""
@@ -54,7 +50,7 @@ class SendingApp(LiveApp):
                 rows = connection.raw.execute(oldest, [_BATCH]).fetchall()
             entries = [entry for _, text in rows if (entry := _opened(text))]
             self._add_invited([entry.call for entry in entries if entry.call.kind == "invite"])
-            enqueue(self.app, entries)
+            enqueue(self.version.app, entries)
             with self._watchdog.limit(limits.TOOL_SECONDS), self._connection.guarded():
                 taken = "delete from _greenroom.outbox where position = any(%s)"
                 deleted = self._connection.raw.execute(taken, [[position for position, _ in rows]]).rowcount
@@ -71,18 +67,17 @@ class SendingApp(LiveApp):
                     "Could not add an invited user to auth.users: %s", self.secrets.mask_error(error.message)
                 )
 
-    def _before_commit(self, outbound: list[OutboundCall]) -> None:
-        if self.confirm:
-            self.confirm()
-        if not outbound:
+    def _before_commit(self, outcome: ToolOutcome) -> None:
+        if not outcome.outbound:
             return
         # First, so that the sweeper looks here even if this process dies just after the commit.
-        LiveDatabase.objects.filter(app=self.app).update(outbox_written_at=Now())
+        LiveDatabase.objects.filter(app=self.version.app).update(outbox_written_at=Now())
         entries = [
-            Entry.of(call, self.secrets, uuid.uuid4(), timezone.now(), self.conversation_id) for call in outbound
+            Entry.of(call, self.secrets, uuid.uuid4(), timezone.now(), self.conversation_id)
+            for call in outcome.outbound
         ]
         for entry in entries:
-            entry.version = self.version_number
+            entry.version = self.version.number
         with self._connection.guarded():
             self._connection.raw.execute(
                 "insert into _greenroom.outbox (entry) select unnest(%s::text[])",
@@ -91,12 +86,9 @@ class SendingApp(LiveApp):
 
 
 @contextmanager
-def sending(
-    version: Version, conversation_id: UUID | None = None, cancelled: threading.Event | None = None
-) -> Iterator[SendingApp]:
-    with live(version, SendingApp, cancelled) as running:
-        running.app, running.conversation_id = version.app, conversation_id
-        running.version_number = version.number
+def sending(version: Version) -> Iterator[SendingApp]:
+    with live(version, SendingApp) as running:
+        running.version = version
         yield running
 
 
