@@ -129,6 +129,16 @@ def of_cases(app: AppFile, cases: Iterable[Case], models: ModelSettings) -> Esti
     return agent + Estimate.of(models.judge, questions, *JUDGE_CALL)
 
 
+def to_open(app: AppFile, role: str, agent: ModelChoice, message: str = "") -> Decimal:
+    """The credits that must be left for a conversation's first call."""
+    return Estimate.of(agent, 1, _briefing_tokens(app, role) + tokens_in(message), 0).held
+
+
+def to_ask(judge: ModelChoice) -> Decimal:
+    """The credits that must be left for one question."""
+    return Estimate.of(judge, 1, *JUDGE_CALL).held
+
+
 def _briefing_tokens(app: AppFile, role: str) -> int:
     tools = [[name, tool.description, tool.arguments_schema] for name, tool in app.tools_for(role).items()]
     return tokens_in(dump_json([app.agent.as_data(), app.roles[role].instructions, tools]))

@@ -6,7 +6,7 @@ from blueprint.models import App
 from blueprint.site.console import say
 from evals.models import StoredRun
 from evals.reports.terminal import print_summary, print_trial
-from evals.store.queueing import queue_run
+from evals.store.queueing import CannotRun, queue_run
 from evals.store.reading import run_result
 
 
@@ -16,7 +16,11 @@ def run_and_print(app: App) -> None:
     # One at a time: a local model answers no faster for being asked three things at once.
     for stored in app.eval_sets.all():
         say((str(stored), "bold"))
-        _follow(queue_run(stored, None, join_active=True))
+        try:
+            _follow(queue_run(stored, None, join_active=True))
+        except CannotRun as refusal:
+            say(str(refusal))
+            return
     say("The example's sets have run. Ctrl-C stops Greenroom.")
 
 

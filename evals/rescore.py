@@ -56,6 +56,23 @@ def rescore_trial(
         yield position, _needs_a_run(number, "This case is new")
 
 
+def asks_the_judge(stored: RunResult, blueprint: Blueprint, eval_set: EvalSet) -> bool:
+    """Whether re-scoring would: some judged check has no answer that can be used again."""
+    cases = eval_set.spec.cases
+    position_of = _todays_positions(stored, cases)
+    for number in range(1, stored.repeat + 1):
+        olds = {result.name: _trial_of(result, number) for result in stored.cases}
+        why_not = _why_not_current(stored, olds, position_of, blueprint, eval_set)
+        for name, position in position_of.items():
+            old = olds[name]
+            if name in why_not or old.status == "skipped" or _as_recorded(old).cut_short:
+                continue
+            judged = {placed.key for placed in cases[position].checks if placed.check.kind in JUDGED}
+            if judged - _reusable(old).keys():
+                return True
+    return False
+
+
 def _trial_of(result: CaseResult, number: int) -> Trial:
     return result.trials[number - 1] if number <= len(result.trials) else Trial(status="skipped")
 

@@ -36,7 +36,7 @@ def do_trial(claim: Claim) -> None:
         error = _play(job, plan) or till.refusal
         if stopping.is_set() and persistently(job.run.trials.filter(number=job.number).count) < job.run.case_count:
             persistently(runs.break_off, claim.row, STOPPED_BY_OPERATOR)
-        persistently(runs.end_job, job, error)
+        persistently(runs.end_job, job, error, met_a_cap=bool(till.refusal))
 
 
 def _prepare(run: StoredRun, claim: Claim) -> tuple[Plan, Till]:

@@ -18,6 +18,9 @@ class Workspace(models.Model):
     slug = models.SlugField(unique=True)
     name = models.CharField(max_length=254)
     founder = models.ForeignKey(User, models.SET_NULL, null=True, related_name="founded")
+    is_from_sign_up = models.BooleanField(
+        db_default=False, help_text="Made through open sign-up, and not by the operator."
+    )
 
     def __str__(self) -> str:
         return self.name

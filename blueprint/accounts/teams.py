@@ -27,13 +27,13 @@ def require_may_found(user: User) -> None:
 @transaction.atomic
 def found_workspace(user: User, name: str) -> Membership:
     require_may_found(User.objects.select_for_update(no_key=True).get(pk=user.pk))
-    return add_workspace(user, name, slug_from=name)
+    return add_workspace(user, name, slug_from=name, is_from_sign_up=not user.is_operator)
 
 
-def add_workspace(founder: User, name: str, *, slug_from: str) -> Membership:
+def add_workspace(founder: User, name: str, *, slug_from: str, is_from_sign_up: bool = False) -> Membership:
     base = slugify(slug_from)[:40] or "workspace"
     slugs = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
-    fresh = {"name": name, "founder": founder}
+    fresh = {"name": name, "founder": founder, "is_from_sign_up": is_from_sign_up}
     attempts = (Workspace.objects.get_or_create(slug=slug, defaults=fresh) for slug in slugs)
     return founder.memberships.create(workspace=next(made for made, is_new in attempts if is_new), role=Role.OWNER)
 

@@ -11,4 +11,4 @@ class CreditsConfig(AppConfig):
 
         extensions.workspace_navigation.insert(-1, extensions.WorkspaceTab("Usage", "usage:index"))
         extensions.housekeeping.append(ledger.release_dead_workers_holds)
-        extensions.setting_checks.append(caps.usual_allowance)
+        extensions.setting_checks.extend([caps.usual_allowance, caps.shared_allowance])

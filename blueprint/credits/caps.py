@@ -5,13 +5,18 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
+from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
+from blueprint.accounts.models import Workspace
 from blueprint.credits.models import Budget, Month
 from blueprint.credits.rates import MOST_CREDITS, amount_in_words, credits_in_words
 from blueprint.spec.problems import UsageError
 
 _SEE_USAGE = "An owner can raise it on the workspace's Usage page."
+_ASK_THE_OPERATOR = "Ask the operator for more, or give the workspace a key of its own on its Models page."
+_ALLOWANCE_OF_A_SIGN_UP = 200
+_ALLOWANCES_SHARED = 10
 
 
 class CapReached(Exception):
@@ -24,12 +29,16 @@ class Cap:
     spent: Decimal
     name: str
     remedy: str
-    scope: dict[str, object]
-    """Which of the month's charges count against it."""
+    scope: Q
+    """Which charges count against it."""
+    note: str = ""
 
     @property
     def left(self) -> Decimal:
         return max(self.credits - self.spent, Decimal(0))
+
+    def has_room_for(self, credits: Decimal) -> bool:
+        return self.left > 0 and self.left >= credits
 
     def reached(self, needed: Decimal = Decimal(0)) -> CapReached:
         state = "is used up"
@@ -54,36 +63,71 @@ def month_of(workspace_id: int) -> Month:
 
 
 def usual_allowance() -> int | None:
-    text = os.environ.get("GREENROOM_MONTHLY_CREDITS", "").strip()
+    return _setting("GREENROOM_MONTHLY_CREDITS")
+
+
+def shared_allowance() -> int:
+    """For all sign-ups together, since one person can sign up many times."""
+    chosen = _setting("GREENROOM_SIGN_UP_CREDITS")
+    if chosen is not None:
+        return chosen
+    return _ALLOWANCES_SHARED * max(usual_allowance() or 0, _ALLOWANCE_OF_A_SIGN_UP)
+
+
+def _setting(name: str) -> int | None:
+    text = os.environ.get(name, "").strip()
     if text and not (text.isdecimal() and len(text) < 20 and int(text) <= MOST_CREDITS):
-        raise UsageError(f"GREENROOM_MONTHLY_CREDITS is a whole number up to {MOST_CREDITS:,}, not `{text}`.")
+        raise UsageError(f"{name} is a whole number up to {MOST_CREDITS:,}, not `{text}`.")
     return int(text) if text else None
 
 
-def allowance_cap(budget: Budget, month: Month) -> Cap | None:
-    allowance = usual_allowance() if budget.allowance is None else budget.allowance
-    if allowance is None:
-        return None
-    remedy = "Ask the operator for more, or give the workspace a key of its own on its Models page."
-    return Cap(allowance, month.operators_credits, "This month's allowance", remedy, {"is_operators": True})
-
-
-def month_cap(budget: Budget, month: Month) -> Cap | None:
+def _sharing_workspaces() -> QuerySet[Workspace]:
+    """Those from sign-up, until the operator gives one an allowance of its own."""
+    with_their_own = Budget.objects.exclude(allowance=None).values("workspace")
     return (
-        None if budget.month_cap is None else Cap(budget.month_cap, month.credits, "This month's cap", _SEE_USAGE, {})
+        Workspace.objects.filter(is_from_sign_up=True).exclude(founder__is_operator=True).exclude(pk__in=with_their_own)
     )
 
 
+def shares_allowance(workspace_id: int) -> bool:
+    return _sharing_workspaces().filter(pk=workspace_id).exists()
+
+
+def allowance_caps(budget: Budget, month: Month, *, is_sharing: bool) -> list[Cap]:
+    """The workspace's own allowance, if it has one, and then the one that it shares."""
+    allowance = usual_allowance() if budget.allowance is None else budget.allowance
+    if allowance is None and is_sharing:
+        allowance = _ALLOWANCE_OF_A_SIGN_UP
+    if allowance is None:
+        return []
+    scope, note = Q(month=month.pk, is_operators=True), "on the operator’s models"
+    own = Cap(allowance, month.operators_credits, "This month's allowance", _ASK_THE_OPERATOR, scope, note)
+    return [own, shared_cap(month.first_day)] if is_sharing else [own]
+
+
+def shared_cap(first_day: date) -> Cap:
+    months = Month.objects.filter(first_day=first_day, workspace__in=_sharing_workspaces())
+    spent = months.aggregate(total=Sum("operators_credits"))["total"] or Decimal(0)
+    scope, note = Q(month__in=months, is_operators=True), "for everyone who signed up here"
+    return Cap(shared_allowance(), spent, "This month's shared allowance", _ASK_THE_OPERATOR, scope, note)
+
+
+def month_cap(budget: Budget, month: Month) -> Cap | None:
+    if budget.month_cap is None:
+        return None
+    return Cap(budget.month_cap, month.credits, "This month's cap", _SEE_USAGE, Q(month=month.pk))
+
+
 def run_cap(credits: int, spent: Decimal, work: object) -> Cap:
-    return Cap(credits, spent, "The cap for one run", _SEE_USAGE, {"work": work})
+    return Cap(credits, spent, "The cap for one run", _SEE_USAGE, Q(work=work))
 
 
 def tightest_cap(workspace_id: int, *, is_operators: bool) -> Cap | None:
     """The one that a run which started now would meet first."""
     budget, month = budget_of(workspace_id), month_of(workspace_id)
-    caps = [
-        month_cap(budget, month),
-        allowance_cap(budget, month) if is_operators else None,
-        None if budget.run_cap is None else run_cap(budget.run_cap, Decimal(0), None),
-    ]
+    caps = [month_cap(budget, month)]
+    if is_operators:
+        caps += allowance_caps(budget, month, is_sharing=shares_allowance(workspace_id))
+    if budget.run_cap is not None:
+        caps.append(run_cap(budget.run_cap, Decimal(0), None))
     return min(filter(None, caps), key=lambda cap: cap.left, default=None)

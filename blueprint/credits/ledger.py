@@ -1,5 +1,6 @@
 """Credits are set aside before a call and settled after it, so calls side by side cannot pass a cap together.
 
+A call starts only if it would fit even were every call under way to cost its most. So only the last can pass a cap.
 Each step is safe to repeat.
 """
 
@@ -7,41 +8,41 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F, QuerySet, Sum
 from django.db.models.functions import Now
 
 from blueprint.credits import caps
 from blueprint.credits.models import ALIKE_IN, Activity, Charge, Month
+from blueprint.credits.rates import MOST_CREDITS, Quote
 from blueprint.models import Worker
 from blueprint.work.sweeper import SILENCE_MEANS_DEAD
 
 _CALLS_REMEMBERED = 50
-_MARGIN_FOR_FIRST_CALLS = 20
 _SOMEONE_IS_WAITING = (Activity.CONVERSATION, Activity.BUILD)
 
 
 @transaction.atomic
-def hold(workspace_id: int, charge: Charge, likely: Decimal) -> bool:
+def hold(workspace_id: int, charge: Charge, quote: Quote) -> bool:
     """False if it has to wait for calls under way. Raises CapReached if even its likely cost does not fit.
 
     A call that waits may keep its place with a hold, so one that is given up must be released.
     """
     locking = Month.objects.select_for_update(no_key=True)
     charge.month, _ = locking.get_or_create(workspace_id=workspace_id, first_day=caps.this_month())
+    charge.is_shared = charge.is_operators and caps.shares_allowance(workspace_id)
+    _lock_if_shared(charge)
     meets = _caps_on(charge)
     for cap in meets:
-        if likely > cap.left or not cap.left:
-            raise cap.reached(likely)
-    charge.credits = _at_worst(charge, likely) if meets else likely
-    held = charge.month.charges.exclude(held_by="").exclude(pk=charge.pk)
+        if not cap.has_room_for(quote.likely):
+            raise cap.reached(quote.likely)
+    charge.credits = _at_worst(charge, quote) if meets else quote.most
+    held = Charge.objects.exclude(held_by="").exclude(pk=charge.pk)
     if meets and (since := _held(charge).values_list("created_at", flat=True).first()):
         # Later ones have left room for it, or are waiting for it.
         held = held.filter(created_at__lt=since)
     # So near a cap, calls go one at a time.
-    must_wait = any(
-        (others := _total(held.filter(**cap.scope))) and others + charge.credits > cap.left for cap in meets
-    )
+    must_wait = any(_total(held.filter(cap.scope)) + quote.likely > cap.left for cap in meets)
     # A trial asks again the moment that it has settled, so a person with no place in line would never be next.
     if not must_wait or charge.activity in _SOMEONE_IS_WAITING:
         Charge.objects.bulk_create(
@@ -56,6 +57,7 @@ def settle(charge: Charge, credits: Decimal, **measured: Any) -> None:
     # The month first, as `hold` takes it: it must never see a charge as neither held nor spent.
     if month.select_for_update(no_key=True).first() is None:
         return
+    _lock_if_shared(charge)
     settled = {"held_by": "", "credits": credits, **measured}
     if not (is_new := _held(charge).update(**settled)):
         # A worker that was only silent has had its holds released, but its answer is still paid for.
@@ -81,9 +83,18 @@ def spent_on(work: UUID) -> Decimal:
     return _total(Charge.objects.filter(work=work, held_by=""))
 
 
+def _lock_if_shared(charge: Charge) -> None:
+    """Always after the month's lock."""
+    if charge.is_shared:
+        with connection.cursor() as cursor:
+            cursor.execute("select pg_advisory_xact_lock(hashtext('the shared allowance'))")
+
+
 def _caps_on(charge: Charge) -> list[caps.Cap]:
     budget = caps.budget_of(charge.month.workspace_id)
-    found = [caps.allowance_cap(budget, charge.month)] if charge.is_operators else []
+    found: list[caps.Cap | None] = []
+    if charge.is_operators:
+        found += caps.allowance_caps(budget, charge.month, is_sharing=charge.is_shared)
     # An owner's caps are on building. A burst of evals must not silence the published app.
     if charge.activity != Activity.CONVERSATION:
         found.append(caps.month_cap(budget, charge.month))
@@ -92,14 +103,15 @@ def _caps_on(charge: Charge) -> list[caps.Cap]:
     return list(filter(None, found))
 
 
-def _at_worst(charge: Charge, likely: Decimal) -> Decimal:
-    """How long an answer will be cannot be known, some models think at length, and one set says nothing of another."""
+def _at_worst(charge: Charge, quote: Quote) -> Decimal:
+    """A server may name a price of its own, which only its earlier answers show."""
     kind = {name: getattr(charge, name) for name in ALIKE_IN}
-    alike = charge.month.charges.filter(held_by="", **kind).order_by("-created_at")
-    lately = list(alike.values_list("credits", flat=True)[:_CALLS_REMEMBERED])
-    # A few short answers may only mean that the trials have yet to reach the set's long one.
-    margin = _MARGIN_FOR_FIRST_CALLS if len(lately) < _CALLS_REMEMBERED else 1
-    return max([likely * margin, *lately])
+    alike = charge.month.charges.filter(held_by="", **kind).exclude(input_tokens=None).order_by("-created_at")
+    worst = quote.most
+    for credits, read, written in alike.values_list("credits", "input_tokens", "output_tokens")[:_CALLS_REMEMBERED]:
+        tokens = max((read or 0) + (written or 0), 1)
+        worst = max(worst, credits, credits / tokens * quote.most_tokens)
+    return min(worst, Decimal(MOST_CREDITS))
 
 
 def _held(charge: Charge) -> QuerySet[Charge]:

@@ -64,6 +64,9 @@ class Charge(models.Model):
     held_by = models.CharField(max_length=200, blank=True, help_text="The worker, while the call is under way.")
     created_at = models.DateTimeField(db_default=Now(), help_text="By one clock, as it orders calls that wait.")
 
+    is_shared = False
+    """Whether it counts against the allowance that sign-ups share. `ledger.hold` sets it, and it is not stored."""
+
     class Meta:
         indexes = [
             models.Index(fields=["month"], condition=~models.Q(held_by=""), name="held_charges"),

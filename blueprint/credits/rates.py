@@ -1,5 +1,6 @@
 """What a credit is. This imports no Django, so that estimates can use it."""
 
+from dataclasses import dataclass
 from decimal import Decimal
 
 CREDITS_A_DOLLAR = 100
@@ -7,6 +8,15 @@ TOKENS_A_CREDIT = 1_000
 TOKENS_HELD_FOR_AN_ANSWER = 1_000
 MOST_CREDITS = 1_000_000_000
 _SMALLEST = Decimal("0.000001")
+
+
+@dataclass(frozen=True)
+class Quote:
+    """What one call may cost, in credits."""
+
+    likely: Decimal
+    most: Decimal
+    most_tokens: int
 
 
 def credits_for(cost_usd: float | None, tokens: float) -> Decimal:

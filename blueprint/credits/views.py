@@ -67,12 +67,13 @@ def usage(request: WorkspaceRequest) -> HttpResponse:
             return redirect(workspace.url("usage:index"))
     months = list(workspace.months.all()[:_MONTHS_SHOWN])
     shown = next((month for month in months if f"{month.first_day:%Y-%m}" == request.GET.get("month")), current)
+    allowances = caps.allowance_caps(budget, current, is_sharing=caps.shares_allowance(workspace.pk))
     context = {
         "draft": draft,
         "form": draft.form,
         "budget": budget,
         "current": current,
-        "monthly_caps": list(filter(None, [caps.month_cap(budget, current), caps.allowance_cap(budget, current)])),
+        "monthly_caps": list(filter(None, [caps.month_cap(budget, current), *allowances])),
         "months": months,
         "shown": shown,
         "purposes": _PURPOSES.values(),

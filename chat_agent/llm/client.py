@@ -55,6 +55,12 @@ class _Line:
             timer.cancel()
 
 
+@dataclass
+class _Sent:
+    abandoned: int = 0
+    """Tries that were cancelled or timed out. A provider may bill them all the same."""
+
+
 class Client:
     def __init__(self, choice: ModelChoice) -> None:
         self.choice = choice
@@ -69,16 +75,17 @@ class Client:
     ) -> ModelResponse:
         """A complete answer, or ModelError."""
         used = settle = None
+        sent = _Sent()
         if meter.payer:
             length = _likely_length(messages, parameters)
             settle = meter.payer.hold(self.choice, meter.purpose or "agent", length, meter.cancelled)
         try:
             with self._line(meter.cancelled) as line:
-                response = line.run(self._with_retries(line, messages, parameters), meter.cancelled)
+                response = line.run(self._with_retries(line, messages, parameters, sent), meter.cancelled)
             meter.add(used := self._usage(response))
         finally:
             if settle:
-                settle(used)
+                settle(used, sent.abandoned)
         if problem := why_cut_short(response, self.choice.provider):
             raise BadAnswer(problem) if is_the_models_doing(response) else ModelError(problem)
         return response
@@ -131,7 +138,7 @@ class Client:
         return response
 
     async def _with_retries(
-        self, line: _Line, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
+        self, line: _Line, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, sent: _Sent
     ) -> ModelResponse:
         tries = 0
         while True:
@@ -139,8 +146,13 @@ class Client:
             try:
                 async with asyncio.timeout(self.choice.timeout):
                     return await self._try_once(line, messages, parameters)
+            except asyncio.CancelledError:
+                sent.abandoned += 1
+                raise
             except Exception as raised:
                 error = root_of(raised)
+                if isinstance(error, TIME_OUTS):
+                    sent.abandoned += 1
                 pause = _pause_before_retry(error, tries)
                 if pause is None:
                     tools = [tool.name for tool in parameters.function_tools]

@@ -9,7 +9,7 @@ from pydantic_ai.settings import ModelSettings
 
 from chat_agent.llm.addresses import Address, read_address
 from chat_agent.llm.ollama_context import refuse_if_too_long
-from chat_agent.llm.settings import LOCAL, ModelChoice
+from chat_agent.llm.settings import LOCAL, LONGEST_ANTHROPIC_ANSWER, ModelChoice
 from chat_agent.llm.wire import Wire
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def build_model(choice: ModelChoice, use_responses: bool) -> Model:
         anthropic = AsyncAnthropic(
             api_key=choice.api_key, base_url=choice.base_url, max_retries=0, timeout=choice.timeout, http_client=wire
         )
-        settings = ModelSettings(max_tokens=16_000, cache=True)
+        settings = ModelSettings(max_tokens=LONGEST_ANTHROPIC_ANSWER, cache=True)
         return AnthropicModel(choice.name, provider=AnthropicProvider(anthropic_client=anthropic), settings=settings)
 
     if choice.provider == "google":

@@ -8,6 +8,8 @@ from blueprint.spec.problems import UsageError
 from blueprint.spec.text import suggest
 
 LOCAL = "local"
+LONGEST_ANTHROPIC_ANSWER = 16_000
+"""In tokens. Anthropic requires a cap."""
 UNUSED = "no model"
 COMPATIBLE = "openai-compatible"
 _KEY_SETTINGS = {

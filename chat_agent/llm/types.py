@@ -1,7 +1,7 @@
 """What the rest of the product knows of a model."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -22,13 +22,16 @@ class BadAnswer(ModelError):
 
 
 Purpose = Literal["agent", "judge", "simulated_user", "build"]
-Settle = Callable[[Usage | None], None]
-"""Takes what a call used, or None if it got no answer."""
+
+
+class Settle(Protocol):
+    def __call__(self, used: Usage | None, abandoned: int = 0) -> None:
+        """`used` is None if there was no answer. `abandoned` counts the tries that were sent and not waited out."""
 
 
 class Payer(Protocol):
     def hold(self, choice: ModelChoice, purpose: Purpose, tokens_in: int, cancelled: threading.Event) -> Settle:
-        """Set aside the likely cost of one call. Raises ModelError if it may not be made."""
+        """Set aside what one call may cost. Raises ModelError if it may not be made."""
 
 
 @dataclass

@@ -21,6 +21,7 @@ from evals.models import Job, StoredRun, StoredSet
 from evals.spec.checks import Check
 from evals.spec.models import SetSpec
 from evals.spec.unchecked import sets_in
+from evals.store.affording import why_no_judge
 from evals.store.queueing import CannotRun
 from evals.store.reading import judged_runs, run_result
 from evals.store.sets import EvalsSection
@@ -39,26 +40,30 @@ class Spot:
 def index(request: AppRequest) -> HttpResponse:
     app, sets = request.app, runnable_sets(request.app)
     runs = {stored: run for stored in sets if (run := _last_on_this_version(stored))}
-    if request.method == "POST":
-        try:
-            if not runs:
-                raise CannotRun("No set has run on this version yet. Run one first.")
-            given = RunsToSabotage(snapshot=Snapshot.of(app, runs), runs=list(map(run_result, runs.values())))
-            queue_job(app, BLIND_SPOTS, given, request.user)
-        except CannotRun as error:
-            messages.error(request, str(error))
-        return redirect(app.url("evals:blind_spots"))
     judged = [
         (stored.revision.eval_set, run_result(run))
         for stored, run in runs.items()
         if stored.revision.eval_set.needs_judge
     ]
+    estimate = judge_estimate(judged, workspace_settings(request.workspace.pk).judge)
+    if request.method == "POST":
+        try:
+            if not runs:
+                raise CannotRun("No set has run on this version yet. Run one first.")
+            refusal = why_no_judge(app) if estimate.calls else None
+            if refusal:
+                raise CannotRun(refusal)
+            given = RunsToSabotage(snapshot=Snapshot.of(app, runs), runs=list(map(run_result, runs.values())))
+            queue_job(app, BLIND_SPOTS, given, request.user)
+        except CannotRun as error:
+            messages.error(request, str(error))
+        return redirect(app.url("evals:blind_spots"))
     job = app.jobs.filter(kind=BLIND_SPOTS.name).defer("input_json").first()
     found = _as_it_stands(job, app, sets) if job else None
     context = {
         "runs": runs,
         "unrun": [stored for stored in sets if stored not in runs],
-        "estimate": judge_estimate(judged, workspace_settings(request.workspace.pk).judge),
+        "estimate": estimate,
         "estimate_aside": "No web request is made.",
         "job": job,
         "found": found,

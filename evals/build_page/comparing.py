@@ -7,10 +7,12 @@ from blueprint.accounts.models import User
 from blueprint.work.models import ACTIVE
 from chat_agent.build_chats.landing import locked, sound_review
 from chat_agent.models import BuildChat
+from chat_agent.store.conversations import NotNow
 from evals.build_page.both_versions import BothVersions, Folders, run_on_both
 from evals.jobs.kinds import JobKind
 from evals.jobs.queue import cancel_job, queue_job
 from evals.models import Job
+from evals.store.affording import why_no_agent
 
 BOTH_VERSIONS = JobKind("both_versions", Folders, BothVersions, run_on_both)
 
@@ -31,6 +33,8 @@ def queue_comparison(chat: BuildChat, user: User, *, seen: str) -> Job:
     chat.app.lock()
     chat = locked(chat)
     folders = Folders(current=chat.start_files, draft=sound_review(chat, seen).files)
+    if refusal := why_no_agent(chat.app):
+        raise NotNow(refusal)
     job = queue_job(chat.app, BOTH_VERSIONS, folders, user, subject_of(chat))
     cancel_comparisons(chat, but=job)
     return job

@@ -20,6 +20,7 @@ from evals.drafting.job import DRAFT_SET, ToDraft
 from evals.drafting.proposing import likely_cost
 from evals.jobs.queue import queue_job
 from evals.models import Job
+from evals.store.affording import why_no_agent
 from evals.store.sets import EvalsSection
 
 
@@ -31,6 +32,9 @@ def index(request: AppRequest) -> HttpResponse:
     if len(brief.about) > LONGEST_ABOUT:
         typed.reject("about", f"This may be at most {LONGEST_ABOUT:,} characters. It has {len(brief.about):,}.")
     if is_posted and not (typed.errors or typed.form.given("action")):
+        if refusal := why_no_agent(app):
+            messages.error(request, refusal)
+            return _page(request, None, typed)
         given = ToDraft(version=app.latest.number, files=_folder(app), brief=brief)
         return redirect(_url_of(queue_job(app, DRAFT_SET, given, request.user, digest_of(brief.about))))
     if is_posted:

@@ -17,6 +17,7 @@ from evals.model_choice.running import TRIALS, choices_of, likely_cost
 from evals.model_choice.standings import SideBySide
 from evals.results import CaseResult
 from evals.spec.models import MOST_REPEATS
+from evals.store.affording import why_no_agent
 from evals.store.queueing import CannotRun
 from evals.store.suites import Snapshot, runnable_sets, suite_to_estimate
 
@@ -38,6 +39,8 @@ def index(request: AppRequest) -> HttpResponse:
         try:
             if not chosen:
                 raise CannotRun("There is no such set with cases. Choose another.")
+            if refusal := why_no_agent(app, choices):
+                raise CannotRun(refusal)
             given = ModelsToTry(
                 workspace=app.workspace_id,
                 snapshot=Snapshot.of(app, chosen),

@@ -20,6 +20,7 @@ from evals.jobs.queue import queue_job
 from evals.sharpen.job import SHARPEN, ToSharpen
 from evals.sharpen.search import CAUTION, MOST_RUNS, Options, likely_cost
 from evals.spec.unchecked import sets_in
+from evals.store.affording import why_no_agent
 from evals.store.queueing import CannotRun
 from evals.store.suites import Snapshot, runnable_sets, suite_to_estimate
 from evals.suites import AppSuite
@@ -39,6 +40,8 @@ def index(request: AppRequest) -> HttpResponse:
         try:
             if not (sets and suite.instructions):
                 raise CannotRun("The agent has no instructions to shorten." if sets else "Add a case first.")
+            if refusal := why_no_agent(app):
+                raise CannotRun(refusal)
             given = ToSharpen(snapshot=Snapshot.of(app, sets), with_roles=with_roles, options=options)
             queue_job(app, SHARPEN, given, request.user)
             return redirect(app.url("evals:sharpen"))

@@ -7,7 +7,6 @@ from django.db.models import Max
 from django.db.models.functions import Now
 
 from blueprint.accounts.models import User
-from blueprint.credits.caps import tightest_cap
 from blueprint.models import Version
 from blueprint.site.celery import EVALS_QUEUE
 from blueprint.work.models import ACTIVE
@@ -16,6 +15,7 @@ from chat_agent.hosted import ModelSource
 from evals.models import StoredRun, StoredSet, TrialJob
 from evals.spec.models import SetSpec
 from evals.spec.references import set_mistakes
+from evals.store.affording import why_no_rescoring, why_no_run
 
 
 class CannotRun(Exception):
@@ -42,8 +42,8 @@ def queue_run(
         "repeat": repeat or spec.repeat,
     }
     source = ModelSource.of(stored.app.workspace_id)
-    if (cap := tightest_cap(stored.app.workspace_id, is_operators=not source.is_workspaces)) and not cap.left:
-        raise CannotRun(str(cap.reached()))
+    if refusal := why_no_run(stored.app, spec):
+        raise CannotRun(refusal)
     return _queue(stored, user, shape, source.labels().agent, join_active)
 
 
@@ -55,6 +55,8 @@ def queue_rescoring(run: StoredRun, user: User | None) -> StoredRun:
         raise CannotRun(f"{run} has not ended, so it cannot be re-scored yet.")
     stored.app.lock()
     require_fit(stored, stored.spec, run.version)
+    if refusal := why_no_rescoring(run):
+        raise CannotRun(refusal)
     shape = {
         "kind": "rescore",
         "rescored_from": run,

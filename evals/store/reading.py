@@ -29,7 +29,9 @@ def listed_sets(app: App) -> QuerySet[StoredSet]:
 def with_recent_runs(sets: QuerySet[StoredSet]) -> list[StoredSet]:
     """Only the recent ones are read, however many a set has."""
     brief = JSONObject(id="pk", number="number", status="status", version="version__number")
-    newest = StoredRun.objects.filter(stored_set=OuterRef("pk"), kind="full").values(brief=brief)[:RECENT_RUNS]
+    # A run that was cancelled without anyone asking is one that a cap left no room for.
+    begun = StoredRun.objects.exclude(status="cancelled", cancel_requested=False)
+    newest = begun.filter(stored_set=OuterRef("pk"), kind="full").values(brief=brief)[:RECENT_RUNS]
     found: list[StoredSet] = list(sets.annotate(recent_runs=ArraySubquery(newest)))  # type: ignore[no-redef]
     last = listed(StoredRun.objects.filter(pk__in=[run["id"] for stored in found for run in stored.recent_runs[:1]]))
     by_set = {run.stored_set_id: run for run in last.order_by()}

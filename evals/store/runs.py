@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from blueprint.credits.models import Charge
 from blueprint.site import logs
 from chat_agent.llm.usage import Usage, total_usage
 from evals.models import StoredRun, StoredTrial, TrialJob
@@ -44,11 +45,11 @@ def record_notes(job: TrialJob, notes: list[str]) -> None:
 
 
 @transaction.atomic
-def end_job(job: TrialJob, error: str | None) -> None:
+def end_job(job: TrialJob, error: str | None, *, met_a_cap: bool = False) -> None:
     run = _locked(job)
     if run and run.jobs.filter(pk=job.pk).exclude(status="done").update(status="done"):
         run.error = run.error or error or ""
-        _save_and_end_if_done(run)
+        _save_and_end_if_done(run, met_a_cap=met_a_cap)
 
 
 def break_off(running: QuerySet[TrialJob], what_happened: str) -> None:
@@ -75,8 +76,12 @@ def _locked(job: TrialJob) -> StoredRun | None:
     return StoredRun.objects.select_for_update(no_key=True).filter(pk=job.run_id).first()
 
 
-def _save_and_end_if_done(run: StoredRun) -> None:
+def _save_and_end_if_done(run: StoredRun, *, met_a_cap: bool = False) -> None:
     if not run.jobs.exclude(status="done").exists():
+        # Its room went while it was queued. It says nothing of the app, so it must not replace a run that does.
+        is_refused = met_a_cap and not Charge.objects.filter(work=run.pk, held_by="").exists()
+        if is_refused:
+            run.trials.filter(status="error").delete()
         reached = set(run.trials.values_list("position", "number"))
         StoredTrial.objects.bulk_create(
             _stored(run, position, Trial(number=number, status="skipped"))
@@ -88,7 +93,7 @@ def _save_and_end_if_done(run: StoredRun) -> None:
         counts = count_cases(case_status(trials, run.repeat) for trials in statuses)
         run.rate_json = rate_of(status for trials in statuses for status in trials).model_dump()
         run.unconfirmed = run.trials.filter(unconfirmed=True).exists()
-        run.status = run_status(counts, cancelled=run.cancel_requested)
+        run.status = run_status(counts, cancelled=run.cancel_requested or is_refused)
         run.counts_json = counts.model_dump()
         run.usage_json = total_usage(
             Usage(**used) for used in run.trials.values_list("usage_json", flat=True)

@@ -157,12 +157,14 @@ def test_runs_side_by_side_do_not_pass_the_months_cap_together(api, builder, mod
         queued = [api.start("shop", "long", repeat=2) for _ in range(3)]
         eventually(lambda: gate.arrived and not api.app.runs.filter(jobs__status="queued").exists())
     runs = [api.ended(run) for run in queued]
-    assert {(run["status"], "This month's cap" in run["error"]) for run in runs} == {("error", True)}
+    for run in runs:
+        assert (run["status"], "This month's cap" in run["error"]) == ("error" if run["credits"] else "cancelled", True)
     assert (spent(api), len(model.requests)) == (3, 3)
 
     set_caps(builder, month_cap="3")
     refused = api.request("POST", "/apps/shop/evals/long/runs")
     assert (refused.status_code, "cap of 3 credits is used up" in refused.text) == (422, True)
+    set_caps(builder, month_cap="5")
     builder.post("evals/models/", {"models": "scripted other", "trials": "1", "set": "long"})
     assert "This month's cap" in eventually(lambda: api.app.jobs.get().error)
     assert api.preview("Hello.")["status"] == "idle"
@@ -196,7 +198,7 @@ def test_a_step_that_is_repeated_after_a_lost_answer_charges_once(api):
 
     charge = new_charge()
     for _ in range(2):
-        assert ledger.hold(api.member.workspace.pk, charge, Decimal(5))
+        assert ledger.hold(api.member.workspace.pk, charge, quote(5, 5))
     for _ in range(2):
         ledger.settle(charge, Decimal(2))
     assert spent(api) == 2
@@ -206,6 +208,12 @@ def new_charge(activity="run", **more):
     from blueprint.credits.models import Charge
 
     return Charge(work=uuid4(), activity=activity, is_operators=True, held_by="a worker", **more)
+
+
+def quote(likely, most):
+    from blueprint.credits.rates import Quote
+
+    return Quote(Decimal(likely), Decimal(most), most * 1_000)
 
 
 def allow(api, credits):
@@ -222,31 +230,25 @@ def till_call(workspace_id, cancelled):
     return till.hold(choice_named("ollama:any", {}), "agent", 0, cancelled)
 
 
-def test_only_many_short_answers_in_the_same_set_let_calls_go_together_near_a_cap(api):
+def test_a_price_that_a_server_has_named_counts_in_what_is_set_aside(api):
     from blueprint.credits import ledger
 
-    def go_together(subject):
-        pair = [new_charge(subject=subject) for _ in range(2)]
-        went = [ledger.hold(workspace, charge, Decimal(1)) for charge in pair]
-        for charge, has_gone in zip(pair, went, strict=True):
-            if has_gone:
-                ledger.settle(charge, Decimal("0.1"))
+    def go_together(credits_for_1000_tokens):
+        pair = [new_charge() for _ in range(2)]
+        went = [ledger.hold(workspace, charge, quote(1, 128)) for charge in pair]
+        ledger.settle(pair[0], Decimal(credits_for_1000_tokens), input_tokens=900, output_tokens=100)
+        ledger.release(pair[1])
         return all(went)
 
-    workspace = allow(api, 12)
-    assert [go_together("short"), go_together("short")] == [False, False]
-    known = charges(api).first()
-    for _ in range(48):
-        known.pk = uuid4()
-        known.save(force_insert=True)
-    assert [go_together("short"), go_together("another")] == [True, False]
+    workspace = allow(api, 500)
+    assert [go_together(1), go_together(5), go_together(1)] == [True, True, False]
 
 
 def test_near_a_cap_people_go_in_order_and_before_any_run(api):
     from blueprint.credits import ledger
 
     def go(*asking):
-        return [ledger.hold(workspace, charge, Decimal(4)) for charge in asking]
+        return [ledger.hold(workspace, charge, quote(4, 4)) for charge in asking]
 
     workspace = allow(api, 7)
     trial, first, second, next_trial = map(new_charge, ["run", "conversation", "build", "run"])
@@ -261,7 +263,7 @@ def test_calls_that_wait_take_turns_to_ask_again_and_leave_no_hold_when_cancelle
     from blueprint.credits import ledger
 
     workspace, cancelled, asked, hold = allow(api, 7), threading.Event(), [], ledger.hold
-    hold(workspace, new_charge(), Decimal(4))
+    hold(workspace, new_charge(), quote(4, 7))
     monkeypatch.setattr(ledger, "hold", lambda *given: asked.append(given[1].pk) or hold(*given))
     with ThreadPoolExecutor(10) as pool:
         started = time.monotonic()
@@ -275,7 +277,7 @@ def test_calls_that_wait_take_turns_to_ask_again_and_leave_no_hold_when_cancelle
 def test_an_answer_is_charged_once_even_if_its_worker_had_been_given_up_for_dead(api):
     from blueprint.credits import ledger
 
-    ledger.hold(api.member.workspace.pk, charge := new_charge(), Decimal(5))
+    ledger.hold(api.member.workspace.pk, charge := new_charge(), quote(5, 5))
     charges(api).update(created_at=timezone.now() - timedelta(minutes=1))
     ledger.release_dead_workers_holds()
     for _ in range(2):

@@ -14,7 +14,7 @@ from blueprint.spec.text import suggest
 def credits(
     workspace: Annotated[str | None, typer.Argument(help="As in its pages' address. Default: all of them.")] = None,
     monthly: Annotated[int | None, typer.Option(min=0, max=MOST_CREDITS, help="Set its monthly allowance.")] = None,
-    usual: Annotated[bool, typer.Option("--usual", help="Put it back on GREENROOM_MONTHLY_CREDITS.")] = False,
+    usual: Annotated[bool, typer.Option("--usual", help="Put it back on the usual allowance.")] = False,
 ) -> None:
     """Show what workspaces have used of the operator's models this month, or set one's allowance."""
     if (usual or monthly is not None) and (workspace is None or (usual and monthly is not None)):
@@ -31,6 +31,10 @@ def credits(
             if usual or monthly is not None:
                 Budget.objects.update_or_create(workspace_id=known[slug], defaults={"allowance": monthly})
             month = caps.month_of(known[slug])
-            allowance = caps.allowance_cap(caps.budget_of(known[slug]), month)
-            limit = f"of {allowance.credits:,}" if allowance else "with no limit"
+            is_sharing = caps.shares_allowance(known[slug])
+            allowances = caps.allowance_caps(caps.budget_of(known[slug]), month, is_sharing=is_sharing)
+            limit = f"of {allowances[0].credits:,}" if allowances else "with no limit"
+            if is_sharing:
+                shared = allowances[1]
+                limit += f" (all sign-ups: {amount_in_words(shared.spent)} of {shared.credits:,})"
             say(f"{slug}: {amount_in_words(month.operators_credits)} used, {limit}")
