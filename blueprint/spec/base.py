@@ -17,6 +17,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
+from blueprint.spec import limits
 from blueprint.spec.problems import InvalidData, KeyPath, Mistake
 from blueprint.spec.scalars import TypedNumber, Unquoted, is_null, resolve, resolve_as_typed
 from blueprint.spec.text import is_email, suggest
@@ -96,8 +97,8 @@ class Spec(BaseModel):
             details = error.errors()
             misspelt = {d["loc"][:-1] for d in details if d["type"] == "extra_forbidden"}
             raise InvalidData(
-                _explain(cls, detail)
-                for detail in details
+                _explain(cls, detail, with_advice=number < limits.PROBLEMS_ADVISED)
+                for number, detail in enumerate(details)
                 if not (detail["type"] == "missing" and detail["loc"][:-1] in misspelt)
             ) from None
 
@@ -140,13 +141,15 @@ def digest_of(data: object) -> str:
     return hashlib.sha256(json.dumps(trimmed(data), sort_keys=True).encode()).hexdigest()
 
 
-def _explain(root: type[Spec], detail: ErrorDetails) -> Mistake:
+def _explain(root: type[Spec], detail: ErrorDetails, *, with_advice: bool) -> Mistake:
     path = tuple(part for part in detail["loc"] if part != "[key]")
     key = next((part for part in reversed(path) if isinstance(part, str)), None)
     subject = f"`{key}`" if key else "The file"
     if path and isinstance(path[-1], int):
         subject = f"Each item of {subject}"
     if detail["type"] == "extra_forbidden":
+        if not with_advice:
+            return Mistake(path, f"Unknown key `{key}`.")
         owner = _spec_at(root, path[:-1])
         keys = [field.alias or name for name, field in owner.model_fields.items()]
         advice = owner.key_advice(str(key)) or root.key_advice(str(key)) or suggest(str(key), keys)

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from blueprint.spec import limits
 from blueprint.spec.base import ANY_SCALAR, Email, FormatVersion, Spec, Text, Value, digest_of
 from blueprint.spec.code import PythonBody
 from blueprint.spec.migrations.supabase import parts_expected
@@ -148,7 +149,7 @@ class Page(Spec):
     title: Text = Field(max_length=200)
     roles: Annotated[tuple[Text, ...], OneOrMore] | None = None
     """Default: every role that is not public."""
-    blocks: tuple[Block, ...] = Field(min_length=1, max_length=50)
+    blocks: tuple[Block, ...] = Field(min_length=1, max_length=limits.BLOCKS)
     as_owner: bool = False
     """Its tables show every row, whatever the policies and revokes say. A form's tool has its own `as_owner`."""
 

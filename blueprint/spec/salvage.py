@@ -10,6 +10,7 @@ from typing import Annotated, Any, Generic, TypeVar, cast, get_origin
 
 from pydantic import TypeAdapter, ValidationError
 
+from blueprint.spec import limits
 from blueprint.spec.base import Spec, spec_within
 from blueprint.spec.problems import InvalidData, KeyPath, Mistake
 from blueprint.spec.scalars import is_null
@@ -58,8 +59,9 @@ def _rebuilt(model: type[S], data: object, path: KeyPath, found: Salvage[Any]) -
     values = {name: _nothing(info.annotation) for name, info in model.model_fields.items() if info.is_required()}
     is_whole = isinstance(data, dict)
     given = data if isinstance(data, dict) else {}
+    unused = sorted(names.keys() - given.keys()) if len(given) <= limits.PROBLEMS_ADVISED else []
     for written, value in given.items():
-        key = written if written in names else closest(written, sorted(names.keys() - given.keys()))
+        key = written if written in names else closest(written, unused)
         if key != written:
             found.strays.update([written, *value] if isinstance(value, dict) else [written])
         if key is None:

@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import functools
 import itertools
 import re
 import unicodedata
@@ -83,8 +84,14 @@ def unused_name(name: str, taken: Container[str], separator: str) -> str:
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
-    plain = unicodedata.normalize("NFKC", word[:100]).lower()
-    return next(iter(difflib.get_close_matches(plain, list(known), n=1)), None)
+    return _closest(word[:100], tuple(known))
+
+
+@functools.lru_cache(maxsize=64)
+def _closest(word: str, known: tuple[str, ...]) -> str | None:
+    """A generated file has the same slip in every case."""
+    plain = unicodedata.normalize("NFKC", word).lower()
+    return next(iter(difflib.get_close_matches(plain, known, n=1)), None) if known else None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

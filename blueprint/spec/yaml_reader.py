@@ -11,6 +11,7 @@ from blueprint.spec import limits
 from blueprint.spec.base import Spec
 from blueprint.spec.problems import InvalidData, InvalidFiles, KeyPath, Mistake, Problem
 from blueprint.spec.text import clean_text, plural, unix_newlines
+from blueprint.spec.yaml_size import find_oversize
 from blueprint.spec.yaml_slips import Slip, find_slip, is_valid, misaligned_item, name_of
 from blueprint.spec.yaml_tree import TOO_DEEP, Misread, Tree, Unreadable
 
@@ -72,6 +73,8 @@ def read_yaml(file: str, text: str) -> Document:
 def read_past_problems(file: str, text: str) -> Document:
     """Raises InvalidFiles only if there is no telling what the file was meant to hold."""
     text = _unwrapped(file, text)
+    if oversize := find_oversize(text):
+        raise InvalidFiles([Problem(file, oversize.line + 1, oversize.message)])
     problems: list[Problem] = []
     while not isinstance(read := _read(text), Tree):
         is_repeat = any(problem.line == read.line + 1 for problem in problems)

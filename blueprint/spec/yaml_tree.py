@@ -14,6 +14,7 @@ _TAG = re.compile("tag:yaml.org,2002:(str|int|float|bool|null|timestamp|map|seq)
 _ODD_KEY = re.compile(f"^[{ODD_SPACES}]|[{ODD_SPACES}]$|[{INVISIBLE}]|:[{ODD_SPACES}]")
 _CHARACTERS_A_VALUE = 100
 TOO_DEEP = f"Values may nest at most {limits.YAML_DEPTH} deep."
+TOO_MANY_VALUES = f"A file may hold at most {limits.YAML_VALUES:,} values, aliases included."
 
 
 class Unreadable(Exception):
@@ -165,7 +166,7 @@ class Tree:
     def _count(self, event: Any, values: int, depth: int) -> None:
         self._values += values
         if self._values > limits.YAML_VALUES:
-            raise Unreadable(event, f"A file may hold at most {limits.YAML_VALUES:,} values, aliases included.")
+            raise Unreadable(event, TOO_MANY_VALUES)
         if depth > self._deepest:
             self._deepest = depth
             if depth > limits.YAML_DEPTH:

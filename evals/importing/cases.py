@@ -11,7 +11,7 @@ from blueprint.spec.text import suggest
 from evals.importing.case_rows import CaseRow, read_row
 from evals.importing.columns import ADVICE, Column, meaning_of, read_columns
 from evals.importing.formats import read_sheet
-from evals.importing.sheet import Findings, Wanted, name_key
+from evals.importing.sheet import Findings, Row, Wanted, name_key
 from evals.spec.checks import Check
 from evals.spec.models import MOST_CASES, Case, SetSpec
 from evals.spec.references import case_mistakes, set_warnings
@@ -56,9 +56,10 @@ def read_cases(
         findings.stop(f"The app has no role `{role}`. {suggest(role, roles)}")
     sheet = read_sheet(data, Wanted(lambda name: bool(meaning_of(name)), ADVICE, choices.sheet), findings)
     columns = read_columns(sheet, findings)
+    in_all = len(existing) + _count_cases(sheet.rows, columns)
+    if in_all > MOST_CASES:
+        findings.stop(f"A set may have at most {MOST_CASES:,} cases, and this makes {in_all:,}.")
     groups = _conversations([read_row(row, columns, findings) for row in sheet.rows], findings)
-    if len(existing) + len(groups) > MOST_CASES:
-        findings.stop(f"A set may have at most {MOST_CASES:,} cases, and this makes {len(existing) + len(groups):,}.")
     if not groups and not findings.problems:
         findings.stop("There are no cases below the header.")
     placed = [each for rows in groups if (each := _case(rows, role, choices.intent, blueprint, findings))]
@@ -73,6 +74,12 @@ def read_cases(
 def _role_named(written: str, roles: Iterable[str]) -> str:
     alike = [role for role in roles if name_key(role) == name_key(written)]
     return alike[0] if len(alike) == 1 else written
+
+
+def _count_cases(rows: list[Row], columns: list[Column]) -> int:
+    """From the one column that decides it, since reading every cell of a huge file takes long."""
+    numbering, unreported = [column for column in columns if column.meaning == "conversation"], Findings("")
+    return len(_conversations([read_row(row, numbering, unreported) for row in rows], unreported))
 
 
 def _conversations(rows: list[CaseRow], findings: Findings) -> list[list[CaseRow]]:

@@ -40,6 +40,9 @@ def read_records(text: str, wanted: Wanted, findings: Findings) -> Sheet:
     values = list(_values(text, findings))
     if len(values) == 1 and (items := _items(values[0][1], wanted, findings)) is not None:
         findings.row_word, values = "Item", list(enumerate(items, 1))
+        filled = [number for number, item in values if isinstance(item, dict) and not all(map(is_blank, item.values()))]
+        if len(filled) > limits.ROWS:
+            check_size(len(filled), 0, 0, findings, filled[limits.ROWS])
     spellings: dict[tuple[str, int], str] = {}
     records = []
     for number, value in values:

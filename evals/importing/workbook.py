@@ -5,6 +5,7 @@ import re
 import warnings
 import zipfile
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -32,6 +33,8 @@ from evals.importing.sheet import (
 
 _NOT_WORKED_OUT = Unreadable("This formula has no saved result. Open the workbook in a spreadsheet and save it again.")
 _ESCAPED_CONTROL = re.compile(r"_x(00(?:0[1-9A-F]|1[0-9A-F]))_")
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)\d+"[^<>]*><(?:v|is><t)>([^<]+)<')
+_BYTES_A_CELL = 30
 
 
 class _Parser(WorkSheetParser):
@@ -97,6 +100,8 @@ def _inspect(archive: zipfile.ZipFile, findings: Findings) -> bool:
         findings.stop(f"A workbook may have at most {limits.WORKBOOK_PARTS:,} parts.")
     if sum(_elements_in(archive, name) for name in names) > limits.WORKBOOK_ELEMENTS:
         findings.stop("The workbook has too many cells, counting blank ones. Copy the rows to a new one, or use CSV.")
+    sheets = [name for name in names if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)]
+    check_size(min((_fewest_rows_in(archive, name) for name in sheets), default=0) - 1, 0, 0, findings, None)
     workbook = archive.read(main)
     if b"purl.oclc.org/ooxml" in workbook:
         findings.stop("This is a Strict Open XML workbook. Save it as an ordinary .xlsx workbook, or as CSV.")
@@ -106,6 +111,21 @@ def _inspect(archive: zipfile.ZipFile, findings: Findings) -> bool:
 def _elements_in(archive: zipfile.ZipFile, name: str) -> int:
     with archive.open(name) as part:
         return sum(chunk.count(b"<") - chunk.count(b"</") for chunk in iter(lambda: part.read(1_000_000), b""))
+
+
+def _fewest_rows_in(archive: zipfile.ZipFile, name: str) -> int:
+    """Far quicker than reading them: a sheet has at least as many filled rows as a column has different values."""
+    if archive.getinfo(name).file_size < _BYTES_A_CELL * limits.ROWS:
+        return 0
+    columns: dict[bytes, set[bytes]] = defaultdict(set)
+    most = 0
+    with archive.open(name) as part:
+        while most <= limits.ROWS + 1 and (chunk := part.read(1_000_000)):
+            for column, value in _FILLED_CELL.findall(chunk):
+                columns[column].add(value)
+            # One of the values may stand for an empty text.
+            most = max(map(len, columns.values()), default=1) - 1
+    return most
 
 
 class _SheetReader:

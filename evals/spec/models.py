@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, WithJson
 
 from blueprint.runtime.values import dump_json
 from blueprint.runtime.web_settings import CannedAnswer, CannedSearch
+from blueprint.spec import limits
 from blueprint.spec.base import FormatVersion, Spec, Text, digest_of
 from blueprint.spec.code import PythonBody
 from blueprint.spec.models import User
@@ -19,8 +20,8 @@ from blueprint.spec.scalars import is_null, resolve_as_typed
 from blueprint.spec.text import shorten, suggest
 from evals.spec.checks import JUDGED, Check, Intent
 
-MOST_CASES = 10_000
-MOST_TURNS = 200
+MOST_CASES = limits.CASES
+MOST_TURNS = limits.TURNS
 MOST_REPEATS = 100
 
 

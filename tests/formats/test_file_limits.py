@@ -1,10 +1,13 @@
 """Past a limit, a file is refused with the limit's number."""
 
+import json
+
 import pytest
 
 from blueprint.spec import limits
 from blueprint.spec.folder import check_files, read_folder, write_folder
 from blueprint.spec.problems import InvalidFiles
+from blueprint.spec.yaml_reader import read_yaml
 from evals.spec.folder import parse_folder
 from tests.support.apps import app_files
 
@@ -28,6 +31,32 @@ MERGES = "a0: &a0 {x: 1}\n" + "".join(f"a{n}: &a{n} {{<<: [*a{n - 1}, *a{n - 1}]
 )
 def test_a_set_past_a_limit(text, cause):
     with pytest.raises(InvalidFiles, match=cause):
+        parse_folder(app_files() | {"evals/a.yaml": text})
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "cause"),
+    [
+        ("evals/a.yaml", "name: A\ncases:\n" + "- say: x\n" * 20_000, "a.yaml:3: `cases` .* more than 11,000"),
+        ("evals/a.yaml", json.dumps({"cases": [{"say": "😀"}] * 20_000})[:-2], "`cases` .* more than 11,000"),
+        ("evals/a.yaml", "cases: [{turns: [" + "{say: x}, " * 20_000, "`turns` .* more than 220"),
+        ("app.yaml", "pages: {jobs: {blocks: [" + "{form: x}, " * 20_000, "`blocks` .* more than 55"),
+    ],
+    ids=["block", "JSON", "turns", "blocks"],
+)
+def test_a_list_far_past_its_limit_is_not_read_to_its_end(file, text, cause):
+    with pytest.raises(InvalidFiles, match=cause):
+        read_yaml(file, text + "\n}broken")
+
+
+def test_a_list_at_its_limit_is_read_and_so_is_a_longer_one_that_only_shares_its_name():
+    data = {"seed": {"rows": {"cases": [{}] * 30_000, "turns": [{}] * 300}}, "cases": [{}] * limits.CASES}
+    assert read_yaml("evals/a.yaml", json.dumps(data)).data == data
+
+
+def test_thousands_of_problems_are_counted_and_the_first_get_advice():
+    text = "repeet: 1\n" + "".join(f"unknown{number}: 1\n" for number in range(2_000))
+    with pytest.raises(InvalidFiles, match=r"(?s)Did you mean `repeat`.*1,951 more problems"):
         parse_folder(app_files() | {"evals/a.yaml": text})
 
 

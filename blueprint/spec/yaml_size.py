@@ -1,0 +1,81 @@
+"""Finds that a large YAML file is past a limit from its parser's events alone, long before a tree of it is built."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import yaml
+
+from blueprint.spec import limits
+from blueprint.spec.yaml_slips import Slip
+from blueprint.spec.yaml_tree import TOO_MANY_VALUES
+
+_FEWEST_CHARACTERS = 100_000
+"""A smaller file is refused quickly enough by reading it."""
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_COUNTED_PAST_THE_LIMIT = 1.1
+
+
+@dataclass(slots=True)
+class _Open:
+    """A list or a mapping that has begun and not yet ended."""
+
+    keys: tuple[str, ...]
+    line: int
+    is_mapping: bool
+    most: int = 0
+    children: int = 0
+    last_key: str = ""
+
+
+def find_oversize(text: str) -> Slip | None:
+    """Any other mistake, and whatever only aliases multiply, is left for the reader to find."""
+    if len(text) < _FEWEST_CHARACTERS:
+        return None
+    # JSON writers escape an emoji as two surrogates, at which libyaml would stop.
+    loader = yaml.CBaseLoader(_SURROGATE_ESCAPE.sub(r"\\u01", text))
+    with suppress(yaml.YAMLError):
+        return _count(iter(loader.get_event, None))
+    return None
+
+
+def _count(events: Iterator[yaml.Event]) -> Slip | None:
+    inside, outside, values = _Open((), 0, is_mapping=False), [], 0
+    for event in events:
+        if isinstance(event, yaml.NodeEvent):
+            inside.children += 1
+            if inside.is_mapping and inside.children % 2 and isinstance(event, yaml.ScalarEvent):
+                inside.last_key = event.value
+                continue
+            values += 1
+            if values > limits.YAML_VALUES:
+                return Slip(_line(event), TOO_MANY_VALUES)
+            if inside.most and inside.children > inside.most * _COUNTED_PAST_THE_LIMIT:
+                return _too_long(inside, f"more than {inside.children - 1:,}")
+            if isinstance(event, yaml.CollectionStartEvent):
+                if len(outside) > limits.YAML_DEPTH:
+                    return None
+                outside.append(inside)
+                inside = _opened(event, inside)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            if inside.most and inside.children > inside.most:
+                return _too_long(inside, f"{inside.children:,}")
+            inside = outside.pop()
+    return None
+
+
+def _opened(event: yaml.Event, parent: _Open) -> _Open:
+    keys = (*parent.keys, parent.last_key) if parent.is_mapping else parent.keys
+    if isinstance(event, yaml.MappingStartEvent):
+        return _Open(keys, 0, is_mapping=True)
+    most = limits.LIST_ITEMS.get((keys[0], keys[-1], len(keys)), 0) if keys else 0
+    return _Open(keys, _line(event), is_mapping=False, most=most)
+
+
+def _line(event: yaml.Event) -> int:
+    return event.start_mark.line if event.start_mark else 0
+
+
+def _too_long(items: _Open, count: str) -> Slip:
+    return Slip(items.line, f"`{items.keys[-1]}` may have at most {items.most:,} items, and has {count}. Split it.")
