@@ -41,7 +41,9 @@ def find_oversize(text: str) -> Slip | None:
 
 
 def _count(events: Iterator[yaml.Event]) -> Slip | None:
-    inside, outside, values = _Open((), 0, is_mapping=False), [], 0
+    inside = _Open((), 0, is_mapping=False)
+    outside: list[_Open] = []
+    values = 0
     for event in events:
         if isinstance(event, yaml.NodeEvent):
             inside.children += 1

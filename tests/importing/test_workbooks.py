@@ -105,3 +105,17 @@ def test_a_bomb_is_refused(monkeypatch, old, new, expected):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 100_000)
     monkeypatch.setattr(limits, "WORKBOOK_ELEMENTS", 2_000)
     assert expected in problems(with_sheet_xml(workbook([HEADER, ["a", "b"]]), old, new))[0]
+
+
+def test_far_too_many_rows_are_refused_before_any_is_read(monkeypatch):
+    monkeypatch.setattr("evals.importing.limits.ROWS", 20)
+    rows = [HEADER, *([f"Job {number}", "b"] for number in range(40))]
+    assert problems(workbook(rows)) == ["A file may have at most 20 rows."]
+    assert len(cases(workbook(rows[:21]))) == 20
+
+    def add_a_small_sheet(book):
+        small = book.create_sheet("Small")
+        for row in rows[:3]:
+            small.append(row)
+
+    assert len(cases(workbook(rows, add_a_small_sheet), sheet="Small")) == 2
