@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import functools
 import itertools
 import re
 import unicodedata
@@ -83,8 +84,14 @@ def unused_name(name: str, taken: Container[str], separator: str) -> str:
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
-    plain = unicodedata.normalize("NFKC", word[:100]).lower()
-    return next((name for name in difflib.get_close_matches(plain, list(known)) if _is_slip(plain, name)), None)
+    return _closest(word[:100], tuple(known))
+
+
+@functools.lru_cache(maxsize=64)
+def _closest(word: str, known: tuple[str, ...]) -> str | None:
+    """A generated file has the same slip in every case."""
+    plain = unicodedata.normalize("NFKC", word).lower()
+    return next((name for name in difflib.get_close_matches(plain, known) if _is_slip(plain, name)), None)
 
 
 def _is_slip(typed: str, name: str) -> bool:
