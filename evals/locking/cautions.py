@@ -23,7 +23,8 @@ def quoted_generated_values(recorded: Recorded, replay: Replay | None) -> Iterat
 def traces_of_names(recorded: Recorded, replacements: Iterable[Replacement]) -> Iterator[str]:
     """Such as the user name `jmbeki`, or a search for `Kowal`."""
     replaced = [each for each in replacements if each.original != each.stand_in and not EMAIL.fullmatch(each.original)]
-    parts = {part.casefold() for each in replaced for part in _WORD.findall(each.original) if len(part) > 4}
+    names = [each.original for each in replaced if not each.is_street]
+    parts = {part.casefold() for name in names for part in _WORD.findall(name) if len(part) > 4}
     values = [
         [call.args for call in recorded.calls],
         [row.values for row in recorded.rows],

@@ -46,7 +46,7 @@ class LockForm:
         replacements, corrections = _read_replacements(draft, real, blueprint)
         ordinary = ordinary_words(blueprint)
         replacer, corrector = Replacer(replacements, ordinary), Replacer(corrections, ordinary)
-        self.recorded = real.replaced(replacer)
+        self.recorded = real.replaced(replacer).with_user_as_in_a_run()
 
         def in_words(text: str) -> str:
             return replacer.text(corrector.text(text))
@@ -162,9 +162,9 @@ def _read_replacements(
         rows.append(_row(typed))
     # Every time, because the conversation may have gone on, and found more people, since the page was drawn.
     listed = {row["original"] for row in rows}
-    for found in propose_replacements(real.people(), blueprint, said):
+    for found in propose_replacements(real.people(blueprint.app.timezone), blueprint, said):
         if found.original not in listed:
-            if listed and found.stand_in != found.original:
+            if listed and found.stand_in != found.original and not found.is_street:
                 found = Replacement(found.original, stand_in_for(found.original, replacements, said))
             replacements.append(found)
             rows.append(_row(found))

@@ -1,44 +1,60 @@
-"""Finds the addresses, names and phone numbers in what a conversation left behind."""
+"""Finds the email addresses, streets, names and phone numbers in what a conversation left behind."""
 
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
-from blueprint.runtime.possible_keys import MOMENT, UUID
+from blueprint.runtime.possible_keys import UUID
 from blueprint.runtime.values import load_json
-from evals.locking.spelling import EMAIL, NAME_PART, Unescaped, digits_of, is_phone
-from evals.locking.word_lists import MADE_IN_A_NAME, ORGANISATIONS, PEOPLE
+from evals.locking.names import names_beside_addresses, names_in_addresses
+from evals.locking.phones import numbers_in, phones_in
+from evals.locking.spelling import EMAIL, NAME_PART, Unescaped, digits_of, tokens_of
+from evals.locking.streets import is_plainly_a_street, street_of, streets_in
+from evals.locking.word_lists import ADDRESSES, FIGURES, MADE_IN_A_NAME, NOT_POSTAL, ORGANISATIONS, PEOPLE, PHONES
 
 _ALSO_THINGS = frozenset({"parent", "child", "children", "profile", "agent", "lead"})
 _NAME_KINDS = frozenset({"first", "last", "full", "given", "family", "middle", "maiden", "nick", "preferred", "sur"})
 _NAME_WORDS = frozenset({"surname", "forename", "fname", "lname", *(f"{kind}name" for kind in _NAME_KINDS)})
 _PLAIN_NAMES = (["name"], ["display", "name"], ["legal", "name"], ["username"], ["who"], ["nome"], ["nombre"], ["nom"])
-_PHONE_WORDS = frozenset(
-    {"phone", "telephone", "tel", "mobile", "cell", "cellphone", "fax", "whatsapp", "msisdn", "sms"}
-)
-_DIGITS = r"[0-9](?:[ ().-]{0,2}[0-9]){6,14}(?![0-9])"
-_ANY_NUMBER = re.compile(rf"\+?\(?{_DIGITS}")
-_PHONE_IN_TEXT = re.compile(
-    rf"(?<![\w+])\+\(?{_DIGITS}"
-    r"|(?<![\w.-])(?:(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"
-    r"|\(?0\d{1,4}\)?(?:[ -]\d{2,6}){1,4}(?<=[\d -]{9})|0\d{9,10})"
-    r"(?![\w-]|\.\d)"
-    rf"|\b(?:\w*phone|tel|mobile|cell|whatsapp|call|text|ring|reach|(?:my|her|his|their|new) number)\b"
-    rf"[^\d\n+(]{{0,20}}(\(?{_DIGITS})",
-    re.IGNORECASE,
-)
+_DESTINATIONS = frozenset({"to", "from", "recipient", "destination", "number", "note", "query", "q", "search", "value"})
+_FIGURE = re.compile(r"(\d[\d -]*)(?:\.\d+)?")
+_LONGEST_NAME = 80
 _ARRAY_ITEM = re.compile(r'"((?:[^"\\]|\\.)*)"|([^{},]+)')
 
 
-@dataclass
 class People:
-    """Each is in the order in which it was found."""
+    """Each kind is in the order in which it was found.
 
-    emails: dict[str, None] = field(default_factory=dict)
-    names: dict[str, None] = field(default_factory=dict)
-    phones: dict[str, None] = field(default_factory=dict)
+    What free text only suggests is dropped if a column or argument shows it to be an id, an amount or a thing.
+    """
+
+    def __init__(self, timezone: str = "UTC") -> None:
+        self.emails: dict[str, None] = {}
+        self._timezone = timezone
+        # Each with whether it is certain.
+        self._names: dict[str, bool] = {}
+        self._phones: dict[str, bool] = {}
+        self._streets: dict[str, bool] = {}
+        self._things: set[tuple[str, ...]] = set()
+        self._other_names: set[tuple[str, ...]] = set()
+        self._figures: set[str] = set()
+        self._bare_values: set[str] = set()
+        self._written_as_phones: set[str] = set()
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name, is_sure in self._names.items() if is_sure or tokens_of(name) not in self._things]
+
+    @property
+    def phones(self) -> list[str]:
+        figures = self._figures | (self._bare_values - self._written_as_phones)
+        return [phone for phone, is_sure in self._phones.items() if is_sure or digits_of(phone) not in figures]
+
+    @property
+    def streets(self) -> list[str]:
+        things = self._things | self._other_names
+        return [street for street, is_sure in self._streets.items() if is_sure or tokens_of(street) not in things]
 
     def read(self, value: Any, label: str = "", holder: str = "") -> None:
         """`label` is the column or key that has the value, and `holder` the table, tool or key around that."""
@@ -46,6 +62,8 @@ class People:
             holder = label or holder
             if _can_be_reached(value) and not ORGANISATIONS.intersection(_words(holder)[-1:]):
                 holder = "person"
+            if not ORGANISATIONS.intersection(_words(holder)[-1:]):
+                self._read_names_beside_addresses(value)
             for key, item in value.items():
                 self._read_text(key)
                 self.read(item, key, holder)
@@ -54,32 +72,57 @@ class People:
                 self.read(item, label, holder)
         elif isinstance(value, str) and (inner := _structure(value)) is not None:
             self.read(inner, label, holder)
-        elif isinstance(value, str) or type(value) is int:
-            text = str(value).strip()
-            self._read_text(text)
-            words = _words(label)
-            if _PHONE_WORDS.intersection(words) or words[-1:] == ["contact"] or words[-2:] == ["contact", "number"]:
-                self._add_phones(_ANY_NUMBER.findall(MOMENT.sub(" ", UUID.sub(" ", text))))
-            # "Approved by Dana" names somebody. "Paid by card" does not.
-            is_an_agent = words[-1:] == ["by"] and not text.islower()
-            if (is_an_agent or _labels_a_name(words, _words(holder))) and (name := _name_in(text)):
-                self.names[name] = None
+        elif isinstance(value, str | int | float) and not isinstance(value, bool):
+            self._read_value(value, _words(label), _words(holder))
 
     def read_name_argument(self, value: Any, tool: str, stored: Collection[str | None]) -> None:
         """A bare `name` is a person's if it is written like one, unless the tool or a row shows it to be a thing's."""
         is_a_thing = not isinstance(value, str) or value in stored or ORGANISATIONS.intersection(_words(tool))
         if not is_a_thing and (name := _name_in(value)) and name.istitle():
-            self.names[name] = None
+            self._names[name] = True
+
+    def _read_value(self, value: str | float, label: list[str], holder: list[str]) -> None:
+        text = str(value).strip()
+        self._read_text(text)
+        if PHONES.intersection(label) or label[-1:] == ["contact"] or label[-2:] == ["contact", "number"]:
+            self._phones |= dict.fromkeys(numbers_in(text), True)
+        elif label and (figure := _FIGURE.fullmatch(text)):
+            if FIGURES.intersection(label) or not isinstance(value, str):
+                self._figures.add(digits_of(figure[1]))
+            elif label[-1] not in _DESTINATIONS:
+                self._bare_values.add(digits_of(figure[1]))
+        # "Approved by Dana" names somebody. "Paid by card" does not.
+        is_an_agent = label[-1:] == ["by"] and not text.islower()
+        if (is_an_agent or _labels_a_name(label, holder)) and (name := _name_in(text)):
+            self._names[name] = True
+        elif _labels_an_address(label):
+            streets = list(streets_in(text)) or [street_of(text)]
+            self._streets |= {street: True for street in streets if street}
+        elif label and label[-1] not in _DESTINATIONS and len(text) <= _LONGEST_NAME and "@" not in text:
+            is_anyones_name = label in _PLAIN_NAMES and not ORGANISATIONS.intersection(holder)
+            (self._other_names if is_anyones_name else self._things).add(tokens_of(text))
 
     def _read_text(self, written: str) -> None:
         text = Unescaped(written).text
-        if "@" in text:
-            self.emails |= dict.fromkeys(EMAIL.findall(text))
-        text = MOMENT.sub("|", UUID.sub("|", text))
-        self._add_phones([match[1] or match[0] for match in _PHONE_IN_TEXT.finditer(text)])
+        if "@" in text and (emails := EMAIL.findall(text)):
+            self.emails |= dict.fromkeys(emails)
+            spelt = [(name, " " in name) for name in names_in_addresses(text, emails)]
+            for name, is_sure in [*spelt, *names_beside_addresses(text)]:
+                self._names[name] = is_sure or self._names.get(name, False)
+        for phone, is_bare in phones_in(text, self._timezone):
+            self._phones.setdefault(phone, phone.startswith("+"))
+            if not is_bare:
+                self._written_as_phones.add(digits_of(phone))
+        for street in streets_in(text):
+            self._streets.setdefault(street, is_plainly_a_street(street))
 
-    def _add_phones(self, found: list[str]) -> None:
-        self.phones |= dict.fromkeys(filter(is_phone, found))
+    def _read_names_beside_addresses(self, record: dict[str, Any]) -> None:
+        """Whatever their columns are called."""
+        texts = [value for value in record.values() if isinstance(value, str) and len(value) <= _LONGEST_NAME]
+        emails = [text for text in texts if EMAIL.fullmatch(text)]
+        for text in texts if emails else ():
+            if " " in text and text in names_in_addresses(text, emails):
+                self._names[text] = True
 
 
 def _words(label: str) -> list[str]:
@@ -89,7 +132,7 @@ def _words(label: str) -> list[str]:
 
 
 def _can_be_reached(record: dict[str, Any]) -> bool:
-    own = ({"email"}, {"e", "mail"}, {"email", "addres"}, {"phone", "number"}, *({word} for word in _PHONE_WORDS))
+    own = ({"email"}, {"e", "mail"}, {"email", "addres"}, {"phone", "number"}, *({word} for word in PHONES))
     return any(set(words := _words(key)) in own or _NAME_WORDS & {"".join(words)} for key in record)
 
 
@@ -104,6 +147,11 @@ def _labels_a_name(words: list[str], holder: list[str]) -> bool:
     return subject in PEOPLE - _ALSO_THINGS or (words[-1] == "name" and subject in _NAME_KINDS | {"parent", "child"})
 
 
+def _labels_an_address(words: list[str]) -> bool:
+    subject = [word for word in words if word not in ("line", "name")][-1:]
+    return bool(ADDRESSES.intersection(subject)) and not NOT_POSTAL.intersection(words)
+
+
 def _holds_people(holder: list[str]) -> bool:
     """`customer_details` and `find_customer_by_name` do, and `customer_products` does not."""
     subject = [word for word in holder if word not in ("detail", "info", "record", "data", "list", "by", "name")][-1:]
@@ -114,7 +162,7 @@ def _name_in(text: str) -> str | None:
     """Without the address or number that may follow it."""
     name = re.split(r"\s*[<(:;|]|,?\s+\+?\d", EMAIL.sub("<", text))[0].strip(" ,-")
     is_a_code = UUID.search(text) or len(digits_of(name)) > 4 or name.lower() in ("true", "false", "null", "me", "none")
-    return name if 0 < len(NAME_PART.findall(name)) <= 6 and 1 < len(name) <= 80 and not is_a_code else None
+    return name if 0 < len(NAME_PART.findall(name)) <= 6 and 1 < len(name) <= _LONGEST_NAME and not is_a_code else None
 
 
 def _structure(text: str) -> Any:

@@ -16,7 +16,7 @@ from blueprint.runtime.web_settings import CannedAnswer
 from chat_agent.footprint import Footprint, KeptRow, WebAnswer, Write
 from chat_agent.transcript import Outbound, ToolCall, Transcript
 from evals.locking.people import People
-from evals.locking.replacing import Replacer
+from evals.locking.replacing import Replacement, Replacer
 
 MASK = "[secret]"
 _NO_ANSWER = 504
@@ -61,8 +61,8 @@ class Recorded:
             footprint.gaps,
         )
 
-    def people(self) -> People:
-        people = People()
+    def people(self, timezone: str) -> People:
+        people = People(timezone)
         people.read(self.email)
         for table, row in self._every_row():
             people.read(row, holder=table)
@@ -98,6 +98,12 @@ class Recorded:
             writes=[each.model_copy(update={"old": row(each.old), "new": row(each.new)}) for each in self.writes],
             answers=[fields(answer, "url", "text") for answer in self.answers],
         )
+
+    def with_user_as_in_a_run(self) -> Self:
+        """A run lowers the user's address unless the seed holds its capitals, and the checks must expect that."""
+        if self.email is None or self.email.islower() or self.email in dump_json([row.values for row in self.rows]):
+            return self
+        return self.replaced(Replacer([Replacement(self.email, self.email.lower())]))
 
     def rows_in(self, catalog: Catalog) -> list[Found]:
         return [(catalog.tables[row.table], row.values) for row in self.rows if row.table in catalog.tables]

@@ -1,4 +1,4 @@
-"""Puts stand-ins in place of people's addresses, names and phone numbers, however those are spelt."""
+"""Puts stand-ins in place of people's email addresses, streets, names and phone numbers, however those are spelt."""
 
 import re
 from collections import defaultdict
@@ -19,6 +19,7 @@ from evals.locking.spelling import (
     is_phone,
     tokens_of,
 )
+from evals.locking.streets import split_street
 
 SHORTEST_PHONE = 7
 
@@ -40,6 +41,11 @@ class Replacement:
     original: str
     stand_in: str
     """The same as `original` for a value that stays."""
+
+    @property
+    def is_street(self) -> bool:
+        """By its stand-in, because somebody may be called Lane."""
+        return split_street(self.stand_in) is not None
 
 
 class Replacer:
@@ -142,9 +148,9 @@ def with_digits(written: str, digits: str) -> str:
 
 
 def _parts_of(name: Replacement) -> Iterator[Replacement]:
-    """So that a first name alone, or the whole run together, follows the full name."""
+    """So that a first name alone, or the whole run together, follows the full name. "High" is not High Street."""
     old, new = NAME_PART.findall(name.original), NAME_PART.findall(name.stand_in)
-    if name.original == name.stand_in or not old or not new:
+    if name.original == name.stand_in or name.is_street or not old or not new:
         return
     if len(old) != len(new):
         new = [new[0], *[new[-1]] * (len(old) - 1)]

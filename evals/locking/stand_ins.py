@@ -10,6 +10,7 @@ from blueprint.spec.sql_lexer import code_only
 from evals.locking.people import People
 from evals.locking.replacing import SHORTEST_PHONE, Replacement, with_digits
 from evals.locking.spelling import EMAIL, NAME_PART, digits_of, in_case_of, is_name_part, is_phone, tokens_of
+from evals.locking.streets import split_street
 from evals.locking.word_lists import FAMILY, GIVEN, NAMES_THAT_ARE_WORDS
 
 _DOMAINS = ("example.com", "example.org", "example.net")
@@ -40,7 +41,7 @@ def ordinary_words(blueprint: Blueprint) -> set[str]:
 def propose_replacements(people: People, blueprint: Blueprint, everything_said: str) -> list[Replacement]:
     """What the blueprint itself spells out stays, because the app will go on using it."""
     app, code = blueprint.app, code_of(blueprint)
-    written = People()
+    written = People(app.timezone)
     written.read([code, app.agent.instructions, *(role.instructions for role in app.roles.values())])
     fixed_emails = {email.lower() for email in written.emails}
     fixed_phones = {digits_of(phone)[-9:] for phone in written.phones} | set(re.findall(r"\d{7,9}(?!\d)", code))
@@ -51,11 +52,15 @@ def propose_replacements(people: People, blueprint: Blueprint, everything_said: 
         names.setdefault(tokens_of(name), name)
     replacements = []
     for name in names.values():
-        stays = any(quoted in code for quoted in ("'" + name.replace("'", "''") + "'", f'"{name}"'))
-        replacements.append(Replacement(name, name if stays else chooser.name(name)))
+        replacements.append(Replacement(name, name if _is_quoted(name, code) else chooser.name(name)))
+    fixed_streets = set(map(tokens_of, written.streets))
+    for key, street in {tokens_of(street): street for street in reversed(people.streets)}.items():
+        if key not in names:
+            stays = key in fixed_streets or _is_quoted(street, code)
+            replacements.append(Replacement(street, street if stays else chooser.street(street)))
     for email in dict.fromkeys(map(str.lower, people.emails)):
         replacements.append(Replacement(email, email if email in fixed_emails else chooser.email(email)))
-    for phone in _fullest_forms(list(people.phones)):
+    for phone in _fullest_forms(people.phones):
         replacements.append(
             Replacement(phone, phone if digits_of(phone)[-9:] in fixed_phones else chooser.phone(phone))
         )
@@ -70,6 +75,10 @@ def stand_in_for(original: str, chosen: Sequence[Replacement], everything_said: 
     return (chooser.email if EMAIL.fullmatch(original) else chooser.phone if is_phone(original) else chooser.name)(
         original
     )
+
+
+def _is_quoted(value: str, code: str) -> bool:
+    return "'" + value.replace("'", "''") + "'" in code or f'"{value}"' in code
 
 
 class _Chooser:
@@ -92,6 +101,10 @@ class _Chooser:
         """Word by word, so that two people who share a name still do."""
         pools = itertools.chain([GIVEN], itertools.repeat(FAMILY))
         return NAME_PART.sub(lambda word: self._word(word[0], next(pools)) if is_name_part(word[0]) else word[0], name)
+
+    def street(self, street: str) -> str:
+        before, name, after = split_street(street) or ("", street, " St")
+        return before + self._word(name, FAMILY).capitalize() + after
 
     def email(self, email: str) -> str:
         local, _, domain = email.rpartition("@")

@@ -41,3 +41,24 @@ NAMES_THAT_ARE_WORDS = _set("""
 MADE_IN_A_NAME = _set("""
     booking reservation appointment registration signup rsvp waitlist enquiry enquirie inquiry inquirie addres addresse
 """)
+NOT_NAMES = _set("""
+    i a an the my our your his her their its it this that these those he she we they you me to from cc bcc for on at in
+    by with and or but if as so is was are am please thanks thank hi hello hey dear yes no ok okay sure done sorry also
+    then now new can could would should did does name email e-mail mail address phone reply subject
+    add added ask assign assigned book booked call cancel change changed check copy create created delete emailed
+    enrol enroll find forward forwarded get give invite invited let look make meet message move notified notify
+    register registered remind remove removed schedule send sent set share ship show sign tell told try update updated
+    use write info sales support billing help helpdesk admin accounts orders noreply test
+    monday tuesday wednesday thursday friday saturday sunday today tomorrow
+    january february march july september october november december
+""")
+PHONES = _set("""
+    phone telephone tel mobile cell cellphone fax whatsapp msisdn sms telefone telefono telefon telefoon telemovel
+    celular movil mobil tlf
+""")
+FIGURES = _set("""
+    id ref reference code sku order invoice ticket account tracking serial barcode nif vat iban amount total price
+    balance budget cost
+""")
+ADDRESSES = _set("addres addresse addr street morada endereco direccion adresse adre indirizzo strasse")
+NOT_POSTAL = _set("email mail ip mac web wallet server host url")
