@@ -1,19 +1,13 @@
 """What row-level security needs on live data: a row in `auth.users` for each user, and a word to the builders."""
 
 import dataclasses
-import logging
 from contextlib import suppress
 
-from django.db import transaction
-
-from blueprint.databases import live, throwaway
-from blueprint.models import App, LiveDatabase, Version
+from blueprint.databases import throwaway
+from blueprint.models import App, Version
 from blueprint.runtime.app import Caller
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
 from blueprint.runtime.live import LiveApp
-from blueprint.runtime.row_security.revoke_tracking import may_revoke
-
-logger = logging.getLogger(__name__)
 
 
 def people_of(app: App) -> list[Caller]:
@@ -34,32 +28,3 @@ def closed_use_warnings(version: Version) -> list[str]:
         with suppress(SetupError, CodeError, DatabaseUnavailable), throwaway(version.app, version.blueprint) as running:
             return [f"{use} Add a policy, or tick “Sees every row” on it." for use in running.closed_uses()]
     return []
-
-
-def upgrade_live_databases() -> None:
-    """Brings those of format 1 up to date. One that fails is tried again at the next start."""
-    for stored in LiveDatabase.objects.filter(is_made=True, format_version=1).select_related("app"):
-        try:
-            _upgrade(stored.app)
-        except (SetupError, CodeError, DatabaseUnavailable) as error:
-            logger.warning("Could not upgrade the live data of %s: %s", stored.app.slug, error)
-
-
-@transaction.atomic
-def _upgrade(app: App) -> None:
-    app.lock()
-    app.refresh_from_db(fields=["published"])
-    if app.published is None:
-        return
-    blueprint = app.published.blueprint
-    with live(app.published, LiveApp) as running:
-        running.add_accounts(people_of(app))
-        running.start()
-        note_closed_uses(app, running)
-        if may_revoke(blueprint.migrations):
-            with throwaway(app, blueprint) as fresh:
-                revokes = fresh.revokes()
-            running.set_revokes(revokes)
-    LiveDatabase.objects.filter(app=app).update(format_version=LiveDatabase.FORMAT_VERSION)
-    for use in app.closed_uses:
-        logger.warning("In %s: %s", app.slug, use)

@@ -16,6 +16,7 @@ from blueprint.runtime.ledger import pending, rewritten_history
 from blueprint.runtime.live import LiveApp
 from blueprint.runtime.row_security.revokes import Revoke
 from blueprint.spec.models import Migration
+from blueprint.user_addresses import lower_stored_addresses
 
 
 class CannotPublish(Exception):
@@ -90,6 +91,8 @@ def _migrate_live(version: Version, revokes: list[Revoke]) -> str | None:
                 raise SetupError(str(problem))
             running.migrate(revokes)
             running.start()
+            if stored.filter(format_version=1).exists():
+                lower_stored_addresses(version.app, running)
             # Not at every publication: the app may have deleted someone's row on purpose.
             if not was_supabase or stored.filter(format_version=1).exists():
                 running.add_accounts(people_of(version.app))

@@ -4,6 +4,7 @@ from blueprint.accounts.models import User
 from blueprint.models import App
 from blueprint.runtime.app import Caller
 from blueprint.spec.text import clean_text, is_email, shorten, suggest
+from blueprint.user_addresses import address_for
 from chat_agent.models import Channel
 from chat_agent.store.conversations import BadMessage, Speaker
 
@@ -25,5 +26,6 @@ def preview_speaker(app: App, builder: User, role: str, email: str | None) -> Sp
         raise BadMessage(f"The role `{role}` is public, so nobody is signed in.")
     if email and not is_email(email):
         raise BadMessage(f"`{shorten(email, 100)}` is not an email address.")
-    caller = Caller(role, None if roles[role].public else email or next(iter(people_in(app, role)), None))
+    chosen = None if roles[role].public else email or next(iter(people_in(app, role)), None)
+    caller = Caller(role, address_for(app, chosen) if chosen else None)
     return Speaker(Channel.PREVIEW, f"builder:{builder.pk}", caller, builder)

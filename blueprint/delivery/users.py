@@ -10,6 +10,7 @@ from blueprint.accounts.access import digest_of_key
 from blueprint.delivery.models import AppUser, EntryLink
 from blueprint.models import App, Version
 from blueprint.spec.text import plural
+from blueprint.user_addresses import address_for
 
 
 def find_link(app: App, key: str) -> EntryLink | None:
@@ -24,9 +25,8 @@ def use_link(link: EntryLink) -> AppUser | None:
     if not link.role:
         return link.app.users.filter(email__iexact=link.email).first()
     link.app.entry_links.filter(email__iexact=link.email).exclude(role="").delete()
-    user, _ = link.app.users.update_or_create(
-        email__iexact=link.email, defaults={"email": link.email, "role": link.role}
-    )
+    email = address_for(link.app, link.email)
+    user, _ = link.app.users.update_or_create(email__iexact=email, defaults={"email": email, "role": link.role})
     return user
 
 

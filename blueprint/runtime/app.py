@@ -2,13 +2,14 @@
 
 import dataclasses
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Self
 
 from blueprint.runtime import limits
+from blueprint.runtime.addresses import spellings_to_use
 from blueprint.runtime.arguments import bind_arguments, parse_arguments
 from blueprint.runtime.call import Call, statements_of
 from blueprint.runtime.capture import ChangeCapture, RowEvent, Table
@@ -149,6 +150,19 @@ class RunningApp:
         self._capture.tables = self._capture.read_tables()
         self._row_security.prepare()
         self._vocabulary = vocabulary
+
+    def spellings_to_use(self, emails: Collection[str], *, are_new: bool) -> dict[str, str]:
+        """What `me.email` is for each. Rows are read only if one has capitals. Raises CodeError."""
+        if all(email == email.lower() for email in emails):
+            return {email: email for email in emails}
+        with self._connection.limited(limits.SETUP_SECONDS), self._connection.transaction(read_only=True, keep=False):
+            return spellings_to_use(self._connection, self.blueprint, emails, are_new=are_new)
+
+    def as_known(self, caller: Caller) -> Caller:
+        """With their address in the spelling to use. Raises CodeError."""
+        if caller.email is None:
+            return caller
+        return dataclasses.replace(caller, email=self.spellings_to_use([caller.email], are_new=False)[caller.email])
 
     def call_tool(self, name: str, sent_args: object, caller: Caller) -> ToolOutcome:
         """Run a tool as one transaction. Its outbound calls are returned, never sent."""

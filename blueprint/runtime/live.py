@@ -107,9 +107,10 @@ class LiveApp(RunningApp):
         """Gives each a row in `auth.users`, unless one has their address. Raises CodeError."""
         if not self.blueprint.supabase or not has_accounts(self._connection):
             return
-        for person in people:
-            if person.email and not has_account(self._connection, person.email):
-                self._add_account(person, person.email)
+        roles = {person.email: person.role for person in people if person.email}
+        for typed, email in self.spellings_to_use(roles, are_new=False).items():
+            if not has_account(self._connection, email):
+                self._add_account(Caller(roles[typed], email), email)
 
     def _add_account(self, person: Caller, email: str) -> None:
         """The app's sign-up triggers fire, unless they would fail or disturb a profile that the person already has."""

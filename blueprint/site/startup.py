@@ -92,7 +92,7 @@ def check_site() -> bool:
         if fits := keys.encryption_key_fits():
             keys.note_signing_key()
             # Imported late, because it needs Django's models.
-            from blueprint.live_security import upgrade_live_databases
+            from blueprint.live_upgrade import upgrade_live_databases
 
             upgrade_live_databases()
         return fits

@@ -39,7 +39,7 @@ def tool_tried(request: AppRequest, candidate: Candidate, name: str) -> HttpResp
     if setting.is_valid and (arguments := form.arguments) is not None:
         try:
             with setting.start() as running:
-                outcome = running.call_tool(name, arguments, setting.caller)
+                outcome = running.call_tool(name, arguments, running.as_known(setting.caller))
                 context["effects"] = Effects.of(outcome, tool, running.secrets)
         except (SetupError, DatabaseUnavailable) as error:
             context["setup_error"] = secrets.mask_text(str(error))
@@ -56,7 +56,7 @@ def page_tried(request: AppRequest, candidate: Candidate, name: str) -> HttpResp
     if setting.is_valid:
         try:
             with setting.start() as running:
-                shown = show_page(running, name, setting.caller, post)
+                shown = show_page(running, name, running.as_known(setting.caller), post)
                 context |= {"shown": shown, "hidden_fields": setting.values.items(), "for_builder": True}
                 if shown.submitted:
                     tool, outcome = shown.submitted

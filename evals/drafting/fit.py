@@ -36,7 +36,7 @@ def _in_case(case: Case, problem: str) -> str:
 
 def _of_checks(case: Case, eval_set: EvalSet, running: RunningApp) -> Iterator[str]:
     user = case.user or running.spec.roles[case.role].user
-    caller = Caller(case.role, user.email if user else None, case.now or eval_set.spec.now)
+    caller = running.as_known(Caller(case.role, user.email if user else None, case.now or eval_set.spec.now))
     for check in (placed.check for placed in case.checks):
         if check.query and (problem := _query_problem(check.query.sql, running, caller)):
             yield f"A `query` check cannot run. {problem}"

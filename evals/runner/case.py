@@ -22,7 +22,7 @@ LONGEST_WEB_ANSWER = 100_000
 def play_case(plan: Plan, app: RunningApp, case: Case) -> tuple[Recording, dict[str, CheckResult]]:
     """The recording, and the results of the checks that had to look at the database."""
     user = case.user or app.spec.roles[case.role].user
-    caller = Caller(case.role, user.email if user else None, case.now or plan.eval_set.spec.now)
+    caller = app.as_known(Caller(case.role, user.email if user else None, case.now or plan.eval_set.spec.now))
     meter, models, started = plan.bench.meter(), plan.bench.models, time.monotonic()
     conversation = Conversation(AppAgent(app, caller), models.agent, meter)
     inspector = Inspector(plan, app, case, caller, conversation)

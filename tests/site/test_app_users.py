@@ -118,7 +118,7 @@ def test_a_user_signs_in_again_by_email_until_they_are_removed(api, shop, join, 
     person = Session()
     for address in ("stranger@example.com", "priya@example.com"):
         assert "Check your email" in person.submit(f"{shop}sign-in/", email=address).text
-    assert "Priya@example.com" in person.submit(link_for("Priya@example.com")).text
+    assert "priya@example.com" in person.submit(link_for("priya@example.com")).text
     assert api.app.deliveries.filter(kind="sign_in").count() == 1
 
     api.session().post(api.page_url("users/remove/"), {"email": "priya@example.com"})
