@@ -6,6 +6,8 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
+from blueprint.site.errors import portal_context
+
 _CHUNK_BYTES = 1_000_000
 _MOST_CHUNKS_DISCARDED = 2_000
 
@@ -24,6 +26,6 @@ def refuse_oversize(respond: Respond) -> Respond:
         message = f"A push or an upload may be at most {most // 1_000_000} MB. Nothing was changed."
         if request.path.startswith("/api/"):
             return JsonResponse({"detail": message}, status=413)
-        return HttpResponse(render_to_string("413.html", {"message": message}), status=413)
+        return HttpResponse(render_to_string("413.html", {"message": message, **portal_context(request)}), status=413)
 
     return middleware

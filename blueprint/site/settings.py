@@ -79,6 +79,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "blueprint.pages.app_context",
                 "blueprint.pages.workspace_context",
+                "blueprint.site.errors.portal_context",
             ],
         },
     }

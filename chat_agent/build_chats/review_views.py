@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from blueprint.accounts.models import Role
 from blueprint.accounts.permissions import needs
+from blueprint.confirming import ask_first
 from blueprint.differences import changed_files
 from blueprint.pages import AppRequest, app_page
 from blueprint.runtime.errors import DatabaseUnavailable
@@ -43,9 +44,12 @@ def land(request: AppRequest, chat: UUID) -> HttpResponse:
 
 
 @app_page
-@require_POST
+@needs(to_look=Role.BUILDER)
 def discard(request: AppRequest, chat: UUID) -> HttpResponse:
     found = stored_chat(request, chat)
+    if request.method != "POST":
+        consequence = "Its changes are dropped and this chat is closed. The app stays as it is."
+        return ask_first(request, "Discard this draft?", consequence, button="Discard", back=found.url)
     with explaining(request):
         landing.discard(found)
     return redirect(found.url)

@@ -37,7 +37,7 @@ def portal_page(view: View) -> View:
         apps = App.objects.select_related("workspace", "published").defer("published__files")
         hosted = apps.filter(workspace__slug=clean_text(workspace), slug=clean_text(app)).first()
         if hosted is None or hosted.published is None:
-            return render(request, "404.html", status=404)
+            return render(request, "404.html", {"portal": {"home": None}}, status=404)
         hosted.published.app = hosted
         with timezone.override(hosted.published.blueprint.app.zone):
             return view(request, hosted.published, **arguments)

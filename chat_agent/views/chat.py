@@ -3,7 +3,7 @@
 from typing import Any
 from uuid import UUID
 
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -39,11 +39,12 @@ def chat(request: HttpRequest, room: Room, id: UUID | None = None) -> HttpRespon
                 allow_repeat(request)
             draft.reject("say", str(error))
             status = _STATUS_OF[type(error)]
-    earlier = room.conversations().only("app", "title", "started_at")[:_EARLIER_SHOWN]
+    earlier = _earlier(room, conversation, request.GET.get("conversations"))
     context = {
         "form": draft.form,
         "new_url": room.url("chat"),
         "earlier": [(each, room.url("conversation", each.pk)) for each in earlier],
+        "earlier_page": earlier,
     }
     return room.render(
         request, "chat/chat.html", "chat", context | (_thread(room, conversation) if conversation else {}), status
@@ -72,6 +73,13 @@ def inbox(request: HttpRequest, room: Room) -> HttpResponse:
     if not room.for_builder:
         room.inbox().filter(pk__in=shown).update(is_read=True)
     return room.render(request, "chat/inbox.html", "inbox", {"items": page})
+
+
+def _earlier(room: Room, opened: StoredConversation | None, asked: str | None) -> "Page[StoredConversation]":
+    """The page that was asked for, or else the one that lists the open conversation."""
+    conversations = room.conversations().only("app", "title", "started_at")
+    newer = conversations.filter(started_at__gt=opened.started_at).count() if opened else 0
+    return Paginator(conversations, _EARLIER_SHOWN).get_page(asked or newer // _EARLIER_SHOWN + 1)
 
 
 def _thread(room: Room, conversation: StoredConversation) -> dict[str, Any]:

@@ -42,9 +42,11 @@ class Room:
 
     def conversations(self) -> QuerySet[StoredConversation]:
         caller = self.speaker.caller
-        return self.app.conversations.filter(
-            owner=self.speaker.owner, role=caller.role, email__iexact=caller.email or ""
+        theirs = self.app.conversations.filter(
+            channel=self.speaker.channel, role=caller.role, email__iexact=caller.email or ""
         )
+        # A user has proved their address, and it stays the same when they are removed and invited again.
+        return theirs if self.speaker.channel == Channel.USER else theirs.filter(owner=self.speaker.owner)
 
     def inbox(self) -> QuerySet[InboxItem]:
         return self.app.inbox_items.filter(email=(self.speaker.caller.email or "").lower())

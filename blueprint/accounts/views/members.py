@@ -13,6 +13,8 @@ from django.views.decorators.http import require_POST
 from blueprint.accounts import invitations, teams
 from blueprint.accounts.mail import NotMailed, can_mail
 from blueprint.accounts.models import Role
+from blueprint.accounts.permissions import needs
+from blueprint.confirming import ask_first
 from blueprint.drafts import Draft
 from blueprint.pages import WorkspaceRequest, workspace_page
 from blueprint.spec.text import is_email
@@ -87,9 +89,13 @@ def change_role(request: WorkspaceRequest, member: int) -> HttpResponse:
 
 
 @workspace_page
-@require_POST
+@needs(to_look=Role.OWNER)
 def remove(request: WorkspaceRequest, member: int) -> HttpResponse:
     removed = get_object_or_404(request.workspace.members.exclude(pk=request.member.pk), pk=member)
+    if request.method != "POST":
+        question, back = f"Remove {removed.user}?", request.workspace.url("members:index")
+        consequence = "Their tokens stop working, and they need a new invitation to come back. What they built stays."
+        return ask_first(request, question, consequence, button="Remove", back=back)
     try:
         teams.remove_member(request.member, removed)
         messages.success(request, f"{removed.user} was removed, and their tokens no longer work.")
@@ -99,9 +105,12 @@ def remove(request: WorkspaceRequest, member: int) -> HttpResponse:
 
 
 @workspace_page
-@require_POST
+@needs(to_look=Role.OWNER)
 def withdraw(request: WorkspaceRequest, invitation: int) -> HttpResponse:
     withdrawn = get_object_or_404(request.workspace.invitations, pk=invitation)
+    if request.method != "POST":
+        question, back = f"Withdraw the invitation to {withdrawn.email}?", request.workspace.url("members:index")
+        return ask_first(request, question, "Its link stops working.", button="Withdraw", back=back)
     withdrawn.delete()
     messages.success(request, f"The invitation to {withdrawn.email} was withdrawn.")
     return redirect(request.workspace.url("members:index"))

@@ -5,12 +5,12 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
 from blueprint.accounts.access import issue_token
 from blueprint.accounts.models import ApiToken, Membership, Role
 from blueprint.accounts.permissions import needs
 from blueprint.accounts.views.naming import typed_name
+from blueprint.confirming import ask_first
 from blueprint.drafts import Draft
 from blueprint.pages import WorkspaceRequest, workspace_page
 
@@ -36,9 +36,11 @@ def index(request: WorkspaceRequest) -> HttpResponse:
 
 @workspace_page
 @needs(to_change=Role.VIEWER)
-@require_POST
 def revoke(request: WorkspaceRequest, token: int) -> HttpResponse:
     revoked = get_object_or_404(_within_reach(request.member), pk=token)
+    if request.method != "POST":
+        question, back = f"Revoke “{revoked.name}”?", request.workspace.url("tokens:index")
+        return ask_first(request, question, "Whatever uses this token stops working.", button="Revoke", back=back)
     revoked.delete()
     messages.success(request, f"“{revoked.name}” no longer works.")
     return redirect(request.workspace.url("tokens:index"))

@@ -6,12 +6,12 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from blueprint.accounts import teams
 from blueprint.accounts.models import Role
 from blueprint.accounts.permissions import needs
 from blueprint.accounts.views.naming import typed_name
+from blueprint.confirming import ask_first
 from blueprint.drafts import Draft
 from blueprint.pages import WorkspaceRequest, workspace_page
 
@@ -45,8 +45,10 @@ def rename(request: WorkspaceRequest) -> HttpResponse:
 
 @workspace_page
 @needs(to_change=Role.VIEWER)
-@require_POST
 def leave(request: WorkspaceRequest) -> HttpResponse:
+    if request.method != "POST":
+        question, back = f"Leave “{request.workspace}”?", request.workspace.url("workspace:index")
+        return ask_first(request, question, "You will need a new invitation to come back.", button="Leave", back=back)
     try:
         teams.leave(request.member)
     except teams.Refused as error:

@@ -3,11 +3,14 @@
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpResponse
+from django.db.models import OuterRef, Subquery
+from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
+from blueprint.accounts.models import Role
+from blueprint.accounts.permissions import needs
 from blueprint.app_secrets import live_secrets
+from blueprint.confirming import ask_first
 from blueprint.databases import live
 from blueprint.delivery.mail import mail_server
 from blueprint.delivery.queue import queue_link
@@ -38,6 +41,10 @@ def index(request: AppRequest) -> HttpResponse:
             queue_link(app, email, role)
             messages.success(request, f"Invited {email} as {role}.")
             return redirect(app.url("users:index"))
+    mail = app.deliveries.filter(pk=OuterRef("pk"))
+    invites = app.entry_links.exclude(role="").annotate(
+        mail_status=Subquery(mail.values("status")), mail_error=Subquery(mail.values("last_error"))
+    )
     context = {
         "draft": draft,
         "form": draft.form,
@@ -46,9 +53,7 @@ def index(request: AppRequest) -> HttpResponse:
         "public_roles": [name for name in roles if name not in invitable],
         "address": settings.SITE_URL + app.url("portal:chat"),
         "users": Paginator(app.users.all(), 100).get_page(request.GET.get("users")),
-        "invites": Paginator(app.entry_links.exclude(role="").order_by("email"), 100).get_page(
-            request.GET.get("invites")
-        ),
+        "invites": Paginator(invites.order_by("email"), 100).get_page(request.GET.get("invites")),
         "has_mail_server": mail_server() is not None,
     }
     return render(request, "delivery/users.html", context)
@@ -64,14 +69,23 @@ def _add_account(app: App, person: Caller, draft: Draft) -> None:
             draft.reject("email", f"Nobody was invited, because no row could be added to `auth.users`. {reason}")
 
 
-@require_POST
 @app_page
+@needs(to_look=Role.BUILDER)
 def remove(request: AppRequest) -> HttpResponse:
-    email = clean_text(request.POST.get("email", ""))
-    if "invite_only" in request.POST:
+    given, back = request.GET.dict() | request.POST.dict(), request.app.url("users:index")
+    email = clean_text(str(given.get("email", "")))
+    if not is_email(email):
+        raise Http404
+    if request.method != "POST" and "invite_only" in given:
+        question = f"Withdraw the invite to {email}?"
+        return ask_first(request, question, "Its link stops working.", button="Withdraw", back=back)
+    if request.method != "POST":
+        consequence = "They are signed out, and need a new invite to come back. Their rows and conversations are kept."
+        return ask_first(request, f"Remove {email}?", consequence, button="Remove", back=back)
+    if "invite_only" in given:
         request.app.entry_links.filter(email__iexact=email).exclude(role="").delete()
         messages.success(request, f"Withdrew the invite to {email}.")
     else:
         remove_person(request.app, email)
         messages.success(request, f"Removed {email}. Their rows and conversations are kept.")
-    return redirect(request.app.url("users:index"))
+    return redirect(back)

@@ -6,10 +6,10 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
 from blueprint.accounts.models import Role
 from blueprint.accounts.permissions import needs
+from blueprint.confirming import ask_first
 from blueprint.delivery.webhooks import new_signing_secret
 from blueprint.drafts import Draft
 from blueprint.pages import AppRequest, app_page
@@ -45,13 +45,17 @@ def index(request: AppRequest) -> HttpResponse:
     return render(request, "delivery/webhooks.html", context)
 
 
-@require_POST
 @app_page
+@needs(to_look=Role.BUILDER)
 def remove(request: AppRequest, number: int) -> HttpResponse:
     webhook = get_object_or_404(request.app.webhooks, pk=number)
+    back = request.app.url("webhooks:index")
+    if request.method != "POST":
+        consequence = "Signals stop going there, and its signing secret is gone for good."
+        return ask_first(request, f"Remove the webhook to {webhook}?", consequence, button="Remove", back=back)
     messages.success(request, f"Signals no longer go to {webhook}.")
     webhook.delete()
-    return redirect(request.app.url("webhooks:index"))
+    return redirect(back)
 
 
 def _is_web_address(url: str) -> bool:
