@@ -96,7 +96,7 @@ class People:
         if (is_an_agent or _labels_a_name(label, holder)) and (name := _name_in(text)):
             self._names[name] = True
         elif _labels_an_address(label):
-            streets = list(streets_in(text)) or [street_of(text)]
+            streets = [*streets_in(text)] or [street_of(text) or ""]
             self._streets |= {street: True for street in streets if street}
         elif label and label[-1] not in _DESTINATIONS and len(text) <= _LONGEST_NAME and "@" not in text:
             is_anyones_name = label in _PLAIN_NAMES and not ORGANISATIONS.intersection(holder)

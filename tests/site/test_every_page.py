@@ -32,7 +32,9 @@ NAMES = {
 # A route that is named in none of these is for members only: a viewer can look at it, and change nothing.
 FOR_ANYONE = re.compile(r"accounts/.*|a/.*|healthz|api/v1/(|docs|openapi\.json|<path:route>)")
 FOR_ANY_ACCOUNT = {"", "apps/new/", "workspaces/new/", "api/v1/apps"}
-CLOSED_TO_VIEWERS = re.compile(r"/(preview|try|lock|webhooks|delete-app)/|^(apps|workspaces)/new/")
+CLOSED_TO_VIEWERS = re.compile(
+    r"/(preview|try|lock|webhooks|delete-app|remove|withdraw|discard)/|^(apps|workspaces)/new/"
+)
 A_MEMBERS_OWN_BUSINESS = re.compile(r"workspaces/<str:workspace>/(tokens/.*|settings/leave/)")
 CHANGED_BY_ANY_REQUEST = {"Session", "Worker", "RateWindow", "SignInLink"}
 

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import OuterRef, Subquery
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from blueprint.accounts.models import Role
@@ -75,7 +75,7 @@ def remove(request: AppRequest) -> HttpResponse:
     given, back = request.GET.dict() | request.POST.dict(), request.app.url("users:index")
     email = clean_text(str(given.get("email", "")))
     if not is_email(email):
-        raise Http404
+        return redirect(back)
     if request.method != "POST" and "invite_only" in given:
         question = f"Withdraw the invite to {email}?"
         return ask_first(request, question, "Its link stops working.", button="Withdraw", back=back)
