@@ -37,6 +37,7 @@ CLOSED_TO_VIEWERS = re.compile(
 )
 A_MEMBERS_OWN_BUSINESS = re.compile(r"workspaces/<str:workspace>/(tokens/.*|settings/leave/)")
 CHANGED_BY_ANY_REQUEST = {"Session", "Worker", "RateWindow", "SignInLink"}
+CHANGED_IN_PASSING = {"last_used_at": None, "outbox_written_at": None}
 
 
 def routes(resolver, start=""):
@@ -104,7 +105,7 @@ def urls(api, viewer, new_account, site_model):
 
 def everything_stored(api):
     stored = {
-        model.__name__: [row | {"last_used_at": None} for row in model.objects.order_by("pk").values()]
+        model.__name__: [row | CHANGED_IN_PASSING for row in model.objects.order_by("pk").values()]
         for model in apps.get_models()
         if model.__name__ not in CHANGED_BY_ANY_REQUEST
     }
