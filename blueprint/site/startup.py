@@ -93,7 +93,7 @@ def check_site() -> bool:
             keys.note_signing_key()
             # Imported late, because it needs Django's models.
             from blueprint.half_applied import reopen_migrations
-            from blueprint.live_security import upgrade_live_databases
+            from blueprint.live_upgrade import upgrade_live_databases
 
             upgrade_live_databases()
             reopen_migrations()

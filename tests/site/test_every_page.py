@@ -32,9 +32,12 @@ NAMES = {
 # A route that is named in none of these is for members only: a viewer can look at it, and change nothing.
 FOR_ANYONE = re.compile(r"accounts/.*|a/.*|healthz|api/v1/(|docs|openapi\.json|<path:route>)")
 FOR_ANY_ACCOUNT = {"", "apps/new/", "workspaces/new/", "api/v1/apps"}
-CLOSED_TO_VIEWERS = re.compile(r"/(preview|try|lock|webhooks|delete-app)/|^(apps|workspaces)/new/")
+CLOSED_TO_VIEWERS = re.compile(
+    r"/(preview|try|lock|webhooks|delete-app|remove|withdraw|discard)/|^(apps|workspaces)/new/"
+)
 A_MEMBERS_OWN_BUSINESS = re.compile(r"workspaces/<str:workspace>/(tokens/.*|settings/leave/)")
 CHANGED_BY_ANY_REQUEST = {"Session", "Worker", "RateWindow", "SignInLink"}
+CHANGED_IN_PASSING = {"last_used_at": None, "outbox_written_at": None}
 
 
 def routes(resolver, start=""):
@@ -102,7 +105,7 @@ def urls(api, viewer, new_account, site_model):
 
 def everything_stored(api):
     stored = {
-        model.__name__: [row | {"last_used_at": None} for row in model.objects.order_by("pk").values()]
+        model.__name__: [row | CHANGED_IN_PASSING for row in model.objects.order_by("pk").values()]
         for model in apps.get_models()
         if model.__name__ not in CHANGED_BY_ANY_REQUEST
     }
