@@ -17,6 +17,18 @@ if TYPE_CHECKING:
     from blueprint.runtime.app import RunningApp
 
 
+@dataclass(frozen=True)
+class SectionChange:
+    """What happened to one file of a folder section, in a builder's words."""
+
+    name: str
+    lines: list[str]
+    is_loss: bool
+    url: str | None = None
+    replaces: str = ""
+    """Identifies what it overwrites."""
+
+
 class FolderSection(Protocol):
     """A subfolder of an app's folder that is kept apart from its versions."""
 
@@ -24,6 +36,15 @@ class FolderSection(Protocol):
 
     def export(self, app: "App", *, with_unfinished: bool = False) -> Files:
         """An unfinished file is one that a push would refuse as incomplete."""
+
+    def marked_misfits(self, app: "App") -> Files:
+        """Those of its files that do not fit the latest version, marked so that a push takes them back."""
+
+    def changes_since(self, version: "Version") -> list[SectionChange]:
+        """In full, what has been stored with a version that is landing."""
+
+    def changes_between(self, first: "Version | None", last: "Version", most: int) -> list[SectionChange]:
+        """In brief and newest first, however they were made."""
 
     def check(self, folder: Files) -> None:
         """Raises InvalidFiles with the problems of this section and of the blueprint."""

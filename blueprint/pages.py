@@ -16,6 +16,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from blueprint import extensions
 from blueprint.accounts.models import Membership, Role, User, Workspace
 from blueprint.accounts.permissions import refusal, role_needed, role_to_look
+from blueprint.authorship import Author, authored_by
 from blueprint.models import App
 from blueprint.runtime.row_security.closed_tables import ClosedUse
 from blueprint.spec.text import clean_text
@@ -46,7 +47,8 @@ def app_page(view: Callable[Concatenate[AppRequest, ...], HttpResponse]) -> Call
     @wraps(view)
     def in_app(request: Any, app: str, **arguments: Any) -> HttpResponse:
         request.app = get_object_or_404(request.workspace.apps, slug=clean_text(app))
-        with timezone.override(request.app.latest.blueprint.app.zone):
+        author = Author(request.user, request.resolver_match.view_name)
+        with timezone.override(request.app.latest.blueprint.app.zone), authored_by(author):
             return view(request, **arguments)
 
     return _for_members(in_app, to_change=Role.BUILDER)

@@ -9,13 +9,12 @@ from django.utils.text import slugify
 
 from blueprint import extensions
 from blueprint.accounts.models import Membership, User, Workspace
+from blueprint.applied_migrations import with_applied_migrations
 from blueprint.models import App, Version
 from blueprint.publishing import publish_if_first
 from blueprint.runtime.ledger import rewritten_history
+from blueprint.spec.base import digest_of
 from blueprint.spec.folder import Files, check_files, is_blueprint_file, parse_blueprint
-from blueprint.spec.migrations.drizzle import with_journal_entry
-from blueprint.spec.migrations.flyway import runs_again
-from blueprint.spec.migrations.names import natural_order
 from blueprint.spec.problems import InvalidFiles
 from blueprint.spec.text import shorten, unused_name
 
@@ -27,10 +26,28 @@ class Pushed:
     notes: list[str]
 
 
-def push_folder(member: Membership, files: Files, *, note: str, slug: str | None = None, prune: bool = False) -> Pushed:
-    """Land the folder as the next version of the app of that slug, or as a new app. All or nothing."""
+class LossNotAccepted(Exception):
+    """The folder would overwrite or delete work. To land it all the same, give `digest` as `accepted`."""
+
+    def __init__(self, changes: list[extensions.SectionChange], digest: str) -> None:
+        self.changes, self.digest = changes, digest
+
+
+def push_folder(
+    member: Membership,
+    files: Files,
+    *,
+    note: str,
+    slug: str | None = None,
+    prune: bool = False,
+    accepted: str | None = None,
+) -> Pushed:
+    """Land the folder as the next version of the app of that slug, or as a new app. All or nothing.
+
+    With `accepted`, even an empty one, it raises LossNotAccepted for any other loss than the one accepted.
+    """
     name = _app_name(files)
-    return _land_folder(member, files, name, lambda: _slug(slug or name), note, prune)
+    return _land_folder(member, files, name, lambda: _slug(slug or name), note, prune, accepted)
 
 
 def create_app(member: Membership, files: Files, *, note: str) -> Pushed:
@@ -45,14 +62,32 @@ def create_app(member: Membership, files: Files, *, note: str) -> Pushed:
 
 
 def _land_folder(
-    member: Membership, files: Files, name: str, slug: Callable[[], str], note: str, prune: bool
+    member: Membership,
+    files: Files,
+    name: str,
+    slug: Callable[[], str],
+    note: str,
+    prune: bool,
+    accepted: str | None = None,
 ) -> Pushed:
     with transaction.atomic():
         app, _ = App.objects.get_or_create(workspace=member.workspace, slug=slug(), defaults={"name": name})
+        app.lock()
+        files, migration_notes = with_applied_migrations(app, files)
         version = _store_version(app, files, member.user, note)
         notes = [note for section in extensions.folder_sections for note in section.store(app, files, prune=prune)]
+        if accepted is not None:
+            _require_acceptance(version, accepted)
         _announce(version)
-    return Pushed(app, version, notes + publish_if_first(version))
+    return Pushed(app, version, migration_notes + notes + publish_if_first(version))
+
+
+def _require_acceptance(version: Version, accepted: str) -> None:
+    """Raising rolls the landing back, so what is shown is exactly what landing does."""
+    changes = [change for section in extensions.folder_sections for change in section.changes_since(version)]
+    losses = [[change.replaces, change.lines] for change in changes if change.is_loss]
+    if losses and digest_of(losses) != accepted:
+        raise LossNotAccepted(changes, digest_of(losses))
 
 
 @transaction.atomic
@@ -83,12 +118,7 @@ def restore_version(version: Version, author: User) -> Version:
 
 def restored_files(version: Version) -> dict[str, str]:
     """Migrations that the live database has had cannot be taken back, so they stay."""
-    latest, applied = version.app.latest.files, version.app.applied_migrations()
-    files = dict(version.files)
-    for file in sorted((file for file in applied if file in latest and not runs_again(file)), key=natural_order):
-        if file not in files:
-            files = with_journal_entry(files, None, file)
-        files[file] = latest[file]
+    files, _ = with_applied_migrations(version.app, version.files)
     return files
 
 
@@ -96,6 +126,8 @@ def export_folder(app: App, *, with_unfinished: bool = False) -> dict[str, str]:
     files = dict(app.latest.files)
     for section in extensions.folder_sections:
         files |= section.export(app, with_unfinished=with_unfinished)
+        if not with_unfinished:
+            files |= section.marked_misfits(app)
     return files
 
 

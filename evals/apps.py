@@ -19,7 +19,7 @@ class EvalsConfig(AppConfig):
         from evals.jobs.kinds import job_kinds
         from evals.model_choice.job import SIDE_BY_SIDE
         from evals.sharpen.job import SHARPEN
-        from evals.store import gate, metrics, retention, sets, sweeper
+        from evals.store import gate, metrics, retention, set_history, sets, sweeper
 
         extensions.navigation.append(extensions.NavigationItem("Evals", "evals:index", "blueprint"))
         extensions.metrics.append(metrics.runs)
@@ -28,7 +28,7 @@ class EvalsConfig(AppConfig):
         extensions.seedings.append(sets.seedings_of)
         extensions.set_names.append(sets.names_in)
         extensions.folder_sections.append(sets.EvalsSection())
-        extensions.version_landed += [gate.run_on_landing, prepare_template]
+        extensions.version_landed += [set_history.attribute_to, gate.run_on_landing, prepare_template]
         extensions.publishing_requirements.append(gate.required_sets)
         extensions.housekeeping += [sweeper.drop_leftovers]
         work_kinds.extend([tasks.TRIALS, tasks.JOBS])

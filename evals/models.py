@@ -1,7 +1,7 @@
 import json
 import uuid
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import models
@@ -13,6 +13,15 @@ from blueprint.work.models import ACTIVE, Work
 from chat_agent.llm.usage import Usage
 from evals.results import Counts, Rate, Trial
 from evals.spec.models import EvalSet, SetSpec
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+class NotDeleted(models.Manager[Row]):
+    """A deleted set and its runs are kept, out of sight, so that they can be brought back."""
+
+    def get_queryset(self) -> models.QuerySet[Row]:
+        return super().get_queryset().filter(is_deleted=False)
 
 
 class SetRevision(models.Model):
@@ -50,6 +59,10 @@ class StoredSet(models.Model):
     slug = models.CharField(max_length=100)
     position = models.PositiveIntegerField()
     revision = models.ForeignKey(SetRevision, models.RESTRICT, related_name="+")
+    is_deleted = models.BooleanField(default=False, db_default=False)
+
+    objects = NotDeleted["StoredSet"]()
+    with_deleted = models.Manager["StoredSet"]()
 
     last_run: "StoredRun | None"
     recent_runs: list[dict[str, Any]]
@@ -57,7 +70,9 @@ class StoredSet(models.Model):
 
     class Meta:
         ordering = ["position", "id"]
-        constraints = [models.UniqueConstraint(fields=["app", "slug"], name="one_set_a_slug")]
+        constraints = [
+            models.UniqueConstraint(fields=["app", "slug"], condition=models.Q(is_deleted=False), name="one_set_a_slug")
+        ]
 
     def __str__(self) -> str:
         return self.revision.name
@@ -65,6 +80,44 @@ class StoredSet(models.Model):
     @property
     def spec(self) -> SetSpec:
         return self.revision.eval_set.spec
+
+
+class SetChange(models.Model):
+    """One step in a set's history. With no `before` it added the set, and with no `after` it deleted it."""
+
+    app = models.ForeignKey(App, models.CASCADE, related_name="set_changes")
+    number = models.PositiveIntegerField()
+    stored_set = models.ForeignKey(StoredSet, models.CASCADE, related_name="changes")
+    before = models.ForeignKey(SetRevision, models.RESTRICT, null=True, related_name="+")
+    after = models.ForeignKey(SetRevision, models.RESTRICT, null=True, related_name="+")
+    version = models.ForeignKey(Version, models.SET_NULL, null=True, related_name="+", help_text="That it came with.")
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    means = models.CharField(max_length=200, blank=True, help_text="Blank if it is not known.")
+    summary = models.JSONField(help_text="A few sentences, so that a list need not read the revisions.")
+    is_loss = models.BooleanField(help_text="False if it only added.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["app", "number"], name="one_set_change_a_number")]
+
+    def __str__(self) -> str:
+        return f"Change {self.number}"
+
+    @property
+    def name(self) -> str:
+        return str(self.after or self.before)
+
+
+class LastNumbers(models.Model):
+    """The last numbers that an app gave out, which outlive what they were given to."""
+
+    app = models.OneToOneField(App, models.CASCADE, primary_key=True, related_name="+")
+    run = models.PositiveIntegerField(default=0)
+    set_change = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"Run {self.run}, change {self.set_change}"
 
 
 class StoredRun(models.Model):
@@ -93,6 +146,10 @@ class StoredRun(models.Model):
     queued_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
+    is_deleted = models.BooleanField(default=False, db_default=False, help_text="With its set.")
+
+    objects = NotDeleted["StoredRun"]()
+    with_deleted = models.Manager["StoredRun"]()
 
     class Meta:
         ordering = ["-number"]

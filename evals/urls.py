@@ -8,7 +8,7 @@ from evals.jobs import views as jobs
 from evals.locking import views as locking
 from evals.model_choice import views as model_choice
 from evals.sharpen import views as sharpen
-from evals.views import cases, comparing, importing, runs, sets
+from evals.views import cases, comparing, importing, runs, set_history, sets
 
 app_name = "evals"
 urlpatterns = [
@@ -32,6 +32,10 @@ urlpatterns = [
     path("evals/models/", model_choice.index, name="models"),
     path("evals/sharpen/", sharpen.index, name="sharpen"),
     path("evals/sharpen/<uuid:job>/accept/", sharpen.accept, name="accept_sharpened"),
+    path("evals/history/", set_history.index, name="history"),
+    path("evals/history/<int:number>/", set_history.detail, name="set_change"),
+    path("evals/history/<int:number>/bring-back/", set_history.bring_back, name="bring_back"),
+    path("evals/sets/<str:slug>/history/", set_history.index, name="set_history"),
     path("evals/sets/<str:slug>/", sets.detail, name="set"),
     path("evals/sets/<str:slug>/edit/", sets.edit, name="edit_set"),
     path("evals/sets/<str:slug>/import/", importing.import_cases, name="import_into"),

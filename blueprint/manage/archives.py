@@ -1,6 +1,8 @@
 """Downloading an app as a zip, and uploading one."""
 
+import base64
 import io
+from typing import IO
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -11,7 +13,7 @@ from blueprint import extensions
 from blueprint.pages import AppRequest, app_page
 from blueprint.spec.archive import read_archive, write_archive
 from blueprint.spec.problems import InvalidFiles, Problem
-from blueprint.versions import export_folder, push_folder
+from blueprint.versions import LossNotAccepted, export_folder, push_folder
 
 
 @app_page
@@ -28,8 +30,14 @@ def upload(request: AppRequest) -> HttpResponse:
     if request.method == "POST":
         member = request.user.memberships.get(workspace=app.workspace)
         try:
-            files = uploaded_files(request)
-            pushed = push_folder(member, files, note="Uploaded", slug=app.slug, prune="prune" in request.POST)
+            files = _held_files(request.POST["held_zip"]) if "held_zip" in request.POST else uploaded_files(request)
+            prune, accepted = "prune" in request.POST, request.POST.get("accepted", "")
+            pushed = push_folder(member, files, note="Uploaded", slug=app.slug, prune=prune, accepted=accepted)
+        except LossNotAccepted as loss:
+            # A browser will not send a file again, so the page that asks holds it.
+            held_zip = base64.b64encode(write_archive("app", files)).decode()
+            context = {"set_changes": loss.changes, "digest": loss.digest, "held_zip": held_zip}
+            return render(request, "blueprint/confirm_upload.html", context)
         except InvalidFiles as invalid:
             problems = invalid.problems
         else:
@@ -44,4 +52,15 @@ def uploaded_files(request: HttpRequest) -> dict[str, str]:
     """Raises InvalidFiles."""
     if (chosen := request.FILES.get("zip")) is None:
         raise InvalidFiles([Problem("The zip", None, "Choose a file first.")])
-    return read_archive(chosen.file or io.BytesIO(), tuple(section.name for section in extensions.folder_sections))
+    return _files_in(chosen.file or io.BytesIO())
+
+
+def _held_files(held_zip: str) -> dict[str, str]:
+    try:
+        return _files_in(io.BytesIO(base64.b64decode(held_zip)))
+    except ValueError:
+        raise InvalidFiles([Problem("The zip", None, "It did not arrive whole. Choose it again.")]) from None
+
+
+def _files_in(archive: IO[bytes]) -> dict[str, str]:
+    return read_archive(archive, tuple(section.name for section in extensions.folder_sections))

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from blueprint import extensions
 from blueprint.differences import changed_files
 from blueprint.models import App, Version
 from blueprint.pages import AppRequest, app_page
@@ -14,6 +15,7 @@ from blueprint.versions import restore_version, restored_files
 
 _VERSIONS_A_PAGE = 25
 _LINES_A_PAGE = 2_000
+_SET_CHANGES_SHOWN = 25
 
 
 @app_page
@@ -31,7 +33,15 @@ def compare(request: AppRequest) -> HttpResponse:
     start = request.GET.get("from", str(after.number - 1))
     before = None if start == "0" else numbered(app, start)
     files = changed_files(before.files if before else {}, after.files)
+    first, last = (after, before) if before and before.number > after.number else (before, after)
+    set_changes = [
+        change
+        for section in extensions.folder_sections
+        for change in section.changes_between(first, last, _SET_CHANGES_SHOWN + 1)
+    ]
     context: dict[str, object] = {
+        "set_changes": set_changes[:_SET_CHANGES_SHOWN],
+        "has_more_set_changes": len(set_changes) > _SET_CHANGES_SHOWN,
         "before": before,
         "after": after,
         "files": files,

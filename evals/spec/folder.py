@@ -1,7 +1,7 @@
 """The eval sets in an app's folder."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from blueprint.spec.app_reading import read_app
@@ -11,6 +11,7 @@ from blueprint.spec.problems import InvalidFiles, Mistake, Problem, UsageError
 from blueprint.spec.salvage import Salvage, salvage
 from blueprint.spec.text import suggest
 from blueprint.spec.yaml_reader import Document, read_past_problems
+from evals.spec.misfit_marks import cause_of, marked_causes
 from evals.spec.models import EvalSet, SetSpec
 from evals.spec.references import set_mistakes, set_warnings
 
@@ -22,9 +23,15 @@ class AppFolder:
     blueprint: Blueprint
     sets: dict[str, EvalSet]
     warnings: list[Problem]
+    misfits: dict[str, list[Problem]]
+    """By slug, what a set's own marks say that the app lacks. Such a set loads, and cannot run."""
 
     def select(self, slugs: list[str] | None) -> list[EvalSet]:
-        return [self.sets[slug] for slug in selected_slugs(slugs, list(self.sets))]
+        """The sets to run. Raises InvalidFiles if one does not fit the app."""
+        chosen = selected_slugs(slugs, list(self.sets))
+        if problems := [problem for slug in chosen for problem in self.misfits.get(slug, ())]:
+            raise InvalidFiles(problems)
+        return [self.sets[slug] for slug in chosen]
 
 
 def selected_slugs(asked: list[str] | None, known: list[str]) -> list[str]:
@@ -52,6 +59,7 @@ def parse_folder(files: Files) -> AppFolder:
     problems: list[Problem] = []
     warnings = list(reading.warnings)
     sets: dict[str, EvalSet] = {}
+    misfits: dict[str, list[Problem]] = {}
     blueprint = None
     try:
         blueprint = blueprint_of(reading, files)
@@ -66,12 +74,22 @@ def parse_folder(files: Files) -> AppFolder:
             continue
         found = salvage(SetSpec, document.data)
         sets[slug] = EvalSet(slug, found.spec, file, seed_lines_of(document))
-        problems += document.report(_all_mistakes(found, reading.salvaged))
+        mistakes, causes = _all_mistakes(found, reading.salvaged), marked_causes(files[file])
+        if causes and not found.mistakes and found.spec.cases:
+            marked = [mistake for mistake in mistakes if cause_of(mistake) in causes]
+            mistakes = [mistake for mistake in mistakes if cause_of(mistake) not in causes]
+            misfits[slug] = document.locate(marked)
+            warnings += [_kept_though(problem) for problem in misfits[slug][:1]]
+        problems += document.report(mistakes)
         if blueprint and not problems:
             warnings += document.warnings + document.locate(set_warnings(found.spec, blueprint))
     if problems or blueprint is None:
         raise InvalidFiles(problems)
-    return AppFolder(blueprint, sets, warnings)
+    return AppFolder(blueprint, sets, warnings, misfits)
+
+
+def _kept_though(misfit: Problem) -> Problem:
+    return replace(misfit, message=f"This set is kept, but cannot run until it fits the app. {misfit.message}")
 
 
 def _all_mistakes(found: Salvage[SetSpec], app: Salvage[AppFile] | None) -> list[Mistake]:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max
 from django.db.models.functions import Now
 
 from blueprint.accounts.models import User
@@ -16,6 +15,7 @@ from chat_agent.hosted import ModelSource
 from evals.models import StoredRun, StoredSet, TrialJob
 from evals.spec.models import SetSpec
 from evals.spec.references import set_mistakes
+from evals.store.numbering import next_run_number
 
 
 class CannotRun(Exception):
@@ -72,10 +72,12 @@ def require_fit(stored: StoredSet, spec: SetSpec, version: Version) -> None:
 
 
 def _queue(stored: StoredSet, user: User | None, shape: dict[str, Any], model: str, join_active: bool) -> StoredRun:
+    if not StoredSet.objects.filter(pk=stored.pk).exists():
+        raise CannotRun(f"“{stored}” has been deleted.")
     shape = shape | {"revision": stored.revision}
     if join_active and (active := stored.runs.filter(status__in=ACTIVE, cancel_requested=False, **shape).first()):
         return active
-    number = (stored.app.runs.aggregate(last=Max("number"))["last"] or 0) + 1
+    number = next_run_number(stored.app)
     run = stored.runs.create(app=stored.app, number=number, model=model, started_by=user, **shape)
     TrialJob.objects.bulk_create(TrialJob(run=run, number=n + 1, touched_at=Now()) for n in range(run.repeat))
     wake_on_commit(EVALS_QUEUE, run.repeat)

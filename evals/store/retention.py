@@ -16,7 +16,7 @@ from blueprint.models import App
 from blueprint.spec.problems import UsageError
 from blueprint.work.models import ACTIVE
 from chat_agent.models import BuildChat, StoredConversation, ToolError
-from evals.models import Job, SetRevision, StoredRun, StoredSet, StoredTrial
+from evals.models import Job, SetChange, SetRevision, StoredRun, StoredSet, StoredTrial
 from evals.store.reading import RECENT_RUNS
 
 logger = logging.getLogger(__name__)
@@ -30,13 +30,19 @@ _JUDGED = ("passed", "failed", "error")
 
 def cutoffs() -> list[datetime | None]:
     """Of runs, and of real conversations. None keeps them for ever."""
-    found = []
-    for name, default in _DEFAULT_DAYS.items():
-        text = os.environ.get(name, "").strip() or str(default)
-        if not (text.isdecimal() and int(text) <= 36_500):
-            raise UsageError(f"{name} is a whole number of days up to 36500, or 0 for ever, not `{text}`.")
-        found.append(timezone.now() - timedelta(days=int(text)) if int(text) else None)
-    return found
+    return [timezone.now() - timedelta(days=days) if days else None for days in map(_days, _DEFAULT_DAYS)]
+
+
+def days_runs_are_kept() -> int:
+    """And changes to sets. 0 is for ever."""
+    return _days("GREENROOM_KEEP_RUNS_DAYS")
+
+
+def _days(name: str) -> int:
+    text = os.environ.get(name, "").strip() or str(_DEFAULT_DAYS[name])
+    if not (text.isdecimal() and int(text) <= 36_500):
+        raise UsageError(f"{name} is a whole number of days up to 36500, or 0 for ever, not `{text}`.")
+    return int(text)
 
 
 class Retention:
@@ -64,12 +70,26 @@ def batches(runs_before: datetime | None, conversations_before: datetime | None)
             yield
         yield from _delete(Job.objects.filter(touched_at__lt=runs_before).exclude(status__in=ACTIVE))
         yield from _delete(BuildChat.objects.filter(touched_at__lt=runs_before, status__in=("landed", "discarded")))
-        unused = [~Exists(model.objects.filter(revision=OuterRef("pk"))) for model in (StoredSet, StoredRun)]
-        yield from _delete(SetRevision.objects.filter(*unused, created_at__lt=runs_before))
+        yield from _delete_history(runs_before)
     if conversations_before:
         quiet = StoredConversation.objects.filter(touched_at__lt=conversations_before)
         yield from _delete(quiet.exclude(status__in=ACTIVE))
         yield from _delete(ToolError.objects.filter(conversation=None, created_at__lt=conversations_before))
+
+
+def _delete_history(before: datetime) -> Iterator[None]:
+    """What a change replaced is as old as the change, however long before that it was written."""
+    yield from _delete(SetChange.objects.filter(created_at__lt=before))
+    forgotten = StoredSet.with_deleted.filter(is_deleted=True, changes=None)
+    yield from _delete(StoredRun.with_deleted.filter(stored_set__in=forgotten))
+    yield from _delete(forgotten)
+    uses = [
+        StoredSet.with_deleted.filter(revision=OuterRef("pk")),
+        StoredRun.with_deleted.filter(revision=OuterRef("pk")),
+        SetChange.objects.filter(before=OuterRef("pk")),
+        SetChange.objects.filter(after=OuterRef("pk")),
+    ]
+    yield from _delete(SetRevision.objects.filter(*(~Exists(use) for use in uses), created_at__lt=before))
 
 
 def _delete(rows: QuerySet[Any]) -> Iterator[None]:
@@ -108,8 +128,7 @@ def _newest_first(stored: StoredSet) -> list[Any]:
 
 def _to_keep(app: App, stored: StoredSet, runs: list[Any], before: datetime) -> set[Any]:
     full = [run for run in runs if run.kind == "full"]
-    # The very newest also keeps its number from being given out again.
-    shown = [*runs[:1], *full[:RECENT_RUNS], *[run for run in full if run.status in _JUDGED][:1]]
+    shown = [*full[:RECENT_RUNS], *[run for run in full if run.status in _JUDGED][:1]]
     kept = {run.pk for run in shown} | {run.pk for run in runs if not run.finished_at or run.finished_at >= before}
     for run in runs:
         # Deleting an original would take its re-scorings with it.

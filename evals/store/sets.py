@@ -9,21 +9,26 @@ from django.db.models import Max
 from django.utils.text import slugify
 
 from blueprint.accounts.models import Workspace
-from blueprint.extensions import Seeding
-from blueprint.models import App
+from blueprint.extensions import SectionChange, Seeding
+from blueprint.models import App, Version
 from blueprint.spec.folder import Files
 from blueprint.spec.text import unused_name
 from blueprint.spec.yaml_reader import read_yaml
 from blueprint.spec.yaml_writer import write_yaml
-from evals.models import SetRevision, StoredSet
+from blueprint.work.models import ACTIVE
+from evals.models import SetRevision, StoredRun, StoredSet, TrialJob
 from evals.runner.setup import apply_seed
 from evals.spec.folder import SECTION, file_of, parse_folder, seed_lines_of
+from evals.spec.misfit_marks import with_marks, without_marks
 from evals.spec.models import EvalSet, SetSpec
 from evals.spec.unchecked import sets_in
+from evals.store import set_history
+from evals.store.misfits import misfits_of
+from evals.store.runs import cancel_run
 
 
 class EditConflict(Exception):
-    """Somebody saved the set after this form was opened."""
+    """Somebody saved or deleted the set after this form was opened."""
 
 
 class EvalsSection:
@@ -34,26 +39,42 @@ class EvalsSection:
         sets = app.eval_sets.filter(revision__case_count__gte=0 if with_unfinished else 1).select_related("revision")
         return {stored.revision.file: stored.revision.source for stored in sets}
 
+    def marked_misfits(self, app: App) -> Files:
+        revisions = [stored.revision for stored in app.eval_sets.select_related("revision")]
+        found = [(revision, misfits_of(revision, app.latest)) for revision in revisions]
+        return {revision.file: with_marks(revision.source, misfits) for revision, misfits in found if misfits}
+
+    def changes_since(self, version: Version) -> list[SectionChange]:
+        changes = version.app.set_changes.filter(created_at__gte=version.created_at).order_by("number")
+        return [set_history.in_full(change) for change in changes]
+
+    def changes_between(self, first: Version | None, last: Version, most: int) -> list[SectionChange]:
+        return [set_history.in_brief(last.app, change) for change in set_history.changes_between(first, last)[:most]]
+
     def check(self, folder: Files) -> None:
         parse_folder(folder)
 
     def store(self, app: App, folder: Files, *, prune: bool) -> list[str]:
         parsed = parse_folder(folder)
-        sets = parsed.sets
+        sets, last_change = parsed.sets, app.set_changes.aggregate(last=Max("number"))["last"] or 0
         for eval_set in sets.values():
-            _store(app, eval_set, folder[eval_set.file])
+            source = without_marks(folder[eval_set.file])
+            if source != folder[eval_set.file]:
+                # Its seed starts on another line without the marks.
+                eval_set = sets_in({eval_set.file: source})[eval_set.slug]
+            _store(app, eval_set, source)
         notes = [str(warning) for warning in parsed.warnings]
         # No folder can hold a set with no cases, so its absence from one says nothing.
         for stored in app.eval_sets.filter(revision__case_count__gt=0).exclude(slug__in=sets):
             if prune:
                 delete_set(stored)
-                notes.append(f"Deleted the set `{stored.slug}` and its runs.")
             else:
                 notes.append(
                     f"The set `{stored.slug}` is not in the folder, and was kept. "
                     "To delete it, tick Prune when you upload, or push with `--prune`."
                 )
-        return notes
+        losses = app.set_changes.filter(number__gt=last_change, is_loss=True).select_related("stored_set")
+        return notes + [set_history.note_on_loss(change) for change in losses.order_by("number")]
 
     def store_changes(self, app: App, before: Files, after: Files) -> None:
         old = sets_in({file: text for file, text in before.items() if after.get(file) != text})
@@ -95,7 +116,7 @@ def update_set(stored: StoredSet, spec: SetSpec, *, seen_revision: str) -> Store
     """The file is written afresh: of its comments, only those at the top are kept."""
     stored.app.lock()
     stored.refresh_from_db()
-    if str(stored.revision_id) != seen_revision:
+    if stored.is_deleted or state_of(stored) != seen_revision:
         raise EditConflict
     header = re.match(r"(#.*\n)*", stored.revision.source)
     return _store_spec(stored.app, stored.slug, stored.revision.file, spec, header.group() if header else "")
@@ -114,9 +135,36 @@ def move_set(stored: StoredSet, step: int) -> None:
 
 @transaction.atomic
 def delete_set(stored: StoredSet) -> None:
+    """It and its runs are hidden, until they are brought back or retention deletes them."""
     stored.app.lock()
-    stored.delete()
-    SetRevision.objects.filter(app=stored.app, slug=stored.slug).delete()
+    stored.refresh_from_db()
+    if stored.is_deleted:
+        return
+    for run in stored.runs.filter(status__in=ACTIVE).select_for_update(no_key=True):
+        # A worker cannot end a run that it no longer finds.
+        TrialJob.objects.filter(run=run).update(status="done")
+        cancel_run(run)
+    _mark_deleted(stored, True)
+    set_history.record_change(stored, stored.revision, None)
+
+
+def undelete(stored: StoredSet) -> None:
+    """Under another slug, if a newer set has its own. Follow it with `store_revision`."""
+    taken = {slug.casefold() for slug in stored.app.eval_sets.values_list("slug", flat=True)}
+    if stored.slug.casefold() in taken:
+        stored.slug = unused_name(stored.slug.casefold()[:90], taken, "-")
+    _mark_deleted(stored, False)
+
+
+def _mark_deleted(stored: StoredSet, is_deleted: bool) -> None:
+    stored.is_deleted = is_deleted
+    stored.save()
+    StoredRun.with_deleted.filter(stored_set=stored).update(is_deleted=is_deleted)
+
+
+def state_of(stored: StoredSet) -> str:
+    """For a form to send back, so that a change made meanwhile is noticed."""
+    return "deleted" if stored.is_deleted else str(stored.revision_id)
 
 
 def _store_spec(app: App, slug: str, file: str, spec: SetSpec, header: str) -> StoredSet:
@@ -126,13 +174,19 @@ def _store_spec(app: App, slug: str, file: str, spec: SetSpec, header: str) -> S
 
 def _store(app: App, eval_set: EvalSet, source: str) -> StoredSet:
     stored = app.eval_sets.filter(slug=eval_set.slug).first()
-    if stored and (stored.revision.file, stored.revision.source) == (eval_set.file, source):
+    if stored:
+        return store_revision(stored, stored.revision, eval_set, source)
+    last = app.eval_sets.aggregate(last=Max("position"))["last"]
+    stored = StoredSet(app=app, slug=eval_set.slug, position=0 if last is None else last + 1)
+    return store_revision(stored, None, eval_set, source)
+
+
+def store_revision(stored: StoredSet, before: SetRevision | None, eval_set: EvalSet, source: str) -> StoredSet:
+    """Every write of a set ends here. `before` is None for a set that is new, or that was deleted."""
+    if before and (before.file, before.source) == (eval_set.file, source):
         return stored
-    if stored is None:
-        last = app.eval_sets.aggregate(last=Max("position"))["last"]
-        stored = StoredSet(app=app, slug=eval_set.slug, position=0 if last is None else last + 1)
     stored.revision = SetRevision.objects.create(
-        app=app,
+        app=stored.app,
         slug=eval_set.slug,
         name=eval_set.name,
         file=eval_set.file,
@@ -144,5 +198,7 @@ def _store(app: App, eval_set: EvalSet, source: str) -> StoredSet:
         repeat=eval_set.spec.repeat,
         is_required=eval_set.spec.required,
     )
+    stored.revision.eval_set = eval_set
     stored.save()
+    set_history.record_change(stored, before, stored.revision)
     return stored

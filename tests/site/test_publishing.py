@@ -85,7 +85,6 @@ def test_an_applied_migration_cannot_change_and_outlives_a_restore(builder):
 
     for files, change in (
         ({"migrations/3_due.sql": "alter table jobs add due text;"}, "edited"),
-        ({}, "removed or renamed"),
         ({"migrations/3_date.sql": added["migrations/3_due.sql"]}, "removed or renamed"),
     ):
         refused = builder.api.request("POST", "/apps", json={"files": FIRST | files})

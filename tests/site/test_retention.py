@@ -98,6 +98,7 @@ def test_ended_jobs_closed_chats_unused_revisions_and_sessions_go_and_conversati
     app.conversations.create(version=app.latest, status="idle", **old)
     api.push(app_files(sets={"a": {"cases": [case("Hello", {"not_sends": "any"})]}}), slug="shop")
     SetRevision.objects.filter(app=app).update(created_at=LONG_AGO)
+    app.set_changes.update(created_at=LONG_AGO)
     Session.objects.create(session_key="expired", expire_date=LONG_AGO)
 
     clear_out(None)

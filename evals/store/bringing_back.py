@@ -1,0 +1,64 @@
+"""Bringing back a set, or one of its cases, as it was before a change. That is a change too, so it can be undone."""
+
+from django.db import transaction
+
+from blueprint.spec.problems import InvalidFiles
+from evals.models import SetRevision, StoredSet
+from evals.spec.folder import file_of
+from evals.spec.models import MOST_CASES, Case
+from evals.spec.set_file import SetFile
+from evals.spec.unchecked import sets_in
+from evals.store.sets import EditConflict, state_of, store_revision, undelete
+
+
+class CannotBringBack(Exception):
+    pass
+
+
+@transaction.atomic
+def bring_back_set(stored: StoredSet, revision: SetRevision, *, seen: str) -> StoredSet:
+    """`seen` is the `state_of` the set that was shown. Raises EditConflict."""
+    _lock(stored, seen)
+    return _store_source(stored, revision.source)
+
+
+@transaction.atomic
+def bring_back_case(stored: StoredSet, revision: SetRevision, number: int, *, seen: str) -> StoredSet:
+    """A deleted set comes back with that case alone. Raises EditConflict or CannotBringBack."""
+    _lock(stored, seen)
+    then = revision.eval_set.spec
+    try:
+        if stored.is_deleted:
+            alone = then.model_copy(update={"cases": (then.cases[number - 1],)})
+            return _store_source(stored, SetFile(revision.file, revision.source).changed_to(alone))
+        spec = stored.spec.model_copy(update={"cases": _with_case(stored.spec.cases, then.cases, number - 1)})
+        return _store_source(stored, SetFile(stored.revision.file, stored.revision.source).changed_to(spec))
+    except InvalidFiles as invalid:
+        raise CannotBringBack(invalid.problems[0].message) from invalid
+
+
+def _lock(stored: StoredSet, seen: str) -> None:
+    stored.app.lock()
+    stored.refresh_from_db()
+    if state_of(stored) != seen:
+        raise EditConflict
+
+
+def _store_source(stored: StoredSet, source: str) -> StoredSet:
+    before = None if stored.is_deleted else stored.revision
+    if stored.is_deleted:
+        undelete(stored)
+    file = stored.revision.file if stored.revision.slug == stored.slug else file_of(stored.slug)
+    (eval_set,) = sets_in({file: source}).values()
+    return store_revision(stored, before, eval_set, source)
+
+
+def _with_case(now: tuple[Case, ...], then: tuple[Case, ...], index: int) -> tuple[Case, ...]:
+    """In place of the case of its name, or else after the nearest case that it used to follow."""
+    case, places = then[index], {each.title: place for place, each in enumerate(now)}
+    if case.title in places:
+        return *now[: places[case.title]], case, *now[places[case.title] + 1 :]
+    if len(now) >= MOST_CASES:
+        raise CannotBringBack(f"A set holds at most {MOST_CASES:,} cases.")
+    place = next((places[each.title] + 1 for each in reversed(then[:index]) if each.title in places), 0)
+    return *now[:place], case, *now[place:]

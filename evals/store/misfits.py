@@ -1,0 +1,19 @@
+"""Which stored sets name something that a version of the app does not have."""
+
+from functools import lru_cache
+
+from blueprint.models import Version
+from blueprint.spec.problems import Mistake
+from evals.models import SetRevision
+from evals.spec.references import set_mistakes
+
+
+def misfits_of(revision: SetRevision, version: Version) -> list[Mistake]:
+    return list(set_mistakes(revision.eval_set.spec, version.blueprint.app)) if revision.case_count else []
+
+
+@lru_cache(maxsize=10_000)
+def why_it_cannot_run(revision_id: int, version_id: int) -> str | None:
+    """Remembered, since neither ever changes, and the list of sets asks for each row."""
+    revision, version = SetRevision.objects.get(pk=revision_id), Version.objects.defer("files").get(pk=version_id)
+    return next((mistake.message for mistake in misfits_of(revision, version)), None)

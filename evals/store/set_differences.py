@@ -1,0 +1,156 @@
+"""What differs between two states of a set, in a builder's words."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from blueprint.runtime.values import dump_json
+from blueprint.runtime.wording import quote
+from blueprint.spec.text import plural
+from evals.models import SetRevision
+from evals.spec.models import Case, PlacedCheck, SetSpec
+from evals.templatetags.evals import check_label, check_subject
+
+_SWITCHES = {"required": "Required", "auto_run": "Running by itself on each new version"}
+_DATABASES = {"shared": "share one database", "per_case": "each start from the seed"}
+_COMMENT = re.compile(r"(?m)(?:^ *(?=#)|\s(?=# ))(#.*\S)")
+
+
+@dataclass(frozen=True)
+class Difference:
+    text: str
+    is_loss: bool = True
+    """False if it only adds."""
+    details: tuple[str, ...] = ()
+    case_number: int | None = None
+    """Of the case that was removed or changed, in the earlier state."""
+
+    def __str__(self) -> str:
+        return " ".join([self.text, *self.details])
+
+
+def set_differences(before: SetRevision | None, after: SetRevision | None) -> list[Difference]:
+    """None stands for no set."""
+    if before is None:
+        return [Difference(f"The set is added, with {plural(after.case_count, 'case')}.", False)] if after else []
+    old = before.eval_set.spec
+    if after is None:
+        gate = " Publishing no longer waits for it." * before.is_required
+        deleted = Difference(f"The set is deleted, with its {plural(before.case_count, 'case')} and its runs.{gate}")
+        return [deleted, *_cases(old.cases, ())]
+    new = after.eval_set.spec
+    found = [Difference(f"Its name changes from “{before.name}” to “{after.name}”.")] * (before.name != after.name)
+    found += [*_settings(old, new), *_seed(old, new), *_cases(old.cases, new.cases)]
+    if _loses_a_comment(before, after):
+        found.append(Difference("Comments in its file are changed or removed."))
+    if not found and (before.file, before.source) != (after.file, after.source):
+        found.append(Difference("Only the way that its file is written changes.", False))
+    return found
+
+
+def _loses_a_comment(before: SetRevision, after: SetRevision) -> bool:
+    """A `#` in a value, as in `job #7` or a seed's Python, starts no comment of the file's."""
+    lost = set(_COMMENT.findall(before.source)) - set(_COMMENT.findall(after.source))
+    return any(json.dumps(comment)[1:-1] not in before.spec_json for comment in lost)
+
+
+def _settings(old: SetSpec, new: SetSpec) -> Iterator[Difference]:
+    for key, label in _SWITCHES.items():
+        if getattr(old, key) != getattr(new, key):
+            yield Difference(f"{label} is turned {'on' if getattr(new, key) else 'off'}.", getattr(old, key))
+    if old.repeat != new.repeat:
+        yield Difference(f"Trials in a run change from {old.repeat} to {new.repeat}.")
+    if old.database != new.database:
+        yield Difference(f"Its cases {_DATABASES[new.database]}, and no longer {_DATABASES[old.database]}.")
+    if old.now != new.now:
+        yield Difference(f"Its clock changes from {old.now or 'the real time'} to {new.now or 'the real time'}.")
+    for key, noun in (("http", "canned web answers"), ("web_search", "canned searches")):
+        was, now = ([dump_json(each.as_data()) for each in getattr(spec, key)] for spec in (old, new))
+        yield from _list_difference(f"Its {noun} change", was, now)
+
+
+def _seed(old: SetSpec, new: SetSpec) -> Iterator[Difference]:
+    for table in old.seed.rows | new.seed.rows:
+        was, now = ([dump_json(sorted(row.items())) for row in spec.seed.rows.get(table, ())] for spec in (old, new))
+        yield from _list_difference(f"The seed's rows of `{table}` change", was, now)
+    for key, language in (("sql", "SQL"), ("python", "Python")):
+        code, new_code = getattr(old.seed, key), getattr(new.seed, key)
+        if code != new_code:
+            verb = "changed" if code and new_code else "removed" if code else "added"
+            yield Difference(f"The seed's {language} is {verb}.", bool(code))
+
+
+def _list_difference(subject: str, was: list[str], now: list[str]) -> Iterator[Difference]:
+    if was != now:
+        removed, added = (Counter(was) - Counter(now)).total(), (Counter(now) - Counter(was)).total()
+        counts = [f"{count} {verb}" for verb, count in (("removed or replaced", removed), ("new", added)) if count]
+        yield Difference(f"{subject}: {', '.join(counts) or 'they are in another order'}.", bool(removed or not added))
+
+
+def _cases(old: tuple[Case, ...], new: tuple[Case, ...]) -> Iterator[Difference]:
+    was, now = ({case.title: case for case in cases} for cases in (old, new))
+    added = {title: case for title, case in now.items() if title not in was}
+    by_content = {_content(case): title for title, case in added.items()} if was.keys() - now.keys() else {}
+    for number, case in enumerate(old, 1):
+        if case.title in now:
+            details = list(_case_details(case, now[case.title]))
+            if details:
+                is_loss = any(detail.is_loss for detail in details)
+                yield Difference(f"The case “{case.title}” is changed.", is_loss, tuple(map(str, details)), number)
+        elif by_content and _content(case) in by_content:
+            title = by_content.pop(_content(case))
+            del added[title]
+            yield Difference(f"The case “{case.title}” is renamed to “{title}”.")
+        else:
+            yield Difference(f"The case “{case.title}” is removed.", True, _description(case), number)
+    for title, case in added.items():
+        yield Difference(f"The case “{title}” is added.", False, _description(case))
+    if [title for title in was if title in now] != [title for title in now if title in was]:
+        yield Difference("The cases are in another order.")
+
+
+def _content(case: Case) -> tuple[str, frozenset[tuple[int | None, str]]]:
+    return case.script_digest, frozenset(_checks(case))
+
+
+def _description(case: Case) -> tuple[str, ...]:
+    opening = f"has the goal {quote(case.goal)}" if case.goal else f"says {_messages(case)}"
+    return f"As `{case.role}`, the user {opening}.", *(f"Check: {_in_words(placed)}." for placed in case.checks)
+
+
+def _case_details(old: Case, new: Case) -> Iterator[Difference]:
+    if dump_json(old.as_data()) == dump_json(new.as_data()):
+        return
+    if old.messages != new.messages:
+        yield Difference(f"What the user says changes from {_messages(old)} to {_messages(new)}.")
+    shaping = {"role": "role", "user": "user", "now": "clock", "goal": "goal", "persona": "persona"}
+    for key, noun in (shaping | {"max_turns": "most turns"}).items():
+        if getattr(old, key) != getattr(new, key):
+            yield Difference(f"Its {noun} changes from {_value(old, key)} to {_value(new, key)}.")
+    was, now = _checks(old), _checks(new)
+    yield from (Difference(f"Check removed: {_in_words(was[key])}.") for key in was if key not in now)
+    yield from (Difference(f"Check added: {_in_words(now[key])}.", False) for key in now if key not in was)
+
+
+def _value(case: Case, key: str) -> str:
+    value = getattr(case, key)
+    if value is None:
+        return "none"
+    return quote(", ".join(map(str, value.as_data().values())) if key == "user" else str(value))
+
+
+def _messages(case: Case) -> str:
+    return quote(" / ".join(case.messages)) if case.messages else "nothing fixed"
+
+
+def _checks(case: Case) -> dict[tuple[int | None, str], PlacedCheck]:
+    return {(placed.turn, dump_json(placed.check.as_data())): placed for placed in case.checks}
+
+
+def _in_words(placed: PlacedCheck) -> str:
+    subject, times = check_subject(placed.check), getattr(placed.check.expected, "times", None)
+    words = check_label(placed.check) + (f" {quote(subject)}" if subject else "")
+    words += "" if times is None else f", {plural(times, 'time')}"
+    return words + (f", in turn {placed.turn}" if placed.turn else "")

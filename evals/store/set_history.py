@@ -1,0 +1,82 @@
+"""The record of every change to a set: who made it, by what means, and what it replaced."""
+
+from django.db.models import Q, QuerySet
+
+from blueprint.authorship import current_author
+from blueprint.extensions import SectionChange
+from blueprint.models import App, Version
+from blueprint.spec.text import shorten
+from evals.models import SetChange, SetRevision, StoredSet
+from evals.store.numbering import next_change_number
+from evals.store.set_differences import set_differences
+
+_LINES_OF_A_SUMMARY = 5
+_LINES_OF_A_PREVIEW = 200
+_MEANS = {
+    "evals:new_set": "The set's form",
+    "evals:edit_set": "The set's form",
+    "evals:delete_set": "Delete set",
+    "evals:new_case": "A case's form",
+    "evals:edit_case": "A case's form",
+    "evals:move_case": "Moving a case",
+    "evals:delete_case": "Delete case",
+    "evals:import": "Import cases",
+    "evals:import_into": "Import cases",
+    "evals:lock": "Locking a conversation",
+    "evals:accept_drafted": "Draft a set",
+    "evals:add_check": "Blind spots",
+    "evals:bring_back": "Brought back from History",
+}
+
+
+def record_change(stored: StoredSet, before: SetRevision | None, after: SetRevision | None) -> None:
+    """Under the app's lock."""
+    author, differences = current_author.get(), set_differences(before, after)
+    SetChange.objects.create(
+        app=stored.app,
+        number=next_change_number(stored.app),
+        stored_set=stored,
+        before=before,
+        after=after,
+        author=author.user if author else None,
+        means=_MEANS.get(author.page, "") if author else "",
+        summary=_at_most(_LINES_OF_A_SUMMARY, [each.text for each in (differences if after else differences[:1])]),
+        is_loss=any(each.is_loss for each in differences),
+    )
+
+
+def attribute_to(version: Version) -> None:
+    """Landing holds the app's lock, so whatever has changed since the version was stored came with it."""
+    changes = version.app.set_changes.filter(version=None, created_at__gte=version.created_at)
+    changes.update(version=version, author=version.author, means=version.note)
+
+
+def listed_changes(app: App) -> QuerySet[SetChange]:
+    large = [f"{side}__{column}" for side in ("before", "after") for column in ("source", "spec_json")]
+    return app.set_changes.select_related("before", "after", "author", "version").defer(*large, "version__files")
+
+
+def changes_between(first: Version | None, last: Version) -> QuerySet[SetChange]:
+    """After the first had landed, until the last had."""
+    changes = listed_changes(last.app).filter(Q(created_at__lt=last.created_at) | Q(version=last))
+    return changes.filter(created_at__gt=first.created_at).exclude(version=first) if first else changes
+
+
+def in_brief(app: App, change: SetChange) -> SectionChange:
+    return SectionChange(change.name, change.summary, change.is_loss, url=app.url("evals:set_change", change.number))
+
+
+def in_full(change: SetChange) -> SectionChange:
+    lines = _at_most(_LINES_OF_A_PREVIEW, list(map(str, set_differences(change.before, change.after))))
+    return SectionChange(change.name, lines, change.is_loss, replaces=f"{change.stored_set_id}:{change.before_id}")
+
+
+def note_on_loss(change: SetChange) -> str:
+    slug, way_back = change.stored_set.slug, "It can be brought back from History, on the Evals page."
+    if change.after_id is None:
+        return f"Deleted the set `{slug}` and its runs. {way_back}"
+    return f"Overwrote the set `{slug}`. {shorten(' '.join(change.summary), 600)} {way_back}"
+
+
+def _at_most(count: int, lines: list[str]) -> list[str]:
+    return lines if len(lines) <= count + 1 else [*lines[:count], f"And {len(lines) - count:,} more changes."]

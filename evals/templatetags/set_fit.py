@@ -1,0 +1,18 @@
+"""Whether a set can run on the latest version."""
+
+from django import template
+
+from blueprint.models import App
+from evals.models import StoredSet
+from evals.store.misfits import why_it_cannot_run
+
+register = template.Library()
+
+
+@register.simple_tag
+def misfit_of(stored: StoredSet, app: App) -> str | None:
+    """For a set from `with_recent_runs`. One that was queued as it is now, on this version, is known to fit."""
+    run = stored.last_run
+    if run and (run.revision_id, run.version_id) == (stored.revision_id, app.latest.pk):
+        return None
+    return why_it_cannot_run(stored.revision_id, app.latest.pk)
