@@ -35,10 +35,7 @@ class FolderSection(Protocol):
     name: str
 
     def export(self, app: "App", *, with_unfinished: bool = False) -> Files:
-        """An unfinished file is one that a push would refuse as incomplete."""
-
-    def marked_misfits(self, app: "App") -> Files:
-        """Those of its files that do not fit the latest version, marked so that a push takes them back."""
+        """What a push takes back. `with_unfinished` gives every file instead, exactly as it is stored."""
 
     def changes_since(self, version: "Version") -> list[SectionChange]:
         """In full, what has been stored with a version that is landing."""

@@ -126,8 +126,6 @@ def export_folder(app: App, *, with_unfinished: bool = False) -> dict[str, str]:
     files = dict(app.latest.files)
     for section in extensions.folder_sections:
         files |= section.export(app, with_unfinished=with_unfinished)
-        if not with_unfinished:
-            files |= section.marked_misfits(app)
     return files
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from blueprint.models import Version
 from blueprint.spec.problems import Mistake
 from evals.models import SetRevision
+from evals.spec.misfit_marks import cause_of
 from evals.spec.references import set_mistakes
 
 
@@ -16,4 +17,4 @@ def misfits_of(revision: SetRevision, version: Version) -> list[Mistake]:
 def why_it_cannot_run(revision_id: int, version_id: int) -> str | None:
     """Remembered, since neither ever changes, and the list of sets asks for each row."""
     revision, version = SetRevision.objects.get(pk=revision_id), Version.objects.defer("files").get(pk=version_id)
-    return next((mistake.message for mistake in misfits_of(revision, version)), None)
+    return next(map(cause_of, misfits_of(revision, version)), None)

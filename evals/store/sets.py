@@ -37,12 +37,10 @@ class EvalsSection:
     def export(self, app: App, *, with_unfinished: bool = False) -> Files:
         """A set with no cases yet stays on the server: in a folder it would be refused."""
         sets = app.eval_sets.filter(revision__case_count__gte=0 if with_unfinished else 1).select_related("revision")
-        return {stored.revision.file: stored.revision.source for stored in sets}
-
-    def marked_misfits(self, app: App) -> Files:
-        revisions = [stored.revision for stored in app.eval_sets.select_related("revision")]
-        found = [(revision, misfits_of(revision, app.latest)) for revision in revisions]
-        return {revision.file: with_marks(revision.source, misfits) for revision, misfits in found if misfits}
+        revisions = [stored.revision for stored in sets]
+        if with_unfinished:
+            return {revision.file: revision.source for revision in revisions}
+        return {revision.file: with_marks(revision.source, misfits_of(revision, app.latest)) for revision in revisions}
 
     def changes_since(self, version: Version) -> list[SectionChange]:
         changes = version.app.set_changes.filter(created_at__gte=version.created_at).order_by("number")

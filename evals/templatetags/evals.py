@@ -115,6 +115,7 @@ _TABS = {
     "Blind spots": "evals:blind_spots",
     "Models": "evals:models",
     "Sharpen": "evals:sharpen",
+    "History": "evals:history",
 }
 
 

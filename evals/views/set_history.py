@@ -22,7 +22,7 @@ _DIFFERENCES_A_PAGE = 100
 
 @app_page
 def index(request: AppRequest, slug: str | None = None) -> HttpResponse:
-    """With a slug, the changes to every set that has had it."""
+    """With a slug, the changes to every set that has had that slug."""
     changes = listed_changes(request.app).select_related("stored_set")
     stored = get_object_or_404(request.app.eval_sets, slug=slug.replace("\x00", "")) if slug else None
     if stored:

@@ -148,6 +148,16 @@ def test_an_upload_that_would_lose_work_is_shown_first(api, builder):
     assert "did not arrive whole" in builder.post("versions/upload/", {"held_zip": "a"}).words
 
 
+def test_what_build_lands_has_its_author_and_version(api):
+    from blueprint.versions import export_folder, land_changes
+
+    api.push(app_files(sets=OTHER))
+    version = land_changes(api.app, export_folder(api.app), app_files(), api.member.user, "Build: Tidy up")
+    change = api.app.set_changes.first()
+    assert (change.author, change.means, change.version, change.after) == (version.author, version.note, version, None)
+    assert "History of deleted sets" in Builder(api).get("evals/").words
+
+
 def test_every_part_of_a_set_is_put_into_words(api):
     before = {"seed": {"rows": {"jobs": [{"id": 1}]}, "sql": "select 1"}, "cases": [HI, BYE]}
     for change, words in [
