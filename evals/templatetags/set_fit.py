@@ -11,8 +11,8 @@ register = template.Library()
 
 @register.simple_tag
 def misfit_of(stored: StoredSet, app: App) -> str | None:
-    """For a set from `with_recent_runs`. One that was queued as it is now, on this version, is known to fit."""
+    """For a set from `with_recent_runs`. One that was queued as it is now, on the same app, is known to fit."""
     run = stored.last_run
-    if run and (run.revision_id, run.version_id) == (stored.revision_id, app.latest.pk):
+    if run and (run.revision_id, run.version.chat_digest) == (stored.revision_id, app.latest.chat_digest):
         return None
     return why_it_cannot_run(stored.revision_id, app.latest.pk)
