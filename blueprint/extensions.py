@@ -19,13 +19,31 @@ if TYPE_CHECKING:
     from blueprint.runtime.app import RunningApp
 
 
+@dataclass(frozen=True)
+class SectionChange:
+    """What happened to one file of a folder section, in a builder's words."""
+
+    name: str
+    lines: list[str]
+    is_loss: bool
+    url: str | None = None
+    replaces: str = ""
+    """Identifies what it overwrites."""
+
+
 class FolderSection(Protocol):
     """A subfolder of an app's folder that is kept apart from its versions."""
 
     name: str
 
     def export(self, app: "App", *, with_unfinished: bool = False) -> Files:
-        """An unfinished file is one that a push would refuse as incomplete."""
+        """What a push takes back. `with_unfinished` gives every file instead, exactly as it is stored."""
+
+    def changes_since(self, version: "Version") -> list[SectionChange]:
+        """In full, what has been stored with a version that is landing."""
+
+    def changes_between(self, first: "Version | None", last: "Version", most: int) -> list[SectionChange]:
+        """In brief and newest first, however they were made."""
 
     def check(self, folder: Files) -> None:
         """Raises InvalidFiles with the problems of this section and of the blueprint."""

@@ -17,6 +17,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from blueprint import extensions
 from blueprint.accounts.models import Membership, Role, User, Workspace
 from blueprint.accounts.permissions import refusal, role_needed, role_to_look
+from blueprint.authorship import Author, authored_by
 from blueprint.fit import fit_summary, linked_problems
 from blueprint.models import App, Version
 from blueprint.renames.notices import old_names_in_use
@@ -49,8 +50,9 @@ def app_page(view: Callable[Concatenate[AppRequest, ...], HttpResponse]) -> Call
     @wraps(view)
     def in_app(request: Any, app: str, **arguments: Any) -> HttpResponse:
         request.app = get_object_or_404(request.workspace.apps, slug=clean_text(app))
+        author = Author(request.user, request.resolver_match.view_name)
         before = request.app.latest
-        with timezone.override(before.blueprint.app.zone):
+        with timezone.override(before.blueprint.app.zone), authored_by(author):
             response = view(request, **arguments)
         if request.method == "POST":
             _warn_of_misfits(request, before)

@@ -20,7 +20,7 @@ class EvalsConfig(AppConfig):
         from evals.model_choice.job import SIDE_BY_SIDE
         from evals.renames import renamed_files
         from evals.sharpen.job import SHARPEN
-        from evals.store import gate, metrics, retention, sets, sweeper
+        from evals.store import gate, metrics, retention, set_history, sets, sweeper
         from evals.store.renames import passages_in_sets
 
         extensions.navigation.append(extensions.NavigationItem("Evals", "evals:index", "blueprint"))
@@ -32,7 +32,7 @@ class EvalsConfig(AppConfig):
         extensions.passage_finders.append(passages_in_sets)
         extensions.set_names.append(sets.names_in)
         extensions.folder_sections.append(sets.EvalsSection())
-        extensions.version_landed += [gate.run_on_landing, prepare_template]
+        extensions.version_landed += [set_history.attribute_to, gate.run_on_landing, prepare_template]
         extensions.publishing_requirements.append(gate.required_sets)
         extensions.housekeeping += [sweeper.drop_leftovers]
         work_kinds.extend([tasks.TRIALS, tasks.JOBS])
