@@ -4,6 +4,7 @@ from django.db import transaction
 
 from blueprint.spec.problems import InvalidFiles
 from evals.models import SetRevision, StoredSet
+from evals.renames import renamed_files
 from evals.spec.folder import file_of
 from evals.spec.models import MOST_CASES, Case
 from evals.spec.set_file import SetFile
@@ -19,22 +20,31 @@ class CannotBringBack(Exception):
 def bring_back_set(stored: StoredSet, revision: SetRevision, *, seen: str) -> StoredSet:
     """`seen` is the `state_of` the set that was shown. Raises EditConflict."""
     _lock(stored, seen)
-    return _store_source(stored, revision.source)
+    return _store_source(stored, _with_todays_names(revision).text)
 
 
 @transaction.atomic
 def bring_back_case(stored: StoredSet, revision: SetRevision, number: int, *, seen: str) -> StoredSet:
     """A deleted set comes back with that case alone. Raises EditConflict or CannotBringBack."""
     _lock(stored, seen)
-    then = revision.eval_set.spec
+    earlier = _with_todays_names(revision)
+    then = earlier.spec
     try:
         if stored.is_deleted:
             alone = then.model_copy(update={"cases": (then.cases[number - 1],)})
-            return _store_source(stored, SetFile(revision.file, revision.source).changed_to(alone))
+            return _store_source(stored, earlier.changed_to(alone))
         spec = stored.spec.model_copy(update={"cases": _with_case(stored.spec.cases, then.cases, number - 1)})
         return _store_source(stored, SetFile(stored.revision.file, stored.revision.source).changed_to(spec))
     except InvalidFiles as invalid:
         raise CannotBringBack(invalid.problems[0].message) from invalid
+
+
+def _with_todays_names(revision: SetRevision) -> SetFile:
+    """Sets follow each rename as it lands, so a revision has the names of the latest version of its time."""
+    app = revision.app
+    version = app.versions.defer("files").filter(created_at__lte=revision.created_at).order_by("number").last()
+    followed = renamed_files({revision.file: revision.source}, (version or app.latest).renaming_to(app.latest))
+    return SetFile(revision.file, followed.get(revision.file, revision.source))
 
 
 def _lock(stored: StoredSet, seen: str) -> None:
