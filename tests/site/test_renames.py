@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.site.test_blueprint_editors import Builder
+from tests.site.test_set_history import bring_back, newest
 from tests.support.apps import DANA, app_files, python
 from tests.support.building import act
 from tests.support.command_line import eventually
@@ -165,3 +166,11 @@ def test_users_follow_build_and_rows_and_policies_with_the_name_are_listed(build
     assert "the old name still stands in the policy bosses on jobs" in page
     assert "jobs.note is manager in 1 live row" in page
     assert published_roles(builder) == ["client", "boss"]
+
+
+def test_a_set_that_is_brought_back_follows_the_renames_made_since(builder, api):
+    api.push(FILES | {"evals/hello.yaml": "cases: [{role: client, say: Bye, expect: [contains: x]}]"})
+    overwritten = newest(builder)
+    rename(builder, "tools", "get_job", "look_up")
+    bring_back(builder, overwritten)
+    assert builder.app.eval_sets.get().revision.source == SET.replace("get_job", "look_up")
