@@ -18,7 +18,6 @@ from blueprint.spec.uses import Place
 
 _KEPT_SECONDS = 10 * 60
 _SECONDS_BETWEEN_TRIES = 60
-_MOST_PLACES_NAMED = 10
 _NOT_CODE = {
     "name": True,
     "agent": True,
@@ -87,15 +86,6 @@ def fit_notes(version: Version) -> list[str]:
     if fit is None:
         return [f"{version} could not be checked against its tables yet. It will be before it is published."]
     return [f"{version} does not fit. {problem}" for problem in fit.problems]
-
-
-def fit_summary(version: Version) -> str | None:
-    fit = fit_if_available(version)
-    if fit is None or not fit.misfits:
-        return None
-    places = list(dict.fromkeys(str(misfit.place) for misfit in fit.misfits))
-    more = f" and {len(places) - _MOST_PLACES_NAMED} more" if len(places) > _MOST_PLACES_NAMED else ""
-    return f"Publishing {version} is held until you mend {', '.join(places[:_MOST_PLACES_NAMED])}{more}."
 
 
 def linked_problems(version: Version) -> list[tuple[str, str, str]]:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import cache, partial, wraps
 from typing import Any, Concatenate
 
-from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
@@ -18,8 +17,8 @@ from blueprint import extensions
 from blueprint.accounts.models import Membership, Role, User, Workspace
 from blueprint.accounts.permissions import refusal, role_needed, role_to_look
 from blueprint.authorship import Author, authored_by
-from blueprint.fit import fit_summary, linked_problems
-from blueprint.models import App, Version
+from blueprint.fit import linked_problems
+from blueprint.models import App
 from blueprint.renames.notices import old_names_in_use
 from blueprint.runtime.row_security.closed_tables import ClosedUse
 from blueprint.spec.text import clean_text
@@ -51,23 +50,10 @@ def app_page(view: Callable[Concatenate[AppRequest, ...], HttpResponse]) -> Call
     def in_app(request: Any, app: str, **arguments: Any) -> HttpResponse:
         request.app = get_object_or_404(request.workspace.apps, slug=clean_text(app))
         author = Author(request.user, request.resolver_match.view_name)
-        before = request.app.latest
-        with timezone.override(before.blueprint.app.zone), authored_by(author):
-            response = view(request, **arguments)
-        if request.method == "POST":
-            _warn_of_misfits(request, before)
-        return response
+        with timezone.override(request.app.latest.blueprint.app.zone), authored_by(author):
+            return view(request, **arguments)
 
     return _for_members(in_app, to_change=Role.BUILDER)
-
-
-def _warn_of_misfits(request: AppRequest, before: Version) -> None:
-    """Here, so that it covers every page that can land a version."""
-    newer = Version.objects.filter(app_id=before.app_id, number__gt=before.number, author=request.user)
-    landed = newer.defer("files").order_by("number").last()
-    summary = fit_summary(landed) if landed else None
-    if summary:
-        messages.warning(request, summary)
 
 
 def _for_members(view: Callable[..., HttpResponse], to_change: Role) -> Callable[..., HttpResponse]:

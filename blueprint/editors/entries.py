@@ -58,7 +58,7 @@ class Kind:
         """What its template needs besides the form."""
         return {}
 
-    def follow(self, app: Data, name: str, form: Field, stored: Data) -> Renames:
+    def follow(self, app: Data, name: str, form: Field, stored: Data, former: Renames) -> Renames:
         """Changes what else in `app` must change with this entry. Gives the renames within the entry."""
         return {}
 
@@ -127,7 +127,7 @@ def _save(editing: Editing, kind: Kind, name: str | None) -> bool:
         mentions.rename(data, kind.section, old, key)
     data[kind.section][key] = entry
     fields = {(kind.section, key, *path): field for path, field in {(): "name", **kind.fields(form)}.items()}
-    inner = kind.follow(data, key, form, stored)
+    inner = kind.follow(data, key, form, stored, editing.latest.names.former_names(editing.app))
     renames: dict[KeyPath, str] = {(kind.section, old or key, *path): name for path, name in inner.items()}
     kind.prove(editing.request.app, form, entry)
     if (app := editing.check(data, fields)) is None:

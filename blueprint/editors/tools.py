@@ -52,8 +52,12 @@ class Tools(Kind):
     def queries(self, form: Field, entry: Data) -> list[Query]:
         return [Query(form["code"], entry["sql"])] if entry.get("sql") else []
 
-    def follow(self, app: Data, name: str, form: Field, stored: Data) -> Renames:
-        typed = {row.text("was"): row.text("name").strip() for row in form["parameters"]}
+    def follow(self, app: Data, name: str, form: Field, stored: Data, former: Renames) -> Renames:
+        typed = {}
+        for row in form["parameters"]:
+            # Someone else may have renamed the parameter since this form was opened.
+            was = former.get(("tools", name, "parameters", row.text("was")), row.text("was"))
+            typed[was] = row.text("name").strip()
         renamed = {
             old: new for old, new in typed.items() if old in stored.get("parameters", {}) and new not in ("", old)
         }

@@ -6,13 +6,14 @@ from typing import Annotated
 import typer
 
 from blueprint.site.console import complain, say, warn
-from blueprint.spec.folder import APP_FILE, read_folder, write_folder
-from blueprint.spec.problems import UsageError
+from blueprint.spec.folder import APP_FILE, Files, parse_blueprint, read_folder, write_folder
+from blueprint.spec.problems import InvalidFiles, UsageError
 from blueprint.spec.text import plural, shorten
 from evals.commands.options import Folder
 from evals.commands.server import Address, Conflict, Server, Token
 from evals.spec.folder import SECTION, parse_folder
 from evals.spec.schemas import schemas_named_in
+from evals.spec.unchecked import sets_in
 
 AppSlug = Annotated[str, typer.Argument(metavar="APP", help="The app's slug.")]
 
@@ -26,7 +27,7 @@ def push(
 ) -> None:
     """Land a folder on a server as a new version. Prints the app's slug last."""
     files = read_folder(folder, (SECTION,))
-    warnings = [str(warning) for warning in parse_folder(files).warnings]
+    warnings = _checked_here(files)
     for warning in warnings:
         warn(warning)
     pushed = Server(server, token).call("POST", "apps", body={"files": files, "slug": app, "prune": prune})
@@ -35,6 +36,19 @@ def push(
             say(note)
     say(f"Landed version {pushed['version']}. The app's slug is:")
     say(pushed["slug"])
+
+
+def _checked_here(files: Files) -> list[str]:
+    """Gives warnings. Whether sound sets fit the app is left to the server, which knows what was renamed."""
+    try:
+        return [str(warning) for warning in parse_folder(files).warnings]
+    except InvalidFiles as invalid:
+        try:
+            parse_blueprint(files)
+            sets_in(files)
+        except InvalidFiles:
+            raise invalid from None
+        return []
 
 
 def pull(

@@ -9,6 +9,7 @@ from evals.spec.folder import file_of
 from evals.spec.models import MOST_CASES, Case
 from evals.spec.set_file import SetFile
 from evals.spec.unchecked import sets_in
+from evals.store.renames import version_named_in
 from evals.store.sets import EditConflict, state_of, store_revision, undelete
 
 
@@ -40,10 +41,8 @@ def bring_back_case(stored: StoredSet, revision: SetRevision, number: int, *, se
 
 
 def _with_todays_names(revision: SetRevision) -> SetFile:
-    """Sets follow each rename as it lands, so a revision has the names of the latest version of its time."""
-    app = revision.app
-    version = app.versions.defer("files").filter(created_at__lte=revision.created_at).order_by("number").last()
-    followed = renamed_files({revision.file: revision.source}, (version or app.latest).renaming_to(app.latest))
+    renaming = version_named_in(revision).renaming_to(revision.app.latest)
+    followed = renamed_files({revision.file: revision.source}, renaming)
     return SetFile(revision.file, followed.get(revision.file, revision.source))
 
 

@@ -2,9 +2,9 @@
 
 from django.db.models import Q
 
-from blueprint.models import App
+from blueprint.models import App, Version
 from blueprint.renames.leftovers import Passage
-from evals.models import StoredRun
+from evals.models import SetRevision, StoredRun
 from evals.renames import passages_of, renamed_result, renamed_spec
 from evals.results import RunResult
 from evals.store.reading import run_result
@@ -14,6 +14,12 @@ def passages_in_sets(app: App, names: list[str]) -> list[Passage]:
     holding = Q(*(Q(revision__source__contains=name) for name in names), _connector=Q.OR)
     files = app.eval_sets.filter(holding).values_list("revision__file", "revision__source")
     return [passage for file, text in files for passage in passages_of(file, text)]
+
+
+def version_named_in(revision: SetRevision) -> Version:
+    """Sets follow each rename as it lands, so a revision has the names of the latest version of its time."""
+    versions = Version.objects.filter(app_id=revision.app_id).defer("files").order_by("number")
+    return versions.filter(created_at__lte=revision.created_at).last() or versions[0]
 
 
 def result_to_compare(run: StoredRun, other: StoredRun) -> RunResult:

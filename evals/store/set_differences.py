@@ -10,7 +10,9 @@ from blueprint.runtime.values import dump_json
 from blueprint.runtime.wording import quote
 from blueprint.spec.text import plural
 from evals.models import SetRevision
+from evals.renames import renamed_spec
 from evals.spec.models import Case, PlacedCheck, SetSpec
+from evals.store.renames import version_named_in
 from evals.templatetags.evals import check_label, check_subject
 
 _SWITCHES = {"required": "Required", "auto_run": "Running by itself on each new version"}
@@ -42,7 +44,12 @@ def set_differences(before: SetRevision | None, after: SetRevision | None) -> li
         return [deleted, *_cases(old.cases, ())]
     new = after.eval_set.spec
     found = [Difference(f"Its name changes from “{before.name}” to “{after.name}”.")] * (before.name != after.name)
-    found += [*_settings(old, new), *_seed(old, new), *_cases(old.cases, new.cases)]
+    # What only follows a rename is no loss, and would bury what is.
+    renaming = version_named_in(before).renaming_to(version_named_in(after))
+    followed = renamed_spec(old, renaming) if renaming.names else old
+    found += [*_settings(old, new), *_seed(followed, new), *_cases(followed.cases, new.cases)]
+    if followed != old and after.created_at > before.created_at:
+        found.append(Difference(f"It follows a rename: {', '.join(renaming.in_words())}.", False))
     if _loses_a_comment(before, after):
         found.append(Difference("Comments in its file are changed or removed."))
     if not found and (before.file, before.source) != (after.file, after.source):

@@ -86,7 +86,7 @@ BROKEN = {
     'column "nope"': sql("select seen + :n, nope from notes", n="number"),
     'column "odd': python(r"""return sql('select "odd\x00"')"""),
     "not given `a=`": python('return sql("select :a")'),
-    "`id` is not defined": python("return sql('select :id', id=id)"),
+    "`id` is not defined": python("return id + 1"),
     "Add `import datetime`": python("return datetime.date(2020, 1, 1)"),
     "Line 2: `totl` is not defined": python("total = 1\nreturn [totl for _ in [1]]"),
     "`:me.client_id`, but the profile of the role `client`": sql("select :me.client_id"),

@@ -18,7 +18,7 @@ def test_a_migration_that_breaks_tools_is_listed_until_mended_and_holds_publishi
     assert api.push(FIRST)["notes"] == []
     builder = Builder(api)
     saved = builder.post("blueprint/data/migrations/new/", {"version": 1, "name": "state", "sql": RENAME}).words
-    assert "Publishing v2 is held until you mend the tool get_job, the tool ship_job." in saved
+    assert ("Publishing is held until it is mended." in saved, GET_JOB in saved) == (True, True)
     elsewhere = builder.get("versions/")
     assert GET_JOB in elsewhere.words
     assert "/blueprint/tools/get_job/edit/" in elsewhere.text

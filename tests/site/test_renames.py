@@ -4,7 +4,9 @@ import re
 
 import pytest
 
+from blueprint.spec.folder import write_folder
 from tests.site.test_blueprint_editors import Builder
+from tests.site.test_push_and_pull import remote
 from tests.site.test_set_history import bring_back, newest
 from tests.support.apps import DANA, app_files, python
 from tests.support.building import act
@@ -174,3 +176,27 @@ def test_a_set_that_is_brought_back_follows_the_renames_made_since(builder, api)
     rename(builder, "tools", "get_job", "look_up")
     bring_back(builder, overwritten)
     assert builder.app.eval_sets.get().revision.source == SET.replace("get_job", "look_up")
+
+
+def test_a_form_from_before_a_parameters_rename_takes_the_sets_back_with_it(builder):
+    stale = builder.edit("tools/get_job/edit")
+    builder.edit("tools/get_job/edit").send({"parameters.0.name": "job"})
+    refused = stale.send(description="Mine.")
+    assert refused.send().was_saved
+    assert (list(builder.spec.tools["get_job"].parameters), builder.files["evals/hello.yaml"]) == (["id"], SET)
+
+
+def test_a_pushed_rename_is_no_loss_and_hides_none(builder, api, tmp_path):
+    write_folder(tmp_path / "app", FILES | {"app.yaml": FILES["app.yaml"].replace("get_job", "look_up")})
+    pushed = remote(api, "push", tmp_path / "app")
+    assert (pushed.returncode, "Overwrote" in pushed.stdout) == (0, False), pushed.stderr
+    assert builder.files["evals/hello.yaml"] == SET.replace("get_job", "look_up")
+
+    api.push(FILES | {"evals/hello.yaml": "repeat: 2\n" + SET})
+    assert builder.app.set_changes.first().summary == [
+        "Trials in a run change from 1 to 2.",
+        "It follows a rename: the tool `look_up` to `get_job`.",
+    ]
+    (tmp_path / "app/evals/hello.yaml").write_text(SET.replace("get_job", "mistyped"))
+    refused = remote(api, "push", tmp_path / "app")
+    assert (refused.returncode, "There is no tool `mistyped`" in refused.stderr) == (2, True)

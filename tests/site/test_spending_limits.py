@@ -2,6 +2,7 @@
 
 import importlib
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from types import SimpleNamespace
 from uuid import uuid4
@@ -108,8 +109,9 @@ def test_a_sign_up_pays_for_calls_that_it_abandons(api, sign_up, model):
         with Gate(reply("OK.")) as gate:
             model.on("Dear", gate)
             threading.Thread(target=lambda: eventually(lambda: gate.arrived) and cancelled.set()).start()
-            with pytest.raises(Cancelled):
-                chat.say("Dear")
+            # In a thread, because the browser's event loop may be running in this one.
+            with pytest.raises(Cancelled), ThreadPoolExecutor(1) as pool:
+                pool.submit(chat.say, "Dear").result()
         return month_of(workspace.pk).operators_credits
 
     assert cost_of_cancelling(sign_up()) > 1
