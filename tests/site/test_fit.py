@@ -39,7 +39,7 @@ def test_a_migration_that_breaks_tools_is_listed_until_mended_and_holds_publishi
     assert publish(api).status_code == 200
 
     restored = builder.post("versions/1/restore/", {"seen": 3}).words
-    assert ("Publishing v4 is held" in restored, GET_JOB in restored) == (True, True)
+    assert ("Some of v4 does not fit" in restored, GET_JOB in restored) == (True, True)
 
 
 def test_a_first_version_is_published_and_what_does_not_fit_is_listed(api):

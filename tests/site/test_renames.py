@@ -9,6 +9,7 @@ from tests.site.test_blueprint_editors import Builder
 from tests.site.test_push_and_pull import remote
 from tests.site.test_set_history import bring_back, newest
 from tests.support.apps import DANA, app_files, python
+from tests.support.builder import Builder as PageVisitor
 from tests.support.building import act
 from tests.support.command_line import eventually
 from tests.support.site import Session
@@ -172,9 +173,9 @@ def test_users_follow_build_and_rows_and_policies_with_the_name_are_listed(build
 
 def test_a_set_that_is_brought_back_follows_the_renames_made_since(builder, api):
     api.push(FILES | {"evals/hello.yaml": "cases: [{role: client, say: Bye, expect: [contains: x]}]"})
-    overwritten = newest(builder)
+    overwritten, pages = newest(builder), PageVisitor(api)
     rename(builder, "tools", "get_job", "look_up")
-    bring_back(builder, overwritten)
+    bring_back(pages, overwritten)
     assert builder.app.eval_sets.get().revision.source == SET.replace("get_job", "look_up")
 
 
