@@ -6,14 +6,13 @@ from typing import Annotated
 import typer
 
 from blueprint.site.console import complain, say, warn
-from blueprint.spec.folder import APP_FILE, Files, parse_blueprint, read_folder, write_folder
-from blueprint.spec.problems import InvalidFiles, UsageError
+from blueprint.spec.folder import APP_FILE, Files, read_folder, write_folder
+from blueprint.spec.problems import UsageError
 from blueprint.spec.text import plural, shorten
 from evals.commands.options import Folder
 from evals.commands.server import Address, Conflict, Server, Token
-from evals.spec.folder import SECTION, parse_folder
+from evals.spec.folder import SECTION, SetsDoNotFit, parse_folder
 from evals.spec.schemas import schemas_named_in
-from evals.spec.unchecked import sets_in
 
 AppSlug = Annotated[str, typer.Argument(metavar="APP", help="The app's slug.")]
 
@@ -42,12 +41,7 @@ def _checked_here(files: Files) -> list[str]:
     """Gives warnings. Whether sound sets fit the app is left to the server, which knows what was renamed."""
     try:
         return [str(warning) for warning in parse_folder(files).warnings]
-    except InvalidFiles as invalid:
-        try:
-            parse_blueprint(files)
-            sets_in(files)
-        except InvalidFiles:
-            raise invalid from None
+    except SetsDoNotFit:
         return []
 
 

@@ -53,6 +53,10 @@ def load_folder(folder: Path) -> AppFolder:
     return parse_folder(read_folder(folder, (SECTION,)))
 
 
+class SetsDoNotFit(InvalidFiles):
+    """Every file is well formed, but a set does not agree with the app."""
+
+
 def parse_folder(files: Files) -> AppFolder:
     """Raises InvalidFiles with the problems of every file at once."""
     reading = read_app(files)
@@ -60,7 +64,7 @@ def parse_folder(files: Files) -> AppFolder:
     warnings = list(reading.warnings)
     sets: dict[str, EvalSet] = {}
     misfits: dict[str, list[Problem]] = {}
-    blueprint = None
+    blueprint, misfit_count = None, 0
     try:
         blueprint = blueprint_of(reading, files)
     except InvalidFiles as invalid:
@@ -80,11 +84,14 @@ def parse_folder(files: Files) -> AppFolder:
             mistakes = [mistake for mistake in mistakes if cause_of(mistake) not in causes]
             misfits[slug] = document.locate(marked)
             warnings += [_kept_though(problem) for problem in misfits[slug][:1]]
-        problems += document.report(mistakes)
+        reported = document.report(mistakes)
+        problems += reported
+        if reported and not found.mistakes and not document.problems:
+            misfit_count += len(reported)
         if blueprint and not problems:
             warnings += document.warnings + document.locate(set_warnings(found.spec, blueprint))
     if problems or blueprint is None:
-        raise InvalidFiles(problems)
+        raise (SetsDoNotFit if misfit_count == len(problems) else InvalidFiles)(problems)
     return AppFolder(blueprint, sets, warnings, misfits)
 
 
