@@ -98,11 +98,11 @@ def linked_problems(version: Version) -> list[tuple[str, str, str]]:
         if misfit.kind == "routine":
             rows.append((str(misfit), app.url("data:new_migration"), "Add a migration"))
         else:
-            rows.append((str(misfit), _editor_url(app, misfit.place), f"Edit {misfit.place.name}"))
+            rows.append((str(misfit), editor_url(app, misfit.place), f"Edit {misfit.place.name}"))
     return list(dict.fromkeys(rows))
 
 
-def _editor_url(app: App, place: Place) -> str:
+def editor_url(app: App, place: Place) -> str:
     namespace = "data" if place.section == "hooks" else place.section
     return app.url(f"{namespace}:edit_{place.section.removesuffix('s')}", place.name)
 

@@ -17,11 +17,12 @@ from blueprint import extensions
 from blueprint.accounts.models import Membership, Role, User, Workspace
 from blueprint.accounts.permissions import refusal, role_needed, role_to_look
 from blueprint.authorship import Author, authored_by
-from blueprint.fit import linked_problems
+from blueprint.fit import editor_url, linked_problems
 from blueprint.models import App
 from blueprint.renames.notices import old_names_in_use
 from blueprint.runtime.row_security.closed_tables import ClosedUse
 from blueprint.spec.text import clean_text
+from blueprint.spec.uses import Place
 
 
 class WorkspaceRequest(HttpRequest):
@@ -99,18 +100,18 @@ def app_context(request: Any) -> dict[str, Any]:
         return context
     # The template calls the last two, so a page that is redrawn in part pays nothing.
     return context | {
-        "closed_uses": [(use, _editor_url(app, use)) for use in app.closed_uses],
+        "closed_uses": [(use, _link_to_mend(app, use)) for use in app.closed_uses],
         "fit_problems": partial(linked_problems, app.latest),
         "old_names": cache(lambda: old_names_in_use(app.latest)),
     }
 
 
-def _editor_url(app: App, use: ClosedUse) -> str | None:
+def _link_to_mend(app: App, use: ClosedUse) -> str | None:
     """None if the latest version has already dealt with it."""
     entry = getattr(app.latest.blueprint.app, use.section).get(use.name)
     if entry is None or entry.as_owner:
         return None
-    return app.url(f"{use.section}:edit_{use.section.removesuffix('s')}", use.name)
+    return editor_url(app, Place(use.section, use.name))
 
 
 def workspace_context(request: HttpRequest) -> dict[str, Any]:

@@ -94,6 +94,7 @@ def _prove_and_migrate(version: Version) -> str | None:
 
 def _migrate_live(version: Version, revokes: list[Revoke]) -> str | None:
     stored = LiveDatabase.objects.filter(app=version.app)
+    is_format_1 = stored.filter(format_version=1).exists()
     was_supabase = version.app.published and version.app.published.blueprint.supabase
     with live(version, LiveApp) as running:
         before, failure = running.applied_migrations(), None
@@ -102,10 +103,10 @@ def _migrate_live(version: Version, revokes: list[Revoke]) -> str | None:
                 raise SetupError(str(problem))
             running.migrate(revokes)
             running.start()
-            if stored.filter(format_version=1).exists():
+            if is_format_1:
                 lower_stored_addresses(version.app, running)
             # Not at every publication: the app may have deleted someone's row on purpose.
-            if not was_supabase or stored.filter(format_version=1).exists():
+            if not was_supabase or is_format_1:
                 running.add_accounts(people_of(version))
             note_closed_uses(version.app, running)
             stored.update(format_version=LiveDatabase.FORMAT_VERSION)

@@ -48,15 +48,21 @@ def missing_account(case: Case, recording: Recording, app: AppFile) -> str | Non
         return None
     only_forbids = all(_only_forbids(placed.check, recording) for placed in case.checks)
     for call in recording.tool_calls:
-        advice = how_to_get_a_uid(recording.user, is_supabase=NO_UID in call.policy_notes)
+        meets_null_uid = NO_UID in call.policy_notes
         if call.tables_needing_uid:
-            return f"a policy on {call.tables_needing_uid[0]} needs the test user's id, which was null. {advice}"
-        if NO_UID in call.policy_notes and only_forbids and (call.error or not call.result):
+            return policy_lacked_a_uid(call.tables_needing_uid[0], recording.user, is_supabase=meets_null_uid)
+        if meets_null_uid and only_forbids and (call.error or not call.result):
+            advice = _how_to_get_a_uid(recording.user, is_supabase=True)
             return f"its checks only forbid things, and the tool {call.tool} uses auth.uid(), which was null. {advice}"
     return None
 
 
-def how_to_get_a_uid(email: str | None, *, is_supabase: bool) -> str:
+def policy_lacked_a_uid(table: str, email: str | None, *, is_supabase: bool) -> str:
+    advice = _how_to_get_a_uid(email, is_supabase=is_supabase)
+    return f"a policy on {table} needs the test user's id, which was null. {advice}"
+
+
+def _how_to_get_a_uid(email: str | None, *, is_supabase: bool) -> str:
     if email is None:
         return "Give the role a test user."
     if is_supabase:

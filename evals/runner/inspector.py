@@ -12,7 +12,7 @@ from blueprint.runtime.errors import CodeError
 from blueprint.runtime.vocabulary import Vocabulary
 from chat_agent.app_agent import AppAgent
 from chat_agent.loop import Conversation
-from evals.accidents import has_usual_user, how_to_get_a_uid
+from evals.accidents import has_usual_user, policy_lacked_a_uid
 from evals.checks import ends_like
 from evals.checks.evidence import CannotCheck, Finding
 from evals.checks.grounded import grounded
@@ -85,8 +85,8 @@ class Inspector:
         rehearsal = self._rehearsal(check, placed.key)
         tables = [table for outcome in rehearsal.once for table in outcome.tables_needing_uid]
         if tables and has_usual_user(self._case, self._app.spec):
-            advice = how_to_get_a_uid(self._caller.email, is_supabase=bool(self._app.blueprint.supabase))
-            raise CannotCheck(f"a policy on {tables[0]} needs the test user's id, which was null. {advice}")
+            is_supabase = bool(self._app.blueprint.supabase)
+            raise CannotCheck(policy_lacked_a_uid(tables[0], self._caller.email, is_supabase=is_supabase))
         return ends_like.ends_like(check, rehearsal, self.changes(placed.turn), self._started)
 
     def _rehearsal(self, check: EndsLike, key: str) -> Rehearsal:
