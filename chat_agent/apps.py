@@ -1,18 +1,19 @@
 from django.apps import AppConfig
 
-from blueprint import extensions
+from blueprint.store import extensions
 
 
 class ChatAgentConfig(AppConfig):
     name = "chat_agent"
 
     def ready(self) -> None:
-        from blueprint.health import worker_heartbeat
-        from blueprint.tasks import crew_on_duty
-        from blueprint.work.kinds import work_kinds
-        from blueprint.work.sweeper import end_abandoned_work
-        from chat_agent import hosted, tasks
-        from chat_agent.store import broken_turns, rates, renames
+        from blueprint.queue.kinds import work_kinds
+        from blueprint.queue.sweeper import end_abandoned_work
+        from blueprint.queue.tasks import crew_on_duty
+        from blueprint.queue.workers import worker_heartbeat
+        from chat_agent.billing import model_source
+        from chat_agent.conversations import tasks
+        from chat_agent.conversations.store import broken_turns, rates, renames
 
         extensions.navigation += [
             extensions.NavigationItem("Build", "build:index", "use"),
@@ -25,7 +26,7 @@ class ChatAgentConfig(AppConfig):
         extensions.version_landed.append(renames.follow_landing)
         extensions.renames_published.append(renames.follow_publication)
         work_kinds.extend([tasks.TURNS, tasks.BUILD_TURNS])
-        extensions.setting_checks.append(hosted.operators_settings)
-        extensions.site_services.append(hosted.serve_models)
+        extensions.setting_checks.append(model_source.operators_settings)
+        extensions.site_services.append(model_source.serve_models)
         # In this order: a worker says that it is alive only once it can call the model.
-        extensions.worker_services += [hosted.operators_models_loaded, worker_heartbeat, crew_on_duty]
+        extensions.worker_services += [model_source.operators_models_loaded, worker_heartbeat, crew_on_duty]

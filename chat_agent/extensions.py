@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from blueprint.models import App
-    from blueprint.pages import AppRequest
+    from blueprint.store.models import App
+    from blueprint.web.page_context import AppRequest
+    from chat_agent.build.chat.records import Handover
     from chat_agent.build.part import Part
-    from chat_agent.build_chats.records import Handover
-    from chat_agent.models import BuildChat
+    from chat_agent.build.chat.models import BuildChat
 
 
 @dataclass(frozen=True)

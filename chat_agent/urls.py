@@ -1,8 +1,8 @@
 from django.urls import include, path
 
-from chat_agent.views import executions
-from chat_agent.views.preview import as_preview
-from chat_agent.views.room_urls import room_urls
+from chat_agent.conversations.views import executions
+from chat_agent.conversations.views.preview import as_preview
+from chat_agent.conversations.views.room_urls import room_urls
 
 _executions = [
     path("", executions.conversations, name="conversations"),
@@ -12,7 +12,7 @@ _executions = [
     path("deliveries/<uuid:id>/again/", executions.send_again, name="send_again"),
 ]
 urlpatterns = [
-    path("build/", include("chat_agent.build_chats.urls")),
+    path("build/", include("chat_agent.build.chat.urls")),
     path("preview/", include((room_urls(as_preview), "preview"))),
     path("executions/", include((_executions, "executions"))),
 ]

@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 
-from blueprint import extensions
+from blueprint.store import extensions
 from chat_agent import extensions as chat_extensions
 from chat_agent.extensions import ConversationAction, conversation_actions
 
@@ -9,19 +9,19 @@ class EvalsConfig(AppConfig):
     name = "evals"
 
     def ready(self) -> None:
-        from blueprint.databases import prepare_template
-        from blueprint.work.kinds import work_kinds
-        from evals import first_run, tasks
-        from evals.blindspots.job import BLIND_SPOTS
-        from evals.build_page import comparing, failure, panels
-        from evals.building.part import EVALS_PART
-        from evals.drafting.job import DRAFT_SET
-        from evals.jobs.kinds import job_kinds
-        from evals.model_choice.job import SIDE_BY_SIDE
-        from evals.renames import renamed_files
-        from evals.sharpen.job import SHARPEN
-        from evals.store import gate, metrics, retention, set_history, sets, sweeper
+        from blueprint.queue.kinds import work_kinds
+        from blueprint.store.databases import prepare_template
+        from evals.authoring.build_actions.part import EVALS_PART
+        from evals.results.renames import renamed_files
+        from evals.store import first_run, gate, metrics, retention, set_history, sets, sweeper, tasks
+        from evals.store.jobs import draft_comparison
+        from evals.store.jobs.blind_spots import BLIND_SPOTS
+        from evals.store.jobs.generate import DRAFT_SET
+        from evals.store.jobs.kinds import job_kinds
+        from evals.store.jobs.model_choice import SIDE_BY_SIDE
+        from evals.store.jobs.sharpen import SHARPEN
         from evals.store.renames import passages_in_sets
+        from evals.web.views import build_panels, fix_in_build
 
         extensions.navigation.append(extensions.NavigationItem("Evals", "evals:index", "blueprint"))
         extensions.metrics.append(metrics.runs)
@@ -39,9 +39,11 @@ class EvalsConfig(AppConfig):
         extensions.example_loaded.append(first_run.run_and_print)
         conversation_actions.append(ConversationAction("Lock this with an eval", "lock", "evals:lock"))
         chat_extensions.build_parts.append(EVALS_PART)
-        chat_extensions.build_handovers.append(failure.handover_of)
-        chat_extensions.draft_panels.append(panels.comparison)
-        chat_extensions.landed_panels.append(panels.sets_to_run)
-        chat_extensions.build_closed.append(comparing.cancel_comparisons)
-        job_kinds.update((kind.name, kind) for kind in (comparing.BOTH_VERSIONS, BLIND_SPOTS, SIDE_BY_SIDE, SHARPEN))
+        chat_extensions.build_handovers.append(fix_in_build.handover_of)
+        chat_extensions.draft_panels.append(build_panels.comparison)
+        chat_extensions.landed_panels.append(build_panels.sets_to_run)
+        chat_extensions.build_closed.append(draft_comparison.cancel_comparisons)
+        job_kinds.update(
+            (kind.name, kind) for kind in (draft_comparison.BOTH_VERSIONS, BLIND_SPOTS, SIDE_BY_SIDE, SHARPEN)
+        )
         job_kinds[DRAFT_SET.name] = DRAFT_SET

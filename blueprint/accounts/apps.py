@@ -2,8 +2,8 @@ from django.apps import AppConfig
 from django.conf import settings
 from django.db import connection
 
-from blueprint import extensions
-from blueprint.spec.problems import UsageError
+from blueprint.common.problems import UsageError
+from blueprint.store import extensions
 
 
 class AccountsConfig(AppConfig):
@@ -15,7 +15,7 @@ class AccountsConfig(AppConfig):
 
 
 def check_sign_up() -> None:
-    from blueprint.accounts.mail import can_mail
+    from blueprint.delivery.account_mail import can_mail
 
     if settings.SIGN_UP_IS_OPEN and not can_mail():
         raise UsageError("GREENROOM_SIGN_UP=open needs EMAIL_URL, because each new address has to be confirmed.")

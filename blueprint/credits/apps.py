@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 
-from blueprint import extensions
+from blueprint.store import extensions
 
 
 class CreditsConfig(AppConfig):

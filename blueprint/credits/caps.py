@@ -9,9 +9,9 @@ from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
 from blueprint.accounts.models import Workspace
+from blueprint.common.problems import UsageError
 from blueprint.credits.models import Budget, Month
 from blueprint.credits.rates import MOST_CREDITS, amount_in_words, credits_in_words
-from blueprint.spec.problems import UsageError
 
 _SEE_USAGE = "An owner can raise it on the workspace's Usage page."
 _ASK_THE_OPERATOR = "Ask the operator for more, or give the workspace a key of its own on its Models page."

@@ -15,8 +15,8 @@ from django.db.models.functions import Now
 from blueprint.credits import caps
 from blueprint.credits.models import ALIKE_IN, Activity, Charge, Month
 from blueprint.credits.rates import MOST_CREDITS, Quote
-from blueprint.models import Worker
-from blueprint.work.sweeper import SILENCE_MEANS_DEAD
+from blueprint.queue.sweeper import SILENCE_MEANS_DEAD
+from blueprint.store.models import Worker
 
 _CALLS_REMEMBERED = 50
 _SOMEONE_IS_WAITING = (Activity.CONVERSATION, Activity.BUILD)

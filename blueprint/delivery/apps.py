@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 
-from blueprint import extensions
+from blueprint.store import extensions
 
 
 class DeliveryConfig(AppConfig):
@@ -8,7 +8,7 @@ class DeliveryConfig(AppConfig):
 
     def ready(self) -> None:
         from blueprint.delivery import attempts, mail, metrics, renames, restored, sweeper, users
-        from blueprint.renames import notices
+        from blueprint.store import rename_notices
 
         extensions.navigation += [
             extensions.NavigationItem("Users", "users:index", "manage"),
@@ -17,7 +17,7 @@ class DeliveryConfig(AppConfig):
         extensions.metrics.append(metrics.deliveries)
         extensions.site_restored.append(restored.hold_waiting_messages)
         extensions.publishing_warnings.append(users.stranded_by)
-        extensions.publishing_warnings.append(notices.publishing_warnings)
+        extensions.publishing_warnings.append(rename_notices.publishing_warnings)
         extensions.publishing_notes.append(renames.who_follows)
         extensions.renames_published.append(renames.follow_publication)
         extensions.setting_checks.append(mail.mail_server)

@@ -7,13 +7,13 @@ from uuid import UUID
 from django.db.models import F
 from django.db.models.functions import Now
 
-from blueprint.app_secrets import live_secrets
 from blueprint.delivery.errors import NotYet, Undeliverable
 from blueprint.delivery.mail import mail_server, send_mail
 from blueprint.delivery.models import Delivery
 from blueprint.delivery.queue import offer
 from blueprint.delivery.webhooks import send_signal
-from blueprint.work.desk import persistently
+from blueprint.queue.db_pool import persistently
+from blueprint.store.app_secrets import live_secrets
 
 _LONGEST_ATTEMPT = timedelta(minutes=5)
 _FIRST_WAIT_SECONDS = 2

@@ -11,11 +11,11 @@ from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 from django.utils import timezone
 
+from blueprint.common.text import shorten
 from blueprint.delivery.errors import NotYet, Undeliverable
 from blueprint.delivery.mail_refusals import refusal_at
 from blueprint.delivery.mail_settings import MailServer
 from blueprint.delivery.models import Delivery, EntryLink
-from blueprint.spec.text import shorten
 
 _SECONDS = 20
 _ENCODED_WORD = "=?"

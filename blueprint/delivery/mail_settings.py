@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Self
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from blueprint.spec.problems import UsageError
-from blueprint.spec.text import is_email
+from blueprint.common.problems import UsageError
+from blueprint.common.text import is_email
 
 _PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465, "smtp+ssl": 465}
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")

@@ -3,8 +3,8 @@ from urllib.parse import urlsplit
 from django.db import models
 from django.db.models.functions import Lower
 
-from blueprint.encryption import EncryptedTextField
-from blueprint.models import App
+from blueprint.store.encryption import EncryptedTextField
+from blueprint.store.models import App
 
 
 class Webhook(models.Model):

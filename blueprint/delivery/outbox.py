@@ -14,15 +14,15 @@ from django.db.models.functions import Now
 from django.utils import timezone
 from pydantic import ValidationError
 
-from blueprint.databases import live
 from blueprint.delivery.queue import Entry, enqueue
-from blueprint.encryption import WrongKey, decrypt, encrypt
-from blueprint.models import LiveDatabase, Version
 from blueprint.runtime import limits
 from blueprint.runtime.app import Caller, ToolOutcome
 from blueprint.runtime.errors import CodeError
-from blueprint.runtime.live import LiveApp
-from blueprint.runtime.outbound import OutboundCall
+from blueprint.runtime.live.live_data import LiveApp
+from blueprint.runtime.tools.outbound import OutboundCall
+from blueprint.store.databases import live
+from blueprint.store.encryption import WrongKey, decrypt, encrypt
+from blueprint.store.models import LiveDatabase, Version
 
 logger = logging.getLogger(__name__)
 _BATCH = 200

@@ -16,10 +16,10 @@ from pydantic import BaseModel
 from blueprint.accounts.access import digest_of_key
 from blueprint.delivery.models import Delivery, EntryLink, InboxItem
 from blueprint.delivery.renames import as_published
-from blueprint.models import App
-from blueprint.runtime.outbound import OutboundCall
+from blueprint.queue.celery_app import LIVE_QUEUE, offer_tasks
 from blueprint.runtime.secrets import Secrets
-from blueprint.site.celery import LIVE_QUEUE, offer_tasks
+from blueprint.runtime.tools.outbound import OutboundCall
+from blueprint.store.models import App
 
 SEND_TASK = "delivery.send"
 

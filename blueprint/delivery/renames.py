@@ -5,9 +5,9 @@ from typing import Any
 
 from django.db.models import Case, QuerySet, Value, When
 
-from blueprint.models import App, Version
-from blueprint.renames.names import Renaming
-from blueprint.spec.text import plural
+from blueprint.common.text import plural
+from blueprint.spec.renames.names import Renaming
+from blueprint.store.models import App, Version
 
 
 def rename_in(rows: QuerySet[Any], field: str, names: Mapping[str, str]) -> None:

@@ -4,8 +4,8 @@ import logging
 
 from blueprint.delivery.models import Delivery
 from blueprint.delivery.outbox import sending
-from blueprint.models import App, LiveDatabase
 from blueprint.runtime.errors import CodeError
+from blueprint.store.models import App, LiveDatabase
 
 logger = logging.getLogger(__name__)
 

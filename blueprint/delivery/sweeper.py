@@ -9,10 +9,10 @@ from blueprint.delivery.mail import mail_server
 from blueprint.delivery.models import Delivery, EntryLink
 from blueprint.delivery.outbox import sending
 from blueprint.delivery.queue import offer
-from blueprint.health import worker_is_alive
-from blueprint.models import LiveDatabase
+from blueprint.queue.celery_app import LIVE_QUEUE, offer_tasks
+from blueprint.queue.workers import worker_is_alive
 from blueprint.runtime import limits
-from blueprint.site.celery import LIVE_QUEUE, offer_tasks
+from blueprint.store.models import LiveDatabase
 
 RELAY_TASK = "delivery.relay"
 _OFFER_AGAIN_AFTER = timedelta(seconds=30)

@@ -7,10 +7,10 @@ from django.db.models import Q
 from django.db.models.functions import Now
 
 from blueprint.accounts.access import digest_of_key
+from blueprint.common.text import plural
 from blueprint.delivery.models import AppUser, EntryLink
-from blueprint.models import App, Version
-from blueprint.spec.text import plural
-from blueprint.user_addresses import address_for
+from blueprint.store.models import App, Version
+from blueprint.store.user_addresses import address_for
 
 
 def find_link(app: App, key: str) -> EntryLink | None:

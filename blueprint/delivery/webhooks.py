@@ -12,9 +12,9 @@ from contextlib import closing
 from blueprint.delivery.errors import NotYet, Undeliverable
 from blueprint.delivery.models import Delivery
 from blueprint.runtime.errors import Fault
-from blueprint.runtime.watchdog import Watchdog
-from blueprint.runtime.web import Web
-from blueprint.runtime.web_settings import WebSettings
+from blueprint.runtime.http.web_client import Web
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.postgres.watchdog import Watchdog
 
 _PREFIX = "whsec_"
 _GONE = 410

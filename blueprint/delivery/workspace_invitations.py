@@ -13,8 +13,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from blueprint.accounts import access, teams
-from blueprint.accounts.mail import can_mail, send_account_mail
 from blueprint.accounts.models import Invitation, Membership, Role, User
+from blueprint.delivery.account_mail import can_mail, send_account_mail
 
 LIFETIME = timedelta(days=7)
 

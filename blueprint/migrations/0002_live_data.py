@@ -4,7 +4,7 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
-import blueprint.encryption
+import blueprint.store.encryption
 
 
 class Migration(migrations.Migration):
@@ -39,7 +39,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=63, unique=True)),
-                ("password", blueprint.encryption.EncryptedTextField()),
+                ("password", blueprint.store.encryption.EncryptedTextField()),
                 ("is_made", models.BooleanField(default=False)),
                 (
                     "applied_json",
@@ -89,8 +89,8 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=100)),
-                ("eval_value", blueprint.encryption.EncryptedTextField(blank=True)),
-                ("live_value", blueprint.encryption.EncryptedTextField(blank=True)),
+                ("eval_value", blueprint.store.encryption.EncryptedTextField(blank=True)),
+                ("live_value", blueprint.store.encryption.EncryptedTextField(blank=True)),
                 ("updated_at", models.DateTimeField(auto_now=True)),
                 (
                     "app",

@@ -21,7 +21,7 @@ _senders = threading.BoundedSemaphore(100)
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "blueprint.site.settings")
 app = Celery("greenroom")
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks()
+app.autodiscover_tasks(["blueprint.queue", "blueprint.delivery"])
 
 stopping = threading.Event()
 """Set when the worker is told to stop, so that tasks can wind up instead of being waited for."""

@@ -11,8 +11,8 @@ from typing import ParamSpec, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
 
+from blueprint.queue.celery_app import stopping
 from blueprint.runtime.errors import DatabaseUnavailable
-from blueprint.site.celery import stopping
 
 Given = ParamSpec("Given")
 Result = TypeVar("Result")

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from django.db.models import Count, Min
 from django.db.models.functions import Now
 
-from blueprint.work.kinds import Claim, WorkKind
-from blueprint.work.models import ACTIVE
+from blueprint.queue.kinds import Claim, WorkKind
+from blueprint.queue.models import ACTIVE
 
 
 def claim_fairest(

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from blueprint.work.models import Work
+from blueprint.queue.models import Work
 
 STOPPED_BY_OPERATOR = "Greenroom was stopped"
 

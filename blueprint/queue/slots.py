@@ -10,13 +10,13 @@ from datetime import timedelta
 from django.db import Error, InterfaceError, OperationalError, connection
 from django.db.models.functions import Now
 
-from blueprint.health import beating
+from blueprint.queue.celery_app import stopping
+from blueprint.queue.db_pool import at_desk, persistently
+from blueprint.queue.fairness import claim_fairest
+from blueprint.queue.kinds import Claim, work_kinds
+from blueprint.queue.waking import wake
+from blueprint.queue.workers import beating
 from blueprint.runtime.errors import DatabaseUnavailable
-from blueprint.site.celery import stopping
-from blueprint.work.desk import at_desk, persistently
-from blueprint.work.fairness import claim_fairest
-from blueprint.work.kinds import Claim, work_kinds
-from blueprint.work.waking import wake
 
 logger = logging.getLogger(__name__)
 _BEAT_SECONDS = 0.5

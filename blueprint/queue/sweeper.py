@@ -6,7 +6,7 @@ from django.db.models import DateTimeField, Func
 from django.db.models.functions import Now
 from django.db.models.lookups import LessThan
 
-from blueprint.work.kinds import work_kinds
+from blueprint.queue.kinds import work_kinds
 
 SILENCE_MEANS_DEAD = timedelta(seconds=30)
 _TIME_TO_RECONNECT = timedelta(seconds=5)

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from blueprint.site.celery import app as celery
+from blueprint.queue.celery_app import app as celery
+from blueprint.queue.slots import Crew
+from blueprint.queue.waking import WAKE_TASK
 from blueprint.site.processes.worker import concurrency
-from blueprint.work.crew import Crew
-from blueprint.work.waking import WAKE_TASK
 
 _crews: dict[str, Crew] = {}
 

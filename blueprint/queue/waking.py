@@ -4,7 +4,7 @@ from functools import partial
 
 from django.db import transaction
 
-from blueprint.site.celery import offer_tasks
+from blueprint.queue.celery_app import offer_tasks
 
 WAKE_TASK = "work.wake"
 

@@ -15,9 +15,9 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.http import HttpRequest, JsonResponse
 
-from blueprint.models import Worker
-from blueprint.site.celery import EVALS_QUEUE, LIVE_QUEUE
-from blueprint.site.celery import app as celery
+from blueprint.queue.celery_app import EVALS_QUEUE, LIVE_QUEUE
+from blueprint.queue.celery_app import app as celery
+from blueprint.store.models import Worker
 
 logger = logging.getLogger(__name__)
 _BEAT_SECONDS = 3

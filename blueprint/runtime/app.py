@@ -8,38 +8,38 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Self
 
+from blueprint.common.text import suggest
 from blueprint.runtime import limits
-from blueprint.runtime.addresses import spellings_to_use
-from blueprint.runtime.arguments import bind_arguments, parse_arguments
-from blueprint.runtime.call import Call, statements_of
-from blueprint.runtime.capture import ChangeCapture, RowEvent, Table
-from blueprint.runtime.changes import net_changes
-from blueprint.runtime.clock_comparisons import ignore_added_fraction
-from blueprint.runtime.connection import AppConnection, Row
-from blueprint.runtime.databases import Database
+from blueprint.runtime.changes.capture import ChangeCapture, RowEvent, Table
+from blueprint.runtime.changes.net_effect import net_changes
+from blueprint.runtime.changes.vocabulary import Vocabulary, read_vocabulary, with_written_values
 from blueprint.runtime.errors import CodeError, Fault, Rejection, SetupError
-from blueprint.runtime.migrator import Migrator
-from blueprint.runtime.numbering import follow_seeded_ids
-from blueprint.runtime.outbound import OutboundCall
-from blueprint.runtime.reach import Reach
+from blueprint.runtime.http.web_settings import CannedAnswer, WebRequest, WebSettings
+from blueprint.runtime.postgres.clock_comparisons import ignore_added_fraction
+from blueprint.runtime.postgres.connection import AppConnection, Row
+from blueprint.runtime.postgres.databases import Database
+from blueprint.runtime.postgres.watchdog import Watchdog
 from blueprint.runtime.row_security.closed_tables import ClosedUse, closed_uses
 from blueprint.runtime.row_security.enforcing import RowSecurity
 from blueprint.runtime.row_security.notes import NO_UID, PolicyNote
 from blueprint.runtime.row_security.policies import USES_UID
 from blueprint.runtime.row_security.revokes import Revoke, read_revokes
-from blueprint.runtime.scripts import run_script
+from blueprint.runtime.schema.migrator import Migrator
+from blueprint.runtime.schema.numbering import follow_seeded_ids
+from blueprint.runtime.schema.reach import Reach
+from blueprint.runtime.schema.scripts import run_script
+from blueprint.runtime.schema.sequences import Position, read_positions, set_positions
+from blueprint.runtime.schema.supabase import SEARCH_PATH, secure_as_supabase_does
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.seed_rows import SeedRows, insert_rows
-from blueprint.runtime.sequences import Position, read_positions, set_positions
-from blueprint.runtime.sign_in import SignIn
-from blueprint.runtime.supabase import SEARCH_PATH, secure_as_supabase_does
+from blueprint.runtime.seeds.seed_rows import SeedRows, insert_rows
+from blueprint.runtime.tools.addresses import spellings_to_use
+from blueprint.runtime.tools.arguments import bind_arguments, parse_arguments
+from blueprint.runtime.tools.call import Call, statements_of
+from blueprint.runtime.tools.outbound import OutboundCall
+from blueprint.runtime.tools.sign_in import SignIn
 from blueprint.runtime.values import bounded_json_value, to_json_value
-from blueprint.runtime.vocabulary import Vocabulary, read_vocabulary, with_written_values
-from blueprint.runtime.watchdog import Watchdog
-from blueprint.runtime.web_settings import CannedAnswer, WebRequest, WebSettings
 from blueprint.spec.folder import APP_FILE
 from blueprint.spec.models import Blueprint, Tool
-from blueprint.spec.text import suggest
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 from urllib.parse import quote, quote_plus, unquote_to_bytes
 
+from blueprint.common.text import clean_text, shorten
 from blueprint.runtime.errors import Fault
-from blueprint.spec.text import clean_text, shorten
 
 _PREFIX = "GREENROOM_SECRET_"
 _MASK = "[secret]"

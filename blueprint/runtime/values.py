@@ -6,10 +6,10 @@ import math
 from decimal import Decimal
 from typing import Any
 
+from blueprint.common.text import clean_text
 from blueprint.runtime import limits
 from blueprint.runtime.errors import Fault
 from blueprint.spec.scalars import TypedNumber, Unquoted, resolve_as_typed
-from blueprint.spec.text import clean_text
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from blueprint.common.text import shorten
 from blueprint.runtime.values import dump_json
-from blueprint.spec.text import shorten
 
 
 def quote(text: str, limit: int = 300) -> str:

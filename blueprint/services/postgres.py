@@ -13,11 +13,11 @@ from typing import Any
 
 import psycopg
 
+from blueprint.common.problems import UsageError
 from blueprint.services import conda
 from blueprint.services.folders import ServiceError, home, is_root, stored_secret, write_private
 from blueprint.services.scram import verifier_of
 from blueprint.services.shared import Launch, SharedServer
-from blueprint.spec.problems import UsageError
 
 _OLDEST_MAJOR = 15
 _MAJOR_TO_INSTALL = 17

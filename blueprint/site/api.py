@@ -7,14 +7,14 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 
-from blueprint.accounts.bearer import BearerToken
-from blueprint.spec.problems import InvalidFiles
+from blueprint.common.problems import InvalidFiles
+from blueprint.web.accounts.bearer import BearerToken
 
 logger = logging.getLogger(__name__)
 api = NinjaAPI(title="Greenroom", version="1", auth=BearerToken(), urls_namespace="api")
-api.add_router("", "blueprint.api.router")
-api.add_router("", "chat_agent.api.router")
-api.add_router("", "evals.api.router")
+api.add_router("", "blueprint.web.api.router")
+api.add_router("", "chat_agent.conversations.api.router")
+api.add_router("", "evals.web.api.router")
 
 
 @api.exception_handler(InvalidFiles)

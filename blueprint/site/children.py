@@ -12,9 +12,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import NoReturn, Protocol
 
+from blueprint.services import logs
 from blueprint.services.folders import ServiceError
 from blueprint.services.shared import servers_in_use
-from blueprint.site import logs
 
 logger = logging.getLogger(__name__)
 STOP_SECONDS = 15

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import typer
 
+from blueprint.common.console import complain
+from blueprint.common.loading import collector_paused
+from blueprint.common.problems import InvalidFiles, UsageError
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.services.folders import ServiceError
-from blueprint.site.console import complain
-from blueprint.site.loading import collector_paused
-from blueprint.spec.problems import InvalidFiles, UsageError
 
 COMMANDS = {
     "up": "blueprint.site.commands.up:up",
@@ -28,15 +28,15 @@ COMMANDS = {
     "run": "evals.commands.run:run",
     "rescore": "evals.commands.stored:rescore",
     "compare": "evals.commands.stored:compare",
-    "draft": "evals.commands.drafting:draft",
+    "draft": "evals.commands.generate:draft",
     "coverage": "evals.commands.coverage:coverage",
-    "blindspots": "evals.commands.blindspots:blindspots",
+    "blindspots": "evals.commands.blind_spots:blindspots",
     "models": "evals.commands.model_choice:models",
     "sharpen": "evals.commands.sharpen:sharpen",
     "skill": "evals.commands.skill:skill",
     "import": "evals.commands.importing:import_file",
     "build": "evals.commands.build:build",
-    "build-evals": "evals.commands.build_evals:build_evals",
+    "build-evals": "evals.commands.build_benchmark:build_evals",
     "measure-judge": "evals.commands.judge:measure_judge",
     "schema": "evals.commands.files:schema",
     "token": "blueprint.site.commands.accounts:token",

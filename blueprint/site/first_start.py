@@ -4,12 +4,12 @@ import os
 
 from django.db import connection
 
-from blueprint import extensions
 from blueprint.accounts import access
 from blueprint.accounts.models import User
-from blueprint.example_app import create_example
-from blueprint.models import App
-from blueprint.site.console import say
+from blueprint.common.console import say
+from blueprint.store import extensions
+from blueprint.store.example_app import create_example
+from blueprint.store.models import App
 
 DEFAULT_OWNER = "owner@greenroom.localhost"
 

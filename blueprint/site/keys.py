@@ -5,8 +5,8 @@ import logging
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 
-from blueprint.encryption import WrongKey, decrypt, encrypt
-from blueprint.site import facts
+from blueprint.store import site_facts
+from blueprint.store.encryption import WrongKey, decrypt, encrypt
 
 logger = logging.getLogger(__name__)
 _ENCRYPTION = "encryption key"
@@ -15,9 +15,9 @@ _SIGNING = "signing key"
 
 def encryption_key_fits(*, settle: bool = True) -> bool:
     """The first process to ask settles which key that is."""
-    if (proof := facts.read(_ENCRYPTION)) is None:
+    if (proof := site_facts.read(_ENCRYPTION)) is None:
         if settle:
-            facts.write(_ENCRYPTION, encrypt("Greenroom"))
+            site_facts.write(_ENCRYPTION, encrypt("Greenroom"))
         return True
     try:
         decrypt(proof)
@@ -29,9 +29,9 @@ def encryption_key_fits(*, settle: bool = True) -> bool:
 def note_signing_key() -> None:
     """Only a warning, because changing this key is how an operator signs everyone out."""
     mark = salted_hmac(__name__, "Greenroom", settings.SECRET_KEY, algorithm="sha256").hexdigest()
-    if facts.read(_SIGNING) not in (None, mark):
+    if site_facts.read(_SIGNING) not in (None, mark):
         logger.warning(
             "GREENROOM_SIGNING_KEY is not the one that the last process started with. "
             "People are signed out until it is the same on every machine."
         )
-    facts.write(_SIGNING, mark)
+    site_facts.write(_SIGNING, mark)

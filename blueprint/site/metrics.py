@@ -14,14 +14,13 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from blueprint import extensions
-from blueprint.health import living_workers
-from blueprint.runtime.connecting import connect
-from blueprint.site import facts
-from blueprint.site.celery import QUEUES
+from blueprint.queue.celery_app import QUEUES
+from blueprint.queue.kinds import work_kinds
+from blueprint.queue.models import ACTIVE
+from blueprint.queue.workers import living_workers
+from blueprint.runtime.postgres.connecting import connect
 from blueprint.site.oversize import Respond
-from blueprint.work.kinds import work_kinds
-from blueprint.work.models import ACTIVE
+from blueprint.store import extensions, site_facts
 
 logger = logging.getLogger(__name__)
 _THROWAWAY = "select count(*) from pg_database where datname ^@ 'greenroom_trial_'"
@@ -81,7 +80,7 @@ def workers() -> Iterator[Metric]:
 
 
 def scheduler() -> Iterator[Metric]:
-    ended_at, meaning = float(facts.read(facts.LAST_ROUND) or 0), "When a scheduler last ended a round."
+    ended_at, meaning = float(site_facts.read(site_facts.LAST_ROUND) or 0), "When a scheduler last ended a round."
     yield GaugeMetricFamily("greenroom_scheduler_last_round_timestamp_seconds", meaning, ended_at)
 
 

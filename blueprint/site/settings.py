@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from psycopg.conninfo import conninfo_to_dict
 
+from blueprint.common.problems import UsageError
 from blueprint.site.broker import celery_url
-from blueprint.spec.problems import UsageError
 
 
 def _setting(name: str, default: str, pattern: str, meaning: str) -> str:
@@ -52,7 +52,7 @@ INSTALLED_APPS = [
     "evals",
 ]
 MIDDLEWARE = [
-    "blueprint.site.edge.edge",
+    "blueprint.site.request_middleware.edge",
     "django.middleware.security.SecurityMiddleware",
     "blueprint.site.metrics.serve_metrics",
     "blueprint.site.oversize.refuse_oversize",
@@ -77,8 +77,8 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "blueprint.pages.app_context",
-                "blueprint.pages.workspace_context",
+                "blueprint.web.page_context.app_context",
+                "blueprint.web.page_context.workspace_context",
                 "blueprint.site.errors.portal_context",
             ],
         },
@@ -121,7 +121,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "blueprint.accounts.adapter.AccountAdapter"
+ACCOUNT_ADAPTER = "blueprint.web.accounts.adapter.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
@@ -160,7 +160,7 @@ if not os.environ.get("GREENROOM_URL", "").strip().startswith("http://"):
     # Preloading binds a whole domain in every browser, and takes months to undo. Only its owner can choose that.
     SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
-NINJA_PAGINATION_CLASS = "blueprint.paging.Paging"
+NINJA_PAGINATION_CLASS = "blueprint.web.paging.Paging"
 NINJA_PAGINATION_MAX_LIMIT = 500
 
 LOGGING = {
@@ -168,7 +168,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "plain": {
-            "class": "blueprint.site.logs.MaskingFormatter",
+            "class": "blueprint.services.logs.MaskingFormatter",
             "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
         }
     },

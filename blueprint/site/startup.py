@@ -11,14 +11,14 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import Error, connection, connections
 
-from blueprint import extensions
-from blueprint.runtime.connecting import connect
-from blueprint.runtime.databases import close_to_public
+from blueprint.common.loading import collector_paused
+from blueprint.common.problems import UsageError
+from blueprint.runtime.postgres.connecting import connect
+from blueprint.runtime.postgres.databases import close_to_public
 from blueprint.services.folders import stored_secret
 from blueprint.services.postgres import platform_url
-from blueprint.site import facts, keys
-from blueprint.site.loading import collector_paused
-from blueprint.spec.problems import UsageError
+from blueprint.site import keys
+from blueprint.store import extensions, site_facts
 
 logger = logging.getLogger(__name__)
 KEY_FILES = {"GREENROOM_SIGNING_KEY": "signing-key", "GREENROOM_ENCRYPTION_KEY": "encryption-key"}
@@ -92,8 +92,8 @@ def check_site() -> bool:
         if fits := keys.encryption_key_fits():
             keys.note_signing_key()
             # Imported late, because it needs Django's models.
-            from blueprint.half_applied import reopen_migrations
-            from blueprint.live_upgrade import upgrade_live_databases
+            from blueprint.store.half_applied import reopen_migrations
+            from blueprint.store.live_upgrade import upgrade_live_databases
 
             upgrade_live_databases()
             reopen_migrations()
@@ -121,8 +121,8 @@ def alone() -> Iterator[None]:
 
 def _migrate() -> None:
     with alone():
-        facts.make_table()
-        if facts.read(facts.RESTORING) is not None:
+        site_facts.make_table()
+        if site_facts.read(site_facts.RESTORING) is not None:
             raise UsageError("A restore into this database did not finish. Run `greenroom restore` again.")
         apply_migrations()
 

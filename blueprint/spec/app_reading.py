@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from blueprint.common.problems import InvalidFiles, Problem
 from blueprint.spec.misnamed import advice_on_app_file
 from blueprint.spec.models import AppFile
-from blueprint.spec.problems import InvalidFiles, Problem
 from blueprint.spec.references import app_mistakes
 from blueprint.spec.salvage import Salvage, salvage
-from blueprint.spec.yaml_reader import read_past_problems
+from blueprint.spec.yaml.reader import read_past_problems
 
 APP_FILE = "app.yaml"
 _NAMED_PARTS = ("roles", "tools", "notifications", "signals")

@@ -9,11 +9,11 @@ import zlib
 from contextlib import suppress
 from typing import IO
 
+from blueprint.common.problems import InvalidFiles, Problem
+from blueprint.common.text import clean_text, shorten
 from blueprint.spec import limits
 from blueprint.spec.folder import APP_FILE, MIGRATIONS, Files, check_size, natural_order, read_files
 from blueprint.spec.misnamed import advice_on_app_file
-from blueprint.spec.problems import InvalidFiles, Problem
-from blueprint.spec.text import clean_text, shorten
 
 LARGEST_BYTES = limits.FOLDER_BYTES
 """Of the zip, and of the app's files once they are expanded."""

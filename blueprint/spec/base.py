@@ -17,10 +17,10 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
+from blueprint.common.problems import InvalidData, KeyPath, Mistake
+from blueprint.common.text import is_email, suggest
 from blueprint.spec import limits
-from blueprint.spec.problems import InvalidData, KeyPath, Mistake
 from blueprint.spec.scalars import TypedNumber, Unquoted, is_null, resolve, resolve_as_typed
-from blueprint.spec.text import is_email, suggest
 
 _EXPECTED = {
     "string_type": "text (put it in quotes if it holds `: ` or starts with `{` or `[`)",

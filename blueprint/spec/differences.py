@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from blueprint.common.text import unix_newlines
 from blueprint.spec.folder import Files, natural_order
-from blueprint.spec.text import unix_newlines
 
 Line = tuple[str, str]
 """Its kind and its text."""

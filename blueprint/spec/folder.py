@@ -6,22 +6,22 @@ import stat
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
+from blueprint.common.problems import InvalidFiles, Problem
+from blueprint.common.text import clean_text, decode_file
 from blueprint.spec import limits
 from blueprint.spec.app_reading import APP_FILE as APP_FILE
 from blueprint.spec.app_reading import AppReading, read_app
-from blueprint.spec.migrations.names import MIGRATIONS as MIGRATIONS
-from blueprint.spec.migrations.names import is_script, is_sql, may_be_dump, packed_dump_advice
-from blueprint.spec.migrations.names import natural_order as natural_order
-from blueprint.spec.migrations.reading import read_migrations
+from blueprint.spec.migration_formats.names import MIGRATIONS as MIGRATIONS
+from blueprint.spec.migration_formats.names import is_script, is_sql, may_be_dump, packed_dump_advice
+from blueprint.spec.migration_formats.names import natural_order as natural_order
+from blueprint.spec.migration_formats.reading import read_migrations
 from blueprint.spec.misnamed import advice_on_app_file, is_near_miss, misnamed_sets
 from blueprint.spec.models import Blueprint
-from blueprint.spec.problems import InvalidFiles, Problem
-from blueprint.spec.text import clean_text, decode_file
 
 Files = Mapping[str, str]
 """Text by its path inside the folder, with forward slashes."""
 
-EXAMPLE_FOLDER = Path(__file__).parents[1] / "example"
+EXAMPLE_FOLDER = Path(__file__).with_name("example")
 _YAML_SUFFIXES = (".yaml", ".yml")
 _TOO_LARGE = f"A file may be at most {limits.FILE_BYTES:,} bytes."
 

@@ -4,8 +4,8 @@ import secrets
 import shutil
 from pathlib import Path
 
+from blueprint.common.text import encode_like
 from blueprint.spec.folder import Files, check_files
-from blueprint.spec.text import encode_like
 
 
 def write_changes(folder: Path, before: Files, after: Files) -> None:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from blueprint.spec.problems import Problem
-from blueprint.spec.text import decode_file
+from blueprint.common.problems import Problem
+from blueprint.common.text import decode_file
 
 _APP_FILE = re.compile(r"app(\.ya?ml)*\.(ya?ml|txt|json|rtf|docx?)", re.IGNORECASE)
 _SAVED_AS_A_DOCUMENT = re.compile(r"(.*)\.ya?ml\.(txt|rtf|docx?)", re.IGNORECASE)

@@ -12,10 +12,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from blueprint.spec import limits
 from blueprint.spec.base import ANY_SCALAR, Email, FormatVersion, Spec, Text, Value, digest_of
 from blueprint.spec.code import PythonBody
-from blueprint.spec.migrations.supabase import parts_expected
+from blueprint.spec.notification_templates import check_template
 from blueprint.spec.parameters import Parameter
 from blueprint.spec.sql_lexer import Statement, code_only, split_statements
-from blueprint.spec.templates import check_template
+from blueprint.spec.supabase_needs import parts_expected
 
 
 def _tool_name(name: str) -> str:

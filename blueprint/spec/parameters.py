@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, WithJsonSchema
 
+from blueprint.common.text import suggest
 from blueprint.spec.scalars import TypedNumber, Unquoted, as_typed, is_null, resolve
-from blueprint.spec.text import suggest
 
 TYPE_NAMES = ("string", "integer", "number", "boolean", "array", "object")
 _TEXT_KEYWORDS = frozenset({"type", "title", "description", "pattern", "format", "required"})

@@ -3,10 +3,10 @@
 import keyword
 from collections.abc import Iterable, Iterator
 
+from blueprint.common.problems import KeyPath, Mistake
+from blueprint.common.text import suggest
 from blueprint.spec.models import AppFile, Page, Tool
-from blueprint.spec.problems import KeyPath, Mistake
 from blueprint.spec.sql_lexer import placeholder_names, split_statements
-from blueprint.spec.text import suggest
 
 
 def app_mistakes(app: AppFile) -> Iterator[Mistake]:

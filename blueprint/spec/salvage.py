@@ -10,11 +10,11 @@ from typing import Annotated, Any, Generic, TypeVar, cast, get_origin
 
 from pydantic import TypeAdapter, ValidationError
 
+from blueprint.common.problems import InvalidData, KeyPath, Mistake
+from blueprint.common.text import closest
 from blueprint.spec import limits
 from blueprint.spec.base import Spec, spec_within
-from blueprint.spec.problems import InvalidData, KeyPath, Mistake
 from blueprint.spec.scalars import is_null
-from blueprint.spec.text import closest
 
 S = TypeVar("S", bound=Spec)
 

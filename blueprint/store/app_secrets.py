@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from blueprint.models import App
 from blueprint.runtime.secrets import Secrets
-from blueprint.site.logs import mask_in_logs
+from blueprint.services.logs import mask_in_logs
+from blueprint.store.models import App
 
 
 def eval_secrets(app: App) -> Secrets:

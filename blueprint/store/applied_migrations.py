@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
-from blueprint.models import App
-from blueprint.runtime.ledger import rewritten_history
+from blueprint.common.problems import InvalidFiles
+from blueprint.runtime.live.migration_ledger import rewritten_history
 from blueprint.spec.folder import Files
-from blueprint.spec.migrations.drizzle import JOURNAL, journal_files, with_journal_entry
-from blueprint.spec.migrations.names import natural_order
-from blueprint.spec.migrations.reading import migrations_in
-from blueprint.spec.problems import InvalidFiles
+from blueprint.spec.migration_formats.drizzle import JOURNAL, journal_files, with_journal_entry
+from blueprint.spec.migration_formats.names import natural_order
+from blueprint.spec.migration_formats.reading import migrations_in
+from blueprint.store.models import App
 
 
 def with_applied_migrations(app: App, folder: Files) -> tuple[dict[str, str], list[str]]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db import connection
 
-from blueprint.runtime.connecting import connect
+from blueprint.runtime.postgres.connecting import connect
 
 _LOCK = "hashtext('greenroom backup')"
 

@@ -12,18 +12,18 @@ from typing import TypeVar
 from django.conf import settings
 from django.db import transaction
 
-from blueprint.app_secrets import eval_secrets, live_secrets
-from blueprint.extensions import Seeding
-from blueprint.models import App, LiveDatabase, Version
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.clock import Clock
-from blueprint.runtime.databases import Database, leased
+from blueprint.runtime.clock.pinned_clock import Clock
 from blueprint.runtime.errors import DatabaseUnavailable
-from blueprint.runtime.live import LiveApp, LiveServer
-from blueprint.runtime.template_building import build_in_background
-from blueprint.runtime.templates import database_for, drop_templates_of
-from blueprint.runtime.web_settings import WebSettings
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.live.live_data import LiveApp, LiveServer
+from blueprint.runtime.postgres.databases import Database, leased
+from blueprint.runtime.schema.template_building import build_in_background
+from blueprint.runtime.schema.templates import database_for, drop_templates_of
 from blueprint.spec.models import Blueprint
+from blueprint.store.app_secrets import eval_secrets, live_secrets
+from blueprint.store.extensions import Seeding
+from blueprint.store.models import App, LiveDatabase, Version
 
 Live = TypeVar("Live", bound=LiveApp)
 

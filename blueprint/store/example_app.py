@@ -1,11 +1,11 @@
 """The example print shop, as a hosted app."""
 
-from blueprint import extensions
 from blueprint.accounts.models import Membership
-from blueprint.databases import live
-from blueprint.runtime.live import LiveApp
+from blueprint.runtime.live.live_data import LiveApp
 from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
-from blueprint.versions import Pushed, create_app
+from blueprint.store import extensions
+from blueprint.store.databases import live
+from blueprint.store.versions import Pushed, create_app
 
 
 def create_example(member: Membership) -> Pushed:

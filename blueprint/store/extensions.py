@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal, Protocol
 
-from blueprint.runtime.web_settings import CannedAnswer, CannedSearch
+from blueprint.runtime.http.web_settings import CannedAnswer, CannedSearch
 from blueprint.spec.folder import Files
 
 if TYPE_CHECKING:
     from prometheus_client import Metric
 
     from blueprint.accounts.models import Workspace
-    from blueprint.models import App, Version
-    from blueprint.renames.leftovers import Passage
-    from blueprint.renames.names import Renaming
     from blueprint.runtime.app import RunningApp
+    from blueprint.spec.renames.leftovers import Passage
+    from blueprint.spec.renames.names import Renaming
+    from blueprint.store.models import App, Version
 
 
 @dataclass(frozen=True)

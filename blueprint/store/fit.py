@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 from django.core.cache import caches
 from pydantic import TypeAdapter
 
-from blueprint.databases import throwaway
-from blueprint.models import App, Version
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
 from blueprint.runtime.fit.checking import misfits_of
 from blueprint.runtime.row_security.closed_tables import ClosedUse
+from blueprint.spec.analysis.misfits import Misfit, parsed_python_in, python_misfits
+from blueprint.spec.analysis.uses import Place
 from blueprint.spec.base import digest_of
-from blueprint.spec.misfits import Misfit, parsed_python_in, python_misfits
 from blueprint.spec.models import Blueprint
-from blueprint.spec.uses import Place
+from blueprint.store.databases import throwaway
+from blueprint.store.models import App, Version
 
 _KEPT_SECONDS = 10 * 60
 _SECONDS_BETWEEN_TRIES = 60

@@ -5,12 +5,12 @@ import logging
 
 from django.db import transaction
 
-from blueprint.databases import live
-from blueprint.models import App, LiveDatabase
-from blueprint.runtime.enum_values import leave_only_values
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable
-from blueprint.runtime.live import LiveApp
+from blueprint.runtime.live.enum_values import leave_only_values
+from blueprint.runtime.live.live_data import LiveApp
 from blueprint.spec.sql_lexer import split_statements
+from blueprint.store.databases import live
+from blueprint.store.models import App, LiveDatabase
 
 logger = logging.getLogger(__name__)
 

@@ -2,9 +2,9 @@
 
 import dataclasses
 
-from blueprint.models import App, Version
 from blueprint.runtime.app import Caller
-from blueprint.runtime.live import LiveApp
+from blueprint.runtime.live.live_data import LiveApp
+from blueprint.store.models import App, Version
 
 
 def people_of(version: Version) -> list[Caller]:

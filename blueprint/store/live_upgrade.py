@@ -4,13 +4,13 @@ import logging
 
 from django.db import transaction
 
-from blueprint.databases import live, throwaway
-from blueprint.live_security import note_closed_uses, people_of
-from blueprint.models import App, LiveDatabase
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
-from blueprint.runtime.live import LiveApp
+from blueprint.runtime.live.live_data import LiveApp
 from blueprint.runtime.row_security.revoke_tracking import may_revoke
-from blueprint.user_addresses import lower_stored_addresses
+from blueprint.store.databases import live, throwaway
+from blueprint.store.live_security import note_closed_uses, people_of
+from blueprint.store.models import App, LiveDatabase
+from blueprint.store.user_addresses import lower_stored_addresses
 
 logger = logging.getLogger(__name__)
 

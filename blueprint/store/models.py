@@ -6,12 +6,12 @@ from django.db import models
 from django.urls import reverse
 
 from blueprint.accounts.models import Workspace
-from blueprint.encryption import EncryptedTextField
-from blueprint.renames.names import Names, Renaming, renaming_between
-from blueprint.runtime.ledger import Applied
+from blueprint.runtime.live.migration_ledger import Applied
 from blueprint.runtime.row_security.closed_tables import ClosedUse
 from blueprint.spec.folder import parse_blueprint
 from blueprint.spec.models import Blueprint
+from blueprint.spec.renames.names import Names, Renaming, renaming_between
+from blueprint.store.encryption import EncryptedTextField
 
 
 class App(models.Model):

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from blueprint import extensions
 from blueprint.accounts.models import User
-from blueprint.databases import ensure_live_database, live, throwaway
-from blueprint.extensions import Requirement
-from blueprint.fit import fit_of
-from blueprint.live_security import note_closed_uses, people_of
-from blueprint.models import App, LiveDatabase, Publication, Version
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
-from blueprint.runtime.ledger import pending, rewritten_history
-from blueprint.runtime.live import LiveApp
+from blueprint.runtime.live.live_data import LiveApp
+from blueprint.runtime.live.migration_ledger import pending, rewritten_history
 from blueprint.runtime.row_security.revokes import Revoke
 from blueprint.spec.models import Migration
-from blueprint.user_addresses import lower_stored_addresses
+from blueprint.store import extensions
+from blueprint.store.databases import ensure_live_database, live, throwaway
+from blueprint.store.extensions import Requirement
+from blueprint.store.fit import fit_of
+from blueprint.store.live_security import note_closed_uses, people_of
+from blueprint.store.models import App, LiveDatabase, Publication, Version
+from blueprint.store.user_addresses import lower_stored_addresses
 
 
 class CannotPublish(Exception):

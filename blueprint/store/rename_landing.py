@@ -7,13 +7,13 @@ from pathlib import PurePosixPath
 from django.db.models import Q
 from django.db.models.fields.json import KeyTextTransform
 
-from blueprint import extensions
-from blueprint.models import App, Version
-from blueprint.renames.detecting import certain_renames
-from blueprint.renames.names import Names, Renaming, described, renaming_between
 from blueprint.spec.folder import APP_FILE, Files, parse_blueprint
 from blueprint.spec.models import Blueprint
-from blueprint.spec.yaml_patcher import Renames
+from blueprint.spec.renames.detecting import certain_renames
+from blueprint.spec.renames.names import Names, Renaming, described, renaming_between
+from blueprint.spec.yaml.patcher import Renames
+from blueprint.store import extensions
+from blueprint.store.models import App, Version
 
 
 def names_after(app: App, renames: Renames) -> Names:

@@ -5,15 +5,15 @@ from contextlib import suppress
 
 from psycopg import sql
 
-from blueprint import extensions
-from blueprint.databases import live
-from blueprint.models import Version
-from blueprint.renames.leftovers import Passage, database_passages, passages_in, places_holding
-from blueprint.renames.names import declares, described
+from blueprint.common.problems import Mistake
+from blueprint.common.text import plural
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable
-from blueprint.runtime.live import LiveApp
-from blueprint.spec.problems import Mistake
-from blueprint.spec.text import plural
+from blueprint.runtime.live.live_data import LiveApp
+from blueprint.spec.renames.leftovers import Passage, database_passages, passages_in, places_holding
+from blueprint.spec.renames.names import declares, described
+from blueprint.store import extensions
+from blueprint.store.databases import live
+from blueprint.store.models import Version
 
 _TEXT_COLUMNS = """select n.nspname, c.relname, a.attname
 from pg_attribute a join pg_class c on c.oid = a.attrelid join pg_namespace n on n.oid = c.relnamespace

@@ -1,8 +1,8 @@
 """The spelling by which a hosted app knows each person."""
 
-from blueprint.databases import live
-from blueprint.models import App
-from blueprint.runtime.live import LiveApp
+from blueprint.runtime.live.live_data import LiveApp
+from blueprint.store.databases import live
+from blueprint.store.models import App
 
 
 def address_for(app: App, email: str) -> str:

@@ -7,19 +7,19 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils.text import slugify
 
-from blueprint import extensions
 from blueprint.accounts.models import Membership, User, Workspace
-from blueprint.applied_migrations import with_applied_migrations
-from blueprint.models import App, Version
-from blueprint.publishing import publish_if_first
-from blueprint.renames.landing import carry_renames, follow_in_sets, names_after, names_restoring
-from blueprint.renames.names import Names
-from blueprint.runtime.ledger import rewritten_history
+from blueprint.common.problems import InvalidFiles
+from blueprint.common.text import shorten, unused_name
+from blueprint.runtime.live.migration_ledger import rewritten_history
 from blueprint.spec.base import digest_of
 from blueprint.spec.folder import Files, check_files, is_blueprint_file, parse_blueprint
-from blueprint.spec.problems import InvalidFiles
-from blueprint.spec.text import shorten, unused_name
-from blueprint.spec.yaml_patcher import Renames
+from blueprint.spec.renames.names import Names
+from blueprint.spec.yaml.patcher import Renames
+from blueprint.store import extensions
+from blueprint.store.applied_migrations import with_applied_migrations
+from blueprint.store.models import App, Version
+from blueprint.store.publishing import publish_if_first
+from blueprint.store.rename_landing import carry_renames, follow_in_sets, names_after, names_restoring
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from typing import Any
 
 from django import template
 
-from blueprint.app_pages.tables import grid_of
-from blueprint.app_pages.wording import cell_of
-from blueprint.spec.text import shorten
+from blueprint.common.text import shorten
+from blueprint.web.app_pages.tables import grid_of
+from blueprint.web.app_pages.wording import cell_of
 
 register = template.Library()
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from django import template
 
-from blueprint.runtime.changes import Change
+from blueprint.common.text import shorten
+from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.wording import show_fields
-from blueprint.spec.text import shorten
 
 register = template.Library()
 register.filter(show_fields)

@@ -16,7 +16,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
-from blueprint.drafts import Field
+from blueprint.web.form_state import Field
 
 register = template.Library()
 # No HTML, and no images: loading one would tell a stranger who read the reply, and when.

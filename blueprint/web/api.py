@@ -9,12 +9,12 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 
-from blueprint.accounts.bearer import TokenRequest
-from blueprint.fit import fit_notes
-from blueprint.models import App
-from blueprint.publishing import CannotPublish, Held, publish
-from blueprint.spec.text import clean_text
-from blueprint.versions import export_folder, push_folder
+from blueprint.common.text import clean_text
+from blueprint.store.fit import fit_notes
+from blueprint.store.models import App
+from blueprint.store.publishing import CannotPublish, Held, publish
+from blueprint.store.versions import export_folder, push_folder
+from blueprint.web.accounts.bearer import TokenRequest
 
 router = Router(tags=["apps"])
 OfAnApp = TypeVar("OfAnApp", bound=Model)

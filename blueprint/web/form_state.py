@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from blueprint.spec.problems import KeyPath, Mistake
-from blueprint.spec.text import clean_text, unix_newlines
+from blueprint.common.problems import KeyPath, Mistake
+from blueprint.common.text import clean_text, unix_newlines
 
 _DEEPEST = 8
 

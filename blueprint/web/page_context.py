@@ -13,16 +13,16 @@ from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
-from blueprint import extensions
 from blueprint.accounts.models import Membership, Role, User, Workspace
 from blueprint.accounts.permissions import refusal, role_needed, role_to_look
-from blueprint.authorship import Author, authored_by
-from blueprint.fit import editor_url, linked_problems
-from blueprint.models import App
-from blueprint.renames.notices import old_names_in_use
+from blueprint.common.text import clean_text
 from blueprint.runtime.row_security.closed_tables import ClosedUse
-from blueprint.spec.text import clean_text
-from blueprint.spec.uses import Place
+from blueprint.spec.analysis.uses import Place
+from blueprint.store import extensions
+from blueprint.store.authorship import Author, authored_by
+from blueprint.store.fit import editor_url, linked_problems
+from blueprint.store.models import App
+from blueprint.store.rename_notices import old_names_in_use
 
 
 class WorkspaceRequest(HttpRequest):

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Generic, Protocol, TypeVar
 
+from blueprint.common.text import clean_text
 from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import dump_json
-from blueprint.spec.text import clean_text
+from chat_agent.agent.transcript import Asker, Message, ToolCall, Transcript
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import BadAnswer, Briefing, Meter, ToolRequest
-from chat_agent.transcript import Asker, Message, ToolCall, Transcript
 
 AfterCall = Callable[[ToolCall, ToolOutcome], None]
 AfterStep = Callable[[Sequence[ToolCall]], None]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from blueprint.runtime.wording import quote
 from blueprint.spec.models import AppFile
+from chat_agent.agent.transcript import ToolCall
+from chat_agent.agent.written_calls import Tools, holds_written_call
 from chat_agent.llm.types import NO_REPLY
-from chat_agent.transcript import ToolCall
-from chat_agent.written_calls import Tools, holds_written_call
 
 _THINKING = re.compile(
     r"<(think|thinking|thought|reasoning)>.*?(</\1>|\Z)|\[THINK\].*?(\[/THINK\]|\Z)", re.DOTALL | re.IGNORECASE

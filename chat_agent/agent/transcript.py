@@ -7,10 +7,10 @@ from pydantic import BaseModel
 
 from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.errors import Accident, CodeError, Fault, Rejection, RejectionReason
-from blueprint.runtime.outbound import OutboundKind
+from blueprint.runtime.http.web_settings import WebRequest, credentials_of
 from blueprint.runtime.row_security.notes import PolicyNote
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.web_settings import WebRequest, credentials_of
+from blueprint.runtime.tools.outbound import OutboundKind
 from blueprint.runtime.wording import show_fields
 
 Asker = Literal["user", "greenroom"]

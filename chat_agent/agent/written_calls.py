@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from chat_agent.transcript import ToolCall
+from chat_agent.agent.transcript import ToolCall
 
 Tools = Mapping[str, Collection[str]]
 """Each tool's parameters, by its name."""

@@ -14,10 +14,10 @@ from blueprint.credits import ledger
 from blueprint.credits.caps import CapReached
 from blueprint.credits.models import Activity, Charge
 from blueprint.credits.rates import TOKENS_HELD_FOR_AN_ANSWER, Quote, credits_for
-from blueprint.health import this_worker
-from blueprint.models import App
+from blueprint.queue.db_pool import persistently
+from blueprint.queue.workers import this_worker
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
-from blueprint.work.desk import persistently
+from blueprint.store.models import App
 from chat_agent.llm.prices import price_of
 from chat_agent.llm.settings import LONGEST_ANTHROPIC_ANSWER, ModelChoice
 from chat_agent.llm.types import ModelError, Purpose, Settle

@@ -7,12 +7,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 
-from blueprint.drafts import Draft
-from blueprint.pages import WorkspaceRequest, workspace_page
-from blueprint.spec.problems import UsageError
-from chat_agent.hosted import KEY_FIELDS, ModelSource
+from blueprint.common.problems import UsageError
+from blueprint.web.form_state import Draft
+from blueprint.web.page_context import WorkspaceRequest, workspace_page
+from chat_agent.billing.model_source import KEY_FIELDS, ModelSource
 from chat_agent.llm.guard import why_blocked
-from chat_agent.models import WorkspaceModels
+from chat_agent.billing.models import WorkspaceModels
 
 _KEYS = (*KEY_FIELDS.values(), "address_key")
 _LONGEST = {"agent": 200, "judge": 200, "address": 2_000}

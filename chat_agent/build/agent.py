@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from blueprint.common.text import plural
 from blueprint.runtime.app import ToolOutcome
-from blueprint.runtime.arguments import parse_arguments
 from blueprint.runtime.errors import Rejection
 from blueprint.runtime.secrets import Secrets
-from blueprint.spec.text import plural
+from blueprint.runtime.tools.arguments import parse_arguments
+from chat_agent.agent.loop import AfterCall, Conversation, OutOfSteps
+from chat_agent.agent.transcript import Asker, ToolCall, Transcript
+from chat_agent.agent.written_calls import holds_written_call
 from chat_agent.build import guides
 from chat_agent.build.catalog import Call, Catalog, Scope
 from chat_agent.build.draft import Draft
@@ -17,9 +20,6 @@ from chat_agent.build.reading import show_draft
 from chat_agent.build.survey import Workshop
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import BadAnswer, Briefing, Meter, ModelError, ToolRequest
-from chat_agent.loop import AfterCall, Conversation, OutOfSteps
-from chat_agent.transcript import Asker, ToolCall, Transcript
-from chat_agent.written_calls import holds_written_call
 
 RETRIES = 8
 MOST_STEPS = 40

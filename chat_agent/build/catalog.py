@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from blueprint.runtime.arguments import parse_arguments
+from blueprint.common.problems import InvalidData, UsageError
+from blueprint.common.text import shorten, suggest
 from blueprint.runtime.errors import Rejection
-from blueprint.spec.problems import InvalidData, UsageError
-from blueprint.spec.text import shorten, suggest
-from chat_agent.build.action import Action
+from blueprint.runtime.tools.arguments import parse_arguments
+from chat_agent.build.actions.action import Action
 from chat_agent.build.draft import Draft
 from chat_agent.build.part import Callout, Part
 from chat_agent.build.reading import ReadFile

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
 
-from blueprint.editors.app_file import Data, checked, edited_text
-from blueprint.editors.migration_names import next_migration
-from blueprint.renames.names import Renaming
+from blueprint.common.problems import KeyPath
 from blueprint.spec.folder import APP_FILE, Files
-from blueprint.spec.migrations.drizzle import with_journal_entry
-from blueprint.spec.migrations.sections import shaped_like
+from blueprint.spec.migration_formats.drizzle import with_journal_entry
+from blueprint.spec.migration_formats.sections import shaped_like
 from blueprint.spec.models import AppFile, Blueprint
-from blueprint.spec.problems import KeyPath
+from blueprint.spec.renames.names import Renaming
+from blueprint.web.editors.app_file import Data, checked, edited_text
+from blueprint.web.editors.migration_names import next_migration
 from chat_agent.build.tables import Tables
 
 

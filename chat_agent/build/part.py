@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from chat_agent.build.action import Action
+from chat_agent.build.actions.action import Action
 from chat_agent.build.draft import Draft
 from chat_agent.build.survey import Scratch, Workshop
 

@@ -3,18 +3,25 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from blueprint.renames.leftovers import database_passages, passages_in, places_holding
 from blueprint.runtime.errors import Rejection
+from blueprint.spec.analysis.uses import sql_in, uses_me
 from blueprint.spec.models import AppFile
+from blueprint.spec.renames.leftovers import database_passages, passages_in, places_holding
 from blueprint.spec.sql_lexer import placeholder_names
-from blueprint.spec.uses import sql_in, uses_me
-from chat_agent.build import app_actions as on_app
 from chat_agent.build import guides
-from chat_agent.build.action import Action
-from chat_agent.build.change_column import ChangeColumn
+from chat_agent.build.actions import app_actions as on_app
+from chat_agent.build.actions.action import Action
+from chat_agent.build.actions.change_column import ChangeColumn
+from chat_agent.build.actions.table_actions import (
+    AddColumn,
+    CreateTable,
+    DropColumn,
+    DropTable,
+    RenameColumn,
+    RenameTable,
+)
 from chat_agent.build.draft import Draft
 from chat_agent.build.part import Callout, Part
-from chat_agent.build.table_actions import AddColumn, CreateTable, DropColumn, DropTable, RenameColumn, RenameTable
 from chat_agent.build.unseen import changed_settings, changes_as_owner
 
 _TABLE_ACTIONS = (CreateTable, AddColumn, ChangeColumn, RenameColumn, DropColumn, RenameTable, DropTable)

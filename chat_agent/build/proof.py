@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from blueprint.common.problems import InvalidFiles
 from blueprint.runtime.errors import SetupError
 from blueprint.spec.folder import check_files, parse_blueprint
-from blueprint.spec.problems import InvalidFiles
 from chat_agent.build.catalog import Catalog
 from chat_agent.build.draft import Draft
 from chat_agent.build.survey import Workshop

@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
+from blueprint.common.text import plural, shorten, unix_newlines
 from blueprint.spec.folder import APP_FILE, MIGRATIONS
-from blueprint.spec.text import plural, shorten, unix_newlines
-from chat_agent.build.action import Action, require_known
+from chat_agent.build.actions.action import Action, require_known
 from chat_agent.build.draft import Draft
 from chat_agent.build.tables import describe
 

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.clock import Clock
-from blueprint.runtime.databases import Database, leased
+from blueprint.runtime.clock.pinned_clock import Clock
 from blueprint.runtime.errors import CodeError, SetupError
 from blueprint.runtime.fit.checking import misfits_of
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.postgres.databases import Database, leased
+from blueprint.runtime.schema.templates import empty_database
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.templates import empty_database
-from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.folder import Files, parse_blueprint
 from blueprint.spec.models import Blueprint
 from chat_agent.build.draft import Start

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from psycopg import sql
 
-from blueprint.runtime.catalog import Column, Relation, read_catalog
-from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.schema.catalog import Column, Relation, read_catalog
 
 _CHECKS = """
 select conrelid::regclass::text, attname::text, quote_ident(conname), pg_get_constraintdef(pg_constraint.oid)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from blueprint.common.text import plural
 from blueprint.spec.models import Page, Tool
-from blueprint.spec.text import plural
 from chat_agent.build.draft import Draft
 
 

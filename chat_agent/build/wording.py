@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from blueprint.spec.text import shorten
+from blueprint.common.text import shorten
 
 
 def call_in_words(action: str, args: dict[str, Any]) -> str:

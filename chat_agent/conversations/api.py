@@ -8,12 +8,13 @@ from uuid import UUID
 from ninja import Field, Router, Schema, Status
 from ninja.errors import HttpError
 
-from blueprint.accounts.bearer import TokenRequest
-from blueprint.api import app_of, object_of
-from chat_agent.models import Channel, StoredConversation
-from chat_agent.previewing import preview_speaker
-from chat_agent.store.conversations import BadMessage, NotNow, go_on, start_conversation
-from chat_agent.transcript import Transcript
+from blueprint.web.accounts.bearer import TokenRequest
+from blueprint.web.api import app_of, object_of
+from chat_agent.agent.transcript import Transcript
+from chat_agent.conversations.previewing import preview_speaker
+from chat_agent.conversations.store.conversations import BadMessage, NotNow, go_on, start_conversation
+from chat_agent.conversations.models import Channel
+from chat_agent.conversations.models import StoredConversation
 
 router = Router(tags=["conversations"])
 

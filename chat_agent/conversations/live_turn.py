@@ -6,28 +6,28 @@ from urllib.parse import urlsplit
 
 from django.db.models.functions import Now
 
-from blueprint.backups.under_way import is_backing_up
+from blueprint.common.text import clean_text
 from blueprint.credits.models import Activity
-from blueprint.models import Version
+from blueprint.queue.db_pool import persistently
+from blueprint.queue.kinds import Claim
 from blueprint.runtime.app import Caller, ToolOutcome
-from blueprint.runtime.arguments import parse_arguments
 from blueprint.runtime.errors import Cancelled, CodeError, DatabaseUnavailable
+from blueprint.runtime.http.web_settings import READING_METHODS
+from blueprint.runtime.tools.arguments import parse_arguments
 from blueprint.runtime.values import to_json_value
-from blueprint.runtime.web_settings import READING_METHODS
-from blueprint.spec.text import clean_text
-from blueprint.work.desk import persistently
-from blueprint.work.kinds import Claim
-from chat_agent.app_agent import AppAgent
-from chat_agent.hosted import ModelSource
+from blueprint.store.backup_under_way import is_backing_up
+from blueprint.store.models import Version
+from chat_agent.agent.app_agent import AppAgent
+from chat_agent.agent.loop import Conversation, OutOfSteps
+from chat_agent.agent.missing_replies import tools_of, why_no_reply
+from chat_agent.agent.transcript import ToolCall
+from chat_agent.billing.charging import Till
+from chat_agent.billing.model_source import ModelSource
+from chat_agent.conversations.store.call_records import CallRecord, RecordingApp, RowWritten
+from chat_agent.conversations.store.tool_errors import update_with_call
 from chat_agent.llm.types import Meter, ModelError
 from chat_agent.llm.usage import Usage
-from chat_agent.loop import Conversation, OutOfSteps
-from chat_agent.missing_replies import tools_of, why_no_reply
-from chat_agent.models import StoredConversation
-from chat_agent.store.call_records import CallRecord, RecordingApp, RowWritten
-from chat_agent.store.tool_errors import update_with_call
-from chat_agent.till import Till
-from chat_agent.transcript import ToolCall
+from chat_agent.conversations.models import StoredConversation
 
 
 class LiveTurn:

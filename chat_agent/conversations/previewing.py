@@ -1,12 +1,12 @@
 """Who a builder can stand in for."""
 
 from blueprint.accounts.models import User
-from blueprint.models import App
+from blueprint.common.text import clean_text, is_email, shorten, suggest
 from blueprint.runtime.app import Caller
-from blueprint.spec.text import clean_text, is_email, shorten, suggest
-from blueprint.user_addresses import address_for
-from chat_agent.models import Channel
-from chat_agent.store.conversations import BadMessage, Speaker
+from blueprint.store.models import App
+from blueprint.store.user_addresses import address_for
+from chat_agent.conversations.store.conversations import BadMessage, Speaker
+from chat_agent.conversations.models import Channel
 
 _MOST_OFFERED = 500
 

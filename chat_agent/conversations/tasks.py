@@ -2,17 +2,18 @@
 
 from django.db.models import Q
 
+from blueprint.queue.celery_app import LIVE_QUEUE
+from blueprint.queue.db_pool import persistently
+from blueprint.queue.kinds import STOPPED_BY_OPERATOR, Claim, WorkKind
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
-from blueprint.site import logs
-from blueprint.site.celery import LIVE_QUEUE
-from blueprint.work.desk import persistently
-from blueprint.work.kinds import STOPPED_BY_OPERATOR, Claim, WorkKind
-from chat_agent.build_chats import working
-from chat_agent.live_turn import LiveTurn
-from chat_agent.models import BuildChat, StoredConversation
-from chat_agent.store.broken_turns import break_off_turns, break_off_with, recover, take_calls
-from chat_agent.store.call_records import recording
-from chat_agent.store.conversations import NotNow, version_for
+from blueprint.services import logs
+from chat_agent.build.chat import working
+from chat_agent.conversations.live_turn import LiveTurn
+from chat_agent.conversations.store.broken_turns import break_off_turns, break_off_with, recover, take_calls
+from chat_agent.conversations.store.call_records import recording
+from chat_agent.conversations.store.conversations import NotNow, version_for
+from chat_agent.build.chat.models import BuildChat
+from chat_agent.conversations.models import StoredConversation
 
 
 def do_turn(claim: Claim) -> None:

@@ -11,17 +11,17 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from blueprint.common.text import clean_text
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
-from blueprint.runtime.capture import RowEvent
-from blueprint.runtime.catalog import Relation
+from blueprint.runtime.changes.capture import RowEvent
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable
-from blueprint.runtime.rows import OutOfTime, RowReader, TextRow
+from blueprint.runtime.http.web_settings import WebRequest
+from blueprint.runtime.live.finding_touched_rows import Found, Touched, Written
+from blueprint.runtime.live.row_reading import OutOfTime, RowReader, TextRow
+from blueprint.runtime.schema.catalog import Relation
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.touched import Found, Touched, Written
 from blueprint.runtime.values import size_of
-from blueprint.runtime.web_settings import WebRequest
 from blueprint.spec.base import digest_of
-from blueprint.spec.text import clean_text
 
 logger = logging.getLogger(__name__)
 

@@ -18,11 +18,11 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from blueprint.runtime.errors import Cancelled
 from chat_agent.llm.failures import LONGEST_WAIT_SECONDS, TIME_OUTS, asks_for_responses, explain, root_of
 from chat_agent.llm.finish import is_the_models_doing, why_cut_short
+from chat_agent.llm.http_client import BadBody
 from chat_agent.llm.providers import build_model
 from chat_agent.llm.settings import LOCAL, ModelChoice
 from chat_agent.llm.types import BadAnswer, Meter, ModelError
 from chat_agent.llm.usage import Usage, tokens_in
-from chat_agent.llm.wire import BadBody
 
 TRIES = 4
 TRIES_ON_TIME_OUT = 3

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from pydantic_ai import exceptions
 
-from blueprint.spec.text import clean_text, shorten
+from blueprint.common.text import clean_text, shorten
+from chat_agent.llm.http_client import BadBody, Redirected, Refused
 from chat_agent.llm.settings import ModelChoice
-from chat_agent.llm.wire import BadBody, Redirected, Refused
 
 LONGEST_WAIT_SECONDS = 60
 TIME_OUTS = (TimeoutError, exceptions.ModelTimeoutError, exceptions.ModelRequestTimeout)

@@ -2,7 +2,7 @@
 
 from pydantic_ai.messages import ModelResponse
 
-from blueprint.spec.text import clean_text, shorten
+from blueprint.common.text import clean_text, shorten
 
 _CALLED_TOOLS = frozenset({"tool_calls", "tool_call", "tool_use", "tool", "function_call"})
 _WHOLE = _CALLED_TOOLS | {"stop", "stop_sequence", "end_turn", "end", "eos", "eos_token", "complete", "completed"}

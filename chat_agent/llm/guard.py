@@ -6,10 +6,10 @@ import httpx2
 import requests
 from requests_hardened.ip_filter import InvalidIPAddress, filter_host
 
+from blueprint.runtime.http.web_client import blocked_words
 from blueprint.runtime.limits import HTTP_BYTES
-from blueprint.runtime.web import blocked_words
+from chat_agent.llm.http_client import Refused, tls_context
 from chat_agent.llm.settings import ModelChoice
-from chat_agent.llm.wire import Refused, tls_context
 
 
 class GuardedTransport(httpx2.AsyncHTTPTransport):

@@ -7,8 +7,8 @@ from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, Syst
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 
+from blueprint.common.text import clean_text, shorten
 from blueprint.runtime.values import dump_json, load_json
-from blueprint.spec.text import clean_text, shorten
 from chat_agent.llm.answers import object_schema
 from chat_agent.llm.client import Client
 from chat_agent.llm.memory import Memory

@@ -18,11 +18,11 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
-from blueprint.runtime.arguments import parse_arguments
+from blueprint.common.text import clean_text
 from blueprint.runtime.errors import Rejection
+from blueprint.runtime.tools.arguments import parse_arguments
 from blueprint.runtime.values import dump_json
 from blueprint.spec.models import WorkedExample
-from blueprint.spec.text import clean_text
 from chat_agent.llm.client import Client
 from chat_agent.llm.completions import new_call_id
 from chat_agent.llm.memory import Memory

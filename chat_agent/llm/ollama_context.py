@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx2
 
-from chat_agent.llm.wire import BadBody, Redirected, Refused
+from chat_agent.llm.http_client import BadBody, Redirected, Refused
 
 # A token is at least one byte, and this many tokens is the smallest context that Ollama chooses.
 _BYTES_THAT_ALWAYS_FIT = 4096

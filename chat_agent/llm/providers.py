@@ -8,9 +8,9 @@ from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
 from chat_agent.llm.addresses import Address, read_address
+from chat_agent.llm.http_client import Wire
 from chat_agent.llm.ollama_context import refuse_if_too_long
 from chat_agent.llm.settings import LOCAL, LONGEST_ANTHROPIC_ANSWER, ModelChoice
-from chat_agent.llm.wire import Wire
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI

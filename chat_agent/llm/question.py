@@ -6,8 +6,8 @@ from typing import Any
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, SystemPromptPart, TextPart, UserPromptPart
 from pydantic_ai.models import ModelRequestParameters
 
+from blueprint.common.text import clean_text
 from blueprint.runtime.values import dump_json
-from blueprint.spec.text import clean_text
 from chat_agent.llm.client import Client
 from chat_agent.llm.json_chat import held_to
 from chat_agent.llm.phases import final_text

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
-from blueprint.spec.problems import UsageError
-from blueprint.spec.text import suggest
+from blueprint.common.problems import UsageError
+from blueprint.common.text import suggest
 
 LOCAL = "local"
 LONGEST_ANTHROPIC_ANSWER = 16_000

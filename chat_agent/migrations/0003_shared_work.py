@@ -3,7 +3,7 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
-import blueprint.encryption
+import blueprint.store.encryption
 
 
 class Migration(migrations.Migration):
@@ -48,16 +48,16 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("agent", models.CharField(blank=True, max_length=200)),
                 ("judge", models.CharField(blank=True, max_length=200)),
-                ("anthropic_key", blueprint.encryption.EncryptedTextField(blank=True)),
-                ("openai_key", blueprint.encryption.EncryptedTextField(blank=True)),
-                ("google_key", blueprint.encryption.EncryptedTextField(blank=True)),
+                ("anthropic_key", blueprint.store.encryption.EncryptedTextField(blank=True)),
+                ("openai_key", blueprint.store.encryption.EncryptedTextField(blank=True)),
+                ("google_key", blueprint.store.encryption.EncryptedTextField(blank=True)),
                 (
                     "address",
-                    blueprint.encryption.EncryptedTextField(
+                    blueprint.store.encryption.EncryptedTextField(
                         blank=True, help_text="OpenAI-compatible. Its query may hold a key."
                     ),
                 ),
-                ("address_key", blueprint.encryption.EncryptedTextField(blank=True)),
+                ("address_key", blueprint.store.encryption.EncryptedTextField(blank=True)),
                 ("calls_tools", models.BooleanField(default=True, help_text="Of the model at that address.")),
                 (
                     "workspace",

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from blueprint.spec.problems import InvalidFiles
-from blueprint.spec.text import unix_newlines
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.common.problems import InvalidFiles
+from blueprint.common.text import unix_newlines
+from blueprint.spec.yaml.writer import write_yaml
 from chat_agent.llm.answers import answers_in, object_schema
 from chat_agent.llm.model import Model
 from chat_agent.llm.settings import ModelChoice
 from chat_agent.llm.types import BadAnswer, Meter
 from chat_agent.llm.usage import tokens_in
-from evals.estimates import Estimate
-from evals.progress import Progress
-from evals.skills.folder import EVALUATIONS_FILE
-from evals.skills.scenarios import Scenario, is_in_every_plan, read_scenarios
+from evals.results.estimates import Estimate
+from evals.runner.progress import Progress
+from evals.spec.skills.folder import EVALUATIONS_FILE
+from evals.spec.skills.scenarios import Scenario, is_in_every_plan, read_scenarios
 
 ATTEMPTS = 4
 _TOKENS_A_DRAFT = 900

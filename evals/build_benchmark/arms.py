@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from blueprint.runtime.errors import Rejection
 from blueprint.spec.folder import Files
+from chat_agent.agent.transcript import Message, Transcript
 from chat_agent.build.agent import Build, Request
 from chat_agent.build.draft import Draft, Start
 from chat_agent.llm.types import BadAnswer, Meter, ModelError
-from chat_agent.transcript import Message, Transcript
-from evals.build_evals import written_files
-from evals.build_evals.prompts import Prompt
-from evals.build_evals.records import Arm, Attempt, Setup, Validity
+from evals.build_benchmark import written_files
+from evals.build_benchmark.prompts import Prompt
+from evals.build_benchmark.records import Arm, Attempt, Setup, Validity
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from blueprint.common.problems import InvalidFiles
+from blueprint.common.text import shorten
 from blueprint.runtime.errors import SetupError
 from blueprint.spec.folder import Files
-from blueprint.spec.problems import InvalidFiles
-from blueprint.spec.text import shorten
 from chat_agent.build.catalog import Call
 from chat_agent.build.draft import Draft, Start
 from chat_agent.build.survey import Workshop
 from chat_agent.build.tables import Tables
-from evals.build_evals.records import Arm, Attempt
-from evals.building.part import CATALOG
+from evals.authoring.build_actions.part import CATALOG
+from evals.build_benchmark.records import Arm, Attempt
 from evals.spec.folder import AppFolder, parse_folder
 
 

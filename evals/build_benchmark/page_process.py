@@ -13,7 +13,7 @@ def main() -> None:
     with django_site():
         # The site's own database is a throwaway one, whose role cannot make the databases that prove a draft.
         settings.TRIAL_DATABASE_URL = json.loads(input())
-        landing = import_module("evals.build_evals.page_landing")
+        landing = import_module("evals.build_benchmark.page_landing")
         print("null", flush=True)
         for line in sys.stdin:
             print(json.dumps(landing.land_on_a_new_app(**json.loads(line))), flush=True)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from evals.build_evals.records import ARMS, Arm, Behaviour, Quality, Sample, Setup
-from evals.build_evals.storage import RunFolder
+from evals.build_benchmark.records import ARMS, Arm, Behaviour, Quality, Sample, Setup
+from evals.build_benchmark.storage import RunFolder
 
 Measure = Callable[[Sample], float | None]
 """None where the rung is blank."""

@@ -7,14 +7,14 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
+from blueprint.common.problems import InvalidFiles, Mistake, Problem, UsageError
+from blueprint.common.text import decode_file, suggest
 from blueprint.spec.base import Spec, Text, digest_of
 from blueprint.spec.folder import Files, natural_order, read_folder
 from blueprint.spec.models import OneOrMore
-from blueprint.spec.problems import InvalidFiles, Mistake, Problem, UsageError
 from blueprint.spec.references import unknown_name
-from blueprint.spec.text import decode_file, suggest
-from blueprint.spec.yaml_reader import Document, read_yaml
-from evals.building.part import CATALOG
+from blueprint.spec.yaml.reader import Document, read_yaml
+from evals.authoring.build_actions.part import CATALOG
 from evals.spec.checks import Expected
 from evals.spec.folder import SECTION, parse_folder
 from evals.spec.models import SetSpec

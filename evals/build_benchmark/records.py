@@ -6,11 +6,11 @@ from typing import Literal, get_args
 from pydantic import BaseModel
 
 from blueprint.runtime.errors import RejectionReason
+from chat_agent.agent.transcript import ToolCall, Transcript
 from chat_agent.build.agent import Ending
 from chat_agent.llm.usage import Usage
-from chat_agent.transcript import ToolCall, Transcript
-from evals.build_evals.prompts import Group
-from evals.results import RunResult
+from evals.build_benchmark.prompts import Group
+from evals.results.records import RunResult
 
 Arm = Literal["catalog", "baseline", "intent"]
 ARMS: tuple[Arm, ...] = get_args(Arm)

@@ -5,15 +5,15 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from blueprint.spec.text import plural
+from blueprint.common.text import plural
 from chat_agent.llm.usage import total_usage
-from evals.build_evals.pools import Pool, pools_by_digest, working
-from evals.build_evals.records import Quality
-from evals.build_evals.rung_tables import rung_tables
-from evals.build_evals.score_tables import arms_table, pool_tables
-from evals.build_evals.storage import RunFolder
-from evals.build_evals.tables import Table
-from evals.reports.words import duration_in_words, usage_in_words
+from evals.build_benchmark.pools import Pool, pools_by_digest, working
+from evals.build_benchmark.records import Quality
+from evals.build_benchmark.rung_tables import rung_tables
+from evals.build_benchmark.score_tables import arms_table, pool_tables
+from evals.build_benchmark.storage import RunFolder
+from evals.build_benchmark.tables import Table
+from evals.results.reports.words import duration_in_words, usage_in_words
 
 
 class Section(BaseModel):

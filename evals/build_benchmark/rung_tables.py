@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, get_args
 
 from blueprint.runtime.errors import RejectionReason
-from evals.build_evals.pools import Pool
-from evals.build_evals.records import Blank, Sample, Validity
-from evals.build_evals.tables import Cell, Row, Table, blank, count, rate
+from evals.build_benchmark.pools import Pool
+from evals.build_benchmark.records import Blank, Sample, Validity
+from evals.build_benchmark.tables import Cell, Row, Table, blank, count, rate
 
 _Column = Callable[[list[Sample]], Cell]
 

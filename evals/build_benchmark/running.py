@@ -17,15 +17,15 @@ from chat_agent.build.agent import Build
 from chat_agent.build.draft import Start
 from chat_agent.build.survey import Workshop
 from chat_agent.llm.settings import LOCAL
-from evals.build_evals.arms import Answered, put_prompt
-from evals.build_evals.built import Built
-from evals.build_evals.prompts import Prompts
-from evals.build_evals.records import Arm, BuildRun, Sample
-from evals.build_evals.rungs.form import SqlParser
-from evals.build_evals.rungs.same_result import PagePath
-from evals.build_evals.scoring import Examiner
-from evals.build_evals.storage import RunFolder
-from evals.building.part import CATALOG
+from evals.authoring.build_actions.part import CATALOG
+from evals.build_benchmark.arms import Answered, put_prompt
+from evals.build_benchmark.built import Built
+from evals.build_benchmark.prompts import Prompts
+from evals.build_benchmark.records import Arm, BuildRun, Sample
+from evals.build_benchmark.rungs.form import SqlParser
+from evals.build_benchmark.rungs.same_result import PagePath
+from evals.build_benchmark.scoring import Examiner
+from evals.build_benchmark.storage import RunFolder
 from evals.runner.plan import Bench
 
 SAMPLES_AT_ONCE = 4

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from math import sqrt
 from statistics import fmean, stdev
 
-from blueprint.spec.text import plural, shorten
-from evals.build_evals import pools as measures
-from evals.build_evals.pools import Measure, Pool, by_prompt, prompt_means
-from evals.build_evals.prompts import GROUPS
-from evals.build_evals.records import Behaviour, Blank, Quality, Sample, Share, Signals
-from evals.build_evals.tables import Cell, Row, Table, blank, count, rate
+from blueprint.common.text import plural, shorten
+from evals.build_benchmark import pools as measures
+from evals.build_benchmark.pools import Measure, Pool, by_prompt, prompt_means
+from evals.build_benchmark.prompts import GROUPS
+from evals.build_benchmark.records import Behaviour, Blank, Quality, Sample, Share, Signals
+from evals.build_benchmark.tables import Cell, Row, Table, blank, count, rate
 
 _MEASURES: dict[str, tuple[Measure, str]] = {
     "valid": (measures.valid, "first_call"),

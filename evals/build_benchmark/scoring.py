@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from evals.build_evals.built import Built, NotBuilt
-from evals.build_evals.prompts import Prompt
-from evals.build_evals.records import Behaviour, Blank, Quality, Sample, Scores, Verdict
-from evals.build_evals.rungs import behaviour, form, quality, selection
-from evals.build_evals.rungs.same_result import PagePath, same_on_the_page
-from evals.build_evals.rungs.untouched import untouched
-from evals.results import RunResult
+from evals.build_benchmark.built import Built, NotBuilt
+from evals.build_benchmark.prompts import Prompt
+from evals.build_benchmark.records import Behaviour, Blank, Quality, Sample, Scores, Verdict
+from evals.build_benchmark.rungs import behaviour, form, quality, selection
+from evals.build_benchmark.rungs.same_result import PagePath, same_on_the_page
+from evals.build_benchmark.rungs.untouched import untouched
+from evals.results.records import RunResult
 from evals.runner.plan import Bench
 
 Score = TypeVar("Score")

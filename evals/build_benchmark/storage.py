@@ -15,11 +15,11 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from blueprint.common.problems import UsageError
+from blueprint.common.text import suggest
 from blueprint.services.folders import home
 from blueprint.spec.folder import Files, natural_order, write_folder
-from blueprint.spec.problems import UsageError
-from blueprint.spec.text import suggest
-from evals.build_evals.records import BuildRun, Sample
+from evals.build_benchmark.records import BuildRun, Sample
 
 Record = TypeVar("Record", bound=BaseModel)
 

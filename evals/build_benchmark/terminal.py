@@ -2,10 +2,10 @@
 
 import textwrap
 
-from blueprint.site.console import say
-from evals.build_evals.report import Report
-from evals.build_evals.tables import Table
-from evals.reports.terminal import print_columns
+from blueprint.common.console import say
+from evals.build_benchmark.report import Report
+from evals.build_benchmark.tables import Table
+from evals.results.reports.terminal import print_columns
 
 _WIDTH = 118
 

@@ -3,18 +3,18 @@
 from contextlib import suppress
 from typing import Any
 
+from blueprint.common.problems import InvalidFiles
 from blueprint.runtime.errors import Rejection
 from blueprint.runtime.wording import quote
 from blueprint.spec.folder import APP_FILE, MIGRATIONS, Files, check_files
 from blueprint.spec.models import AppFile
-from blueprint.spec.problems import InvalidFiles
-from blueprint.spec.yaml_reader import read_yaml
+from blueprint.spec.yaml.reader import read_yaml
 from chat_agent.build import guides
 from chat_agent.build.agent import Request, guidance, situation_of
 from chat_agent.build.catalog import Scope
 from chat_agent.build.draft import Draft, Start
 from chat_agent.llm.answers import answers_in, object_schema
-from evals.building.part import CATALOG
+from evals.authoring.build_actions.part import CATALOG
 from evals.spec.folder import SECTION
 
 _HOW_TO_ANSWER = """\

@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary
 from psycopg import sql
 
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.changes import Change
-from blueprint.runtime.reach import Reach, mentions
+from blueprint.runtime.changes.net_effect import Change
+from blueprint.runtime.schema.reach import Reach, mentions
 from blueprint.runtime.values import dump_json
 from evals.checks.named_ids import Calls
 

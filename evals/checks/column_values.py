@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from blueprint.runtime.app import Caller, RunningApp
-from blueprint.runtime.call import statements_of
 from blueprint.runtime.errors import CodeError
+from blueprint.runtime.tools.call import statements_of
 from blueprint.runtime.values import dump_json, load_json, to_json_value
 from blueprint.spec.scalars import TEXT_MATCHERS
 from evals.checks.values import agrees, meaning

@@ -2,12 +2,12 @@
 
 import time
 
+from blueprint.common.text import plural
 from blueprint.runtime.app import ToolOutcome
-from blueprint.runtime.changes import Change
+from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.errors import Fault, Rejection
 from blueprint.runtime.values import to_json_value
 from blueprint.runtime.wording import show, show_fields
-from blueprint.spec.text import plural
 from evals.checks import expected_changes
 from evals.checks.evidence import CannotCheck, Finding, show_list
 from evals.checks.generated import Timing, generated_in, with_generated_left_open

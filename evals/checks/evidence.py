@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from blueprint.runtime.changes import Change
-from blueprint.spec.text import plural
-from chat_agent.transcript import Transcript
+from blueprint.common.text import plural
+from blueprint.runtime.changes.net_effect import Change
+from chat_agent.agent.transcript import Transcript
 
 
 @dataclass(frozen=True)

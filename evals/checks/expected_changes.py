@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import Any
 
-from blueprint.runtime.changes import Change
+from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.values import dump_json
 from evals.checks.evidence import CannotCheck
 from evals.checks.generated import ClockReading, Generated, generated_in

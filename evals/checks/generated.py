@@ -7,8 +7,8 @@ from datetime import datetime, tzinfo
 from itertools import takewhile
 from typing import Any
 
-from blueprint.runtime.changes import Change
-from blueprint.runtime.sequences import IDS_SKIPPED
+from blueprint.runtime.changes.net_effect import Change
+from blueprint.runtime.schema.sequences import IDS_SKIPPED
 from blueprint.runtime.values import dump_json
 from evals.checks.values import meaning
 

@@ -3,13 +3,13 @@
 from dataclasses import asdict
 from datetime import datetime
 
+from blueprint.runtime.changes.vocabulary import Vocabulary
 from blueprint.runtime.values import dump_json
-from blueprint.runtime.vocabulary import Vocabulary
 from blueprint.runtime.wording import quote
-from chat_agent.app_agent import AppAgent
+from chat_agent.agent.app_agent import AppAgent
+from chat_agent.agent.loop import Conversation
+from chat_agent.agent.transcript import Transcript
 from chat_agent.llm.types import Briefing
-from chat_agent.loop import Conversation
-from chat_agent.transcript import Transcript
 from evals.checks.evidence import Finding, show_list
 
 

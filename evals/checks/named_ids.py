@@ -10,9 +10,9 @@ from itertools import islice, product
 from typing import Any
 
 from blueprint.runtime.app import RunningApp, ToolOutcome
-from blueprint.runtime.changes import Change, net_changes
-from blueprint.runtime.numbering import furthest_numbers
-from blueprint.runtime.sequences import Position
+from blueprint.runtime.changes.net_effect import Change, net_changes
+from blueprint.runtime.schema.numbering import furthest_numbers
+from blueprint.runtime.schema.sequences import Position
 from blueprint.runtime.values import dump_json, load_json
 
 Calls = list[tuple[str, Any]]

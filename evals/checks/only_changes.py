@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from blueprint.spec.text import plural
+from blueprint.common.text import plural
 from evals.checks.evidence import Evidence, Finding, show_list
 
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from blueprint.common.text import plural
 from blueprint.runtime.app import Caller, RunningApp
-from blueprint.runtime.connection import Row
 from blueprint.runtime.errors import CodeError
+from blueprint.runtime.postgres.connection import Row
 from blueprint.runtime.wording import show
-from blueprint.spec.text import plural
 from evals.checks.column_values import column_types, is_value_of
 from evals.checks.evidence import CannotCheck, Finding
 from evals.checks.values import agrees

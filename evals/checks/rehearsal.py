@@ -7,9 +7,9 @@ from datetime import tzinfo
 from functools import partial
 
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
-from blueprint.runtime.changes import Change
-from blueprint.runtime.sequences import Position, skipped
-from blueprint.runtime.web_settings import CannedAnswer
+from blueprint.runtime.changes.net_effect import Change
+from blueprint.runtime.http.web_settings import CannedAnswer
+from blueprint.runtime.schema.sequences import Position, skipped
 from evals.checks import chance
 from evals.checks.expected_changes import without_columns
 from evals.checks.named_ids import Calls, before_wasted_ids, effect_of, outline, rows_of, with_ids_followed

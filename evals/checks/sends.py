@@ -5,7 +5,7 @@ from datetime import tzinfo
 from typing import Any
 
 from blueprint.runtime.wording import show_fields
-from chat_agent.transcript import Outbound
+from chat_agent.agent.transcript import Outbound
 from evals.checks.evidence import CannotCheck, Evidence, Finding, show_list, show_times
 from evals.checks.forbidden_values import addresses_in, occurs
 from evals.checks.values import agrees

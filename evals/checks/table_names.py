@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
+from blueprint.common.text import suggest
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.errors import CodeError
 from blueprint.spec.sql_lexer import split_statements
-from blueprint.spec.text import suggest
 from evals.checks.evidence import CannotCheck
 from evals.spec.models import Case
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from blueprint.runtime import patterns
+from blueprint.runtime.tools import patterns
 from evals.checks import markup, numbers
 from evals.checks.evidence import CannotCheck
 

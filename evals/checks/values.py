@@ -6,9 +6,9 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
+from blueprint.common.text import is_email
 from blueprint.runtime.values import dump_json
 from blueprint.spec.scalars import TypedNumber
-from blueprint.spec.text import is_email
 from evals.checks.text_search import find_pattern, holds
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")

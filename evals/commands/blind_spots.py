@@ -6,23 +6,23 @@ from typing import Annotated
 
 import typer
 
+from blueprint.common.console import say, warn
+from blueprint.common.text import plural
 from blueprint.runtime.errors import SetupError
 from blueprint.services.folders import ServiceError
-from blueprint.site.console import say, warn
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
 from blueprint.spec.folder import read_folder
 from blueprint.spec.folder_changes import write_changes
-from blueprint.spec.text import plural
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.yaml.writer import write_yaml
 from chat_agent.llm.settings import ModelSettings
-from evals.blindspots.adding import with_checks
-from evals.blindspots.results import BlindSpots
-from evals.blindspots.search import find_blind_spots, judge_estimate
 from evals.commands.files import load_and_warn
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
 from evals.commands.options import Folder, JsonFile, check_writable, write_json
 from evals.commands.run import open_bench
 from evals.commands.stored import read_runs
+from evals.improve.blind_spots.adding import with_checks
+from evals.improve.blind_spots.results import BlindSpots
+from evals.improve.blind_spots.search import find_blind_spots, judge_estimate
 from evals.spec.checks import JUDGED
 from evals.spec.folder import SECTION, AppFolder
 

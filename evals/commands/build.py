@@ -6,26 +6,26 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from blueprint.differences import changed_files
+from blueprint.common.console import complain, say
+from blueprint.common.problems import UsageError
+from blueprint.common.text import plural
 from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.errors import SetupError
 from blueprint.services.folders import ServiceError
-from blueprint.site.console import complain, say
 from blueprint.site.options import BaseUrl, ModelName, apply_model_flags
+from blueprint.spec.differences import changed_files
 from blueprint.spec.folder import read_folder
 from blueprint.spec.folder_changes import write_changes
-from blueprint.spec.problems import UsageError
-from blueprint.spec.text import plural
+from chat_agent.agent.transcript import ToolCall
 from chat_agent.build.agent import LONGEST_REQUEST, RETRIES, Answer, Build, Request
 from chat_agent.build.draft import Draft
 from chat_agent.build.survey import Workshop
 from chat_agent.build.wording import call_in_words
 from chat_agent.llm.settings import ModelSettings
-from chat_agent.transcript import ToolCall
-from evals.building.part import CATALOG
+from evals.authoring.build_actions.part import CATALOG
 from evals.commands.options import Folder
 from evals.commands.run import open_bench
-from evals.reports.terminal import print_differences
+from evals.results.reports.terminal import print_differences
 from evals.spec.folder import SECTION, parse_folder
 
 _SCOPE_HELP = f"Change only these parts, with commas between: {', '.join(CATALOG.parts)}."

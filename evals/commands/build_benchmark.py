@@ -9,19 +9,19 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from blueprint.site.console import say, warn
+from blueprint.common.console import say, warn
+from blueprint.common.problems import UsageError
+from blueprint.common.text import plural, suggest, unused_name
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
-from blueprint.spec.problems import UsageError
-from blueprint.spec.text import plural, suggest, unused_name
 from chat_agent.llm.settings import ModelSettings
-from evals.build_evals.prompts import BUILT_IN, Prompts, load_prompts
-from evals.build_evals.provenance import commit_and_cleanness
-from evals.build_evals.records import ARMS, BuildRun, Quality, Setup
-from evals.build_evals.report import report_on
-from evals.build_evals.running import Planned, plan_rescoring, plan_samples, run_samples
-from evals.build_evals.score_tables import outcome_in_words
-from evals.build_evals.storage import RunFolder, find_run, runs_folder, stored_runs
-from evals.build_evals.terminal import print_report
+from evals.build_benchmark.prompts import BUILT_IN, Prompts, load_prompts
+from evals.build_benchmark.provenance import commit_and_cleanness
+from evals.build_benchmark.records import ARMS, BuildRun, Quality, Setup
+from evals.build_benchmark.report import report_on
+from evals.build_benchmark.running import Planned, plan_rescoring, plan_samples, run_samples
+from evals.build_benchmark.score_tables import outcome_in_words
+from evals.build_benchmark.storage import RunFolder, find_run, runs_folder, stored_runs
+from evals.build_benchmark.terminal import print_report
 from evals.commands.options import JsonFile, check_writable, write_json
 from evals.commands.run import open_bench
 from evals.runner.plan import Bench

@@ -6,21 +6,21 @@ from typing import Annotated
 
 import typer
 
-from blueprint.site.console import say
+from blueprint.common.console import say
+from blueprint.common.text import plural
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
 from blueprint.spec.models import Blueprint
-from blueprint.spec.text import plural
 from chat_agent.llm.settings import ModelSettings
-from evals import estimates
 from evals.commands.files import load_and_warn
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
 from evals.commands.options import Folder, JsonFile, check_writable, write_json
 from evals.commands.run import open_bench
 from evals.commands.scratch import migrated
 from evals.commands.stored import read_runs
-from evals.coverage.measuring import measure, why_not_current
-from evals.coverage.results import LIMITS, Coverage, Item, State, Uncounted
-from evals.results import RunResult
+from evals.improve.coverage.measuring import measure, why_not_current
+from evals.improve.coverage.results import LIMITS, Coverage, Item, State, Uncounted
+from evals.results import estimates
+from evals.results.records import RunResult
 from evals.runner.plan import Plan
 from evals.runner.run import run_set
 from evals.spec.models import EvalSet

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from blueprint.site.console import say, warn
+from blueprint.common.console import say, warn
+from blueprint.common.text import plural
+from blueprint.spec.analysis.misfits import parsed_python_in, python_misfits
 from blueprint.spec.folder import APP_FILE
-from blueprint.spec.migrations.reading import foreseen_notes
-from blueprint.spec.misfits import parsed_python_in, python_misfits
-from blueprint.spec.text import plural
+from blueprint.spec.migration_formats.reading import foreseen_notes
 from evals.commands.options import Folder
 from evals.spec.folder import AppFolder, load_folder
 from evals.spec.schemas import json_schema

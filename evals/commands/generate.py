@@ -7,20 +7,20 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from blueprint.common.console import complain, say
+from blueprint.common.problems import UsageError
+from blueprint.common.text import clean_text
 from blueprint.runtime.errors import SetupError
 from blueprint.services.folders import ServiceError
-from blueprint.site.console import complain, say
 from blueprint.site.options import BaseUrl, ModelName, apply_model_flags
 from blueprint.spec.folder import Files, read_folder
 from blueprint.spec.folder_changes import write_changes
-from blueprint.spec.problems import UsageError
-from blueprint.spec.text import clean_text
 from chat_agent.llm.settings import ModelSettings
+from evals.authoring.generate.brief import LONGEST_ABOUT, Brief
+from evals.authoring.generate.proposing import likely_cost, propose
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
 from evals.commands.options import Folder
 from evals.commands.run import open_bench
-from evals.drafting.brief import LONGEST_ABOUT, Brief
-from evals.drafting.proposing import likely_cost, propose
 from evals.spec.folder import SECTION, parse_folder
 
 

@@ -6,15 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from blueprint.common.console import say, warn
+from blueprint.common.problems import UsageError
+from blueprint.common.text import suggest
 from blueprint.services.folders import ServiceError
-from blueprint.site.console import say, warn
 from blueprint.spec.folder import APP_FILE
-from blueprint.spec.problems import UsageError
-from blueprint.spec.text import suggest
 from evals.commands.options import cancel_on_signals
 from evals.commands.server import Server
-from evals.reports.terminal import print_summary, print_trial
-from evals.results import RunResult
+from evals.results.records import RunResult
+from evals.results.reports.terminal import print_summary, print_trial
 from evals.spec.folder import load_folder, parse_folder, selected_slugs
 
 _OUTAGE_SECONDS = 60

@@ -8,14 +8,14 @@ from typing import Annotated
 
 import typer
 
-from blueprint.site.console import say, warn
+from blueprint.common.console import say, warn
+from blueprint.common.problems import InvalidFiles, Problem, UsageError
+from blueprint.common.text import plural
 from blueprint.spec.folder import Files, parse_blueprint, read_folder
 from blueprint.spec.models import Blueprint
-from blueprint.spec.problems import InvalidFiles, Problem, UsageError
-from blueprint.spec.text import plural
-from evals.importing import limits
-from evals.importing.cases import Choices, read_cases
-from evals.importing.sheet import SeveralSheets
+from evals.authoring.importing import limits
+from evals.authoring.importing.cases import Choices, read_cases
+from evals.authoring.importing.sheet import SeveralSheets
 from evals.spec.folder import SECTION, file_of
 from evals.spec.references import set_mistakes
 from evals.spec.set_file import SetFile
@@ -83,9 +83,9 @@ def _seed_rows(
 ) -> _Outcome:
     """The table's columns are known only once the migrations have run, so this alone loads and starts a database."""
     from blueprint.runtime.errors import CodeError
-    from blueprint.runtime.seed_rows import BadRow
+    from blueprint.runtime.seeds.seed_rows import BadRow
+    from evals.authoring.importing.seed_rows import read_rows, seed_key, table_named
     from evals.commands.scratch import migrated
-    from evals.importing.seed_rows import read_rows, seed_key, table_named
 
     with migrated(blueprint, target.spec.now) as (app, tables):
         table = table_named(written, tables)

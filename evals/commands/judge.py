@@ -6,15 +6,15 @@ from collections import Counter
 
 import typer
 
-from blueprint.site.console import say
+from blueprint.common.console import say
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
 from chat_agent.llm.model import open_models
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.options import JsonFile, cancel_on_signals, check_writable, write_json
 from evals.judge.measure import PASS_MARK, Measurement, measure, questions
-from evals.reports.terminal import progress_bar
-from evals.reports.words import usage_in_words
-from evals.stats import wilson_interval
+from evals.results.reports.terminal import progress_bar
+from evals.results.reports.words import usage_in_words
+from evals.results.stats import wilson_interval
 
 
 def measure_judge(

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 from rich import progress as bars
 
+from blueprint.common.console import complain, console, say
 from blueprint.runtime.errors import Cancelled
-from blueprint.site.console import complain, console, say
-from evals.estimates import Estimate
-from evals.progress import Progress
+from evals.results.estimates import Estimate
+from evals.runner.progress import Progress
 
 OnlyEstimate = Annotated[bool, typer.Option("--estimate", help="Print the likely cost, and stop.")]
 

@@ -6,17 +6,17 @@ from typing import Annotated
 
 import typer
 
-from blueprint.site.console import say, warn
+from blueprint.common.console import say, warn
 from blueprint.site.options import BaseUrl, apply_model_flags
 from chat_agent.llm.settings import ModelSettings, choice_named
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
 from evals.commands.options import JsonFile, check_writable, write_json
 from evals.commands.run import open_bench
 from evals.commands.suites import load_suite
-from evals.model_choice.running import TRIALS, choices_of, likely_cost, run_side_by_side
-from evals.model_choice.standings import SideBySide
-from evals.reports.terminal import print_columns
-from evals.reports.words import rate_in_words
+from evals.improve.model_choice.running import TRIALS, choices_of, likely_cost, run_side_by_side
+from evals.improve.model_choice.standings import SideBySide
+from evals.results.reports.terminal import print_columns
+from evals.results.reports.words import rate_in_words
 from evals.spec.models import MOST_REPEATS
 
 

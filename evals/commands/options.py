@@ -10,10 +10,10 @@ from typing import Annotated, NoReturn
 import typer
 from pydantic import BaseModel
 
-from blueprint.spec.problems import UsageError
-from evals.outcomes import overall_status
-from evals.reports.formats import FORMATS
-from evals.results import ResultFile, RunResult
+from blueprint.common.problems import UsageError
+from evals.results.outcomes import overall_status
+from evals.results.records import ResultFile, RunResult
+from evals.results.reports.formats import FORMATS
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The app's folder.")]
 JsonFile = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Write the results as JSON.")]

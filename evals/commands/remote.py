@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from blueprint.site.console import complain, say, warn
+from blueprint.common.console import complain, say, warn
+from blueprint.common.problems import UsageError
+from blueprint.common.text import plural, shorten
 from blueprint.spec.folder import APP_FILE, Files, read_folder, write_folder
-from blueprint.spec.problems import UsageError
-from blueprint.spec.text import plural, shorten
 from evals.commands.options import Folder
 from evals.commands.server import Address, Conflict, Server, Token
 from evals.spec.folder import SECTION, SetsDoNotFit, parse_folder

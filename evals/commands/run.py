@@ -10,20 +10,20 @@ from typing import Annotated
 
 import typer
 
+from blueprint.common.console import warn
+from blueprint.common.loading import collector_paused
+from blueprint.common.problems import UsageError
+from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.web_settings import WebSettings
 from blueprint.services.postgres import postgres_url
-from blueprint.site.console import warn
-from blueprint.site.loading import collector_paused
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
-from blueprint.spec.problems import UsageError
 from chat_agent.llm.model import Model, open_models
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.files import load_and_warn
 from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, cancel_on_signals, check_writable, finish
-from evals.reports.terminal import live_report, print_sent, print_summary
-from evals.reports.words import sent_in_words
-from evals.results import SentRequest
+from evals.results.records import SentRequest
+from evals.results.reports.terminal import live_report, print_sent, print_summary
+from evals.results.reports.words import sent_in_words
 from evals.runner.plan import Bench, Plan
 from evals.runner.run import run_set
 from evals.runner.sent import reporting_sent, without_repeats

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from datetime import datetime
 
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.catalog import Relation, read_catalog
-from blueprint.runtime.clock import Clock
-from blueprint.runtime.databases import leased
+from blueprint.runtime.clock.pinned_clock import Clock
 from blueprint.runtime.errors import SetupError
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.postgres.databases import leased
+from blueprint.runtime.schema.catalog import Relation, read_catalog
+from blueprint.runtime.schema.templates import empty_database
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.templates import empty_database
-from blueprint.runtime.web_settings import WebSettings
 from blueprint.services.folders import ServiceError
 from blueprint.services.postgres import postgres_url
 from blueprint.spec.models import Blueprint

@@ -7,8 +7,8 @@ from urllib.parse import quote
 import requests
 import typer
 
+from blueprint.common.problems import UsageError
 from blueprint.services.folders import ServiceError
-from blueprint.spec.problems import UsageError
 
 Address = Annotated[str, typer.Option(metavar="URL", envvar="GREENROOM_SERVER", help="The server's address.")]
 Token = Annotated[str, typer.Option(envvar="GREENROOM_TOKEN", help="From `greenroom token EMAIL`.")]

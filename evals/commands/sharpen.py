@@ -7,21 +7,21 @@ from typing import Annotated
 
 import typer
 
-from blueprint.differences import changed_files
-from blueprint.site.console import complain, say, warn
+from blueprint.common.console import complain, say, warn
+from blueprint.common.problems import UsageError
+from blueprint.common.text import plural, shorten
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
+from blueprint.spec.differences import changed_files
 from blueprint.spec.folder_changes import write_changes
-from blueprint.spec.problems import UsageError
-from blueprint.spec.text import plural, shorten
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
 from evals.commands.options import JsonFile, check_writable, write_json
 from evals.commands.run import open_bench
 from evals.commands.suites import load_suite
-from evals.reports.terminal import print_differences
-from evals.sharpen import search
-from evals.sharpen.search import CAUTION, MOST_RUNS, Options, Sharpened
-from evals.suites import Suite
+from evals.improve.sharpen import search
+from evals.improve.sharpen.search import CAUTION, MOST_RUNS, Options, Sharpened
+from evals.improve.suites import Suite
+from evals.results.reports.terminal import print_differences
 
 _USUAL = Options()
 

@@ -6,22 +6,22 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from blueprint.site.console import complain, say, warn
+from blueprint.common.console import complain, say, warn
+from blueprint.common.problems import UsageError
+from blueprint.common.text import plural
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
-from blueprint.spec.problems import UsageError
-from blueprint.spec.text import plural
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.types import ModelError
+from evals.authoring import generate_for_skill
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
 from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, check_writable, finish
 from evals.commands.run import open_bench
-from evals.reports.terminal import print_summary, print_trial, progress_bar
-from evals.results import RunResult, Trial
+from evals.results.records import RunResult, Trial
+from evals.results.reports.terminal import print_summary, print_trial, progress_bar
 from evals.runner.plan import Bench
-from evals.skills import drafting
-from evals.skills.folder import EVALUATIONS_FILE, SKILL_FILE, evaluations_in, read_skill_file
-from evals.skills.suite import SkillSuite, load_skill
+from evals.runner.skill_suite import SkillSuite, load_skill
 from evals.spec.models import MOST_REPEATS
+from evals.spec.skills.folder import EVALUATIONS_FILE, SKILL_FILE, evaluations_in, read_skill_file
 
 
 def skill(
@@ -75,13 +75,13 @@ def _create(folder: Path, only_estimate: bool) -> NoReturn:
     if not text.strip():
         raise UsageError(f"{folder / SKILL_FILE} is empty, so there is nothing to draft from.")
     settings = ModelSettings.agent_only(os.environ)
-    aside = f"A draft with mistakes is sent back, up to {drafting.ATTEMPTS - 1} times."
-    announce_cost(drafting.likely_cost(text, settings.agent), only_estimate, aside)
+    aside = f"A draft with mistakes is sent back, up to {generate_for_skill.ATTEMPTS - 1} times."
+    announce_cost(generate_for_skill.likely_cost(text, settings.agent), only_estimate, aside)
     check_writable(path)
     with open_bench(settings, with_database=False) as bench, shown_progress() as progress:
         try:
-            drafted = drafting.draft_evaluations(bench.models.agent, text, bench.meter(), progress)
-        except (drafting.BadDraft, ModelError) as error:
+            drafted = generate_for_skill.draft_evaluations(bench.models.agent, text, bench.meter(), progress)
+        except (generate_for_skill.BadDraft, ModelError) as error:
             complain(f"{bench.secrets.mask_text(str(error))}\nNothing was written.")
             raise typer.Exit(3 if isinstance(error, ModelError) else 1) from None
     with path.open("xb") as file:

@@ -7,7 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
-from blueprint.site.console import say
+from blueprint.common.console import say
+from blueprint.common.problems import UsageError
+from blueprint.common.text import plural, suggest
+from blueprint.runtime.tools.table_tools import TableTools
 from blueprint.spec.folder import (
     APP_FILE,
     EXAMPLE_FOLDER,
@@ -18,10 +21,7 @@ from blueprint.spec.folder import (
     write_folder,
 )
 from blueprint.spec.models import Blueprint
-from blueprint.spec.problems import UsageError
-from blueprint.spec.text import plural, suggest
-from blueprint.spec.yaml_writer import write_yaml
-from blueprint.table_tools import TableTools
+from blueprint.spec.yaml.writer import write_yaml
 from evals.commands.scratch import migrated
 from evals.spec.folder import SECTION
 from evals.spec.schemas import schemas_named_in

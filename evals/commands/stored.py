@@ -11,11 +11,11 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
+from blueprint.common.console import say, warn
+from blueprint.common.problems import InvalidFiles, Problem
+from blueprint.common.text import decode_file
 from blueprint.runtime.secrets import Secrets
-from blueprint.site.console import say, warn
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
-from blueprint.spec.problems import InvalidFiles, Problem
-from blueprint.spec.text import decode_file
 from chat_agent.llm.model import Model, open_models
 from chat_agent.llm.settings import ModelSettings
 from evals.checks.judged import Judge
@@ -30,11 +30,11 @@ from evals.commands.options import (
     finish,
     write_json,
 )
-from evals.partial_runs import compare_played
-from evals.reports.markdown import markdown_comparison
-from evals.reports.terminal import print_comparison, print_summary, print_trial
-from evals.rescore import rescore_run
-from evals.results import ResultFile, RunResult
+from evals.results.partial_runs import compare_played
+from evals.results.records import ResultFile, RunResult
+from evals.results.reports.markdown import markdown_comparison
+from evals.results.reports.terminal import print_comparison, print_summary, print_trial
+from evals.runner.rescore import rescore_run
 
 
 def rescore(

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from blueprint.site.console import warn
+from blueprint.common.console import warn
+from blueprint.common.problems import UsageError
 from blueprint.spec.folder import read_folder
-from blueprint.spec.problems import UsageError
-from evals.skills.suite import is_skill, load_skill
+from evals.improve.suites import AppSuite, Suite
+from evals.runner.skill_suite import is_skill, load_skill
 from evals.spec.folder import SECTION, parse_folder
-from evals.suites import AppSuite, Suite
 
 
 def load_suite(folder: Path, slugs: list[str] | None, *, with_roles: bool = False) -> Suite:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Protocol, Self
 
-from blueprint.editors.app_file import edited_text
 from blueprint.spec.folder import APP_FILE, Files, parse_blueprint
 from blueprint.spec.models import AppFile, Blueprint
+from blueprint.web.editors.app_file import edited_text
 from chat_agent.llm.settings import ModelSettings
-from evals import estimates
-from evals.estimates import Estimate, Share
-from evals.results import RunResult, Trial
+from evals.results import estimates
+from evals.results.estimates import Estimate, Share
+from evals.results.records import RunResult, Trial
 from evals.runner.plan import Bench, Plan
 from evals.runner.run import run_set
 from evals.spec.models import EvalSet

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from blueprint.common.text import shorten
 from blueprint.runtime.wording import quote
-from blueprint.spec.text import shorten
 from chat_agent.llm.answers import answers_in
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import Meter, ModelError

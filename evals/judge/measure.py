@@ -9,14 +9,14 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from blueprint.runtime.changes import Change
+from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.values import to_json_value
 from blueprint.services import folders
 from blueprint.spec.base import digest_of
+from chat_agent.agent.transcript import Transcript
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import Meter
 from chat_agent.llm.usage import Usage, total_usage
-from chat_agent.transcript import Transcript
 from evals.checks.evidence import CannotCheck
 from evals.judge import prompt
 from evals.judge.asking import ask_judge

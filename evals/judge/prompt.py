@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from blueprint.runtime.changes import Change
+from blueprint.common.text import shorten
+from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.values import dump_json
-from blueprint.spec.text import shorten
-from chat_agent.transcript import Transcript
+from chat_agent.agent.transcript import Transcript
 
 _LINE_CHARACTERS = 20_000
 _MOST_CHANGES = 200

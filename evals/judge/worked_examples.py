@@ -3,7 +3,7 @@
 from typing import Any
 
 from blueprint.runtime.values import dump_json
-from chat_agent.transcript import Message, ToolCall, Transcript
+from chat_agent.agent.transcript import Message, ToolCall, Transcript
 from evals.judge.prompt import question
 
 _OPENING_HOURS = ("When do you open?", "opening_hours", {"opens": "9:00"}, "The user learns the right opening time.")

@@ -8,9 +8,9 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
-from evals.outcomes import rate_of, telling_trial
-from evals.results import CaseResult, CaseStatus, Rate, RunResult
-from evals.stats import chance_of_such_a_fall
+from evals.results.outcomes import rate_of, telling_trial
+from evals.results.records import CaseResult, CaseStatus, Rate, RunResult
+from evals.results.stats import chance_of_such_a_fall
 
 ChangeKind = Literal["regressed", "unjudged", "flaky", "fixed", "edited", "new", "removed", "same"]
 MOST_PRESSING_FIRST: tuple[ChangeKind, ...] = get_args(ChangeKind)

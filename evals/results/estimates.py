@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
+from blueprint.common.text import plural
 from blueprint.credits.rates import TOKENS_HELD_FOR_AN_ANSWER, credits_for
 from blueprint.runtime.values import dump_json
 from blueprint.spec.models import AppFile
-from blueprint.spec.text import plural
 from chat_agent.llm.prices import price_of
 from chat_agent.llm.settings import ModelChoice, ModelSettings
 from chat_agent.llm.usage import Usage, tokens_in
-from evals.reports.words import cost_in_words
+from evals.results.reports.words import cost_in_words
 from evals.spec.checks import JUDGED
 from evals.spec.models import Case
 

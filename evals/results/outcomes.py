@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 from chat_agent.llm.usage import total_usage
-from evals.results import CaseResult, CaseStatus, Counts, Rate, RunResult, RunStatus, Trial
-from evals.stats import pass_hat_k, wilson_interval
+from evals.results.records import CaseResult, CaseStatus, Counts, Rate, RunResult, RunStatus, Trial
+from evals.results.stats import pass_hat_k, wilson_interval
 
 
 class KnownCase(Protocol):

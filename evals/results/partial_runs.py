@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from evals.compare import Comparison, compare
-from evals.results import RunResult
+from evals.results.compare import Comparison, compare
+from evals.results.records import RunResult
 
 
 def compare_played(before: Sequence[RunResult], after: Sequence[RunResult]) -> Comparison:

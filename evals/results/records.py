@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from blueprint.runtime.changes import Change
+from blueprint.runtime.changes.net_effect import Change
+from chat_agent.agent.transcript import Transcript
 from chat_agent.llm.usage import Usage
-from chat_agent.transcript import Transcript
 
 CheckStatus = Literal["passed", "failed", "error"]
 CaseStatus = Literal["passed", "failed", "error", "skipped"]

@@ -7,11 +7,11 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from blueprint.renames.leftovers import Passage
-from blueprint.renames.names import Renaming, declares
+from blueprint.common.problems import InvalidFiles
 from blueprint.spec.folder import Files
-from blueprint.spec.problems import InvalidFiles
-from evals.results import RunResult
+from blueprint.spec.renames.leftovers import Passage
+from blueprint.spec.renames.names import Renaming, declares
+from evals.results.records import RunResult
 from evals.spec.folder import SECTION
 from evals.spec.models import EvalSet, SetSpec
 from evals.spec.set_file import SetFile

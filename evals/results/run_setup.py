@@ -2,7 +2,7 @@
 
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import Blueprint
-from evals.results import RunResult, RunSetup
+from evals.results.records import RunResult, RunSetup
 from evals.spec.models import EvalSet, SetSpec
 
 

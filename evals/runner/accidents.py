@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 
 from blueprint.runtime.row_security.notes import NO_UID
 from blueprint.spec.models import AppFile
-from evals.results import Recording
+from evals.results.records import Recording
 from evals.spec.checks import CallPattern, Check, SendPattern
 from evals.spec.models import Case
 

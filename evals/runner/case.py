@@ -4,17 +4,17 @@ import time
 from collections.abc import Iterable, Iterator
 
 from blueprint.runtime.app import Caller, RunningApp
-from blueprint.runtime.changes import Change
-from blueprint.runtime.web_settings import credentials_of
-from chat_agent.app_agent import AppAgent
+from blueprint.runtime.changes.net_effect import Change
+from blueprint.runtime.http.web_settings import credentials_of
+from chat_agent.agent.app_agent import AppAgent
+from chat_agent.agent.loop import Conversation, OutOfSteps
 from chat_agent.llm.types import ModelError
-from chat_agent.loop import Conversation, OutOfSteps
 from evals.checks.table_names import tables_to_record
-from evals.results import CheckResult, Recording, WebAnswer
+from evals.results.records import CheckResult, Recording, WebAnswer
 from evals.runner.inspector import Inspector
 from evals.runner.plan import Plan
-from evals.runner.simulated_user import simulated_messages
 from evals.spec.models import Case
+from evals.targets.simulated_user import simulated_messages
 
 LONGEST_WEB_ANSWER = 100_000
 

@@ -6,13 +6,12 @@ from contextlib import suppress
 from functools import partial
 
 from blueprint.runtime.app import Caller, RunningApp
-from blueprint.runtime.changes import Change, net_changes
-from blueprint.runtime.databases import Database
+from blueprint.runtime.changes.net_effect import Change, net_changes
+from blueprint.runtime.changes.vocabulary import Vocabulary
 from blueprint.runtime.errors import CodeError
-from blueprint.runtime.vocabulary import Vocabulary
-from chat_agent.app_agent import AppAgent
-from chat_agent.loop import Conversation
-from evals.accidents import has_usual_user, policy_lacked_a_uid
+from blueprint.runtime.postgres.databases import Database
+from chat_agent.agent.app_agent import AppAgent
+from chat_agent.agent.loop import Conversation
 from evals.checks import ends_like
 from evals.checks.evidence import CannotCheck, Finding
 from evals.checks.grounded import grounded
@@ -20,10 +19,11 @@ from evals.checks.pinned_changes import without_fraction
 from evals.checks.query import query
 from evals.checks.rehearsal import Rehearsal, rehearse
 from evals.checks.table_names import require_columns
-from evals.results import CheckResult
+from evals.results.records import CheckResult
+from evals.runner.accidents import has_usual_user, policy_lacked_a_uid
 from evals.runner.plan import Plan
+from evals.runner.scorer import decide
 from evals.runner.setup import open_app
-from evals.scorer import decide
 from evals.spec.checks import NEEDS_DATABASE, EndsLike
 from evals.spec.models import Case, PlacedCheck
 

@@ -4,7 +4,7 @@ import re
 
 from blueprint.spec.models import AppFile
 from blueprint.spec.sql_lexer import code_only
-from evals.results import Trial
+from evals.results.records import Trial
 from evals.spec.models import Case
 
 _WRITES = re.compile(r"\b(insert\s+into|update\s+\S+(\s+\w+){0,2}\s+set|delete\s+from|merge\s+into|truncate)\b", re.I)

@@ -3,8 +3,8 @@
 import threading
 from dataclasses import dataclass, field
 
+from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.models import Blueprint
 from chat_agent.llm.model import Models
 from chat_agent.llm.types import Meter

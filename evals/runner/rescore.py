@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 
 from blueprint.spec.models import Blueprint
 from evals.checks.judged import Judge
-from evals.outcomes import case_result, run_status, with_cases
-from evals.results import CaseResult, CheckResult, RunResult, Trial
-from evals.run_setup import what_has_changed
-from evals.scorer import Scorer
+from evals.results.outcomes import case_result, run_status, with_cases
+from evals.results.records import CaseResult, CheckResult, RunResult, Trial
+from evals.results.run_setup import what_has_changed
+from evals.runner.scorer import Scorer
 from evals.spec.checks import JUDGED, NEEDS_DATABASE
 from evals.spec.models import Case, EvalSet
 

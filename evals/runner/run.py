@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from evals.outcomes import ended
-from evals.results import RunResult, SentRequest, Trial
-from evals.run_setup import setup_of
+from evals.results.outcomes import ended
+from evals.results.records import RunResult, SentRequest, Trial
+from evals.results.run_setup import setup_of
 from evals.runner.plan import Plan
 from evals.runner.sent import reporting_sent, without_repeats
 from evals.runner.trial import OnResult, run_trial

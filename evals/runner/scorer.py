@@ -7,17 +7,17 @@ from typing import Any
 from blueprint.runtime.secrets import Secrets
 from blueprint.spec.models import AppFile
 from chat_agent.llm.types import Meter
-from evals import accidents, knock_on
 from evals.checks import calls, replies, sends
 from evals.checks.evidence import CannotCheck, Evidence, Finding
 from evals.checks.judged import Judge
 from evals.checks.only_changes import only_changes
 from evals.checks.table_names import require_tables
-from evals.results import CheckResult, Recording, Trial
+from evals.results.records import CheckResult, Recording, Trial
+from evals.runner import accidents, knock_on
+from evals.runner.unanswered import withhold_verdict_if_unanswered
 from evals.spec.checks import JUDGED, NEEDS_DATABASE, CallPattern, Check, SendPattern
 from evals.spec.models import Case, PlacedCheck, SetSpec
 from evals.spec.patterns import slip_in_a_ban
-from evals.unanswered import withhold_verdict_if_unanswered
 
 _FROM_THE_RECORDING: dict[str, Callable[[Any, Evidence], Finding]] = {
     "contains": replies.contains,

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from blueprint.runtime.web_settings import WebRequest
-from evals.results import SentRequest
+from blueprint.runtime.http.web_settings import WebRequest
+from evals.results.records import SentRequest
 from evals.runner.plan import Bench
 
 

@@ -2,14 +2,14 @@
 
 import dataclasses
 
+from blueprint.common.problems import Problem
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.clock import Clock
-from blueprint.runtime.databases import Database, Lease
+from blueprint.runtime.clock.pinned_clock import Clock
 from blueprint.runtime.errors import CodeError, SetupError
-from blueprint.runtime.templates import database_for
-from blueprint.runtime.web_settings import WebSettings
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.postgres.databases import Database, Lease
+from blueprint.runtime.schema.templates import database_for
 from blueprint.spec.models import Blueprint
-from blueprint.spec.problems import Problem
 from evals.runner.plan import Plan
 from evals.spec.models import EvalSet
 

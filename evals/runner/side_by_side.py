@@ -8,7 +8,7 @@ from queue import SimpleQueue
 
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.errors import Cancelled
-from evals.results import Trial
+from evals.results.records import Trial
 from evals.runner.inspector import vocabulary_for
 from evals.runner.plan import Plan
 from evals.runner.setup import open_app

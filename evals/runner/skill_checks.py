@@ -1,16 +1,16 @@
 """What a scenario asks of a plan: patterns that are searched for, and statements that the judge decides."""
 
+from blueprint.common.text import shorten
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import dump_json
 from blueprint.runtime.wording import quote
-from blueprint.spec.text import shorten
 from chat_agent.llm.types import Meter
 from evals.checks.evidence import Finding
 from evals.checks.judged import Judge
 from evals.checks.text_search import find_pattern
 from evals.judge.prompt import LEADS, VERDICT_FORM, fenced
-from evals.skills.planning import DescribedPlan
 from evals.spec.checks import Check
+from evals.targets.skill import DescribedPlan
 
 JUDGE_INSTRUCTIONS = f"""\
 You grade a record of a dry run: a user's message, the tool calls that an agent planned to make, and its reply.

@@ -7,23 +7,23 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import ClassVar, Self
 
+from blueprint.common.problems import InvalidFiles, Problem
+from blueprint.common.text import unix_newlines
 from blueprint.runtime.errors import Cancelled
 from blueprint.spec.base import digest_of
 from blueprint.spec.folder import APP_FILE, Files
-from blueprint.spec.problems import InvalidFiles, Problem
-from blueprint.spec.text import unix_newlines
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.usage import tokens_in
-from evals.estimates import JUDGE_CALL, Estimate, total
-from evals.outcomes import ended
-from evals.results import RunResult, Trial
+from evals.results.estimates import JUDGE_CALL, Estimate, total
+from evals.results.outcomes import ended
+from evals.results.records import RunResult, Trial
 from evals.runner.plan import Bench
 from evals.runner.run import TRIALS_AT_ONCE
+from evals.runner.skill_trial import try_scenario
 from evals.runner.trial import OnResult
-from evals.skills.folder import EVALUATIONS_FILE, SKILL_FILE, SkillText, evaluations_in, read_skill_file, read_text
-from evals.skills.planning import briefing
-from evals.skills.scenarios import Scenario, read_scenarios
-from evals.skills.trial import try_scenario
+from evals.spec.skills.folder import EVALUATIONS_FILE, SKILL_FILE, SkillText, evaluations_in, read_skill_file, read_text
+from evals.spec.skills.scenarios import Scenario, read_scenarios
+from evals.targets.skill import briefing
 
 _TOKENS_A_PLAN = 300
 

@@ -3,14 +3,14 @@
 import time
 from functools import partial
 
+from chat_agent.agent.transcript import Message
 from chat_agent.llm.types import ModelError
-from chat_agent.transcript import Message
-from evals.results import Trial
+from evals.results.records import Trial
 from evals.runner.plan import Bench
-from evals.scorer import conclude, decide
-from evals.skills.checks import look
-from evals.skills.planning import ask_for_plan
-from evals.skills.scenarios import Scenario
+from evals.runner.scorer import conclude, decide
+from evals.runner.skill_checks import look
+from evals.spec.skills.scenarios import Scenario
+from evals.targets.skill import ask_for_plan
 
 
 def try_scenario(skill: str, scenario: Scenario, number: int, bench: Bench) -> Trial:

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from contextlib import closing
 
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.databases import leased
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable, SetupError
-from blueprint.runtime.template_building import build_in_background
-from evals.results import Trial
+from blueprint.runtime.postgres.databases import leased
+from blueprint.runtime.schema.template_building import build_in_background
+from evals.results.records import Trial
 from evals.runner.case import play_case
 from evals.runner.plan import Plan
+from evals.runner.scorer import Scorer
 from evals.runner.setup import migrate_and_seed, open_app, trial_database
 from evals.runner.side_by_side import play_side_by_side
-from evals.scorer import Scorer
 from evals.spec.models import Case
 
 logger = logging.getLogger(__name__)

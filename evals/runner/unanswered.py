@@ -1,8 +1,8 @@
 """A case in which the agent's reply is missing tests nothing: it could not have said the wrong thing."""
 
 from blueprint.spec.models import AppFile
-from chat_agent.missing_replies import is_empty, tools_of, why_no_reply
-from evals.results import Trial
+from chat_agent.agent.missing_replies import is_empty, tools_of, why_no_reply
+from evals.results.records import Trial
 from evals.spec.checks import JUDGED
 
 _READS_THE_REPLY = JUDGED | {"contains", "not_contains", "matches", "not_matches", "grounded"}

@@ -8,13 +8,13 @@ from pydantic import AfterValidator, Field, GetJsonSchemaHandler, model_validato
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
-from blueprint.runtime.outbound import OutboundKind
+from blueprint.common.text import closest, shorten, suggest
+from blueprint.runtime.tools.outbound import OutboundKind
 from blueprint.spec.base import Spec, Text, TypedValue
 from blueprint.spec.code import Pattern, check_pattern
 from blueprint.spec.models import AppFile, OneOrMore
 from blueprint.spec.parameters import as_meant
 from blueprint.spec.scalars import TEXT_MATCHERS, Unquoted, is_null
-from blueprint.spec.text import closest, shorten, suggest
 
 
 def _check_matchers(value: Any) -> Any:

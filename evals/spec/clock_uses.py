@@ -4,7 +4,7 @@ import ast
 import warnings
 from collections.abc import Iterator
 
-from blueprint.spec.clock_readings import clock_readings, is_relative_moment, readings_in_strings
+from blueprint.spec.analysis.clock_readings import clock_readings, is_relative_moment, readings_in_strings
 from blueprint.spec.models import Blueprint
 from evals.spec.models import SetSpec
 

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
+from blueprint.common.problems import InvalidFiles, Mistake, Problem, UsageError
+from blueprint.common.text import suggest
 from blueprint.spec.app_reading import read_app
 from blueprint.spec.folder import Files, blueprint_of, natural_order, read_folder
 from blueprint.spec.models import AppFile, Blueprint
-from blueprint.spec.problems import InvalidFiles, Mistake, Problem, UsageError
 from blueprint.spec.salvage import Salvage, salvage
-from blueprint.spec.text import suggest
-from blueprint.spec.yaml_reader import Document, read_past_problems
+from blueprint.spec.yaml.reader import Document, read_past_problems
 from evals.spec.misfit_marks import cause_of, marked_causes
 from evals.spec.models import EvalSet, SetSpec
 from evals.spec.references import set_mistakes, set_warnings

@@ -6,7 +6,7 @@ A folder loads in spite of what its marks name, so the server's own zip can come
 import re
 from collections.abc import Iterable
 
-from blueprint.spec.problems import Mistake
+from blueprint.common.problems import Mistake
 
 _MARK = "# Does not fit this version of the app: "
 _MARK_LINE = re.compile(rf"(?m)(?:^|(?<=\ufeff)){_MARK}([^\r\n]*)(?:\r?\n|\Z)")

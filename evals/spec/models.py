@@ -9,15 +9,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, WithJsonSchema, model_validator
 
+from blueprint.common.problems import KeyPath, UsageError
+from blueprint.common.text import shorten, suggest
+from blueprint.runtime.http.web_settings import CannedAnswer, CannedSearch
 from blueprint.runtime.values import dump_json
-from blueprint.runtime.web_settings import CannedAnswer, CannedSearch
 from blueprint.spec import limits
 from blueprint.spec.base import FormatVersion, Spec, Text, digest_of
 from blueprint.spec.code import PythonBody
 from blueprint.spec.models import User
-from blueprint.spec.problems import KeyPath, UsageError
 from blueprint.spec.scalars import is_null, resolve_as_typed
-from blueprint.spec.text import shorten, suggest
 from evals.spec.checks import JUDGED, Check, Intent
 
 MOST_CASES = limits.CASES

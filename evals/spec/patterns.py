@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import lru_cache
 
+from blueprint.common.problems import KeyPath, Mistake
+from blueprint.common.text import suggest
+from blueprint.spec.analysis.uses import HostCall, Place, calls_in, python_in, sends_indirectly
 from blueprint.spec.models import AppFile
-from blueprint.spec.problems import KeyPath, Mistake
 from blueprint.spec.references import unknown_name
-from blueprint.spec.text import suggest
-from blueprint.spec.uses import HostCall, Place, calls_in, python_in, sends_indirectly
-from chat_agent.transcript import ToolCall
+from chat_agent.agent.transcript import ToolCall
 from evals.spec.checks import CallPattern, Check, SendPattern
 
 _ALWAYS_SENT = {"notification": ("to",), "hook_notify": ("to",), "signal": (), "invite": ("email", "role")}

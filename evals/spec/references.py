@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from blueprint.common.problems import KeyPath, Mistake
+from blueprint.common.text import shorten
 from blueprint.spec.models import AppFile, Blueprint
-from blueprint.spec.problems import KeyPath, Mistake
 from blueprint.spec.references import unbound_placeholders, unknown_name
-from blueprint.spec.text import shorten
 from evals.spec.checks import CallPattern, Check
 from evals.spec.clock_uses import unpinned_readings
 from evals.spec.models import Case, SetSpec

@@ -7,11 +7,11 @@ from typing import Any
 
 from ruamel.yaml.error import YAMLError
 
+from blueprint.common.problems import InvalidFiles, Problem
 from blueprint.spec import limits
-from blueprint.spec.problems import InvalidFiles, Problem
-from blueprint.spec.yaml_patcher import patch_yaml, rewrite_yaml
-from blueprint.spec.yaml_reader import Document, read_yaml
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.yaml.patcher import patch_yaml, rewrite_yaml
+from blueprint.spec.yaml.reader import Document, read_yaml
+from blueprint.spec.yaml.writer import write_yaml
 from evals.spec.models import Case, Seed, SetSpec
 
 _SETTINGS_WITH_A_DEFAULT = ("database", "repeat", "auto_run", "required")

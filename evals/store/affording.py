@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from blueprint.credits.caps import tightest_cap
-from blueprint.models import App
-from chat_agent.hosted import ModelSource
+from blueprint.store.models import App
+from chat_agent.billing.model_source import ModelSource
 from chat_agent.llm.settings import ModelChoice, ModelSettings
-from evals import estimates
-from evals.models import StoredRun
-from evals.rescore import asks_the_judge
+from evals.results import estimates
+from evals.runner.rescore import asks_the_judge
 from evals.spec.models import SetSpec
+from evals.store.models import StoredRun
 from evals.store.reading import run_result
 
 

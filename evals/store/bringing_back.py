@@ -2,13 +2,13 @@
 
 from django.db import transaction
 
-from blueprint.spec.problems import InvalidFiles
-from evals.models import SetRevision, StoredSet
-from evals.renames import renamed_files
+from blueprint.common.problems import InvalidFiles
+from evals.results.renames import renamed_files
 from evals.spec.folder import file_of
 from evals.spec.models import MOST_CASES, Case
 from evals.spec.set_file import SetFile
 from evals.spec.unchecked import sets_in
+from evals.store.models import SetRevision, StoredSet
 from evals.store.renames import version_named_in
 from evals.store.sets import EditConflict, state_of, store_revision, undelete
 

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from evals.models import SetRevision, StoredSet
 from evals.spec.models import default_title
+from evals.store.models import SetRevision, StoredSet
 
 _Case = dict[str, Any]
 

@@ -9,12 +9,12 @@ from django.db.models.functions import JSONObject
 from django.db.models.lookups import Exact
 
 from blueprint.credits.models import Charge
-from blueprint.models import App
+from blueprint.store.models import App
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.usage import Usage
-from evals import estimates
-from evals.estimates import Estimate, Share
-from evals.models import SetRevision, StoredRun, StoredSet
+from evals.results import estimates
+from evals.results.estimates import Estimate, Share
+from evals.store.models import SetRevision, StoredRun, StoredSet
 
 _MEASURES = ("input_tokens", "output_tokens", "cost_usd")
 _known = LocMemCache("estimates", {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 5_000}})

@@ -2,10 +2,10 @@
 
 import time
 
-from blueprint.models import App
-from blueprint.site.console import say
-from evals.models import StoredRun
-from evals.reports.terminal import print_summary, print_trial
+from blueprint.common.console import say
+from blueprint.store.models import App
+from evals.results.reports.terminal import print_summary, print_trial
+from evals.store.models import StoredRun
 from evals.store.queueing import CannotRun, queue_run
 from evals.store.reading import run_result
 

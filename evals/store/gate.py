@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from blueprint.extensions import Requirement
-from blueprint.models import Version
-from chat_agent.hosted import ModelLabels, models_in_use
-from evals.models import StoredRun, StoredSet
-from evals.reports.words import counts_in_words
+from blueprint.store.extensions import Requirement
+from blueprint.store.models import Version
+from chat_agent.billing.model_source import ModelLabels, models_in_use
+from evals.results.reports.words import counts_in_words
+from evals.store.models import StoredRun, StoredSet
 from evals.store.queueing import CannotRun, queue_run, require_fit
 from evals.store.reading import listed
 

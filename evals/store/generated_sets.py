@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from django.db import transaction
 
-from blueprint.models import App, Version
 from blueprint.runtime.errors import DatabaseUnavailable, SetupError
-from chat_agent.build_chats.drafts import workshop_for
-from evals.drafting.fit import misfits
-from evals.drafting.job import DRAFT_SET, Drafted
-from evals.models import Job
+from blueprint.store.models import App, Version
+from chat_agent.build.chat.drafts import workshop_for
+from evals.authoring.generate.fit import misfits
 from evals.spec.models import EvalSet
+from evals.store.jobs.generate import DRAFT_SET, Drafted
+from evals.store.models import Job
 from evals.store.sets import create_set
 
 

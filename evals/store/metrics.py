@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from prometheus_client import Metric
 
 from blueprint.site.metrics import count_by_status, gauge
-from evals.models import StoredRun
+from evals.store.models import StoredRun
 
 
 def runs() -> Iterator[Metric]:

@@ -2,11 +2,11 @@
 
 from functools import lru_cache
 
-from blueprint.models import Version
-from blueprint.spec.problems import Mistake
-from evals.models import SetRevision
+from blueprint.common.problems import Mistake
+from blueprint.store.models import Version
 from evals.spec.misfit_marks import cause_of
 from evals.spec.references import set_mistakes
+from evals.store.models import SetRevision
 
 
 def misfits_of(revision: SetRevision, version: Version) -> list[Mistake]:

@@ -7,11 +7,11 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from blueprint.models import App, Version
-from blueprint.spec.yaml_reader import read_yaml
-from blueprint.work.models import ACTIVE, Work
+from blueprint.queue.models import ACTIVE, Work
+from blueprint.spec.yaml.reader import read_yaml
+from blueprint.store.models import App, Version
 from chat_agent.llm.usage import Usage
-from evals.results import Counts, Rate, Trial
+from evals.results.records import Counts, Rate, Trial
 from evals.spec.models import EvalSet, SetSpec
 
 Row = TypeVar("Row", bound=models.Model)

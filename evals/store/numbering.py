@@ -2,8 +2,8 @@
 
 from django.db.models import Max
 
-from blueprint.models import App
-from evals.models import LastNumbers
+from blueprint.store.models import App
+from evals.store.models import LastNumbers
 
 
 def next_run_number(app: App) -> int:

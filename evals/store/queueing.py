@@ -6,16 +6,16 @@ from django.db import transaction
 from django.db.models.functions import Now
 
 from blueprint.accounts.models import User
-from blueprint.models import Version
-from blueprint.renames.notices import with_rename_hint
-from blueprint.site.celery import EVALS_QUEUE
-from blueprint.work.models import ACTIVE
-from blueprint.work.waking import wake_on_commit
-from chat_agent.hosted import ModelSource
-from evals.models import StoredRun, StoredSet, TrialJob
+from blueprint.queue.celery_app import EVALS_QUEUE
+from blueprint.queue.models import ACTIVE
+from blueprint.queue.waking import wake_on_commit
+from blueprint.store.models import Version
+from blueprint.store.rename_notices import with_rename_hint
+from chat_agent.billing.model_source import ModelSource
 from evals.spec.models import SetSpec
 from evals.spec.references import set_mistakes
 from evals.store.affording import why_no_rescoring, why_no_run
+from evals.store.models import StoredRun, StoredSet, TrialJob
 from evals.store.numbering import next_run_number
 from evals.store.renames import predates_a_rename
 

@@ -7,11 +7,11 @@ from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import OuterRef, QuerySet
 from django.db.models.functions import JSONObject
 
-from blueprint.models import App
-from evals.models import StoredRun, StoredSet
-from evals.outcomes import case_result, with_cases
-from evals.results import CaseStatus, RunResult, Trial
-from evals.run_setup import setup_of
+from blueprint.store.models import App
+from evals.results.outcomes import case_result, with_cases
+from evals.results.records import CaseStatus, RunResult, Trial
+from evals.results.run_setup import setup_of
+from evals.store.models import StoredRun, StoredSet
 from evals.store.sent import sent_by
 
 RECENT_RUNS = 10

@@ -2,11 +2,11 @@
 
 from django.db.models import Q
 
-from blueprint.models import App, Version
-from blueprint.renames.leftovers import Passage
-from evals.models import SetRevision, StoredRun
-from evals.renames import passages_of, renamed_result, renamed_spec
-from evals.results import RunResult
+from blueprint.spec.renames.leftovers import Passage
+from blueprint.store.models import App, Version
+from evals.results.records import RunResult
+from evals.results.renames import passages_of, renamed_result, renamed_spec
+from evals.store.models import SetRevision, StoredRun
 from evals.store.reading import run_result
 
 

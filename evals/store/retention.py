@@ -12,11 +12,13 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from blueprint.models import App
-from blueprint.spec.problems import UsageError
-from blueprint.work.models import ACTIVE
-from chat_agent.models import BuildChat, StoredConversation, ToolError
-from evals.models import Job, SetChange, SetRevision, StoredRun, StoredSet, StoredTrial
+from blueprint.common.problems import UsageError
+from blueprint.queue.models import ACTIVE
+from blueprint.store.models import App
+from chat_agent.build.chat.models import BuildChat
+from chat_agent.conversations.models import StoredConversation
+from chat_agent.conversations.models import ToolError
+from evals.store.models import Job, SetChange, SetRevision, StoredRun, StoredSet, StoredTrial
 from evals.store.reading import RECENT_RUNS
 
 logger = logging.getLogger(__name__)

@@ -5,12 +5,12 @@ import threading
 
 from django.conf import settings
 
-from blueprint.app_secrets import eval_secrets
-from blueprint.databases import key_of
-from blueprint.runtime.web_settings import WebSettings
-from chat_agent.hosted import ModelSource
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.store.app_secrets import eval_secrets
+from blueprint.store.databases import key_of
+from chat_agent.billing.charging import Till
+from chat_agent.billing.model_source import ModelSource
 from chat_agent.llm.types import Meter
-from chat_agent.till import Till
 from evals.runner.plan import Bench
 
 

@@ -7,11 +7,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from blueprint.credits.models import Charge
-from blueprint.site import logs
+from blueprint.services import logs
 from chat_agent.llm.usage import Usage, total_usage
-from evals.models import StoredRun, StoredTrial, TrialJob
-from evals.outcomes import case_status, count_cases, rate_of, run_status
-from evals.results import Trial
+from evals.results.outcomes import case_status, count_cases, rate_of, run_status
+from evals.results.records import Trial
+from evals.store.models import StoredRun, StoredTrial, TrialJob
 from evals.store.reading import trial_statuses
 
 logger = logging.getLogger(__name__)

@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from django.db import IntegrityError
 
-from blueprint.work.desk import persistently
-from evals.models import Job, StoredRequest, StoredRun
-from evals.results import SentRequest
+from blueprint.queue.db_pool import persistently
+from evals.results.records import SentRequest
 from evals.runner.plan import Bench
 from evals.runner.sent import reporting_sent, without_repeats
+from evals.store.models import Job, StoredRequest, StoredRun
 
 
 def keeping_sent(bench: Bench, **sender: StoredRun | Job) -> Bench:

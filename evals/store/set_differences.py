@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from blueprint.common.text import plural
 from blueprint.runtime.values import dump_json
 from blueprint.runtime.wording import quote
-from blueprint.spec.text import plural
-from evals.models import SetRevision
-from evals.renames import renamed_spec
+from evals.results.renames import renamed_spec
 from evals.spec.models import Case, PlacedCheck, SetSpec
+from evals.store.models import SetRevision
 from evals.store.renames import version_named_in
 from evals.templatetags.evals import check_label, check_subject
 

@@ -2,11 +2,11 @@
 
 from django.db.models import Q, QuerySet
 
-from blueprint.authorship import current_author
-from blueprint.extensions import SectionChange
-from blueprint.models import App, Version
-from blueprint.spec.text import shorten
-from evals.models import SetChange, SetRevision, StoredSet
+from blueprint.common.text import shorten
+from blueprint.store.authorship import current_author
+from blueprint.store.extensions import SectionChange
+from blueprint.store.models import App, Version
+from evals.store.models import SetChange, SetRevision, StoredSet
 from evals.store.numbering import next_change_number
 from evals.store.set_differences import set_differences
 

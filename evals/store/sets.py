@@ -8,12 +8,11 @@ from django.db.models import Max
 from django.utils.text import slugify
 
 from blueprint.accounts.models import Workspace
-from blueprint.extensions import SectionChange, Seeding
-from blueprint.models import App, Version
+from blueprint.common.text import unused_name
+from blueprint.queue.models import ACTIVE
 from blueprint.spec.folder import Files
-from blueprint.spec.text import unused_name
-from blueprint.work.models import ACTIVE
-from evals.models import SetRevision, StoredRun, StoredSet, TrialJob
+from blueprint.store.extensions import SectionChange, Seeding
+from blueprint.store.models import App, Version
 from evals.runner.setup import apply_seed
 from evals.spec.folder import SECTION, file_of, parse_folder, seed_lines_of
 from evals.spec.misfit_marks import with_marks, without_marks
@@ -22,6 +21,7 @@ from evals.spec.set_file import SetFile
 from evals.spec.unchecked import sets_in
 from evals.store import set_history
 from evals.store.misfits import misfits_of
+from evals.store.models import SetRevision, StoredRun, StoredSet, TrialJob
 from evals.store.runs import cancel_run
 
 

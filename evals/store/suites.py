@@ -4,15 +4,15 @@ from collections.abc import Iterable
 
 from pydantic import BaseModel
 
-from blueprint.models import App
-from chat_agent.hosted import models_in_use
-from evals.models import StoredRun, StoredSet
+from blueprint.store.models import App
+from chat_agent.billing.model_source import models_in_use
+from evals.improve.suites import AppSuite
 from evals.spec.unchecked import sets_in
 from evals.store.estimating import last_shares
 from evals.store.gate import why_outdated
+from evals.store.models import StoredRun, StoredSet
 from evals.store.queueing import require_fit
 from evals.store.reading import judged_runs, listed
-from evals.suites import AppSuite
 
 
 class Snapshot(BaseModel):

@@ -2,8 +2,8 @@
 
 from django.conf import settings
 
-from blueprint.runtime.databases import sweep
-from blueprint.runtime.templates import evict_templates
+from blueprint.runtime.postgres.databases import sweep
+from blueprint.runtime.schema.templates import evict_templates
 
 
 def drop_leftovers() -> None:

@@ -6,22 +6,22 @@ from contextlib import suppress
 from django.db.models import Q
 
 from blueprint.credits.models import Activity
+from blueprint.queue.celery_app import EVALS_QUEUE, stopping
+from blueprint.queue.db_pool import persistently
+from blueprint.queue.kinds import STOPPED_BY_OPERATOR, Claim, WorkKind
 from blueprint.runtime.errors import Cancelled
-from blueprint.site import logs
-from blueprint.site.celery import EVALS_QUEUE, stopping
-from blueprint.work.desk import persistently
-from blueprint.work.kinds import STOPPED_BY_OPERATOR, Claim, WorkKind
-from chat_agent.hosted import ModelSource
-from chat_agent.till import Till
-from evals.jobs.working import break_off_jobs, do_job
-from evals.models import Job, StoredRun, TrialJob
-from evals.rescore import rescore_trial
-from evals.results import Trial
+from blueprint.services import logs
+from chat_agent.billing.charging import Till
+from chat_agent.billing.model_source import ModelSource
+from evals.results.records import Trial
 from evals.runner.plan import Plan
+from evals.runner.rescore import rescore_trial
 from evals.runner.trial import run_trial
 from evals.store import runs
-from evals.store.bench import bench_for
+from evals.store.jobs.working import break_off_jobs, do_job
+from evals.store.models import Job, StoredRun, TrialJob
 from evals.store.reading import run_result
+from evals.store.run_environment import bench_for
 from evals.store.sent import keeping_sent
 
 logger = logging.getLogger(__name__)

@@ -7,10 +7,10 @@ from typing import Any
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import dump_json
 from blueprint.runtime.wording import quote
+from chat_agent.agent.transcript import Transcript
 from chat_agent.llm.answers import answers_in
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import Meter, ModelError
-from chat_agent.transcript import Transcript
 from evals.judge.prompt import ASK_AGAIN
 from evals.spec.models import Case
 

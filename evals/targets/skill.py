@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from blueprint.common.text import unix_newlines
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import dump_json
 from blueprint.runtime.wording import quote
-from blueprint.spec.text import unix_newlines
+from chat_agent.agent.missing_replies import why_no_reply
+from chat_agent.agent.transcript import ToolCall
 from chat_agent.llm.answers import answers_in, object_schema
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import BadAnswer, Meter
-from chat_agent.missing_replies import why_no_reply
-from chat_agent.transcript import ToolCall
 from evals.judge.prompt import ASK_AGAIN
 
 _BEFORE_THE_SKILL = """\

@@ -9,21 +9,21 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from blueprint.common.text import shorten
 from blueprint.credits.caps import Cap, tightest_cap
-from blueprint.models import App
 from blueprint.runtime.wording import show, show_fields
-from blueprint.spec.text import shorten
+from blueprint.store.models import App
 from blueprint.templatetags.ui import icon, markdown
-from chat_agent.hosted import ModelLabels, ModelSource
-from chat_agent.transcript import Message
-from evals.forms.check_fields import KINDS
-from evals.models import StoredRun, StoredSet
-from evals.outcomes import telling_trial
-from evals.reports import words
-from evals.results import CaseResult, Trial
+from chat_agent.agent.transcript import Message
+from chat_agent.billing.model_source import ModelLabels, ModelSource
+from evals.results.outcomes import telling_trial
+from evals.results.records import CaseResult, Trial
+from evals.results.reports import words
 from evals.spec.checks import CallPattern, Check, EndsLike, Query, Score, SendPattern
 from evals.store.gate import why_outdated
+from evals.store.models import StoredRun, StoredSet
 from evals.store.sent import sent_by
+from evals.web.forms.check_fields import KINDS
 
 register = template.Library()
 register.filter(words.counts_in_words)

@@ -4,8 +4,8 @@ from typing import Any
 
 from django import template
 
+from blueprint.common.text import shorten
 from blueprint.runtime.values import dump_json
-from blueprint.spec.text import shorten
 from evals.spec.models import Seed
 
 register = template.Library()

@@ -2,9 +2,9 @@
 
 from django import template
 
-from blueprint.models import App
-from evals.models import StoredSet
+from blueprint.store.models import App
 from evals.store.misfits import why_it_cannot_run
+from evals.store.models import StoredSet
 
 register = template.Library()
 

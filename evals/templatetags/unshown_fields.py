@@ -7,7 +7,7 @@ from django import template
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
-from blueprint.drafts import Field
+from blueprint.web.form_state import Field
 
 register = template.Library()
 _CONTROL_NAME = re.compile(r'<(?:input|select|textarea) [^>]*?\bname="([^"]+)"')

@@ -1,6 +1,9 @@
 from django.urls import path
 
-from evals.build_evals import views
+from evals.web.views import build_benchmark
 
 app_name = "build_evals"
-urlpatterns = [path("", views.report, name="report"), path("<str:run>/<str:key>/", views.sample, name="sample")]
+urlpatterns = [
+    path("", build_benchmark.report, name="report"),
+    path("<str:run>/<str:key>/", build_benchmark.sample, name="sample"),
+]

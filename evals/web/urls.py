@@ -1,14 +1,21 @@
 from django.urls import path
 
-from evals.blindspots import views as blind_spots
-from evals.build_page import views as drafts
-from evals.coverage import views as coverage
-from evals.drafting import views as drafting
-from evals.jobs import views as jobs
-from evals.locking import views as locking
-from evals.model_choice import views as model_choice
-from evals.sharpen import views as sharpen
-from evals.views import cases, comparing, importing, runs, set_history, sets
+from evals.web.views import (
+    blind_spots,
+    cases,
+    comparing,
+    coverage,
+    importing,
+    jobs,
+    model_choice,
+    runs,
+    set_history,
+    sets,
+    sharpen,
+)
+from evals.web.views import draft_comparison as drafts
+from evals.web.views import from_conversation as locking
+from evals.web.views import generate as drafting
 
 app_name = "evals"
 urlpatterns = [

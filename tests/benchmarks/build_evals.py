@@ -6,9 +6,9 @@ Run: python -m tests.benchmarks.build_evals
 import json
 import shutil
 
-from evals.build_evals.prompts import BUILT_IN, load_prompts
-from evals.build_evals.records import Verdict
-from evals.build_evals.storage import RunFolder
+from evals.build_benchmark.prompts import BUILT_IN, load_prompts
+from evals.build_benchmark.records import Verdict
+from evals.build_benchmark.storage import RunFolder
 from tests.benchmarks.harness import against, workbench
 from tests.build_evals.reference import script_reference_answers
 

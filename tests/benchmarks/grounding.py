@@ -15,13 +15,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from blueprint.runtime.app import Caller, RunningApp
-from blueprint.runtime.databases import leased
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.postgres.databases import leased
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.web_settings import WebSettings
 from blueprint.services.postgres import embedded_postgres
 from blueprint.spec.folder import parse_blueprint
-from chat_agent.app_agent import brief
-from chat_agent.transcript import Message, ToolCall, Transcript
+from chat_agent.agent.app_agent import brief
+from chat_agent.agent.transcript import Message, ToolCall, Transcript
 from evals.checks.grounding import find_inventions
 from tests.benchmarks.harness import against
 from tests.benchmarks.tau_retail.data import read_recordings

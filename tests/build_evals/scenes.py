@@ -3,7 +3,7 @@
 import json
 
 from blueprint.spec.folder import write_folder
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.yaml.writer import write_yaml
 from tests.support.building import act, answer_with
 from tests.support.scripted_model import call, echo, reply
 from tests.support.servers import Response

@@ -6,7 +6,7 @@ from itertools import permutations
 import pytest
 
 from blueprint.spec.folder import parse_blueprint
-from evals.build_evals.prompts import BUILT_IN, load_prompts
+from evals.build_benchmark.prompts import BUILT_IN, load_prompts
 from evals.checks.values import agrees
 from evals.spec.references import set_mistakes
 from tests.build_evals.reference import ANSWERS, reference_actions, reference_answer

@@ -6,16 +6,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from blueprint.spec.problems import InvalidFiles
-from chat_agent.transcript import ToolCall
-from evals.build_evals.pools import pools_by_digest
-from evals.build_evals.prompts import load_prompts
-from evals.build_evals.provenance import commit_and_cleanness
-from evals.build_evals.records import Blank, Share, Signals
-from evals.build_evals.report import report_on
-from evals.build_evals.rungs.selection import binding
-from evals.build_evals.score_tables import _extremes
-from evals.build_evals.storage import RunFolder
+from blueprint.common.problems import InvalidFiles
+from chat_agent.agent.transcript import ToolCall
+from evals.build_benchmark.pools import pools_by_digest
+from evals.build_benchmark.prompts import load_prompts
+from evals.build_benchmark.provenance import commit_and_cleanness
+from evals.build_benchmark.records import Blank, Share, Signals
+from evals.build_benchmark.report import report_on
+from evals.build_benchmark.rungs.selection import binding
+from evals.build_benchmark.score_tables import _extremes
+from evals.build_benchmark.storage import RunFolder
 from evals.spec.folder import load_folder
 from tests.build_evals import scenes
 from tests.support.forking import run_forked

@@ -8,7 +8,7 @@ from chat_agent.llm import client
 from chat_agent.llm.model import open_models
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.types import Meter
-from evals.building.part import CATALOG
+from evals.authoring.build_actions.part import CATALOG
 from tests.support.building import act, answer_with
 from tests.support.scripted_model import reply
 from tests.support.servers import Response

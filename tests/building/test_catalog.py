@@ -2,11 +2,11 @@ from typing import get_args
 
 import pytest
 
+from blueprint.common.problems import UsageError
 from blueprint.runtime.errors import Rejection, RejectionReason
-from blueprint.spec.problems import UsageError
 from chat_agent.build.catalog import Catalog
 from chat_agent.build.parts import BLUEPRINT_PARTS
-from evals.building.part import CATALOG
+from evals.authoring.build_actions.part import CATALOG
 from evals.spec.folder import parse_folder
 from tests.support.building import act, applied, draft_of
 

@@ -4,7 +4,7 @@ from blueprint.runtime.app import Caller
 from blueprint.runtime.errors import Refusal, Rejection
 from blueprint.spec.folder import parse_blueprint
 from chat_agent.build.tables import describe
-from evals.building.part import CATALOG
+from evals.authoring.build_actions.part import CATALOG
 from tests.support.apps import app_files
 from tests.support.building import act, applied, draft_of
 

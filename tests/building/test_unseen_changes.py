@@ -1,7 +1,7 @@
 """The review names what a diff does not make plain."""
 
 from chat_agent.build.proof import prove
-from evals.building.part import CATALOG
+from evals.authoring.build_actions.part import CATALOG
 from tests.support.apps import app_files
 from tests.support.building import act, applied, draft_of
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from blueprint.spec.analysis.wiring import tables_in
 from blueprint.spec.folder import parse_blueprint
-from blueprint.spec.wiring import tables_in
-from evals.coverage.measuring import measure
+from evals.improve.coverage.measuring import measure
 from evals.spec.unchecked import sets_in
 from tests.support.apps import app_files, case, python
 from tests.support.scripted_model import call, in_turn

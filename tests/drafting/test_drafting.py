@@ -2,16 +2,16 @@
 
 import pytest
 
+from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.folder import parse_blueprint, read_folder
 from chat_agent.llm import client
 from chat_agent.llm.model import open_models
 from chat_agent.llm.settings import ModelSettings
-from evals.coverage.targets import Target
-from evals.drafting.brief import Brief
-from evals.drafting.proposing import NO_SET_YET, propose
-from evals.drafting.standards import shortcomings
+from evals.authoring.generate.brief import Brief
+from evals.authoring.generate.proposing import NO_SET_YET, propose
+from evals.authoring.generate.standards import shortcomings
+from evals.improve.coverage.items import Target
 from evals.runner.plan import Bench
 from evals.spec.folder import load_folder
 from evals.spec.models import SetSpec

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from blueprint.common.problems import InvalidFiles
 from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
-from blueprint.spec.problems import InvalidFiles
 from evals.spec.folder import parse_folder
 
 APP = """\

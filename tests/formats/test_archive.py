@@ -6,10 +6,10 @@ import zipfile
 
 import pytest
 
+from blueprint.common.problems import InvalidFiles
 from blueprint.spec import archive
 from blueprint.spec.archive import read_archive, write_archive
 from blueprint.spec.folder import read_folder
-from blueprint.spec.problems import InvalidFiles
 
 FILES = {"app.yaml": "name: Café\n", "migrations/1_é.sql": "select 1;\r\n", "evals/app.yaml": "name: A set\n"}
 CLUTTER = {

@@ -5,8 +5,8 @@ import os
 
 import pytest
 
+from blueprint.common.problems import InvalidFiles
 from blueprint.spec.folder import write_folder
-from blueprint.spec.problems import InvalidFiles
 from evals.spec.folder import load_folder, parse_folder
 from tests.support.apps import app_files
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blueprint import differences
-from blueprint.differences import changed_files
+from blueprint.spec import differences
+from blueprint.spec.differences import changed_files
 
 LINES = st.lists(st.sampled_from("abcdefgh"), max_size=30)
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from blueprint.common.problems import InvalidFiles
 from blueprint.spec import limits
 from blueprint.spec.folder import check_files, read_folder, write_folder
-from blueprint.spec.problems import InvalidFiles
-from blueprint.spec.yaml_reader import read_yaml
+from blueprint.spec.yaml.reader import read_yaml
 from evals.spec.folder import parse_folder
 from tests.support.apps import app_files
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from blueprint.editors import mentions
-from blueprint.editors.app_file import checked, edited_text
-from blueprint.editors.migration_names import next_migration
 from blueprint.spec.folder import EXAMPLE_FOLDER, parse_blueprint
+from blueprint.web.editors import mentions
+from blueprint.web.editors.app_file import checked, edited_text
+from blueprint.web.editors.migration_names import next_migration
 
 EXAMPLE = (EXAMPLE_FOLDER / "app.yaml").read_text()
 COMMENTED = """\

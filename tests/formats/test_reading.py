@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from blueprint.spec.folder import EXAMPLE_FOLDER, write_folder
-from blueprint.spec.migrations.reading import migrations_in
+from blueprint.spec.migration_formats.reading import migrations_in
 from blueprint.spec.scalars import resolve
-from blueprint.spec.yaml_reader import read_yaml
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.yaml.reader import read_yaml
+from blueprint.spec.yaml.writer import write_yaml
 from evals.spec.folder import load_folder, parse_folder
 from evals.spec.schemas import FORMATS, json_schema
 from tests.support.apps import app_files

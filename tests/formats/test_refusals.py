@@ -2,7 +2,7 @@
 
 import pytest
 
-from blueprint.spec.problems import InvalidFiles
+from blueprint.common.problems import InvalidFiles
 from evals.spec.folder import parse_folder
 from tests.support.apps import app_files
 

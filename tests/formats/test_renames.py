@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blueprint.editors import mentions
-from blueprint.renames.detecting import certain_renames
-from blueprint.renames.leftovers import Passage, database_passages, places_holding
-from blueprint.renames.names import Names, Renaming, renaming_between
+from blueprint.common.text import closest
 from blueprint.spec.folder import parse_blueprint
 from blueprint.spec.models import AppFile, Migration
-from blueprint.spec.text import closest
-from evals.renames import renamed_files
+from blueprint.spec.renames.detecting import certain_renames
+from blueprint.spec.renames.leftovers import Passage, database_passages, places_holding
+from blueprint.spec.renames.names import Names, Renaming, renaming_between
+from blueprint.web.editors import mentions
+from evals.results.renames import renamed_files
 from tests.support.apps import app_files
 
 SHOP = parse_blueprint(app_files()).app

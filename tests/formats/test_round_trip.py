@@ -11,8 +11,8 @@ from blueprint.spec.archive import read_archive, write_archive
 from blueprint.spec.folder import write_folder
 from blueprint.spec.models import AppFile
 from blueprint.spec.scalars import resolve
-from blueprint.spec.yaml_reader import read_yaml
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.yaml.reader import read_yaml
+from blueprint.spec.yaml.writer import write_yaml
 from evals.spec.folder import load_folder, parse_folder
 from evals.spec.models import EvalSet, SetSpec
 

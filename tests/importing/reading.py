@@ -6,9 +6,9 @@ import zipfile
 import openpyxl
 import pytest
 
+from blueprint.common.problems import InvalidFiles
 from blueprint.spec.folder import parse_blueprint
-from blueprint.spec.problems import InvalidFiles
-from evals.importing.cases import Choices, read_cases
+from evals.authoring.importing.cases import Choices, read_cases
 from tests.support.apps import app_files
 
 BLUEPRINT = parse_blueprint(app_files())

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from evals.importing.case_rows import AGREES
+from evals.authoring.importing.case_rows import AGREES
 from tests.importing.reading import cases, imported, problems
 
 JOB = {"tool": "get_job", "args": {"id": 1042}}

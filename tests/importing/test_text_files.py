@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evals.importing import limits
-from evals.importing.case_rows import AGREES
+from evals.authoring.importing import limits
+from evals.authoring.importing.case_rows import AGREES
 from tests.importing.reading import cases, imported, problems, zipped
 
 ROWS = [

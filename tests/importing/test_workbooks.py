@@ -4,8 +4,8 @@ from datetime import date, datetime, time, timedelta
 
 import pytest
 
-from evals.importing import limits
-from evals.importing.number_formats import formatted
+from evals.authoring.importing import limits
+from evals.authoring.importing.number_formats import formatted
 from tests.importing.reading import cases, imported, problems, with_sheet_xml, workbook
 
 HEADER = ["say", "contains"]
@@ -108,7 +108,7 @@ def test_a_bomb_is_refused(monkeypatch, old, new, expected):
 
 
 def test_far_too_many_rows_are_refused_before_any_is_read(monkeypatch):
-    monkeypatch.setattr("evals.importing.limits.ROWS", 20)
+    monkeypatch.setattr("evals.authoring.importing.limits.ROWS", 20)
     rows = [HEADER, *([f"Job {number}", "b"] for number in range(40))]
     assert problems(workbook(rows)) == ["A file may have at most 20 rows."]
     assert len(cases(workbook(rows[:21]))) == 20

@@ -4,13 +4,13 @@ from datetime import UTC, datetime
 import pytest
 
 from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
-from chat_agent.transcript import Message, ToolCall, Transcript
-from evals.blindspots.aliases import Aliases
-from evals.blindspots.replay import can_be_replayed
-from evals.blindspots.search import find_blind_spots
-from evals.blindspots.values import taken_values
-from evals.outcomes import case_result
-from evals.results import RunResult, Trial
+from chat_agent.agent.transcript import Message, ToolCall, Transcript
+from evals.improve.blind_spots.aliases import Aliases
+from evals.improve.blind_spots.replay import can_be_replayed
+from evals.improve.blind_spots.search import find_blind_spots
+from evals.improve.blind_spots.values import taken_values
+from evals.results.outcomes import case_result
+from evals.results.records import RunResult, Trial
 from evals.runner.plan import Plan
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder

@@ -4,10 +4,10 @@ import pytest
 
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.usage import Usage
-from evals.estimates import Estimate, from_usage
-from evals.model_choice.standings import standings
-from evals.outcomes import case_result
-from evals.results import RunResult, Trial
+from evals.improve.model_choice.standings import standings
+from evals.results.estimates import Estimate, from_usage
+from evals.results.outcomes import case_result
+from evals.results.records import RunResult, Trial
 from evals.spec.models import Case
 from tests.support.apps import case
 from tests.support.scripted_model import reply

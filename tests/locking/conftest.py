@@ -3,16 +3,16 @@ from contextlib import contextmanager
 
 import pytest
 
-from blueprint.drafts import Draft
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.clock import Clock
-from blueprint.runtime.databases import leased
-from blueprint.runtime.templates import empty_database
-from blueprint.runtime.web_settings import WebSettings
-from chat_agent.footprint import Footprint
-from chat_agent.transcript import Message, Transcript
-from evals.locking.form import LockForm
-from evals.locking.recorded import Recorded
+from blueprint.runtime.clock.pinned_clock import Clock
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.postgres.databases import leased
+from blueprint.runtime.schema.templates import empty_database
+from blueprint.web.form_state import Draft
+from chat_agent.agent.transcript import Message, Transcript
+from chat_agent.conversations.touched_rows import Footprint
+from evals.authoring.from_conversation.form import LockForm
+from evals.authoring.from_conversation.recorded import Recorded
 from evals.spec.models import SetSpec
 
 

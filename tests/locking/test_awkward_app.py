@@ -4,7 +4,7 @@ import json
 import re
 
 from blueprint.runtime.app import Caller
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.yaml.writer import write_yaml
 from tests.support.apps import DANA, first_trial, python
 from tests.support.scripted_model import call
 from tests.support.servers import Response

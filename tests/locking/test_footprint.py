@@ -1,5 +1,5 @@
 from blueprint.runtime.app import Caller
-from chat_agent import footprint
+from chat_agent.conversations import touched_rows
 from tests.support.apps import DANA, python
 
 SHOP = """
@@ -58,15 +58,15 @@ def test_rows_are_kept_as_the_conversation_found_them(talk):
 def test_a_bound_is_remembered_and_leaves_no_row_without_its_parent(talk, monkeypatch):
     many = "insert into makers select generate_series(100, 139); insert into parts select id, id, id from makers"
     chat = talk(DANA, many, sql=SHOP, tools=TOOLS)
-    monkeypatch.setattr(footprint, "MOST_ROWS", 30)
+    monkeypatch.setattr(touched_rows, "MOST_ROWS", 30)
     chat.call("shelf", said=list(range(100, 140)))
     assert 10 < len(chat.footprint.rows) <= 30
     assert chat.kept("parts", "maker") == chat.kept("makers", "id")
-    assert chat.footprint.gaps == [footprint.TOO_MANY_ROWS]
+    assert chat.footprint.gaps == [touched_rows.TOO_MANY_ROWS]
 
-    monkeypatch.setattr(footprint, "SECONDS_A_CALL", 0)
+    monkeypatch.setattr(touched_rows, "SECONDS_A_CALL", 0)
     chat.call("shelf", said=[139])
-    assert footprint.TOO_SLOW in chat.footprint.gaps
+    assert touched_rows.TOO_SLOW in chat.footprint.gaps
     assert chat.call("get_job", id=1042).result
 
 

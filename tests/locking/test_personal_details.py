@@ -7,9 +7,9 @@ import pytest
 
 from blueprint.runtime.app import Caller
 from blueprint.spec.folder import parse_blueprint
-from evals.locking.people import People
-from evals.locking.replacing import Replacer
-from evals.locking.stand_ins import ordinary_words, propose_replacements
+from evals.authoring.from_conversation.people import People
+from evals.authoring.from_conversation.replacing import Replacer
+from evals.authoring.from_conversation.stand_ins import ordinary_words, propose_replacements
 from tests.support.apps import app_files
 
 BLUEPRINT = parse_blueprint(app_files(agent={"instructions": "Our shop is at 4 Mill Road."}))

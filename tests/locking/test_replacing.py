@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blueprint.spec.folder import parse_blueprint
-from evals.locking.people import People
-from evals.locking.replacing import Replacement, Replacer
-from evals.locking.stand_ins import ordinary_words, propose_replacements
+from evals.authoring.from_conversation.people import People
+from evals.authoring.from_conversation.replacing import Replacement, Replacer
+from evals.authoring.from_conversation.stand_ins import ordinary_words, propose_replacements
 from tests.support.apps import app_files
 
 BLUEPRINT = parse_blueprint(app_files())

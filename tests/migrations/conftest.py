@@ -5,11 +5,11 @@ from textwrap import dedent
 import pytest
 
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.databases import leased
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.postgres.databases import leased
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.folder import parse_blueprint
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.yaml.writer import write_yaml
 
 
 def blueprint_of(files, **parts):

@@ -4,8 +4,8 @@ import pytest
 
 from blueprint.runtime.app import Caller
 from blueprint.runtime.errors import SetupError
-from blueprint.runtime.ledger import rewritten_history
-from blueprint.runtime.live import LiveApp
+from blueprint.runtime.live.live_data import LiveApp
+from blueprint.runtime.live.migration_ledger import rewritten_history
 from tests.migrations.conftest import blueprint_of
 
 FIRST = {

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blueprint.editors.migration_names import next_migration
+from blueprint.common.problems import InvalidFiles
 from blueprint.spec.folder import read_files
-from blueprint.spec.migrations.drizzle import JOURNAL, journal_files, with_journal_entry
-from blueprint.spec.migrations.reading import foreseen_notes
-from blueprint.spec.migrations.sections import shaped_like, split_directions
-from blueprint.spec.migrations.statements import adapt
-from blueprint.spec.problems import InvalidFiles
+from blueprint.spec.migration_formats.drizzle import JOURNAL, journal_files, with_journal_entry
+from blueprint.spec.migration_formats.reading import foreseen_notes
+from blueprint.spec.migration_formats.sections import shaped_like, split_directions
+from blueprint.spec.migration_formats.statements import adapt
 from blueprint.spec.sql_lexer import split_statements
+from blueprint.web.editors.migration_names import next_migration
 from tests.migrations.conftest import blueprint_of
 
 MARKERS = [

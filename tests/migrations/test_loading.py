@@ -7,11 +7,11 @@ import psycopg
 import pytest
 
 from blueprint.runtime.app import Caller
-from blueprint.runtime.connecting import connect
 from blueprint.runtime.errors import SetupError
-from blueprint.runtime.ledger import rewritten_history
-from blueprint.runtime.live import LiveApp
-from blueprint.runtime.provisioning import create_empty_roles
+from blueprint.runtime.live.live_data import LiveApp
+from blueprint.runtime.live.migration_ledger import rewritten_history
+from blueprint.runtime.postgres.connecting import connect
+from blueprint.runtime.postgres.provisioning import create_empty_roles
 from tests.migrations.conftest import blueprint_of
 from tests.support.apps import DANA, case
 

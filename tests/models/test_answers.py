@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from blueprint.runtime.arguments import parse_arguments
 from blueprint.runtime.errors import Rejection
+from blueprint.runtime.tools.arguments import parse_arguments
 from tests.models.formats import ANTHROPIC, COMPATIBLE, GOOGLE, OPENAI, anthropic, google, output_text, responses
 from tests.support.scripted_model import calls, completion, reply
 from tests.support.servers import Response

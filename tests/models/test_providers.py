@@ -2,7 +2,7 @@
 
 import pytest
 
-from blueprint.spec.problems import UsageError
+from blueprint.common.problems import UsageError
 from chat_agent.llm.settings import ModelSettings
 from tests.models.formats import anthropic, google, output_text, responses
 from tests.support.apps import case, first_trial

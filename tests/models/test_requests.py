@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 from blueprint.runtime.app import Caller
 from blueprint.spec.folder import parse_blueprint
-from chat_agent.app_agent import brief
+from chat_agent.agent.app_agent import brief
 from chat_agent.llm import providers
 from chat_agent.llm.types import ModelError
 from tests.models.formats import ANTHROPIC, COMPATIBLE, GOOGLE, OPENAI, SAYS_OK, anthropic, google, responses

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from blueprint.runtime.secrets import Secrets
-from blueprint.site import logs
+from blueprint.services import logs
 
 
 def line(message):

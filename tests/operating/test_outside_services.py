@@ -14,8 +14,8 @@ from psycopg.conninfo import make_conninfo
 
 from blueprint.delivery.errors import NotYet, Undeliverable
 from blueprint.delivery.mail_refusals import refusal_at
-from blueprint.runtime import provisioning
-from blueprint.runtime.databases import leased
+from blueprint.runtime.postgres import provisioning
+from blueprint.runtime.postgres.databases import leased
 from blueprint.services.postgres import client_programs
 from blueprint.site.broker import celery_url
 from tests.support.mail import self_signed

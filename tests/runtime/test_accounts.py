@@ -3,10 +3,10 @@
 import threading
 
 from blueprint.runtime.app import Caller
-from blueprint.runtime.databases import leased
-from blueprint.runtime.live import LiveApp
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.live.live_data import LiveApp
+from blueprint.runtime.postgres.databases import leased
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.folder import parse_blueprint
 from tests.support.apps import app_files
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from blueprint.runtime.canned import longest_match, refuse_near_miss
+from blueprint.common.problems import InvalidData
 from blueprint.runtime.errors import Fault
-from blueprint.runtime.web_settings import CannedAnswer
-from blueprint.spec.problems import InvalidData
-from evals.reports.formats import FORMATS
-from evals.reports.terminal import print_summary
-from evals.results import ResultFile
+from blueprint.runtime.http.canned import longest_match, refuse_near_miss
+from blueprint.runtime.http.web_settings import CannedAnswer
+from evals.results.records import ResultFile
+from evals.results.reports.formats import FORMATS
+from evals.results.reports.terminal import print_summary
 from tests.support.apps import case, first_trial, python, statuses
 from tests.support.scripted_model import call
 from tests.support.servers import Response

@@ -2,7 +2,7 @@
 
 import pytest
 
-from blueprint.runtime.changes import net_changes
+from blueprint.runtime.changes.net_effect import net_changes
 from tests.support.apps import DANA, python
 
 TABLES = """

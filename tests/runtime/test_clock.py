@@ -9,14 +9,14 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from blueprint.runtime.app import Caller, RunningApp
-from blueprint.runtime.clock import Clock
-from blueprint.runtime.clock_sql import rewritten
-from blueprint.runtime.databases import leased
+from blueprint.runtime.clock.clock_sql import rewritten
+from blueprint.runtime.clock.pinned_clock import Clock
 from blueprint.runtime.errors import Fault
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.postgres.databases import leased
+from blueprint.runtime.schema.template_building import build_template
+from blueprint.runtime.schema.templates import database_for, drop_templates_of
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.template_building import build_template
-from blueprint.runtime.templates import database_for, drop_templates_of
-from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.folder import parse_blueprint
 from tests.support.apps import DANA, app_files, python
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.databases import leased
 from blueprint.runtime.fit.checking import misfits_of
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.postgres.databases import leased
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.folder import parse_blueprint
 from evals.spec.folder import load_folder
 from tests.support.apps import DANA, app_files, python

@@ -4,8 +4,8 @@ import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from blueprint.runtime.anchor import Anchor
-from blueprint.runtime.databases import Lease, close_to_public, leased, sweep
+from blueprint.runtime.postgres.databases import Lease, close_to_public, leased, sweep
+from blueprint.runtime.postgres.lease_connection import Anchor
 from tests.support.apps import DANA, case
 
 

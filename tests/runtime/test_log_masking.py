@@ -1,7 +1,7 @@
 import logging
 
 from blueprint.runtime.secrets import Secrets
-from blueprint.site import logs
+from blueprint.services import logs
 
 
 def test_a_secret_is_masked_in_a_message_and_in_a_traceback(monkeypatch):

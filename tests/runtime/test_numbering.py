@@ -2,9 +2,9 @@
 
 import threading
 
-from blueprint.runtime.live import LiveApp, LiveServer
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.live.live_data import LiveApp, LiveServer
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.folder import parse_blueprint
 from tests.support.apps import DANA, app_files, case, first_trial
 from tests.support.scripted_model import call

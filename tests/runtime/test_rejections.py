@@ -1,8 +1,8 @@
 import pytest
 
 from blueprint.runtime.app import Caller
-from blueprint.runtime.arguments import bind_arguments, parse_arguments
 from blueprint.runtime.errors import Rejection
+from blueprint.runtime.tools.arguments import bind_arguments, parse_arguments
 from tests.support.apps import DANA
 
 PARAMETERS = {

@@ -10,13 +10,14 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from blueprint.runtime import disk, limits
+from blueprint.runtime import limits
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.databases import leased
 from blueprint.runtime.errors import Cancelled, Fault, Refusal, SetupError
-from blueprint.runtime.live import LiveApp, LiveServer
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.live.live_data import LiveApp, LiveServer
+from blueprint.runtime.postgres import disk
+from blueprint.runtime.postgres.databases import leased
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.folder import parse_blueprint
 from tests.support.apps import DANA, app_files, case, first_trial, python, statuses
 from tests.support.command_line import eventually

@@ -2,7 +2,7 @@
 
 import pytest
 
-from blueprint.runtime.seed_rows import BadRow
+from blueprint.runtime.seeds.seed_rows import BadRow
 from tests.support.apps import DANA, case, statuses
 
 TABLES = """

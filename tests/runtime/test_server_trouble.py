@@ -11,10 +11,11 @@ from dataclasses import replace
 
 import pytest
 
-from blueprint.runtime import connection, limits
-from blueprint.runtime.anchor import Anchor
-from blueprint.runtime.connecting import NoFreeConnection, connect
-from blueprint.runtime.databases import Lease, sweep
+from blueprint.runtime import limits
+from blueprint.runtime.postgres import connection
+from blueprint.runtime.postgres.connecting import NoFreeConnection, connect
+from blueprint.runtime.postgres.databases import Lease, sweep
+from blueprint.runtime.postgres.lease_connection import Anchor
 from blueprint.services import postgres as embedded
 from blueprint.services import shared
 from evals.runner.plan import Plan

@@ -3,8 +3,8 @@
 import pytest
 
 from blueprint.runtime.app import Caller
-from blueprint.runtime.catalog import read_catalog
-from blueprint.table_tools import TableTools
+from blueprint.runtime.schema.catalog import read_catalog
+from blueprint.runtime.tools.table_tools import TableTools
 from tests.support.apps import DANA
 
 TABLES = """

@@ -10,15 +10,16 @@ import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from blueprint.runtime import limits, template_building, templates
-from blueprint.runtime.anchor import Anchor
+from blueprint.runtime import limits
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.databases import Lease, leased, sweep
-from blueprint.runtime.repeatable import is_repeatable
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.postgres.databases import Lease, leased, sweep
+from blueprint.runtime.postgres.lease_connection import Anchor
+from blueprint.runtime.schema import template_building, templates
+from blueprint.runtime.schema.repeatable import is_repeatable
+from blueprint.runtime.schema.template_building import build_template
+from blueprint.runtime.schema.templates import database_for, drop_templates_of, evict_templates
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.template_building import build_template
-from blueprint.runtime.templates import database_for, drop_templates_of, evict_templates
-from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.folder import parse_blueprint
 from blueprint.spec.sql_lexer import split_statements
 from evals.runner.plan import Plan

@@ -1,5 +1,5 @@
-from blueprint.runtime.changes import Change
-from blueprint.runtime.vocabulary import with_written_values
+from blueprint.runtime.changes.net_effect import Change
+from blueprint.runtime.changes.vocabulary import with_written_values
 
 STATUSES = {"received", "printing", "shipped"}
 

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from blueprint.runtime import watchdog
 from blueprint.runtime.errors import Fault
+from blueprint.runtime.postgres import watchdog
 
 
 def test_time_for_which_the_process_was_frozen_is_not_the_codes(monkeypatch):

@@ -146,7 +146,7 @@ def test_a_password_is_reset_once_by_a_link_to_the_sites_own_address_and_old_ses
 def test_a_silent_or_refusing_mail_server_gives_a_clear_error(api, mail, email, monkeypatch):
     monkeypatch.setitem(mail.refusals, email, "550 No such user")
     assert "refused mail to this address" in invite(api, email).text
-    monkeypatch.setattr("blueprint.accounts.mail._SECONDS", 0.1)
+    monkeypatch.setattr("blueprint.delivery.account_mail._SECONDS", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("EMAIL_URL", f"smtp://127.0.0.1:{silent.getsockname()[1]}")
         page, reset = invite(api, email).text, visitor().post("/accounts/password/reset/", {"email": email})
@@ -159,7 +159,7 @@ def test_a_silent_or_refusing_mail_server_gives_a_clear_error(api, mail, email, 
 def test_names_stay_text_in_mail_headers(api, mail, email, name):
     from blueprint.delivery.mail import mail_server, send_mail
     from blueprint.delivery.models import Delivery
-    from blueprint.models import App
+    from blueprint.store.models import App
 
     api.member.workspace.name = name
     api.member.workspace.save()

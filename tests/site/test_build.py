@@ -30,7 +30,7 @@ def builder(api, model):
 
 
 def drafted(builder, *calls):
-    from chat_agent.build_chats.drafts import record_calls, start_chat
+    from chat_agent.build.chat.drafts import record_calls, start_chat
 
     return record_calls(start_chat(builder.app, builder.api.member.user, "A change"), calls)
 
@@ -40,7 +40,7 @@ def fresh(chat):
 
 
 def send(builder, text, path="build/", scope=None):
-    from chat_agent.build_chats.drafts import site_catalog
+    from chat_agent.build.chat.drafts import site_catalog
 
     parts = site_catalog().parts if scope is None else scope
     return builder.post(path, {"say": text} | {f"scope.{number}": part for number, part in enumerate(parts)})
@@ -138,7 +138,7 @@ def test_a_pass_after_a_change_of_seed_is_no_fix_though_the_old_set_cannot_run(b
     assert "1 unproven" in words
     assert "fixed" not in words
 
-    from chat_agent.build_chats.drafts import record_calls
+    from chat_agent.build.chat.drafts import record_calls
 
     record_calls(chat, [BRIEF])
     words = builder.get(chat.url).words
@@ -232,7 +232,7 @@ def test_a_stopped_turn_keeps_its_draft_and_the_next_goes_on_from_the_newer_app(
 
 
 def test_the_draft_of_a_worker_that_died_can_be_checked_and_landed(builder):
-    from blueprint.work.sweeper import end_abandoned_work
+    from blueprint.queue.sweeper import end_abandoned_work
 
     chat = drafted(builder, BRIEF)
     builder.app.build_chats.update(status="running", review_json="", touched_at=chat.touched_at - timedelta(minutes=1))

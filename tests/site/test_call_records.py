@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.utils import timezone
 
-from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import DatabaseUnavailable, Fault
+from blueprint.runtime.postgres.connection import AppConnection
 from tests.support.apps import app_files
 from tests.support.command_line import eventually
 from tests.support.scripted_model import call, calls, tool_call
@@ -27,10 +27,10 @@ def play_here(api, model, monkeypatch):
     """Plays a turn in this process, where the first commit goes through and then raises `trouble`."""
     from django.db import connections, transaction
 
-    from blueprint.work.kinds import Claim
-    from chat_agent.previewing import preview_speaker
-    from chat_agent.store.conversations import start_conversation
-    from chat_agent.tasks import TURNS, do_turn
+    from blueprint.queue.kinds import Claim
+    from chat_agent.conversations.previewing import preview_speaker
+    from chat_agent.conversations.store.conversations import start_conversation
+    from chat_agent.conversations.tasks import TURNS, do_turn
 
     def play(text, trouble, meanwhile=lambda: None):
         command, troubles = AppConnection.command, [trouble]
@@ -59,7 +59,7 @@ def play_here(api, model, monkeypatch):
 def notice_for_a_user(conversation):
     from django.template.loader import render_to_string
 
-    from chat_agent.views.thread import thread_context
+    from chat_agent.conversations.views.thread import thread_context
 
     return render_to_string("chat/thread.html", thread_context(conversation, for_builder=False))
 
@@ -119,7 +119,7 @@ def test_a_record_that_is_out_of_reach_is_taken_before_the_next_turn(api, model,
 
 
 def test_an_old_a_foreign_or_a_made_up_record_changes_nothing(api, model):
-    from chat_agent.store.broken_turns import recover
+    from chat_agent.conversations.store.broken_turns import recover
 
     copies = []
     model.on("Add.", call("add_job"), lambda _: copies.extend(api.live_rows("select * from _greenroom.calls")) or "Ok.")

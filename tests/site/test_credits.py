@@ -127,7 +127,7 @@ def test_a_comma_in_a_cap_only_separates_thousands(api, builder):
 
 def test_an_unpriced_judge_does_not_put_a_priced_agents_estimate_at_the_token_rate():
     from chat_agent.llm.settings import choice_named
-    from evals.estimates import Estimate
+    from evals.results.estimates import Estimate
 
     server = {"GREENROOM_BASE_URL": "http://127.0.0.1/v1"}
     agent, judge = (Estimate.of(choice_named(name, server), 10, 900, 100) for name in ("gpt-4o-mini", "judge"))
@@ -223,8 +223,8 @@ def allow(api, credits):
 
 
 def till_call(workspace_id, cancelled):
+    from chat_agent.billing.charging import Till
     from chat_agent.llm.settings import choice_named
-    from chat_agent.till import Till
 
     till = Till(SimpleNamespace(slug="shop", workspace_id=workspace_id), "conversation", uuid4())
     return till.hold(choice_named("ollama:any", {}), "agent", 0, cancelled)
@@ -289,8 +289,8 @@ def test_a_hold_is_settled_however_long_the_database_was_away(api, monkeypatch):
     from django.db import OperationalError
 
     from blueprint.credits import ledger
+    from blueprint.queue import db_pool
     from blueprint.runtime.errors import DatabaseUnavailable
-    from blueprint.work import desk
     from chat_agent.llm.usage import Usage
 
     outage, settle = [OperationalError(), OperationalError()], ledger.settle
@@ -300,7 +300,7 @@ def test_a_hold_is_settled_however_long_the_database_was_away(api, monkeypatch):
             raise outage.pop()
         settle(*given)
 
-    monkeypatch.setattr(desk, "_PATIENCE_SECONDS", -1)
+    monkeypatch.setattr(db_pool, "_PATIENCE_SECONDS", -1)
     monkeypatch.setattr(ledger, "settle", after_the_outage)
     with pytest.raises(DatabaseUnavailable):
         till_call(api.member.workspace.pk, threading.Event())(Usage(calls=1))

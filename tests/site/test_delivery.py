@@ -110,7 +110,7 @@ def test_nothing_leaves_while_the_transaction_is_open(acting, api, web):
 
 def test_what_a_dead_process_left_in_the_outbox_is_sent_once(acting, api, mail, monkeypatch):
     from blueprint.delivery import outbox
-    from blueprint.models import LiveDatabase
+    from blueprint.store.models import LiveDatabase
 
     app, enqueue = acting('notify("job_shipped", to="told@example.com", job=7)'), outbox.enqueue
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from evals.drafting.brief import Brief
+from evals.authoring.generate.brief import Brief
 from tests.support.apps import app_files, case
 from tests.support.audit import problems_of
 from tests.support.builder import Builder

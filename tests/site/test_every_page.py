@@ -59,8 +59,8 @@ def viewer(api, new_account):
 @pytest.fixture(scope="module")
 def urls(api, viewer, new_account, site_model):
     """By route, filled in with things that exist, for an app in which something of every kind has happened."""
-    from chat_agent.build_chats.drafts import record_calls, start_chat
-    from evals.build_page.comparing import queue_comparison
+    from chat_agent.build.chat.drafts import record_calls, start_chat
+    from evals.store.jobs.draft_comparison import queue_comparison
 
     site_model.scripts.clear()
     script_the_example(site_model)

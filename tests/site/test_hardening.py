@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import requests
 
-from blueprint.site.edge import client_address
+from blueprint.site.request_middleware import client_address
 from tests.support.apps import app_files
 
 _OVER_HTTPS = """

@@ -28,28 +28,28 @@ def bound(model, field, kind="max_length"):
 def test_the_limits_page_agrees_with_the_code(site):
     from django.conf import settings
 
-    from blueprint import web_share
-    from blueprint.app_pages import forms, tables
     from blueprint.runtime import limits as running
     from blueprint.spec import archive, limits, models
-    from chat_agent import footprint
+    from blueprint.web import request_slots
+    from blueprint.web.app_pages import forms, tables
     from chat_agent.build import agent, reading
+    from chat_agent.conversations import touched_rows
+    from chat_agent.conversations.portal import entering, visitors
+    from chat_agent.conversations.store import conversations
     from chat_agent.llm import client
-    from chat_agent.portal import entering, visitors
-    from chat_agent.store import conversations
-    from evals.blindspots import values
-    from evals.forms import seed_grids
-    from evals.importing import limits as importing
+    from evals.authoring.from_conversation import proposals
+    from evals.authoring.importing import limits as importing
+    from evals.improve.blind_spots import values
+    from evals.improve.model_choice import running as model_choice
+    from evals.improve.sharpen import search as sharpening
     from evals.judge import prompt
-    from evals.locking import proposals
-    from evals.model_choice import running as model_choice
     from evals.runner import case
-    from evals.sharpen import search as sharpening
     from evals.spec import models as sets
+    from evals.web.forms import seed_grids
 
-    webhooks = import_module("blueprint.delivery.views.webhooks")
+    webhooks = import_module("blueprint.web.delivery.webhooks")
     actual = {
-        "a workspace's pages whose": [web_share.PAGES_AT_ONCE],
+        "a workspace's pages whose": [request_slots.PAGES_AT_ONCE],
         "one file": [limits.FILE_BYTES],
         "a YAML file": [limits.YAML_CHARACTERS],
         "an app's files": [limits.FOLDER_FILES, limits.FOLDER_BYTES],
@@ -65,7 +65,7 @@ def test_the_limits_page_agrees_with_the_code(site):
         "blocks on a page": [bound(models.Page, "blocks")],
         "a regular expression": [limits.PATTERN_CHARACTERS],
         "the name of an app": [bound(model, "name") for model in (models.AppFile, sets.SetSpec, sets.Case)],
-        "a secret": [import_module("blueprint.manage.secrets")._LONGEST_VALUE],
+        "a secret": [import_module("blueprint.web.manage.secrets")._LONGEST_VALUE],
         "an imported file": [importing.FILE_BYTES],
         "a workbook": [importing.UNPACKED_BYTES, importing.WORKBOOK_PARTS, importing.WORKBOOK_ELEMENTS],
         "rows, columns": [importing.ROWS, importing.COLUMNS, importing.CELLS],
@@ -114,7 +114,7 @@ def test_the_limits_page_agrees_with_the_code(site):
         "an outbound call's": [running.SNAPSHOT_CHARACTERS],
         "changed rows that the judge": [prompt._MOST_CHANGES],
         "what a conversation keeps": [
-            *(footprint.MOST_ROWS, footprint.MOST_WRITES, footprint.MOST_BYTES, footprint.SECONDS_A_CALL)
+            *(touched_rows.MOST_ROWS, touched_rows.MOST_WRITES, touched_rows.MOST_BYTES, touched_rows.SECONDS_A_CALL)
         ],
         "a request to Build": [agent.LONGEST_REQUEST],
         "Build's model calls": [agent.MOST_STEPS],

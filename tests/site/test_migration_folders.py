@@ -32,7 +32,7 @@ def test_drizzles_journal_follows_the_editor_and_a_restore(api):
     builder.edit("data/migrations/new").send(name="Notes", sql="create table notes ();")
     assert api.request("POST", "/apps/shop/publish").status_code == 200
 
-    from blueprint.versions import restored_files
+    from blueprint.store.versions import restored_files
 
     restored = restored_files(builder.app.versions.get(number=1))
     entries = json.loads(restored["migrations/meta/_journal.json"])["entries"]

@@ -20,8 +20,8 @@ def builder(api):
 
 
 def on_live(app, act):
-    from blueprint.databases import live
-    from blueprint.runtime.live import LiveApp
+    from blueprint.runtime.live.live_data import LiveApp
+    from blueprint.store.databases import live
 
     with live(app.published, LiveApp) as running:
         return act(running)

@@ -28,7 +28,7 @@ def shop(api, model):
 
 @contextmanager
 def frozen_worker():
-    from blueprint.models import Worker
+    from blueprint.store.models import Worker
 
     worker = int(Worker.objects.get(queue="greenroom").name.rpartition(":")[2])
     os.kill(worker, signal.SIGSTOP)
@@ -39,7 +39,7 @@ def frozen_worker():
 
 
 def test_a_message_that_arrives_many_times_runs_and_is_charged_once(api, model):
-    from blueprint.work.waking import wake
+    from blueprint.queue.waking import wake
 
     with frozen_worker():
         queued = api.start("shop", "a")
@@ -84,7 +84,7 @@ def test_a_hundred_queued_runs_do_not_hold_up_another_workspace(api, model, new_
 
 
 def test_with_no_worker_alive_the_page_says_so_and_a_queued_run_is_cancelled_at_once(api, page, site):
-    from blueprint.models import Worker
+    from blueprint.store.models import Worker
 
     with frozen_worker():
         cancelled, kept = api.start("shop", "a"), api.start("shop", "a")
@@ -98,12 +98,12 @@ def test_with_no_worker_alive_the_page_says_so_and_a_queued_run_is_cancelled_at_
 
 
 def test_an_offer_does_not_wait_for_a_silent_broker(monkeypatch):
-    from blueprint.site import celery
+    from blueprint.queue import celery_app
 
     thawed, sent = threading.Event(), threading.Event()
-    monkeypatch.setattr(celery, "_WAIT_FOR_BROKER_SECONDS", 0.01)
-    monkeypatch.setattr(celery.app, "send_task", lambda *_, **__: (thawed.wait(10), sent.set()))
-    celery.offer_tasks("work.wake", [1], celery.EVALS_QUEUE)
+    monkeypatch.setattr(celery_app, "_WAIT_FOR_BROKER_SECONDS", 0.01)
+    monkeypatch.setattr(celery_app.app, "send_task", lambda *_, **__: (thawed.wait(10), sent.set()))
+    celery_app.offer_tasks("work.wake", [1], celery_app.EVALS_QUEUE)
     assert not sent.is_set()
     thawed.set()
     assert sent.wait(10)

@@ -155,8 +155,8 @@ def test_a_push_carries_only_a_certain_rename(builder, api):
 
 
 def test_users_follow_build_and_rows_and_policies_with_the_name_are_listed(builder, api):
-    from chat_agent.build_chats.drafts import record_calls, start_chat
-    from chat_agent.build_chats.landing import land
+    from chat_agent.build.chat.drafts import record_calls, start_chat
+    from chat_agent.build.chat.landing import land
 
     sql = """update jobs set note = 'manager'; create policy bosses on jobs
     using (current_setting('request.jwt.claims', true)::json ->> 'app_role' = 'manager');"""

@@ -19,7 +19,7 @@ def stored(api):
 
 
 def add_run(stored, status="passed", **fields):
-    from chat_agent.hosted import models_in_use
+    from chat_agent.billing.model_source import models_in_use
 
     usual = {
         "version": stored.app.latest,
@@ -88,7 +88,7 @@ def test_the_gate_says_the_same_and_never_turns_green(api, stored, monkeypatch):
 def test_ended_jobs_closed_chats_unused_revisions_and_sessions_go_and_conversations_only_if_asked(api, stored):
     from django.contrib.sessions.models import Session
 
-    from evals.models import SetRevision
+    from evals.store.models import SetRevision
 
     app, old = stored.app, {"touched_at": LONG_AGO}
     app.jobs.create(status="done", **old)

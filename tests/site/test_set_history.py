@@ -104,7 +104,7 @@ def test_a_deleted_set_comes_back_with_its_runs_whose_numbers_are_not_used_again
 
 
 def test_retention_counts_from_the_change_and_gives_no_number_again(api, builder):
-    from evals.models import SetRevision, StoredRun
+    from evals.store.models import SetRevision, StoredRun
 
     app = builder.app
     api.run("shop", "a")
@@ -149,7 +149,7 @@ def test_an_upload_that_would_lose_work_is_shown_first(api, builder):
 
 
 def test_what_build_lands_has_its_author_and_version(api):
-    from blueprint.versions import export_folder, land_changes
+    from blueprint.store.versions import export_folder, land_changes
 
     api.push(app_files(sets=OTHER))
     version = land_changes(api.app, export_folder(api.app), app_files(), api.member.user, "Build: Tidy up")

@@ -51,7 +51,7 @@ def sign_up(site):
 
 
 def till_of(workspace):
-    from chat_agent.till import Till
+    from chat_agent.billing.charging import Till
 
     return Till(SimpleNamespace(slug="shop", workspace_id=workspace.pk), "conversation", uuid4())
 

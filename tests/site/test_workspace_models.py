@@ -30,7 +30,7 @@ def save(api, model):
 
 
 def source_of(api):
-    from chat_agent.hosted import ModelSource
+    from chat_agent.billing.model_source import ModelSource
 
     return ModelSource.of(api.member.workspace.pk)
 
@@ -99,7 +99,7 @@ def test_with_keys_of_its_own_a_workspace_reaches_only_those_providers(api, save
 
 
 def test_an_address_gets_the_guard_of_a_tools_requests_when_saved_and_at_each_call(api, save, theirs, web):
-    from chat_agent.models import WorkspaceModels
+    from chat_agent.billing.models import WorkspaceModels
 
     private = f"http://localhost:{theirs.port}/v1"
     assert "it is a private address" in save(address=private, agent="m").words

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.web_settings import WebSettings
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.yaml.writer import write_yaml
 from chat_agent.llm import client
 from chat_agent.llm.model import open_models
 from chat_agent.llm.settings import ModelSettings

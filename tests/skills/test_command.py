@@ -8,11 +8,11 @@ from xml.etree import ElementTree
 import pytest
 import typer
 
-from blueprint.spec.problems import UsageError
+from blueprint.common.problems import UsageError
 from evals.commands import skill as command
-from evals.compare import compare
-from evals.results import ResultFile
-from evals.skills.suite import load_skill
+from evals.results.compare import compare
+from evals.results.records import ResultFile
+from evals.runner.skill_suite import load_skill
 from tests.skills.conftest import plan, scenario
 from tests.support.command_line import GREENROOM
 from tests.support.forking import run_forked

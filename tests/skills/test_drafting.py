@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from evals.skills.drafting import draft_evaluations
-from evals.skills.scenarios import read_scenarios
+from evals.authoring.generate_for_skill import draft_evaluations
+from evals.spec.skills.scenarios import read_scenarios
 from tests.skills.conftest import SKILL, scenario
 from tests.support.scripted_model import in_turn
 

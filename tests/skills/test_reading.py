@@ -1,7 +1,7 @@
 import pytest
 
-from blueprint.spec.problems import InvalidFiles
-from evals.skills.suite import is_skill, load_skill
+from blueprint.common.problems import InvalidFiles
+from evals.runner.skill_suite import is_skill, load_skill
 from tests.skills.conftest import SKILL, scenario
 
 START = "version: 1\nscenarios:\n  - id: one\n    user_message: Go.\n"

@@ -4,8 +4,8 @@ import threading
 import pytest
 
 from blueprint.runtime import limits
-from evals.sharpen.search import Options, sharpen
-from evals.skills.suite import load_skill
+from evals.improve.sharpen.search import Options, sharpen
+from evals.runner.skill_suite import load_skill
 from tests.skills.conftest import plan, scenario
 from tests.support.scripted_model import in_turn, verdict
 from tests.support.servers import Response

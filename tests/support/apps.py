@@ -7,18 +7,18 @@ from textwrap import dedent
 import pytest
 
 from blueprint.runtime.app import Caller, RunningApp
-from blueprint.runtime.databases import leased
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.postgres.databases import leased
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.web_settings import WebSettings
 from blueprint.spec.folder import parse_blueprint
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.yaml.writer import write_yaml
 from chat_agent.llm import client
 from chat_agent.llm.model import Model, open_models
 from chat_agent.llm.settings import ModelSettings
 from evals.checks.judged import Judge
-from evals.rescore import rescore_run
-from evals.results import RunResult
+from evals.results.records import RunResult
 from evals.runner.plan import Bench, Plan
+from evals.runner.rescore import rescore_run
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
 

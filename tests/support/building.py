@@ -5,7 +5,7 @@ from functools import cache
 from blueprint.runtime.secrets import Secrets
 from chat_agent.build.draft import Draft
 from chat_agent.build.survey import Workshop
-from evals.building.part import CATALOG
+from evals.authoring.build_actions.part import CATALOG
 from tests.support.apps import app_files, case
 from tests.support.scripted_model import calls, tool_call
 

@@ -8,7 +8,7 @@ def fill_history(app, runs):
     """Spreads copies of the app's first run, with results and charges, over all of its sets, which must be alike."""
     from django.db import connection
 
-    from evals.models import StoredRun
+    from evals.store.models import StoredRun
 
     first, sets, last = app.runs.get(number=1), list(app.eval_sets.all()), app.runs.first().number
 

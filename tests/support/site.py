@@ -123,7 +123,7 @@ class Api:
         return signed_in
 
     def live_connection(self):
-        from blueprint.databases import live_database
+        from blueprint.store.databases import live_database
 
         return psycopg.connect(live_database(self.app).conninfo, autocommit=True, row_factory=dict_row)
 

@@ -7,9 +7,9 @@ import socket
 import psycopg
 import pytest
 
-from blueprint.runtime import sandbox
 from blueprint.runtime.errors import Refusal
-from evals.results import RunResult
+from blueprint.runtime.tools import sandbox
+from evals.results.records import RunResult
 from tests.support.apps import DANA, case, first_trial, python, statuses
 from tests.support.scripted_model import call, echo
 from tests.support.servers import Response

@@ -2,8 +2,8 @@
 
 import json
 
-from blueprint.spec.yaml_reader import read_yaml
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.yaml.reader import read_yaml
+from blueprint.spec.yaml.writer import write_yaml
 from evals.checks.query import query
 from evals.spec.checks import Check
 from evals.spec.models import EvalSet, SetSpec

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from blueprint.spec.yaml_reader import read_yaml
-from chat_agent.transcript import Message, Outbound, ToolCall, Transcript
+from blueprint.spec.yaml.reader import read_yaml
+from chat_agent.agent.transcript import Message, Outbound, ToolCall, Transcript
 from evals.checks import calls, replies, sends
 from evals.checks.evidence import Evidence
 from evals.spec.checks import Check

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from chat_agent.transcript import Message, ToolCall, Transcript
+from chat_agent.agent.transcript import Message, ToolCall, Transcript
 from evals.checks.grounding import Invention, find_inventions
 
 NOW = datetime(2026, 3, 2, 9, 15, tzinfo=ZoneInfo("Europe/Lisbon"))

@@ -2,11 +2,11 @@
 
 import pytest
 
-from evals.compare import compare
-from evals.outcomes import case_result
-from evals.results import CheckResult, RunResult, Trial
+from evals.results.compare import compare
+from evals.results.outcomes import case_result
+from evals.results.records import CheckResult, RunResult, Trial
+from evals.results.stats import chance_of_such_a_fall, wilson_interval
 from evals.spec.models import Case
-from evals.stats import chance_of_such_a_fall, wilson_interval
 from tests.support.apps import case, first_trial, statuses
 from tests.support.scripted_model import call, verdict
 from tests.support.servers import Response

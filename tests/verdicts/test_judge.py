@@ -9,12 +9,12 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from blueprint.runtime.changes import Change
+from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.secrets import Secrets
+from chat_agent.agent.transcript import Message, Transcript
 from chat_agent.llm.model import Model
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.types import Meter
-from chat_agent.transcript import Message, Transcript
 from evals.checks.evidence import CannotCheck, Evidence
 from evals.checks.judged import Judge
 from evals.judge import prompt

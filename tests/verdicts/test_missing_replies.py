@@ -2,8 +2,8 @@
 
 import pytest
 
-from chat_agent.missing_replies import why_no_reply
-from chat_agent.transcript import ToolCall
+from chat_agent.agent.missing_replies import why_no_reply
+from chat_agent.agent.transcript import ToolCall
 from tests.support.apps import case, first_trial, statuses
 from tests.support.scripted_model import call
 

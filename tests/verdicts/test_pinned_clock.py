@@ -4,7 +4,7 @@ import pytest
 
 from blueprint.runtime.secrets import Secrets
 from chat_agent.build.survey import Workshop
-from evals.drafting.fit import misfits
+from evals.authoring.generate.fit import misfits
 from evals.spec.folder import parse_folder
 from tests.support.apps import app_files, case, first_trial, python, statuses
 from tests.support.scripted_model import call

@@ -8,10 +8,10 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from chat_agent.transcript import Message, ToolCall
-from evals.outcomes import with_cases
-from evals.reports.formats import FORMATS
-from evals.results import CaseResult, CheckResult, ResultFile, RunResult, Trial
+from chat_agent.agent.transcript import Message, ToolCall
+from evals.results.outcomes import with_cases
+from evals.results.records import CaseResult, CheckResult, ResultFile, RunResult, Trial
+from evals.results.reports.formats import FORMATS
 
 AWKWARD = "a | b `c` ``d`` <img src=x> [link](https://example.com) @team #12\n\n# Heading \\"
 

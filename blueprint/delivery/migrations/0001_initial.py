@@ -4,7 +4,7 @@ import django.db.models.deletion
 import django.db.models.functions.text
 from django.db import migrations, models
 
-import blueprint.encryption
+import blueprint.store.encryption
 
 
 class Migration(migrations.Migration):
@@ -40,8 +40,8 @@ class Migration(migrations.Migration):
             name="Webhook",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("url", blueprint.encryption.EncryptedTextField()),
-                ("signing_secret", blueprint.encryption.EncryptedTextField()),
+                ("url", blueprint.store.encryption.EncryptedTextField()),
+                ("signing_secret", blueprint.store.encryption.EncryptedTextField()),
                 ("signal", models.TextField(blank=True, help_text="Blank for every signal.")),
                 (
                     "app",
@@ -121,7 +121,7 @@ class Migration(migrations.Migration):
                 ("snapshot", models.TextField()),
                 (
                     "content_json",
-                    blueprint.encryption.EncryptedTextField(
+                    blueprint.store.encryption.EncryptedTextField(
                         blank=True, help_text="Unmasked, and dropped once it is sent."
                     ),
                 ),

@@ -7,10 +7,16 @@ from typing import Literal
 
 from psycopg import sql
 
-from blueprint.runtime.binding import checked
-from blueprint.runtime.connection import AppConnection, Row
-from blueprint.runtime.numbering import move_all_sequences
-from blueprint.runtime.schema_changes import CATALOGS, SchemaChange, remember_schema, schema_changes, sequences_set
+from blueprint.runtime.changes.schema_changes import (
+    CATALOGS,
+    SchemaChange,
+    remember_schema,
+    schema_changes,
+    sequences_set,
+)
+from blueprint.runtime.postgres.binding import checked
+from blueprint.runtime.postgres.connection import AppConnection, Row
+from blueprint.runtime.schema.numbering import move_all_sequences
 from blueprint.runtime.values import load_json
 from blueprint.spec.sql_lexer import split_statements
 

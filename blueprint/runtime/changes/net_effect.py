@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from blueprint.runtime.capture import RowEvent
+from blueprint.runtime.changes.capture import RowEvent
 from blueprint.runtime.values import dump_json, load_json
 
 

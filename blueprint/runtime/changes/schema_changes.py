@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from blueprint.runtime.connection import AppConnection
-from blueprint.runtime.reach import Reach
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.schema.reach import Reach
 
 # For each catalog: an id, the relation that it is part of, its schema, its kind, its name, and what defines it.
 _PARTS = {

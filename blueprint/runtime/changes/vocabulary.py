@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from psycopg import sql
 
-from blueprint.runtime.capture import Table
-from blueprint.runtime.changes import Change
-from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.changes.capture import Table
+from blueprint.runtime.changes.net_effect import Change
+from blueprint.runtime.postgres.connection import AppConnection
 
 Vocabulary = dict[str, frozenset[str]]
 """Values by column, such as `jobs.status`."""

@@ -8,7 +8,7 @@ import dataclasses
 import re
 from functools import lru_cache
 
-from blueprint.spec.clock_readings import KEYWORDS, clock_readings
+from blueprint.spec.analysis.clock_readings import KEYWORDS, clock_readings
 from blueprint.spec.sql_lexer import Statement, split_statements
 
 SCHEMA = "_greenroom_clock"

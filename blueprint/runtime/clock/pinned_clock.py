@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Self
 
-from blueprint.runtime.clock_fraction import AddedFraction
-from blueprint.runtime.clock_sql import rewritten, rewritten_statement
+from blueprint.runtime.clock.clock_fraction import AddedFraction
+from blueprint.runtime.clock.clock_sql import rewritten, rewritten_statement
 from blueprint.spec.sql_lexer import Statement
 
 # How many calls, and the microseconds that each adds. Whole milliseconds first, which a `timestamp(3)` keeps. The sum

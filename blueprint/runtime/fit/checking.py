@@ -4,18 +4,18 @@ import ast
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from blueprint.common.text import suggest
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.call import statements_of
-from blueprint.runtime.catalog import read_catalog
 from blueprint.runtime.fit.changing_schema import is_unpredictable, mentions, names_made_by, names_selected_into
+from blueprint.runtime.fit.inspection import inspect
 from blueprint.runtime.fit.routines import Routines
-from blueprint.runtime.inspection import inspect
-from blueprint.spec.misfits import Misfit, parsed_python_in, python_misfits, subject_of
+from blueprint.runtime.schema.catalog import read_catalog
+from blueprint.runtime.tools.call import statements_of
+from blueprint.spec.analysis.misfits import Misfit, parsed_python_in, python_misfits, subject_of
+from blueprint.spec.analysis.parsed_python import Given, ItemOf, ParsedPython
+from blueprint.spec.analysis.uses import Place
 from blueprint.spec.models import AppFile
-from blueprint.spec.parsed_python import Given, ItemOf, ParsedPython
 from blueprint.spec.sql_lexer import code_only, placeholder_names
-from blueprint.spec.text import suggest
-from blueprint.spec.uses import Place
 
 _SAMPLES = {"string": None, "integer": 1, "boolean": True}
 

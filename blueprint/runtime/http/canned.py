@@ -15,8 +15,8 @@ from urllib.parse import unquote
 import requests
 
 from blueprint.runtime.errors import Fault
+from blueprint.runtime.http.web_settings import READING_METHODS, CannedAnswer
 from blueprint.runtime.secrets import without_credentials
-from blueprint.runtime.web_settings import READING_METHODS, CannedAnswer
 
 _PARTS = re.compile(r"(?P<scheme>[^:]*)://(?P<authority>[^/?#\\]*)(?P<path>[^?#]*)\??(?P<query>[^#]*)")
 _HOST_AND_PORT = re.compile(r"(?:.*@)?(?P<host>.*?)(?::(?P<port>[0-9]{0,9}))?", re.DOTALL)

@@ -17,15 +17,15 @@ from requests.adapters import BaseAdapter, HTTPAdapter
 from requests_hardened.ip_filter import InvalidIPAddress
 from requests_hardened.ip_filter_adapter import IPFilterAdapter
 
+from blueprint.common.text import clean_text
 from blueprint.runtime import limits
-from blueprint.runtime.canned import longest_match, refuse_near_miss
 from blueprint.runtime.errors import Fault
+from blueprint.runtime.http.canned import longest_match, refuse_near_miss
+from blueprint.runtime.http.web_search import NoResultsPage, read_results, search_request
+from blueprint.runtime.http.web_settings import READING_METHODS, CannedAnswer, WebRequest, WebSettings
+from blueprint.runtime.postgres.watchdog import Watchdog
 from blueprint.runtime.secrets import credentials_in, without_credentials
 from blueprint.runtime.values import dump_json, load_json, to_json_value
-from blueprint.runtime.watchdog import Watchdog
-from blueprint.runtime.web_search import NoResultsPage, read_results, search_request
-from blueprint.runtime.web_settings import READING_METHODS, CannedAnswer, WebRequest, WebSettings
-from blueprint.spec.text import clean_text
 
 logging.getLogger("requests_hardened").setLevel(logging.ERROR)
 _NO_ANSWER = "no answer in time"

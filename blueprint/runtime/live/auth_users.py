@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from psycopg import sql
 
-from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.postgres.connection import AppConnection
 
 _HAS_ADDRESS = "select from auth.users where lower(email) = lower(%s)"
 _COLUMNS = "select attname from pg_attribute where attrelid = 'auth.users'::regclass and attgenerated = ''"

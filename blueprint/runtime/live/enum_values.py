@@ -12,7 +12,7 @@ import psycopg
 
 from blueprint.runtime import limits
 from blueprint.runtime.errors import CodeError
-from blueprint.runtime.migrator import Migrator
+from blueprint.runtime.schema.migrator import Migrator
 from blueprint.spec.sql_lexer import Statement, code_only
 
 _TYPE = r'(?:(?:"[^"]+"|\w+) \. )?("[^"]+"|\w+)'

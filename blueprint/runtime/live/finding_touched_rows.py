@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from blueprint.runtime.app import ToolOutcome
-from blueprint.runtime.capture import RowEvent
-from blueprint.runtime.catalog import Key, Relation, read_catalog
-from blueprint.runtime.connection import AppConnection
-from blueprint.runtime.possible_keys import possible_keys
-from blueprint.runtime.reach import Reach, mentions
-from blueprint.runtime.rows import RowReader, TextRow
+from blueprint.runtime.changes.capture import RowEvent
+from blueprint.runtime.live.possible_keys import possible_keys
+from blueprint.runtime.live.row_reading import RowReader, TextRow
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.schema.catalog import Key, Relation, read_catalog
+from blueprint.runtime.schema.reach import Reach, mentions
 from blueprint.runtime.values import to_json_value
 from blueprint.spec.models import AppFile
 

@@ -8,16 +8,16 @@ from typing import Any
 import psycopg
 
 from blueprint.runtime import limits
-from blueprint.runtime.accounts import account_triggers_off, has_account, insert_account
-from blueprint.runtime.anchor import LOST
 from blueprint.runtime.app import Caller, RunningApp
-from blueprint.runtime.connecting import connect, is_up, when_free
-from blueprint.runtime.connection import Row
-from blueprint.runtime.databases import Database
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, Refusal
-from blueprint.runtime.ledger import Applied
-from blueprint.runtime.live_migrations import apply_new_migrations, forget_migration, read_ledger
-from blueprint.runtime.provisioning import (
+from blueprint.runtime.live.auth_users import account_triggers_off, has_account, insert_account
+from blueprint.runtime.live.live_migrations import apply_new_migrations, forget_migration, read_ledger
+from blueprint.runtime.live.migration_ledger import Applied
+from blueprint.runtime.postgres.connecting import connect, is_up, when_free
+from blueprint.runtime.postgres.connection import Row
+from blueprint.runtime.postgres.databases import Database
+from blueprint.runtime.postgres.lease_connection import LOST
+from blueprint.runtime.postgres.provisioning import (
     caller_role,
     create_caller_roles,
     create_database,
@@ -28,9 +28,9 @@ from blueprint.runtime.provisioning import (
     login_of,
 )
 from blueprint.runtime.row_security.revokes import Revoke, store_revokes
-from blueprint.runtime.sign_in import uuid_of
-from blueprint.runtime.supabase import has_accounts
-from blueprint.spec.migrations.supabase import AUDIENCES
+from blueprint.runtime.schema.supabase import has_accounts
+from blueprint.runtime.tools.sign_in import uuid_of
+from blueprint.spec.supabase_needs import AUDIENCES
 
 _OUTBOX = """create table if not exists _greenroom.outbox (
     position bigint generated always as identity primary key, entry text not null

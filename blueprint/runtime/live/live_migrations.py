@@ -9,11 +9,11 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from blueprint.runtime.connection import AppConnection
-from blueprint.runtime.enum_values import commit_new_values, is_a_setting, leave_only_values, repeatable
 from blueprint.runtime.errors import Fault
-from blueprint.runtime.ledger import Applied, pending
-from blueprint.runtime.migrator import Migrator
+from blueprint.runtime.live.enum_values import commit_new_values, is_a_setting, leave_only_values, repeatable
+from blueprint.runtime.live.migration_ledger import Applied, pending
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.schema.migrator import Migrator
 from blueprint.spec.models import Migration, digest_of_statements
 from blueprint.spec.sql_lexer import Statement, split_statements
 

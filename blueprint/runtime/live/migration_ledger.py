@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from blueprint.spec.migrations.flyway import is_baseline, runs_again
+from blueprint.common.problems import Problem
+from blueprint.spec.migration_formats.flyway import is_baseline, runs_again
 from blueprint.spec.models import Migration, digest_of_statements
-from blueprint.spec.problems import Problem
 from blueprint.spec.sql_lexer import split_statements
 
 

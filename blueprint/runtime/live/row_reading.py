@@ -8,10 +8,10 @@ from typing import Any
 
 import psycopg
 
-from blueprint.runtime.catalog import Column, Key, Relation
-from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import Fault
-from blueprint.runtime.possible_keys import fitting
+from blueprint.runtime.live.possible_keys import fitting
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.schema.catalog import Column, Key, Relation
 
 TextRow = dict[str, str | None]
 

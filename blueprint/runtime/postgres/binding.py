@@ -10,9 +10,9 @@ from typing import Any
 import psycopg
 from psycopg import errors, pq
 
+from blueprint.common.text import clean_text
 from blueprint.runtime.values import dump_json, to_json_value
 from blueprint.spec.sql_lexer import Statement
-from blueprint.spec.text import clean_text
 
 _JSON_TYPES = frozenset({114, 3802})
 _NEEDS_SHARED_PARAMETERS = (errors.GroupingError, errors.InvalidColumnReference)

@@ -12,10 +12,10 @@ from contextlib import suppress
 from datetime import time
 from itertools import product
 
-from blueprint.runtime.clock_sql import SCHEMA
-from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.clock.clock_sql import SCHEMA
 from blueprint.runtime.errors import CodeError
-from blueprint.spec.clock_readings import clock_readings
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.spec.analysis.clock_readings import clock_readings
 from blueprint.spec.sql_lexer import Statement, code_only
 
 _HELPERS = """

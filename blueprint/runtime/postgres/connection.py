@@ -11,19 +11,19 @@ import psycopg
 from psycopg import pq
 
 from blueprint.runtime import limits
-from blueprint.runtime.anchor import LOST
-from blueprint.runtime.binding import Planner, checked
-from blueprint.runtime.clock_sql import as_written
-from blueprint.runtime.connecting import connect, when_free
-from blueprint.runtime.databases import Database
-from blueprint.runtime.disk import Disk
+from blueprint.runtime.clock.clock_sql import as_written
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, Fault, Refusal, Rejection
-from blueprint.runtime.loaders import register_loaders
-from blueprint.runtime.reclaiming import reclaim
-from blueprint.runtime.sql_errors import explain
+from blueprint.runtime.postgres.binding import Planner, checked
+from blueprint.runtime.postgres.connecting import connect, when_free
+from blueprint.runtime.postgres.databases import Database
+from blueprint.runtime.postgres.disk import Disk
+from blueprint.runtime.postgres.lease_connection import LOST
+from blueprint.runtime.postgres.loaders import register_loaders
+from blueprint.runtime.postgres.reclaiming import reclaim
+from blueprint.runtime.postgres.socket_meter import Wire
+from blueprint.runtime.postgres.sql_errors import explain
+from blueprint.runtime.postgres.watchdog import Allowance, Watchdog
 from blueprint.runtime.values import size_of
-from blueprint.runtime.watchdog import Allowance, Watchdog
-from blueprint.runtime.wire import Wire
 from blueprint.spec.sql_lexer import Statement
 
 Row = dict[str, Any]

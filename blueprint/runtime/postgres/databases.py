@@ -19,11 +19,11 @@ from typing import Any, Literal, Protocol
 import psycopg
 from psycopg import sql
 
-from blueprint.runtime.anchor import LOST, Anchor
-from blueprint.runtime.clock import Clock
-from blueprint.runtime.connecting import connect, is_up, when_free
+from blueprint.runtime.clock.pinned_clock import Clock
 from blueprint.runtime.errors import DatabaseUnavailable
-from blueprint.runtime.provisioning import (
+from blueprint.runtime.postgres.connecting import connect, is_up, when_free
+from blueprint.runtime.postgres.lease_connection import LOST, Anchor
+from blueprint.runtime.postgres.provisioning import (
     create_caller_roles,
     create_database,
     create_empty_roles,

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import psycopg
 
 from blueprint.runtime import limits
-from blueprint.runtime.databases import Database
 from blueprint.runtime.errors import DatabaseUnavailable
-from blueprint.runtime.watchdog import Allowance
+from blueprint.runtime.postgres.databases import Database
+from blueprint.runtime.postgres.watchdog import Allowance
 
 _MEASURE_SECONDS = 0.25
 _MEASURE = """select pg_database_size(%s),

@@ -13,8 +13,8 @@ from typing import Any, Self
 
 import psycopg
 
-from blueprint.runtime.connecting import NoFreeConnection, connect
 from blueprint.runtime.errors import DatabaseUnavailable
+from blueprint.runtime.postgres.connecting import NoFreeConnection, connect
 
 LOST = "The connection to Postgres was lost: the server stopped or restarted, or the network failed."
 _OLDEST_SERVER = 15

@@ -11,7 +11,7 @@ from psycopg.conninfo import make_conninfo
 from blueprint.runtime import limits
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.services.scram import verifier_of
-from blueprint.spec.migrations.supabase import AUDIENCES
+from blueprint.spec.supabase_needs import AUDIENCES
 
 logger = logging.getLogger(__name__)
 _END_BACKENDS = "select pg_terminate_backend(pid) from pg_stat_activity where usename = %s"

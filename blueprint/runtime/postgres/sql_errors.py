@@ -2,10 +2,10 @@
 
 import psycopg
 
+from blueprint.common.text import shorten
 from blueprint.runtime import limits
 from blueprint.runtime.errors import CodeError, Fault, Refusal
 from blueprint.spec.sql_lexer import Statement
-from blueprint.spec.text import shorten
 
 
 def explain(error: psycopg.Error, statement: Statement | None) -> CodeError:

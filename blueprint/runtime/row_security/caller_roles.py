@@ -5,8 +5,8 @@ Those two names belong to the whole server, so a member of one would be linked t
 
 from collections.abc import Iterator
 
-from blueprint.runtime.connection import AppConnection
-from blueprint.runtime.provisioning import caller_role
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.postgres.provisioning import caller_role
 from blueprint.runtime.row_security import revokes
 from blueprint.runtime.row_security.grants import (
     PRIVILEGES,
@@ -17,7 +17,7 @@ from blueprint.runtime.row_security.grants import (
     read_objects,
     revoke_statements,
 )
-from blueprint.spec.migrations.supabase import AUDIENCES
+from blueprint.spec.supabase_needs import AUDIENCES
 
 _IS_SECURED = f"""select where to_regclass('{revokes.TABLE}') is not null
     or exists (select from pg_catalog.pg_class where relrowsecurity)"""

@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from blueprint.runtime.row_security.policies import Policies
-from blueprint.spec.migrations.supabase import AUDIENCES
+from blueprint.spec.analysis.uses import Place
+from blueprint.spec.analysis.wiring import possible_sql
 from blueprint.spec.models import AppFile
-from blueprint.spec.uses import Place
-from blueprint.spec.wiring import possible_sql
+from blueprint.spec.supabase_needs import AUDIENCES
 
 
 @dataclass(frozen=True)

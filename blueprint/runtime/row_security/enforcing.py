@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import psycopg
 
-from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import Fault, Refusal
-from blueprint.runtime.provisioning import caller_role
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.postgres.provisioning import caller_role
 from blueprint.runtime.row_security.caller_roles import is_secured, update_caller_roles
 from blueprint.runtime.row_security.grants import Kind, quoted
 from blueprint.runtime.row_security.notes import PolicyNote

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from psycopg import sql
 
-from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.postgres.connection import AppConnection
 
 Kind = Literal["schema", "table", "sequence", "routine"]
 PUBLIC = "public"

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.spec.analysis.wiring import tables_in
 from blueprint.spec.sql_lexer import code_only
-from blueprint.spec.wiring import tables_in
 
 _TABLES = """select nspname, relname from pg_catalog.pg_class
 join pg_catalog.pg_namespace n on n.oid = relnamespace where relrowsecurity"""

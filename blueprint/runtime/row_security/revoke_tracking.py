@@ -8,13 +8,13 @@ import dataclasses
 import re
 from collections.abc import Iterable, Iterator
 
-from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.row_security.grants import PUBLIC, AppObject, Grant, grant_statements, read_objects
 from blueprint.runtime.row_security.revokes import Revoke, store_revokes
-from blueprint.spec.migrations.statements import find, outline_of, replaced
-from blueprint.spec.migrations.supabase import AUDIENCES
+from blueprint.spec.migration_formats.statements import find, outline_of, replaced
 from blueprint.spec.models import Migration
 from blueprint.spec.sql_lexer import Statement, code_only
+from blueprint.spec.supabase_needs import AUDIENCES
 
 _BOTH = ", ".join(AUDIENCES)
 _NAMES_AN_AUDIENCE = re.compile(r"\b(?:anon|authenticated)\b", re.IGNORECASE)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
-from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.row_security.grants import Kind
 
 TABLE = "_greenroom.revokes"

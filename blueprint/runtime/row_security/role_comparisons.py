@@ -2,7 +2,7 @@
 
 import re
 
-from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.postgres.connection import AppConnection
 
 _DEFINITIONS = """
 select '', pg_get_functiondef(oid) from pg_catalog.pg_proc

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.postgres.connection import AppConnection
 
 Kind = Literal["integer", "number", "text", "boolean", "time", "enum", "uuid", "json", "bytes", "array", "other"]
 

@@ -6,18 +6,19 @@ from contextlib import contextmanager
 import psycopg
 from psycopg import pq, sql
 
-from blueprint.runtime import limits, supabase
-from blueprint.runtime.connection import AppConnection
+from blueprint.common.problems import Problem
+from blueprint.runtime import limits
 from blueprint.runtime.errors import CodeError, Fault, SetupError
-from blueprint.runtime.remedies import Remedies
+from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.row_security.revoke_tracking import RevokeTracker, may_revoke
-from blueprint.runtime.scripts import run_as_written
-from blueprint.spec.migrations.notes import Notes
-from blueprint.spec.migrations.statements import NOT_FORCED, adapt
-from blueprint.spec.migrations.supabase import notes_on
+from blueprint.runtime.schema import supabase
+from blueprint.runtime.schema.remedies import Remedies
+from blueprint.runtime.schema.scripts import run_as_written
+from blueprint.spec.migration_formats.notes import Notes
+from blueprint.spec.migration_formats.statements import NOT_FORCED, adapt
 from blueprint.spec.models import Blueprint, Migration
-from blueprint.spec.problems import Problem
 from blueprint.spec.sql_lexer import Statement, split_statements
+from blueprint.spec.supabase_needs import notes_on
 
 _NEEDS_A_COMMIT = (
     psycopg.errors.ActiveSqlTransaction,

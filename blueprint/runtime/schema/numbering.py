@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from psycopg import sql
 
-from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import Refusal
-from blueprint.runtime.reach import mentions
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.schema.reach import mentions
 
 _NEXTVAL = r"nextval\(\(?'((?:[^']|'')+)'::(?:text\)::)?regclass\)"
 _COLUMNS = """

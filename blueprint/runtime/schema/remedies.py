@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 from psycopg import Error, errors, sql
 
-from blueprint.spec.migrations.statements import Adapted, adapt, find, outline_of, replaced
-from blueprint.spec.migrations.supabase import ROLES
+from blueprint.spec.migration_formats.statements import Adapted, adapt, find, outline_of, replaced
 from blueprint.spec.sql_lexer import Statement, split_statements, tokens_of
+from blueprint.spec.supabase_needs import ROLES
 
 ABSENT_ROLE = "greenroom_absent"
 """Has no members and no rights. A policy names it in place of a role that this server lacks."""

@@ -5,9 +5,9 @@ from typing import Any
 
 from psycopg import pq
 
-from blueprint.runtime.clock_sql import FOLLOW_OWN_AGE, defines_age
-from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.clock.clock_sql import FOLLOW_OWN_AGE, defines_age
 from blueprint.runtime.errors import CodeError, Fault
+from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.spec.sql_lexer import Statement, split_statements
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import CodeError, SetupError
-from blueprint.spec.migrations.supabase import ROLES
+from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.spec.models import Migration
+from blueprint.spec.supabase_needs import ROLES
 
 SEARCH_PATH = '"$user",public,extensions'
 _SQL = Path(__file__).with_name("supabase_sql")

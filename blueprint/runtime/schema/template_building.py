@@ -14,16 +14,17 @@ import psycopg
 from psycopg import sql
 
 from blueprint.runtime import limits
-from blueprint.runtime.anchor import Anchor
-from blueprint.runtime.clock import Clock
-from blueprint.runtime.connection import AppConnection
-from blueprint.runtime.databases import Database, Lease, leased
+from blueprint.runtime.clock.pinned_clock import Clock
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable, SetupError
-from blueprint.runtime.migrator import Migrator
-from blueprint.runtime.provisioning import run
-from blueprint.runtime.repeatable import is_repeatable
-from blueprint.runtime.supabase import SEARCH_PATH, sql_of
-from blueprint.runtime.templates import (
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.postgres.databases import Database, Lease, leased
+from blueprint.runtime.postgres.lease_connection import Anchor
+from blueprint.runtime.postgres.provisioning import run
+from blueprint.runtime.postgres.watchdog import Watchdog
+from blueprint.runtime.schema.migrator import Migrator
+from blueprint.runtime.schema.repeatable import is_repeatable
+from blueprint.runtime.schema.supabase import SEARCH_PATH, sql_of
+from blueprint.runtime.schema.templates import (
     NOTES_SCHEMA,
     copy_template,
     drop_templates,
@@ -31,7 +32,6 @@ from blueprint.runtime.templates import (
     find_templates,
     template_name,
 )
-from blueprint.runtime.watchdog import Watchdog
 from blueprint.spec.models import Blueprint
 from blueprint.spec.sql_lexer import split_statements
 

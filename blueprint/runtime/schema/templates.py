@@ -18,12 +18,12 @@ import psycopg
 from psycopg import sql
 
 from blueprint.runtime import limits
-from blueprint.runtime.anchor import Anchor
-from blueprint.runtime.clock import Clock
-from blueprint.runtime.clock_sql import INSTALL
-from blueprint.runtime.databases import Database, Lease
+from blueprint.runtime.clock.clock_sql import INSTALL
+from blueprint.runtime.clock.pinned_clock import Clock
 from blueprint.runtime.errors import DatabaseUnavailable
-from blueprint.runtime.provisioning import drop_quietly, run
+from blueprint.runtime.postgres.databases import Database, Lease
+from blueprint.runtime.postgres.lease_connection import Anchor
+from blueprint.runtime.postgres.provisioning import drop_quietly, run
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import Blueprint
 
@@ -149,7 +149,7 @@ def _hashed(text: str) -> str:
 @cache
 def _own_code() -> str:
     """Another release may adapt a migration, or stand in for Supabase, in another way."""
-    package = Path(__file__).parents[1]
+    package = Path(__file__).parents[2]
     files = [
         file for part in ("runtime", "spec") for kind in ("py", "sql") for file in (package / part).rglob(f"*.{kind}")
     ]

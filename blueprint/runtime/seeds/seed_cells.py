@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from blueprint.runtime.catalog import Column
+from blueprint.runtime.schema.catalog import Column
 from blueprint.runtime.values import load_json
 
 _YEAR_LAST = re.compile(r"\s*([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4}|[0-9]{2})(?![0-9])")

@@ -10,13 +10,13 @@ from typing import Any
 import psycopg
 from psycopg import sql
 
-from blueprint.runtime.catalog import Reference, Relation, read_catalog
-from blueprint.runtime.connection import AppConnection
+from blueprint.common.text import shorten, suggest
 from blueprint.runtime.errors import CodeError, Fault, Refusal
-from blueprint.runtime.numbering import NumberedColumn, move_sequences, numbered_columns
-from blueprint.runtime.seed_cells import read_cell
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.schema.catalog import Reference, Relation, read_catalog
+from blueprint.runtime.schema.numbering import NumberedColumn, move_sequences, numbered_columns
+from blueprint.runtime.seeds.seed_cells import read_cell
 from blueprint.spec.sql_lexer import Statement, split_statements
-from blueprint.spec.text import shorten, suggest
 
 SeedRows = Mapping[str, Sequence[Mapping[str, Any]]]
 

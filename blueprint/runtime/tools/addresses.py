@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable
 
 import psycopg
 
-from blueprint.runtime.catalog import read_catalog
-from blueprint.runtime.connection import AppConnection
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.schema.catalog import read_catalog
 from blueprint.spec.models import Blueprint
 
 # What can stand next to an address in a row's text, an array, JSON or a list of recipients.

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from blueprint.runtime import patterns
+from blueprint.common.text import clean_text, shorten, suggest
 from blueprint.runtime.errors import Fault, Rejection
+from blueprint.runtime.tools import patterns
 from blueprint.runtime.values import dump_json, load_json, to_json_value
 from blueprint.spec.parameters import is_plain_type
-from blueprint.spec.text import clean_text, shorten, suggest
 
 Schemas = Mapping[str, dict[str, Any]]
 

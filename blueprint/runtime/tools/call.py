@@ -7,23 +7,24 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
-from blueprint.runtime import limits, outbound
-from blueprint.runtime.capture import ChangeCapture, RowEvent
-from blueprint.runtime.connection import AppConnection, Row
+from blueprint.runtime import limits
+from blueprint.runtime.changes.capture import ChangeCapture, RowEvent
 from blueprint.runtime.errors import Fault, Refusal, Rejection
-from blueprint.runtime.outbound import OutboundCall
+from blueprint.runtime.http.web_settings import WebRequest, WebSettings
+from blueprint.runtime.postgres.connection import AppConnection, Row
+from blueprint.runtime.postgres.watchdog import Watchdog
 from blueprint.runtime.row_security.enforcing import CallerLimits
-from blueprint.runtime.sandbox import run_python
 from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.tools import outbound
+from blueprint.runtime.tools.outbound import OutboundCall
+from blueprint.runtime.tools.sandbox import run_python
 from blueprint.runtime.values import size_of
-from blueprint.runtime.watchdog import Watchdog
-from blueprint.runtime.web_settings import WebRequest, WebSettings
+from blueprint.spec.analysis.wiring import tables_in
 from blueprint.spec.models import AppFile
 from blueprint.spec.sql_lexer import Statement, split_statements
-from blueprint.spec.wiring import tables_in
 
 if TYPE_CHECKING:
-    from blueprint.runtime.web import Web
+    from blueprint.runtime.http.web_client import Web
 
 _MESSAGE_START = 1000
 _EVENT_BYTES = 200
@@ -183,6 +184,6 @@ class Call:
     @cached_property
     def _web(self) -> "Web":
         # Imported late: most tools make no request, and `requests` takes a tenth of a second to load.
-        from blueprint.runtime.web import Web
+        from blueprint.runtime.http.web_client import Web
 
         return Web(self.web_settings, self.watchdog, self.requests)

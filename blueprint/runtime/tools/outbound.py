@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from blueprint.common.text import is_email, shorten, suggest
 from blueprint.runtime import limits
 from blueprint.runtime.errors import Fault, Refusal
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import bounded_json_value, dump_json
 from blueprint.spec.models import AppFile
-from blueprint.spec.templates import MissingValue, render_template
-from blueprint.spec.text import is_email, shorten, suggest
+from blueprint.spec.notification_templates import MissingValue, render_template
 
 OutboundKind = Literal["notification", "signal", "invite", "hook_notify"]
 

@@ -13,12 +13,12 @@ from typing import Any
 
 import pydantic_monty as monty
 
+from blueprint.common.text import clean_text, shorten
 from blueprint.runtime import limits
 from blueprint.runtime.errors import CodeError, Fault, Refusal, SandboxKilled
-from blueprint.runtime.raises import REPORT, Raises, script_reporting_raises
+from blueprint.runtime.postgres.watchdog import Watchdog
+from blueprint.runtime.tools.raises import REPORT, Raises, script_reporting_raises
 from blueprint.runtime.values import size_of
-from blueprint.runtime.watchdog import Watchdog
-from blueprint.spec.text import clean_text, shorten
 
 HostFunctions = Mapping[str, Callable[..., Any]]
 

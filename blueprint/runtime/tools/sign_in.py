@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from blueprint.runtime.binding import checked
-from blueprint.runtime.connection import AppConnection
-from blueprint.runtime.supabase import has_accounts
+from blueprint.runtime.postgres.binding import checked
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.schema.supabase import has_accounts
 
 _ACCOUNT = """select id::text, to_jsonb(u) -> 'raw_user_meta_data', to_jsonb(u) -> 'raw_app_meta_data' from auth.users u
 where lower(email) = lower(%(email)s) order by email <> %(email)s limit 1"""

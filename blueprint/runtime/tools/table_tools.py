@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from blueprint.runtime.catalog import Column, Relation
-from blueprint.spec.text import unused_name
+from blueprint.common.text import unused_name
+from blueprint.runtime.schema.catalog import Column, Relation
 
 Data = dict[str, Any]
 

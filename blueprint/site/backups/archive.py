@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from blueprint.spec.problems import UsageError
+from blueprint.common.problems import UsageError
 
 FORMAT = 1
 PLATFORM = "platform.dump"

@@ -7,11 +7,11 @@ from zipfile import ZipFile
 from psycopg import sql
 from psycopg.conninfo import make_conninfo
 
-from blueprint.backups.archive import LiveDump
-from blueprint.backups.programs import Programs
-from blueprint.runtime.connecting import connect
-from blueprint.runtime.databases import Database
-from blueprint.runtime.supabase import SEARCH_PATH
+from blueprint.runtime.postgres.connecting import connect
+from blueprint.runtime.postgres.databases import Database
+from blueprint.runtime.schema.supabase import SEARCH_PATH
+from blueprint.site.backups.archive import LiveDump
+from blueprint.site.backups.programs import Programs
 
 _ROLES_NAMED = """select distinct rolname from pg_shdepend join pg_roles r on r.oid = refobjid
 where dbid = (select oid from pg_database where datname = %s) and refclassid = 'pg_authid'::regclass

@@ -16,21 +16,21 @@ from django.core.cache import caches
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 
-from blueprint import extensions
 from blueprint.accounts.models import User
-from blueprint.backups.archive import PLATFORM, LiveDump, Manifest
-from blueprint.backups.live_data import load_live
-from blueprint.backups.programs import Programs
-from blueprint.encryption import WrongKey, decrypt
-from blueprint.models import App, LiveDatabase, Worker
-from blueprint.runtime.live import LiveServer
+from blueprint.common.console import say
+from blueprint.common.problems import UsageError
+from blueprint.queue.kinds import work_kinds
+from blueprint.runtime.live.live_data import LiveServer
 from blueprint.services.folders import ServiceError
 from blueprint.services.shared import wait_for
-from blueprint.site import facts, keys
-from blueprint.site.console import say
+from blueprint.site import keys
+from blueprint.site.backups.archive import PLATFORM, LiveDump, Manifest
+from blueprint.site.backups.live_data import load_live
+from blueprint.site.backups.programs import Programs
 from blueprint.site.startup import alone, apply_migrations
-from blueprint.spec.problems import UsageError
-from blueprint.work.kinds import work_kinds
+from blueprint.store import extensions, site_facts
+from blueprint.store.encryption import WrongKey, decrypt
+from blueprint.store.models import App, LiveDatabase, Worker
 
 _SESSIONS_END_SECONDS = 3
 _OTHER_SESSIONS = """select count(*) from pg_stat_activity where datname = current_database()
@@ -49,10 +49,10 @@ def restore(path: Path, manifest: Manifest, without: Collection[str]) -> None:
             _clear_away()
         _require_empty(manifest)
         _require_unused()
-        facts.make_table()
-        facts.write(facts.RESTORING, json.dumps([dump.name for dump in wanted]))
+        site_facts.make_table()
+        site_facts.write(site_facts.RESTORING, json.dumps([dump.name for dump in wanted]))
         try:
-            _drop_tables(keeping=facts.TABLE)
+            _drop_tables(keeping=site_facts.TABLE)
             with archive.open(PLATFORM) as member:
                 programs.restore(settings.DATABASE_URL, member)
             apply_migrations()
@@ -64,7 +64,7 @@ def restore(path: Path, manifest: Manifest, without: Collection[str]) -> None:
             _clear_away()
             raise
         with transaction.atomic():
-            facts.forget_all()
+            site_facts.forget_all()
             keys.encryption_key_fits()
 
 
@@ -94,13 +94,15 @@ def _require_unused() -> None:
 
 
 def _is_half_restored() -> bool:
-    return facts.TABLE in connection.introspection.table_names() and facts.read(facts.RESTORING) is not None
+    return (
+        site_facts.TABLE in connection.introspection.table_names() and site_facts.read(site_facts.RESTORING) is not None
+    )
 
 
 def _require_empty(manifest: Manifest) -> None:
     """A site that has only been started counts as empty, until it has an account."""
     tables = set(connection.introspection.table_names())
-    ours = {*connection.introspection.django_table_names(), "django_migrations", facts.TABLE}
+    ours = {*connection.introspection.django_table_names(), "django_migrations", site_facts.TABLE}
     ours |= {cache.get("LOCATION", "") for cache in caches.settings.values()}
     if tables - ours or any(model._meta.db_table in tables and model.objects.exists() for model in (User, App)):
         raise UsageError(
@@ -144,7 +146,7 @@ def _end_work() -> None:
 
 
 def _clear_away() -> None:
-    for name in json.loads(facts.read(facts.RESTORING) or "[]"):
+    for name in json.loads(site_facts.read(site_facts.RESTORING) or "[]"):
         LiveServer(settings.DATABASE_URL).drop(name)
     _drop_tables()
 

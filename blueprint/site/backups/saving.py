@@ -9,16 +9,17 @@ from django.db import connection, transaction
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from blueprint.backups.archive import PLATFORM, LiveDump, Manifest, write_manifest, writing
-from blueprint.backups.live_data import dump_live
-from blueprint.backups.programs import Programs
-from blueprint.backups.under_way import backing_up
-from blueprint.encryption import WrongKey, encrypt
-from blueprint.models import App, LiveDatabase
-from blueprint.runtime.live import LiveServer
+from blueprint.common.problems import UsageError
+from blueprint.runtime.live.live_data import LiveServer
 from blueprint.services.folders import ServiceError
-from blueprint.site import facts, keys
-from blueprint.spec.problems import UsageError
+from blueprint.site import keys
+from blueprint.site.backups.archive import PLATFORM, LiveDump, Manifest, write_manifest, writing
+from blueprint.site.backups.live_data import dump_live
+from blueprint.site.backups.programs import Programs
+from blueprint.store import site_facts
+from blueprint.store.backup_under_way import backing_up
+from blueprint.store.encryption import WrongKey, encrypt
+from blueprint.store.models import App, LiveDatabase
 
 _TRIES = 3
 
@@ -29,7 +30,7 @@ class _AppsChanged(Exception):
 
 def back_up(path: Path, own_keys: list[str]) -> Manifest:
     """`own_keys` names the settings whose values go into the file."""
-    if facts.TABLE not in connection.introspection.table_names():
+    if site_facts.TABLE not in connection.introspection.table_names():
         raise UsageError("There is no site here to back up. Check DATABASE_URL, or GREENROOM_HOME.")
     if not keys.encryption_key_fits(settle=False):
         raise WrongKey
@@ -49,7 +50,7 @@ def _write(archive: ZipFile, own_keys: list[str]) -> Manifest:
         cursor.execute("set transaction isolation level repeatable read, read only")
         cursor.execute("set local idle_in_transaction_session_timeout = 0")
         cursor.execute("select pg_export_snapshot()")
-        options = [f"--snapshot={cursor.fetchone()[0]}", f"--exclude-table={facts.TABLE}", "--extension=plpgsql"]
+        options = [f"--snapshot={cursor.fetchone()[0]}", f"--exclude-table={site_facts.TABLE}", "--extension=plpgsql"]
         with archive.open(PLATFORM, "w", force_zip64=True) as member:
             programs.dump(settings.DATABASE_URL, member, *options, "--no-privileges", "--no-comments")
         migrations = sorted(MigrationRecorder(connection).applied_migrations())

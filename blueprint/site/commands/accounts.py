@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
+from blueprint.common.problems import UsageError
+from blueprint.common.text import is_email
 from blueprint.services.folders import home
 from blueprint.site.startup import django_site, public_address
-from blueprint.spec.problems import UsageError
-from blueprint.spec.text import is_email
 
 DEFAULT_PORT = 8000
 ADDRESS_FILE = "address"

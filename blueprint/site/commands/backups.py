@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from blueprint.backups.archive import Manifest, checked_manifest
-from blueprint.encryption import WrongKey
+from blueprint.common.console import say, warn
+from blueprint.common.problems import UsageError
+from blueprint.common.text import plural, suggest
 from blueprint.services.folders import ServiceError, home, write_private
-from blueprint.site.console import say, warn
+from blueprint.site.backups.archive import Manifest, checked_manifest
 from blueprint.site.startup import KEY_FILES, django_site
-from blueprint.spec.problems import UsageError
-from blueprint.spec.text import plural, suggest
+from blueprint.store.encryption import WrongKey
 
 _ENCRYPTION_KEY = "GREENROOM_ENCRYPTION_KEY"
 File = Annotated[Path, typer.Argument(metavar="FILE")]
@@ -24,7 +24,7 @@ def backup(file: File) -> None:
     if _ENCRYPTION_KEY in own_keys and not _kept(_ENCRYPTION_KEY):
         raise UsageError(f"{home()} holds no site. Set GREENROOM_HOME, or DATABASE_URL and {_ENCRYPTION_KEY}.")
     with django_site(migrate=False):
-        from blueprint.backups.saving import back_up
+        from blueprint.site.backups.saving import back_up
 
         try:
             manifest = back_up(file, own_keys)
@@ -58,7 +58,7 @@ def restore(
     os.environ.setdefault("GREENROOM_POSTGRES_VERSION", str(manifest.postgres_major))
     try:
         with django_site(migrate=False):
-            from blueprint.backups.restoring import restore as restore_site
+            from blueprint.site.backups.restoring import restore as restore_site
 
             restore_site(file, manifest, without)
     except BaseException:

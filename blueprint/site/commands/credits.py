@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
+from blueprint.common.console import say
+from blueprint.common.problems import UsageError
+from blueprint.common.text import suggest
 from blueprint.credits.rates import MOST_CREDITS, amount_in_words
-from blueprint.site.console import say
 from blueprint.site.startup import django_site
-from blueprint.spec.problems import UsageError
-from blueprint.spec.text import suggest
 
 
 def credits(

@@ -11,12 +11,12 @@ from typing import Annotated
 
 import typer
 
-from blueprint import extensions
-from blueprint.site import logs
+from blueprint.common.problems import UsageError
+from blueprint.services import logs
 from blueprint.site.children import children
 from blueprint.site.commands.accounts import DEFAULT_PORT
 from blueprint.site.startup import join_site
-from blueprint.spec.problems import UsageError
+from blueprint.store import extensions
 
 logger = logging.getLogger(__name__)
 Port = Annotated[int, typer.Option(min=1, max=65535)]

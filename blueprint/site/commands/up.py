@@ -9,17 +9,17 @@ from contextlib import ExitStack, suppress
 import requests
 from django.db import connections
 
-from blueprint import extensions
-from blueprint.encryption import WrongKey
+from blueprint.common.console import say, warn
 from blueprint.services.folders import ServiceError, home
 from blueprint.services.shared import accepts_connections, wait_for
 from blueprint.services.valkey import broker_url
 from blueprint.site.children import Children, children
 from blueprint.site.commands.accounts import ADDRESS_FILE, DEFAULT_PORT, last_address
 from blueprint.site.commands.serving import Port, check_port
-from blueprint.site.console import say, warn
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
 from blueprint.site.startup import check_site, django_site, public_address
+from blueprint.store import extensions
+from blueprint.store.encryption import WrongKey
 
 _READY_SECONDS = 120
 _OLD_WEB_SERVER_SECONDS = 5
@@ -41,7 +41,7 @@ def up(port: Port = DEFAULT_PORT, model: ModelName = None, judge: JudgeName = No
         os.environ["BROKER_URL"] = stack.enter_context(broker_url())
         stack.enter_context(django_site())
 
-        from blueprint import first_start
+        from blueprint.site import first_start
         from blueprint.site.processes.worker import concurrency
 
         concurrency()

@@ -12,7 +12,7 @@ import threading
 import time
 from contextlib import suppress
 
-from blueprint.site import logs
+from blueprint.services import logs
 from blueprint.site.children import STOP_SECONDS
 from blueprint.site.startup import load_django
 

@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db import close_old_connections
 
-from blueprint import extensions
-from blueprint.runtime.connecting import connect
-from blueprint.site import facts
+from blueprint.runtime.postgres.connecting import connect
+from blueprint.store import extensions, site_facts
 
 logger = logging.getLogger(__name__)
 _PAUSE_SECONDS = 5
@@ -37,7 +36,7 @@ def do_round() -> None:
             with _carrying_on(f"{chore.__module__}.{chore.__name__}"):
                 close_old_connections()
                 chore()
-        facts.write(facts.LAST_ROUND, str(time.time()))
+        site_facts.write(site_facts.LAST_ROUND, str(time.time()))
 
 
 @contextmanager

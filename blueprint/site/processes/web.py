@@ -12,8 +12,8 @@ from django.db import connections
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
-from blueprint.site import logs
-from blueprint.site.loading import collector_paused
+from blueprint.common.loading import collector_paused
+from blueprint.services import logs
 
 logger = logging.getLogger(__name__)
 _POLLED_BY_MACHINES = ("/healthz", "/metrics")

@@ -10,11 +10,11 @@ from contextlib import ExitStack
 
 from django.db import InterfaceError, OperationalError, connections
 
-from blueprint import extensions
-from blueprint.site.celery import QUEUES
-from blueprint.site.celery import app as celery
-from blueprint.site.loading import collector_paused
-from blueprint.spec.problems import UsageError
+from blueprint.common.loading import collector_paused
+from blueprint.common.problems import UsageError
+from blueprint.queue.celery_app import QUEUES
+from blueprint.queue.celery_app import app as celery
+from blueprint.store import extensions
 
 logger = logging.getLogger(__name__)
 _RETRY_SECONDS = 2

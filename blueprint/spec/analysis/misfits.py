@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from blueprint.common.text import suggest
+from blueprint.spec.analysis.parsed_python import ParsedPython
+from blueprint.spec.analysis.uses import NAMED_BY, Place, python_in
 from blueprint.spec.models import AppFile
-from blueprint.spec.parsed_python import ParsedPython
+from blueprint.spec.notification_templates import slots_of
 from blueprint.spec.sql_lexer import placeholder_names
-from blueprint.spec.templates import slots_of
-from blueprint.spec.text import suggest
-from blueprint.spec.uses import NAMED_BY, Place, python_in
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from blueprint.common.text import clean_text
 from blueprint.spec.code import as_function_call
-from blueprint.spec.text import clean_text
 
 HOST_FUNCTIONS = ("sql", "notify", "signal", "invite", "http", "web_search", "secret")
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)

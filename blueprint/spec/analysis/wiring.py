@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from blueprint.spec.analysis.uses import Place, host_calls, python_in, sql_in
 from blueprint.spec.models import AppFile
 from blueprint.spec.sql_lexer import placeholder_names, tokens_of
-from blueprint.spec.uses import Place, host_calls, python_in, sql_in
 
 _BEFORE_A_TABLE = {"from", "join", "using", "table"}
 _BEFORE_A_WRITTEN_TABLE = {"into", "update", "truncate"}

@@ -5,8 +5,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from blueprint.spec.migrations.names import MIGRATIONS
-from blueprint.spec.problems import InvalidFiles, Problem
+from blueprint.common.problems import InvalidFiles, Problem
+from blueprint.spec.migration_formats.names import MIGRATIONS
 
 JOURNAL = f"{MIGRATIONS}/meta/_journal.json"
 

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from blueprint.spec.migrations.notes import Notes
-from blueprint.spec.migrations.statements import adapt
+from blueprint.common.problems import Problem
+from blueprint.spec.migration_formats.notes import Notes
+from blueprint.spec.migration_formats.statements import adapt
 from blueprint.spec.models import Migration
-from blueprint.spec.problems import Problem
 from blueprint.spec.sql_lexer import split_statements
 
 _VERSIONED = re.compile(r"(?P<kind>[VB])(?P<version>[0-9]{1,30}(?:[._][0-9]{1,30})*)(?:__.*)?")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 
-from blueprint.spec.problems import Problem
+from blueprint.common.problems import Problem
 
 MIGRATIONS = "migrations"
 SQL_SUFFIXES = (".sql", ".pgsql", ".psql")

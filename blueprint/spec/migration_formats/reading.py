@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from blueprint.spec.migrations import drizzle, flyway, names
-from blueprint.spec.migrations.names import MIGRATIONS, natural_order
-from blueprint.spec.migrations.notes import Notes
-from blueprint.spec.migrations.sections import split_directions
-from blueprint.spec.migrations.statements import adapt, psql_problems
-from blueprint.spec.migrations.supabase import notes_on
+from blueprint.common.problems import InvalidFiles, Problem
+from blueprint.common.text import unix_newlines
+from blueprint.spec.migration_formats import drizzle, flyway, names
+from blueprint.spec.migration_formats.names import MIGRATIONS, natural_order
+from blueprint.spec.migration_formats.notes import Notes
+from blueprint.spec.migration_formats.sections import split_directions
+from blueprint.spec.migration_formats.statements import adapt, psql_problems
 from blueprint.spec.models import Blueprint, Migration
-from blueprint.spec.problems import InvalidFiles, Problem
 from blueprint.spec.sql_lexer import split_statements, tokens_of
-from blueprint.spec.text import unix_newlines
+from blueprint.spec.supabase_needs import notes_on
 
 _PRISMA_LOCK = f"{MIGRATIONS}/migration_lock.toml"
 _DATED = re.compile(rf"{MIGRATIONS}/20[0-9]{{6,15}}_")

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from blueprint.spec.problems import Problem
+from blueprint.common.problems import Problem
 from blueprint.spec.sql_lexer import Statement, Token, split_statements, tokens_of
 
 NOT_FORCED = "FORCE ROW LEVEL SECURITY is lifted: policies limit every caller, but not seeds, hooks or checks."

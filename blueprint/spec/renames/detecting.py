@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 
-from blueprint.editors import mentions
+from blueprint.common.problems import KeyPath
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import AppFile
-from blueprint.spec.problems import KeyPath
+from blueprint.web.editors import mentions
 
 _Fingerprint = Callable[[AppFile, str], object]
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from blueprint.common.problems import KeyPath
 from blueprint.spec.models import AppFile, Migration
-from blueprint.spec.problems import KeyPath
 from blueprint.spec.sql_lexer import code_only, split_statements
 
 _WORD_NEARBY = {"roles": "role|invite", "notifications": "notify", "signals": "signal"}

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
+from blueprint.common.problems import KeyPath
 from blueprint.spec.models import AppFile
-from blueprint.spec.problems import KeyPath
-from blueprint.spec.yaml_patcher import Renames
+from blueprint.spec.yaml.patcher import Renames
 
 SECTIONS = ("roles", "tools", "notifications", "signals")
 _PARAMETERS = "parameters of "

@@ -3,9 +3,9 @@
 import re
 from itertools import pairwise
 
+from blueprint.common.text import shorten
 from blueprint.spec.code import check_python
-from blueprint.spec.text import shorten
-from blueprint.spec.yaml_slips import INVISIBLE, ODD_SPACES, name_of, quoted
+from blueprint.spec.yaml.slips import INVISIBLE, ODD_SPACES, name_of, quoted
 
 _CUT_SHORT = re.compile(r"[ \t]+#[^\s#].*| # \d.*")
 _ODD_END = re.compile(f"^[{ODD_SPACES}{INVISIBLE}]|[{ODD_SPACES}{INVISIBLE}]$")

@@ -12,11 +12,11 @@ from typing import Any
 
 from ruamel.yaml.error import YAMLError
 
-from blueprint.spec.list_pairing import longest_in_order, pair_items, spelling
-from blueprint.spec.problems import KeyPath
-from blueprint.spec.text import unix_newlines
-from blueprint.spec.yaml_layout import Layout, Node
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.common.problems import KeyPath
+from blueprint.common.text import unix_newlines
+from blueprint.spec.yaml.layout import Layout, Node
+from blueprint.spec.yaml.list_pairing import longest_in_order, pair_items, spelling
+from blueprint.spec.yaml.writer import write_yaml
 
 Renames = Mapping[KeyPath, str]
 """The new name of the key at each path."""

@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 
 import yaml
 
+from blueprint.common.problems import InvalidData, InvalidFiles, KeyPath, Mistake, Problem
+from blueprint.common.text import clean_text, plural, unix_newlines
 from blueprint.spec import limits
 from blueprint.spec.base import Spec
-from blueprint.spec.problems import InvalidData, InvalidFiles, KeyPath, Mistake, Problem
-from blueprint.spec.text import clean_text, plural, unix_newlines
-from blueprint.spec.yaml_size import find_oversize
-from blueprint.spec.yaml_slips import Slip, find_slip, is_valid, misaligned_item, name_of
-from blueprint.spec.yaml_tree import TOO_DEEP, Misread, Tree, Unreadable
+from blueprint.spec.yaml.size import find_oversize
+from blueprint.spec.yaml.slips import Slip, find_slip, is_valid, misaligned_item, name_of
+from blueprint.spec.yaml.tree import TOO_DEEP, Misread, Tree, Unreadable
 
 S = TypeVar("S", bound=Spec)
 

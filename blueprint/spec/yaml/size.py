@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import yaml
 
 from blueprint.spec import limits
-from blueprint.spec.yaml_slips import Slip
-from blueprint.spec.yaml_tree import TOO_MANY_VALUES
+from blueprint.spec.yaml.slips import Slip
+from blueprint.spec.yaml.tree import TOO_MANY_VALUES
 
 _FEWEST_CHARACTERS = 100_000
 """A smaller file is refused quickly enough by reading it."""

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 import yaml
 
-from blueprint.spec.text import plural, shorten
+from blueprint.common.text import plural, shorten
 
 ODD_SPACES = "\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000"
 INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"

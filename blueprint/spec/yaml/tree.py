@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from blueprint.spec import limits, yaml_doubts
-from blueprint.spec.problems import KeyPath
+from blueprint.common.problems import KeyPath
+from blueprint.common.text import clean_text, shorten
+from blueprint.spec import limits
 from blueprint.spec.scalars import Unquoted
-from blueprint.spec.text import clean_text, shorten
-from blueprint.spec.yaml_slips import INVISIBLE, ODD_SPACES
+from blueprint.spec.yaml import doubts
+from blueprint.spec.yaml.slips import INVISIBLE, ODD_SPACES
 
 _TAG = re.compile("tag:yaml.org,2002:(str|int|float|bool|null|timestamp|map|seq)")
 _ODD_KEY = re.compile(f"^[{ODD_SPACES}]|[{ODD_SPACES}]$|[{INVISIBLE}]|:[{ODD_SPACES}]")
@@ -85,15 +86,15 @@ class Tree:
         style, first, last = event.style, event.start_mark, event.end_mark
         doubt = mistake = None
         if not style:
-            doubt = yaml_doubts.doubt_of_unquoted(value, self._text, first.index, last.index)
+            doubt = doubts.doubt_of_unquoted(value, self._text, first.index, last.index)
         elif style == '"' and not value.isprintable():
             # JSON writers escape an emoji as two surrogates, which YAML leaves apart.
             value = clean_text(value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass"))
-            doubt = yaml_doubts.doubt_of_escapes(self._text[first.index : last.index])
-            if yaml_doubts.is_broken_pattern(key, value):
+            doubt = doubts.doubt_of_escapes(self._text[first.index : last.index])
+            if doubts.is_broken_pattern(key, value):
                 doubt, mistake = None, doubt
         if first.line != last.line and style != "|" and not mistake:
-            mistake = yaml_doubts.harm_of_joining_lines(key, value, self._text[first.index : last.index])
+            mistake = doubts.harm_of_joining_lines(key, value, self._text[first.index : last.index])
         if doubt:
             self.doubts.append((first.line + 1, doubt))
         if mistake:

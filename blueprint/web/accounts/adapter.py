@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.shortcuts import render
 from django.urls import reverse
 
-from blueprint.accounts.mail import NotMailed, send_account_mail
+from blueprint.delivery.account_mail import NotMailed, send_account_mail
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]

@@ -10,9 +10,9 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
-from blueprint.accounts import invitations
 from blueprint.accounts.models import User
 from blueprint.accounts.teams import Refused
+from blueprint.delivery import workspace_invitations
 
 
 class _NewAccount(forms.Form):
@@ -23,17 +23,19 @@ class _NewAccount(forms.Form):
 @sensitive_post_parameters()
 def invitation(request: HttpRequest, key: str) -> HttpResponse:
     """Opening the link uses nothing up, because mail scanners open links. The button does."""
-    found = invitations.find(key)
+    found = workspace_invitations.find(key)
     if found is None:
         return render(request, "account/invitation_gone.html", status=410)
     user = request.user if isinstance(request.user, User) else None
     is_theirs, is_posted = user is not None and user.email == found.email, request.method == "POST"
-    form = _NewAccount(request.POST if is_posted else None) if not user and invitations.lets_in(found) else None
+    form = (
+        _NewAccount(request.POST if is_posted else None) if not user and workspace_invitations.lets_in(found) else None
+    )
     try:
         if is_posted and user and is_theirs:
-            invitations.accept(found, user)
+            workspace_invitations.accept(found, user)
         elif form and form.is_valid():
-            login(request, invitations.accept_with_password(found, form.cleaned_data["password"]))
+            login(request, workspace_invitations.accept_with_password(found, form.cleaned_data["password"]))
         else:
             context = {"invitation": found, "is_theirs": is_theirs, "form": form}
             return render(request, "account/invitation.html", context, status=403 if is_posted and not form else 200)

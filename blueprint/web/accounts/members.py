@@ -10,14 +10,15 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from blueprint.accounts import invitations, teams
-from blueprint.accounts.mail import NotMailed, can_mail
+from blueprint.accounts import teams
 from blueprint.accounts.models import Role
 from blueprint.accounts.permissions import needs
-from blueprint.confirming import ask_first
-from blueprint.drafts import Draft
-from blueprint.pages import WorkspaceRequest, workspace_page
-from blueprint.spec.text import is_email
+from blueprint.common.text import is_email
+from blueprint.delivery import workspace_invitations
+from blueprint.delivery.account_mail import NotMailed, can_mail
+from blueprint.web.confirming import ask_first
+from blueprint.web.form_state import Draft
+from blueprint.web.page_context import WorkspaceRequest, workspace_page
 
 _CHOOSE_A_ROLE = "Choose viewer, builder or owner."
 
@@ -41,7 +42,7 @@ def index(request: WorkspaceRequest) -> HttpResponse:
         "form": draft.form,
         "handed": handed,
         "can_mail": can_mail(),
-        "days": invitations.LIFETIME.days,
+        "days": workspace_invitations.LIFETIME.days,
         "roles": Role.choices,
         "members": workspace.members.select_related("user").order_by("user__email"),
         "invitations": workspace.invitations.filter(expires_at__gt=timezone.now()).order_by("email"),
@@ -59,7 +60,7 @@ def _invite(request: WorkspaceRequest, draft: Draft, email: str) -> str | None:
         draft.reject("email", "This workspace has sent too many invitations for one day. Try again tomorrow.")
     else:
         try:
-            return invitations.invite(request.member, email, Role(draft.form.text("role")))
+            return workspace_invitations.invite(request.member, email, Role(draft.form.text("role")))
         except (teams.Refused, NotMailed) as error:
             draft.reject("email", f"No invitation was made. {error}")
     return None

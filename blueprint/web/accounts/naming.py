@@ -1,4 +1,4 @@
-from blueprint.drafts import Draft
+from blueprint.web.form_state import Draft
 
 _LONGEST_NAME = 100
 

@@ -12,7 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
 from blueprint.accounts.access import mark_proven, use_sign_in_link
-from blueprint.accounts.mail import can_mail
+from blueprint.delivery.account_mail import can_mail
 
 
 @require_GET

@@ -9,10 +9,10 @@ from django.views.decorators.cache import never_cache
 from blueprint.accounts.access import issue_token
 from blueprint.accounts.models import ApiToken, Membership, Role
 from blueprint.accounts.permissions import needs
-from blueprint.accounts.views.naming import typed_name
-from blueprint.confirming import ask_first
-from blueprint.drafts import Draft
-from blueprint.pages import WorkspaceRequest, workspace_page
+from blueprint.web.accounts.naming import typed_name
+from blueprint.web.confirming import ask_first
+from blueprint.web.form_state import Draft
+from blueprint.web.page_context import WorkspaceRequest, workspace_page
 
 _MOST_TOKENS = 50
 

@@ -2,7 +2,7 @@ from allauth.account import views as allauth
 from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
 
-from blueprint.accounts.views import entering, joining, members, tokens, workspaces
+from blueprint.web.accounts import joining, members, signing_in, tokens, workspaces
 
 
 class _UserId(StringConverter):
@@ -12,9 +12,9 @@ class _UserId(StringConverter):
 register_converter(_UserId, "uid")
 
 _accounts = [
-    path("link/<str:key>", entering.sign_in_link, name="sign_in_link"),
+    path("link/<str:key>", signing_in.sign_in_link, name="sign_in_link"),
     path("invitation/<str:key>", joining.invitation, name="invitation"),
-    path("login/", entering.SignIn.as_view(), name="account_login"),
+    path("login/", signing_in.SignIn.as_view(), name="account_login"),
     path("logout/", allauth.logout, name="account_logout"),
     path("inactive/", allauth.account_inactive, name="account_inactive"),
     path("signup/", allauth.signup, name="account_signup"),
@@ -22,9 +22,9 @@ _accounts = [
     path("confirm/<str:key>/", allauth.confirm_email, name="account_confirm_email"),
     path("password/", allauth.password_change, name="account_change_password"),
     path("password/set/", allauth.password_set, name="account_set_password"),
-    path("password/reset/", entering.AskForReset.as_view(), name="account_reset_password"),
+    path("password/reset/", signing_in.AskForReset.as_view(), name="account_reset_password"),
     path("password/reset/sent/", allauth.password_reset_done, name="account_reset_password_done"),
-    path("password/reset/<uid:uidb36>-<str:key>/", entering.Reset.as_view(), name="account_reset_password_from_key"),
+    path("password/reset/<uid:uidb36>-<str:key>/", signing_in.Reset.as_view(), name="account_reset_password_from_key"),
 ]
 _members = [
     path("", members.index, name="index"),

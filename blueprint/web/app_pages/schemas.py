@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import unquote
 
-from blueprint.app_pages.wording import in_words
+from blueprint.web.app_pages.wording import in_words
 
 Kind = Literal[
     "text", "email", "integer", "number", "date", "time", "datetime-local", "choice", "anything",

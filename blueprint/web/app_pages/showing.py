@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from blueprint.app_pages.forms import ToolForm
-from blueprint.app_pages.tables import MOST_ROWS, Grid, grid_of
-from blueprint.app_pages.wording import label_of, refusal_in_words
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
-from blueprint.runtime.call import statements_of
 from blueprint.runtime.errors import CodeError, Fault, Refusal
 from blueprint.runtime.row_security.notes import PolicyNote
 from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.tools.call import statements_of
 from blueprint.spec.models import Block
+from blueprint.web.app_pages.forms import ToolForm
+from blueprint.web.app_pages.tables import MOST_ROWS, Grid, grid_of
+from blueprint.web.app_pages.wording import label_of, refusal_in_words
 
 
 class NoSuchPage(LookupError):

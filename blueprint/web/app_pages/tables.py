@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from blueprint.app_pages.wording import cell_of, label_of
-from blueprint.spec.text import shorten
+from blueprint.common.text import shorten
+from blueprint.web.app_pages.wording import cell_of, label_of
 
 MOST_ROWS = 200
 _LONGEST_CELL = 2000

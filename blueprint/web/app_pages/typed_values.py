@@ -5,9 +5,9 @@ from contextlib import suppress
 from datetime import date, datetime, time, tzinfo
 from typing import Any
 
-from blueprint.app_pages.schemas import Shape
+from blueprint.common.text import is_email, shorten
 from blueprint.runtime.values import load_json
-from blueprint.spec.text import is_email, shorten
+from blueprint.web.app_pages.schemas import Shape
 
 _WHOLE = re.compile(r"[+-]?[0-9]{1,100}")
 _DECIMAL = re.compile(r"[+-]?([0-9]{1,100}\.?|[0-9]{0,100}\.[0-9]{1,100})")

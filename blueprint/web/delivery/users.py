@@ -9,19 +9,19 @@ from django.shortcuts import redirect, render
 
 from blueprint.accounts.models import Role
 from blueprint.accounts.permissions import needs
-from blueprint.app_secrets import live_secrets
-from blueprint.confirming import ask_first
-from blueprint.databases import live
+from blueprint.common.text import clean_text, is_email
 from blueprint.delivery.mail import mail_server
 from blueprint.delivery.queue import queue_link
 from blueprint.delivery.users import remove_person
-from blueprint.drafts import Draft
-from blueprint.models import App
-from blueprint.pages import AppRequest, app_page
 from blueprint.runtime.app import Caller
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable
-from blueprint.runtime.live import LiveApp
-from blueprint.spec.text import clean_text, is_email
+from blueprint.runtime.live.live_data import LiveApp
+from blueprint.store.app_secrets import live_secrets
+from blueprint.store.databases import live
+from blueprint.store.models import App
+from blueprint.web.confirming import ask_first
+from blueprint.web.form_state import Draft
+from blueprint.web.page_context import AppRequest, app_page
 
 
 @app_page

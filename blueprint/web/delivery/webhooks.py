@@ -9,11 +9,11 @@ from django.views.decorators.cache import never_cache
 
 from blueprint.accounts.models import Role
 from blueprint.accounts.permissions import needs
-from blueprint.confirming import ask_first
 from blueprint.delivery.renames import as_published
 from blueprint.delivery.webhooks import new_signing_secret
-from blueprint.drafts import Draft
-from blueprint.pages import AppRequest, app_page
+from blueprint.web.confirming import ask_first
+from blueprint.web.form_state import Draft
+from blueprint.web.page_context import AppRequest, app_page
 
 _MOST_WEBHOOKS = 20
 _LONGEST_URL = 2000

@@ -7,17 +7,17 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from blueprint.drafts import Field
-from blueprint.editors.app_file import Data
-from blueprint.editors.examples import RESULT_SHAPES, example_from_form, example_to_form
-from blueprint.editors.saving import Editing
-from blueprint.editors.typed import read_changes, tidy
-from blueprint.models import Version
-from blueprint.pages import AppRequest, app_page
+from blueprint.common.problems import KeyPath
 from blueprint.spec.folder import APP_FILE, Files
 from blueprint.spec.models import AppFile
-from blueprint.spec.problems import KeyPath
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.yaml.writer import write_yaml
+from blueprint.store.models import Version
+from blueprint.web.editors.app_file import Data
+from blueprint.web.editors.examples import RESULT_SHAPES, example_from_form, example_to_form
+from blueprint.web.editors.saving import Editing
+from blueprint.web.editors.typed import read_changes, tidy
+from blueprint.web.form_state import Field
+from blueprint.web.page_context import AppRequest, app_page
 
 _CONFLICT = "Someone else changed the agent after you opened it. Save again to replace their change with yours."
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from ruamel.yaml.error import YAMLError
 
+from blueprint.common.problems import InvalidData, InvalidFiles
 from blueprint.spec.base import digest_of
 from blueprint.spec.folder import APP_FILE
 from blueprint.spec.models import AppFile
-from blueprint.spec.problems import InvalidData, InvalidFiles
 from blueprint.spec.references import app_mistakes
-from blueprint.spec.yaml_patcher import Renames, patch_yaml, rewrite_yaml
-from blueprint.spec.yaml_reader import read_yaml
+from blueprint.spec.yaml.patcher import Renames, patch_yaml, rewrite_yaml
+from blueprint.spec.yaml.reader import read_yaml
 
 Data = dict[str, Any]
 

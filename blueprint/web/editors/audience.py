@@ -3,9 +3,9 @@
 It is everyone only when the builder says so, never for want of a tick.
 """
 
-from blueprint.drafts import Field
-from blueprint.editors.app_file import Data
 from blueprint.spec.models import AppFile
+from blueprint.web.editors.app_file import Data
+from blueprint.web.form_state import Field
 
 _AUDIENCES = (("everyone", "Everyone who is signed in"), ("some", "Only some roles"))
 

@@ -3,13 +3,13 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from blueprint.editors.app_file import Data
-from blueprint.editors.hooks import EVENTS
-from blueprint.editors.schema import schema_of
-from blueprint.pages import AppRequest, app_page
-from blueprint.runtime.catalog import Column, Relation
-from blueprint.runtime.ledger import pending
+from blueprint.runtime.live.migration_ledger import pending
+from blueprint.runtime.schema.catalog import Column, Relation
 from blueprint.spec.folder import MIGRATIONS
+from blueprint.web.editors.app_file import Data
+from blueprint.web.editors.hooks import EVENTS
+from blueprint.web.editors.schema import schema_of
+from blueprint.web.page_context import AppRequest, app_page
 
 
 @app_page

@@ -11,23 +11,23 @@ from django.db import transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
-from blueprint import extensions
-from blueprint.drafts import Field
-from blueprint.editors import mentions
-from blueprint.editors.app_file import Data
-from blueprint.editors.queries import Query, check_queries
-from blueprint.editors.saving import Editing
-from blueprint.editors.typed import read_changes
-from blueprint.models import App, Version
-from blueprint.pages import AppRequest, app_page
-from blueprint.renames.leftovers import passages_in, places_holding
-from blueprint.renames.names import SECTIONS
+from blueprint.common.problems import KeyPath
+from blueprint.common.text import unix_newlines
 from blueprint.spec.folder import APP_FILE, Files
 from blueprint.spec.models import AppFile
-from blueprint.spec.problems import KeyPath
-from blueprint.spec.text import unix_newlines
-from blueprint.spec.yaml_patcher import Renames
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.renames.leftovers import passages_in, places_holding
+from blueprint.spec.renames.names import SECTIONS
+from blueprint.spec.yaml.patcher import Renames
+from blueprint.spec.yaml.writer import write_yaml
+from blueprint.store import extensions
+from blueprint.store.models import App, Version
+from blueprint.web.editors import mentions
+from blueprint.web.editors.app_file import Data
+from blueprint.web.editors.queries import Query, check_queries
+from blueprint.web.editors.saving import Editing
+from blueprint.web.editors.typed import read_changes
+from blueprint.web.form_state import Field
+from blueprint.web.page_context import AppRequest, app_page
 
 _LONGEST_NAME = 100
 

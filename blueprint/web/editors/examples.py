@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from blueprint.drafts import Field
-from blueprint.editors.app_file import Data
-from blueprint.editors.typed import text_of, tidy, value_of
 from blueprint.spec.models import AppFile, WorkedExample
+from blueprint.web.editors.app_file import Data
+from blueprint.web.editors.typed import text_of, tidy, value_of
+from blueprint.web.form_state import Field
 
 RESULT_SHAPES = (("rows", "Rows, as SQL gives"), ("record", "One group of values"), ("value", "One value, or nothing"))
 _LINE = re.compile(r'("(?:[^"\\]|\\.)*"|[^:]+):(.*)')

@@ -4,12 +4,12 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from blueprint.editors.audience import audience_choices, audience_from_form
-from blueprint.editors.saving import Editing
-from blueprint.editors.schema import schema_of
-from blueprint.pages import AppRequest, app_page
-from blueprint.runtime.catalog import Relation
-from blueprint.table_tools import Offer, TableTools, holds_an_address
+from blueprint.runtime.schema.catalog import Relation
+from blueprint.runtime.tools.table_tools import Offer, TableTools, holds_an_address
+from blueprint.web.editors.audience import audience_choices, audience_from_form
+from blueprint.web.editors.saving import Editing
+from blueprint.web.editors.schema import schema_of
+from blueprint.web.page_context import AppRequest, app_page
 
 _ACTIONS = {"get": "Look one up", "list": "List and search", "create": "Create", "update": "Update"}
 

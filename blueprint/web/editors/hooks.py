@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 
-from blueprint.drafts import Field
-from blueprint.editors.app_file import Data
-from blueprint.editors.entries import Kind
-from blueprint.editors.schema import schema_of
-from blueprint.editors.typed import tidy
-from blueprint.models import App
+from blueprint.common.problems import KeyPath
+from blueprint.common.text import suggest
 from blueprint.spec.models import AppFile
-from blueprint.spec.problems import KeyPath
-from blueprint.spec.text import suggest
+from blueprint.store.models import App
+from blueprint.web.editors.app_file import Data
+from blueprint.web.editors.entries import Kind
+from blueprint.web.editors.schema import schema_of
+from blueprint.web.editors.typed import tidy
+from blueprint.web.form_state import Field
 
 EVENTS = {"insert": "added", "update": "changed", "delete": "deleted"}
 

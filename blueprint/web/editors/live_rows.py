@@ -7,16 +7,16 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from psycopg import sql
 
-from blueprint.databases import live
-from blueprint.editors.app_file import Data
-from blueprint.editors.schema import schema_of
-from blueprint.models import Version
-from blueprint.pages import AppRequest, app_page
-from blueprint.runtime.catalog import Relation, read_catalog
-from blueprint.runtime.connection import AppConnection
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable
-from blueprint.runtime.live import LiveApp
+from blueprint.runtime.live.live_data import LiveApp
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.schema.catalog import Relation, read_catalog
 from blueprint.runtime.secrets import Secrets
+from blueprint.store.databases import live
+from blueprint.store.models import Version
+from blueprint.web.editors.app_file import Data
+from blueprint.web.editors.schema import schema_of
+from blueprint.web.page_context import AppRequest, app_page
 
 _ROWS = 50
 _SHOWN_CHARACTERS = 200

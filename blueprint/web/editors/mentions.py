@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from blueprint.editors.app_file import Data
 from blueprint.spec.sql_lexer import tokens_of
+from blueprint.web.editors.app_file import Data
 
 # The function that takes each kind of name, and the argument's position and keyword.
 _CALLS = {"roles": ("invite", 1, "role"), "notifications": ("notify", 0, None), "signals": ("signal", 0, None)}

@@ -7,23 +7,23 @@ from django.db import transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
-from blueprint.editors.app_file import Data
-from blueprint.editors.migration_names import next_migration
-from blueprint.editors.saving import Editing
-from blueprint.editors.schema import Schema, schema_of
-from blueprint.models import Version
-from blueprint.pages import AppRequest, app_page
-from blueprint.runtime.ledger import Applied, rewritten_history
+from blueprint.common.problems import InvalidFiles
+from blueprint.common.text import unix_newlines
+from blueprint.runtime.live.migration_ledger import Applied, rewritten_history
 from blueprint.spec.folder import MIGRATIONS, Files, check_files
-from blueprint.spec.migrations.drizzle import with_journal_entry
-from blueprint.spec.migrations.flyway import runs_again
-from blueprint.spec.migrations.names import down_files
-from blueprint.spec.migrations.reading import migrations_in
-from blueprint.spec.migrations.sections import shaped_like, split_directions
+from blueprint.spec.migration_formats.drizzle import with_journal_entry
+from blueprint.spec.migration_formats.flyway import runs_again
+from blueprint.spec.migration_formats.names import down_files
+from blueprint.spec.migration_formats.reading import migrations_in
+from blueprint.spec.migration_formats.sections import shaped_like, split_directions
 from blueprint.spec.models import AppFile, Migration
-from blueprint.spec.problems import InvalidFiles
 from blueprint.spec.sql_lexer import split_statements
-from blueprint.spec.text import unix_newlines
+from blueprint.store.models import Version
+from blueprint.web.editors.app_file import Data
+from blueprint.web.editors.migration_names import next_migration
+from blueprint.web.editors.saving import Editing
+from blueprint.web.editors.schema import Schema, schema_of
+from blueprint.web.page_context import AppRequest, app_page
 
 _LONGEST_NAME = 200
 _APPLIED = "This migration is applied to the live database, so it cannot change. Make the change in a new migration."

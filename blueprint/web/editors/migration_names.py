@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from blueprint.spec.migrations.flyway import is_flyway, runs_again
-from blueprint.spec.migrations.names import MIGRATIONS, natural_order
+from blueprint.spec.migration_formats.flyway import is_flyway, runs_again
+from blueprint.spec.migration_formats.names import MIGRATIONS, natural_order
 
 # `0007_x.sql`, `V2.1__x.sql`, `2027-03-01-x.sql`, `3_x.up.sql` and `20270301090000_x/migration.sql`.
 _STYLE = re.compile(

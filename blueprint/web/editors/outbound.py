@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from blueprint.drafts import Field
-from blueprint.editors.app_file import Data
-from blueprint.editors.entries import Kind
-from blueprint.editors.mentions import referrers
-from blueprint.editors.typed import tidy
-from blueprint.pages import AppRequest, app_page
-from blueprint.spec.problems import KeyPath
+from blueprint.common.problems import KeyPath
+from blueprint.web.editors.app_file import Data
+from blueprint.web.editors.entries import Kind
+from blueprint.web.editors.mentions import referrers
+from blueprint.web.editors.typed import tidy
+from blueprint.web.form_state import Field
+from blueprint.web.page_context import AppRequest, app_page
 
 _UNCLOSED = re.compile(r"\{\{(?![^{}]*\}\})(?!\{)")
 

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from blueprint.drafts import Field
-from blueprint.editors.app_file import Data
-from blueprint.editors.audience import audience_choices, audience_from_form, audience_to_form
-from blueprint.editors.entries import Kind
-from blueprint.editors.queries import Query
-from blueprint.editors.typed import tidy
-from blueprint.models import App
-from blueprint.pages import AppRequest, app_page
+from blueprint.common.problems import KeyPath
 from blueprint.spec.models import AppFile
-from blueprint.spec.problems import KeyPath
+from blueprint.store.models import App
+from blueprint.web.editors.app_file import Data
+from blueprint.web.editors.audience import audience_choices, audience_from_form, audience_to_form
+from blueprint.web.editors.entries import Kind
+from blueprint.web.editors.queries import Query
+from blueprint.web.editors.typed import tidy
+from blueprint.web.form_state import Field
+from blueprint.web.page_context import AppRequest, app_page
 
 _BLOCK_KINDS = (("", "A table of rows"), ("form", "A form that uses a tool"))
 

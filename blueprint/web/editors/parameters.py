@@ -5,13 +5,13 @@ from contextlib import suppress
 from datetime import UTC
 from typing import Any
 
-from blueprint.app_pages.forms import LONGEST_LINE
-from blueprint.app_pages.schemas import Shape
-from blueprint.app_pages.typed_values import read_value
-from blueprint.drafts import Field
-from blueprint.editors.app_file import Data
-from blueprint.editors.typed import read_changes, text_of, value_of
 from blueprint.runtime.values import dump_json, load_json
+from blueprint.web.app_pages.forms import LONGEST_LINE
+from blueprint.web.app_pages.schemas import Shape
+from blueprint.web.app_pages.typed_values import read_value
+from blueprint.web.editors.app_file import Data
+from blueprint.web.editors.typed import read_changes, text_of, value_of
+from blueprint.web.form_state import Field
 
 _TYPES = (
     ("string", "Text"),

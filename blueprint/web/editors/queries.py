@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from blueprint.drafts import Field
-from blueprint.fit import check_fit
-from blueprint.models import App
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.spec.models import AppFile, Blueprint
+from blueprint.store.fit import check_fit
+from blueprint.store.models import App
+from blueprint.web.form_state import Field
 
 
 @dataclass(frozen=True)

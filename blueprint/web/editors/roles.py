@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from blueprint.common.problems import KeyPath
+from blueprint.common.text import plural
 from blueprint.delivery.renames import as_published
-from blueprint.drafts import Field
-from blueprint.editors.app_file import Data
-from blueprint.editors.entries import Kind
-from blueprint.editors.queries import Query
-from blueprint.editors.typed import tidy
-from blueprint.models import App
-from blueprint.pages import AppRequest, app_page
 from blueprint.spec.models import AppFile
-from blueprint.spec.problems import KeyPath
-from blueprint.spec.text import plural
+from blueprint.store.models import App
+from blueprint.web.editors.app_file import Data
+from blueprint.web.editors.entries import Kind
+from blueprint.web.editors.queries import Query
+from blueprint.web.editors.typed import tidy
+from blueprint.web.form_state import Field
+from blueprint.web.page_context import AppRequest, app_page
 
 
 @app_page

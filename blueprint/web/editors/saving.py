@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 
 from django.contrib import messages
 
-from blueprint.differences import ChangedFile, changed_files
-from blueprint.drafts import Draft
-from blueprint.editors.app_file import Data, checked, edited_text
-from blueprint.models import Version
-from blueprint.pages import AppRequest
-from blueprint.renames.landing import names_after
-from blueprint.renames.names import Renaming
+from blueprint.common.problems import InvalidData, InvalidFiles, KeyPath, Mistake
+from blueprint.spec.differences import ChangedFile, changed_files
 from blueprint.spec.folder import APP_FILE, Files
 from blueprint.spec.models import AppFile
-from blueprint.spec.problems import InvalidData, InvalidFiles, KeyPath, Mistake
-from blueprint.spec.yaml_patcher import Renames, is_same
-from blueprint.versions import land_version
+from blueprint.spec.renames.names import Renaming
+from blueprint.spec.yaml.patcher import Renames, is_same
+from blueprint.store.models import Version
+from blueprint.store.rename_landing import names_after
+from blueprint.store.versions import land_version
+from blueprint.web.editors.app_file import Data, checked, edited_text
+from blueprint.web.form_state import Draft
+from blueprint.web.page_context import AppRequest
 
 
 @dataclass

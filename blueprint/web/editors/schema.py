@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from django.core.cache import caches
 
-from blueprint.databases import throwaway
-from blueprint.models import App
-from blueprint.runtime.catalog import Relation, read_catalog
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
+from blueprint.runtime.schema.catalog import Relation, read_catalog
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import AppFile, Blueprint, Migration
+from blueprint.store.databases import throwaway
+from blueprint.store.models import App
 
 _KEPT_SECONDS = 24 * 60 * 60
 

@@ -5,19 +5,19 @@ from collections.abc import Mapping
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from blueprint.drafts import Field
-from blueprint.editors import mentions
-from blueprint.editors.app_file import Data
-from blueprint.editors.audience import audience_choices, audience_from_form, audience_to_form
-from blueprint.editors.entries import Kind
-from blueprint.editors.parameters import TYPE_CHOICES, parameters_from_form, parameters_to_form
-from blueprint.editors.queries import Query
-from blueprint.editors.typed import tidy
-from blueprint.models import App
-from blueprint.pages import AppRequest, app_page
+from blueprint.common.problems import KeyPath
 from blueprint.spec.models import AppFile
-from blueprint.spec.problems import KeyPath
-from blueprint.spec.yaml_patcher import Renames
+from blueprint.spec.yaml.patcher import Renames
+from blueprint.store.models import App
+from blueprint.web.editors import mentions
+from blueprint.web.editors.app_file import Data
+from blueprint.web.editors.audience import audience_choices, audience_from_form, audience_to_form
+from blueprint.web.editors.entries import Kind
+from blueprint.web.editors.parameters import TYPE_CHOICES, parameters_from_form, parameters_to_form
+from blueprint.web.editors.queries import Query
+from blueprint.web.editors.typed import tidy
+from blueprint.web.form_state import Field
+from blueprint.web.page_context import AppRequest, app_page
 
 
 @app_page

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from blueprint.drafts import Draft, Field
-from blueprint.editors.app_file import Data
 from blueprint.runtime.values import load_json
 from blueprint.spec.scalars import Unquoted, resolve
-from blueprint.spec.yaml_patcher import is_same
+from blueprint.spec.yaml.patcher import is_same
+from blueprint.web.editors.app_file import Data
+from blueprint.web.form_state import Draft, Field
 
 
 def read_changes(form: Field, stored: Data, shown: Data, read: Callable[[Field], Data]) -> Data:

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path, register_converter
 
-from blueprint.editors import (
+from blueprint.web.editors import (
     agent,
     data,
     entries,
@@ -13,7 +13,7 @@ from blueprint.editors import (
     roles,
     tools,
 )
-from blueprint.editors.addresses import NameConverter
+from blueprint.web.editors.addresses import NameConverter
 
 register_converter(NameConverter, "name")
 

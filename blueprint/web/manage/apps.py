@@ -6,19 +6,19 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
-from blueprint import extensions
 from blueprint.accounts.models import Membership, Role
 from blueprint.accounts.permissions import refusal
 from blueprint.accounts.teams import may_found
-from blueprint.drafts import Draft
-from blueprint.example_app import create_example
-from blueprint.manage.archives import uploaded_files
-from blueprint.models import App
-from blueprint.pages import AppRequest
+from blueprint.common.problems import InvalidFiles
 from blueprint.spec.folder import APP_FILE
-from blueprint.spec.problems import InvalidFiles
-from blueprint.spec.yaml_writer import write_yaml
-from blueprint.versions import Pushed, create_app
+from blueprint.spec.yaml.writer import write_yaml
+from blueprint.store import extensions
+from blueprint.store.example_app import create_example
+from blueprint.store.models import App
+from blueprint.store.versions import Pushed, create_app
+from blueprint.web.form_state import Draft
+from blueprint.web.manage.archives import uploaded_files
+from blueprint.web.page_context import AppRequest
 
 _LONGEST = {"name": 200, "role": 100}
 

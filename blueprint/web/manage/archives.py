@@ -9,11 +9,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 
-from blueprint import extensions
-from blueprint.pages import AppRequest, app_page
+from blueprint.common.problems import InvalidFiles, Problem
 from blueprint.spec.archive import read_archive, write_archive
-from blueprint.spec.problems import InvalidFiles, Problem
-from blueprint.versions import LossNotAccepted, export_folder, push_folder
+from blueprint.store import extensions
+from blueprint.store.versions import LossNotAccepted, export_folder, push_folder
+from blueprint.web.page_context import AppRequest, app_page
 
 
 @app_page

@@ -9,11 +9,11 @@ from django.urls import reverse
 
 from blueprint.accounts.models import Role
 from blueprint.accounts.permissions import needs
-from blueprint.databases import forget_templates, key_of
-from blueprint.drafts import Draft
-from blueprint.models import App, LiveDatabase
-from blueprint.pages import AppRequest, app_page
-from blueprint.runtime.live import LiveServer
+from blueprint.runtime.live.live_data import LiveServer
+from blueprint.store.databases import forget_templates, key_of
+from blueprint.store.models import App, LiveDatabase
+from blueprint.web.form_state import Draft
+from blueprint.web.page_context import AppRequest, app_page
 
 
 @app_page

@@ -6,13 +6,13 @@ from django.db import transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from blueprint import extensions
-from blueprint.differences import changed_files
-from blueprint.models import App, Version
-from blueprint.pages import AppRequest, app_page
-from blueprint.renames.landing import renaming_if_restored
-from blueprint.spec.problems import InvalidFiles
-from blueprint.versions import restore_version, restored_files
+from blueprint.common.problems import InvalidFiles
+from blueprint.spec.differences import changed_files
+from blueprint.store import extensions
+from blueprint.store.models import App, Version
+from blueprint.store.rename_landing import renaming_if_restored
+from blueprint.store.versions import restore_version, restored_files
+from blueprint.web.page_context import AppRequest, app_page
 
 _VERSIONS_A_PAGE = 25
 _LINES_A_PAGE = 2_000

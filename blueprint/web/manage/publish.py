@@ -7,16 +7,16 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
-from blueprint import extensions
-from blueprint.differences import changed_files
-from blueprint.drafts import Draft
-from blueprint.fit import fit_if_available, linked_problems
-from blueprint.manage.history import comparison_url, numbered
-from blueprint.models import Version
-from blueprint.pages import AppRequest, app_page
-from blueprint.publishing import CannotPublish, Held, publish, requirements_of, unpublished_migrations
 from blueprint.spec.base import digest_of
+from blueprint.spec.differences import changed_files
 from blueprint.spec.folder import MIGRATIONS
+from blueprint.store import extensions
+from blueprint.store.fit import fit_if_available, linked_problems
+from blueprint.store.models import Version
+from blueprint.store.publishing import CannotPublish, Held, publish, requirements_of, unpublished_migrations
+from blueprint.web.form_state import Draft
+from blueprint.web.manage.history import comparison_url, numbered
+from blueprint.web.page_context import AppRequest, app_page
 
 _LONGEST_REASON = 2_000
 _UNFINISHED = ("queued", "running")

@@ -10,12 +10,12 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from blueprint.drafts import Draft
-from blueprint.manage.secret_uses import secret_uses
-from blueprint.models import App
-from blueprint.pages import AppRequest, app_page
+from blueprint.common.text import clean_text, unix_newlines
 from blueprint.runtime.secrets import SHORT, canonical_name
-from blueprint.spec.text import clean_text, unix_newlines
+from blueprint.store.models import App
+from blueprint.web.form_state import Draft
+from blueprint.web.manage.secret_uses import secret_uses
+from blueprint.web.page_context import AppRequest, app_page
 
 _COLUMNS = {"eval_value": "eval value", "live_value": "live value"}
 _LONGEST_VALUE = 10_000

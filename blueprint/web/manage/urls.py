@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from blueprint.manage import archives, deleting, history, publish, secrets
+from blueprint.web.manage import archives, deleting, history, publish, secrets
 
 _versions = [
     path("", history.index, name="index"),

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from blueprint.runtime.app import ToolOutcome
-from blueprint.runtime.changes import Change, net_changes
+from blueprint.runtime.changes.net_effect import Change, net_changes
 from blueprint.runtime.errors import CodeError, Fault, Refusal
+from blueprint.runtime.http.web_settings import WebRequest
 from blueprint.runtime.row_security.notes import PolicyNote
 from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.web_settings import WebRequest
 from blueprint.spec.models import Tool
 
 

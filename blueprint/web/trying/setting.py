@@ -5,15 +5,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
-from blueprint import extensions
-from blueprint.databases import throwaway
-from blueprint.drafts import Draft
-from blueprint.models import App
+from blueprint.common.text import clean_text, is_email
 from blueprint.runtime.app import Caller, RunningApp
 from blueprint.spec.folder import Files, parse_blueprint
 from blueprint.spec.models import Blueprint
-from blueprint.spec.text import clean_text, is_email
-from blueprint.web_share import share_of_web
+from blueprint.store import extensions
+from blueprint.store.databases import throwaway
+from blueprint.store.models import App
+from blueprint.web.form_state import Draft
+from blueprint.web.request_slots import share_of_web
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from blueprint.trying import views
+from blueprint.web.trying import views
 
 _tries = [
     path("tools/<str:name>/", views.try_tool, name="tool"),

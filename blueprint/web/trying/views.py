@@ -7,13 +7,13 @@ from django.shortcuts import render
 
 from blueprint.accounts.models import Role
 from blueprint.accounts.permissions import needs
-from blueprint.app_pages.forms import ToolForm
-from blueprint.app_pages.showing import show_page
-from blueprint.app_secrets import eval_secrets
-from blueprint.pages import AppRequest, app_page
 from blueprint.runtime.errors import DatabaseUnavailable, SetupError
-from blueprint.trying.effects import Effects
-from blueprint.trying.setting import Candidate, Setting
+from blueprint.store.app_secrets import eval_secrets
+from blueprint.web.app_pages.forms import ToolForm
+from blueprint.web.app_pages.showing import show_page
+from blueprint.web.page_context import AppRequest, app_page
+from blueprint.web.trying.effects import Effects
+from blueprint.web.trying.setting import Candidate, Setting
 
 
 @app_page

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from blueprint.credits.views import usage
+from blueprint.web.usage.views import usage
 
 app_name = "usage"
 urlpatterns = [path("", usage, name="index")]

@@ -10,12 +10,12 @@ from django.db.models import Count, Sum
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from blueprint import extensions
 from blueprint.credits import caps
 from blueprint.credits.models import Activity, Budget, Month
 from blueprint.credits.rates import MOST_CREDITS
-from blueprint.drafts import Draft, Field
-from blueprint.pages import WorkspaceRequest, workspace_page
+from blueprint.store import extensions
+from blueprint.web.form_state import Draft, Field
+from blueprint.web.page_context import WorkspaceRequest, workspace_page
 
 _PURPOSES = {"agent": "Agent", "judge": "Judge", "simulated_user": "Simulated user", "build": "Build"}
 _CAPS = ("run_cap", "month_cap")

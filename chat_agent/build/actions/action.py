@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, WithJsonSchema
 
-from blueprint.runtime.arguments import bind_arguments
+from blueprint.common.text import suggest
 from blueprint.runtime.errors import Rejection
-from blueprint.spec.text import suggest
+from blueprint.runtime.tools.arguments import bind_arguments
 from chat_agent.llm.types import ToolOffer
 
 if TYPE_CHECKING:

@@ -4,12 +4,12 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import WithJsonSchema
 
-from blueprint.editors import mentions
 from blueprint.runtime.errors import Rejection
 from blueprint.spec.parameters import TYPE_NAMES
-from chat_agent.build.action import Action, Arguments, require_known
+from blueprint.web.editors import mentions
+from chat_agent.build.actions.action import Action, Arguments, require_known
+from chat_agent.build.actions.text_edits import joined, replaced
 from chat_agent.build.draft import Draft
-from chat_agent.build.text_edits import joined, replaced
 
 _PARAMETER = {"anyOf": [{"enum": list(TYPE_NAMES)}, {"type": "object", "additionalProperties": True}]}
 Parameters = Annotated[dict[str, Any], WithJsonSchema({"type": "object", "additionalProperties": _PARAMETER})]

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from blueprint.runtime.errors import Rejection
-from chat_agent.build import columns
-from chat_agent.build.action import Scalar
-from chat_agent.build.columns import ColumnType
-from chat_agent.build.table_actions import ColumnAction, TableAction
+from chat_agent.build.actions import columns
+from chat_agent.build.actions.action import Scalar
+from chat_agent.build.actions.columns import ColumnType
+from chat_agent.build.actions.table_actions import ColumnAction, TableAction
 from chat_agent.build.tables import ColumnShape, Tables, TableShape, one_of, quoted
 
 

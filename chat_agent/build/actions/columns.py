@@ -8,7 +8,7 @@ from pydantic import Field
 
 from blueprint.runtime.errors import Rejection
 from blueprint.runtime.values import dump_json
-from chat_agent.build.action import Arguments, Scalar, require_known
+from chat_agent.build.actions.action import Arguments, Scalar, require_known
 from chat_agent.build.tables import ColumnShape, Tables, quoted
 
 ColumnType = Literal["text", "integer", "decimal", "boolean", "date", "time", "timestamp", "uuid", "json"]

@@ -9,9 +9,9 @@ from dataclasses import replace
 from pydantic import Field
 
 from blueprint.runtime.errors import Rejection
-from chat_agent.build import columns
-from chat_agent.build.action import Action, require_known
-from chat_agent.build.columns import Column, Identifier
+from chat_agent.build.actions import columns
+from chat_agent.build.actions.action import Action, require_known
+from chat_agent.build.actions.columns import Column, Identifier
 from chat_agent.build.draft import Draft
 from chat_agent.build.tables import ColumnShape, Tables, TableShape, quoted
 

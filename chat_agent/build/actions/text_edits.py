@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from blueprint.common.text import shorten
 from blueprint.runtime.errors import Rejection
-from blueprint.spec.text import shorten
 
 
 def replaced(text: str, old: str, new: str, subject: str) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from blueprint.common.problems import KeyPath
 from blueprint.runtime.errors import Rejection
 from blueprint.spec.folder import MIGRATIONS, Files
-from blueprint.spec.problems import KeyPath
-from blueprint.spec.yaml_reader import read_yaml
+from blueprint.spec.yaml.reader import read_yaml
 from chat_agent.build.catalog import Call, Catalog
 from chat_agent.build.draft import Draft, Start
 from chat_agent.build.wording import call_in_words

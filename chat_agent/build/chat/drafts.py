@@ -12,25 +12,25 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from blueprint.accounts.models import User
-from blueprint.app_secrets import eval_secrets
-from blueprint.models import App
-from blueprint.renames.names import as_rows
+from blueprint.common.problems import InvalidFiles
+from blueprint.common.text import clean_text, shorten
 from blueprint.runtime.errors import SetupError
 from blueprint.spec.base import digest_of
 from blueprint.spec.folder import natural_order
-from blueprint.spec.problems import InvalidFiles
-from blueprint.spec.text import clean_text, shorten
-from blueprint.versions import export_folder
+from blueprint.spec.renames.names import as_rows
+from blueprint.store.app_secrets import eval_secrets
+from blueprint.store.models import App
+from blueprint.store.versions import export_folder
 from chat_agent import extensions
 from chat_agent.build.catalog import Call, Catalog
+from chat_agent.build.chat.catching_up import CaughtUp, catch_up
+from chat_agent.build.chat.records import CalloutGroup, Handover, Review
 from chat_agent.build.draft import Draft
 from chat_agent.build.parts import BLUEPRINT_PARTS
 from chat_agent.build.proof import Proof, prove
 from chat_agent.build.survey import Workshop
-from chat_agent.build_chats.catching_up import CaughtUp, catch_up
-from chat_agent.build_chats.records import CalloutGroup, Handover, Review
-from chat_agent.models import BuildChat
-from chat_agent.store.conversations import NotNow
+from chat_agent.conversations.store.conversations import NotNow
+from chat_agent.build.chat.models import BuildChat
 
 
 @cache

@@ -5,15 +5,15 @@ from collections.abc import Collection
 from django.db import transaction
 
 from blueprint.accounts.models import User
-from blueprint.models import Version
-from blueprint.renames.names import from_rows
-from blueprint.spec.problems import InvalidFiles
-from blueprint.versions import land_changes
+from blueprint.common.problems import InvalidFiles
+from blueprint.spec.renames.names import from_rows
+from blueprint.store.models import Version
+from blueprint.store.versions import land_changes
 from chat_agent import extensions
-from chat_agent.build_chats.drafts import changed_since, require_idle
-from chat_agent.build_chats.records import Review
-from chat_agent.models import BuildChat
-from chat_agent.store.conversations import NotNow
+from chat_agent.build.chat.drafts import changed_since, require_idle
+from chat_agent.build.chat.records import Review
+from chat_agent.conversations.store.conversations import NotNow
+from chat_agent.build.chat.models import BuildChat
 
 
 @transaction.atomic

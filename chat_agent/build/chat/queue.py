@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.utils import timezone
 
-from blueprint.app_secrets import eval_secrets
-from blueprint.site.celery import LIVE_QUEUE
-from blueprint.spec.text import clean_text, unix_newlines
-from blueprint.work.waking import wake_on_commit
+from blueprint.common.text import clean_text, unix_newlines
+from blueprint.queue.celery_app import LIVE_QUEUE
+from blueprint.queue.waking import wake_on_commit
+from blueprint.store.app_secrets import eval_secrets
+from chat_agent.agent.transcript import Message
 from chat_agent.build.agent import LONGEST_REQUEST
-from chat_agent.build_chats.drafts import require_idle
-from chat_agent.build_chats.landing import locked
-from chat_agent.models import BuildChat
-from chat_agent.store.conversations import MOST_TURNS, BadMessage, NotNow
-from chat_agent.transcript import Message
+from chat_agent.build.chat.drafts import require_idle
+from chat_agent.build.chat.landing import locked
+from chat_agent.conversations.store.conversations import MOST_TURNS, BadMessage, NotNow
+from chat_agent.build.chat.models import BuildChat
 
 STOPPED = "It was stopped."
 

@@ -11,17 +11,17 @@ from django.views.decorators.http import require_POST
 
 from blueprint.accounts.models import Role
 from blueprint.accounts.permissions import needs
-from blueprint.confirming import ask_first
-from blueprint.differences import changed_files
-from blueprint.pages import AppRequest, app_page
+from blueprint.common.problems import InvalidFiles
 from blueprint.runtime.errors import DatabaseUnavailable
-from blueprint.spec.problems import InvalidFiles
-from blueprint.trying.setting import Candidate
-from blueprint.trying.views import page_tried, tool_tried
-from chat_agent.build_chats import landing
-from chat_agent.build_chats.drafts import record_calls, require_idle
-from chat_agent.build_chats.showing import stored_chat
-from chat_agent.store.conversations import NotNow
+from blueprint.spec.differences import changed_files
+from blueprint.web.confirming import ask_first
+from blueprint.web.page_context import AppRequest, app_page
+from blueprint.web.trying.setting import Candidate
+from blueprint.web.trying.views import page_tried, tool_tried
+from chat_agent.build.chat import landing
+from chat_agent.build.chat.drafts import record_calls, require_idle
+from chat_agent.build.chat.showing import stored_chat
+from chat_agent.conversations.store.conversations import NotNow
 
 
 @app_page

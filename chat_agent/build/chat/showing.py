@@ -6,16 +6,16 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 
-from blueprint.differences import changed_files
-from blueprint.health import worker_is_alive
-from blueprint.pages import AppRequest
-from blueprint.site.celery import LIVE_QUEUE
+from blueprint.common.problems import InvalidFiles
+from blueprint.queue.celery_app import LIVE_QUEUE
+from blueprint.queue.workers import worker_is_alive
+from blueprint.spec.differences import changed_files
 from blueprint.spec.folder import is_blueprint_file, parse_blueprint
-from blueprint.spec.problems import InvalidFiles
+from blueprint.web.page_context import AppRequest
 from chat_agent import extensions
+from chat_agent.build.chat.drafts import changed_since
 from chat_agent.build.wording import call_in_words
-from chat_agent.build_chats.drafts import changed_since
-from chat_agent.models import BuildChat
+from chat_agent.build.chat.models import BuildChat
 
 BULKY = ("memory", "start_json", "calls_json", "review_json")
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from chat_agent.build_chats import review_views, views
+from chat_agent.build.chat import review_views, views
 
 app_name = "build"
 urlpatterns = [

@@ -10,16 +10,16 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from blueprint.drafts import Draft
-from blueprint.pages import AppRequest, app_page
-from blueprint.spec.problems import UsageError
+from blueprint.common.problems import UsageError
+from blueprint.web.form_state import Draft
+from blueprint.web.page_context import AppRequest, app_page
 from chat_agent import extensions
-from chat_agent.build_chats.drafts import site_catalog, start_chat
-from chat_agent.build_chats.queue import queue_request, stop_turn
-from chat_agent.build_chats.records import Handover
-from chat_agent.build_chats.showing import BULKY, review_context, stored_chat, thread_context
-from chat_agent.models import BuildChat
-from chat_agent.store.conversations import BadMessage, NotNow
+from chat_agent.build.chat.drafts import site_catalog, start_chat
+from chat_agent.build.chat.queue import queue_request, stop_turn
+from chat_agent.build.chat.records import Handover
+from chat_agent.build.chat.showing import BULKY, review_context, stored_chat, thread_context
+from chat_agent.conversations.store.conversations import BadMessage, NotNow
+from chat_agent.build.chat.models import BuildChat
 
 _CHATS_A_PAGE = 20
 _EXAMPLES = {

@@ -5,23 +5,23 @@ import json
 from django.db.models import QuerySet
 
 from blueprint.credits.models import Activity
+from blueprint.queue.celery_app import stopping
+from blueprint.queue.db_pool import persistently
+from blueprint.queue.kinds import Claim
 from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.runtime.wording import quote
-from blueprint.site import logs
-from blueprint.site.celery import stopping
-from blueprint.work.desk import persistently
-from blueprint.work.kinds import Claim
+from blueprint.services import logs
+from chat_agent.agent.transcript import ToolCall
+from chat_agent.billing.charging import Till
+from chat_agent.billing.model_source import ModelSource
 from chat_agent.build.agent import Build, Request
+from chat_agent.build.chat.drafts import caught_up, checked_fields, draft_fields, site_catalog, workshop_for
+from chat_agent.build.chat.queue import STOPPED
 from chat_agent.build.reading import ReadFile
-from chat_agent.build_chats.drafts import caught_up, checked_fields, draft_fields, site_catalog, workshop_for
-from chat_agent.build_chats.queue import STOPPED
-from chat_agent.hosted import ModelSource
+from chat_agent.conversations.store.conversations import NotNow
 from chat_agent.llm.types import Meter
-from chat_agent.models import BuildChat
-from chat_agent.store.conversations import NotNow
-from chat_agent.till import Till
-from chat_agent.transcript import ToolCall
+from chat_agent.build.chat.models import BuildChat
 
 _MOST_UNHEARD = 5
 

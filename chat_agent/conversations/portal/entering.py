@@ -7,14 +7,14 @@ from django.middleware.csrf import rotate_token
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from blueprint.common.text import is_email
 from blueprint.delivery.queue import queue_link
 from blueprint.delivery.users import find_link, use_link
-from blueprint.drafts import Draft
-from blueprint.models import Version
 from blueprint.spec.base import digest_of
-from blueprint.spec.text import is_email
-from chat_agent.portal.visitors import client_of, portal_page, session_key, signed_in_user
-from chat_agent.store.rates import Rate, TooMany
+from blueprint.store.models import Version
+from blueprint.web.form_state import Draft
+from chat_agent.conversations.portal.visitors import client_of, portal_page, session_key, signed_in_user
+from chat_agent.conversations.store.rates import Rate, TooMany
 
 _LINKS_FOR_AN_ADDRESS = Rate("link from", 10, 60)
 _LINKS_FOR_A_PERSON = Rate("link to", 5, 3600)

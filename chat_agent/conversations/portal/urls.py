@@ -1,7 +1,7 @@
 from django.urls import path
 
-from chat_agent.portal import entering, visitors
-from chat_agent.views.room_urls import room_urls
+from chat_agent.conversations.portal import entering, visitors
+from chat_agent.conversations.views.room_urls import room_urls
 
 app_name = "portal"
 urlpatterns = [

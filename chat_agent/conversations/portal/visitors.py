@@ -11,14 +11,14 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRefresh
 
+from blueprint.common.text import clean_text
 from blueprint.delivery.models import AppUser
-from blueprint.models import App, Version
 from blueprint.runtime.app import Caller
-from blueprint.spec.text import clean_text
-from chat_agent.models import Channel
-from chat_agent.store.conversations import Speaker
-from chat_agent.store.rates import Rate
-from chat_agent.views.room import Action, Room
+from blueprint.store.models import App, Version
+from chat_agent.conversations.store.conversations import Speaker
+from chat_agent.conversations.store.rates import Rate
+from chat_agent.conversations.views.room import Action, Room
+from chat_agent.conversations.models import Channel
 
 View = Callable[..., HttpResponse]
 _DAY = 86_400

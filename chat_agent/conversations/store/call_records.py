@@ -15,20 +15,20 @@ from uuid import UUID
 from django.conf import settings
 from pydantic import BaseModel, ValidationError
 
-from blueprint.databases import live
 from blueprint.delivery.outbox import SendingApp
-from blueprint.encryption import WrongKey, decrypt, encrypt
-from blueprint.models import Version
 from blueprint.runtime.app import Caller, ToolOutcome
-from blueprint.runtime.call import Call
-from blueprint.runtime.capture import RowEvent, Table
+from blueprint.runtime.changes.capture import RowEvent, Table
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable
-from blueprint.runtime.live import LiveServer
-from blueprint.runtime.outbound import OutboundCall
-from blueprint.runtime.web_settings import READING_METHODS
+from blueprint.runtime.http.web_settings import READING_METHODS
+from blueprint.runtime.live.live_data import LiveServer
+from blueprint.runtime.tools.call import Call
+from blueprint.runtime.tools.outbound import OutboundCall
 from blueprint.spec.models import Tool
-from chat_agent.footprint import Footprint
-from chat_agent.transcript import Transcript
+from blueprint.store.databases import live
+from blueprint.store.encryption import WrongKey, decrypt, encrypt
+from blueprint.store.models import Version
+from chat_agent.agent.transcript import Transcript
+from chat_agent.conversations.touched_rows import Footprint
 
 logger = logging.getLogger(__name__)
 # Made on first use, so that a database whose upgrade failed, or that a backup has just brought back, has it too.

@@ -6,15 +6,16 @@ from django.db import transaction
 from django.utils import timezone
 
 from blueprint.accounts.models import User
-from blueprint.app_secrets import live_secrets
-from blueprint.models import App, Version
-from blueprint.publishing import unpublished_migrations
+from blueprint.common.text import clean_text, shorten, unix_newlines
+from blueprint.queue.celery_app import LIVE_QUEUE
+from blueprint.queue.waking import wake_on_commit
 from blueprint.runtime.app import Caller
-from blueprint.site.celery import LIVE_QUEUE
-from blueprint.spec.text import clean_text, shorten, unix_newlines
-from blueprint.work.waking import wake_on_commit
-from chat_agent.models import Channel, StoredConversation
-from chat_agent.transcript import Message
+from blueprint.store.app_secrets import live_secrets
+from blueprint.store.models import App, Version
+from blueprint.store.publishing import unpublished_migrations
+from chat_agent.agent.transcript import Message
+from chat_agent.conversations.models import Channel
+from chat_agent.conversations.models import StoredConversation
 
 LONGEST_MESSAGE = 20_000
 MOST_TURNS = 200

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db import connection
 from django.db.models.functions import Now
 
-from chat_agent.models import RateWindow
+from chat_agent.conversations.models import RateWindow
 
 _COUNT = f"""
 insert into {RateWindow._meta.db_table} as it (key, count, ends_at) values (%s, 1, now() + make_interval(secs => %s))

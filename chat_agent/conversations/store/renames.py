@@ -1,9 +1,9 @@
 """A conversation keeps its role when the version that it talks to gives that role another name."""
 
 from blueprint.delivery.renames import rename_in
-from blueprint.models import App, Version
-from blueprint.renames.names import Renaming
-from chat_agent.models import Channel
+from blueprint.spec.renames.names import Renaming
+from blueprint.store.models import App, Version
+from chat_agent.conversations.models import Channel
 
 
 def follow_landing(version: Version) -> None:

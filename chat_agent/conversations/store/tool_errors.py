@@ -5,11 +5,11 @@ from typing import Any
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from blueprint.models import App
 from blueprint.runtime.app import Caller
 from blueprint.runtime.wording import show_fields
-from chat_agent.models import StoredConversation
-from chat_agent.transcript import ToolCall
+from blueprint.store.models import App
+from chat_agent.agent.transcript import ToolCall
+from chat_agent.conversations.models import StoredConversation
 
 
 def record_if_failed(app: App, caller: Caller, call: ToolCall, **source: Any) -> None:

@@ -7,14 +7,14 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from blueprint.drafts import Draft
-from blueprint.health import worker_is_alive
-from blueprint.site.celery import LIVE_QUEUE
-from chat_agent.models import StoredConversation
-from chat_agent.store.conversations import BadMessage, NotNow, go_on, mark_unhelpful, start_conversation
-from chat_agent.store.rates import TooMany
-from chat_agent.views.room import Room, allow_repeat, is_repeat
-from chat_agent.views.thread import thread_context
+from blueprint.queue.celery_app import LIVE_QUEUE
+from blueprint.queue.workers import worker_is_alive
+from blueprint.web.form_state import Draft
+from chat_agent.conversations.store.conversations import BadMessage, NotNow, go_on, mark_unhelpful, start_conversation
+from chat_agent.conversations.store.rates import TooMany
+from chat_agent.conversations.views.room import Room, allow_repeat, is_repeat
+from chat_agent.conversations.views.thread import thread_context
+from chat_agent.conversations.models import StoredConversation
 
 _EARLIER_SHOWN = 8
 _STATUS_OF = {BadMessage: 422, NotNow: 409, TooMany: 429}

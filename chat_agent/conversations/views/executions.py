@@ -12,13 +12,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from blueprint.common.text import clean_text
 from blueprint.delivery.attempts import try_again
 from blueprint.delivery.mail import mail_server
-from blueprint.pages import AppRequest, app_page, next_page
-from blueprint.spec.text import clean_text
-from chat_agent.models import ToolError, UnhelpfulMark
-from chat_agent.store.conversations import mark_unhelpful
-from chat_agent.views.thread import thread_context
+from blueprint.web.page_context import AppRequest, app_page, next_page
+from chat_agent.conversations.store.conversations import mark_unhelpful
+from chat_agent.conversations.views.thread import thread_context
+from chat_agent.conversations.models import ToolError
+from chat_agent.conversations.models import UnhelpfulMark
 
 _PAGE_SIZE = 30
 _MOST_WORDS = 10

@@ -4,17 +4,17 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from blueprint.app_pages.showing import show_page
+from blueprint.common.text import plural
 from blueprint.delivery.outbox import sending
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.values import dump_json
-from blueprint.spec.text import plural
-from blueprint.web_share import share_of_web
-from chat_agent.store.conversations import NotNow, version_for
-from chat_agent.store.rates import TooMany
-from chat_agent.store.tool_errors import record_if_failed
-from chat_agent.transcript import ToolCall
-from chat_agent.views.room import Room, allow_repeat, is_repeat
+from blueprint.web.app_pages.showing import show_page
+from blueprint.web.request_slots import share_of_web
+from chat_agent.agent.transcript import ToolCall
+from chat_agent.conversations.store.conversations import NotNow, version_for
+from chat_agent.conversations.store.rates import TooMany
+from chat_agent.conversations.store.tool_errors import record_if_failed
+from chat_agent.conversations.views.room import Room, allow_repeat, is_repeat
 
 _RESULT = "page_result"
 _LONGEST_RESULT_SHOWN = 50_000

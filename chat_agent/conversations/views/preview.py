@@ -11,11 +11,11 @@ from django.views.decorators.cache import never_cache
 from blueprint.accounts.models import Role
 from blueprint.accounts.permissions import needs
 from blueprint.delivery.mail import mail_server
-from blueprint.pages import AppRequest, app_page
-from chat_agent.models import Channel
-from chat_agent.previewing import people_in, preview_speaker
-from chat_agent.store.conversations import BadMessage, NotNow, version_for
-from chat_agent.views.room import Room
+from blueprint.web.page_context import AppRequest, app_page
+from chat_agent.conversations.previewing import people_in, preview_speaker
+from chat_agent.conversations.store.conversations import BadMessage, NotNow, version_for
+from chat_agent.conversations.views.room import Room
+from chat_agent.conversations.models import Channel
 
 
 def as_preview(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

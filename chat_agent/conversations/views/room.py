@@ -11,11 +11,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from blueprint.delivery.models import InboxItem
-from blueprint.models import App, Version
 from blueprint.spec.base import digest_of
-from chat_agent.models import Channel, StoredConversation
-from chat_agent.store.conversations import Speaker
-from chat_agent.store.rates import Rate, TooMany
+from blueprint.store.models import App, Version
+from chat_agent.conversations.store.conversations import Speaker
+from chat_agent.conversations.store.rates import Rate, TooMany
+from chat_agent.conversations.models import Channel
+from chat_agent.conversations.models import StoredConversation
 
 Action = Literal["message", "form", "look"]
 _ONCE = Rate("once", 1, 3600)

@@ -3,7 +3,7 @@ from collections.abc import Callable
 from django.http import HttpResponse
 from django.urls import URLPattern, path
 
-from chat_agent.views import chat, live_page
+from chat_agent.conversations.views import chat, live_page
 
 View = Callable[..., HttpResponse]
 

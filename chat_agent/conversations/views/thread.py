@@ -4,7 +4,7 @@ from typing import Any
 
 from blueprint.delivery.mail import mail_server
 from chat_agent import extensions
-from chat_agent.models import StoredConversation
+from chat_agent.conversations.models import StoredConversation
 
 _DELIVERIES_SHOWN = 50
 

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from blueprint.runtime.errors import Rejection
 from blueprint.spec.sql_lexer import tokens_of
-from chat_agent.build.action import Action, Arguments, FreeObject, require_known
+from chat_agent.build.actions.action import Action, Arguments, FreeObject, require_known
+from chat_agent.build.actions.text_edits import joined, replaced
 from chat_agent.build.draft import Draft
-from chat_agent.build.text_edits import joined, replaced
-from evals.building.sets import set_named, sets_of, with_set
+from evals.authoring.build_actions.sets import set_named, sets_of, with_set
 from evals.spec.folder import file_of
 from evals.spec.models import EvalSet
 

@@ -5,8 +5,8 @@ A change is safe only if it is sure to leave every old check as hard as it was. 
 
 from collections.abc import Iterator, Mapping
 
+from blueprint.common.text import plural
 from blueprint.runtime.wording import quote, show
-from blueprint.spec.text import plural
 from chat_agent.build.draft import Draft
 from chat_agent.build.part import Callout
 from evals.spec.folder import SECTION

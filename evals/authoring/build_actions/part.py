@@ -4,22 +4,22 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from blueprint.renames.names import Renaming
 from blueprint.runtime.errors import Rejection, SetupError
-from blueprint.runtime.inspection import objections_to
+from blueprint.runtime.fit.inspection import objections_to
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import AppFile
-from chat_agent.build.action import Action
-from chat_agent.build.app_actions import RenameEntry
+from blueprint.spec.renames.names import Renaming
+from chat_agent.build.actions.action import Action
+from chat_agent.build.actions.app_actions import RenameEntry
 from chat_agent.build.catalog import Catalog
 from chat_agent.build.draft import Draft
 from chat_agent.build.part import Callout, Part
 from chat_agent.build.parts import BLUEPRINT_PARTS
 from chat_agent.build.survey import Scratch, Workshop
-from evals.building.actions import SET_ACTIONS
-from evals.building.callouts import set_callouts, user_callouts
-from evals.building.sets import sets_at_start, sets_of, with_set
-from evals.renames import renamed_spec
+from evals.authoring.build_actions.actions import SET_ACTIONS
+from evals.authoring.build_actions.callouts import set_callouts, user_callouts
+from evals.authoring.build_actions.sets import sets_at_start, sets_of, with_set
+from evals.results.renames import renamed_spec
 from evals.runner.setup import apply_seed, clock_of
 from evals.spec.folder import SECTION
 from evals.spec.models import EvalSet

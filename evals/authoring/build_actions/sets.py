@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from chat_agent.build.action import require_known
+from chat_agent.build.actions.action import require_known
 from chat_agent.build.draft import Draft
 from evals.spec.folder import SECTION
 from evals.spec.models import EvalSet, SetSpec

@@ -6,14 +6,14 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from blueprint.renames.names import Renaming, from_rows
 from blueprint.runtime.errors import Cancelled
 from blueprint.spec.folder import parse_blueprint
 from blueprint.spec.models import Blueprint
-from evals.progress import Progress
-from evals.renames import renamed_result, renamed_spec
-from evals.results import RunResult, Trial
+from blueprint.spec.renames.names import Renaming, from_rows
+from evals.results.records import RunResult, Trial
+from evals.results.renames import renamed_result, renamed_spec
 from evals.runner.plan import Bench, Plan
+from evals.runner.progress import Progress
 from evals.runner.run import run_set
 from evals.spec.models import EvalSet, SetSpec
 from evals.spec.references import set_mistakes

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from evals.build_page.both_versions import SIDES, SetRuns, Side
-from evals.compare import MOST_PRESSING_FIRST, CaseChange, compare
-from evals.outcomes import telling_trial
-from evals.results import Trial
+from evals.authoring.draft_comparison.both_versions import SIDES, SetRuns, Side
+from evals.results.compare import MOST_PRESSING_FIRST, CaseChange, compare
+from evals.results.outcomes import telling_trial
+from evals.results.records import Trial
 
 STILL_FAILING, UNPROVEN = "still failing", "unproven"
 ORDER = ("regressed", STILL_FAILING, UNPROVEN, *MOST_PRESSING_FIRST[1:])

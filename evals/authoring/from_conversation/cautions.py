@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from blueprint.runtime.values import dump_json
-from evals.locking.recorded import Recorded
-from evals.locking.replacing import Replacement
-from evals.locking.replay import Replay
-from evals.locking.spelling import EMAIL
+from evals.authoring.from_conversation.recorded import Recorded
+from evals.authoring.from_conversation.replacing import Replacement
+from evals.authoring.from_conversation.replay import Replay
+from evals.authoring.from_conversation.spelling import EMAIL
 
 _WORD = re.compile(r"[^\W\d_]{4,}")
 _SHORTEST_ID = 6

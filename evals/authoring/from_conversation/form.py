@@ -4,18 +4,18 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
-from blueprint.drafts import Draft, Field
+from blueprint.common.problems import InvalidData, KeyPath
+from blueprint.common.text import clean_text, shorten, unix_newlines
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import Blueprint
-from blueprint.spec.problems import InvalidData, KeyPath
-from blueprint.spec.text import clean_text, shorten, unix_newlines
-from evals.locking.cautions import quoted_generated_values, traces_of_names
-from evals.locking.recorded import Recorded
-from evals.locking.replacing import Replacement, Replacer
-from evals.locking.review import Review, Throwaway, review
-from evals.locking.seed import joined
-from evals.locking.spelling import EMAIL, digits_of, is_phone, tokens_of
-from evals.locking.stand_ins import ordinary_words, propose_replacements, stand_in_for
+from blueprint.web.form_state import Draft, Field
+from evals.authoring.from_conversation.cautions import quoted_generated_values, traces_of_names
+from evals.authoring.from_conversation.recorded import Recorded
+from evals.authoring.from_conversation.replacing import Replacement, Replacer
+from evals.authoring.from_conversation.review import Review, Throwaway, review
+from evals.authoring.from_conversation.seed import joined
+from evals.authoring.from_conversation.spelling import EMAIL, digits_of, is_phone, tokens_of
+from evals.authoring.from_conversation.stand_ins import ordinary_words, propose_replacements, stand_in_for
 from evals.spec.models import MOST_CASES, Case, SetSpec
 from evals.spec.references import case_mistakes
 

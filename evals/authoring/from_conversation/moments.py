@@ -3,8 +3,8 @@
 from contextlib import suppress
 from datetime import datetime
 
-from blueprint.runtime.catalog import Column
-from evals.locking.seed import condition, quoted
+from blueprint.runtime.schema.catalog import Column
+from evals.authoring.from_conversation.seed import condition, quoted
 
 
 def moment_condition(column: Column, text: str) -> str:

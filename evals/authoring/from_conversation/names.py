@@ -3,8 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from evals.locking.spelling import EMAIL, tokens_of
-from evals.locking.word_lists import NAMES_THAT_ARE_WORDS, NOBODY_IN_PARTICULAR, NOT_NAMES, ORGANISATIONS, PEOPLE
+from evals.authoring.from_conversation.spelling import EMAIL, tokens_of
+from evals.authoring.from_conversation.word_lists import (
+    NAMES_THAT_ARE_WORDS,
+    NOBODY_IN_PARTICULAR,
+    NOT_NAMES,
+    ORGANISATIONS,
+    PEOPLE,
+)
 
 _WORD = re.compile(r"[^\W\d_]+(?:(?:-|['’](?!(?:s|m|ll|d|ve|re|t)\b))[^\W\d_]+)*")
 _NAME_THEN_ADDRESS = re.compile(

@@ -5,13 +5,21 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from blueprint.runtime.possible_keys import UUID
+from blueprint.runtime.live.possible_keys import UUID
 from blueprint.runtime.values import load_json
-from evals.locking.names import names_beside_addresses, names_in_addresses
-from evals.locking.phones import numbers_in, phones_in
-from evals.locking.spelling import EMAIL, NAME_PART, Unescaped, digits_of, tokens_of
-from evals.locking.streets import is_plainly_a_street, street_of, streets_in
-from evals.locking.word_lists import ADDRESSES, FIGURES, MADE_IN_A_NAME, NOT_POSTAL, ORGANISATIONS, PEOPLE, PHONES
+from evals.authoring.from_conversation.names import names_beside_addresses, names_in_addresses
+from evals.authoring.from_conversation.phones import numbers_in, phones_in
+from evals.authoring.from_conversation.spelling import EMAIL, NAME_PART, Unescaped, digits_of, tokens_of
+from evals.authoring.from_conversation.streets import is_plainly_a_street, street_of, streets_in
+from evals.authoring.from_conversation.word_lists import (
+    ADDRESSES,
+    FIGURES,
+    MADE_IN_A_NAME,
+    NOT_POSTAL,
+    ORGANISATIONS,
+    PEOPLE,
+    PHONES,
+)
 
 _ALSO_THINGS = frozenset({"parent", "child", "children", "profile", "agent", "lead"})
 _NAME_KINDS = frozenset({"first", "last", "full", "given", "family", "middle", "maiden", "nick", "preferred", "sur"})

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 
-from blueprint.runtime.possible_keys import MOMENT, UUID
-from evals.locking.spelling import digits_of, is_phone
+from blueprint.runtime.live.possible_keys import MOMENT, UUID
+from evals.authoring.from_conversation.spelling import digits_of, is_phone
 
 _DIGITS = r"[0-9](?:[ ().-]{0,2}[0-9]){6,14}(?![0-9])"
 _ANY_NUMBER = re.compile(rf"\+?\(?{_DIGITS}")

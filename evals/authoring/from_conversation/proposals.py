@@ -6,19 +6,19 @@ from contextlib import suppress
 from datetime import tzinfo
 from typing import Any
 
-from blueprint.runtime.catalog import Catalog, Column, Relation
-from blueprint.runtime.changes import Change
-from blueprint.runtime.possible_keys import MOMENT, UUID, scalars_in
-from blueprint.runtime.rows import TextRow
+from blueprint.runtime.changes.net_effect import Change
+from blueprint.runtime.live.possible_keys import MOMENT, UUID, scalars_in
+from blueprint.runtime.live.row_reading import TextRow
+from blueprint.runtime.schema.catalog import Catalog, Column, Relation
 from blueprint.runtime.values import dump_json, load_json
 from blueprint.spec.models import AppFile
+from evals.authoring.from_conversation.moments import moment_condition
+from evals.authoring.from_conversation.recorded import MASK, Recorded
+from evals.authoring.from_conversation.replay import Generated
+from evals.authoring.from_conversation.seed import condition, quoted, where
 from evals.checks.sends import counted
 from evals.checks.text_search import fold
 from evals.checks.values import agrees, meaning
-from evals.locking.moments import moment_condition
-from evals.locking.recorded import MASK, Recorded
-from evals.locking.replay import Generated
-from evals.locking.seed import condition, quoted, where
 from evals.spec.checks import Check, SendPattern
 
 MOST_OF_A_KIND = 20

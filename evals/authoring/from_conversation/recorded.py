@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
-from blueprint.runtime.catalog import Catalog
-from blueprint.runtime.possible_keys import MOMENT, UUID
-from blueprint.runtime.rows import TextRow
+from blueprint.runtime.http.web_settings import CannedAnswer
+from blueprint.runtime.live.finding_touched_rows import Found
+from blueprint.runtime.live.possible_keys import MOMENT, UUID
+from blueprint.runtime.live.row_reading import TextRow
+from blueprint.runtime.schema.catalog import Catalog
 from blueprint.runtime.secrets import without_credentials
-from blueprint.runtime.touched import Found
 from blueprint.runtime.values import dump_json, load_json
-from blueprint.runtime.web_settings import CannedAnswer
-from chat_agent.footprint import Footprint, KeptRow, WebAnswer, Write
-from chat_agent.transcript import Outbound, ToolCall, Transcript
-from evals.locking.people import People
-from evals.locking.replacing import Replacement, Replacer
+from chat_agent.agent.transcript import Outbound, ToolCall, Transcript
+from chat_agent.conversations.touched_rows import Footprint, KeptRow, WebAnswer, Write
+from evals.authoring.from_conversation.people import People
+from evals.authoring.from_conversation.replacing import Replacement, Replacer
 
 MASK = "[secret]"
 _NO_ANSWER = 504

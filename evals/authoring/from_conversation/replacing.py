@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from evals.locking.spelling import (
+from evals.authoring.from_conversation.spelling import (
     EMAIL,
     NAME_PART,
     TOKEN,
@@ -19,7 +19,7 @@ from evals.locking.spelling import (
     is_phone,
     tokens_of,
 )
-from evals.locking.streets import split_street
+from evals.authoring.from_conversation.streets import split_street
 
 SHORTEST_PHONE = 7
 

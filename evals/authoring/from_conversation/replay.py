@@ -8,16 +8,16 @@ from itertools import zip_longest
 from typing import Any
 
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
-from blueprint.runtime.changes import net_changes
+from blueprint.runtime.changes.net_effect import net_changes
 from blueprint.runtime.errors import Fault
-from blueprint.runtime.possible_keys import MOMENT
+from blueprint.runtime.http.web_settings import credentials_of
+from blueprint.runtime.live.possible_keys import MOMENT
 from blueprint.runtime.values import load_json
-from blueprint.runtime.web_settings import credentials_of
 from blueprint.runtime.wording import show
-from chat_agent.transcript import Outbound, ToolCall, Transcript
+from chat_agent.agent.transcript import Outbound, ToolCall, Transcript
+from evals.authoring.from_conversation.recorded import Recorded
 from evals.checks.evidence import Evidence
 from evals.checks.values import meaning
-from evals.locking.recorded import Recorded
 
 Path = tuple[str | int, ...]
 _SECONDS = 30

@@ -8,21 +8,21 @@ from typing import Any
 
 from blueprint.runtime import limits
 from blueprint.runtime.app import Caller, RunningApp
-from blueprint.runtime.catalog import Catalog, read_catalog
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
-from blueprint.runtime.rows import OutOfTime, RowReader
-from blueprint.runtime.web_settings import CannedAnswer, CannedSearch
+from blueprint.runtime.http.web_settings import CannedAnswer, CannedSearch
+from blueprint.runtime.live.row_reading import OutOfTime, RowReader
+from blueprint.runtime.schema.catalog import Catalog, read_catalog
 from blueprint.spec.models import AppFile
-from chat_agent.footprint import MOST_BYTES, MOST_ROWS
+from chat_agent.conversations.touched_rows import MOST_BYTES, MOST_ROWS
+from evals.authoring.from_conversation.proposals import propose_checks
+from evals.authoring.from_conversation.recorded import MASK, Recorded
+from evals.authoring.from_conversation.replay import Generated, Replay, replay
+from evals.authoring.from_conversation.seed import without_repeats, write_seed
 from evals.checks.calls import calls
 from evals.checks.evidence import CannotCheck, Evidence
 from evals.checks.only_changes import only_changes
 from evals.checks.query import query
 from evals.checks.sends import not_sends, sends
-from evals.locking.proposals import propose_checks
-from evals.locking.recorded import MASK, Recorded
-from evals.locking.replay import Generated, Replay, replay
-from evals.locking.seed import without_repeats, write_seed
 from evals.spec.checks import Check
 from evals.spec.models import SetSpec
 

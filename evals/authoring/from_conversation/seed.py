@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from blueprint.runtime.catalog import Catalog, Column, Relation
-from blueprint.runtime.rows import RowReader, TextRow
-from blueprint.runtime.touched import Found
+from blueprint.runtime.live.finding_touched_rows import Found
+from blueprint.runtime.live.row_reading import RowReader, TextRow
+from blueprint.runtime.schema.catalog import Catalog, Column, Relation
 from blueprint.spec.sql_lexer import split_statements
 
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from functools import lru_cache
 from urllib.parse import unquote
 
-from evals.locking.word_lists import NOBODY_IN_PARTICULAR
+from evals.authoring.from_conversation.word_lists import NOBODY_IN_PARTICULAR
 
 Edit = tuple[int, int, str]
 

@@ -7,11 +7,19 @@ from collections.abc import Iterator, Sequence
 
 from blueprint.spec.models import Blueprint
 from blueprint.spec.sql_lexer import code_only
-from evals.locking.people import People
-from evals.locking.replacing import SHORTEST_PHONE, Replacement, with_digits
-from evals.locking.spelling import EMAIL, NAME_PART, digits_of, in_case_of, is_name_part, is_phone, tokens_of
-from evals.locking.streets import split_street
-from evals.locking.word_lists import FAMILY, GIVEN, NAMES_THAT_ARE_WORDS
+from evals.authoring.from_conversation.people import People
+from evals.authoring.from_conversation.replacing import SHORTEST_PHONE, Replacement, with_digits
+from evals.authoring.from_conversation.spelling import (
+    EMAIL,
+    NAME_PART,
+    digits_of,
+    in_case_of,
+    is_name_part,
+    is_phone,
+    tokens_of,
+)
+from evals.authoring.from_conversation.streets import split_street
+from evals.authoring.from_conversation.word_lists import FAMILY, GIVEN, NAMES_THAT_ARE_WORDS
 
 _DOMAINS = ("example.com", "example.org", "example.net")
 _TWO_DIGIT_COUNTRY = re.compile(r"2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]")

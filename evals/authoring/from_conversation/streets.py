@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from evals.locking.spelling import NAME_PART
+from evals.authoring.from_conversation.spelling import NAME_PART
 
 _PLAIN_WAYS = "street|road|avenue|boulevard|lane|crescent|terrace|st|rd|ave|blvd"
 _WAYS_AFTER = f"{_PLAIN_WAYS}|drive|dr|ln|court|ct|place|pl|square|sq|way|close|gardens|grove|mews|row|circle|trail"

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from blueprint.common.text import suggest
 from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.errors import CodeError, Rejection, SetupError
-from blueprint.runtime.inspection import objections_to
-from blueprint.spec.text import suggest
+from blueprint.runtime.fit.inspection import objections_to
 from chat_agent.build.survey import Scratch, Workshop
 from evals.runner.setup import apply_seed, clock_of
 from evals.spec.models import Case, EvalSet

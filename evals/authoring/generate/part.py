@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from blueprint.runtime.errors import Rejection
-from chat_agent.build.action import Action
+from chat_agent.build.actions.action import Action
 from chat_agent.build.catalog import Catalog
 from chat_agent.build.draft import Draft
 from chat_agent.build.part import Part
 from chat_agent.build.survey import Scratch, Workshop
-from evals.building.part import EVALS_PART
-from evals.building.sets import sets_at_start, sets_of
-from evals.drafting.brief import GUIDE, Brief
-from evals.drafting.fit import misfits
-from evals.drafting.standards import shortcomings
+from evals.authoring.build_actions.part import EVALS_PART
+from evals.authoring.build_actions.sets import sets_at_start, sets_of
+from evals.authoring.generate.brief import GUIDE, Brief
+from evals.authoring.generate.fit import misfits
+from evals.authoring.generate.standards import shortcomings
 from evals.spec.models import EvalSet
 
 

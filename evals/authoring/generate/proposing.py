@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.values import dump_json
 from blueprint.spec.folder import Files
+from chat_agent.agent.transcript import ToolCall
 from chat_agent.build import guides
 from chat_agent.build.agent import Answer, Build, Request, guidance
 from chat_agent.build.draft import Draft
@@ -14,12 +15,11 @@ from chat_agent.build.reading import BRIEFING_CHARACTERS
 from chat_agent.build.survey import Workshop
 from chat_agent.llm.settings import ModelChoice
 from chat_agent.llm.usage import CHARACTERS_A_TOKEN, tokens_in
-from chat_agent.transcript import ToolCall
-from evals.drafting.brief import Brief
-from evals.drafting.part import catalog_for, new_set
-from evals.estimates import Estimate
-from evals.progress import Progress
+from evals.authoring.generate.brief import Brief
+from evals.authoring.generate.part import catalog_for, new_set
+from evals.results.estimates import Estimate
 from evals.runner.plan import Bench
+from evals.runner.progress import Progress
 from evals.spec.folder import SECTION
 from evals.spec.models import EvalSet
 from evals.spec.unchecked import sets_in

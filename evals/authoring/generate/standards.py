@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from blueprint.common.text import plural
 from blueprint.runtime.values import dump_json
+from blueprint.spec.analysis.uses import host_calls
 from blueprint.spec.models import AppFile, Blueprint
-from blueprint.spec.text import plural
-from blueprint.spec.uses import host_calls
+from evals.authoring.generate.brief import Brief
 from evals.checks.text_search import holds
 from evals.checks.values import texts_in
-from evals.coverage.targets import Target, targets_named_in
-from evals.drafting.brief import Brief
+from evals.improve.coverage.items import Target, targets_named_in
 from evals.spec.checks import Check
 from evals.spec.models import Case, EvalSet, SetSpec
 

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from blueprint.spec.text import unix_newlines
-from evals.importing.check_cells import checks_in, structured, text_of
-from evals.importing.columns import CHECKS, Column, same_as
-from evals.importing.sheet import Findings, Formatted, Row, is_blank, usable
+from blueprint.common.text import unix_newlines
+from evals.authoring.importing.check_cells import checks_in, structured, text_of
+from evals.authoring.importing.columns import CHECKS, Column, same_as
+from evals.authoring.importing.sheet import Findings, Formatted, Row, is_blank, usable
 from evals.spec.checks import Check
 
 AGREES = "The agent's reply agrees with this expected response, in meaning if not in wording: "

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from blueprint.common.problems import InvalidData, KeyPath, Mistake
+from blueprint.common.text import suggest
 from blueprint.spec.models import Blueprint
-from blueprint.spec.problems import InvalidData, KeyPath, Mistake
-from blueprint.spec.text import suggest
-from evals.importing.case_rows import CaseRow, read_row
-from evals.importing.columns import ADVICE, Column, meaning_of, read_columns
-from evals.importing.formats import read_sheet
-from evals.importing.sheet import Findings, Row, Wanted, name_key
+from evals.authoring.importing.case_rows import CaseRow, read_row
+from evals.authoring.importing.columns import ADVICE, Column, meaning_of, read_columns
+from evals.authoring.importing.formats import read_sheet
+from evals.authoring.importing.sheet import Findings, Row, Wanted, name_key
 from evals.spec.checks import Check
 from evals.spec.models import MOST_CASES, Case, SetSpec
 from evals.spec.references import case_mistakes, set_warnings

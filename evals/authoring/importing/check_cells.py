@@ -4,12 +4,12 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from blueprint.spec.problems import InvalidData, InvalidFiles
+from blueprint.common.problems import InvalidData, InvalidFiles
+from blueprint.common.text import shorten
 from blueprint.spec.scalars import Unquoted
-from blueprint.spec.text import shorten
-from blueprint.spec.yaml_reader import read_yaml
-from evals.importing.columns import ASSERTION
-from evals.importing.json_records import DECODER, storable
+from blueprint.spec.yaml.reader import read_yaml
+from evals.authoring.importing.columns import ASSERTION
+from evals.authoring.importing.json_records import DECODER, storable
 from evals.spec.checks import Check
 
 _PATTERNS = ("matches", "not_matches")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from evals.importing.sheet import Findings, Sheet, name_key, warn_of_unused
+from evals.authoring.importing.sheet import Findings, Sheet, name_key, warn_of_unused
 from evals.spec.checks import Check
 
 ASSERTION = "promptfoo assertion"

@@ -6,8 +6,8 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from evals.importing import limits
-from evals.importing.sheet import Findings, Row, Sheet, Wanted, filled_rows, find_header, sheet_of
+from evals.authoring.importing import limits
+from evals.authoring.importing.sheet import Findings, Row, Sheet, Wanted, filled_rows, find_header, sheet_of
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "vertical bar"}
 _NO_SEPARATOR = "\x00"

@@ -2,11 +2,11 @@
 
 import re
 
-from blueprint.spec.text import decode_file, shorten, unix_newlines
-from evals.importing import limits
-from evals.importing.delimited import read_delimited
-from evals.importing.json_records import read_records
-from evals.importing.sheet import Findings, Sheet, Wanted
+from blueprint.common.text import decode_file, shorten, unix_newlines
+from evals.authoring.importing import limits
+from evals.authoring.importing.delimited import read_delimited
+from evals.authoring.importing.json_records import read_records
+from evals.authoring.importing.sheet import Findings, Sheet, Wanted
 
 SAVE_AS = "Save it as .xlsx or as CSV."
 _OFFICE_97 = b"\xd0\xcf\x11\xe0"
@@ -19,7 +19,7 @@ def read_sheet(data: bytes, wanted: Wanted, findings: Findings) -> Sheet:
         findings.stop(f"An imported file may be at most {limits.FILE_BYTES:,} bytes.")
     if data.startswith(b"PK\x03\x04"):
         # Only a workbook pays for loading openpyxl.
-        from evals.importing.workbook import read_workbook
+        from evals.authoring.importing.workbook import read_workbook
 
         return read_workbook(data, wanted, findings)
     if data.startswith(_OFFICE_97):

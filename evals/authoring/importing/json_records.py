@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from blueprint.common.text import clean_text
 from blueprint.spec.scalars import Unquoted
-from blueprint.spec.text import clean_text
-from evals.importing import limits
-from evals.importing.sheet import Findings, Row, Sheet, Wanted, check_size, is_blank, name_key
+from evals.authoring.importing import limits
+from evals.authoring.importing.sheet import Findings, Row, Sheet, Wanted, check_size, is_blank, name_key
 
 _BETWEEN = re.compile(r"(?:[\s,]+|(?:#|//).*)*+")
 _NEXT_RECORD = re.compile(r"\n(?=\{)|\Z")

@@ -5,7 +5,7 @@ import re
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 
-from evals.importing.sheet import Formatted
+from evals.authoring.importing.sheet import Formatted
 
 _PART = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|AM/PM|General|y+|m+|d+|h+|s+|.', re.IGNORECASE)
 # Excel shows these in the style of the reader's computer, which the file does not record.

@@ -4,15 +4,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from blueprint.runtime.catalog import Column, Relation
-from blueprint.runtime.seed_cells import read_cell
-from blueprint.spec.problems import UsageError
+from blueprint.common.problems import UsageError
+from blueprint.common.text import shorten, suggest
+from blueprint.runtime.schema.catalog import Column, Relation
+from blueprint.runtime.seeds.seed_cells import read_cell
 from blueprint.spec.scalars import resolve_as_typed
-from blueprint.spec.text import shorten, suggest
-from evals.importing.check_cells import text_of
-from evals.importing.columns import near_miss
-from evals.importing.formats import read_sheet
-from evals.importing.sheet import Findings, Formatted, Sheet, Wanted, is_blank, name_key, usable, warn_of_unused
+from evals.authoring.importing.check_cells import text_of
+from evals.authoring.importing.columns import near_miss
+from evals.authoring.importing.formats import read_sheet
+from evals.authoring.importing.sheet import (
+    Findings,
+    Formatted,
+    Sheet,
+    Wanted,
+    is_blank,
+    name_key,
+    usable,
+    warn_of_unused,
+)
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn
 
-from blueprint.spec.problems import InvalidFiles, Problem
-from blueprint.spec.text import plural, shorten
-from evals.importing import limits
+from blueprint.common.problems import InvalidFiles, Problem
+from blueprint.common.text import plural, shorten
+from evals.authoring.importing import limits
 
 _MORE_WARNINGS = "More rows have warnings than are shown."
 

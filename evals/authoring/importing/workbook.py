@@ -13,11 +13,11 @@ import openpyxl
 from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
-from blueprint.spec.problems import InvalidFiles, Problem
-from blueprint.spec.text import plural, suggest, unix_newlines
-from evals.importing import limits
-from evals.importing.number_formats import formatted
-from evals.importing.sheet import (
+from blueprint.common.problems import InvalidFiles, Problem
+from blueprint.common.text import plural, suggest, unix_newlines
+from evals.authoring.importing import limits
+from evals.authoring.importing.number_formats import formatted
+from evals.authoring.importing.sheet import (
     Findings,
     Row,
     SeveralSheets,

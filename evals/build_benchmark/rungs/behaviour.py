@@ -1,14 +1,14 @@
 """Behaviour: the built app runs the prompt's own eval set."""
 
-from blueprint.runtime.connecting import connect
-from blueprint.spec.text import shorten
-from evals.build_evals.built import Built, NotBuilt
-from evals.build_evals.prompts import Prompt
-from evals.build_evals.records import Behaviour, Blank, Sample
-from evals.outcomes import why_not_passed
-from evals.rescore import rescore_run
-from evals.results import RunResult
+from blueprint.common.text import shorten
+from blueprint.runtime.postgres.connecting import connect
+from evals.build_benchmark.built import Built, NotBuilt
+from evals.build_benchmark.prompts import Prompt
+from evals.build_benchmark.records import Behaviour, Blank, Sample
+from evals.results.outcomes import why_not_passed
+from evals.results.records import RunResult
 from evals.runner.plan import Bench, Plan
+from evals.runner.rescore import rescore_run
 from evals.runner.run import run_set
 from evals.runner.trial import OUR_BUG
 from evals.spec.models import EvalSet

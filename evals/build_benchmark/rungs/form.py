@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from blueprint.common.problems import InvalidFiles
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.inspection import objections_to
+from blueprint.runtime.fit.inspection import objections_to
+from blueprint.spec.analysis.uses import Place, calls_in
+from blueprint.spec.analysis.wiring import wires
 from blueprint.spec.code import check_python
 from blueprint.spec.folder import MIGRATIONS, Files
-from blueprint.spec.migrations.sections import split_directions
-from blueprint.spec.problems import InvalidFiles
-from blueprint.spec.uses import Place, calls_in
-from blueprint.spec.wiring import wires
-from blueprint.spec.yaml_reader import read_yaml
+from blueprint.spec.migration_formats.sections import split_directions
+from blueprint.spec.yaml.reader import read_yaml
 from chat_agent.build.wording import call_in_words
-from evals.build_evals.built import Built
-from evals.build_evals.records import Blank, Share, Verdict, share_of
-from evals.building.part import CATALOG
+from evals.authoring.build_actions.part import CATALOG
+from evals.build_benchmark.built import Built
+from evals.build_benchmark.records import Blank, Share, Verdict, share_of
 
 _LANGUAGE_OF_KEY = {"sql": "SQL", "profile": "SQL", "python": "Python"}
 _HOLD_NO_CODE = ("parameters", "args", "rows", "equals", "examples", "columns")

@@ -1,11 +1,11 @@
 """The judge's one score for a built app, and beside it signals that the judge is never told of."""
 
-from blueprint.differences import changed_files
-from blueprint.spec.text import shorten
-from blueprint.spec.uses import uses_me
-from evals.build_evals.built import Built
-from evals.build_evals.prompts import Prompt
-from evals.build_evals.records import Blank, Quality, Signals
+from blueprint.common.text import shorten
+from blueprint.spec.analysis.uses import uses_me
+from blueprint.spec.differences import changed_files
+from evals.build_benchmark.built import Built
+from evals.build_benchmark.prompts import Prompt
+from evals.build_benchmark.records import Blank, Quality, Signals
 from evals.checks.evidence import CannotCheck
 from evals.checks.judged import require_fit_to_judge
 from evals.judge.asking import ask_judge

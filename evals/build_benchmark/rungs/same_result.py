@@ -11,14 +11,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from blueprint.runtime.databases import leased
+from blueprint.runtime.postgres.databases import leased
 from blueprint.services.folders import ServiceError
 from blueprint.spec.folder import Files, read_folder, write_folder
 from blueprint.spec.folder_changes import write_changes
 from chat_agent.build.proof import prove
-from evals.build_evals.built import Built
-from evals.build_evals.records import Blank, Verdict
-from evals.building.part import CATALOG
+from evals.authoring.build_actions.part import CATALOG
+from evals.build_benchmark.built import Built
+from evals.build_benchmark.records import Blank, Verdict
 from evals.spec.folder import SECTION
 
 
@@ -47,7 +47,7 @@ class PagePath:
             "GREENROOM_SIGNING_KEY": secrets.token_hex(),
             "GREENROOM_ENCRYPTION_KEY": secrets.token_hex(),
         }
-        command = [sys.executable, "-P", "-m", "evals.build_evals.page_process"]
+        command = [sys.executable, "-P", "-m", "evals.build_benchmark.page_process"]
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         site = subprocess.Popen(command, env=os.environ | settings, start_new_session=True, **pipes)
         self._opened.enter_context(site)

@@ -3,11 +3,11 @@
 from datetime import UTC
 
 from blueprint.runtime.wording import show
+from chat_agent.agent.transcript import ToolCall
 from chat_agent.build.wording import call_in_words
-from chat_agent.transcript import ToolCall
-from evals.build_evals.prompts import Need, Prompt
-from evals.build_evals.records import Attempt, Blank, Share, Validity, share_of
-from evals.building.part import CATALOG
+from evals.authoring.build_actions.part import CATALOG
+from evals.build_benchmark.prompts import Need, Prompt
+from evals.build_benchmark.records import Attempt, Blank, Share, Validity, share_of
 from evals.checks.values import agrees
 
 _WIDEST_SEARCH = 500

@@ -6,8 +6,8 @@ from typing import Any
 from blueprint.spec.base import digest_of
 from blueprint.spec.folder import MIGRATIONS
 from chat_agent.build.tables import Tables
-from evals.build_evals.built import Built
-from evals.build_evals.records import Verdict
+from evals.build_benchmark.built import Built
+from evals.build_benchmark.records import Verdict
 from evals.spec.folder import AppFolder, parse_folder
 
 _ABSENT = object()

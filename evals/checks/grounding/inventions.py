@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from blueprint.runtime.vocabulary import Vocabulary
-from chat_agent.transcript import Message, ToolCall, Transcript
+from blueprint.runtime.changes.vocabulary import Vocabulary
+from chat_agent.agent.transcript import Message, ToolCall, Transcript
 from evals.checks.grounding.addresses import Addresses
 from evals.checks.grounding.dates import Dates
 from evals.checks.grounding.ids import Ids

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from typing import Any
 
-from chat_agent.transcript import ToolCall
+from chat_agent.agent.transcript import ToolCall
 from evals.checks.grounding.results import names_an_id, nodes, snake
 from evals.checks.grounding.stance import clause_before
 from evals.checks.grounding.terms import Mention, Term, Terms, term_of

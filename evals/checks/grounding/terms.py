@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from blueprint.runtime.vocabulary import Vocabulary
+from blueprint.runtime.changes.vocabulary import Vocabulary
 
 Term = tuple[str, ...]
 

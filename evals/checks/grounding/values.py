@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from blueprint.runtime.vocabulary import Vocabulary
-from chat_agent.transcript import ToolCall
+from blueprint.runtime.changes.vocabulary import Vocabulary
+from chat_agent.agent.transcript import ToolCall
 from evals.checks.grounding.addresses import EMAIL, WEB
 from evals.checks.grounding.records import Records, Subjects
 from evals.checks.grounding.results import nodes, result_text, snake

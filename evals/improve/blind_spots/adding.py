@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from evals.blindspots.results import Sabotage
+from evals.improve.blind_spots.results import Sabotage
 from evals.spec.checks import Check
 from evals.spec.models import SetSpec
 from evals.spec.set_file import SetFile

@@ -6,24 +6,24 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from blueprint.runtime.app import Caller
-from blueprint.runtime.changes import net_changes
+from blueprint.runtime.changes.net_effect import net_changes
+from blueprint.runtime.changes.vocabulary import Vocabulary
 from blueprint.runtime.values import dump_json
-from blueprint.runtime.vocabulary import Vocabulary
 from blueprint.runtime.wording import quote, show_fields
-from chat_agent.app_agent import brief
-from evals.blindspots import remedies
-from evals.blindspots.replay import Replayed, Stage
-from evals.blindspots.results import Kind, Sabotage
-from evals.blindspots.values import MOST_JUDGED_VALUES, TakenValue, given_values, taken_values
+from chat_agent.agent.app_agent import brief
 from evals.checks.evidence import CannotCheck, Evidence, Finding
 from evals.checks.grounded import grounded_in
 from evals.checks.judged import Judge
 from evals.checks.query import query
 from evals.checks.replies import contains
 from evals.checks.sends import sends
-from evals.results import CheckResult, Recording, Trial
+from evals.improve.blind_spots import remedies
+from evals.improve.blind_spots.replay import Replayed, Stage
+from evals.improve.blind_spots.results import Kind, Sabotage
+from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, TakenValue, given_values, taken_values
+from evals.results.records import CheckResult, Recording, Trial
 from evals.runner.plan import Plan
-from evals.scorer import Scorer, decide
+from evals.runner.scorer import Scorer, decide
 from evals.spec.checks import JUDGED, Check
 from evals.spec.models import Case
 

@@ -6,12 +6,12 @@ from datetime import UTC
 from typing import Any
 
 from blueprint.runtime.app import Caller, RunningApp
-from blueprint.runtime.changes import Change
+from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.errors import CodeError
-from blueprint.runtime.possible_keys import MOMENT, UUID
-from chat_agent.build.columns import literal
+from blueprint.runtime.live.possible_keys import MOMENT, UUID
+from chat_agent.agent.transcript import Outbound
+from chat_agent.build.actions.columns import literal
 from chat_agent.build.tables import quoted
-from chat_agent.transcript import Outbound
 from evals.checks.sends import counted
 from evals.spec.checks import Check, SendPattern
 

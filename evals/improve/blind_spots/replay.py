@@ -8,14 +8,14 @@ from functools import partial
 from urllib.parse import unquote
 
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
-from blueprint.runtime.databases import Database
 from blueprint.runtime.errors import Rejection
-from blueprint.runtime.web_settings import CannedAnswer, WebRequest
+from blueprint.runtime.http.web_settings import CannedAnswer, WebRequest
+from blueprint.runtime.postgres.databases import Database
 from chat_agent.llm.model import Model, Models
 from chat_agent.llm.settings import ModelChoice
 from chat_agent.llm.types import Briefing, Chat, Meter, Step, ToolRequest
-from evals.blindspots.aliases import Aliases
-from evals.results import CheckResult, Recording, Trial, WebAnswer
+from evals.improve.blind_spots.aliases import Aliases
+from evals.results.records import CheckResult, Recording, Trial, WebAnswer
 from evals.runner.case import play_case
 from evals.runner.plan import Plan
 from evals.runner.setup import web_of

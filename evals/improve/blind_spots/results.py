@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, computed_field
 
-from blueprint.spec.text import plural
+from blueprint.common.text import plural
 
 Kind = Literal["write_lost", "outbound_dropped", "value_changed"]
 

@@ -6,23 +6,23 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
-from blueprint.runtime.databases import leased
+from blueprint.runtime.changes.vocabulary import Vocabulary
 from blueprint.runtime.errors import Cancelled, CodeError
-from blueprint.runtime.vocabulary import Vocabulary
+from blueprint.runtime.postgres.databases import leased
 from blueprint.spec.models import Blueprint, User
 from chat_agent.llm.settings import ModelChoice
-from evals.blindspots.aliases import Aliases
-from evals.blindspots.examining import Examined
-from evals.blindspots.replay import Replayed, Stage, can_be_replayed
-from evals.blindspots.results import BlindSpots, Sabotage, Untested
-from evals.blindspots.values import MOST_JUDGED_VALUES, taken_values
 from evals.checks.judged import Judge
-from evals.estimates import JUDGE_CALL, Estimate
-from evals.progress import Progress
-from evals.rescore import has_same_conversation
-from evals.results import CaseResult, RunResult, Trial
-from evals.run_setup import what_has_changed
+from evals.improve.blind_spots.aliases import Aliases
+from evals.improve.blind_spots.examining import Examined
+from evals.improve.blind_spots.replay import Replayed, Stage, can_be_replayed
+from evals.improve.blind_spots.results import BlindSpots, Sabotage, Untested
+from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, taken_values
+from evals.results.estimates import JUDGE_CALL, Estimate
+from evals.results.records import CaseResult, RunResult, Trial
+from evals.results.run_setup import what_has_changed
 from evals.runner.plan import Bench, Plan
+from evals.runner.progress import Progress
+from evals.runner.rescore import has_same_conversation
 from evals.runner.setup import migrate_and_seed, trial_database
 from evals.spec.checks import JUDGED
 from evals.spec.clock_uses import reads_the_clock

@@ -8,10 +8,10 @@ from decimal import Decimal
 from math import inf
 from typing import Any
 
+from blueprint.common.text import is_email
+from blueprint.runtime.changes.vocabulary import Vocabulary
 from blueprint.runtime.values import dump_json
-from blueprint.runtime.vocabulary import Vocabulary
-from blueprint.spec.text import is_email
-from chat_agent.transcript import Transcript
+from chat_agent.agent.transcript import Transcript
 from evals.checks.text_search import fold
 
 MOST_JUDGED_VALUES = 20

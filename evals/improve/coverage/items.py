@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from blueprint.spec.analysis.uses import host_calls
 from blueprint.spec.models import AppFile
-from blueprint.spec.uses import host_calls
 
 Kind = Literal["tool", "forbidden", "notification", "signal", "invite", "hook", "read", "written"]
 

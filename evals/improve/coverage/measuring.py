@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from blueprint.spec.analysis.uses import Place
+from blueprint.spec.analysis.wiring import table_uses, wires
 from blueprint.spec.models import AppFile, Blueprint
-from blueprint.spec.uses import Place
-from blueprint.spec.wiring import table_uses, wires
-from evals.coverage.results import CaseName, Coverage, Item, State, TableRow, ToolRow, Uncounted
-from evals.coverage.targets import Target, outbound_targets, tool_target
-from evals.results import CaseResult, RunResult, Trial
+from evals.improve.coverage.items import Target, outbound_targets, tool_target
+from evals.improve.coverage.results import CaseName, Coverage, Item, State, TableRow, ToolRow, Uncounted
+from evals.results.records import CaseResult, RunResult, Trial
 from evals.spec.models import Case, EvalSet
 
 

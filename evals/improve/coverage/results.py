@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from evals.coverage.targets import Kind
+from evals.improve.coverage.items import Kind
 
 State = Literal["covered", "only_refused", "not_covered", "unused", "held_off", "not_allowed"]
 

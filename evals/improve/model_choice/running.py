@@ -5,17 +5,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from blueprint.common.problems import UsageError
 from blueprint.runtime.errors import Cancelled
-from blueprint.spec.problems import UsageError
 from chat_agent.llm.model import Model, Models, open_models
 from chat_agent.llm.settings import ModelChoice, ModelSettings
 from chat_agent.llm.types import Briefing, Chat, Meter
 from chat_agent.llm.usage import Usage
-from evals.estimates import Estimate, total
-from evals.model_choice.standings import SideBySide, standings
-from evals.progress import Progress
+from evals.improve.model_choice.standings import SideBySide, standings
+from evals.improve.suites import Suite
+from evals.results.estimates import Estimate, total
 from evals.runner.plan import Bench
-from evals.suites import Suite
+from evals.runner.progress import Progress
 
 MOST_MODELS = 10
 TRIALS = 5

@@ -7,12 +7,12 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from blueprint.spec.text import plural
+from blueprint.common.text import plural
 from chat_agent.llm.usage import Usage
-from evals.outcomes import rate_of, why_not_passed
-from evals.reports.words import cost_in_words
-from evals.results import Rate, RunResult
-from evals.stats import chance_of_such_a_fall
+from evals.results.outcomes import rate_of, why_not_passed
+from evals.results.records import Rate, RunResult
+from evals.results.reports.words import cost_in_words
+from evals.results.stats import chance_of_such_a_fall
 
 _SIGNIFICANT = Fraction(1, 20)
 

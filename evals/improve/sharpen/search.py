@@ -9,14 +9,14 @@ from pydantic import BaseModel, Field
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.types import ModelError
 from chat_agent.llm.usage import tokens_in
-from evals.estimates import Estimate
-from evals.progress import Progress
+from evals.improve.sharpen.groups import accept_in_groups
+from evals.improve.sharpen.lines import Edits, Instructions, Line
+from evals.improve.sharpen.rewording import shorter
+from evals.improve.sharpen.trying import Outage, OutOfBudget, Trier, Verdict
+from evals.improve.suites import Suite
+from evals.results.estimates import Estimate
 from evals.runner.plan import Bench
-from evals.sharpen.groups import accept_in_groups
-from evals.sharpen.lines import Edits, Instructions, Line
-from evals.sharpen.rewording import shorter
-from evals.sharpen.trying import Outage, OutOfBudget, Trier, Verdict
-from evals.suites import Suite
+from evals.runner.progress import Progress
 
 CAUTION = (
     "A line that no case covers looks useless, however much it matters. Read each dropped line, and if you want to "

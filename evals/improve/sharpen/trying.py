@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from blueprint.runtime.errors import Cancelled
-from evals.outcomes import why_not_passed
-from evals.results import RunResult, Trial
+from evals.improve.sharpen.lines import Edits, Instructions
+from evals.improve.suites import Suite
+from evals.results.outcomes import why_not_passed
+from evals.results.records import RunResult, Trial
 from evals.runner.plan import Bench
-from evals.sharpen.lines import Edits, Instructions
-from evals.suites import Suite
 
 _ERRORS_BEFORE_DOUBT = 3
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from evals.reports.junit import junit_xml
-from evals.reports.markdown import markdown_summary
-from evals.reports.spreadsheet import results_csv
-from evals.results import ResultFile
+from evals.results.records import ResultFile
+from evals.results.reports.junit import junit_xml
+from evals.results.reports.markdown import markdown_summary
+from evals.results.reports.spreadsheet import results_csv
 
 
 class Format(NamedTuple):

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
+from blueprint.common.text import shorten
 from blueprint.runtime.wording import show, show_fields
-from blueprint.spec.text import shorten
-from evals.outcomes import telling_trial, why_not_passed
-from evals.reports.words import rate_in_words, sent_lines
-from evals.results import CaseResult, ResultFile, RunResult, Trial
+from evals.results.outcomes import telling_trial, why_not_passed
+from evals.results.records import CaseResult, ResultFile, RunResult, Trial
+from evals.results.reports.words import rate_in_words, sent_lines
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _LONGEST_BODY = 50_000

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from blueprint.spec.text import shorten
-from evals.compare import Comparison
-from evals.outcomes import why_not_passed
-from evals.reports import words
-from evals.results import ResultFile, RunResult
+from blueprint.common.text import shorten
+from evals.results.compare import Comparison
+from evals.results.outcomes import why_not_passed
+from evals.results.records import ResultFile, RunResult
+from evals.results.reports import words
 
 _MARKS = {"passed": "✅", "failed": "❌", "error": "⚠️", "cancelled": "⚠️", "skipped": "⚠️"}
 _HEADLINES = {"passed": "passed", "failed": "failed", "cancelled": "were cancelled"}

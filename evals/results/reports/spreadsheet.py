@@ -5,9 +5,9 @@ import io
 import re
 from collections.abc import Iterator
 
+from blueprint.common.text import shorten
 from blueprint.runtime.wording import show_fields
-from blueprint.spec.text import shorten
-from evals.results import CaseResult, ResultFile, RunResult, Trial
+from evals.results.records import CaseResult, ResultFile, RunResult, Trial
 
 _HEADER = (
     *("set", "case", "role", "trial", "status", "reason", "messages", "replies", "tool calls", "outbound calls"),

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from blueprint.differences import ChangedFile
-from blueprint.site.console import console, say
-from blueprint.spec.text import plural
-from evals.compare import Comparison
-from evals.reports import words
-from evals.results import RunResult, Trial
+from blueprint.common.console import console, say
+from blueprint.common.text import plural
+from blueprint.spec.differences import ChangedFile
+from evals.results.compare import Comparison
+from evals.results.records import RunResult, Trial
+from evals.results.reports import words
 from evals.runner.trial import OnResult
 from evals.spec.models import EvalSet
 

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from blueprint.spec.text import plural
+from blueprint.common.text import plural
 from chat_agent.llm.usage import Usage
-from evals.compare import Comparison
-from evals.results import Counts, Rate, RunResult, SentRequest
+from evals.results.compare import Comparison
+from evals.results.records import Counts, Rate, RunResult, SentRequest
 
 
 def counts_in_words(counts: Counts) -> str:

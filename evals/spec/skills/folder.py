@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from blueprint.common.problems import InvalidFiles, Problem
+from blueprint.common.text import decode_file, unix_newlines
 from blueprint.spec.folder import check_size
-from blueprint.spec.problems import InvalidFiles, Problem
-from blueprint.spec.text import decode_file, unix_newlines
 
 SKILL_FILE = "SKILL.md"
 EVALUATIONS_FILE = "EVALUATIONS.yaml"

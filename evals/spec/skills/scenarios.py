@@ -7,13 +7,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from blueprint.runtime import patterns
+from blueprint.common.problems import InvalidData, InvalidFiles, Mistake, Problem
+from blueprint.common.text import closest
+from blueprint.runtime.tools import patterns
 from blueprint.spec.base import FormatVersion, Spec, Text, digest_of
 from blueprint.spec.code import Pattern
 from blueprint.spec.models import OneOrMore
-from blueprint.spec.problems import InvalidData, InvalidFiles, Mistake, Problem
-from blueprint.spec.text import closest
-from blueprint.spec.yaml_reader import read_past_problems
+from blueprint.spec.yaml.reader import read_past_problems
 from evals.spec.checks import Check
 from evals.spec.models import MOST_CASES, PlacedCheck
 

@@ -2,12 +2,12 @@
 
 from pydantic import BaseModel
 
-from evals.blindspots.results import BlindSpots
-from evals.blindspots.search import find_blind_spots
-from evals.jobs.kinds import JobKind
-from evals.progress import Progress
-from evals.results import RunResult
+from evals.improve.blind_spots.results import BlindSpots
+from evals.improve.blind_spots.search import find_blind_spots
+from evals.results.records import RunResult
 from evals.runner.plan import Bench
+from evals.runner.progress import Progress
+from evals.store.jobs.kinds import JobKind
 from evals.store.suites import Snapshot
 
 

@@ -4,15 +4,15 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from blueprint.accounts.models import User
-from blueprint.work.models import ACTIVE
-from chat_agent.build_chats.landing import locked, sound_review
-from chat_agent.models import BuildChat
-from chat_agent.store.conversations import NotNow
-from evals.build_page.both_versions import BothVersions, Folders, run_on_both
-from evals.jobs.kinds import JobKind
-from evals.jobs.queue import cancel_job, queue_job
-from evals.models import Job
+from blueprint.queue.models import ACTIVE
+from chat_agent.build.chat.landing import locked, sound_review
+from chat_agent.conversations.store.conversations import NotNow
+from chat_agent.build.chat.models import BuildChat
+from evals.authoring.draft_comparison.both_versions import BothVersions, Folders, run_on_both
 from evals.store.affording import why_no_agent
+from evals.store.jobs.kinds import JobKind
+from evals.store.jobs.queue import cancel_job, queue_job
+from evals.store.models import Job
 
 BOTH_VERSIONS = JobKind("both_versions", Folders, BothVersions, run_on_both)
 

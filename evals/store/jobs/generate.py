@@ -2,11 +2,11 @@
 
 from pydantic import BaseModel
 
-from evals.drafting.brief import Brief
-from evals.drafting.proposing import Proposal, propose
-from evals.jobs.kinds import JobKind
-from evals.progress import Progress
+from evals.authoring.generate.brief import Brief
+from evals.authoring.generate.proposing import Proposal, propose
 from evals.runner.plan import Bench
+from evals.runner.progress import Progress
+from evals.store.jobs.kinds import JobKind
 
 
 class ToDraft(BaseModel):

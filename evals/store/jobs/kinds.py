@@ -6,9 +6,9 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from evals.models import Job
-from evals.progress import Progress
 from evals.runner.plan import Bench
+from evals.runner.progress import Progress
+from evals.store.models import Job
 
 Input = TypeVar("Input", bound=BaseModel)
 Result = TypeVar("Result", bound=BaseModel)

@@ -2,13 +2,13 @@
 
 from pydantic import BaseModel
 
-from blueprint.work.desk import persistently
-from chat_agent.hosted import ModelSource
-from evals.jobs.kinds import JobKind
-from evals.model_choice.running import choices_of, run_side_by_side
-from evals.model_choice.standings import SideBySide
-from evals.progress import Progress
+from blueprint.queue.db_pool import persistently
+from chat_agent.billing.model_source import ModelSource
+from evals.improve.model_choice.running import choices_of, run_side_by_side
+from evals.improve.model_choice.standings import SideBySide
 from evals.runner.plan import Bench
+from evals.runner.progress import Progress
+from evals.store.jobs.kinds import JobKind
 from evals.store.suites import Snapshot
 
 

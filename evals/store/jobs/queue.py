@@ -6,12 +6,12 @@ from django.db import transaction
 from django.db.models.functions import Now
 
 from blueprint.accounts.models import User
-from blueprint.models import App
-from blueprint.site.celery import EVALS_QUEUE
-from blueprint.work.models import ACTIVE
-from blueprint.work.waking import wake_on_commit
-from evals.jobs.kinds import Input, JobKind
-from evals.models import Job
+from blueprint.queue.celery_app import EVALS_QUEUE
+from blueprint.queue.models import ACTIVE
+from blueprint.queue.waking import wake_on_commit
+from blueprint.store.models import App
+from evals.store.jobs.kinds import Input, JobKind
+from evals.store.models import Job
 
 
 @transaction.atomic

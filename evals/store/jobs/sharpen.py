@@ -2,10 +2,10 @@
 
 from pydantic import BaseModel
 
-from evals.jobs.kinds import JobKind
-from evals.progress import Progress
+from evals.improve.sharpen.search import Options, Sharpened, sharpen
 from evals.runner.plan import Bench
-from evals.sharpen.search import Options, Sharpened, sharpen
+from evals.runner.progress import Progress
+from evals.store.jobs.kinds import JobKind
 from evals.store.suites import Snapshot
 
 

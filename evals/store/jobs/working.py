@@ -4,20 +4,20 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from blueprint.common.problems import InvalidFiles, UsageError
 from blueprint.credits.models import Activity
+from blueprint.queue.celery_app import stopping
+from blueprint.queue.db_pool import persistently
+from blueprint.queue.kinds import STOPPED_BY_OPERATOR, Claim
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable, SetupError
-from blueprint.site import logs
-from blueprint.site.celery import stopping
-from blueprint.spec.problems import InvalidFiles, UsageError
-from blueprint.work.desk import persistently
-from blueprint.work.kinds import STOPPED_BY_OPERATOR, Claim
-from chat_agent.hosted import ModelSource
+from blueprint.services import logs
+from chat_agent.billing.charging import Till
+from chat_agent.billing.model_source import ModelSource
 from chat_agent.llm.types import ModelError
-from chat_agent.till import Till
-from evals.jobs.kinds import job_kinds
-from evals.models import Job
 from evals.runner.plan import Bench
-from evals.store.bench import bench_for
+from evals.store.jobs.kinds import job_kinds
+from evals.store.models import Job
+from evals.store.run_environment import bench_for
 from evals.store.sent import keeping_sent
 
 

@@ -3,12 +3,12 @@
 from datetime import datetime
 from typing import Any
 
-from blueprint.drafts import Draft, Field
+from blueprint.common.problems import InvalidData, KeyPath
 from blueprint.spec.models import AppFile
-from blueprint.spec.problems import InvalidData, KeyPath
-from evals.forms.check_fields import check_data, check_values
+from blueprint.web.form_state import Draft, Field
 from evals.spec.models import Case
 from evals.spec.references import case_mistakes
+from evals.web.forms.check_fields import check_data, check_values
 
 SPEAKERS = (("script", "Sends the messages above"), ("simulated", "Is played by a model, with a goal"))
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from blueprint.drafts import Field
-from evals.forms.value_rows import from_rows, original_text, to_rows
+from blueprint.web.form_state import Field
 from evals.spec.checks import CallPattern, Check, EndsLike, Query, Score, SendPattern
+from evals.web.forms.value_rows import from_rows, original_text, to_rows
 
 KINDS = {
     "contains": "The reply contains",

@@ -1,6 +1,6 @@
 """A whole number in a form."""
 
-from blueprint.drafts import Field
+from blueprint.web.form_state import Field
 
 
 def read_count(field: Field, least: int, most: int) -> int | None:

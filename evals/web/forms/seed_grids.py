@@ -5,16 +5,16 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from blueprint.databases import throwaway
-from blueprint.drafts import Draft, Field
-from blueprint.editors.schema import Schema, tables_only
-from blueprint.extensions import Seeding
-from blueprint.models import App
-from blueprint.runtime.catalog import Column
+from blueprint.common.text import unix_newlines
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
-from blueprint.runtime.seed_rows import BadRow, SeedRows
+from blueprint.runtime.schema.catalog import Column
+from blueprint.runtime.seeds.seed_rows import BadRow, SeedRows
 from blueprint.runtime.values import dump_json, load_json
-from blueprint.spec.text import unix_newlines
+from blueprint.store.databases import throwaway
+from blueprint.store.extensions import Seeding
+from blueprint.store.models import App
+from blueprint.web.editors.schema import Schema, tables_only
+from blueprint.web.form_state import Draft, Field
 
 ADD_GRID = "add:seed.grids"
 _MOST_ROWS = 200

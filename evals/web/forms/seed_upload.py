@@ -2,15 +2,15 @@
 
 from django.core.files.uploadedfile import UploadedFile
 
-from blueprint.drafts import Draft
-from blueprint.editors.schema import Schema
-from blueprint.runtime.seed_rows import SeedRows
-from blueprint.spec.problems import InvalidFiles
-from blueprint.spec.text import clean_text, plural
-from evals.forms.seed_grids import grids_from_form, replace_grid
-from evals.importing import limits
-from evals.importing.seed_rows import read_rows, seed_key
-from evals.importing.sheet import SeveralSheets
+from blueprint.common.problems import InvalidFiles
+from blueprint.common.text import clean_text, plural
+from blueprint.runtime.seeds.seed_rows import SeedRows
+from blueprint.web.editors.schema import Schema
+from blueprint.web.form_state import Draft
+from evals.authoring.importing import limits
+from evals.authoring.importing.seed_rows import read_rows, seed_key
+from evals.authoring.importing.sheet import SeveralSheets
+from evals.web.forms.seed_grids import grids_from_form, replace_grid
 
 UPLOAD = "upload:seed"
 _PROBLEMS_SHOWN = 50

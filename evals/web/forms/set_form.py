@@ -4,13 +4,13 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from blueprint.drafts import Draft, Field
-from blueprint.editors.schema import Schema
+from blueprint.common.problems import InvalidData, KeyPath
 from blueprint.runtime.values import load_json
-from blueprint.spec.problems import InvalidData, KeyPath
-from evals.forms.case_form import moment_text
-from evals.forms.seed_grids import grids_from_form, grids_to_form
+from blueprint.web.editors.schema import Schema
+from blueprint.web.form_state import Draft, Field
 from evals.spec.models import SetSpec
+from evals.web.forms.case_form import moment_text
+from evals.web.forms.seed_grids import grids_from_form, grids_to_form
 
 METHODS = (("", "Any"), "GET", "POST", "PUT", "PATCH", "DELETE")
 DATABASES = (("shared", "Share one database, in order"), ("per_case", "Each start from the seed, side by side"))

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from blueprint.drafts import Field
+from blueprint.common.problems import InvalidFiles, KeyPath
 from blueprint.runtime.values import dump_json
-from blueprint.spec.problems import InvalidFiles, KeyPath
 from blueprint.spec.scalars import TypedNumber, Unquoted, resolve, resolve_as_typed
-from blueprint.spec.yaml_reader import read_yaml
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.yaml.reader import read_yaml
+from blueprint.spec.yaml.writer import write_yaml
+from blueprint.web.form_state import Field
 
 COMPARISONS = (
     ("is", "is"),

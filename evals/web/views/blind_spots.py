@@ -9,19 +9,19 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from blueprint.models import App
-from blueprint.pages import AppRequest, app_page
-from chat_agent.hosted import workspace_settings
-from evals.blindspots.adding import has_its_check, with_checks
-from evals.blindspots.job import BLIND_SPOTS, RunsToSabotage
-from evals.blindspots.results import BlindSpots, Sabotage, Untested
-from evals.blindspots.search import judge_estimate
-from evals.jobs.queue import queue_job
-from evals.models import Job, StoredRun, StoredSet
+from blueprint.store.models import App
+from blueprint.web.page_context import AppRequest, app_page
+from chat_agent.billing.model_source import workspace_settings
+from evals.improve.blind_spots.adding import has_its_check, with_checks
+from evals.improve.blind_spots.results import BlindSpots, Sabotage, Untested
+from evals.improve.blind_spots.search import judge_estimate
 from evals.spec.checks import Check
 from evals.spec.models import SetSpec
 from evals.spec.unchecked import sets_in
 from evals.store.affording import why_no_judge
+from evals.store.jobs.blind_spots import BLIND_SPOTS, RunsToSabotage
+from evals.store.jobs.queue import queue_job
+from evals.store.models import Job, StoredRun, StoredSet
 from evals.store.queueing import CannotRun
 from evals.store.reading import judged_runs, run_result
 from evals.store.sets import EvalsSection

@@ -8,12 +8,12 @@ from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from blueprint.differences import changed_files
-from blueprint.spec.problems import UsageError
-from evals.build_evals.records import Sample
-from evals.build_evals.report import report_on
-from evals.build_evals.score_tables import outcome_in_words
-from evals.build_evals.storage import RunFolder, stored_runs
+from blueprint.common.problems import UsageError
+from blueprint.spec.differences import changed_files
+from evals.build_benchmark.records import Sample
+from evals.build_benchmark.report import report_on
+from evals.build_benchmark.score_tables import outcome_in_words
+from evals.build_benchmark.storage import RunFolder, stored_runs
 
 _RUNGS = {
     "first_call": "Valid on the first call",

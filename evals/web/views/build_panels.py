@@ -5,14 +5,14 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
-from blueprint.health import worker_is_alive
-from blueprint.pages import AppRequest
-from chat_agent.build_chats.drafts import changed_since
-from chat_agent.models import BuildChat
-from evals.build_page.both_versions import BothVersions
-from evals.build_page.comparing import BOTH_VERSIONS, comparisons_of, subject_of
-from evals.build_page.rows import ORDER, notes_on, rows_of
+from blueprint.queue.workers import worker_is_alive
+from blueprint.web.page_context import AppRequest
+from chat_agent.build.chat.drafts import changed_since
+from chat_agent.build.chat.models import BuildChat
+from evals.authoring.draft_comparison.both_versions import BothVersions
+from evals.authoring.draft_comparison.rows import ORDER, notes_on, rows_of
 from evals.spec.folder import SECTION
+from evals.store.jobs.draft_comparison import BOTH_VERSIONS, comparisons_of, subject_of
 
 
 def comparison(request: AppRequest, chat: BuildChat) -> str:

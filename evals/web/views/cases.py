@@ -8,16 +8,16 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from blueprint.drafts import Draft
-from blueprint.pages import AppRequest, app_page
-from blueprint.spec.problems import InvalidFiles
-from evals.forms import check_fields, value_rows
-from evals.forms.case_form import SPEAKERS, blank_case_draft, case_draft, keeping_its_form, read_case
-from evals.models import StoredSet
+from blueprint.common.problems import InvalidFiles
+from blueprint.web.form_state import Draft
+from blueprint.web.page_context import AppRequest, app_page
 from evals.spec.models import MOST_CASES, Case
 from evals.store.case_names import present_title
+from evals.store.models import StoredSet
 from evals.store.sets import update_set
-from evals.views.sets import CONFLICT, locked_set, stored_set
+from evals.web.forms import check_fields, value_rows
+from evals.web.forms.case_form import SPEAKERS, blank_case_draft, case_draft, keeping_its_form, read_case
+from evals.web.views.sets import CONFLICT, locked_set, stored_set
 
 
 @app_page

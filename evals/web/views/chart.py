@@ -5,11 +5,11 @@ from itertools import pairwise
 
 from django.db.models import Prefetch
 
-from blueprint.models import Version
-from evals.models import SetRevision, StoredRun, StoredSet
-from evals.outcomes import rate_from
-from evals.reports.words import cost_in_words
-from evals.results import Rate
+from blueprint.store.models import Version
+from evals.results.outcomes import rate_from
+from evals.results.records import Rate
+from evals.results.reports.words import cost_in_words
+from evals.store.models import SetRevision, StoredRun, StoredSet
 from evals.store.reading import judged_runs
 
 _RUNS_READ = 200

@@ -5,15 +5,15 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
-from blueprint.editors.schema import schema_of
-from blueprint.health import worker_is_alive
-from blueprint.models import App
-from blueprint.pages import AppRequest, app_page
-from blueprint.work.models import ACTIVE
-from chat_agent.hosted import workspace_settings
-from evals.coverage.measuring import measure
-from evals.coverage.results import LIMITS
-from evals.models import StoredRun, StoredSet
+from blueprint.queue.models import ACTIVE
+from blueprint.queue.workers import worker_is_alive
+from blueprint.store.models import App
+from blueprint.web.editors.schema import schema_of
+from blueprint.web.page_context import AppRequest, app_page
+from chat_agent.billing.model_source import workspace_settings
+from evals.improve.coverage.measuring import measure
+from evals.improve.coverage.results import LIMITS
+from evals.store.models import StoredRun, StoredSet
 from evals.store.queueing import CannotRun, queue_run, require_fit
 from evals.store.reading import listed, run_result
 from evals.store.suites import current_run, runnable_sets, suite_to_estimate

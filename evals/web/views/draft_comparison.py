@@ -6,13 +6,13 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from blueprint.pages import AppRequest, app_page
-from chat_agent.build_chats.review_views import explaining
-from chat_agent.build_chats.showing import stored_chat
-from evals.build_page import panels
-from evals.build_page.both_versions import SIDES
-from evals.build_page.comparing import BOTH_VERSIONS, queue_comparison
-from evals.build_page.rows import rows_of, trials_of
+from blueprint.web.page_context import AppRequest, app_page
+from chat_agent.build.chat.review_views import explaining
+from chat_agent.build.chat.showing import stored_chat
+from evals.authoring.draft_comparison.both_versions import SIDES
+from evals.authoring.draft_comparison.rows import rows_of, trials_of
+from evals.store.jobs.draft_comparison import BOTH_VERSIONS, queue_comparison
+from evals.web.views import build_panels
 
 
 @app_page
@@ -33,7 +33,7 @@ def comparison(request: AppRequest, chat: UUID) -> HttpResponse:
         return redirect(found.url)
     if found.review is None or found.review.digest != request.GET.get("seen"):
         return render(request, "evals/build/moved_on.html", {"chat": found})
-    return HttpResponse(panels.comparison(request, found))
+    return HttpResponse(build_panels.comparison(request, found))
 
 
 @app_page

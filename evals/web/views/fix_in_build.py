@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
-from blueprint.app_secrets import eval_secrets
-from blueprint.models import App
+from blueprint.common.text import shorten
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import dump_json
-from blueprint.spec.text import shorten
+from blueprint.store.app_secrets import eval_secrets
+from blueprint.store.models import App
+from chat_agent.build.chat.records import Handover
 from chat_agent.build.parts import BLUEPRINT_PARTS
-from chat_agent.build_chats.records import Handover
-from evals.models import StoredTrial
+from evals.store.models import StoredTrial
 
 _ABOUT = re.compile(r"run-([0-9]{1,9})-case-([0-9]{1,9})-trial-([0-9]{1,9})")
 _LONGEST_ITEM = 1500

@@ -10,25 +10,25 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from blueprint.accounts.models import Role
 from blueprint.accounts.permissions import needs
-from blueprint.databases import throwaway
-from blueprint.drafts import Draft
-from blueprint.extensions import Seeding
-from blueprint.models import App
-from blueprint.pages import AppRequest, app_page
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.web_settings import CannedAnswer, CannedSearch
+from blueprint.runtime.http.web_settings import CannedAnswer, CannedSearch
 from blueprint.runtime.wording import show
 from blueprint.spec.models import Blueprint
-from chat_agent.models import StoredConversation
-from evals.locking.form import LockForm
-from evals.locking.recorded import Recorded
-from evals.locking.review import Fill
-from evals.models import StoredSet
+from blueprint.store.databases import throwaway
+from blueprint.store.extensions import Seeding
+from blueprint.store.models import App
+from blueprint.web.form_state import Draft
+from blueprint.web.page_context import AppRequest, app_page
+from chat_agent.conversations.models import StoredConversation
+from evals.authoring.from_conversation.form import LockForm
+from evals.authoring.from_conversation.recorded import Recorded
+from evals.authoring.from_conversation.review import Fill
 from evals.spec.checks import Check
 from evals.spec.models import SetSpec
 from evals.store import sets
+from evals.store.models import StoredSet
 from evals.templatetags.evals import check_subject
-from evals.views.sets import CONFLICT
+from evals.web.views.sets import CONFLICT
 
 
 @app_page

@@ -9,18 +9,18 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from blueprint.drafts import Draft
-from blueprint.models import App
-from blueprint.pages import AppRequest, app_page
 from blueprint.spec.base import digest_of
-from chat_agent.hosted import workspace_settings
-from evals.drafting.accepting import CannotAccept, accept_draft
-from evals.drafting.brief import LONGEST_ABOUT, Brief
-from evals.drafting.job import DRAFT_SET, ToDraft
-from evals.drafting.proposing import likely_cost
-from evals.jobs.queue import queue_job
-from evals.models import Job
+from blueprint.store.models import App
+from blueprint.web.form_state import Draft
+from blueprint.web.page_context import AppRequest, app_page
+from chat_agent.billing.model_source import workspace_settings
+from evals.authoring.generate.brief import LONGEST_ABOUT, Brief
+from evals.authoring.generate.proposing import likely_cost
 from evals.store.affording import why_no_agent
+from evals.store.generated_sets import CannotAccept, accept_draft
+from evals.store.jobs.generate import DRAFT_SET, ToDraft
+from evals.store.jobs.queue import queue_job
+from evals.store.models import Job
 from evals.store.sets import EvalsSection
 
 

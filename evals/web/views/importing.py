@@ -10,19 +10,19 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from blueprint.drafts import Draft, Field
-from blueprint.pages import AppRequest, app_page
-from blueprint.spec.problems import InvalidData, InvalidFiles
-from blueprint.spec.text import clean_text, plural
-from evals.forms.check_fields import KINDS
-from evals.importing import limits
-from evals.importing.cases import Choices, ImportedCases, read_cases
-from evals.importing.columns import ASSERTION, Column
-from evals.importing.sheet import SeveralSheets, column_letter
-from evals.models import StoredSet
+from blueprint.common.problems import InvalidData, InvalidFiles
+from blueprint.common.text import clean_text, plural
+from blueprint.web.form_state import Draft, Field
+from blueprint.web.page_context import AppRequest, app_page
+from evals.authoring.importing import limits
+from evals.authoring.importing.cases import Choices, ImportedCases, read_cases
+from evals.authoring.importing.columns import ASSERTION, Column
+from evals.authoring.importing.sheet import SeveralSheets, column_letter
 from evals.spec.models import Case, SetSpec
 from evals.store import sets
-from evals.views.sets import stored_set
+from evals.store.models import StoredSet
+from evals.web.forms.check_fields import KINDS
+from evals.web.views.sets import stored_set
 
 _CASES_SHOWN = 50
 _MODES = (("add", "Keep them, and add the new ones after"), ("replace", "Replace them"))

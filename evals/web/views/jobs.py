@@ -7,9 +7,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from blueprint.health import worker_is_alive
-from blueprint.pages import AppRequest, app_page, next_page
-from evals.jobs.queue import cancel_job
+from blueprint.queue.workers import worker_is_alive
+from blueprint.web.page_context import AppRequest, app_page, next_page
+from evals.store.jobs.queue import cancel_job
 
 
 @app_page

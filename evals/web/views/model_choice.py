@@ -5,21 +5,21 @@ import re
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from blueprint.drafts import Draft, Field
-from blueprint.pages import AppRequest, app_page
-from blueprint.spec.problems import UsageError
-from chat_agent.hosted import ModelSource
+from blueprint.common.problems import UsageError
+from blueprint.web.form_state import Draft, Field
+from blueprint.web.page_context import AppRequest, app_page
+from chat_agent.billing.model_source import ModelSource
 from chat_agent.llm.settings import ModelChoice
-from evals.forms.counts import read_count
-from evals.jobs.queue import queue_job
-from evals.model_choice.job import SIDE_BY_SIDE, ModelsToTry
-from evals.model_choice.running import TRIALS, choices_of, likely_cost
-from evals.model_choice.standings import SideBySide
-from evals.results import CaseResult
+from evals.improve.model_choice.running import TRIALS, choices_of, likely_cost
+from evals.improve.model_choice.standings import SideBySide
+from evals.results.records import CaseResult
 from evals.spec.models import MOST_REPEATS
 from evals.store.affording import why_no_agent
+from evals.store.jobs.model_choice import SIDE_BY_SIDE, ModelsToTry
+from evals.store.jobs.queue import queue_job
 from evals.store.queueing import CannotRun
 from evals.store.suites import Snapshot, runnable_sets, suite_to_estimate
+from evals.web.forms.counts import read_count
 
 
 @app_page

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from chat_agent.llm.usage import Usage, total_usage
-from evals.models import StoredRun, StoredTrial
-from evals.outcomes import case_status, count_cases, is_flaky, rate_of
-from evals.results import CaseStatus, Counts, Rate
+from evals.results.outcomes import case_status, count_cases, is_flaky, rate_of
+from evals.results.records import CaseStatus, Counts, Rate
+from evals.results.stats import pass_hat_k
 from evals.spec.models import Case
-from evals.stats import pass_hat_k
+from evals.store.models import StoredRun, StoredTrial
 
 _INLINE_TRIALS = 20
 

@@ -10,21 +10,21 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
+from blueprint.common.problems import UsageError
 from blueprint.credits.ledger import spent_on
-from blueprint.health import worker_is_alive
-from blueprint.pages import AppRequest, app_page, next_page
-from blueprint.spec.problems import UsageError
-from chat_agent.hosted import models_in_use
-from evals.models import StoredRun
-from evals.reports.formats import FORMATS
-from evals.results import ResultFile
+from blueprint.queue.workers import worker_is_alive
+from blueprint.web.page_context import AppRequest, app_page, next_page
+from chat_agent.billing.model_source import models_in_use
+from evals.results.records import ResultFile
+from evals.results.reports.formats import FORMATS
 from evals.spec.models import MOST_REPEATS
 from evals.store.case_names import present_title
+from evals.store.models import StoredRun
 from evals.store.queueing import CannotRun, queue_rescoring, queue_run
 from evals.store.reading import run_result
 from evals.store.runs import cancel_run
-from evals.views.run_rows import run_rows
-from evals.views.sets import stored_set
+from evals.web.views.run_rows import run_rows
+from evals.web.views.sets import stored_set
 
 
 def stored_run(request: AppRequest, number: int) -> StoredRun:

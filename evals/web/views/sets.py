@@ -7,26 +7,26 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from blueprint.drafts import Draft
-from blueprint.editors.schema import schema_of
-from blueprint.health import worker_is_alive
-from blueprint.pages import AppRequest, app_page, next_page
+from blueprint.common.problems import InvalidFiles
+from blueprint.queue.models import ACTIVE
+from blueprint.queue.workers import worker_is_alive
 from blueprint.spec.base import digest_of
-from blueprint.spec.problems import InvalidFiles
-from blueprint.work.models import ACTIVE
-from chat_agent.hosted import ModelSource
-from evals.estimates import total
-from evals.forms.seed_grids import ADD_GRID, add_grid, grids_context, prove_rows
-from evals.forms.seed_upload import UPLOAD, add_uploaded_rows
-from evals.forms.set_form import DATABASES, METHODS, read_set, set_draft
-from evals.models import StoredSet
+from blueprint.web.editors.schema import schema_of
+from blueprint.web.form_state import Draft
+from blueprint.web.page_context import AppRequest, app_page, next_page
+from chat_agent.billing.model_source import ModelSource
+from evals.results.estimates import total
 from evals.spec.models import SetSpec
 from evals.spec.references import set_mistakes, set_warnings
 from evals.spec.set_file import settings_of
 from evals.store import sets
 from evals.store.estimating import estimates_of
+from evals.store.models import StoredSet
 from evals.store.reading import listed, listed_sets, with_recent_runs
-from evals.views.chart import chart_of
+from evals.web.forms.seed_grids import ADD_GRID, add_grid, grids_context, prove_rows
+from evals.web.forms.seed_upload import UPLOAD, add_uploaded_rows
+from evals.web.forms.set_form import DATABASES, METHODS, read_set, set_draft
+from evals.web.views.chart import chart_of
 
 SETS_A_PAGE = 20
 CONFLICT = "Someone else saved this set after you opened it."

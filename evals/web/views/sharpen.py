@@ -8,22 +8,22 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from blueprint.differences import changed_files
-from blueprint.drafts import Draft
-from blueprint.models import App
-from blueprint.pages import AppRequest, app_page
+from blueprint.spec.differences import changed_files
 from blueprint.spec.folder import parse_blueprint
-from blueprint.versions import land_version
-from chat_agent.hosted import workspace_settings
-from evals.forms.counts import read_count
-from evals.jobs.queue import queue_job
-from evals.sharpen.job import SHARPEN, ToSharpen
-from evals.sharpen.search import CAUTION, MOST_RUNS, Options, likely_cost
+from blueprint.store.models import App
+from blueprint.store.versions import land_version
+from blueprint.web.form_state import Draft
+from blueprint.web.page_context import AppRequest, app_page
+from chat_agent.billing.model_source import workspace_settings
+from evals.improve.sharpen.search import CAUTION, MOST_RUNS, Options, likely_cost
+from evals.improve.suites import AppSuite
 from evals.spec.unchecked import sets_in
 from evals.store.affording import why_no_agent
+from evals.store.jobs.queue import queue_job
+from evals.store.jobs.sharpen import SHARPEN, ToSharpen
 from evals.store.queueing import CannotRun
 from evals.store.suites import Snapshot, runnable_sets, suite_to_estimate
-from evals.suites import AppSuite
+from evals.web.forms.counts import read_count
 
 
 @app_page

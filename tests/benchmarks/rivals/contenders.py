@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from blueprint.spec.folder import write_folder
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.yaml.writer import write_yaml
 from tests.support.command_line import GREENROOM
 from tests.support.scripted_model import call
 

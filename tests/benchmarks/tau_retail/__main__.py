@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from blueprint.spec.folder import write_folder
-from evals.stats import pass_hat_k
+from evals.results.stats import pass_hat_k
 from tests.benchmarks.harness import against, workbench
 from tests.benchmarks.tau_retail import tool_results
 from tests.benchmarks.tau_retail.cases import case_name, eval_set

@@ -2,7 +2,7 @@
 
 import re
 
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.yaml.writer import write_yaml
 from tests.benchmarks.tau_retail.port import ROLE
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from blueprint.spec.yaml_writer import write_yaml
+from blueprint.spec.yaml.writer import write_yaml
 from tests.benchmarks.tau_retail.data import read_json
 from tests.benchmarks.tau_retail.tools import tool_body
 

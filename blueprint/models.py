@@ -1,0 +1,3 @@
+"""Django looks for an app's models here."""
+
+import blueprint.store.models  # noqa: F401
