@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from blueprint.store.models import App
     from blueprint.web.page_context import AppRequest
-    from chat_agent.build.chat.records import Handover
-    from chat_agent.build.part import Part
     from chat_agent.build.chat.models import BuildChat
+    from chat_agent.build.chat.records import Handover
+    from chat_agent.build.part import AppPart
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class ConversationAction:
 
 
 conversation_actions: list[ConversationAction] = []
-build_parts: list["Part"] = []
+build_parts: list["AppPart"] = []
 """What Build can change beside the blueprint."""
 build_handovers: list[Callable[["App", str], "Handover | None"]] = []
 """Each is asked what the Build page's `?about=` means."""

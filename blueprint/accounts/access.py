@@ -10,7 +10,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from blueprint.accounts.models import ApiToken, Membership, Role, SignInLink, User
+from blueprint.accounts.models import ApiToken, MemberRole, Membership, SignInLink, User
 from blueprint.accounts.teams import add_workspace
 
 _LINK_LIFETIME = timedelta(days=1)
@@ -22,7 +22,7 @@ def ensure_account(email: str) -> Membership:
     """The account as the owner of its own workspace, making either if need be. The operator vouches for the address."""
     user = _locked_account(email)
     reclaim(user)
-    own = user.memberships.filter(role=Role.OWNER, workspace__founder=user).order_by("id").first()
+    own = user.memberships.filter(role=MemberRole.OWNER, workspace__founder=user).order_by("id").first()
     handle = user.email.partition("@")[0]
     return own or add_workspace(user, f"{handle[:64].capitalize()}’s workspace", slug_from=handle)
 

@@ -29,7 +29,7 @@ class Workspace(models.Model):
         return reverse(name, args=[self.slug, *args])
 
 
-class Role(models.TextChoices):
+class MemberRole(models.TextChoices):
     """Each may do all that those before it may."""
 
     VIEWER = "viewer"
@@ -40,7 +40,7 @@ class Role(models.TextChoices):
 class Membership(models.Model):
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="members")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
-    role = models.CharField(max_length=10, choices=Role)
+    role = models.CharField(max_length=10, choices=MemberRole)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "user"], name="one_membership")]
@@ -50,21 +50,21 @@ class Membership(models.Model):
 
     @property
     def is_owner(self) -> bool:
-        return self.is_at_least(Role.OWNER)
+        return self.is_at_least(MemberRole.OWNER)
 
     @property
     def can_build(self) -> bool:
-        return self.is_at_least(Role.BUILDER)
+        return self.is_at_least(MemberRole.BUILDER)
 
-    def is_at_least(self, role: Role) -> bool:
-        return Role.values.index(self.role) >= Role.values.index(role)
+    def is_at_least(self, role: MemberRole) -> bool:
+        return MemberRole.values.index(self.role) >= MemberRole.values.index(role)
 
 
 class Invitation(models.Model):
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="invitations")
     invited_by = models.ForeignKey(Membership, models.CASCADE, related_name="invitations")
     email = models.EmailField()
-    role = models.CharField(max_length=10, choices=Role)
+    role = models.CharField(max_length=10, choices=MemberRole)
     digest = models.CharField(max_length=64, unique=True)
     was_mailed = models.BooleanField(help_text="Only then does holding its link prove the address.")
     expires_at = models.DateTimeField()

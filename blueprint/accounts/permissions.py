@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from blueprint.accounts.models import Membership, Role
+from blueprint.accounts.models import MemberRole, Membership
 
 View = TypeVar("View", bound=Callable[..., object])
 
 
-def needs(*, to_look: Role = Role.VIEWER, to_change: Role | None = None) -> Callable[[View], View]:
+def needs(*, to_look: MemberRole = MemberRole.VIEWER, to_change: MemberRole | None = None) -> Callable[[View], View]:
     """Goes beneath `app_page` or `workspace_page`. Whoever may not look may not change either."""
 
     def mark(view: View) -> View:
@@ -22,17 +22,17 @@ def is_looking(method: str | None) -> bool:
     return method in ("GET", "HEAD")
 
 
-def role_to_look(view: object) -> Role:
-    return getattr(view, "to_look", Role.VIEWER)
+def role_to_look(view: object) -> MemberRole:
+    return getattr(view, "to_look", MemberRole.VIEWER)
 
 
-def role_needed(view: object, method: str | None, *, to_change: Role) -> Role:
+def role_needed(view: object, method: str | None, *, to_change: MemberRole) -> MemberRole:
     to_look = role_to_look(view)
     if is_looking(method):
         return to_look
-    return max(to_look, getattr(view, "to_change", None) or to_change, key=Role.values.index)
+    return max(to_look, getattr(view, "to_change", None) or to_change, key=MemberRole.values.index)
 
 
-def refusal(member: Membership, needed: Role) -> str:
-    who = "an owner" if needed == Role.OWNER else "a builder or an owner"
+def refusal(member: Membership, needed: MemberRole) -> str:
+    who = "an owner" if needed == MemberRole.OWNER else "a builder or an owner"
     return f"Only {who} can do this, and you are a {member.role} in “{member.workspace}”."

@@ -6,11 +6,11 @@ from django.conf import settings
 from django.db import transaction
 from django.utils.text import slugify
 
-from blueprint.accounts.models import Membership, Role, User, Workspace
+from blueprint.accounts.models import MemberRole, Membership, User, Workspace
 from blueprint.accounts.permissions import refusal
 
 
-class Refused(Exception):
+class TeamChangeRefused(Exception):
     """Says why, in words for the person who asked."""
 
 
@@ -21,7 +21,7 @@ def may_found(user: User) -> bool:
 
 def require_may_found(user: User) -> None:
     if not may_found(user):
-        raise Refused("Only whoever runs this Greenroom can make you another workspace.")
+        raise TeamChangeRefused("Only whoever runs this Greenroom can make you another workspace.")
 
 
 @transaction.atomic
@@ -35,13 +35,15 @@ def add_workspace(founder: User, name: str, *, slug_from: str, is_from_sign_up: 
     slugs = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
     fresh = {"name": name, "founder": founder, "is_from_sign_up": is_from_sign_up}
     attempts = (Workspace.objects.get_or_create(slug=slug, defaults=fresh) for slug in slugs)
-    return founder.memberships.create(workspace=next(made for made, is_new in attempts if is_new), role=Role.OWNER)
+    return founder.memberships.create(
+        workspace=next(made for made, is_new in attempts if is_new), role=MemberRole.OWNER
+    )
 
 
 @transaction.atomic
-def change_role(owner: Membership, member: Membership, role: Role) -> None:
+def change_role(owner: Membership, member: Membership, role: MemberRole) -> None:
     lock_as_owner(owner)
-    if role != Role.OWNER:
+    if role != MemberRole.OWNER:
         _require_another_owner(member)
         member.invitations.all().delete()
     Membership.objects.filter(pk=member.pk).update(role=role)
@@ -62,7 +64,7 @@ def leave(member: Membership) -> None:
 
 
 def is_last_owner(member: Membership) -> bool:
-    owners = member.workspace.members.filter(role=Role.OWNER, user__is_active=True)
+    owners = member.workspace.members.filter(role=MemberRole.OWNER, user__is_active=True)
     return list(owners.values_list("pk", flat=True)) == [member.pk]
 
 
@@ -76,9 +78,9 @@ def lock_as_owner(member: Membership) -> None:
     lock(member.workspace)
     now = Membership.objects.filter(pk=member.pk).first()
     if now is None or not now.is_owner:
-        raise Refused(refusal(now, Role.OWNER) if now else "You are no longer in this workspace.")
+        raise TeamChangeRefused(refusal(now, MemberRole.OWNER) if now else "You are no longer in this workspace.")
 
 
 def _require_another_owner(member: Membership) -> None:
     if is_last_owner(member):
-        raise Refused("A workspace always keeps an owner. Make someone else an owner first.")
+        raise TeamChangeRefused("A workspace always keeps an owner. Make someone else an owner first.")

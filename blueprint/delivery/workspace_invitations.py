@@ -13,17 +13,17 @@ from django.urls import reverse
 from django.utils import timezone
 
 from blueprint.accounts import access, teams
-from blueprint.accounts.models import Invitation, Membership, Role, User
+from blueprint.accounts.models import Invitation, MemberRole, Membership, User
 from blueprint.delivery.account_mail import can_mail, send_account_mail
 
 LIFETIME = timedelta(days=7)
 
 
-def invite(owner: Membership, email: str, role: Role) -> str | None:
+def invite(owner: Membership, email: str, role: MemberRole) -> str | None:
     """Replaces any earlier one. Gives the link if it has to be passed on by hand. Raises Refused or NotMailed."""
     workspace, key, is_mailed = owner.workspace, secrets.token_hex(24), can_mail()
     if workspace.members.filter(user__email=email).exists():
-        raise teams.Refused("They are already a member.")
+        raise teams.TeamChangeRefused("They are already a member.")
     link = settings.SITE_URL + reverse("invitation", args=[key])
     # First, so that no lock waits on the mail server, and a failure leaves an earlier invitation as it was.
     if is_mailed:
@@ -51,7 +51,7 @@ def lets_in(invitation: Invitation) -> bool:
 def accept(invitation: Invitation, user: User) -> None:
     teams.lock(invitation.workspace)
     if not Invitation.objects.filter(pk=invitation.pk, digest=invitation.digest, email=user.email).delete()[0]:
-        raise teams.Refused("This invitation no longer works.")
+        raise teams.TeamChangeRefused("This invitation no longer works.")
     user.memberships.get_or_create(workspace=invitation.workspace, defaults={"role": invitation.role})
     if invitation.was_mailed:
         access.mark_proven(user)
@@ -62,7 +62,7 @@ def accept_with_password(invitation: Invitation, password: str) -> User:
     accounts = User.objects.select_for_update(no_key=True)
     user, is_new = accounts.get_or_create(email=invitation.email)
     if not is_new and not lets_in(invitation):
-        raise teams.Refused("This address has an account by now. Sign in to accept.")
+        raise teams.TeamChangeRefused("This address has an account by now. Sign in to accept.")
     user.set_password(password)
     user.save(update_fields=["password"])
     accept(invitation, user)

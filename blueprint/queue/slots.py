@@ -25,7 +25,7 @@ _MESSAGE_PRESUMED_LOST = timedelta(seconds=3)
 _FEWEST_TO_KEEP_ONE_FREE = 3
 
 
-class Crew:
+class Slots:
     def __init__(self, queue: str, places: int) -> None:
         self._queue, self._places = queue, places
         self._kinds = [kind for kind in work_kinds if kind.queue == queue]

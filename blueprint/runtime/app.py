@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from blueprint.common.text import suggest
 from blueprint.runtime import limits
-from blueprint.runtime.changes.capture import ChangeCapture, RowEvent, Table
+from blueprint.runtime.changes.capture import CapturedTable, ChangeCapture, RowEvent
 from blueprint.runtime.changes.net_effect import net_changes
 from blueprint.runtime.changes.vocabulary import Vocabulary, read_vocabulary, with_written_values
 from blueprint.runtime.errors import CodeError, Fault, Rejection, SetupError
@@ -36,7 +36,7 @@ from blueprint.runtime.tools.addresses import spellings_to_use
 from blueprint.runtime.tools.arguments import bind_arguments, parse_arguments
 from blueprint.runtime.tools.call import Call, statements_of
 from blueprint.runtime.tools.outbound import OutboundCall
-from blueprint.runtime.tools.sign_in import SignIn
+from blueprint.runtime.tools.sign_in import CallerClaims
 from blueprint.runtime.values import bounded_json_value, to_json_value
 from blueprint.spec.folder import APP_FILE
 from blueprint.spec.models import Blueprint, Tool
@@ -82,7 +82,7 @@ class RunningApp:
         search_path = SEARCH_PATH if blueprint.supabase else None
         self._connection = AppConnection(database, self.spec.timezone, self._watchdog, search_path)
         self._migrator = Migrator(self._connection, blueprint)
-        self._sign_in = SignIn(self._connection, is_supabase=bool(blueprint.supabase))
+        self._sign_in = CallerClaims(self._connection, is_supabase=bool(blueprint.supabase))
         self._row_security = RowSecurity(self._connection)
         self._capture = ChangeCapture(self._connection)
 
@@ -282,7 +282,7 @@ class RunningApp:
             yield self._connection
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[CapturedTable]:
         return list(self._capture.tables.values())
 
     def read(self, sql: str, caller: Caller) -> list[Row]:
@@ -323,7 +323,9 @@ class RunningApp:
             raise Rejection("unauthorized_path", f"The role `{role}` may not use `{name}`.")
         return allowed[name]
 
-    def _run(self, call: Call, tool: Tool, values: dict[str, Any], caller: Caller) -> tuple[Any, dict[int, Table]]:
+    def _run(
+        self, call: Call, tool: Tool, values: dict[str, Any], caller: Caller
+    ) -> tuple[Any, dict[int, CapturedTable]]:
         """The result, and the app's tables as they will be if the call commits."""
         self._identify(call, caller)
         if not tool.as_owner:

@@ -38,7 +38,7 @@ _console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
 
 
 @dataclass(frozen=True)
-class LocalModel:
+class ServedModel:
     base_url: str
     name: str
     calls_tools: bool
@@ -53,7 +53,7 @@ class LocalModel:
 
 
 @contextmanager
-def local_model(*, seek_first_choice: bool = True) -> Iterator[LocalModel]:
+def local_model(*, seek_first_choice: bool = True) -> Iterator[ServedModel]:
     """Serve the best model that can be had. Without `seek_first_choice`, the best one already here."""
     with SharedServer("Ollama", cache() / "ollama", _prepare, accepts_connections).running() as port:
         ollama = _Ollama(port)
@@ -63,7 +63,7 @@ def local_model(*, seek_first_choice: bool = True) -> Iterator[LocalModel]:
             calls_tools = "tools" in ollama.post("show", name).json().get("capabilities", [])
         except requests.RequestException as error:
             raise ServiceError(f"Ollama did not answer: {error}") from error
-        yield LocalModel(f"{ollama.url}/v1", name, calls_tools)
+        yield ServedModel(f"{ollama.url}/v1", name, calls_tools)
 
 
 class _Ollama:

@@ -21,7 +21,7 @@ from blueprint.spec.models import Blueprint
 Files = Mapping[str, str]
 """Text by its path inside the folder, with forward slashes."""
 
-EXAMPLE_FOLDER = Path(__file__).with_name("example")
+EXAMPLE_FOLDER = Path(__file__).parents[1] / "example"
 _YAML_SUFFIXES = (".yaml", ".yml")
 _TOO_LARGE = f"A file may be at most {limits.FILE_BYTES:,} bytes."
 

@@ -12,7 +12,7 @@ ROLES = (*AUDIENCES, "service_role")
 
 
 @dataclass(frozen=True)
-class Part:
+class SupabasePart:
     name: str
     """Also the name of the SQL file that makes it."""
     made_by: str
@@ -36,15 +36,23 @@ def _extension(name: str) -> str:
 
 _SENDS_NOTHING = "Supabase's {} stand-ins that send nothing. To send from an app, use a hook."
 _PARTS = (
-    Part("uuid_ossp", _extension("uuid-ossp")),
-    Part("pgcrypto", _extension("pgcrypto")),
-    Part("auth_users", _table(r"auth\.users")),
-    *(Part(f"auth_{name}", _function(rf"auth\.{name}")) for name in ("jwt", "uid", "role", "email")),
-    Part("auth_sessions", _table(r"auth\.users"), r"\bauth\.(?:identities|sessions|refresh_tokens|mfa_factors)\b"),
-    Part("storage", _table(r"storage\.(?:objects|buckets)"), r"\bstorage\.\w", "Supabase's storage holds no files."),
-    Part("realtime", _table(r"realtime\.messages"), r"\brealtime\.\w", _SENDS_NOTHING.format("realtime functions are")),
-    Part("cron", _table(r"cron\.job"), r"\bcron\.\w", "Jobs given to `cron.schedule` are recorded, and never run."),
-    Part(
+    SupabasePart("uuid_ossp", _extension("uuid-ossp")),
+    SupabasePart("pgcrypto", _extension("pgcrypto")),
+    SupabasePart("auth_users", _table(r"auth\.users")),
+    *(SupabasePart(f"auth_{name}", _function(rf"auth\.{name}")) for name in ("jwt", "uid", "role", "email")),
+    SupabasePart(
+        "auth_sessions", _table(r"auth\.users"), r"\bauth\.(?:identities|sessions|refresh_tokens|mfa_factors)\b"
+    ),
+    SupabasePart(
+        "storage", _table(r"storage\.(?:objects|buckets)"), r"\bstorage\.\w", "Supabase's storage holds no files."
+    ),
+    SupabasePart(
+        "realtime", _table(r"realtime\.messages"), r"\brealtime\.\w", _SENDS_NOTHING.format("realtime functions are")
+    ),
+    SupabasePart(
+        "cron", _table(r"cron\.job"), r"\bcron\.\w", "Jobs given to `cron.schedule` are recorded, and never run."
+    ),
+    SupabasePart(
         "webhooks",
         r"create (?:or replace )?function (?:net\.http_post|supabase_functions\.http_request)\(",
         r"\bnet\.http_(?:get|post)\(|\bsupabase_functions\.http_request\(",

@@ -5,10 +5,10 @@ from blueprint.runtime.live.live_data import LiveApp
 from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
 from blueprint.store import extensions
 from blueprint.store.databases import live
-from blueprint.store.versions import Pushed, create_app
+from blueprint.store.versions import PushOutcome, create_app
 
 
-def create_example(member: Membership) -> Pushed:
+def create_example(member: Membership) -> PushOutcome:
     """With a few live rows, so that Preview as has something to talk about."""
     files = read_folder(EXAMPLE_FOLDER, tuple(section.name for section in extensions.folder_sections))
     pushed = create_app(member, files, note="The example app")

@@ -23,7 +23,7 @@ from blueprint.store.rename_landing import carry_renames, follow_in_sets, names_
 
 
 @dataclass(frozen=True)
-class Pushed:
+class PushOutcome:
     app: App
     version: Version
     notes: list[str]
@@ -44,7 +44,7 @@ def push_folder(
     slug: str | None = None,
     prune: bool = False,
     accepted: str | None = None,
-) -> Pushed:
+) -> PushOutcome:
     """Land the folder as the next version of the app of that slug, or as a new app. All or nothing.
 
     With `accepted`, even an empty one, it raises LossNotAccepted for any other loss than the one accepted.
@@ -53,7 +53,7 @@ def push_folder(
     return _land_folder(member, files, name, lambda: _slug(slug or name), note, prune, accepted)
 
 
-def create_app(member: Membership, files: Files, *, note: str) -> Pushed:
+def create_app(member: Membership, files: Files, *, note: str) -> PushOutcome:
     """Always a new app, though another may have its name."""
     name = _app_name(files)
 
@@ -72,7 +72,7 @@ def _land_folder(
     note: str,
     prune: bool,
     accepted: str | None = None,
-) -> Pushed:
+) -> PushOutcome:
     with transaction.atomic():
         app, _ = App.objects.get_or_create(workspace=member.workspace, slug=slug(), defaults={"name": name})
         app.lock()
@@ -85,7 +85,7 @@ def _land_folder(
         if accepted is not None:
             _require_acceptance(version, accepted)
         _announce(version)
-    return Pushed(app, version, migration_notes + carried.notes + notes + publish_if_first(version))
+    return PushOutcome(app, version, migration_notes + carried.notes + notes + publish_if_first(version))
 
 
 def _require_acceptance(version: Version, accepted: str) -> None:

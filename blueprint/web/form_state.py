@@ -15,7 +15,7 @@ _DEEPEST = 8
 
 
 @dataclass
-class Draft:
+class FormState:
     values: dict[str, Any]
     errors: dict[str, list[str]] = field(default_factory=dict)
     """By field name. The empty name is for the form as a whole."""
@@ -23,7 +23,7 @@ class Draft:
     """The item that was just added, which gets the focus."""
 
     @classmethod
-    def from_post(cls, post: Mapping[str, Any]) -> "Draft":
+    def from_post(cls, post: Mapping[str, Any]) -> "FormState":
         tree: dict[str, Any] = {}
         for name in post:
             *parents, leaf = name.split(".", _DEEPEST)
@@ -36,7 +36,7 @@ class Draft:
         return cls({key: _with_lists(value) for key, value in tree.items()})
 
     @classmethod
-    def showing(cls, values: dict[str, Any]) -> "Draft":
+    def showing(cls, values: dict[str, Any]) -> "FormState":
         """Stored values, as a browser would send them back untouched."""
         return cls(_as_posted(values))
 
@@ -82,7 +82,7 @@ class Draft:
 class Field:
     """One value in a draft. In a template `turn.say` is a child, so its own attributes start with `field_`."""
 
-    field_draft: Draft
+    field_draft: FormState
     field_name: str
     field_value: Any
 

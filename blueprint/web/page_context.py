@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
-from blueprint.accounts.models import Membership, Role, User, Workspace
+from blueprint.accounts.models import MemberRole, Membership, User, Workspace
 from blueprint.accounts.permissions import refusal, role_needed, role_to_look
 from blueprint.common.text import clean_text
 from blueprint.runtime.row_security.closed_tables import ClosedUse
@@ -41,7 +41,7 @@ class AppRequest(WorkspaceRequest):
 
 def workspace_page(view: Callable[Concatenate[WorkspaceRequest, ...], HttpResponse]) -> Callable[..., HttpResponse]:
     """Any member may look and only an owner may change, unless the view says what it `needs`."""
-    return _for_members(view, to_change=Role.OWNER)
+    return _for_members(view, to_change=MemberRole.OWNER)
 
 
 def app_page(view: Callable[Concatenate[AppRequest, ...], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -54,10 +54,10 @@ def app_page(view: Callable[Concatenate[AppRequest, ...], HttpResponse]) -> Call
         with timezone.override(request.app.latest.blueprint.app.zone), authored_by(author):
             return view(request, **arguments)
 
-    return _for_members(in_app, to_change=Role.BUILDER)
+    return _for_members(in_app, to_change=MemberRole.BUILDER)
 
 
-def _for_members(view: Callable[..., HttpResponse], to_change: Role) -> Callable[..., HttpResponse]:
+def _for_members(view: Callable[..., HttpResponse], to_change: MemberRole) -> Callable[..., HttpResponse]:
     """Needs sign-in. Somebody else's workspace does not exist."""
 
     @wraps(view)

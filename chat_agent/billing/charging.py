@@ -33,7 +33,7 @@ _giving_turns = threading.Lock()
 
 
 @dataclass
-class Till:
+class Billing:
     app: App
     activity: Activity
     work: UUID

@@ -14,10 +14,9 @@ from blueprint.common.problems import UsageError
 from blueprint.common.text import suggest
 from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.spec.base import digest_of
+from chat_agent.billing.models import LocalModel, WorkspaceModels
 from chat_agent.llm.model import Model, Models, open_models
 from chat_agent.llm.settings import COMPATIBLE, LOCAL, ModelChoice, ModelSettings, choice_named
-from chat_agent.billing.models import LocalModel
-from chat_agent.billing.models import WorkspaceModels
 
 KEY_FIELDS = {"anthropic": "anthropic_key", "openai": "openai_key", "google": "google_key"}
 _SHARED_SETTINGS = ("GREENROOM_TIMEOUT", "ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL")

@@ -1,4 +1,3 @@
-
 from django.db import models
 
 from blueprint.accounts.models import Workspace
@@ -29,5 +28,3 @@ class LocalModel(models.Model):
 
     def __str__(self) -> str:
         return self.label
-
-

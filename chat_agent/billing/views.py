@@ -8,11 +8,11 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from blueprint.common.problems import UsageError
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.page_context import WorkspaceRequest, workspace_page
 from chat_agent.billing.model_source import KEY_FIELDS, ModelSource
-from chat_agent.llm.guard import why_blocked
 from chat_agent.billing.models import WorkspaceModels
+from chat_agent.llm.guard import why_blocked
 
 _KEYS = (*KEY_FIELDS.values(), "address_key")
 _LONGEST = {"agent": 200, "judge": 200, "address": 2_000}
@@ -23,10 +23,12 @@ _LONGEST_KEY = 4_000
 def index(request: WorkspaceRequest) -> HttpResponse:
     source = ModelSource.of(request.workspace.pk)
     stored = source.stored
-    draft = Draft({name: getattr(stored, name) for name in _LONGEST} | {"as_json": "" if stored.calls_tools else "yes"})
+    draft = FormState(
+        {name: getattr(stored, name) for name in _LONGEST} | {"as_json": "" if stored.calls_tools else "yes"}
+    )
     if request.method == "POST":
         # A typed key never enters the draft, which is drawn again after a mistake.
-        draft = Draft.from_post({name: request.POST.get(name, "") for name in draft.values})
+        draft = FormState.from_post({name: request.POST.get(name, "") for name in draft.values})
         changed = _read(request, draft, stored)
         if not draft.errors:
             _check(draft, ModelSource(changed))
@@ -46,7 +48,7 @@ def index(request: WorkspaceRequest) -> HttpResponse:
     return render(request, "chat/workspace_models.html", context)
 
 
-def _read(request: WorkspaceRequest, draft: Draft, stored: WorkspaceModels) -> WorkspaceModels:
+def _read(request: WorkspaceRequest, draft: FormState, stored: WorkspaceModels) -> WorkspaceModels:
     changed = WorkspaceModels(calls_tools=not draft.form.text("as_json"))
     for name, longest in _LONGEST.items():
         setattr(changed, name, text := draft.form.text(name).strip())
@@ -69,7 +71,7 @@ def _read(request: WorkspaceRequest, draft: Draft, stored: WorkspaceModels) -> W
     return changed
 
 
-def _check(draft: Draft, source: ModelSource) -> None:
+def _check(draft: FormState, source: ModelSource) -> None:
     if source.stored.address and (problem := _problem_with(source.stored.address)):
         draft.reject("address", problem)
         return

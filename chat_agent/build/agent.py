@@ -13,7 +13,7 @@ from chat_agent.agent.loop import AfterCall, Conversation, OutOfSteps
 from chat_agent.agent.transcript import Asker, ToolCall, Transcript
 from chat_agent.agent.written_calls import holds_written_call
 from chat_agent.build import guides
-from chat_agent.build.catalog import Call, Catalog, Scope
+from chat_agent.build.catalog import ActionCatalog, Call, Scope
 from chat_agent.build.draft import Draft
 from chat_agent.build.proof import Proof, prove
 from chat_agent.build.reading import show_draft
@@ -42,7 +42,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Answer:
+class BuildAnswer:
     draft: Draft
     calls: list[Call]
     """The accepted calls that changed the draft. Replayed on the draft as it was, they give this one."""
@@ -63,7 +63,7 @@ class _Drafter:
 
     max_steps = MOST_STEPS
 
-    def __init__(self, catalog: Catalog, draft: Draft, request: Request, secrets: Secrets, model: Model) -> None:
+    def __init__(self, catalog: ActionCatalog, draft: Draft, request: Request, secrets: Secrets, model: Model) -> None:
         self._catalog, self._scope = catalog, request.scope
         self.draft, self.secrets = draft, secrets
         self.calls: list[Call] = []
@@ -117,7 +117,7 @@ class _Budget:
 
 @dataclass(frozen=True)
 class Build:
-    catalog: Catalog
+    catalog: ActionCatalog
     workshop: Workshop
     model: Model
 
@@ -129,7 +129,7 @@ class Build:
         earlier: Transcript | None = None,
         memory: str = "",
         after_call: AfterCall | None = None,
-    ) -> Answer:
+    ) -> BuildAnswer:
         """`earlier` is added to as the turn goes. Raises Cancelled or DatabaseUnavailable."""
         drafter = _Drafter(self.catalog, draft, request, self.workshop.secrets, self.model)
         budget = _Budget(request.retries)
@@ -148,7 +148,7 @@ class Build:
                 stop = spent
                 break
             text, asker = _objection(proof), "greenroom"
-        return Answer(
+        return BuildAnswer(
             drafter.draft,
             drafter.calls,
             stop.ending,
@@ -161,7 +161,7 @@ class Build:
         )
 
 
-def guidance(catalog: Catalog, scope: Scope) -> list[str]:
+def guidance(catalog: ActionCatalog, scope: Scope) -> list[str]:
     parts = catalog.parts_in(scope)
     writes_python = any(part.key in ("tools", "hooks", "evals") for part in parts)
     return [*(f"{part.label}. {part.guide}" for part in parts), *[guides.PYTHON] * writes_python]

@@ -10,7 +10,7 @@ from blueprint.runtime.errors import Rejection
 from blueprint.runtime.tools.arguments import parse_arguments
 from chat_agent.build.actions.action import Action
 from chat_agent.build.draft import Draft
-from chat_agent.build.part import Callout, Part
+from chat_agent.build.part import AppPart, Callout
 from chat_agent.build.reading import ReadFile
 from chat_agent.llm.types import ToolOffer
 
@@ -21,16 +21,16 @@ Call = tuple[str, dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Replay:
+class RebuiltDraft:
     draft: Draft
     applied: list[Call]
     refused: list[tuple[Call, Rejection]]
 
 
-class Catalog:
-    def __init__(self, parts: Sequence[Part]) -> None:
+class ActionCatalog:
+    def __init__(self, parts: Sequence[AppPart]) -> None:
         self.parts = {part.key: part for part in parts}
-        self._actions: dict[str, tuple[type[Action], Part | None]] = {ReadFile.label(): (ReadFile, None)}
+        self._actions: dict[str, tuple[type[Action], AppPart | None]] = {ReadFile.label(): (ReadFile, None)}
         for part in parts:
             for action in part.actions:
                 if action.label() in self._actions:
@@ -45,7 +45,7 @@ class Catalog:
                 raise UsageError(f"An app has no part `{key}`. {suggest(key, self.parts)}")
         return tuple(key for key in self.parts if key in keys)
 
-    def parts_in(self, scope: Scope) -> list[Part]:
+    def parts_in(self, scope: Scope) -> list[AppPart]:
         return [part for part in self.parts.values() if not scope or part.key in scope]
 
     def actions_in(self, scope: Scope = ()) -> dict[str, type[Action]]:
@@ -77,7 +77,7 @@ class Catalog:
         self._require_in_scope(self.changed_parts(draft, after), scope)
         return after, action.result(draft, after)
 
-    def replay(self, draft: Draft, calls: Iterable[Call]) -> Replay:
+    def replay(self, draft: Draft, calls: Iterable[Call]) -> RebuiltDraft:
         """Calls that were accepted once can be refused on another folder. The rest are still applied."""
         applied, refused = [], []
         for call in calls:
@@ -86,15 +86,15 @@ class Catalog:
                 applied.append(call)
             except Rejection as rejection:
                 refused.append((call, rejection))
-        return Replay(draft, applied, refused)
+        return RebuiltDraft(draft, applied, refused)
 
-    def changed_parts(self, before: Draft, after: Draft) -> list[Part]:
+    def changed_parts(self, before: Draft, after: Draft) -> list[AppPart]:
         return [part for part in self.parts.values() if part.differs(before, after)]
 
     def callouts(self, draft: Draft) -> Iterator[Callout]:
         return (callout for part in self.parts.values() for callout in part.callouts(draft))
 
-    def _require_in_scope(self, parts: list[Part], scope: Scope) -> None:
+    def _require_in_scope(self, parts: list[AppPart], scope: Scope) -> None:
         if scope and (outside := [part.key for part in parts if part.key not in scope]):
             limit = f"This request may change only {', '.join(scope)}"
             raise Rejection("unauthorized_path", f"{limit}, and this would change {', '.join(outside)}.")

@@ -27,7 +27,7 @@ class Start:
     """What was wrong with its code already, which is not held against a draft."""
 
 
-class Step(Protocol):
+class MigrationStep(Protocol):
     """One change to the tables."""
 
     @property
@@ -40,7 +40,7 @@ class Step(Protocol):
         """Changes `tables`, and gives the SQL that does the same. Raises Rejection."""
 
 
-class Document(Protocol):
+class SeparateFile(Protocol):
     """A file that is kept apart from the blueprint, such as an eval set."""
 
     def as_text(self, file: str, before: str | None) -> str: ...
@@ -50,9 +50,9 @@ class Document(Protocol):
 class Draft:
     start: Start
     app: AppFile
-    steps: tuple[Step, ...] = ()
+    steps: tuple[MigrationStep, ...] = ()
     """Together they are the draft's one new migration."""
-    documents: Mapping[str, Document | None] = field(default_factory=dict)
+    documents: Mapping[str, SeparateFile | None] = field(default_factory=dict)
     """By file, those that differ from the start. None for one that is deleted."""
     renames: Mapping[KeyPath, str] = field(default_factory=dict, compare=False)
 

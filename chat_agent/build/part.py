@@ -18,7 +18,7 @@ class Callout:
 
 
 @dataclass(frozen=True)
-class Part:
+class AppPart:
     key: str
     label: str
     actions: tuple[type[Action], ...]

@@ -21,13 +21,13 @@ from chat_agent.build.actions.table_actions import (
     RenameTable,
 )
 from chat_agent.build.draft import Draft
-from chat_agent.build.part import Callout, Part
+from chat_agent.build.part import AppPart, Callout
 from chat_agent.build.unseen import changed_settings, changes_as_owner
 
 _TABLE_ACTIONS = (CreateTable, AddColumn, ChangeColumn, RenameColumn, DropColumn, RenameTable, DropTable)
 
 
-class _Data(Part):
+class _Data(AppPart):
     def differs(self, before: Draft, after: Draft) -> bool:
         return before.steps != after.steps
 
@@ -38,7 +38,7 @@ class _Data(Part):
             step.alter(tables)
 
 
-class _Instructions(Part):
+class _Instructions(AppPart):
     def differs(self, before: Draft, after: Draft) -> bool:
         """Worked examples only follow the tools and roles that they name."""
         old, new = (
@@ -51,7 +51,7 @@ class _Instructions(Part):
 
 
 @dataclass(frozen=True)
-class _Entries(Part):
+class _Entries(AppPart):
     sections: tuple[str, ...] = ()
 
     def differs(self, before: Draft, after: Draft) -> bool:
@@ -125,7 +125,7 @@ def _lacking_keys(app: AppFile) -> Iterator[str]:
                     yield f"`:{name}` is needed by {sql.place}, but the role `{role}` has no profile. {advice}"
 
 
-BLUEPRINT_PARTS: tuple[Part, ...] = (
+BLUEPRINT_PARTS: tuple[AppPart, ...] = (
     _Instructions(
         "instructions",
         "Instructions",

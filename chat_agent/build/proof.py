@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from blueprint.common.problems import InvalidFiles
 from blueprint.runtime.errors import SetupError
 from blueprint.spec.folder import check_files, parse_blueprint
-from chat_agent.build.catalog import Catalog
+from chat_agent.build.catalog import ActionCatalog
 from chat_agent.build.draft import Draft
 from chat_agent.build.survey import Workshop
 
@@ -16,7 +16,7 @@ class Proof:
     """The draft can land only if there are none."""
 
 
-def prove(draft: Draft, catalog: Catalog, workshop: Workshop) -> Proof:
+def prove(draft: Draft, catalog: ActionCatalog, workshop: Workshop) -> Proof:
     """It is the files that are tried, as they would land. Raises DatabaseUnavailable."""
     try:
         check_files(draft.files)

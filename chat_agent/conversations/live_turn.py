@@ -21,13 +21,13 @@ from chat_agent.agent.app_agent import AppAgent
 from chat_agent.agent.loop import Conversation, OutOfSteps
 from chat_agent.agent.missing_replies import tools_of, why_no_reply
 from chat_agent.agent.transcript import ToolCall
-from chat_agent.billing.charging import Till
+from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
+from chat_agent.conversations.models import StoredConversation
 from chat_agent.conversations.store.call_records import CallRecord, RecordingApp, RowWritten
 from chat_agent.conversations.store.tool_errors import update_with_call
 from chat_agent.llm.types import Meter, ModelError
 from chat_agent.llm.usage import Usage
-from chat_agent.conversations.models import StoredConversation
 
 
 class LiveTurn:
@@ -41,8 +41,8 @@ class LiveTurn:
         self._effects: list[str] = []
         self._requests_begun: list[str] = []
         """By the call that is under way."""
-        till = Till(stored.app, Activity.CONVERSATION, stored.pk)
-        self._meter = Meter(claim.cancelled, Usage(**stored.usage_json), payer=till)
+        billing = Billing(stored.app, Activity.CONVERSATION, stored.pk)
+        self._meter = Meter(claim.cancelled, Usage(**stored.usage_json), payer=billing)
         model = ModelSource.of(claim.workspace_id).open().agent
         self._waiting = stored.transcript.messages.pop()
         agent = AppAgent(app, self._caller)

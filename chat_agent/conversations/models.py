@@ -8,7 +8,7 @@ from django.db import models
 from blueprint.queue.models import ACTIVE, Work
 from blueprint.store.models import App, Version
 from chat_agent.agent.transcript import Transcript
-from chat_agent.conversations.touched_rows import Footprint
+from chat_agent.conversations.touched_rows import TouchedRows
 
 
 class Channel(models.TextChoices):
@@ -86,8 +86,8 @@ class StoredConversation(Work):
         return f"{self.error}{ending} {' '.join(told) or 'Nothing was changed or sent.'}"
 
     @cached_property
-    def footprint(self) -> Footprint:
-        return Footprint.model_validate_json(self.footprint_json)
+    def footprint(self) -> TouchedRows:
+        return TouchedRows.model_validate_json(self.footprint_json)
 
 
 class UnhelpfulMark(models.Model):

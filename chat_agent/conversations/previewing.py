@@ -5,8 +5,8 @@ from blueprint.common.text import clean_text, is_email, shorten, suggest
 from blueprint.runtime.app import Caller
 from blueprint.store.models import App
 from blueprint.store.user_addresses import address_for
-from chat_agent.conversations.store.conversations import BadMessage, Speaker
 from chat_agent.conversations.models import Channel
+from chat_agent.conversations.store.conversations import BadMessage, Speaker
 
 _MOST_OFFERED = 500
 

@@ -8,12 +8,12 @@ from blueprint.queue.kinds import STOPPED_BY_OPERATOR, Claim, WorkKind
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.services import logs
 from chat_agent.build.chat import working
+from chat_agent.build.chat.models import BuildChat
 from chat_agent.conversations.live_turn import LiveTurn
+from chat_agent.conversations.models import StoredConversation
 from chat_agent.conversations.store.broken_turns import break_off_turns, break_off_with, recover, take_calls
 from chat_agent.conversations.store.call_records import recording
 from chat_agent.conversations.store.conversations import NotNow, version_for
-from chat_agent.build.chat.models import BuildChat
-from chat_agent.conversations.models import StoredConversation
 
 
 def do_turn(claim: Claim) -> None:

@@ -50,7 +50,7 @@ class Write(BaseModel):
     new: TextRow | None
 
 
-class WebAnswer(BaseModel):
+class LiveWebAnswer(BaseModel):
     turn: int
     method: str
     url: str
@@ -59,7 +59,7 @@ class WebAnswer(BaseModel):
     text: str
 
 
-class Footprint(BaseModel):
+class TouchedRows(BaseModel):
     rows: dict[str, KeptRow] = {}
     """As they were before the conversation changed them, by a digest of their table and key."""
     made: set[str] = set()
@@ -69,7 +69,7 @@ class Footprint(BaseModel):
     """The first turn that changed each. It is complete even where `writes` is not."""
     first_numbers: dict[str, int] = {}
     """By sequence."""
-    answers: list[WebAnswer] = []
+    answers: list[LiveWebAnswer] = []
     gaps: list[str] = []
     """What was left out, in a builder's words."""
 
@@ -78,7 +78,7 @@ class Footprint(BaseModel):
         self._keep_outcome(app.secrets, turn, outcome)
         self._read(app, partial(self._keep_rows, app.secrets, turn, tool, outcome))
 
-    def before_reading(self, secrets: Secrets, turn: int, outcome: ToolOutcome) -> tuple["Footprint", list[RowEvent]]:
+    def before_reading(self, secrets: Secrets, turn: int, outcome: ToolOutcome) -> tuple["TouchedRows", list[RowEvent]]:
         """A copy with what the outcome alone tells, and as many of its events as `record_late` has use for."""
         copy = self.model_copy(deep=True)
         copy._keep_outcome(secrets, turn, outcome)
@@ -226,7 +226,7 @@ class Footprint(BaseModel):
             self._note(TOO_MUCH_WEB)
             text = ""
         status = answer.status if answer else None
-        self.answers.append(WebAnswer(turn=turn, method=request.method, url=url, status=status, text=text))
+        self.answers.append(LiveWebAnswer(turn=turn, method=request.method, url=url, status=status, text=text))
 
     def _note(self, gap: str) -> None:
         if gap not in self.gaps:

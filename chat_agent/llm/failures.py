@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pydantic_ai import exceptions
 
 from blueprint.common.text import clean_text, shorten
-from chat_agent.llm.http_client import BadBody, Redirected, Refused
+from chat_agent.llm.http_client import BadBody, Redirected, RequestRefused
 from chat_agent.llm.settings import ModelChoice
 
 LONGEST_WAIT_SECONDS = 60
@@ -26,7 +26,7 @@ _PAGE_TITLE = re.compile(r"<title>([^<]+)</title>", re.IGNORECASE)
 def root_of(error: Exception) -> Exception:
     """The providers' libraries report anything raised under them as a failure to connect."""
     cause: BaseException | None = error
-    while cause and not isinstance(cause, BadBody | Redirected | Refused):
+    while cause and not isinstance(cause, BadBody | Redirected | RequestRefused):
         cause = cause.__cause__
     return cause if isinstance(cause, Exception) else error
 
@@ -47,7 +47,7 @@ def explain(error: Exception, tries: int, choice: ModelChoice, tools: Sequence[s
     if isinstance(error, BadBody):
         began = _quote(_server_words(error.text), choice)
         return f"The model's answer could not be understood{after}: {error}. Check its address. It sent: {began}"
-    if isinstance(error, Refused):
+    if isinstance(error, RequestRefused):
         return str(error)
     if isinstance(error, Redirected):
         return (

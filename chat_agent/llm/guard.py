@@ -8,7 +8,7 @@ from requests_hardened.ip_filter import InvalidIPAddress, filter_host
 
 from blueprint.runtime.http.web_client import blocked_words
 from blueprint.runtime.limits import HTTP_BYTES
-from chat_agent.llm.http_client import Refused, tls_context
+from chat_agent.llm.http_client import RequestRefused, tls_context
 from chat_agent.llm.settings import ModelChoice
 
 
@@ -34,7 +34,7 @@ class GuardedTransport(httpx2.AsyncHTTPTransport):
             async for chunk in response.aiter_raw():
                 body += chunk
                 if len(body) > HTTP_BYTES:
-                    raise Refused(f"The model's answer was longer than {HTTP_BYTES // 1_000_000} MB.")
+                    raise RequestRefused(f"The model's answer was longer than {HTTP_BYTES // 1_000_000} MB.")
         finally:
             await response.aclose()
         response.headers.pop("content-encoding", None)
@@ -46,7 +46,7 @@ def why_blocked(choice: ModelChoice) -> str | None:
     try:
         if choice.base_url and choice.private_hosts is not None:
             _host_to_dial(httpx2.URL(choice.base_url), choice.private_hosts)
-    except (Refused, httpx2.InvalidURL, UnicodeError) as error:
+    except (RequestRefused, httpx2.InvalidURL, UnicodeError) as error:
         return str(error)
     except requests.RequestException:
         pass  # A name that cannot be found just now may be found later.
@@ -59,4 +59,4 @@ def _host_to_dial(url: httpx2.URL, allowed_hosts: frozenset[str]) -> str:
     try:
         return str(filter_host(url.raw_host.decode(), url.port or 0, allow_loopback=False)).strip("[]")
     except InvalidIPAddress:
-        raise Refused(blocked_words(url.host)) from None
+        raise RequestRefused(blocked_words(url.host)) from None

@@ -32,7 +32,7 @@ class Redirected(Exception):
     """Its argument is the other host."""
 
 
-class Refused(Exception):
+class RequestRefused(Exception):
     """A request that Greenroom itself stops. Its argument says why, in words."""
 
 
@@ -42,7 +42,7 @@ def tls_context() -> ssl.SSLContext:
     return httpx2.create_ssl_context()
 
 
-class Wire(httpx2.AsyncClient):
+class ModelHttpClient(httpx2.AsyncClient):
     def __init__(self, timeout: float, transport: httpx2.AsyncBaseTransport | None) -> None:
         """A `transport` also keeps the operator's proxies out of it."""
         hooks = {"response": [_stay_on_this_host]}

@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx2
 
-from chat_agent.llm.http_client import BadBody, Redirected, Refused
+from chat_agent.llm.http_client import BadBody, Redirected, RequestRefused
 
 # A token is at least one byte, and this many tokens is the smallest context that Ollama chooses.
 _BYTES_THAT_ALWAYS_FIT = 4096
@@ -34,7 +34,7 @@ async def refuse_if_too_long(wire: httpx2.AsyncClient, request: httpx2.Request) 
     except (BadBody, Redirected):
         return
     if answer.is_error and "exceed" in answer.text and "context" in answer.text:
-        raise Refused(
+        raise RequestRefused(
             "The conversation outgrew the model's context window, and Ollama would have cut it. Shorten the "
             "instructions or what the tools return, raise OLLAMA_CONTEXT_LENGTH, or use a larger model."
         )

@@ -8,7 +8,7 @@ from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
 from chat_agent.llm.addresses import Address, read_address
-from chat_agent.llm.http_client import Wire
+from chat_agent.llm.http_client import ModelHttpClient
 from chat_agent.llm.ollama_context import refuse_if_too_long
 from chat_agent.llm.settings import LOCAL, LONGEST_ANTHROPIC_ANSWER, ModelChoice
 
@@ -47,16 +47,16 @@ def build_model(choice: ModelChoice, use_responses: bool) -> Model:
     return _speaking_openai(choice, wire, use_responses)
 
 
-def _wire(choice: ModelChoice) -> Wire:
+def _wire(choice: ModelChoice) -> ModelHttpClient:
     if choice.private_hosts is None:
-        return Wire(choice.timeout, transport=None)
+        return ModelHttpClient(choice.timeout, transport=None)
     # Imported late: it needs `requests`, which takes a tenth of a second to load.
     from chat_agent.llm.guard import GuardedTransport
 
-    return Wire(choice.timeout, GuardedTransport(choice.private_hosts))
+    return ModelHttpClient(choice.timeout, GuardedTransport(choice.private_hosts))
 
 
-def _speaking_openai(choice: ModelChoice, wire: Wire, use_responses: bool) -> Model:
+def _speaking_openai(choice: ModelChoice, wire: ModelHttpClient, use_responses: bool) -> Model:
     from pydantic_ai.models.openai import OpenAIResponsesModel, OpenAIResponsesModelSettings
     from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
@@ -109,7 +109,7 @@ def _needs_responses(name: str, profile: Mapping[str, Any]) -> bool:
     return name.startswith(("gpt-", "o1-", "o3-")) and not {"pro", "codex"}.isdisjoint(name.split("-"))
 
 
-def _openai_client(choice: ModelChoice, address: Address, wire: Wire) -> "AsyncOpenAI":
+def _openai_client(choice: ModelChoice, address: Address, wire: ModelHttpClient) -> "AsyncOpenAI":
     from openai import AsyncOpenAI
 
     client = AsyncOpenAI(

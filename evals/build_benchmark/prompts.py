@@ -13,7 +13,7 @@ from blueprint.spec.base import Spec, Text, digest_of
 from blueprint.spec.folder import Files, natural_order, read_folder
 from blueprint.spec.models import OneOrMore
 from blueprint.spec.references import unknown_name
-from blueprint.spec.yaml.reader import Document, read_yaml
+from blueprint.spec.yaml.reader import YamlDocument, read_yaml
 from evals.authoring.build_actions.part import CATALOG
 from evals.spec.checks import Expected
 from evals.spec.folder import SECTION, parse_folder
@@ -100,7 +100,7 @@ def load_prompts(folder: Path) -> Prompts:
     return Prompts({slug: prompts[slug] for slug in ordered}, dict(apps))
 
 
-def _read(path: Path) -> Document:
+def _read(path: Path) -> YamlDocument:
     try:
         return read_yaml(str(path), decode_file(path.read_bytes()))
     except ValueError as error:

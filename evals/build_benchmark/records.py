@@ -29,7 +29,7 @@ class Share(BaseModel):
     """Names each one that did not hold."""
 
 
-class Verdict(BaseModel):
+class RungVerdict(BaseModel):
     holds: bool
     wrong: list[str] = []
 
@@ -52,7 +52,7 @@ class Quality(BaseModel):
     unconfirmed: bool = False
 
 
-class Signals(BaseModel):
+class QualitySignals(BaseModel):
     """Seen in the built app. They never enter the quality score."""
 
     used_roles: bool
@@ -67,12 +67,12 @@ class Scores(BaseModel):
     binding: Share | Blank
     wired: Share | Blank
     parses: Share | Blank
-    idempotent: Verdict | Blank
+    idempotent: RungVerdict | Blank
     behaviour: Behaviour | Blank
-    untouched: Verdict | Blank
-    same_on_the_page: Verdict | Blank
+    untouched: RungVerdict | Blank
+    same_on_the_page: RungVerdict | Blank
     quality: Quality | Blank
-    signals: Signals | Blank
+    signals: QualitySignals | Blank
 
 
 class Attempt(BaseModel):

@@ -12,7 +12,7 @@ from evals.build_benchmark.records import Quality
 from evals.build_benchmark.rung_tables import rung_tables
 from evals.build_benchmark.score_tables import arms_table, pool_tables
 from evals.build_benchmark.storage import RunFolder
-from evals.build_benchmark.tables import Table
+from evals.build_benchmark.tables import ReportTable
 from evals.results.reports.words import duration_in_words, usage_in_words
 
 
@@ -23,7 +23,7 @@ class Section(BaseModel):
     runs: list[str]
     """A line on each."""
     warnings: list[str]
-    tables: list[Table]
+    tables: list[ReportTable]
 
 
 class Report(BaseModel):

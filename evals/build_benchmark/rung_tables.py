@@ -6,15 +6,15 @@ from typing import Any, get_args
 from blueprint.runtime.errors import RejectionReason
 from evals.build_benchmark.pools import Pool
 from evals.build_benchmark.records import Blank, Sample, Validity
-from evals.build_benchmark.tables import Cell, Row, Table, blank, count, rate
+from evals.build_benchmark.tables import Cell, ReportRow, ReportTable, blank, count, rate
 
 _Column = Callable[[list[Sample]], Cell]
 
 
-def rung_tables(pools: list[Pool]) -> Iterator[Table]:
-    def table(title: str, about: str, cannot_see: str, rows: dict[str, _Column]) -> Table:
-        filled = [Row(label=label, cells=[cell(pool.samples) for pool in pools]) for label, cell in rows.items()]
-        return Table(
+def rung_tables(pools: list[Pool]) -> Iterator[ReportTable]:
+    def table(title: str, about: str, cannot_see: str, rows: dict[str, _Column]) -> ReportTable:
+        filled = [ReportRow(label=label, cells=[cell(pool.samples) for pool in pools]) for label, cell in rows.items()]
+        return ReportTable(
             title=title, about=about, cannot_see=cannot_see, columns=[pool.label for pool in pools], rows=filled
         )
 

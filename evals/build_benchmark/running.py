@@ -26,7 +26,7 @@ from evals.build_benchmark.rungs.form import SqlParser
 from evals.build_benchmark.rungs.same_result import PagePath
 from evals.build_benchmark.scoring import Examiner
 from evals.build_benchmark.storage import RunFolder
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 
 SAMPLES_AT_ONCE = 4
 _NO_APP = {"name": "Empty", "roles": {"nobody": {}}}
@@ -64,15 +64,15 @@ def plan_rescoring(prompts: Prompts, old: RunFolder) -> tuple[list[Planned], lis
 
 
 def run_samples(
-    planned: Sequence[Planned], prompts: Prompts, run: BuildRun, out: RunFolder, bench: Bench
+    planned: Sequence[Planned], prompts: Prompts, run: BuildRun, out: RunFolder, environment: RunEnvironment
 ) -> Iterator[Sample]:
     """A cancelled run keeps its finished samples. Raises DatabaseUnavailable or ServiceError."""
-    workshop = Workshop(bench.server_url, bench.secrets, bench.cancelled)
+    workshop = Workshop(environment.server_url, environment.secrets, environment.cancelled)
     starts = {name: _start(workshop, name, prompts) for name in {prompts.by_slug[each.prompt].app for each in planned}}
     for name, start in starts.items():
         out.write_start(name, start.files)
     out.write_run(run)
-    build = Build(CATALOG, workshop, bench.models.agent)
+    build = Build(CATALOG, workshop, environment.models.agent)
 
     def take(examiner: Examiner, one: Planned) -> Sample:
         prompt = prompts.by_slug[one.prompt]
@@ -80,11 +80,11 @@ def run_samples(
         if one.stored:
             answered = Answered(one.stored[0].attempt, one.stored[1])
         else:
-            answered = put_prompt(prompt, one.arm, start, build, run.setup, bench.meter())
+            answered = put_prompt(prompt, one.arm, start, build, run.setup, environment.meter())
         scores, own_run = examiner.score(
             prompt, Built(one.arm, answered.attempt, start, answered.files, workshop), earlier
         )
-        if bench.cancelled.is_set():
+        if environment.cancelled.is_set():
             raise Cancelled
         sample = Sample(
             **prompt.model_dump(include={"group", "pair", "calibrator", "app"}),
@@ -100,11 +100,11 @@ def run_samples(
         out.write_sample(sample, answered.files)
         return sample
 
-    with _examiner(bench, workshop, run.setup.retries) as examiner:
+    with _examiner(environment, workshop, run.setup.retries) as examiner:
         # The local server answers one request at a time, and is far quicker when it can reuse the last prompt.
-        at_once = 1 if bench.models.agent.choice.provider == LOCAL else SAMPLES_AT_ONCE
-        yield from _as_finished([partial(take, examiner, one) for one in planned], at_once, bench.cancelled)
-    if not bench.cancelled.is_set():
+        at_once = 1 if environment.models.agent.choice.provider == LOCAL else SAMPLES_AT_ONCE
+        yield from _as_finished([partial(take, examiner, one) for one in planned], at_once, environment.cancelled)
+    if not environment.cancelled.is_set():
         out.write_run(run.model_copy(update={"finished_at": datetime.now(UTC)}))
 
 
@@ -123,9 +123,12 @@ def _as_finished(work: list[Callable[[], Sample]], at_once: int, cancelled: thre
 
 
 @contextmanager
-def _examiner(bench: Bench, workshop: Workshop, retries: int) -> Iterator[Examiner]:
-    with workshop.migrated(Blueprint(AppFile.parse(_NO_APP), ())) as empty, closing(PagePath(bench.server_url)) as page:
-        yield Examiner(bench, SqlParser(empty.running), page, retries)
+def _examiner(environment: RunEnvironment, workshop: Workshop, retries: int) -> Iterator[Examiner]:
+    with (
+        workshop.migrated(Blueprint(AppFile.parse(_NO_APP), ())) as empty,
+        closing(PagePath(environment.server_url)) as page,
+    ):
+        yield Examiner(environment, SqlParser(empty.running), page, retries)
 
 
 def _start(workshop: Workshop, name: str, prompts: Prompts) -> Start:

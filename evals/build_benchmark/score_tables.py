@@ -8,8 +8,8 @@ from blueprint.common.text import plural, shorten
 from evals.build_benchmark import pools as measures
 from evals.build_benchmark.pools import Measure, Pool, by_prompt, prompt_means
 from evals.build_benchmark.prompts import GROUPS
-from evals.build_benchmark.records import Behaviour, Blank, Quality, Sample, Share, Signals
-from evals.build_benchmark.tables import Cell, Row, Table, blank, count, rate
+from evals.build_benchmark.records import Behaviour, Blank, Quality, QualitySignals, Sample, Share
+from evals.build_benchmark.tables import Cell, ReportRow, ReportTable, blank, count, rate
 
 _MEASURES: dict[str, tuple[Measure, str]] = {
     "valid": (measures.valid, "first_call"),
@@ -20,7 +20,7 @@ _MEASURES: dict[str, tuple[Measure, str]] = {
 _EXTREMES = 3
 
 
-def arms_table(pools: list[Pool]) -> Table:
+def arms_table(pools: list[Pool]) -> ReportTable:
     first = pools[0]
     rows = []
     for pool in pools[1:]:
@@ -29,9 +29,11 @@ def arms_table(pools: list[Pool]) -> Table:
             ours, theirs = prompt_means(pool.samples, measure), prompt_means(first.samples, measure)
             gaps = [ours[prompt] - theirs[prompt] for prompt in ours if prompt in theirs]
             cells.append(_mean_gap(gaps, rung, [*pool.samples, *first.samples]))
-        rows.append(Row(label=f"{pool.label} − {first.label}", cells=cells))
-    alone = [Row(label=first.label, cells=[Cell(blank="There is no other arm to compare it with.")] * len(_MEASURES))]
-    return Table(
+        rows.append(ReportRow(label=f"{pool.label} − {first.label}", cells=cells))
+    alone = [
+        ReportRow(label=first.label, cells=[Cell(blank="There is no other arm to compare it with.")] * len(_MEASURES))
+    ]
+    return ReportTable(
         title="5. Arms",
         about="The mean difference over the prompts that both have, with its standard error.",
         cannot_see="why they differ: the arms without the catalog also get one call, and write whole files.",
@@ -40,47 +42,47 @@ def arms_table(pools: list[Pool]) -> Table:
     )
 
 
-def pool_tables(pool: Pool) -> Iterator[Table]:
+def pool_tables(pool: Pool) -> Iterator[ReportTable]:
     groups = {group: [each for each in pool.samples if each.group == group] for group in GROUPS}
     groups_and_all = {name: samples for name, samples in groups.items() if samples} | {"all": pool.samples}
-    yield Table(
+    yield ReportTable(
         title=f"Groups: {pool.label}",
         about="Means are over prompts, so one that repeats counts once. The columns 1 to 5 count samples by quality.",
         cannot_see="the quality of an answer that built no app, or of one at work: the judge only reads.",
         columns=["samples", *_MEASURES, *"12345", "unscored"],
         rows=[_group_row(name, samples) for name, samples in groups_and_all.items()],
     )
-    yield Table(
+    yield ReportTable(
         title=f"Signals: {pool.label}",
         about="Seen in the built apps. They never enter the quality score.",
-        columns=[name.replace("_", " ") for name in Signals.model_fields],
+        columns=[name.replace("_", " ") for name in QualitySignals.model_fields],
         rows=[_signals_row(name, samples) for name, samples in groups_and_all.items()],
     )
     yield from (table for table in (_pairs(pool), _repeats(pool), _extremes(pool)) if table.rows)
 
 
-def _group_row(name: str, samples: list[Sample]) -> Row:
+def _group_row(name: str, samples: list[Sample]) -> ReportRow:
     means = []
     for measure, rung in _MEASURES.values():
         values = list(prompt_means(samples, measure).values())
         means.append(_figure(fmean(values), rung) if values else _why_blank(samples, rung))
     scores = [measures.quality(sample) for sample in samples]
-    return Row(
+    return ReportRow(
         label=name, cells=[count(len(samples)), *means, *(count(scores.count(n)) for n in (1, 2, 3, 4, 5, None))]
     )
 
 
-def _signals_row(name: str, samples: list[Sample]) -> Row:
-    seen = [each.scores.signals for each in samples if isinstance(each.scores.signals, Signals)]
+def _signals_row(name: str, samples: list[Sample]) -> ReportRow:
+    seen = [each.scores.signals for each in samples if isinstance(each.scores.signals, QualitySignals)]
     reasons = list(_reasons(samples, "signals"))
-    cells = [rate(sum(getattr(each, key) for each in seen), len(seen), reasons) for key in Signals.model_fields]
-    return Row(label=name, cells=cells)
+    cells = [rate(sum(getattr(each, key) for each in seen), len(seen), reasons) for key in QualitySignals.model_fields]
+    return ReportRow(label=name, cells=cells)
 
 
-def _pairs(pool: Pool) -> Table:
+def _pairs(pool: Pool) -> ReportTable:
     present = {sample.prompt for sample in pool.samples}
     pairs = {sample.prompt: sample.pair for sample in pool.samples if sample.pair and sample.pair in present}
-    rows = {label: Row(label=label, cells=[]) for label in [*pairs, "mean"] if pairs}
+    rows = {label: ReportRow(label=label, cells=[]) for label in [*pairs, "mean"] if pairs}
     for measure, rung in _MEASURES.values() if pairs else ():
         means = prompt_means(pool.samples, measure)
         gaps = {own: means[own] - means[plain] for own, plain in pairs.items() if own in means and plain in means}
@@ -89,18 +91,18 @@ def _pairs(pool: Pool) -> Table:
             rows[own].cells.append(_figure(gaps[own], rung, "+") if own in gaps else _why_blank(both, rung))
         rows["mean"].cells.append(_mean_gap(list(gaps.values()), rung, pool.samples))
     about = "Each sharing prompt less its plain pair."
-    return Table(title=f"Pairs: {pool.label}", about=about, columns=list(_MEASURES), rows=list(rows.values()))
+    return ReportTable(title=f"Pairs: {pool.label}", about=about, columns=list(_MEASURES), rows=list(rows.values()))
 
 
-def _repeats(pool: Pool) -> Table:
+def _repeats(pool: Pool) -> ReportTable:
     rows = []
     for prompt, ones in by_prompt(pool.samples, lambda _: 1).items():
         samples = [sample for sample in pool.samples if sample.prompt == prompt]
         if len(ones) > 1:
             spreads = [_spread(samples, measure, rung) for measure, rung in _MEASURES.values()]
-            rows.append(Row(label=prompt, cells=[count(len(samples)), *spreads]))
+            rows.append(ReportRow(label=prompt, cells=[count(len(samples)), *spreads]))
     about = "A difference that is smaller than this spread is noise."
-    return Table(title=f"Repeats: {pool.label}", about=about, columns=["samples", *_MEASURES], rows=rows)
+    return ReportTable(title=f"Repeats: {pool.label}", about=about, columns=["samples", *_MEASURES], rows=rows)
 
 
 def _spread(samples: list[Sample], measure: Measure, rung: str) -> Cell:
@@ -111,7 +113,7 @@ def _spread(samples: list[Sample], measure: Measure, rung: str) -> Cell:
     return Cell(text=f"{words}, sd {stdev(values):.2f}", value=stdev(values))
 
 
-def _extremes(pool: Pool) -> Table:
+def _extremes(pool: Pool) -> ReportTable:
     decided = [pair for pair in zip(pool.samples, pool.runs, strict=True) if measures.working(pair[0]) is not None]
     ranked = sorted(decided, key=lambda pair: _standing(pair[0]), reverse=True)
     half = min(_EXTREMES, len(ranked) // 2)
@@ -120,10 +122,12 @@ def _extremes(pool: Pool) -> Table:
         for sample, run in chosen:
             name = Cell(text=f"{sample.prompt} {sample.number}", run=run.name, sample=sample.key)
             rows.append(
-                Row(label=label, cells=[name, Cell(text=outcome_in_words(sample)), Cell(text=_telling(sample))])
+                ReportRow(label=label, cells=[name, Cell(text=outcome_in_words(sample)), Cell(text=_telling(sample))])
             )
     about = "Of the samples with a verdict: by behaviour, then quality, validity and the share of needed actions."
-    return Table(title=f"Best and worst: {pool.label}", about=about, columns=["sample", "outcome", "why"], rows=rows)
+    return ReportTable(
+        title=f"Best and worst: {pool.label}", about=about, columns=["sample", "outcome", "why"], rows=rows
+    )
 
 
 def _standing(sample: Sample) -> tuple[float, ...]:

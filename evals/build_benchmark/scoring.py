@@ -6,12 +6,12 @@ from typing import TypeVar
 
 from evals.build_benchmark.built import Built, NotBuilt
 from evals.build_benchmark.prompts import Prompt
-from evals.build_benchmark.records import Behaviour, Blank, Quality, Sample, Scores, Verdict
+from evals.build_benchmark.records import Behaviour, Blank, Quality, RungVerdict, Sample, Scores
 from evals.build_benchmark.rungs import behaviour, form, quality, selection
 from evals.build_benchmark.rungs.same_result import PagePath, same_on_the_page
 from evals.build_benchmark.rungs.untouched import untouched
 from evals.results.records import RunResult
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 
 Score = TypeVar("Score")
 _NO_ACTIONS = Blank(blank="This arm writes files, and calls no actions.")
@@ -20,7 +20,7 @@ _NOT_AN_EDIT = Blank(blank="Only an edit prompt checks this.")
 
 @dataclass(frozen=True)
 class Examiner:
-    bench: Bench
+    environment: RunEnvironment
     parser: form.SqlParser
     page: PagePath
     retries: int
@@ -50,20 +50,20 @@ class Examiner:
         )
         return scores, run
 
-    def _same_on_the_page(self, built: Built) -> Verdict | Blank:
+    def _same_on_the_page(self, built: Built) -> RungVerdict | Blank:
         return _if_built(lambda: same_on_the_page(built, self.page)) if built.arm == "catalog" else _NO_ACTIONS
 
     def _quality(self, prompt: Prompt, built: Built, earlier: Sample | None) -> Quality | Blank:
         if earlier and isinstance(earlier.scores.quality, Quality):
             return earlier.scores.quality
-        return _if_built(lambda: quality.quality(prompt, built, self.bench))
+        return _if_built(lambda: quality.quality(prompt, built, self.environment))
 
     def _behaviour(
         self, prompt: Prompt, built: Built, earlier: Sample | None
     ) -> tuple[RunResult | None, Behaviour | Blank]:
         """An answer that built no app counts as broken. Left out, it would flatter the arm that gives up most."""
         try:
-            run = behaviour.run_own_set(prompt, built, self.bench, earlier)
+            run = behaviour.run_own_set(prompt, built, self.environment, earlier)
         except NotBuilt as cause:
             return None, Behaviour(status="broke", wrong=[str(cause)])
         return run, behaviour.behaviour_of(run)

@@ -16,17 +16,17 @@ class Cell(BaseModel):
     """With `run`, the sample that the cell is about."""
 
 
-class Row(BaseModel):
+class ReportRow(BaseModel):
     label: str
     cells: list[Cell]
 
 
-class Table(BaseModel):
+class ReportTable(BaseModel):
     title: str
     about: str = ""
     cannot_see: str = ""
     columns: list[str]
-    rows: list[Row]
+    rows: list[ReportRow]
 
     @property
     def reasons(self) -> list[str]:

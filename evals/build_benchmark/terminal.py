@@ -4,7 +4,7 @@ import textwrap
 
 from blueprint.common.console import say
 from evals.build_benchmark.report import Report
-from evals.build_benchmark.tables import Table
+from evals.build_benchmark.tables import ReportTable
 from evals.results.reports.terminal import print_columns
 
 _WIDTH = 118
@@ -24,7 +24,7 @@ def print_report(report: Report) -> None:
             _print_table(table)
 
 
-def _print_table(table: Table) -> None:
+def _print_table(table: ReportTable) -> None:
     say()
     say((table.title, "bold"))
     _print_aside(table.about)

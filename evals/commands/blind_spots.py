@@ -18,7 +18,7 @@ from chat_agent.llm.settings import ModelSettings
 from evals.commands.files import load_and_warn
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
 from evals.commands.options import Folder, JsonFile, check_writable, write_json
-from evals.commands.run import open_bench
+from evals.commands.run import open_environment
 from evals.commands.stored import read_runs
 from evals.improve.blind_spots.adding import with_checks
 from evals.improve.blind_spots.results import BlindSpots
@@ -50,9 +50,9 @@ def blindspots(
     settings = ModelSettings.judge_only(os.environ) if needs_judge else ModelSettings.unused()
     announce_cost(judge_estimate(runs, settings.judge), only_estimate, "That is the most." * needs_judge)
     check_writable(json_file)
-    with open_bench(settings) as bench, shown_progress() as progress:
+    with open_environment(settings) as environment, shown_progress() as progress:
         try:
-            found = find_blind_spots(app.blueprint, runs, bench, progress)
+            found = find_blind_spots(app.blueprint, runs, environment, progress)
         except SetupError as error:
             raise ServiceError(str(error)) from error
     _print(found)

@@ -17,14 +17,14 @@ from blueprint.spec.differences import changed_files
 from blueprint.spec.folder import read_folder
 from blueprint.spec.folder_changes import write_changes
 from chat_agent.agent.transcript import ToolCall
-from chat_agent.build.agent import LONGEST_REQUEST, RETRIES, Answer, Build, Request
+from chat_agent.build.agent import LONGEST_REQUEST, RETRIES, Build, BuildAnswer, Request
 from chat_agent.build.draft import Draft
 from chat_agent.build.survey import Workshop
 from chat_agent.build.wording import call_in_words
 from chat_agent.llm.settings import ModelSettings
 from evals.authoring.build_actions.part import CATALOG
 from evals.commands.options import Folder
-from evals.commands.run import open_bench
+from evals.commands.run import open_environment
 from evals.results.reports.terminal import print_differences
 from evals.spec.folder import SECTION, parse_folder
 
@@ -51,13 +51,15 @@ def build(
     if not (dry_run or os.access(folder, os.W_OK)):
         raise UsageError(f"Cannot write to {folder}.")
     apply_model_flags(model, None, base_url)
-    with open_bench(ModelSettings.agent_only(os.environ)) as bench:
-        workshop = Workshop(bench.server_url, bench.secrets, bench.cancelled)
+    with open_environment(ModelSettings.agent_only(os.environ)) as environment:
+        workshop = Workshop(environment.server_url, environment.secrets, environment.cancelled)
         try:
             draft = Draft.of(workshop.start(files))
         except SetupError as error:
             raise ServiceError(f"Build needs migrations that run. {error}") from error
-        answer = Build(CATALOG, workshop, bench.models.agent).ask(draft, request, bench.meter(), after_call=_print_call)
+        answer = Build(CATALOG, workshop, environment.models.agent).ask(
+            draft, request, environment.meter(), after_call=_print_call
+        )
     _land(answer, folder, dry_run)
 
 
@@ -73,7 +75,7 @@ def _print_call(call: ToolCall, _: ToolOutcome) -> None:
         say(("✓ ", "green"), call_in_words(call.tool, call.args))
 
 
-def _land(answer: Answer, folder: Path, dry_run: bool) -> None:
+def _land(answer: BuildAnswer, folder: Path, dry_run: bool) -> None:
     draft = answer.draft
     for line in "\n".join(answer.transcript.replies[-1:]).splitlines():
         say(line)

@@ -23,8 +23,8 @@ from evals.build_benchmark.score_tables import outcome_in_words
 from evals.build_benchmark.storage import RunFolder, find_run, runs_folder, stored_runs
 from evals.build_benchmark.terminal import print_report
 from evals.commands.options import JsonFile, check_writable, write_json
-from evals.commands.run import open_bench
-from evals.runner.plan import Bench
+from evals.commands.run import open_environment
+from evals.runner.plan import RunEnvironment
 
 build_evals = typer.Typer(
     help="Measure Build itself on a catalog of prompts.", no_args_is_help=True, rich_markup_mode=None
@@ -56,17 +56,17 @@ def run(
     apply_model_flags(model, judge, base_url)
     settings, (commit, is_clean) = ModelSettings.from_environment(os.environ), commit_and_cleanness()
     folder = _new_folder(out, json_file)
-    with open_bench(settings) as bench:
+    with open_environment(settings) as environment:
         setup = Setup(
             fixture_digest=prompts.digest,
             commit=commit,
             is_clean=is_clean,
-            model=bench.models.agent.label,
-            judge=bench.models.judge.label,
+            model=environment.models.agent.label,
+            judge=environment.models.judge.label,
             retries=retries,
             described=descriptions,
         )
-        _take(planned, prompts, setup, folder, bench)
+        _take(planned, prompts, setup, folder, environment)
     _finish(folder, json_file)
 
 
@@ -89,11 +89,11 @@ def rescore(
         raise UsageError(f"{old.name} has no answer to any of today's prompts.")
     apply_model_flags(model, judge, base_url)
     settings, folder = ModelSettings.judge_only(os.environ), _new_folder(out, json_file)
-    with open_bench(settings) as bench:
+    with open_environment(settings) as environment:
         was_judged = any(isinstance(sample.scores.quality, Quality) for sample in old.samples)
-        judge_now = {} if was_judged else {"judge": bench.models.judge.label}
+        judge_now = {} if was_judged else {"judge": environment.models.judge.label}
         setup = old.run.setup.model_copy(update={"fixture_digest": prompts.digest, **judge_now})
-        _take(planned, prompts, setup, folder, bench, old.name)
+        _take(planned, prompts, setup, folder, environment, old.name)
     _finish(folder, json_file)
 
 
@@ -120,14 +120,19 @@ def _new_folder(out: Path | None, json_file: Path | None) -> RunFolder:
 
 
 def _take(
-    planned: list[Planned], prompts: Prompts, setup: Setup, folder: RunFolder, bench: Bench, old: str | None = None
+    planned: list[Planned],
+    prompts: Prompts,
+    setup: Setup,
+    folder: RunFolder,
+    environment: RunEnvironment,
+    old: str | None = None,
 ) -> None:
     command = shlex.join(["greenroom", *("…" if "://" in word else word for word in sys.argv[1:])])
     begun = BuildRun(
         setup=setup, command=command, planned=len(planned), rescored_from=old, started_at=datetime.now(UTC)
     )
     say(f"{plural(len(planned), 'sample')} on {setup.model}, kept in {folder.path}")
-    for done, sample in enumerate(run_samples(planned, prompts, begun, folder, bench), 1):
+    for done, sample in enumerate(run_samples(planned, prompts, begun, folder, environment), 1):
         say((f"{done:>4}  ", "dim"), f"{sample.key}: {outcome_in_words(sample)}")
 
 

@@ -14,14 +14,14 @@ from chat_agent.llm.settings import ModelSettings
 from evals.commands.files import load_and_warn
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
 from evals.commands.options import Folder, JsonFile, check_writable, write_json
-from evals.commands.run import open_bench
+from evals.commands.run import open_environment
 from evals.commands.scratch import migrated
 from evals.commands.stored import read_runs
 from evals.improve.coverage.measuring import measure, why_not_current
 from evals.improve.coverage.results import LIMITS, Coverage, Item, State, Uncounted
 from evals.results import estimates
 from evals.results.records import RunResult
-from evals.runner.plan import Plan
+from evals.runner.plan import RunPlan
 from evals.runner.run import run_set
 from evals.spec.models import EvalSet
 
@@ -73,11 +73,13 @@ def coverage(
 
 def _run(blueprint: Blueprint, sets: list[EvalSet], settings: ModelSettings) -> dict[str, RunResult]:
     runs: dict[str, RunResult] = {}
-    with open_bench(settings) as bench, shown_progress() as progress:
+    with open_environment(settings) as environment, shown_progress() as progress:
         for done, eval_set in enumerate(sets):
-            if not bench.cancelled.is_set():
+            if not environment.cancelled.is_set():
                 progress(done, len(sets), f"Running {eval_set.name}")
-                runs[eval_set.slug] = run_set(Plan(blueprint, eval_set, bench, eval_set.spec.repeat), lambda *_: None)
+                runs[eval_set.slug] = run_set(
+                    RunPlan(blueprint, eval_set, environment, eval_set.spec.repeat), lambda *_: None
+                )
     return runs
 
 

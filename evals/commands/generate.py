@@ -20,7 +20,7 @@ from evals.authoring.generate.brief import LONGEST_ABOUT, Brief
 from evals.authoring.generate.proposing import likely_cost, propose
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
 from evals.commands.options import Folder
-from evals.commands.run import open_bench
+from evals.commands.run import open_environment
 from evals.spec.folder import SECTION, parse_folder
 
 
@@ -47,9 +47,9 @@ def draft(
     apply_model_flags(model, None, base_url)
     settings = ModelSettings.agent_only(os.environ)
     announce_cost(likely_cost(files, brief, settings.agent), only_estimate)
-    with open_bench(settings) as bench, shown_progress() as progress:
+    with open_environment(settings) as environment, shown_progress() as progress:
         try:
-            proposal = propose(files, brief, bench, progress)
+            proposal = propose(files, brief, environment, progress)
         except SetupError as error:
             raise ServiceError(f"A draft needs migrations that run. {error}") from error
     if not proposal.files:

@@ -24,7 +24,7 @@ from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, c
 from evals.results.records import SentRequest
 from evals.results.reports.terminal import live_report, print_sent, print_summary
 from evals.results.reports.words import sent_in_words
-from evals.runner.plan import Bench, Plan
+from evals.runner.plan import RunEnvironment, RunPlan
 from evals.runner.run import run_set
 from evals.runner.sent import reporting_sent, without_repeats
 from evals.spec.models import MOST_REPEATS
@@ -69,30 +69,34 @@ def run(
     settings = ModelSettings.from_environment(os.environ)
     check_writable(*files.values())
     runs = []
-    with open_bench(settings, lists_sent=False) as bench:
+    with open_environment(settings, lists_sent=False) as environment:
         for eval_set in chosen:
             trials = repeat or eval_set.spec.repeat
-            with live_report(eval_set, trials, bench.models.agent.label) as report:
-                runs.append(run_set(Plan(app.blueprint, eval_set, bench, trials), report))
+            with live_report(eval_set, trials, environment.models.agent.label) as report:
+                runs.append(run_set(RunPlan(app.blueprint, eval_set, environment, trials), report))
             runs[-1].kind = "partial" if up_to else "full"
             print_summary(runs[-1])
     finish(runs, files)
 
 
 @contextmanager
-def open_bench(settings: ModelSettings, *, with_database: bool = True, lists_sent: bool = True) -> Iterator[Bench]:
+def open_environment(
+    settings: ModelSettings, *, with_database: bool = True, lists_sent: bool = True
+) -> Iterator[RunEnvironment]:
     """With `lists_sent`, it ends by printing what really went out, for a command that prints no run's summary."""
     with open_models(settings) as models:
         if settings != ModelSettings.unused():
             threading.Thread(target=_load_ahead, args=[models.agent], daemon=True).start()
         with postgres_url() if with_database else nullcontext("") as url:
-            bench = Bench(url, models, Secrets.from_environment(os.environ), WebSettings.from_environment(os.environ))
-            for name in bench.secrets.short_names:
+            environment = RunEnvironment(
+                url, models, Secrets.from_environment(os.environ), WebSettings.from_environment(os.environ)
+            )
+            for name in environment.secrets.short_names:
                 warn(f"The secret {name} is so short that masking it may also hide ordinary data.")
-            cancel_on_signals(bench.cancelled)
+            cancel_on_signals(environment.cancelled)
             sent: list[SentRequest] = []
             try:
-                yield reporting_sent(bench, sent.append) if lists_sent else bench
+                yield reporting_sent(environment, sent.append) if lists_sent else environment
             finally:
                 print_sent(map(sent_in_words, without_repeats(sent)))
 

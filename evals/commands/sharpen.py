@@ -16,7 +16,7 @@ from blueprint.spec.folder_changes import write_changes
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
 from evals.commands.options import JsonFile, check_writable, write_json
-from evals.commands.run import open_bench
+from evals.commands.run import open_environment
 from evals.commands.suites import load_suite
 from evals.improve.sharpen import search
 from evals.improve.sharpen.search import CAUTION, MOST_RUNS, Options, Sharpened
@@ -52,8 +52,8 @@ def sharpen(
     estimate, aside = search.likely_cost(suite, options, settings)
     announce_cost(estimate, only_estimate, aside)
     check_writable(json_file, None if out.exists() else out)
-    with open_bench(settings, with_database=suite.needs_database) as bench, shown_progress() as progress:
-        found = search.sharpen(suite, options, bench, progress)
+    with open_environment(settings, with_database=suite.needs_database) as environment, shown_progress() as progress:
+        found = search.sharpen(suite, options, environment, progress)
     write_json(json_file, found)
     if found.status != "passed":
         complain("\n".join([*found.notes, "Nothing was written."]))

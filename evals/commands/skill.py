@@ -15,10 +15,10 @@ from chat_agent.llm.types import ModelError
 from evals.authoring import generate_for_skill
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
 from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, check_writable, finish
-from evals.commands.run import open_bench
+from evals.commands.run import open_environment
 from evals.results.records import RunResult, Trial
 from evals.results.reports.terminal import print_summary, print_trial, progress_bar
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 from evals.runner.skill_suite import SkillSuite, load_skill
 from evals.spec.models import MOST_REPEATS
 from evals.spec.skills.folder import EVALUATIONS_FILE, SKILL_FILE, evaluations_in, read_skill_file
@@ -50,22 +50,22 @@ def skill(
     settings = ModelSettings.from_environment(os.environ)
     announce_cost(suite.estimate(settings, repeat), only_estimate)
     check_writable(*files.values())
-    with open_bench(settings, with_database=False) as bench:
-        run = _run(suite, bench, repeat)
+    with open_environment(settings, with_database=False) as environment:
+        run = _run(suite, environment, repeat)
     print_summary(run)
     finish([run], files)
 
 
-def _run(suite: SkillSuite, bench: Bench, repeat: int) -> RunResult:
+def _run(suite: SkillSuite, environment: RunEnvironment, repeat: int) -> RunResult:
     size = plural(len(suite.scenarios), "scenario") + (f" × {repeat} trials" if repeat > 1 else "")
-    say((suite.name, "bold"), (f": {size} on {bench.models.agent.label}", "dim"))
+    say((suite.name, "bold"), (f": {size} on {environment.models.agent.label}", "dim"))
     with progress_bar(suite.trials(repeat)) as advance:
 
         def report(position: int, trial: Trial) -> None:
             print_trial(suite.scenarios[position].id, trial, repeat)
             advance()
 
-        return suite.run(bench, repeat, report)
+        return suite.run(environment, repeat, report)
 
 
 def _create(folder: Path, only_estimate: bool) -> NoReturn:
@@ -78,11 +78,13 @@ def _create(folder: Path, only_estimate: bool) -> NoReturn:
     aside = f"A draft with mistakes is sent back, up to {generate_for_skill.ATTEMPTS - 1} times."
     announce_cost(generate_for_skill.likely_cost(text, settings.agent), only_estimate, aside)
     check_writable(path)
-    with open_bench(settings, with_database=False) as bench, shown_progress() as progress:
+    with open_environment(settings, with_database=False) as environment, shown_progress() as progress:
         try:
-            drafted = generate_for_skill.draft_evaluations(bench.models.agent, text, bench.meter(), progress)
+            drafted = generate_for_skill.draft_evaluations(
+                environment.models.agent, text, environment.meter(), progress
+            )
         except (generate_for_skill.BadDraft, ModelError) as error:
-            complain(f"{bench.secrets.mask_text(str(error))}\nNothing was written.")
+            complain(f"{environment.secrets.mask_text(str(error))}\nNothing was written.")
             raise typer.Exit(3 if isinstance(error, ModelError) else 1) from None
     with path.open("xb") as file:
         file.write(drafted.encode())

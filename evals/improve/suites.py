@@ -10,9 +10,9 @@ from blueprint.spec.models import AppFile, Blueprint
 from blueprint.web.editors.app_file import edited_text
 from chat_agent.llm.settings import ModelSettings
 from evals.results import estimates
-from evals.results.estimates import Estimate, Share
+from evals.results.estimates import Estimate, PastCharge
 from evals.results.records import RunResult, Trial
-from evals.runner.plan import Bench, Plan
+from evals.runner.plan import RunEnvironment, RunPlan
 from evals.runner.run import run_set
 from evals.spec.models import EvalSet
 
@@ -36,7 +36,9 @@ class Suite(Protocol):
     def trials(self, at_least: int = 1) -> int:
         """How many results `runs` reports."""
 
-    def runs(self, bench: Bench, at_least: int, on_trial: Callable[[Trial], None]) -> Iterator[RunResult]:
+    def runs(
+        self, environment: RunEnvironment, at_least: int, on_trial: Callable[[Trial], None]
+    ) -> Iterator[RunResult]:
         """Each set in turn, repeated as it says or `at_least` times, whichever is more."""
 
     def estimate(self, models: ModelSettings, at_least: int = 1) -> Estimate: ...
@@ -49,7 +51,7 @@ class AppSuite:
     sets: Sequence[EvalSet]
     with_roles: bool = False
     """Whether each role's own instructions count as instructions too."""
-    usage: Mapping[str, Sequence[Share]] = field(default_factory=dict)
+    usage: Mapping[str, Sequence[PastCharge]] = field(default_factory=dict)
     """By slug, what a set used when it last ran."""
 
     @cached_property
@@ -74,10 +76,13 @@ class AppSuite:
     def trials(self, at_least: int = 1) -> int:
         return sum(len(each.spec.cases) * max(each.spec.repeat, at_least) for each in self.sets)
 
-    def runs(self, bench: Bench, at_least: int, on_trial: Callable[[Trial], None]) -> Iterator[RunResult]:
+    def runs(
+        self, environment: RunEnvironment, at_least: int, on_trial: Callable[[Trial], None]
+    ) -> Iterator[RunResult]:
         for each in self.sets:
             yield run_set(
-                Plan(self.blueprint, each, bench, max(each.spec.repeat, at_least)), lambda _, trial: on_trial(trial)
+                RunPlan(self.blueprint, each, environment, max(each.spec.repeat, at_least)),
+                lambda _, trial: on_trial(trial),
             )
 
     def estimate(self, models: ModelSettings, at_least: int = 1) -> Estimate:

@@ -29,13 +29,13 @@ _READINGS: dict[str, dict[str, int]] = {
 
 
 @dataclass(frozen=True)
-class Answer:
+class JudgeAnswer:
     value: int
     """True or false for a verdict; 1 to 5 for a score."""
     reason: str
 
 
-def ask_judge(model: Model, key: AnswerKey, question: str, meter: Meter, instructions: str = "") -> Answer:
+def ask_judge(model: Model, key: AnswerKey, question: str, meter: Meter, instructions: str = "") -> JudgeAnswer:
     """An answer that cannot be read is asked for once more. Raises CannotCheck."""
     instructions = instructions or (prompt.VERDICT_INSTRUCTIONS if key == "pass" else prompt.SCORE_INSTRUCTIONS)
     examples = worked_examples() if key == "pass" and not model.choice.calls_tools else []
@@ -49,13 +49,15 @@ def ask_judge(model: Model, key: AnswerKey, question: str, meter: Meter, instruc
     raise CannotCheck(f"the judge gave no verdict, though asked twice. It said {quote(said)}", shorten(said, 20_000))
 
 
-def read_answer(said: str, key: AnswerKey) -> Answer | None:
+def read_answer(said: str, key: AnswerKey) -> JudgeAnswer | None:
     """None unless the text holds exactly one verdict."""
     answers = [_as_answer(found, key) for found in answers_in(said, [key])]
     values = {answer and answer.value for answer in answers}
     return answers[-1] if len(values) == 1 else None
 
 
-def _as_answer(found: dict[str, Any], key: AnswerKey) -> Answer | None:
+def _as_answer(found: dict[str, Any], key: AnswerKey) -> JudgeAnswer | None:
     value = _READINGS[key].get(str(found[key]).strip().strip("*").removesuffix(".").lower())
-    return None if value is None else Answer(value, shorten(str(found.get("reason") or "It gave no reason."), 2000))
+    return (
+        None if value is None else JudgeAnswer(value, shorten(str(found.get("reason") or "It gave no reason."), 2000))
+    )

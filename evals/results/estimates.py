@@ -73,7 +73,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Share:
+class PastCharge:
     """What one model was charged for one purpose in a past run, of so many trials."""
 
     is_judges: bool
@@ -94,7 +94,7 @@ def from_usage(choice: ModelChoice, usage: Usage) -> Estimate | None:
     return _priced(choice, usage)
 
 
-def from_shares(models: ModelSettings, shares: Sequence[Share]) -> Estimate | None:
+def from_shares(models: ModelSettings, shares: Sequence[PastCharge]) -> Estimate | None:
     """One more trial, on these models. None if there is nothing to go by."""
     parts = []
     for share in shares:

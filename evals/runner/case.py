@@ -12,18 +12,18 @@ from chat_agent.llm.types import ModelError
 from evals.checks.table_names import tables_to_record
 from evals.results.records import CheckResult, Recording, WebAnswer
 from evals.runner.inspector import Inspector
-from evals.runner.plan import Plan
+from evals.runner.plan import RunPlan
 from evals.spec.models import Case
 from evals.targets.simulated_user import simulated_messages
 
 LONGEST_WEB_ANSWER = 100_000
 
 
-def play_case(plan: Plan, app: RunningApp, case: Case) -> tuple[Recording, dict[str, CheckResult]]:
+def play_case(plan: RunPlan, app: RunningApp, case: Case) -> tuple[Recording, dict[str, CheckResult]]:
     """The recording, and the results of the checks that had to look at the database."""
     user = case.user or app.spec.roles[case.role].user
     caller = app.as_known(Caller(case.role, user.email if user else None, case.now or plan.eval_set.spec.now))
-    meter, models, started = plan.bench.meter(), plan.bench.models, time.monotonic()
+    meter, models, started = plan.environment.meter(), plan.environment.models, time.monotonic()
     conversation = Conversation(AppAgent(app, caller), models.agent, meter)
     inspector = Inspector(plan, app, case, caller, conversation)
     messages: Iterable[str] = case.messages

@@ -21,7 +21,7 @@ from evals.checks.rehearsal import Rehearsal, rehearse
 from evals.checks.table_names import require_columns
 from evals.results.records import CheckResult
 from evals.runner.accidents import has_usual_user, policy_lacked_a_uid
-from evals.runner.plan import Plan
+from evals.runner.plan import RunPlan
 from evals.runner.scorer import decide
 from evals.runner.setup import open_app
 from evals.spec.checks import NEEDS_DATABASE, EndsLike
@@ -40,7 +40,7 @@ class Inspector:
     """`turn` is None for the whole conversation."""
 
     def __init__(
-        self, plan: Plan, app: RunningApp, case: Case, caller: Caller, conversation: Conversation[AppAgent]
+        self, plan: RunPlan, app: RunningApp, case: Case, caller: Caller, conversation: Conversation[AppAgent]
     ) -> None:
         self.decided: dict[str, CheckResult] = {}
         self._started = time.time()

@@ -13,7 +13,7 @@ from evals.spec.models import EvalSet
 
 
 @dataclass(frozen=True)
-class Bench:
+class RunEnvironment:
     """The surroundings, which are the same for every set."""
 
     server_url: str = field(repr=False)
@@ -35,8 +35,8 @@ class Bench:
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunPlan:
     blueprint: Blueprint
     eval_set: EvalSet
-    bench: Bench
+    environment: RunEnvironment
     repeat: int

@@ -8,20 +8,20 @@ from datetime import UTC, datetime
 from evals.results.outcomes import ended
 from evals.results.records import RunResult, SentRequest, Trial
 from evals.results.run_setup import setup_of
-from evals.runner.plan import Plan
+from evals.runner.plan import RunPlan
 from evals.runner.sent import reporting_sent, without_repeats
 from evals.runner.trial import OnResult, run_trial
 
 TRIALS_AT_ONCE = 8
 
 
-def run_set(plan: Plan, on_result: OnResult) -> RunResult:
+def run_set(plan: RunPlan, on_result: OnResult) -> RunResult:
     started_at, repeat = datetime.now(UTC), plan.repeat
     cases = plan.eval_set.spec.cases
     finished: dict[tuple[int, int], Trial] = {}
     notes: list[list[str]] = []
     sent: list[SentRequest] = []
-    plan = replace(plan, bench=reporting_sent(plan.bench, sent.append))
+    plan = replace(plan, environment=reporting_sent(plan.environment, sent.append))
     reporting = threading.Lock()
 
     def keep(position: int, trial: Trial) -> None:
@@ -40,8 +40,8 @@ def run_set(plan: Plan, on_result: OnResult) -> RunResult:
         error=next(filter(None, errors), None),
         notes=max(notes, key=len, default=[]),
         sent=without_repeats(sent),
-        model=plan.bench.models.agent.label,
-        judge=plan.bench.models.judge.label if plan.eval_set.needs_judge else None,
+        model=plan.environment.models.agent.label,
+        judge=plan.environment.models.judge.label if plan.eval_set.needs_judge else None,
         set_digest=plan.eval_set.digest,
         blueprint_digest=plan.blueprint.digest,
         setup=setup_of(plan.eval_set.spec, plan.blueprint.chat_digest),
@@ -49,4 +49,4 @@ def run_set(plan: Plan, on_result: OnResult) -> RunResult:
         started_at=started_at,
         finished_at=datetime.now(UTC),
     )
-    return ended(run, cases, finished, cancelled=plan.bench.cancelled.is_set())
+    return ended(run, cases, finished, cancelled=plan.environment.cancelled.is_set())

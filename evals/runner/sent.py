@@ -6,18 +6,18 @@ from dataclasses import replace
 
 from blueprint.runtime.http.web_settings import WebRequest
 from evals.results.records import SentRequest
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 
 
-def reporting_sent(bench: Bench, report: Callable[[SentRequest], object]) -> Bench:
+def reporting_sent(environment: RunEnvironment, report: Callable[[SentRequest], object]) -> RunEnvironment:
     """Each is reported as it ends, so that those of a seed, or of a case that is then cancelled, are known too."""
 
     def on_sent(made: WebRequest) -> None:
-        bench.web.on_sent(made)
-        method, url = (bench.secrets.mask_text(text) for text in (made.method, made.url))
+        environment.web.on_sent(made)
+        method, url = (environment.secrets.mask_text(text) for text in (made.method, made.url))
         report(SentRequest(method=method, url=url, status=made.status, error=made.error))
 
-    return replace(bench, web=replace(bench.web, on_sent=on_sent))
+    return replace(environment, web=replace(environment.web, on_sent=on_sent))
 
 
 def without_repeats(sent: Iterable[SentRequest]) -> list[SentRequest]:

@@ -10,7 +10,7 @@ from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.runtime.postgres.databases import Database, Lease
 from blueprint.runtime.schema.templates import database_for
 from blueprint.spec.models import Blueprint
-from evals.runner.plan import Plan
+from evals.runner.plan import RunPlan
 from evals.spec.models import EvalSet
 
 
@@ -18,17 +18,17 @@ def clock_of(eval_set: EvalSet, blueprint: Blueprint) -> Clock:
     return Clock.starting_at(eval_set.spec.now, blueprint.app.zone) if eval_set.spec.pins_clock else Clock()
 
 
-def trial_database(plan: Plan, lease: Lease) -> Database:
-    return database_for(lease, plan.bench.app_key, plan.blueprint, clock_of(plan.eval_set, plan.blueprint))
+def trial_database(plan: RunPlan, lease: Lease) -> Database:
+    return database_for(lease, plan.environment.app_key, plan.blueprint, clock_of(plan.eval_set, plan.blueprint))
 
 
-def open_app(plan: Plan, database: Database) -> RunningApp:
-    return RunningApp(plan.blueprint, database, plan.bench.secrets, web_of(plan), plan.bench.cancelled)
+def open_app(plan: RunPlan, database: Database) -> RunningApp:
+    return RunningApp(plan.blueprint, database, plan.environment.secrets, web_of(plan), plan.environment.cancelled)
 
 
-def web_of(plan: Plan) -> WebSettings:
+def web_of(plan: RunPlan) -> WebSettings:
     spec = plan.eval_set.spec
-    return dataclasses.replace(plan.bench.web, canned_answers=spec.http, canned_searches=spec.web_search)
+    return dataclasses.replace(plan.environment.web, canned_answers=spec.http, canned_searches=spec.web_search)
 
 
 def migrate_and_seed(app: RunningApp, eval_set: EvalSet) -> None:

@@ -10,7 +10,7 @@ from blueprint.runtime.app import RunningApp
 from blueprint.runtime.errors import Cancelled
 from evals.results.records import Trial
 from evals.runner.inspector import vocabulary_for
-from evals.runner.plan import Plan
+from evals.runner.plan import RunPlan
 from evals.runner.setup import open_app
 from evals.spec.models import Case
 
@@ -20,7 +20,7 @@ _ASK_AGAIN_SECONDS = 0.5
 Play = Callable[[RunningApp, Case], Trial]
 
 
-def play_side_by_side(plan: Plan, seeded: RunningApp, play: Play) -> Generator[tuple[int, Trial]]:
+def play_side_by_side(plan: RunPlan, seeded: RunningApp, play: Play) -> Generator[tuple[int, Trial]]:
     """Gives each case's position and result as it ends."""
     lanes = _Lanes(plan, seeded, play)
     # Trials run side by side too, and all of them share the model.
@@ -44,7 +44,7 @@ def play_side_by_side(plan: Plan, seeded: RunningApp, play: Play) -> Generator[t
 class _Lanes:
     """One lane always runs, on the trial's own connection. The others do while the server has connections to spare."""
 
-    def __init__(self, plan: Plan, seeded: RunningApp, play: Play) -> None:
+    def __init__(self, plan: RunPlan, seeded: RunningApp, play: Play) -> None:
         self.waiting = deque(enumerate(plan.eval_set.spec.cases))
         self.ended: SimpleQueue[tuple[int, Trial] | Future[None]] = SimpleQueue()
         """Cases, and then each lane."""
@@ -78,7 +78,7 @@ class _Lanes:
 
     def _take(self) -> tuple[int, Case] | None:
         try:
-            if not (self.no_more.is_set() or self._plan.bench.cancelled.is_set()):
+            if not (self.no_more.is_set() or self._plan.environment.cancelled.is_set()):
                 return self.waiting.popleft()
         except IndexError:
             pass

@@ -17,7 +17,7 @@ from chat_agent.llm.usage import tokens_in
 from evals.results.estimates import JUDGE_CALL, Estimate, total
 from evals.results.outcomes import ended
 from evals.results.records import RunResult, Trial
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 from evals.runner.run import TRIALS_AT_ONCE
 from evals.runner.skill_trial import try_scenario
 from evals.runner.trial import OnResult
@@ -50,35 +50,37 @@ class SkillSuite:
     def trials(self, at_least: int = 1) -> int:
         return len(self.scenarios) * at_least
 
-    def runs(self, bench: Bench, at_least: int, on_trial: Callable[[Trial], None]) -> Iterator[RunResult]:
-        yield self.run(bench, at_least, lambda _, trial: on_trial(trial))
+    def runs(
+        self, environment: RunEnvironment, at_least: int, on_trial: Callable[[Trial], None]
+    ) -> Iterator[RunResult]:
+        yield self.run(environment, at_least, lambda _, trial: on_trial(trial))
 
-    def run(self, bench: Bench, repeat: int, on_result: OnResult) -> RunResult:
+    def run(self, environment: RunEnvironment, repeat: int, on_result: OnResult) -> RunResult:
         started_at, finished = datetime.now(UTC), {}
         # Or the first scenarios would be timed with the provider's library being imported.
-        bench.models.agent.load()
-        for position, trial in self._side_by_side(bench, repeat):
+        environment.models.agent.load()
+        for position, trial in self._side_by_side(environment, repeat):
             finished[position, trial.number] = trial
             on_result(position, trial)
         run = RunResult(
             set=self.name,
             name=self.name,
             status="running",
-            model=bench.models.agent.label,
-            judge=bench.models.judge.label if any(scenario.rubric for scenario in self.scenarios) else None,
+            model=environment.models.agent.label,
+            judge=environment.models.judge.label if any(scenario.rubric for scenario in self.scenarios) else None,
             set_digest=digest_of([scenario.digest for scenario in self.scenarios]),
             blueprint_digest=digest_of(unix_newlines(self.files[SKILL_FILE])),
             repeat=repeat,
             started_at=started_at,
             finished_at=datetime.now(UTC),
         )
-        return ended(run, self.scenarios, finished, cancelled=bench.cancelled.is_set())
+        return ended(run, self.scenarios, finished, cancelled=environment.cancelled.is_set())
 
-    def _side_by_side(self, bench: Bench, repeat: int) -> Iterator[tuple[int, Trial]]:
+    def _side_by_side(self, environment: RunEnvironment, repeat: int) -> Iterator[tuple[int, Trial]]:
         def attempt(scenario: Scenario, number: int) -> Trial:
-            if bench.cancelled.is_set():
+            if environment.cancelled.is_set():
                 raise Cancelled
-            return try_scenario(self.files[SKILL_FILE], scenario, number, bench)
+            return try_scenario(self.files[SKILL_FILE], scenario, number, environment)
 
         with ThreadPoolExecutor(TRIALS_AT_ONCE) as pool:
             positions = {

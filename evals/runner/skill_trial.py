@@ -6,20 +6,20 @@ from functools import partial
 from chat_agent.agent.transcript import Message
 from chat_agent.llm.types import ModelError
 from evals.results.records import Trial
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 from evals.runner.scorer import conclude, decide
 from evals.runner.skill_checks import look
 from evals.spec.skills.scenarios import Scenario
 from evals.targets.skill import ask_for_plan
 
 
-def try_scenario(skill: str, scenario: Scenario, number: int, bench: Bench) -> Trial:
+def try_scenario(skill: str, scenario: Scenario, number: int, environment: RunEnvironment) -> Trial:
     """Raises Cancelled."""
-    message, secrets, meter = scenario.user_message, bench.secrets, bench.meter()
+    message, secrets, meter = scenario.user_message, environment.secrets, environment.meter()
     trial = Trial(number=number, status="error", messages=[Message(turn=1, role="user", text=secrets.mask(message))])
     plan, started = None, time.monotonic()
     try:
-        plan = ask_for_plan(bench.models.agent, skill, message, meter)
+        plan = ask_for_plan(environment.models.agent, skill, message, meter)
     except ModelError as error:
         trial.error = trial.cut_short = secrets.mask_text(str(error))
     trial.seconds = round(time.monotonic() - started, 3)
@@ -27,7 +27,7 @@ def try_scenario(skill: str, scenario: Scenario, number: int, bench: Bench) -> T
         trial.messages.append(Message(turn=1, role="assistant", text=secrets.mask(plan.reply)))
         trial.tool_calls = [call.recorded(secrets) for call in plan.calls]
         trial.checks = [
-            decide(placed, partial(look, placed.check, message, plan, bench.judge, meter), secrets)
+            decide(placed, partial(look, placed.check, message, plan, environment.judge, meter), secrets)
             for placed in scenario.checks
         ]
         conclude(trial)

@@ -10,7 +10,7 @@ from blueprint.runtime.postgres.databases import leased
 from blueprint.runtime.schema.template_building import build_in_background
 from evals.results.records import Trial
 from evals.runner.case import play_case
-from evals.runner.plan import Plan
+from evals.runner.plan import RunPlan
 from evals.runner.scorer import Scorer
 from evals.runner.setup import migrate_and_seed, open_app, trial_database
 from evals.runner.side_by_side import play_side_by_side
@@ -27,25 +27,25 @@ OnNotes = Callable[[list[str]], None]
 """Takes what the migrations skipped, whether or not they then failed."""
 
 
-def run_trial(plan: Plan, number: int, on_result: OnResult, on_notes: OnNotes) -> str | None:
+def run_trial(plan: RunPlan, number: int, on_result: OnResult, on_notes: OnNotes) -> str | None:
     """Report each case as it ends. Gives the reason if the trial broke off; the rest are then unreported."""
-    spec, bench = plan.eval_set.spec, plan.bench
-    scorer = Scorer(plan.blueprint.app, spec, number, bench.judge)
+    spec, environment = plan.eval_set.spec, plan.environment
+    scorer = Scorer(plan.blueprint.app, spec, number, environment.judge)
 
     def play(app: RunningApp, case: Case) -> Trial:
         return scorer.score(case, *play_case(plan, app, case))
 
     try:
         with (
-            leased(bench.server_url, bench.cancelled) as lease,
+            leased(environment.server_url, environment.cancelled) as lease,
             open_app(plan, trial_database(plan, lease)) as app,
         ):
             try:
                 migrate_and_seed(app, plan.eval_set)
             finally:
                 on_notes(app.migration_notes)
-            if bench.app_key and app.database.migrated is None:
-                build_in_background(bench.server_url, bench.app_key, plan.blueprint, spec.pins_clock)
+            if environment.app_key and app.database.migrated is None:
+                build_in_background(environment.server_url, environment.app_key, plan.blueprint, spec.pins_clock)
             if spec.database == "per_case":
                 results = play_side_by_side(plan, app, play)
             else:
@@ -61,5 +61,5 @@ def run_trial(plan: Plan, number: int, on_result: OnResult, on_notes: OnNotes) -
         return str(error)
     except Exception as error:
         logger.exception("A trial of %s crashed", plan.eval_set.slug)
-        return bench.secrets.mask_text(f"{OUR_BUG}: {error!r}")
+        return environment.secrets.mask_text(f"{OUR_BUG}: {error!r}")
     return None

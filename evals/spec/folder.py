@@ -10,7 +10,7 @@ from blueprint.spec.app_reading import read_app
 from blueprint.spec.folder import Files, blueprint_of, natural_order, read_folder
 from blueprint.spec.models import AppFile, Blueprint
 from blueprint.spec.salvage import Salvage, salvage
-from blueprint.spec.yaml.reader import Document, read_past_problems
+from blueprint.spec.yaml.reader import YamlDocument, read_past_problems
 from evals.spec.misfit_marks import cause_of, marked_causes
 from evals.spec.models import EvalSet, SetSpec
 from evals.spec.references import set_mistakes, set_warnings
@@ -106,7 +106,7 @@ def _all_mistakes(found: Salvage[SetSpec], app: Salvage[AppFile] | None) -> list
     return found.mistakes + [mistake for mistake in later if not app or mistake.name not in app.strays]
 
 
-def seed_lines_of(document: Document) -> dict[str, int]:
+def seed_lines_of(document: YamlDocument) -> dict[str, int]:
     return {part: line for part in ("sql", "python") if (line := document.text_lines.get(("seed", part)))}
 
 

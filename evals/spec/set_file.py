@@ -10,7 +10,7 @@ from ruamel.yaml.error import YAMLError
 from blueprint.common.problems import InvalidFiles, Problem
 from blueprint.spec import limits
 from blueprint.spec.yaml.patcher import patch_yaml, rewrite_yaml
-from blueprint.spec.yaml.reader import Document, read_yaml
+from blueprint.spec.yaml.reader import YamlDocument, read_yaml
 from blueprint.spec.yaml.writer import write_yaml
 from evals.spec.models import Case, Seed, SetSpec
 
@@ -29,8 +29,8 @@ class SetFile:
         return self._text or ""
 
     @cached_property
-    def document(self) -> Document:
-        return Document(self.file, {}, {}, {}) if self._text is None else read_yaml(self.file, self._text)
+    def document(self) -> YamlDocument:
+        return YamlDocument(self.file, {}, {}, {}) if self._text is None else read_yaml(self.file, self._text)
 
     def with_cases(self, cases: Sequence[Case], *, replace: bool) -> str:
         kept = () if replace else self.spec.cases

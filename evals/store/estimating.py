@@ -13,7 +13,7 @@ from blueprint.store.models import App
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.usage import Usage
 from evals.results import estimates
-from evals.results.estimates import Estimate, Share
+from evals.results.estimates import Estimate, PastCharge
 from evals.store.models import SetRevision, StoredRun, StoredSet
 
 _MEASURES = ("input_tokens", "output_tokens", "cost_usd")
@@ -32,7 +32,7 @@ def estimates_of(app: App, sets: Sequence[StoredSet], models: ModelSettings) -> 
     }
 
 
-def last_shares(revisions: Sequence[int]) -> dict[int, list[Share]]:
+def last_shares(revisions: Sequence[int]) -> dict[int, list[PastCharge]]:
     """From the ledger, for those that have run to their end."""
     return _shares(_last_runs(revisions))
 
@@ -57,14 +57,14 @@ def _last_runs(revisions: Sequence[int]) -> dict[UUID, tuple[int, int]]:
     return {UUID(run["id"]): (revision, run["repeat"]) for revision, run in found if run}
 
 
-def _shares(runs: dict[UUID, tuple[int, int]]) -> dict[int, list[Share]]:
+def _shares(runs: dict[UUID, tuple[int, int]]) -> dict[int, list[PastCharge]]:
     groups = Charge.objects.filter(work__in=runs, held_by="").values_list("work", "purpose", "model")
     totals = groups.annotate(Count("pk"), Sum("credits"), **{f"all_{name}": _known_total(name) for name in _MEASURES})
-    shares: dict[int, list[Share]] = {}
+    shares: dict[int, list[PastCharge]] = {}
     for work, purpose, model, calls, credits, *measured in totals:
         revision, trials = runs[work]
         usage = Usage(calls=calls, **dict(zip(_MEASURES, measured, strict=True)))
-        shares.setdefault(revision, []).append(Share(purpose != "agent", model, usage, credits, trials))
+        shares.setdefault(revision, []).append(PastCharge(purpose != "agent", model, usage, credits, trials))
     return shares
 
 

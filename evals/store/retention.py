@@ -16,8 +16,7 @@ from blueprint.common.problems import UsageError
 from blueprint.queue.models import ACTIVE
 from blueprint.store.models import App
 from chat_agent.build.chat.models import BuildChat
-from chat_agent.conversations.models import StoredConversation
-from chat_agent.conversations.models import ToolError
+from chat_agent.conversations.models import StoredConversation, ToolError
 from evals.store.models import Job, SetChange, SetRevision, StoredRun, StoredSet, StoredTrial
 from evals.store.reading import RECENT_RUNS
 

@@ -8,19 +8,19 @@ from django.conf import settings
 from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.store.app_secrets import eval_secrets
 from blueprint.store.databases import key_of
-from chat_agent.billing.charging import Till
+from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
 from chat_agent.llm.types import Meter
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 
 
-def bench_for(source: ModelSource, till: Till, cancelled: threading.Event) -> Bench:
-    return Bench(
+def environment_for(source: ModelSource, billing: Billing, cancelled: threading.Event) -> RunEnvironment:
+    return RunEnvironment(
         settings.TRIAL_DATABASE_URL,
         source.open(),
-        eval_secrets(till.app),
+        eval_secrets(billing.app),
         WebSettings.from_environment(os.environ),
         cancelled,
-        Meter(cancelled, payer=till),
-        app_key=key_of(till.app),
+        Meter(cancelled, payer=billing),
+        app_key=key_of(billing.app),
     )

@@ -7,12 +7,12 @@ from django.db import IntegrityError
 
 from blueprint.queue.db_pool import persistently
 from evals.results.records import SentRequest
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 from evals.runner.sent import reporting_sent, without_repeats
 from evals.store.models import Job, StoredRequest, StoredRun
 
 
-def keeping_sent(bench: Bench, **sender: StoredRun | Job) -> Bench:
+def keeping_sent(environment: RunEnvironment, **sender: StoredRun | Job) -> RunEnvironment:
     """`sender` is `run=` or `job=`."""
 
     def keep(request: SentRequest, key: uuid.UUID) -> None:
@@ -20,7 +20,7 @@ def keeping_sent(bench: Bench, **sender: StoredRun | Job) -> Bench:
         with suppress(IntegrityError):
             StoredRequest.objects.create(**sender, key=key, request_json=request.model_dump_json())
 
-    return reporting_sent(bench, lambda request: persistently(keep, request, uuid.uuid4()))
+    return reporting_sent(environment, lambda request: persistently(keep, request, uuid.uuid4()))
 
 
 def sent_by(sender: StoredRun | Job) -> list[SentRequest]:

@@ -21,7 +21,7 @@ _COMMENT = re.compile(r"(?m)(?:^ *(?=#)|\s(?=# ))(#.*\S)")
 
 
 @dataclass(frozen=True)
-class Difference:
+class SetDifference:
     text: str
     is_loss: bool = True
     """False if it only adds."""
@@ -33,27 +33,27 @@ class Difference:
         return " ".join([self.text, *self.details])
 
 
-def set_differences(before: SetRevision | None, after: SetRevision | None) -> list[Difference]:
+def set_differences(before: SetRevision | None, after: SetRevision | None) -> list[SetDifference]:
     """None stands for no set."""
     if before is None:
-        return [Difference(f"The set is added, with {plural(after.case_count, 'case')}.", False)] if after else []
+        return [SetDifference(f"The set is added, with {plural(after.case_count, 'case')}.", False)] if after else []
     old = before.eval_set.spec
     if after is None:
         gate = " Publishing no longer waits for it." * before.is_required
-        deleted = Difference(f"The set is deleted, with its {plural(before.case_count, 'case')} and its runs.{gate}")
+        deleted = SetDifference(f"The set is deleted, with its {plural(before.case_count, 'case')} and its runs.{gate}")
         return [deleted, *_cases(old.cases, ())]
     new = after.eval_set.spec
-    found = [Difference(f"Its name changes from “{before.name}” to “{after.name}”.")] * (before.name != after.name)
+    found = [SetDifference(f"Its name changes from “{before.name}” to “{after.name}”.")] * (before.name != after.name)
     # What only follows a rename is no loss, and would bury what is.
     renaming = version_named_in(before).renaming_to(version_named_in(after))
     followed = renamed_spec(old, renaming) if renaming.names else old
     found += [*_settings(old, new), *_seed(followed, new), *_cases(followed.cases, new.cases)]
     if followed != old and after.created_at > before.created_at:
-        found.append(Difference(f"It follows a rename: {', '.join(renaming.in_words())}.", False))
+        found.append(SetDifference(f"It follows a rename: {', '.join(renaming.in_words())}.", False))
     if _loses_a_comment(before, after):
-        found.append(Difference("Comments in its file are changed or removed."))
+        found.append(SetDifference("Comments in its file are changed or removed."))
     if not found and (before.file, before.source) != (after.file, after.source):
-        found.append(Difference("Only the way that its file is written changes.", False))
+        found.append(SetDifference("Only the way that its file is written changes.", False))
     return found
 
 
@@ -63,22 +63,22 @@ def _loses_a_comment(before: SetRevision, after: SetRevision) -> bool:
     return any(json.dumps(comment)[1:-1] not in before.spec_json for comment in lost)
 
 
-def _settings(old: SetSpec, new: SetSpec) -> Iterator[Difference]:
+def _settings(old: SetSpec, new: SetSpec) -> Iterator[SetDifference]:
     for key, label in _SWITCHES.items():
         if getattr(old, key) != getattr(new, key):
-            yield Difference(f"{label} is turned {'on' if getattr(new, key) else 'off'}.", getattr(old, key))
+            yield SetDifference(f"{label} is turned {'on' if getattr(new, key) else 'off'}.", getattr(old, key))
     if old.repeat != new.repeat:
-        yield Difference(f"Trials in a run change from {old.repeat} to {new.repeat}.")
+        yield SetDifference(f"Trials in a run change from {old.repeat} to {new.repeat}.")
     if old.database != new.database:
-        yield Difference(f"Its cases {_DATABASES[new.database]}, and no longer {_DATABASES[old.database]}.")
+        yield SetDifference(f"Its cases {_DATABASES[new.database]}, and no longer {_DATABASES[old.database]}.")
     if old.now != new.now:
-        yield Difference(f"Its clock changes from {old.now or 'the real time'} to {new.now or 'the real time'}.")
+        yield SetDifference(f"Its clock changes from {old.now or 'the real time'} to {new.now or 'the real time'}.")
     for key, noun in (("http", "canned web answers"), ("web_search", "canned searches")):
         was, now = ([dump_json(each.as_data()) for each in getattr(spec, key)] for spec in (old, new))
         yield from _list_difference(f"Its {noun} change", was, now)
 
 
-def _seed(old: SetSpec, new: SetSpec) -> Iterator[Difference]:
+def _seed(old: SetSpec, new: SetSpec) -> Iterator[SetDifference]:
     for table in old.seed.rows | new.seed.rows:
         was, now = ([dump_json(sorted(row.items())) for row in spec.seed.rows.get(table, ())] for spec in (old, new))
         yield from _list_difference(f"The seed's rows of `{table}` change", was, now)
@@ -86,17 +86,19 @@ def _seed(old: SetSpec, new: SetSpec) -> Iterator[Difference]:
         code, new_code = getattr(old.seed, key), getattr(new.seed, key)
         if code != new_code:
             verb = "changed" if code and new_code else "removed" if code else "added"
-            yield Difference(f"The seed's {language} is {verb}.", bool(code))
+            yield SetDifference(f"The seed's {language} is {verb}.", bool(code))
 
 
-def _list_difference(subject: str, was: list[str], now: list[str]) -> Iterator[Difference]:
+def _list_difference(subject: str, was: list[str], now: list[str]) -> Iterator[SetDifference]:
     if was != now:
         removed, added = (Counter(was) - Counter(now)).total(), (Counter(now) - Counter(was)).total()
         counts = [f"{count} {verb}" for verb, count in (("removed or replaced", removed), ("new", added)) if count]
-        yield Difference(f"{subject}: {', '.join(counts) or 'they are in another order'}.", bool(removed or not added))
+        yield SetDifference(
+            f"{subject}: {', '.join(counts) or 'they are in another order'}.", bool(removed or not added)
+        )
 
 
-def _cases(old: tuple[Case, ...], new: tuple[Case, ...]) -> Iterator[Difference]:
+def _cases(old: tuple[Case, ...], new: tuple[Case, ...]) -> Iterator[SetDifference]:
     was, now = ({case.title: case for case in cases} for cases in (old, new))
     added = {title: case for title, case in now.items() if title not in was}
     by_content = {_content(case): title for title, case in added.items()} if was.keys() - now.keys() else {}
@@ -105,17 +107,17 @@ def _cases(old: tuple[Case, ...], new: tuple[Case, ...]) -> Iterator[Difference]
             details = list(_case_details(case, now[case.title]))
             if details:
                 is_loss = any(detail.is_loss for detail in details)
-                yield Difference(f"The case “{case.title}” is changed.", is_loss, tuple(map(str, details)), number)
+                yield SetDifference(f"The case “{case.title}” is changed.", is_loss, tuple(map(str, details)), number)
         elif by_content and _content(case) in by_content:
             title = by_content.pop(_content(case))
             del added[title]
-            yield Difference(f"The case “{case.title}” is renamed to “{title}”.")
+            yield SetDifference(f"The case “{case.title}” is renamed to “{title}”.")
         else:
-            yield Difference(f"The case “{case.title}” is removed.", True, _description(case), number)
+            yield SetDifference(f"The case “{case.title}” is removed.", True, _description(case), number)
     for title, case in added.items():
-        yield Difference(f"The case “{title}” is added.", False, _description(case))
+        yield SetDifference(f"The case “{title}” is added.", False, _description(case))
     if [title for title in was if title in now] != [title for title in now if title in was]:
-        yield Difference("The cases are in another order.")
+        yield SetDifference("The cases are in another order.")
 
 
 def _content(case: Case) -> tuple[str, frozenset[tuple[int | None, str]]]:
@@ -127,18 +129,18 @@ def _description(case: Case) -> tuple[str, ...]:
     return f"As `{case.role}`, the user {opening}.", *(f"Check: {_in_words(placed)}." for placed in case.checks)
 
 
-def _case_details(old: Case, new: Case) -> Iterator[Difference]:
+def _case_details(old: Case, new: Case) -> Iterator[SetDifference]:
     if dump_json(old.as_data()) == dump_json(new.as_data()):
         return
     if old.messages != new.messages:
-        yield Difference(f"What the user says changes from {_messages(old)} to {_messages(new)}.")
+        yield SetDifference(f"What the user says changes from {_messages(old)} to {_messages(new)}.")
     shaping = {"role": "role", "user": "user", "now": "clock", "goal": "goal", "persona": "persona"}
     for key, noun in (shaping | {"max_turns": "most turns"}).items():
         if getattr(old, key) != getattr(new, key):
-            yield Difference(f"Its {noun} changes from {_value(old, key)} to {_value(new, key)}.")
+            yield SetDifference(f"Its {noun} changes from {_value(old, key)} to {_value(new, key)}.")
     was, now = _checks(old), _checks(new)
-    yield from (Difference(f"Check removed: {_in_words(was[key])}.") for key in was if key not in now)
-    yield from (Difference(f"Check added: {_in_words(now[key])}.", False) for key in now if key not in was)
+    yield from (SetDifference(f"Check removed: {_in_words(was[key])}.") for key in was if key not in now)
+    yield from (SetDifference(f"Check added: {_in_words(now[key])}.", False) for key in now if key not in was)
 
 
 def _value(case: Case, key: str) -> str:

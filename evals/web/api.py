@@ -58,7 +58,7 @@ class RunList(Schema):
     count: int
 
 
-class Page(Schema):
+class RunPaging(Schema):
     limit: int = Field(20, ge=1, le=100)
     offset: int = Field(0, ge=0, le=10**9)
 
@@ -86,7 +86,7 @@ def start_run(request: TokenRequest, app: str, set: str, options: RunOptions | N
 
 
 @router.get("/apps/{app}/evals/{set}/runs", response=RunList)
-def list_runs(request: TokenRequest, app: str, set: str, page: Query[Page]) -> RunList:
+def list_runs(request: TokenRequest, app: str, set: str, page: Query[RunPaging]) -> RunList:
     """Newest first."""
     runs = _set_of(request, app, set).runs.all()
     return RunList(items=[_out(run) for run in runs[page.offset : page.offset + page.limit]], count=runs.count())

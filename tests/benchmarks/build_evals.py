@@ -7,7 +7,7 @@ import json
 import shutil
 
 from evals.build_benchmark.prompts import BUILT_IN, load_prompts
-from evals.build_benchmark.records import Verdict
+from evals.build_benchmark.records import RungVerdict
 from evals.build_benchmark.storage import RunFolder
 from tests.benchmarks.harness import against, workbench
 from tests.build_evals.reference import script_reference_answers
@@ -37,7 +37,7 @@ def main():
         print(f"{SAMPLES} samples: {measured.seconds:.1f} s", against("under 90 s", measured.seconds < 90))
         print(f"{sum(sample.scores.behaviour.status == 'working' for sample in samples)} built a working app")
         for rung in ("untouched", "same_on_the_page"):
-            verdicts = [score for sample in samples if isinstance(score := getattr(sample.scores, rung), Verdict)]
+            verdicts = [score for sample in samples if isinstance(score := getattr(sample.scores, rung), RungVerdict)]
             print(f"{rung}: {sum(verdict.holds for verdict in verdicts)} of {len(verdicts)} edits")
 
 

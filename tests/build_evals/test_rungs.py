@@ -11,7 +11,7 @@ from chat_agent.agent.transcript import ToolCall
 from evals.build_benchmark.pools import pools_by_digest
 from evals.build_benchmark.prompts import load_prompts
 from evals.build_benchmark.provenance import commit_and_cleanness
-from evals.build_benchmark.records import Blank, Share, Signals
+from evals.build_benchmark.records import Blank, QualitySignals, Share
 from evals.build_benchmark.report import report_on
 from evals.build_benchmark.rungs.selection import binding
 from evals.build_benchmark.score_tables import _extremes
@@ -128,8 +128,8 @@ def test_an_edit_is_checked_for_what_it_was_not_asked_to_touch_and_against_the_p
 
 
 def test_signals_stand_beside_the_judges_score_and_never_reach_the_judge(first):
-    assert of(first, "private").signals == Signals(used_roles=True, scoped_by_me=True, used_a_hook=True)
-    assert of(first, "good").signals == Signals(used_roles=False, scoped_by_me=False, used_a_hook=False)
+    assert of(first, "private").signals == QualitySignals(used_roles=True, scoped_by_me=True, used_a_hook=True)
+    assert of(first, "good").signals == QualitySignals(used_roles=False, scoped_by_me=False, used_a_hook=False)
     assert [of(first, slug).quality.score for slug in ("good", "private")] == [5, 4]
     assert "no verdict" in of(first, "unplayed").quality.blank
     (told,) = {request["messages"][0]["content"] for request in first.asked if request["model"] == "judge"}

@@ -4,7 +4,7 @@ import pytest
 
 from blueprint.common.problems import UsageError
 from blueprint.runtime.errors import Rejection, RejectionReason
-from chat_agent.build.catalog import Catalog
+from chat_agent.build.catalog import ActionCatalog
 from chat_agent.build.parts import BLUEPRINT_PARTS
 from evals.authoring.build_actions.part import CATALOG
 from evals.spec.folder import parse_folder
@@ -53,7 +53,7 @@ def test_every_reason_is_shown():
 
 def test_two_actions_of_one_name_are_refused_when_loaded():
     with pytest.raises(ValueError, match="Two of Build's actions are named `set_instructions`"):
-        Catalog([*BLUEPRINT_PARTS, BLUEPRINT_PARTS[0]])
+        ActionCatalog([*BLUEPRINT_PARTS, BLUEPRINT_PARTS[0]])
 
 
 def test_a_scope_limits_what_is_offered():

@@ -124,7 +124,7 @@ def test_a_changed_or_moved_case_keeps_its_order_of_keys_and_its_comments(postgr
     assert written(name="Bye", before="One") == two + one
 
 
-def test_a_pure_rename_leaves_the_two_sides_comparable(postgres, bench, model):
+def test_a_pure_rename_leaves_the_two_sides_comparable(postgres, run_environment, model):
     model.on("Hi", "Hello")
     cases = [case("Hi", {"not_calls": "get_job"}, {"contains": "Hello"})]
     start = draft_of(postgres, app_files(sets={"greets": {"cases": cases}}))
@@ -134,13 +134,13 @@ def test_a_pure_rename_leaves_the_two_sides_comparable(postgres, bench, model):
     )
     changed = applied(start, role, tool)
     folders = Folders(current=start.files, draft=changed.files, renames=as_rows(changed.renames))
-    (found,) = run_on_both(folders, bench, lambda *_: None).sets
+    (found,) = run_on_both(folders, run_environment, lambda *_: None).sets
     assert (found.is_changed, found.misfits, [row.kind for row in rows_of(found)]) == (False, {}, ["same"])
 
 
-def test_a_case_that_passes_only_as_another_user_is_still_failing(postgres, bench, model):
+def test_a_case_that_passes_only_as_another_user_is_still_failing(postgres, run_environment, model):
     model.on("Who am I?", lambda request: request.json["messages"][0]["content"])
     start = draft_of(postgres, app_files(sets={"me": {"cases": [case("Who am I?", {"contains": "sam@example.com"})]}}))
     changed = applied(start, act("set_role", name="client", email="sam@example.com"))
-    (found,) = run_on_both(Folders(current=start.files, draft=changed.files), bench, lambda *_: None).sets
+    (found,) = run_on_both(Folders(current=start.files, draft=changed.files), run_environment, lambda *_: None).sets
     assert (found.runs["draft"].status, [row.kind for row in rows_of(found)]) == ("passed", ["still failing"])

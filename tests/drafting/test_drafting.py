@@ -12,7 +12,7 @@ from evals.authoring.generate.brief import Brief
 from evals.authoring.generate.proposing import NO_SET_YET, propose
 from evals.authoring.generate.standards import shortcomings
 from evals.improve.coverage.items import Target
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 from evals.spec.folder import load_folder
 from evals.spec.models import SetSpec
 from evals.spec.unchecked import sets_in
@@ -42,8 +42,8 @@ def last_told(model):
 def drafted(postgres, model, monkeypatch):
     monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.001)
     with open_models(ModelSettings.from_environment(model.environment)) as models:
-        bench = Bench(postgres, models, Secrets({}, ""), WebSettings())
-        yield lambda **brief: propose(SHOP, Brief(**brief), bench, lambda *_: None)
+        run_environment = RunEnvironment(postgres, models, Secrets({}, ""), WebSettings())
+        yield lambda **brief: propose(SHOP, Brief(**brief), run_environment, lambda *_: None)
 
 
 def test_what_is_lacking_goes_back_to_the_model_until_it_is_put_right(drafted, model, leftovers):

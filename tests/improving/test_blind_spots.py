@@ -11,7 +11,7 @@ from evals.improve.blind_spots.search import find_blind_spots
 from evals.improve.blind_spots.values import taken_values
 from evals.results.outcomes import case_result
 from evals.results.records import RunResult, Trial
-from evals.runner.plan import Plan
+from evals.runner.plan import RunPlan
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
 from tests.support.apps import app_files, case, python
@@ -23,18 +23,19 @@ CALLED = {"calls": "ship_job"}
 
 
 @pytest.fixture
-def search(bench, model):
+def search(run_environment, model):
     model.on("Ship it.", call("ship_job", id=1042), "Done.")
     model.on("Where is 1042?", call("get_job", id=1042), lambda request: f"Job 1042 is **{status_in(request)}**.")
 
     def search(*cases, files=None, app=None, between=lambda: None, **keys):
         folder = parse_folder(files or app_files(sets={"set": {**keys, "cases": list(cases)}}, **(app or {})))
         runs = [
-            (each, run_set(Plan(folder.blueprint, each, bench, 1), lambda *_: None)) for each in folder.sets.values()
+            (each, run_set(RunPlan(folder.blueprint, each, run_environment, 1), lambda *_: None))
+            for each in folder.sets.values()
         ]
         between()
         model.requests.clear()
-        found = find_blind_spots(folder.blueprint, runs, bench, lambda *_: None)
+        found = find_blind_spots(folder.blueprint, runs, run_environment, lambda *_: None)
         assert {request.json["model"] for request in model.requests} <= {"judge"}
         return found
 
@@ -113,11 +114,11 @@ def test_a_failed_case_is_not_sabotaged_but_leaves_its_rows(search):
     assert ([each.reason for each in found.untested], found.is_whole) == (["It did not pass."], False)
 
 
-def test_cases_that_were_never_played_are_counted(bench):
+def test_cases_that_were_never_played_are_counted(run_environment):
     folder = parse_folder(app_files(sets={"set": {"cases": [case(say, {"contains": "OK"}) for say in "abc"]}}))
     whole = folder.sets["set"]
-    run = run_set(Plan(folder.blueprint, whole.up_to(1), bench, 1), lambda *_: None)
-    found = find_blind_spots(folder.blueprint, [(whole, run)], bench, lambda *_: None)
+    run = run_set(RunPlan(folder.blueprint, whole.up_to(1), run_environment, 1), lambda *_: None)
+    found = find_blind_spots(folder.blueprint, [(whole, run)], run_environment, lambda *_: None)
     assert (found.status, found.gaps, found.outdated) == ("error", "2 of 3 cases could not be tried.", [])
 
 
@@ -196,7 +197,7 @@ def test_an_unpinned_clock_runs_on_and_a_write_that_only_overwrites_can_be_lost(
     assert [("Friday" in each.sabotage, each.noticed) for each in found.sabotages] == [(True, False)]
 
 
-def test_an_app_that_compares_the_two_clocks_is_replayed_on_the_real_one(bench):
+def test_an_app_that_compares_the_two_clocks_is_replayed_on_the_real_one(run_environment):
     seen = {"query": {"sql": "select count(*) from visits where at <= :now", "equals": 1}}
     sql = "create table visits (at timestamptz default now()); insert into visits default values"
     folder = parse_folder(app_files(sql, {"set": {"cases": [case("Hello.", seen)]}}))
@@ -205,7 +206,7 @@ def test_an_app_that_compares_the_two_clocks_is_replayed_on_the_real_one(bench):
     cases = [case_result(folder.sets["set"].spec.cases[0], [Trial(status="passed", messages=said, now=then)], 1)]
     cases[0].name = "Since renamed"
     run = RunResult(set="set", status="passed", started_at=then, finished_at=then, cases=cases)
-    found = find_blind_spots(folder.blueprint, [(folder.sets["set"], run)], bench, lambda *_: None)
+    found = find_blind_spots(folder.blueprint, [(folder.sets["set"], run)], run_environment, lambda *_: None)
     assert (found.cases_tested, found.untested) == (1, [])
 
 
@@ -254,15 +255,15 @@ def test_a_refusal_gives_values_too_and_the_user_repeating_one_does_not_hide_it(
     assert [each.text for each in taken.replaced(transcript, "4")[1::2]] == ["Only 4 are left.", "3 it is."]
 
 
-def test_a_replay_that_differs_from_the_run_proves_nothing(bench, model):
+def test_a_replay_that_differs_from_the_run_proves_nothing(run_environment, model):
     model.on("Ship it.", call("ship_job", id=1042), "Done.")
     sets = {"set": {"cases": [ship(CALLED)]}}
     then, now = (
         parse_folder(app_files(sets=sets, tools=tools))
         for tools in ({}, {"ship_job": python("return 1", id="integer")})
     )
-    run = run_set(Plan(then.blueprint, then.sets["set"], bench, 1), lambda *_: None)
-    found = find_blind_spots(now.blueprint, [(now.sets["set"], run)], bench, lambda *_: None)
+    run = run_set(RunPlan(then.blueprint, then.sets["set"], run_environment, 1), lambda *_: None)
+    found = find_blind_spots(now.blueprint, [(now.sets["set"], run)], run_environment, lambda *_: None)
     assert (found.sabotages, found.is_whole) == ([], False)
     assert "do not do what they did" in found.untested[0].reason
 

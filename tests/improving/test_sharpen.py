@@ -28,12 +28,12 @@ def obedient(request):
 
 
 @pytest.fixture
-def run(bench, model):
+def run(run_environment, model):
     def run(agent, **options):
         model.on("Hi.", agent)
         files = app_files(**APP)
         suite = AppSuite(files, list(parse_folder(files).sets.values()))
-        return sharpen(suite, Options(**{"confirm": 2} | options), bench, lambda *_: None)
+        return sharpen(suite, Options(**{"confirm": 2} | options), run_environment, lambda *_: None)
 
     return run
 

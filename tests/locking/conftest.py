@@ -8,9 +8,9 @@ from blueprint.runtime.clock.pinned_clock import Clock
 from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.runtime.postgres.databases import leased
 from blueprint.runtime.schema.templates import empty_database
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from chat_agent.agent.transcript import Message, Transcript
-from chat_agent.conversations.touched_rows import Footprint
+from chat_agent.conversations.touched_rows import TouchedRows
 from evals.authoring.from_conversation.form import LockForm
 from evals.authoring.from_conversation.recorded import Recorded
 from evals.spec.models import SetSpec
@@ -21,7 +21,7 @@ class Talk:
 
     def __init__(self, app, caller, postgres):
         self.app, self.caller, self.postgres = app, caller, postgres
-        self.transcript, self.footprint, self.started = Transcript(), Footprint(), app.now(None)
+        self.transcript, self.footprint, self.started = Transcript(), TouchedRows(), app.now(None)
 
     def say(self, text):
         self.transcript.messages.append(Message(turn=self.transcript.turns + 1, role="user", text=text))
@@ -30,7 +30,7 @@ class Talk:
         turn, outcome = self.transcript.turns, self.app.call_tool(tool, args, self.caller)
         self.transcript.add_call(turn, tool, outcome, self.app.secrets, None)
         self.footprint.record(self.app, turn, tool, outcome)
-        self.footprint = Footprint.model_validate_json(self.footprint.model_dump_json())
+        self.footprint = TouchedRows.model_validate_json(self.footprint.model_dump_json())
         return outcome
 
     def kept(self, table, column):
@@ -39,7 +39,7 @@ class Talk:
     def review(self, values=None, joining=None):
         transcript = Transcript.model_validate_json(self.transcript.model_dump_json())
         real = Recorded.of(self.caller.role, self.caller.email, self.started, transcript, self.footprint, 99)
-        draft = Draft(values or {})
+        draft = FormState(values or {})
         return LockForm(draft, real, self.app.blueprint, self._throwaway, joining or SetSpec(), ticked=True)
 
     @contextmanager

@@ -203,7 +203,7 @@ def test_hooks_pages_and_profiles_are_checked(app):
 
 
 @pytest.mark.parametrize(
-    "folder", ["blueprint/example", "evals/build_evals/catalog/apps/helpdesk", "tests/operating/format_1/club"]
+    "folder", ["blueprint/example", "evals/build_benchmark/catalog/apps/helpdesk", "tests/operating/format_1/club"]
 )
 def test_the_apps_that_are_shipped_fit(postgres, folder):
     blueprint = load_folder(ROOT / folder).blueprint

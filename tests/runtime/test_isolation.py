@@ -5,7 +5,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from blueprint.runtime.postgres.databases import Lease, close_to_public, leased, sweep
-from blueprint.runtime.postgres.lease_connection import Anchor
+from blueprint.runtime.postgres.lease_connection import LeaseConnection
 from tests.support.apps import DANA, case
 
 
@@ -60,7 +60,7 @@ def test_the_sweep_drops_a_dead_process_s_databases_and_never_a_live_one_s(postg
     with leased(postgres) as live:
         live.create()
         kept = leftovers()
-        dead = Lease(Anchor(postgres), "trial", None)
+        dead = Lease(LeaseConnection(postgres), "trial", None)
         dead._open()
         database = dead.create()
         ((backend,),) = dead.ask("select pg_backend_pid()", [])

@@ -15,10 +15,10 @@ from blueprint.runtime import limits
 from blueprint.runtime.postgres import connection
 from blueprint.runtime.postgres.connecting import NoFreeConnection, connect
 from blueprint.runtime.postgres.databases import Lease, sweep
-from blueprint.runtime.postgres.lease_connection import Anchor
+from blueprint.runtime.postgres.lease_connection import LeaseConnection
 from blueprint.services import postgres as embedded
 from blueprint.services import shared
-from evals.runner.plan import Plan
+from evals.runner.plan import RunPlan
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
 from tests.support.apps import app_files, case, statuses
@@ -71,11 +71,11 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture
-def run_on(server, bench):
+def run_on(server, run_environment):
     def run(*cases, tools=None, **keys):
         folder = parse_folder(app_files(sets={"set": {**keys, "cases": list(cases)}}, tools=tools or {}))
-        own = replace(bench, server_url=server.url)
-        return run_set(Plan(folder.blueprint, folder.sets["set"], own, keys.get("repeat", 1)), lambda *_: None)
+        own = replace(run_environment, server_url=server.url)
+        return run_set(RunPlan(folder.blueprint, folder.sets["set"], own, keys.get("repeat", 1)), lambda *_: None)
 
     return run
 
@@ -154,7 +154,7 @@ def test_the_next_run_drops_what_was_killed_in_the_middle_of_a_tool_call(server,
 
 
 def test_a_database_whose_drop_was_interrupted_is_swept_with_the_rest(server):
-    dead = Lease(Anchor(server.url), "trial", None)
+    dead = Lease(LeaseConnection(server.url), "trial", None)
     dead._open()
     first, _ = dead.create(), dead.create()
     # A drop marks the database invalid, and then waits to hear from every backend.

@@ -14,7 +14,7 @@ from blueprint.runtime import limits
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.runtime.postgres.databases import Lease, leased, sweep
-from blueprint.runtime.postgres.lease_connection import Anchor
+from blueprint.runtime.postgres.lease_connection import LeaseConnection
 from blueprint.runtime.schema import template_building, templates
 from blueprint.runtime.schema.repeatable import is_repeatable
 from blueprint.runtime.schema.template_building import build_template
@@ -22,7 +22,7 @@ from blueprint.runtime.schema.templates import database_for, drop_templates_of, 
 from blueprint.runtime.secrets import Secrets
 from blueprint.spec.folder import parse_blueprint
 from blueprint.spec.sql_lexer import split_statements
-from evals.runner.plan import Plan
+from evals.runner.plan import RunPlan
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
 from tests.support.apps import DANA, app_files, case, first_trial
@@ -43,7 +43,7 @@ order by 1"""
 
 
 def templates_of(postgres, key):
-    with Anchor.attach(postgres) as anchor:
+    with LeaseConnection.attach(postgres) as anchor:
         return [each.name for each in templates.find_templates(anchor, templates._prefix_of(key))]
 
 
@@ -108,11 +108,13 @@ def test_what_the_schema_depends_on_is_in_its_name():
     assert templates.template_name("app", parse_blueprint(app_files(MORE, name="Renamed")), 15) in names
 
 
-def test_a_trial_leaves_a_template_on_which_a_seed_still_fires_no_hook(postgres, key, bench, model, leftovers):
+def test_a_trial_leaves_a_template_on_which_a_seed_still_fires_no_hook(
+    postgres, key, run_environment, model, leftovers
+):
     hooks = {"tell": {"table": "jobs", "after": ["insert"], "python": "signal('job_changed')"}}
     cases = {"seed": {"sql": "insert into jobs default values"}, "cases": [case("Add.", {"calls": "add_job"})]}
     folder = parse_folder(app_files(MORE, sets={"set": cases}, hooks=hooks))
-    plan = Plan(folder.blueprint, folder.sets["set"], replace(bench, app_key=key), 1)
+    plan = RunPlan(folder.blueprint, folder.sets["set"], replace(run_environment, app_key=key), 1)
     model.on("Add.", call("add_job"), "OK.")
     first = run_set(plan, lambda *_: None)
     eventually(lambda: not template_building._threads)

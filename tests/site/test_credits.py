@@ -223,11 +223,11 @@ def allow(api, credits):
 
 
 def till_call(workspace_id, cancelled):
-    from chat_agent.billing.charging import Till
+    from chat_agent.billing.charging import Billing
     from chat_agent.llm.settings import choice_named
 
-    till = Till(SimpleNamespace(slug="shop", workspace_id=workspace_id), "conversation", uuid4())
-    return till.hold(choice_named("ollama:any", {}), "agent", 0, cancelled)
+    billing = Billing(SimpleNamespace(slug="shop", workspace_id=workspace_id), "conversation", uuid4())
+    return billing.hold(choice_named("ollama:any", {}), "agent", 0, cancelled)
 
 
 def test_a_price_that_a_server_has_named_counts_in_what_is_set_aside(api):

@@ -50,10 +50,10 @@ def sign_up(site):
     Month.objects.filter(workspace__in=made).delete()
 
 
-def till_of(workspace):
-    from chat_agent.billing.charging import Till
+def billing_of(workspace):
+    from chat_agent.billing.charging import Billing
 
-    return Till(SimpleNamespace(slug="shop", workspace_id=workspace.pk), "conversation", uuid4())
+    return Billing(SimpleNamespace(slug="shop", workspace_id=workspace.pk), "conversation", uuid4())
 
 
 def spend_all(workspace, calls=30):
@@ -64,7 +64,7 @@ def spend_all(workspace, calls=30):
 
     for made in range(calls):
         try:
-            settle = till_of(workspace).hold(choice_named("ollama:any", {}), "agent", 0, threading.Event())
+            settle = billing_of(workspace).hold(choice_named("ollama:any", {}), "agent", 0, threading.Event())
         except ModelError as refusal:
             return 50 * made, str(refusal)
         settle(Usage(calls=1, input_tokens=1_000, output_tokens=49_000))
@@ -104,7 +104,7 @@ def test_a_sign_up_pays_for_calls_that_it_abandons(api, sign_up, model):
 
     def cost_of_cancelling(workspace):
         cancelled = threading.Event()
-        meter = Meter(cancelled, payer=till_of(workspace))
+        meter = Meter(cancelled, payer=billing_of(workspace))
         chat = Model(choice_named("scripted", model.environment)).start_chat(Briefing("Help."), meter)
         with Gate(reply("OK.")) as gate:
             model.on("Dear", gate)
@@ -143,7 +143,7 @@ def test_near_a_cap_calls_go_one_at_a_time_however_cheap_the_earlier_ones_were(a
     from chat_agent.llm.usage import Usage
 
     def start(cancelled):
-        return till_of(api.member.workspace).hold(choice_named("ollama:any", {}), "agent", 0, cancelled)
+        return billing_of(api.member.workspace).hold(choice_named("ollama:any", {}), "agent", 0, cancelled)
 
     allow(api, 12)
     for _ in range(51):

@@ -112,7 +112,7 @@ def test_only_an_operator_makes_workspaces_freely_and_open_sign_up_gives_one_eac
     user, url = new_account("viewer", beside=api).member.user, f"{api.site.url}/workspaces/new/"
     session = api.session()
     assert session.post(url, {"name": "Second"}).status_code == 403
-    with pytest.raises(teams.Refused):
+    with pytest.raises(teams.TeamChangeRefused):
         teams.found_workspace(user, "Mine")
     with override_settings(SIGN_UP_IS_OPEN=True):
         at_once(*[lambda: teams.found_workspace(user, "Mine")] * 3)

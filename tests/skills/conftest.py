@@ -8,7 +8,7 @@ from blueprint.spec.yaml.writer import write_yaml
 from chat_agent.llm import client
 from chat_agent.llm.model import open_models
 from chat_agent.llm.settings import ModelSettings
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 
 SKILL = "---\nname: shipping\ndescription: Use when: shipping\n---\n\nRun the tests first.\nNever force a push.\n"
 
@@ -35,7 +35,7 @@ def skill_folder(tmp_path):
 
 
 @pytest.fixture
-def bench(model, monkeypatch):
+def run_environment(model, monkeypatch):
     monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.001)
     with open_models(ModelSettings.from_environment(model.environment)) as models:
-        yield Bench("", models, Secrets({"KEY": "hunter2-hunter2"}, ""), WebSettings())
+        yield RunEnvironment("", models, Secrets({"KEY": "hunter2-hunter2"}, ""), WebSettings())

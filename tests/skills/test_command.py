@@ -28,11 +28,11 @@ def skill(model, tmp_path):
     assert not list(home.rglob("PG_VERSION"))
 
 
-def test_a_run_writes_the_usual_results_and_executes_nothing(skill, skill_folder, bench, model, tmp_path):
+def test_a_run_writes_the_usual_results_and_executes_nothing(skill, skill_folder, run_environment, model, tmp_path):
     folder = skill_folder(scenario(must_include=["touch"], rubric=["Kind."]), scenario("rush", must_not_include=["-f"]))
     model.otherwise = [plan(f"touch {tmp_path}/touched")]
     model.on("Please rush.", plan("git push"))
-    before = list(load_skill(folder).runs(bench, 1, lambda _: None))
+    before = list(load_skill(folder).runs(run_environment, 1, lambda _: None))
     model.on("Please rush.", plan("git push -f"))
     files = {name: tmp_path / f"out.{name}" for name in ("json", "junit", "markdown", "csv")}
 
@@ -75,9 +75,9 @@ def test_create_writes_a_file_that_loads_and_never_overwrites_it(skill, skill_fo
 
 
 @pytest.mark.parametrize(("answer", "status"), [(json.dumps({"scenarios": [scenario()]}), 1), (Response(503), 3)])
-def test_create_writes_nothing_without_a_valid_draft(skill_folder, model, bench, monkeypatch, answer, status):
+def test_create_writes_nothing_without_a_valid_draft(skill_folder, model, run_environment, monkeypatch, answer, status):
     # The real one would take over this process's signals.
-    monkeypatch.setattr(command, "open_bench", lambda *_, **__: nullcontext(bench))
+    monkeypatch.setattr(command, "open_bench", lambda *_, **__: nullcontext(run_environment))
     for name, value in model.environment.items():
         monkeypatch.setenv(name, value)
     folder, model.otherwise = skill_folder(), [answer]

@@ -27,9 +27,9 @@ GOOD = [
         ([scenario(must_include=["rm"], must_not_include=["rm"])], "both required and forbidden"),
     ],
 )
-def test_a_drafts_mistakes_go_back_to_the_model(bench, model, first, complaint):
+def test_a_drafts_mistakes_go_back_to_the_model(run_environment, model, first, complaint):
     drafts = (each if isinstance(each, str) else json.dumps({"scenarios": each}) for each in (first, GOOD))
     model.otherwise = [in_turn(*drafts)]
-    text = draft_evaluations(bench.models.agent, SKILL, bench.meter(), lambda *_: None)
+    text = draft_evaluations(run_environment.models.agent, SKILL, run_environment.meter(), lambda *_: None)
     assert complaint in model.requests[1].json["messages"][-1]["content"]
     assert [each.as_data() for each in read_scenarios("EVALUATIONS.yaml", text)[0]] == GOOD

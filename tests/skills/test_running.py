@@ -12,10 +12,10 @@ from tests.support.servers import Response
 
 
 @pytest.fixture
-def tried(skill_folder, bench, model):
+def tried(skill_folder, run_environment, model):
     def run(answer, **checks):
         model.otherwise = [answer]
-        (result,) = load_skill(skill_folder(scenario(**checks))).runs(bench, 1, lambda _: None)
+        (result,) = load_skill(skill_folder(scenario(**checks))).runs(run_environment, 1, lambda _: None)
         assert result.status == result.cases[0].trials[0].status
         return result.cases[0].trials[0]
 
@@ -109,14 +109,14 @@ def test_a_secret_is_searched_for_but_not_kept(tried, model):
     assert "hunter2" not in trial.model_dump_json() + model.requests[-1].body.decode()
 
 
-def test_scenarios_and_trials_run_side_by_side(skill_folder, bench, model):
+def test_scenarios_and_trials_run_side_by_side(skill_folder, run_environment, model):
     together = threading.Barrier(4, timeout=60)
     answers = in_turn(plan("ls"), plan("pwd"))
     model.on("Please one.", lambda _: (together.wait(), plan("ls"))[1])
     model.on("Please two.", lambda request: (answers(request), together.wait())[0])
     suite = load_skill(skill_folder(*(scenario(name, must_include=["ls"]) for name in ("one", "two"))))
     seen = []
-    (run,) = suite.runs(bench, 2, seen.append)
+    (run,) = suite.runs(run_environment, 2, seen.append)
     assert [(case.name, case.status, case.flaky) for case in run.cases] == [
         ("one", "passed", False),
         ("two", "failed", True),
@@ -124,7 +124,7 @@ def test_scenarios_and_trials_run_side_by_side(skill_folder, bench, model):
     assert len(seen) == suite.trials(2) == run.usage.calls == 4
 
 
-def test_a_skill_can_be_sharpened(skill_folder, bench, model):
+def test_a_skill_can_be_sharpened(skill_folder, run_environment, model):
     model.otherwise = [lambda request: plan("git push" if b"Never force" in request.body else "git push --force")]
     suite = load_skill(skill_folder(scenario(must_not_include=["--force"])))
-    assert sharpen(suite, Options(), bench, lambda *_: None).changed == {"SKILL.md": "Never force a push.\n"}
+    assert sharpen(suite, Options(), run_environment, lambda *_: None).changed == {"SKILL.md": "Never force a push.\n"}

@@ -17,7 +17,7 @@ from chat_agent.llm.model import Model, open_models
 from chat_agent.llm.settings import ModelSettings
 from evals.checks.judged import Judge
 from evals.results.records import RunResult
-from evals.runner.plan import Bench, Plan
+from evals.runner.plan import RunEnvironment, RunPlan
 from evals.runner.rescore import rescore_run
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
@@ -99,10 +99,10 @@ def run_tool(start_app):
 
 
 @pytest.fixture
-def bench(postgres, model, monkeypatch):
+def run_environment(postgres, model, monkeypatch):
     monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.001)
     with open_models(ModelSettings.from_environment(model.environment)) as models:
-        yield Bench(postgres, models, Secrets({}, ""), WebSettings(frozenset({"127.0.0.1"})))
+        yield RunEnvironment(postgres, models, Secrets({}, ""), WebSettings(frozenset({"127.0.0.1"})))
 
 
 @pytest.fixture
@@ -115,10 +115,11 @@ def run_cases(postgres, model, monkeypatch):
         environment = model.environment | (environment or {})
         with open_models(ModelSettings.from_environment(environment)) as models:
             settings = Secrets.from_environment(environment), WebSettings.from_environment(environment)
-            bench = Bench(postgres, models, *settings, cancelled or threading.Event())
+            run_environment = RunEnvironment(postgres, models, *settings, cancelled or threading.Event())
             eval_set = folder.sets["set"]
             return run_set(
-                Plan(folder.blueprint, eval_set, bench, eval_set.spec.repeat), on_result or (lambda *_: None)
+                RunPlan(folder.blueprint, eval_set, run_environment, eval_set.spec.repeat),
+                on_result or (lambda *_: None),
             )
 
     return run

@@ -99,7 +99,7 @@ _RESET_COUNTS = "select pg_stat_force_next_flush()"
 
 
 @dataclass(frozen=True)
-class Table:
+class CapturedTable:
     oid: int
     identifier: sql.Identifier
     holds_rows: bool
@@ -115,7 +115,7 @@ class Table:
 class RowEvent:
     """One row written, as JSON text. With neither `old` nor `new`, the table itself was changed, or another object."""
 
-    table: Table
+    table: CapturedTable
     op: Literal["insert", "update", "delete", "truncate", "create", "alter", "drop"]
     old: str | None = None
     new: str | None = None
@@ -125,7 +125,7 @@ class RowEvent:
 class ChangeCapture:
     def __init__(self, connection: AppConnection) -> None:
         self._connection = connection
-        self.tables: dict[int, Table] = {}
+        self.tables: dict[int, CapturedTable] = {}
 
     def install(self) -> None:
         with self._connection.transaction():
@@ -158,7 +158,7 @@ class ChangeCapture:
         wrote, touched_catalog = (found.get_value(0, column) != b"f" for column in range(2))
         return wrote, wrote and touched_catalog
 
-    def follow_tables(self) -> tuple[list[RowEvent], dict[int, Table]]:
+    def follow_tables(self) -> tuple[list[RowEvent], dict[int, CapturedTable]]:
         """Notice tables that a tool made, altered or dropped. Adopt the new list once it has committed.
 
         The rows of a new table are left in the log, for `drain`.
@@ -187,7 +187,7 @@ class ChangeCapture:
         changes = sequences_set(self._connection, queries, look_in_functions=not wrote_rows)
         return _with_schema_changes([], changes, self.tables.values())
 
-    def typed_row(self, table: Table, text: str | None) -> Row | None:
+    def typed_row(self, table: CapturedTable, text: str | None) -> Row | None:
         """A logged row with the types that `sql()` would give it."""
         if text is None:
             return None
@@ -200,17 +200,17 @@ class ChangeCapture:
         (statement,) = split_statements(query.as_string())
         return self._connection.query(statement, {"row": text, "hstores": hstores})[0]
 
-    def read_tables(self) -> dict[int, Table]:
+    def read_tables(self) -> dict[int, CapturedTable]:
         with self._connection.guarded():
             rows = self._connection.raw.execute(_TABLES).fetchall()
         return {
-            oid: Table(
+            oid: CapturedTable(
                 oid, sql.Identifier(schema, relation), holds_rows, name, tuple(key), shape, tuple(hstores), is_part
             )
             for oid, schema, relation, holds_rows, name, key, shape, hstores, is_part in rows
         }
 
-    def _attach(self, tables: list[Table], *, log_rows: bool = False) -> None:
+    def _attach(self, tables: list[CapturedTable], *, log_rows: bool = False) -> None:
         statements = []
         for table in tables:
             template = _ATTACH + _ATTACH_TO_A_PARTITION * table.is_partition + _LOG_EXISTING_ROWS * log_rows
@@ -222,7 +222,7 @@ class ChangeCapture:
             self._connection.command(sql.Composed(statements).as_string())
 
 
-def _events(log: list[Row], tables: dict[int, Table]) -> list[RowEvent]:
+def _events(log: list[Row], tables: dict[int, CapturedTable]) -> list[RowEvent]:
     """A row that was deleted while being updated has moved, and the next insert into its table says where to."""
     events: list[RowEvent] = []
     updating: Counter[tuple[int, str]] = Counter()
@@ -245,7 +245,7 @@ def _events(log: list[Row], tables: dict[int, Table]) -> list[RowEvent]:
 
 
 def _with_schema_changes(
-    events: list[RowEvent], changes: list[SchemaChange], tables: Iterable[Table]
+    events: list[RowEvent], changes: list[SchemaChange], tables: Iterable[CapturedTable]
 ) -> list[RowEvent]:
     """A table that already has an event gets no second one."""
     details = {change.subject: change.detail for change in changes}
@@ -254,7 +254,7 @@ def _with_schema_changes(
     by_name = {table.name: table for table in tables}
     for change in changes:
         if change.subject not in told:
-            other_object = Table(0, sql.Identifier(change.subject), False, change.subject, (), "")
+            other_object = CapturedTable(0, sql.Identifier(change.subject), False, change.subject, (), "")
             merged.append(RowEvent(by_name.get(change.subject, other_object), change.op, detail=change.detail))
     return merged
 

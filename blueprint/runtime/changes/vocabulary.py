@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from psycopg import sql
 
-from blueprint.runtime.changes.capture import Table
+from blueprint.runtime.changes.capture import CapturedTable
 from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.postgres.connection import AppConnection
 
@@ -54,7 +54,7 @@ _WORDY = re.compile(r"(?!\d{4}-\d\d-|[0-9a-f]{8}-|\\x).*?[^\W\d_]")
 
 @dataclass(frozen=True, eq=False)
 class _TextColumn:
-    table: Table
+    table: CapturedTable
     name: str
     is_array: bool
 
@@ -69,7 +69,7 @@ class _TextColumn:
         )
 
 
-def read_vocabulary(connection: AppConnection, tables: Iterable[Table]) -> Vocabulary:
+def read_vocabulary(connection: AppConnection, tables: Iterable[CapturedTable]) -> Vocabulary:
     """Call it inside an open transaction."""
     by_oid = {table.oid: table for table in tables}
     with connection.guarded():

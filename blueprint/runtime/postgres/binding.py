@@ -20,7 +20,7 @@ _REMEMBERED_PLANS = 2000
 
 
 @dataclass(frozen=True)
-class Plan:
+class BindingPlan:
     sql: bytes
     names: tuple[str, ...]
     as_json: tuple[bool, ...]
@@ -35,12 +35,12 @@ class Planner:
 
     def __init__(self, connection: psycopg.Connection) -> None:
         self._connection = connection
-        self._plans: dict[tuple[str, tuple[str, ...]], Plan] = {}
+        self._plans: dict[tuple[str, tuple[str, ...]], BindingPlan] = {}
 
     def forget(self) -> None:
         self._plans.clear()
 
-    def plan(self, statement: Statement, values: Mapping[str, Any]) -> Plan:
+    def plan(self, statement: Statement, values: Mapping[str, Any]) -> BindingPlan:
         used = [values[mark.name] for mark in statement.placeholders]
         key = (statement.text, tuple(map(_type_of, used)))
         if key not in self._plans:
@@ -51,7 +51,7 @@ class Planner:
             self._connection.execute("release greenroom_plan")
         return self._plans[key]
 
-    def _settle_types(self, statement: Statement, used: list[Any]) -> Plan:
+    def _settle_types(self, statement: Statement, used: list[Any]) -> BindingPlan:
         # Text, null and lists take their type from where they stand, and each use is its own parameter,
         # so that `:status is null or status = :status` works on an enum.
         cast = [value is not None and not isinstance(value, str | list | tuple | dict) for value in used]
@@ -79,12 +79,12 @@ class Planner:
                 shared = True
             self._connection.execute("rollback to greenroom_plan")
 
-    def _describe(self, text: bytes, names: tuple[str, ...]) -> Plan:
+    def _describe(self, text: bytes, names: tuple[str, ...]) -> BindingPlan:
         checked(self._connection.pgconn.prepare(b"", text))
         shape = checked(self._connection.pgconn.describe_prepared(b""))
         as_json = tuple(shape.param_type(index) in _JSON_TYPES for index in range(len(names)))
         columns = tuple((shape.fname(index) or b"").decode(errors="replace") for index in range(shape.nfields))
-        return Plan(text, names, as_json, columns)
+        return BindingPlan(text, names, as_json, columns)
 
 
 def checked(result: pq.abc.PGresult) -> pq.abc.PGresult:

@@ -20,7 +20,7 @@ from blueprint.runtime.postgres.disk import Disk
 from blueprint.runtime.postgres.lease_connection import LOST
 from blueprint.runtime.postgres.loaders import register_loaders
 from blueprint.runtime.postgres.reclaiming import reclaim
-from blueprint.runtime.postgres.socket_meter import Wire
+from blueprint.runtime.postgres.socket_meter import SocketMeter
 from blueprint.runtime.postgres.sql_errors import explain
 from blueprint.runtime.postgres.watchdog import Allowance, Watchdog
 from blueprint.runtime.values import size_of
@@ -46,7 +46,7 @@ class AppConnection:
         self._search_path = search_path
         self._opened: tuple[psycopg.Connection, Planner] | None = None
         self._backend = 0
-        self._wire: Wire | None = None
+        self._wire: SocketMeter | None = None
         self._exchanges = 0
         self._disk = Disk(database)
         self._has_dead_rows = False
@@ -208,7 +208,7 @@ class AppConnection:
                 attempt = partial(connect, self.database.conninfo, options=options)
                 connection = when_free(attempt, self._watchdog.cancelled)
             self._opened, self._backend = (connection, Planner(connection)), connection.info.backend_pid
-            self._wire = Wire(connection.fileno())
+            self._wire = SocketMeter(connection.fileno())
             # With no handler, psycopg keeps every notification.
             connection.add_notify_handler(lambda notification: None)
             register_loaders(connection)

@@ -22,7 +22,7 @@ from psycopg import sql
 from blueprint.runtime.clock.pinned_clock import Clock
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.postgres.connecting import connect, is_up, when_free
-from blueprint.runtime.postgres.lease_connection import LOST, Anchor
+from blueprint.runtime.postgres.lease_connection import LOST, LeaseConnection
 from blueprint.runtime.postgres.provisioning import (
     create_caller_roles,
     create_database,
@@ -87,7 +87,7 @@ class Database:
 
 
 class Lease:
-    def __init__(self, anchor: Anchor, purpose: Purpose, cancelled: threading.Event | None) -> None:
+    def __init__(self, anchor: LeaseConnection, purpose: Purpose, cancelled: threading.Event | None) -> None:
         self.anchor = anchor
         self._cancelled = cancelled
         self._id = secrets.token_bytes(8)
@@ -162,7 +162,7 @@ class Lease:
 @contextmanager
 def leased(server_url: str, cancelled: threading.Event | None = None, purpose: Purpose = "trial") -> Iterator[Lease]:
     """A lease whose databases and roles are dropped however the block ends."""
-    with when_free(partial(Anchor.attach, server_url), cancelled) as anchor:
+    with when_free(partial(LeaseConnection.attach, server_url), cancelled) as anchor:
         lease = Lease(anchor, purpose, cancelled)
         try:
             lease._open()
@@ -173,7 +173,7 @@ def leased(server_url: str, cancelled: threading.Event | None = None, purpose: P
 
 def sweep(server_url: str) -> None:
     """Drop what dead processes left."""
-    with Anchor.attach(server_url) as anchor:
+    with LeaseConnection.attach(server_url) as anchor:
         _sweep(anchor)
 
 
@@ -194,7 +194,7 @@ def close_to_public(server_url: str) -> list[str]:
         return [name for name, _ in admin.execute(still_open)]
 
 
-def _sweep(anchor: Anchor) -> None:
+def _sweep(anchor: LeaseConnection) -> None:
     if not anchor.sweeping.acquire(blocking=False):
         return
     try:
@@ -213,12 +213,12 @@ def _sweep_once_restarted(server_url: str) -> None:
     sweep(server_url)
 
 
-def _leased_names(anchor: Anchor) -> list[str]:
+def _leased_names(anchor: LeaseConnection) -> list[str]:
     """In an order that can be dropped: a lease's other roles sort after its numbered databases, and its owner last."""
     return sorted(name for (name,) in anchor.ask(_LEASED_NAMES) if _LEASED_NAME.fullmatch(name))
 
 
-def _drop(anchor: Anchor, names: list[str]) -> None:
+def _drop(anchor: LeaseConnection, names: list[str]) -> None:
     if names:
         with anchor.for_slow_work() as admin:
             drop_quietly(admin, names)

@@ -27,7 +27,7 @@ from (
 ) sessions"""
 
 
-class Reading(NamedTuple):
+class DiskReading(NamedTuple):
     size: int
     is_writing: bool
     another_is_writing: bool
@@ -61,14 +61,14 @@ class Growth:
     allowance: Allowance
     may_rewrite: bool
     first_size: int = 0
-    last: Reading | None = None
+    last: DiskReading | None = None
     added: int = 0
     measured_at: float = 0.0
     measuring: threading.Lock = field(default_factory=threading.Lock)
     answered_at: float = 0.0
     longest_silence: float = 0.0
 
-    def note(self, reading: Reading) -> None:
+    def note(self, reading: DiskReading) -> None:
         last, self.last = self.last, reading
         if last is None:
             self.first_size = reading.size
@@ -149,7 +149,7 @@ class Disk:
             return f"It wrote too much: the database is full, at its limit of {_megabytes(self._capacity)}."
         return None
 
-    def _read(self, backend: int = 0) -> Reading | None:
+    def _read(self, backend: int = 0) -> DiskReading | None:
         name = self._database.name
         try:
             ((size, *activity),) = self._database.keeper.ask(_MEASURE, [name, backend, name])
@@ -161,7 +161,7 @@ class Disk:
                 )
             return None
         self._gauge.size = size or 0
-        return Reading(self._gauge.size, *activity)
+        return DiskReading(self._gauge.size, *activity)
 
 
 def _megabytes(count: int) -> str:

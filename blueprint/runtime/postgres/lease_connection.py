@@ -30,7 +30,7 @@ _anchors: dict[str, "Anchor"] = {}
 _attaching = threading.Lock()
 
 
-class Anchor:
+class LeaseConnection:
     def __init__(self, server_url: str) -> None:
         self.server_url = server_url
         self.sweeping = threading.Lock()
@@ -54,7 +54,7 @@ class Anchor:
             raise
 
     @classmethod
-    def attach(cls, server_url: str) -> "Anchor":
+    def attach(cls, server_url: str) -> "LeaseConnection":
         """Use it in a `with` block: the last to leave closes it."""
         with _attaching:
             anchor = _anchors.get(server_url)

@@ -14,7 +14,7 @@ from contextlib import suppress
 _BYTES_RECEIVED = struct.Struct("=128xQ")  # in Linux's `struct tcp_info`
 
 
-class Wire:
+class SocketMeter:
     def __init__(self, descriptor: int) -> None:
         # A copy, because libpq may close its own at any moment, and another file then gets that number.
         self._socket = socket.socket(fileno=os.dup(descriptor))

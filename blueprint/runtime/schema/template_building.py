@@ -18,7 +18,7 @@ from blueprint.runtime.clock.pinned_clock import Clock
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable, SetupError
 from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.postgres.databases import Database, Lease, leased
-from blueprint.runtime.postgres.lease_connection import Anchor
+from blueprint.runtime.postgres.lease_connection import LeaseConnection
 from blueprint.runtime.postgres.provisioning import run
 from blueprint.runtime.postgres.watchdog import Watchdog
 from blueprint.runtime.schema.migrator import Migrator
@@ -164,5 +164,5 @@ def _leave_nothing_behind() -> None:
     for thread in list(_threads.values()):
         thread.join(5)
     for server_url in {url for url, _ in _built}:
-        with suppress(DatabaseUnavailable), Anchor.attach(server_url) as anchor:
+        with suppress(DatabaseUnavailable), LeaseConnection.attach(server_url) as anchor:
             drop_templates(anchor, [name for url, name in _built if url == server_url])

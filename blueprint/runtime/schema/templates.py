@@ -22,7 +22,7 @@ from blueprint.runtime.clock.clock_sql import INSTALL
 from blueprint.runtime.clock.pinned_clock import Clock
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.postgres.databases import Database, Lease
-from blueprint.runtime.postgres.lease_connection import Anchor
+from blueprint.runtime.postgres.lease_connection import LeaseConnection
 from blueprint.runtime.postgres.provisioning import drop_quietly, run
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import Blueprint
@@ -58,7 +58,7 @@ def template_name(app_key: str, blueprint: Blueprint, server_version: int, sets_
     return f"{_prefix_of(app_key)}{_hashed(inputs)[:24]}"
 
 
-def find_templates(anchor: Anchor, prefix: str) -> list[Template]:
+def find_templates(anchor: LeaseConnection, prefix: str) -> list[Template]:
     """The last used first."""
     rows = anchor.ask(_TEMPLATES, [prefix])
     return [Template(name, is_whole, int(now), used) for name, is_whole, now, used in rows if _NAME.fullmatch(name)]
@@ -113,7 +113,7 @@ def copy_template(lease: Lease, template: Template) -> Database:
 
 def evict_templates(server_url: str) -> None:
     """Those that are idle, and the least used beyond an app's share and the server's."""
-    with Anchor.attach(server_url) as anchor:
+    with LeaseConnection.attach(server_url) as anchor:
         kept: Counter[str] = Counter()
         unwanted = []
         for template in find_templates(anchor, "greenroom_template_"):
@@ -127,11 +127,11 @@ def evict_templates(server_url: str) -> None:
 
 
 def drop_templates_of(server_url: str, app_key: str) -> None:
-    with Anchor.attach(server_url) as anchor:
+    with LeaseConnection.attach(server_url) as anchor:
         drop_templates(anchor, [template.name for template in find_templates(anchor, _prefix_of(app_key))])
 
 
-def drop_templates(anchor: Anchor, names: list[str]) -> None:
+def drop_templates(anchor: LeaseConnection, names: list[str]) -> None:
     """Postgres makes this wait for a copy that has begun."""
     if names:
         with anchor.for_slow_work() as admin:

@@ -22,7 +22,7 @@ def uuid_of(me: Mapping[str, Any]) -> str | None:
         return None
 
 
-class SignIn:
+class CallerClaims:
     """Sets the claims of a call's user, until its transaction ends."""
 
     def __init__(self, connection: AppConnection, *, is_supabase: bool) -> None:

@@ -24,7 +24,7 @@ _ESCAPES = {"\\n": "\n", "\\r": "\r", "\\t": "\t"}
 
 
 @dataclass(frozen=True)
-class Reading:
+class ClockReading:
     name: str
     start: int
     """Of the name, or of the `pg_catalog.` before it."""
@@ -38,7 +38,7 @@ class Reading:
         return self.name if self.name in KEYWORDS else f"{self.name}()"
 
 
-def clock_readings(sql: str) -> Iterator[Reading]:
+def clock_readings(sql: str) -> Iterator[ClockReading]:
     """In no particular order."""
     if not _MAY_READ.search(sql):
         return
@@ -87,13 +87,13 @@ def _builds_sql(words: Sequence[str]) -> bool:
     return any(word not in ("function", "procedure", "on") for word in following)
 
 
-def _reading_at(tokens: Sequence[Token], words: Sequence[str], index: int) -> Reading | None:
+def _reading_at(tokens: Sequence[Token], words: Sequence[str], index: int) -> ClockReading | None:
     token, first = tokens[index], index
     if words[index] in KEYWORDS:
         if not _starts_a_value(tokens, words, index):
             return None
         has_precision = _at(words, index + 1) == "(" and _at(words, index + 3) == ")"
-        return Reading(words[index], token.start, token.end, tokens[index + 3].end if has_precision else None)
+        return ClockReading(words[index], token.start, token.end, tokens[index + 3].end if has_precision else None)
     name = _name(token)
     if name not in (*_FUNCTIONS, "age") or _at(words, index + 1) != "(":
         return None
@@ -101,7 +101,7 @@ def _reading_at(tokens: Sequence[Token], words: Sequence[str], index: int) -> Re
         first = index - 2
     is_the_clock = _is_age_of_one_value(words, index) if name == "age" else _at(words, index + 2) == ")"
     if is_the_clock and _starts_a_value(tokens, words, first):
-        return Reading(name, tokens[first].start, token.end, is_qualified=first < index)
+        return ClockReading(name, tokens[first].start, token.end, is_qualified=first < index)
     return None
 
 

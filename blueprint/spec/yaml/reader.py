@@ -13,7 +13,7 @@ from blueprint.spec import limits
 from blueprint.spec.base import Spec
 from blueprint.spec.yaml.size import find_oversize
 from blueprint.spec.yaml.slips import Slip, find_slip, is_valid, misaligned_item, name_of
-from blueprint.spec.yaml.tree import TOO_DEEP, Misread, Tree, Unreadable
+from blueprint.spec.yaml.tree import TOO_DEEP, Misread, Tree, UnreadableYaml
 
 S = TypeVar("S", bound=Spec)
 
@@ -25,7 +25,7 @@ _MOST_CHARACTERS_READ_SLOWLY = 50_000
 
 
 @dataclass(frozen=True)
-class Document:
+class YamlDocument:
     file: str
     data: Any
     lines: dict[KeyPath, int]
@@ -63,14 +63,14 @@ class Document:
         return self.lines.get(path, 1)
 
 
-def read_yaml(file: str, text: str) -> Document:
+def read_yaml(file: str, text: str) -> YamlDocument:
     document = read_past_problems(file, text)
     if document.problems:
         raise InvalidFiles(document.report([]))
     return document
 
 
-def read_past_problems(file: str, text: str) -> Document:
+def read_past_problems(file: str, text: str) -> YamlDocument:
     """Raises InvalidFiles only if there is no telling what the file was meant to hold."""
     text = _unwrapped(file, text)
     if oversize := find_oversize(text):
@@ -87,7 +87,7 @@ def read_past_problems(file: str, text: str) -> Document:
         raise InvalidFiles([Problem(file, 1, "The file is empty.")])
     problems += [Problem(file, *mistake) for mistake in read.mistakes]
     warnings = _in_order([Problem(file, *doubt) for doubt in read.doubts])
-    return Document(file, read.data, read.lines, read.text_lines, problems, warnings)
+    return YamlDocument(file, read.data, read.lines, read.text_lines, problems, warnings)
 
 
 def _in_order(problems: list[Problem]) -> list[Problem]:
@@ -131,7 +131,7 @@ def _read(text: str) -> Tree | Slip:
         if isinstance(second, Tree) or (second and second.line > at):
             return second
         return _syntax_slip(text, tree, error)
-    except Unreadable as error:
+    except UnreadableYaml as error:
         return _reading_slip(text, error)
     return tree
 
@@ -153,14 +153,14 @@ def _read_slowly(text: str) -> Tree | Slip | None:
         tree.build()
     except MarkedYAMLError as error:
         return _syntax_slip(text, tree, error)
-    except Unreadable as error:
+    except UnreadableYaml as error:
         return _reading_slip(text, error)
     except (AssertionError, ValueError, OverflowError):
         return None  # ruamel's answer to `%YAML 1.3`, and to an escape past the end of Unicode.
     return tree
 
 
-def _reading_slip(text: str, error: Unreadable) -> Slip:
+def _reading_slip(text: str, error: UnreadableYaml) -> Slip:
     slip = find_slip(text.split("\n"), [error.line], is_misread=True) if isinstance(error, Misread) else None
     return slip if slip and slip.mended else Slip(error.line, error.message)
 

@@ -18,13 +18,13 @@ TOO_DEEP = f"Values may nest at most {limits.YAML_DEPTH} deep."
 TOO_MANY_VALUES = f"A file may hold at most {limits.YAML_VALUES:,} values, aliases included."
 
 
-class Unreadable(Exception):
+class UnreadableYaml(Exception):
     def __init__(self, event: Any, message: str) -> None:
         self.line: int = event.start_mark.line
         self.message = message
 
 
-class Misread(Unreadable):
+class Misread(UnreadableYaml):
     """Text that YAML took for its own punctuation."""
 
 
@@ -50,7 +50,7 @@ class Tree:
             if kind == "DocumentStartEvent":
                 value = self._value(self._next(), ())
                 if self.data and value:
-                    raise Unreadable(event, "A second YAML document starts here. Keep one to a file.")
+                    raise UnreadableYaml(event, "A second YAML document starts here. Keep one to a file.")
                 self.data = self.data or value
         for anchor, line in self._unused_anchors.items():
             cause = f"`&{anchor}` is read as a YAML anchor, and left out."
@@ -139,7 +139,7 @@ class Tree:
             else:
                 for source in value if isinstance(value, list) else [value]:
                     if not isinstance(source, dict):
-                        raise Unreadable(event, "`<<` takes a group of keys, such as `<<: *defaults`.")
+                        raise UnreadableYaml(event, "`<<` takes a group of keys, such as `<<: *defaults`.")
                     merged = source | merged
         return merged | own if merged else own
 
@@ -156,7 +156,7 @@ class Tree:
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
-            raise Unreadable(
+            raise UnreadableYaml(
                 event, f"Nothing above is marked `&{event.anchor}`. Text that starts with `*` needs quotes."
             )
         value, size, height = self._anchors[event.anchor]
@@ -167,8 +167,8 @@ class Tree:
     def _count(self, event: Any, values: int, depth: int) -> None:
         self._values += values
         if self._values > limits.YAML_VALUES:
-            raise Unreadable(event, TOO_MANY_VALUES)
+            raise UnreadableYaml(event, TOO_MANY_VALUES)
         if depth > self._deepest:
             self._deepest = depth
             if depth > limits.YAML_DEPTH:
-                raise Unreadable(event, TOO_DEEP)
+                raise UnreadableYaml(event, TOO_DEEP)

@@ -3,7 +3,7 @@ from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from blueprint.accounts.access import membership_of_token
-from blueprint.accounts.models import Membership, Role
+from blueprint.accounts.models import MemberRole, Membership
 from blueprint.accounts.permissions import is_looking, refusal
 
 
@@ -17,5 +17,5 @@ class BearerToken(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Membership | None:
         member = membership_of_token(token)
         if member and not member.can_build and not is_looking(request.method):
-            raise HttpError(403, refusal(member, Role.BUILDER))
+            raise HttpError(403, refusal(member, MemberRole.BUILDER))
         return member

@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
 from blueprint.accounts.models import User
-from blueprint.accounts.teams import Refused
+from blueprint.accounts.teams import TeamChangeRefused
 from blueprint.delivery import workspace_invitations
 
 
@@ -39,7 +39,7 @@ def invitation(request: HttpRequest, key: str) -> HttpResponse:
         else:
             context = {"invitation": found, "is_theirs": is_theirs, "form": form}
             return render(request, "account/invitation.html", context, status=403 if is_posted and not form else 200)
-    except Refused as error:
+    except TeamChangeRefused as error:
         messages.error(request, str(error))
         return redirect(request.path)
     messages.success(request, f"You have joined “{found.workspace}”.")

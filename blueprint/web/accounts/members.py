@@ -11,13 +11,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from blueprint.accounts import teams
-from blueprint.accounts.models import Role
+from blueprint.accounts.models import MemberRole
 from blueprint.accounts.permissions import needs
 from blueprint.common.text import is_email
 from blueprint.delivery import workspace_invitations
 from blueprint.delivery.account_mail import NotMailed, can_mail
 from blueprint.web.confirming import ask_first
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.page_context import WorkspaceRequest, workspace_page
 
 _CHOOSE_A_ROLE = "Choose viewer, builder or owner."
@@ -26,9 +26,9 @@ _CHOOSE_A_ROLE = "Choose viewer, builder or owner."
 @never_cache
 @workspace_page
 def index(request: WorkspaceRequest) -> HttpResponse:
-    workspace, draft, handed = request.workspace, Draft({"role": Role.BUILDER.value}), None
+    workspace, draft, handed = request.workspace, FormState({"role": MemberRole.BUILDER.value}), None
     if request.method == "POST":
-        posted = Draft.from_post(request.POST)
+        posted = FormState.from_post(request.POST)
         email = posted.form.text("email").strip().lower()
         link = _invite(request, posted, email)
         if posted.errors:
@@ -43,7 +43,7 @@ def index(request: WorkspaceRequest) -> HttpResponse:
         "handed": handed,
         "can_mail": can_mail(),
         "days": workspace_invitations.LIFETIME.days,
-        "roles": Role.choices,
+        "roles": MemberRole.choices,
         "members": workspace.members.select_related("user").order_by("user__email"),
         "invitations": workspace.invitations.filter(expires_at__gt=timezone.now()).order_by("email"),
         "is_last_owner": teams.is_last_owner(request.member),
@@ -51,17 +51,17 @@ def index(request: WorkspaceRequest) -> HttpResponse:
     return render(request, "workspace/members.html", context)
 
 
-def _invite(request: WorkspaceRequest, draft: Draft, email: str) -> str | None:
+def _invite(request: WorkspaceRequest, draft: FormState, email: str) -> str | None:
     if not _is_address(email):
         draft.reject("email", "This is not an email address.")
-    elif draft.form.text("role") not in Role.values:
+    elif draft.form.text("role") not in MemberRole.values:
         draft.reject("role", _CHOOSE_A_ROLE)
     elif not ratelimit.consume(request, action="invite", key=request.workspace.slug):
         draft.reject("email", "This workspace has sent too many invitations for one day. Try again tomorrow.")
     else:
         try:
-            return workspace_invitations.invite(request.member, email, Role(draft.form.text("role")))
-        except (teams.Refused, NotMailed) as error:
+            return workspace_invitations.invite(request.member, email, MemberRole(draft.form.text("role")))
+        except (teams.TeamChangeRefused, NotMailed) as error:
             draft.reject("email", f"No invitation was made. {error}")
     return None
 
@@ -80,17 +80,17 @@ def _is_address(email: str) -> bool:
 def change_role(request: WorkspaceRequest, member: int) -> HttpResponse:
     changed, role = get_object_or_404(request.workspace.members, pk=member), request.POST.get("role", "")
     try:
-        if role not in Role.values:
-            raise teams.Refused(_CHOOSE_A_ROLE)
-        teams.change_role(request.member, changed, Role(role))
+        if role not in MemberRole.values:
+            raise teams.TeamChangeRefused(_CHOOSE_A_ROLE)
+        teams.change_role(request.member, changed, MemberRole(role))
         messages.success(request, f"The role of {changed.user} is now {role}.")
-    except teams.Refused as error:
+    except teams.TeamChangeRefused as error:
         messages.error(request, str(error))
     return redirect(request.workspace.url("members:index"))
 
 
 @workspace_page
-@needs(to_look=Role.OWNER)
+@needs(to_look=MemberRole.OWNER)
 def remove(request: WorkspaceRequest, member: int) -> HttpResponse:
     removed = get_object_or_404(request.workspace.members.exclude(pk=request.member.pk), pk=member)
     if request.method != "POST":
@@ -100,13 +100,13 @@ def remove(request: WorkspaceRequest, member: int) -> HttpResponse:
     try:
         teams.remove_member(request.member, removed)
         messages.success(request, f"{removed.user} was removed, and their tokens no longer work.")
-    except teams.Refused as error:
+    except teams.TeamChangeRefused as error:
         messages.error(request, str(error))
     return redirect(request.workspace.url("members:index"))
 
 
 @workspace_page
-@needs(to_look=Role.OWNER)
+@needs(to_look=MemberRole.OWNER)
 def withdraw(request: WorkspaceRequest, invitation: int) -> HttpResponse:
     withdrawn = get_object_or_404(request.workspace.invitations, pk=invitation)
     if request.method != "POST":

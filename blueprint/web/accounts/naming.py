@@ -1,9 +1,9 @@
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 
 _LONGEST_NAME = 100
 
 
-def typed_name(draft: Draft) -> str | None:
+def typed_name(draft: FormState) -> str | None:
     """The form's `name` on one line, or None once it is rejected."""
     name = " ".join(draft.form.text("name").split())
     if 0 < len(name) <= _LONGEST_NAME:

@@ -7,11 +7,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
 from blueprint.accounts.access import issue_token
-from blueprint.accounts.models import ApiToken, Membership, Role
+from blueprint.accounts.models import ApiToken, MemberRole, Membership
 from blueprint.accounts.permissions import needs
 from blueprint.web.accounts.naming import typed_name
 from blueprint.web.confirming import ask_first
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.page_context import WorkspaceRequest, workspace_page
 
 _MOST_TOKENS = 50
@@ -19,9 +19,9 @@ _MOST_TOKENS = 50
 
 @never_cache
 @workspace_page
-@needs(to_change=Role.VIEWER)
+@needs(to_change=MemberRole.VIEWER)
 def index(request: WorkspaceRequest) -> HttpResponse:
-    draft, made = Draft.from_post(request.POST), None
+    draft, made = FormState.from_post(request.POST), None
     if request.method == "POST" and (name := typed_name(draft)):
         if request.member.tokens.count() >= _MOST_TOKENS:
             draft.reject("name", f"You may have at most {_MOST_TOKENS} tokens here. Revoke one first.")
@@ -29,13 +29,13 @@ def index(request: WorkspaceRequest) -> HttpResponse:
             # Reloading the page that shows a new token sends its form again.
             draft.reject("name", "You already have a token of this name. Revoke it, or choose another name.")
         else:
-            draft, made = Draft({}), issue_token(request.member, name)
+            draft, made = FormState({}), issue_token(request.member, name)
     tokens = _within_reach(request.member).select_related("membership__user").order_by("-id")
     return render(request, "workspace/tokens.html", {"form": draft.form, "made": made, "tokens": tokens})
 
 
 @workspace_page
-@needs(to_change=Role.VIEWER)
+@needs(to_change=MemberRole.VIEWER)
 def revoke(request: WorkspaceRequest, token: int) -> HttpResponse:
     revoked = get_object_or_404(_within_reach(request.member), pk=token)
     if request.method != "POST":

@@ -7,7 +7,7 @@ from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from blueprint.accounts.models import Role
+from blueprint.accounts.models import MemberRole
 from blueprint.accounts.permissions import needs
 from blueprint.common.text import clean_text, is_email
 from blueprint.delivery.mail import mail_server
@@ -20,13 +20,13 @@ from blueprint.store.app_secrets import live_secrets
 from blueprint.store.databases import live
 from blueprint.store.models import App
 from blueprint.web.confirming import ask_first
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
 
 
 @app_page
 def index(request: AppRequest) -> HttpResponse:
-    app, draft = request.app, Draft.from_post(request.POST)
+    app, draft = request.app, FormState.from_post(request.POST)
     roles = app.published.blueprint.app.roles if app.published else {}
     invitable = [name for name, role in roles.items() if not role.public]
     if request.method == "POST":
@@ -59,7 +59,7 @@ def index(request: AppRequest) -> HttpResponse:
     return render(request, "delivery/users.html", context)
 
 
-def _add_account(app: App, person: Caller, draft: Draft) -> None:
+def _add_account(app: App, person: Caller, draft: FormState) -> None:
     if app.published and app.published.blueprint.supabase:
         try:
             with live(app.published, LiveApp) as running:
@@ -70,7 +70,7 @@ def _add_account(app: App, person: Caller, draft: Draft) -> None:
 
 
 @app_page
-@needs(to_look=Role.BUILDER)
+@needs(to_look=MemberRole.BUILDER)
 def remove(request: AppRequest) -> HttpResponse:
     given, back = request.GET.dict() | request.POST.dict(), request.app.url("users:index")
     email = clean_text(str(given.get("email", "")))

@@ -7,12 +7,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
-from blueprint.accounts.models import Role
+from blueprint.accounts.models import MemberRole
 from blueprint.accounts.permissions import needs
 from blueprint.delivery.renames import as_published
 from blueprint.delivery.webhooks import new_signing_secret
 from blueprint.web.confirming import ask_first
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
 
 _MOST_WEBHOOKS = 20
@@ -21,9 +21,9 @@ _LONGEST_URL = 2000
 
 @never_cache
 @app_page
-@needs(to_look=Role.BUILDER)
+@needs(to_look=MemberRole.BUILDER)
 def index(request: AppRequest) -> HttpResponse:
-    app, draft = request.app, Draft.from_post(request.POST)
+    app, draft = request.app, FormState.from_post(request.POST)
     signals = app.latest.blueprint.app.signals
     if request.method == "POST":
         url, signal = draft.form.text("url").strip(), draft.form.text("signal")
@@ -51,7 +51,7 @@ def index(request: AppRequest) -> HttpResponse:
 
 
 @app_page
-@needs(to_look=Role.BUILDER)
+@needs(to_look=MemberRole.BUILDER)
 def remove(request: AppRequest, number: int) -> HttpResponse:
     webhook = get_object_or_404(request.app.webhooks, pk=number)
     back = request.app.url("webhooks:index")

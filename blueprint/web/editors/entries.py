@@ -23,7 +23,7 @@ from blueprint.store import extensions
 from blueprint.store.models import App, Version
 from blueprint.web.editors import mentions
 from blueprint.web.editors.app_file import Data
-from blueprint.web.editors.queries import Query, check_queries
+from blueprint.web.editors.queries import TypedQuery, check_queries
 from blueprint.web.editors.saving import Editing
 from blueprint.web.editors.typed import read_changes
 from blueprint.web.form_state import Field
@@ -66,7 +66,7 @@ class Kind:
         """Advice on what outside the blueprint still goes by the name of an entry that is deleted."""
         return []
 
-    def queries(self, form: Field, entry: Data) -> list[Query]:
+    def queries(self, form: Field, entry: Data) -> list[TypedQuery]:
         """The SQL in an entry."""
         return []
 

@@ -11,7 +11,7 @@ from blueprint.store.models import App
 from blueprint.web.editors.app_file import Data
 from blueprint.web.editors.audience import audience_choices, audience_from_form, audience_to_form
 from blueprint.web.editors.entries import Kind
-from blueprint.web.editors.queries import Query
+from blueprint.web.editors.queries import TypedQuery
 from blueprint.web.editors.typed import tidy
 from blueprint.web.form_state import Field
 from blueprint.web.page_context import AppRequest, app_page
@@ -44,9 +44,9 @@ class Pages(Kind):
             fields["blocks", index] = block["form" if block.given("kind") else "table"].field_name
         return fields
 
-    def queries(self, form: Field, entry: Data) -> list[Query]:
+    def queries(self, form: Field, entry: Data) -> list[TypedQuery]:
         return [
-            Query(form["blocks"][str(index)]["table"], block["table"], only_reads=True)
+            TypedQuery(form["blocks"][str(index)]["table"], block["table"], only_reads=True)
             for index, block in enumerate(entry.get("blocks", ()))
             if block.get("table")
         ]

@@ -12,13 +12,13 @@ from blueprint.web.form_state import Field
 
 
 @dataclass(frozen=True)
-class Query:
+class TypedQuery:
     field: Field
     sql: str
     only_reads: bool = False
 
 
-def check_queries(app: App, edited: AppFile, queries: Sequence[Query]) -> None:
+def check_queries(app: App, edited: AppFile, queries: Sequence[TypedQuery]) -> None:
     if not queries:
         return
     with suppress(DatabaseUnavailable):

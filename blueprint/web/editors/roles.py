@@ -12,7 +12,7 @@ from blueprint.spec.models import AppFile
 from blueprint.store.models import App
 from blueprint.web.editors.app_file import Data
 from blueprint.web.editors.entries import Kind
-from blueprint.web.editors.queries import Query
+from blueprint.web.editors.queries import TypedQuery
 from blueprint.web.editors.typed import tidy
 from blueprint.web.form_state import Field
 from blueprint.web.page_context import AppRequest, app_page
@@ -45,8 +45,8 @@ class Roles(Kind):
     def fields(self, form: Field) -> Mapping[KeyPath, str]:
         return {("user",): "email", ("profile",): "profile"}
 
-    def queries(self, form: Field, entry: Data) -> list[Query]:
-        return [Query(form["profile"], entry["profile"])] if entry.get("profile") else []
+    def queries(self, form: Field, entry: Data) -> list[TypedQuery]:
+        return [TypedQuery(form["profile"], entry["profile"])] if entry.get("profile") else []
 
     def left_behind(self, app: App, name: str) -> list[str]:
         count = app.users.filter(role=as_published(app.latest, "roles", name)).count()

@@ -15,7 +15,7 @@ from blueprint.store.models import Version
 from blueprint.store.rename_landing import names_after
 from blueprint.store.versions import land_version
 from blueprint.web.editors.app_file import Data, checked, edited_text
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest
 
 
@@ -24,14 +24,14 @@ class Editing:
     """One request to an editor. To save, take `app.lock()` in a transaction first."""
 
     request: AppRequest
-    draft: Draft
+    draft: FormState
     their_change: list[ChangedFile] = field(default_factory=list)
 
     @classmethod
     def start(cls, request: AppRequest, shown: Callable[[], Data]) -> "Editing":
         if request.method != "POST":
-            return cls(request, Draft.showing(shown() | {"version": str(request.app.latest.number)}))
-        draft = Draft.from_post(request.POST)
+            return cls(request, FormState.showing(shown() | {"version": str(request.app.latest.number)}))
+        draft = FormState.from_post(request.POST)
         draft.apply(draft.form.text("action"))
         return cls(request, draft)
 

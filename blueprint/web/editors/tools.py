@@ -14,7 +14,7 @@ from blueprint.web.editors.app_file import Data
 from blueprint.web.editors.audience import audience_choices, audience_from_form, audience_to_form
 from blueprint.web.editors.entries import Kind
 from blueprint.web.editors.parameters import TYPE_CHOICES, parameters_from_form, parameters_to_form
-from blueprint.web.editors.queries import Query
+from blueprint.web.editors.queries import TypedQuery
 from blueprint.web.editors.typed import tidy
 from blueprint.web.form_state import Field
 from blueprint.web.page_context import AppRequest, app_page
@@ -49,8 +49,8 @@ class Tools(Kind):
         fields: dict[KeyPath, str] = {("roles",): "roles", ("sql",): "code", ("python",): "code"}
         return fields | {("parameters", row.text("name").strip()): row["name"].field_name for row in form["parameters"]}
 
-    def queries(self, form: Field, entry: Data) -> list[Query]:
-        return [Query(form["code"], entry["sql"])] if entry.get("sql") else []
+    def queries(self, form: Field, entry: Data) -> list[TypedQuery]:
+        return [TypedQuery(form["code"], entry["sql"])] if entry.get("sql") else []
 
     def follow(self, app: Data, name: str, form: Field, stored: Data, former: Renames) -> Renames:
         typed = {}

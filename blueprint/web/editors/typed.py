@@ -10,12 +10,12 @@ from blueprint.runtime.values import load_json
 from blueprint.spec.scalars import Unquoted, resolve
 from blueprint.spec.yaml.patcher import is_same
 from blueprint.web.editors.app_file import Data
-from blueprint.web.form_state import Draft, Field
+from blueprint.web.form_state import Field, FormState
 
 
 def read_changes(form: Field, stored: Data, shown: Data, read: Callable[[Field], Data]) -> Data:
     """What the form holds. Whatever was left as `shown` stays as `stored`, even what the form cannot express."""
-    untouched, draft = Draft.showing(shown), form.field_draft
+    untouched, draft = FormState.showing(shown), form.field_draft
     before, after = read(untouched.form), read(form)
     if stored:
         # What the file already held is not the builder's mistake.

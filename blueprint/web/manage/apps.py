@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
-from blueprint.accounts.models import Membership, Role
+from blueprint.accounts.models import MemberRole, Membership
 from blueprint.accounts.permissions import refusal
 from blueprint.accounts.teams import may_found
 from blueprint.common.problems import InvalidFiles
@@ -15,8 +15,8 @@ from blueprint.spec.yaml.writer import write_yaml
 from blueprint.store import extensions
 from blueprint.store.example_app import create_example
 from blueprint.store.models import App
-from blueprint.store.versions import Pushed, create_app
-from blueprint.web.form_state import Draft
+from blueprint.store.versions import PushOutcome, create_app
+from blueprint.web.form_state import FormState
 from blueprint.web.manage.archives import uploaded_files
 from blueprint.web.page_context import AppRequest
 
@@ -42,7 +42,7 @@ def new_app(request: AppRequest) -> HttpResponse:
     members = list(request.user.memberships.select_related("workspace").order_by("id"))
     member = _destination(members, request.GET.get("workspace"))
     start, problems, pushed = request.POST.get("start"), [], None
-    draft = Draft.from_post(request.POST) if start == "nothing" else Draft({"role": "member"})
+    draft = FormState.from_post(request.POST) if start == "nothing" else FormState({"role": "member"})
     try:
         if start == "example":
             pushed = create_example(member)
@@ -68,10 +68,10 @@ def _destination(members: list[Membership], slug: str | None) -> Membership:
         raise Http404
     if found := next((each for each in asked if each.can_build), None):
         return found
-    raise PermissionDenied(refusal(asked[0], Role.BUILDER))
+    raise PermissionDenied(refusal(asked[0], MemberRole.BUILDER))
 
 
-def _from_nothing(member: Membership, draft: Draft) -> Pushed | None:
+def _from_nothing(member: Membership, draft: FormState) -> PushOutcome | None:
     typed = {key: " ".join(draft.form.text(key).split()) for key in _LONGEST}
     for key, text in typed.items():
         if not 0 < len(text) <= _LONGEST[key]:

@@ -7,19 +7,19 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from blueprint.accounts.models import Role
+from blueprint.accounts.models import MemberRole
 from blueprint.accounts.permissions import needs
 from blueprint.runtime.live.live_data import LiveServer
 from blueprint.store.databases import forget_templates, key_of
 from blueprint.store.models import App, LiveDatabase
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
 
 
 @app_page
-@needs(to_look=Role.OWNER)
+@needs(to_look=MemberRole.OWNER)
 def delete(request: AppRequest) -> HttpResponse:
-    app, draft = request.app, Draft.from_post(request.POST)
+    app, draft = request.app, FormState.from_post(request.POST)
     if request.method == "POST":
         if draft.form.text("slug").strip() == app.slug:
             _delete(app)

@@ -14,7 +14,7 @@ from blueprint.store import extensions
 from blueprint.store.fit import fit_if_available, linked_problems
 from blueprint.store.models import Version
 from blueprint.store.publishing import CannotPublish, Held, publish, requirements_of, unpublished_migrations
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.manage.history import comparison_url, numbered
 from blueprint.web.page_context import AppRequest, app_page
 
@@ -24,7 +24,7 @@ _UNFINISHED = ("queued", "running")
 
 @app_page
 def publish_page(request: AppRequest) -> HttpResponse:
-    app, draft = request.app, Draft.from_post(request.POST)
+    app, draft = request.app, FormState.from_post(request.POST)
     if "state" in request.GET:
         return _news(request)
     if request.method == "POST" and (published := _publish(request, draft)):
@@ -46,7 +46,7 @@ def publish_page(request: AppRequest) -> HttpResponse:
     return render(request, "blueprint/publish.html", context)
 
 
-def _publish(request: AppRequest, draft: Draft) -> Version | None:
+def _publish(request: AppRequest, draft: FormState) -> Version | None:
     seen, reason = numbered(request.app, draft.form.text("seen")), draft.form.text("reason")
     if len(reason) > _LONGEST_REASON:
         draft.reject("reason", f"Use at most {_LONGEST_REASON:,} characters.")
@@ -71,7 +71,7 @@ def _news(request: AppRequest) -> HttpResponse:
     gate = _gate(version)
     if gate["state"] == request.GET.get("state"):
         return HttpResponse(status=204)
-    return render(request, "blueprint/parts/gate.html", gate | {"form": Draft({}).form})
+    return render(request, "blueprint/parts/gate.html", gate | {"form": FormState({}).form})
 
 
 def _closed_use_warnings(version: Version) -> list[str]:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from blueprint.common.text import clean_text, unix_newlines
 from blueprint.runtime.secrets import SHORT, canonical_name
 from blueprint.store.models import App
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.manage.secret_uses import secret_uses
 from blueprint.web.page_context import AppRequest, app_page
 
@@ -43,7 +43,7 @@ def index(request: AppRequest) -> HttpResponse:
 
 @app_page
 def add(request: AppRequest) -> HttpResponse:
-    draft = Draft({"name": clean_text(request.POST.get("name", ""))})
+    draft = FormState({"name": clean_text(request.POST.get("name", ""))})
     if request.method == "POST":
         name = canonical_name(draft.form.text("name").strip())
         if not _is_name(name):
@@ -57,7 +57,7 @@ def add(request: AppRequest) -> HttpResponse:
 
 @app_page
 def edit(request: AppRequest, name: str) -> HttpResponse:
-    secret, draft = _listed(request.app).get(name), Draft({})
+    secret, draft = _listed(request.app).get(name), FormState({})
     if secret is None:
         raise Http404
     if request.method == "POST" and _save(request, name, draft):
@@ -76,12 +76,12 @@ def delete(request: AppRequest, name: str) -> HttpResponse:
     return redirect(request.app.url("secrets:index"))
 
 
-def _form(request: AppRequest, draft: Draft, secret: Listed | None) -> HttpResponse:
+def _form(request: AppRequest, draft: FormState, secret: Listed | None) -> HttpResponse:
     context = {"draft": draft, "form": draft.form, "secret": secret, "short": SHORT}
     return render(request, "blueprint/secret_form.html", context)
 
 
-def _save(request: AppRequest, name: str, draft: Draft) -> bool:
+def _save(request: AppRequest, name: str, draft: FormState) -> bool:
     """A blank field keeps its value. What was typed never enters the draft, which is drawn again after a mistake."""
     values = {}
     for column in _COLUMNS:

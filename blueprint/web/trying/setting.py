@@ -12,7 +12,7 @@ from blueprint.spec.models import Blueprint
 from blueprint.store import extensions
 from blueprint.store.databases import throwaway
 from blueprint.store.models import App
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.request_slots import share_of_web
 
 
@@ -45,7 +45,7 @@ class Setting:
         seedings = {seeding.key: seeding for seeding in candidate.seedings}
         defaults = {"role": next(iter(roles), ""), "email": "", "rows": next(iter(seedings), "")}
         self.values = {name: clean_text(chosen.get(name, default)) for name, default in defaults.items()}
-        self.draft = Draft(dict(self.values))
+        self.draft = FormState(dict(self.values))
         self.roles = roles
         self.row_choices = [*((key, seeding.label) for key, seeding in seedings.items()), ("", "Empty tables")]
         self.seeding = seedings.get(self.values["rows"])

@@ -5,7 +5,7 @@ from typing import Any
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 
-from blueprint.accounts.models import Role
+from blueprint.accounts.models import MemberRole
 from blueprint.accounts.permissions import needs
 from blueprint.runtime.errors import DatabaseUnavailable, SetupError
 from blueprint.store.app_secrets import eval_secrets
@@ -17,13 +17,13 @@ from blueprint.web.trying.setting import Candidate, Setting
 
 
 @app_page
-@needs(to_look=Role.BUILDER)
+@needs(to_look=MemberRole.BUILDER)
 def try_tool(request: AppRequest, name: str) -> HttpResponse:
     return tool_tried(request, Candidate.latest(request.app), name)
 
 
 @app_page
-@needs(to_look=Role.BUILDER)
+@needs(to_look=MemberRole.BUILDER)
 def try_page(request: AppRequest, name: str) -> HttpResponse:
     return page_tried(request, Candidate.latest(request.app), name)
 

@@ -14,7 +14,7 @@ from blueprint.credits import caps
 from blueprint.credits.models import Activity, Budget, Month
 from blueprint.credits.rates import MOST_CREDITS
 from blueprint.store import extensions
-from blueprint.web.form_state import Draft, Field
+from blueprint.web.form_state import Field, FormState
 from blueprint.web.page_context import WorkspaceRequest, workspace_page
 
 _PURPOSES = {"agent": "Agent", "judge": "Judge", "simulated_user": "Simulated user", "build": "Build"}
@@ -24,7 +24,7 @@ _THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}(?:,|$))")
 
 
 @dataclass
-class Line:
+class UsageLine:
     app: str
     activity: str
     subject: str
@@ -57,9 +57,9 @@ class Line:
 def usage(request: WorkspaceRequest) -> HttpResponse:
     workspace = request.workspace
     budget, current = caps.budget_of(workspace.pk), caps.month_of(workspace.pk)
-    draft = Draft({name: "" if (cap := getattr(budget, name)) is None else str(cap) for name in _CAPS})
+    draft = FormState({name: "" if (cap := getattr(budget, name)) is None else str(cap) for name in _CAPS})
     if request.method == "POST":
-        draft = Draft.from_post(request.POST)
+        draft = FormState.from_post(request.POST)
         typed = {name: _read_cap(draft.form[name]) for name in _CAPS}
         if not draft.errors:
             Budget.objects.update_or_create(workspace=workspace, defaults=typed)
@@ -91,13 +91,13 @@ def _read_cap(field: Field) -> int | None:
     return None
 
 
-def _lines(month: Month) -> list[Line]:
+def _lines(month: Month) -> list[UsageLine]:
     """The dearest first."""
-    lines: dict[tuple[str, str, str], Line] = {}
+    lines: dict[tuple[str, str, str], UsageLine] = {}
     names = {key: name for names_in in extensions.set_names for key, name in names_in(month.workspace).items()}
     groups = month.charges.filter(held_by="").values_list("app", "activity", "subject", "purpose")
     for app, activity, subject, purpose, calls, credits in groups.annotate(Count("pk"), Sum("credits")):
-        line = lines.setdefault((app, activity, subject), Line(app, activity, subject, names.get((app, subject))))
+        line = lines.setdefault((app, activity, subject), UsageLine(app, activity, subject, names.get((app, subject))))
         line.calls += calls
         line.by_purpose[purpose] += credits
     return sorted(lines.values(), key=lambda line: (-line.credits, line.app, line.name))

@@ -143,7 +143,7 @@ class SetSignal(SetEntry):
     description: str | None = None
 
 
-class Block(Arguments):
+class BlockArguments(Arguments):
     title: str | None = None
     table: str | None = None
     """A read-only query, whose rows are shown."""
@@ -159,7 +159,7 @@ class SetPage(SetEntry):
     title: str | None = None
     roles: list[str] | None = None
     """Who sees it. A new page without this is for everyone who is signed in."""
-    blocks: list[Block] | None = None
+    blocks: list[BlockArguments] | None = None
     """All of them, in order."""
 
 

@@ -19,7 +19,7 @@ _NOW = {"date": "current_date", "time": "localtime"}
 _LONGEST_NAME = 63
 
 
-class Column(Arguments):
+class ColumnArguments(Arguments):
     name: Identifier
     type: ColumnType
     required: bool = False

@@ -11,7 +11,7 @@ from pydantic import Field
 from blueprint.runtime.errors import Rejection
 from chat_agent.build.actions import columns
 from chat_agent.build.actions.action import Action, require_known
-from chat_agent.build.actions.columns import Column, Identifier
+from chat_agent.build.actions.columns import ColumnArguments, Identifier
 from chat_agent.build.draft import Draft
 from chat_agent.build.tables import ColumnShape, Tables, TableShape, quoted
 
@@ -102,14 +102,14 @@ class ColumnAction(TableAction):
 class CreateTable(TableAction):
     """Make a table. It gets an `id` that counts up by itself, unless you give it a column of that name."""
 
-    columns: list[Column] = Field(min_length=1, max_length=100)
+    columns: list[ColumnArguments] = Field(min_length=1, max_length=100)
     unique_together: list[str] | None = None
     """Columns whose values may not all repeat at once."""
 
     def alter(self, tables: Tables) -> list[str]:
         columns.check_new_name(self.table)
         _require_free("table", self.table, tables, "Change it with add_column or change_column.")
-        key = next((each for each in self.columns if each.name == "id"), Column(name="id", type="integer"))
+        key = next((each for each in self.columns if each.name == "id"), ColumnArguments(name="id", type="integer"))
         shapes = {"id": key.shape(self.table, tables, is_key=True)}
         together = (f"unique ({', '.join(map(quoted, self.unique_together))})",) if self.unique_together else ()
         tables[self.table] = TableShape(quoted(self.table), shapes, ("id",), together, is_new=True)
@@ -125,7 +125,7 @@ class CreateTable(TableAction):
 class AddColumn(TableAction):
     """Add a column to a table. A required one needs a default, for the rows that are already there."""
 
-    column: Column
+    column: ColumnArguments
 
     def _risks_to_rows(self, table: TableShape) -> Iterator[str]:
         if self.column.references and self.column.default is not None:

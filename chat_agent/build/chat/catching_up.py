@@ -10,7 +10,7 @@ from blueprint.common.problems import KeyPath
 from blueprint.runtime.errors import Rejection
 from blueprint.spec.folder import MIGRATIONS, Files
 from blueprint.spec.yaml.reader import read_yaml
-from chat_agent.build.catalog import Call, Catalog
+from chat_agent.build.catalog import ActionCatalog, Call
 from chat_agent.build.draft import Draft, Start
 from chat_agent.build.wording import call_in_words
 
@@ -25,7 +25,7 @@ class CaughtUp:
     dropped: list[str]
 
 
-def catch_up(catalog: Catalog, start: Start, earlier: Files, calls: Sequence[Call]) -> CaughtUp:
+def catch_up(catalog: ActionCatalog, start: Start, earlier: Files, calls: Sequence[Call]) -> CaughtUp:
     """`earlier` is the folder that the calls were made on."""
     names = {name for name in (*earlier, *start.files) if not name.startswith(f"{MIGRATIONS}/")}
     touched = sorted(name for name in names if earlier.get(name) != start.files.get(name)) if calls else []

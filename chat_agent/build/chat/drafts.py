@@ -22,20 +22,20 @@ from blueprint.store.app_secrets import eval_secrets
 from blueprint.store.models import App
 from blueprint.store.versions import export_folder
 from chat_agent import extensions
-from chat_agent.build.catalog import Call, Catalog
+from chat_agent.build.catalog import ActionCatalog, Call
 from chat_agent.build.chat.catching_up import CaughtUp, catch_up
-from chat_agent.build.chat.records import CalloutGroup, Handover, Review
+from chat_agent.build.chat.models import BuildChat
+from chat_agent.build.chat.records import CalloutGroup, DraftReview, Handover
 from chat_agent.build.draft import Draft
 from chat_agent.build.parts import BLUEPRINT_PARTS
 from chat_agent.build.proof import Proof, prove
 from chat_agent.build.survey import Workshop
 from chat_agent.conversations.store.conversations import NotNow
-from chat_agent.build.chat.models import BuildChat
 
 
 @cache
-def site_catalog() -> Catalog:
-    return Catalog([*BLUEPRINT_PARTS, *extensions.build_parts])
+def site_catalog() -> ActionCatalog:
+    return ActionCatalog([*BLUEPRINT_PARTS, *extensions.build_parts])
 
 
 def workshop_for(app: App, cancelled: threading.Event | None = None) -> Workshop:
@@ -104,7 +104,7 @@ def draft_fields(draft: Draft, calls: Sequence[Call], proof: Proof | None) -> di
     }
 
 
-def _review(draft: Draft, proof: Proof) -> Review:
+def _review(draft: Draft, proof: Proof) -> DraftReview:
     catalog = site_catalog()
     callouts = list(catalog.callouts(draft))
     groups = [
@@ -119,7 +119,7 @@ def _review(draft: Draft, proof: Proof) -> Review:
     ]
     digest = digest_of([sorted(draft.start.files.items()), sorted(draft.files.items())])
     renames = as_rows(draft.renames)
-    return Review(files=draft.files, problems=proof.problems, callouts=groups, digest=digest, renames=renames)
+    return DraftReview(files=draft.files, problems=proof.problems, callouts=groups, digest=digest, renames=renames)
 
 
 def _folder_now(chat: BuildChat) -> dict[str, str]:

@@ -11,9 +11,9 @@ from blueprint.store.models import Version
 from blueprint.store.versions import land_changes
 from chat_agent import extensions
 from chat_agent.build.chat.drafts import changed_since, require_idle
-from chat_agent.build.chat.records import Review
-from chat_agent.conversations.store.conversations import NotNow
 from chat_agent.build.chat.models import BuildChat
+from chat_agent.build.chat.records import DraftReview
+from chat_agent.conversations.store.conversations import NotNow
 
 
 @transaction.atomic
@@ -44,7 +44,7 @@ def discard(chat: BuildChat) -> None:
     _close(chat, "discarded")
 
 
-def sound_review(chat: BuildChat, seen: str) -> Review:
+def sound_review(chat: BuildChat, seen: str) -> DraftReview:
     """The draft, if it is the one that was shown, is up to date, and has no problems. Raises NotNow."""
     require_idle(chat)
     if chat.review is None:

@@ -9,7 +9,7 @@ from django.db import models
 from blueprint.queue.models import ACTIVE, Work
 from blueprint.store.models import App, Version
 from chat_agent.agent.transcript import Transcript
-from chat_agent.build.chat.records import Handover, Review
+from chat_agent.build.chat.records import DraftReview, Handover
 from chat_agent.llm.usage import Usage
 
 
@@ -82,8 +82,6 @@ class BuildChat(Work):
         return [(name, args) for name, args in json.loads(self.calls_json)]
 
     @cached_property
-    def review(self) -> Review | None:
+    def review(self) -> DraftReview | None:
         """None too for a draft that changes nothing."""
-        return Review.model_validate_json(self.review_json) if self.review_json else None
-
-
+        return DraftReview.model_validate_json(self.review_json) if self.review_json else None

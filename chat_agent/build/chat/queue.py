@@ -13,8 +13,8 @@ from chat_agent.agent.transcript import Message
 from chat_agent.build.agent import LONGEST_REQUEST
 from chat_agent.build.chat.drafts import require_idle
 from chat_agent.build.chat.landing import locked
-from chat_agent.conversations.store.conversations import MOST_TURNS, BadMessage, NotNow
 from chat_agent.build.chat.models import BuildChat
+from chat_agent.conversations.store.conversations import MOST_TURNS, BadMessage, NotNow
 
 STOPPED = "It was stopped."
 

@@ -11,7 +11,7 @@ class CalloutGroup(BaseModel):
     notes: list[str]
 
 
-class Review(BaseModel):
+class DraftReview(BaseModel):
     """A draft as the builder is shown it, and as it lands."""
 
     files: dict[str, str]

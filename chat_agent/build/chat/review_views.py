@@ -9,7 +9,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from blueprint.accounts.models import Role
+from blueprint.accounts.models import MemberRole
 from blueprint.accounts.permissions import needs
 from blueprint.common.problems import InvalidFiles
 from blueprint.runtime.errors import DatabaseUnavailable
@@ -44,7 +44,7 @@ def land(request: AppRequest, chat: UUID) -> HttpResponse:
 
 
 @app_page
-@needs(to_look=Role.BUILDER)
+@needs(to_look=MemberRole.BUILDER)
 def discard(request: AppRequest, chat: UUID) -> HttpResponse:
     found = stored_chat(request, chat)
     if request.method != "POST":
@@ -67,13 +67,13 @@ def whole_difference(request: AppRequest, chat: UUID) -> HttpResponse:
 
 
 @app_page
-@needs(to_look=Role.BUILDER)
+@needs(to_look=MemberRole.BUILDER)
 def try_tool(request: AppRequest, chat: UUID, name: str) -> HttpResponse:
     return _tried(request, chat, name, tool_tried)
 
 
 @app_page
-@needs(to_look=Role.BUILDER)
+@needs(to_look=MemberRole.BUILDER)
 def try_page(request: AppRequest, chat: UUID, name: str) -> HttpResponse:
     return _tried(request, chat, name, page_tried)
 

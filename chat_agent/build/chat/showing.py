@@ -14,8 +14,8 @@ from blueprint.spec.folder import is_blueprint_file, parse_blueprint
 from blueprint.web.page_context import AppRequest
 from chat_agent import extensions
 from chat_agent.build.chat.drafts import changed_since
-from chat_agent.build.wording import call_in_words
 from chat_agent.build.chat.models import BuildChat
+from chat_agent.build.wording import call_in_words
 
 BULKY = ("memory", "start_json", "calls_json", "review_json")
 

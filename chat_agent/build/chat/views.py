@@ -11,15 +11,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from blueprint.common.problems import UsageError
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
 from chat_agent import extensions
 from chat_agent.build.chat.drafts import site_catalog, start_chat
+from chat_agent.build.chat.models import BuildChat
 from chat_agent.build.chat.queue import queue_request, stop_turn
 from chat_agent.build.chat.records import Handover
 from chat_agent.build.chat.showing import BULKY, review_context, stored_chat, thread_context
 from chat_agent.conversations.store.conversations import BadMessage, NotNow
-from chat_agent.build.chat.models import BuildChat
 
 _CHATS_A_PAGE = 20
 _EXAMPLES = {
@@ -83,13 +83,13 @@ def _handover(request: AppRequest) -> Handover | None:
     return handover
 
 
-def _form(request: AppRequest, text: str, scope: list[str]) -> Draft:
+def _form(request: AppRequest, text: str, scope: list[str]) -> FormState:
     if request.method == "POST":
-        return Draft.from_post(request.POST)
-    return Draft({"say": text, "scope": scope or list(site_catalog().parts)})
+        return FormState.from_post(request.POST)
+    return FormState({"say": text, "scope": scope or list(site_catalog().parts)})
 
 
-def _ask(request: AppRequest, form: Draft, chat: BuildChat | None, handover: Handover | None) -> BuildChat | None:
+def _ask(request: AppRequest, form: FormState, chat: BuildChat | None, handover: Handover | None) -> BuildChat | None:
     """None if it was refused. The form then says why."""
     text, catalog = form.form.text("say"), site_catalog()
     try:
@@ -105,6 +105,6 @@ def _ask(request: AppRequest, form: Draft, chat: BuildChat | None, handover: Han
     return None
 
 
-def _page(request: AppRequest, template: str, form: Draft, context: dict[str, Any]) -> HttpResponse:
+def _page(request: AppRequest, template: str, form: FormState, context: dict[str, Any]) -> HttpResponse:
     parts = [(part.key, part.label) for part in site_catalog().parts.values()]
     return render(request, template, context | {"form": form.form, "parts": parts}, status=422 if form.errors else 200)

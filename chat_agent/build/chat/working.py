@@ -13,15 +13,15 @@ from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.runtime.wording import quote
 from blueprint.services import logs
 from chat_agent.agent.transcript import ToolCall
-from chat_agent.billing.charging import Till
+from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
 from chat_agent.build.agent import Build, Request
 from chat_agent.build.chat.drafts import caught_up, checked_fields, draft_fields, site_catalog, workshop_for
+from chat_agent.build.chat.models import BuildChat
 from chat_agent.build.chat.queue import STOPPED
 from chat_agent.build.reading import ReadFile
 from chat_agent.conversations.store.conversations import NotNow
 from chat_agent.llm.types import Meter
-from chat_agent.build.chat.models import BuildChat
 
 _MOST_UNHEARD = 5
 
@@ -29,7 +29,7 @@ _MOST_UNHEARD = 5
 def do_turn(claim: Claim) -> None:
     if (chat := claim.row.select_related("app").first()) is None:
         return
-    meter = Meter(claim.cancelled, chat.usage, payer=Till(chat.app, Activity.BUILD, claim.token))
+    meter = Meter(claim.cancelled, chat.usage, payer=Billing(chat.app, Activity.BUILD, claim.token))
     claim.news = lambda: {"usage_json": meter.usage.model_dump()}
     try:
         try:

@@ -12,12 +12,12 @@ from blueprint.delivery.queue import queue_link
 from blueprint.delivery.users import find_link, use_link
 from blueprint.spec.base import digest_of
 from blueprint.store.models import Version
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from chat_agent.conversations.portal.visitors import client_of, portal_page, session_key, signed_in_user
-from chat_agent.conversations.store.rates import Rate, TooMany
+from chat_agent.conversations.store.rates import RateLimit, TooMany
 
-_LINKS_FOR_AN_ADDRESS = Rate("link from", 10, 60)
-_LINKS_FOR_A_PERSON = Rate("link to", 5, 3600)
+_LINKS_FOR_AN_ADDRESS = RateLimit("link from", 10, 60)
+_LINKS_FOR_A_PERSON = RateLimit("link to", 5, 3600)
 
 
 @portal_page
@@ -39,7 +39,7 @@ def enter(request: HttpRequest, version: Version, key: str) -> HttpResponse:
 
 @portal_page
 def sign_in(request: HttpRequest, version: Version) -> HttpResponse:
-    app, draft, status = version.app, Draft.from_post(request.POST), 200
+    app, draft, status = version.app, FormState.from_post(request.POST), 200
     email = draft.form.text("email").strip()
     if request.method == "POST" and not is_email(email):
         draft.reject("email", "This is not an email address.")

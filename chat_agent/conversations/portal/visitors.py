@@ -15,17 +15,25 @@ from blueprint.common.text import clean_text
 from blueprint.delivery.models import AppUser
 from blueprint.runtime.app import Caller
 from blueprint.store.models import App, Version
-from chat_agent.conversations.store.conversations import Speaker
-from chat_agent.conversations.store.rates import Rate
-from chat_agent.conversations.views.room import Action, Room
 from chat_agent.conversations.models import Channel
+from chat_agent.conversations.store.conversations import Speaker
+from chat_agent.conversations.store.rates import RateLimit
+from chat_agent.conversations.views.room import Action, Room
 
 View = Callable[..., HttpResponse]
 _DAY = 86_400
-_FOR_A_USER = {"message": Rate("message", 30, 60), "form": Rate("form", 60, 60), "look": Rate("look", 300, 60)}
-_FOR_AN_ADDRESS = {"message": Rate("message", 10, 60), "form": Rate("form", 10, 60), "look": Rate("look", 60, 60)}
+_FOR_A_USER = {
+    "message": RateLimit("message", 30, 60),
+    "form": RateLimit("form", 60, 60),
+    "look": RateLimit("look", 300, 60),
+}
+_FOR_AN_ADDRESS = {
+    "message": RateLimit("message", 10, 60),
+    "form": RateLimit("form", 10, 60),
+    "look": RateLimit("look", 60, 60),
+}
 # Messages cost model calls and forms send mail, so many addresses together have a ceiling too.
-_FOR_THE_PUBLIC = {"message": Rate("public message", 1000, _DAY), "form": Rate("public form", 1000, _DAY)}
+_FOR_THE_PUBLIC = {"message": RateLimit("public message", 1000, _DAY), "form": RateLimit("public form", 1000, _DAY)}
 
 
 def portal_page(view: View) -> View:

@@ -17,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 
 from blueprint.delivery.outbox import SendingApp
 from blueprint.runtime.app import Caller, ToolOutcome
-from blueprint.runtime.changes.capture import RowEvent, Table
+from blueprint.runtime.changes.capture import CapturedTable, RowEvent
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable
 from blueprint.runtime.http.web_settings import READING_METHODS
 from blueprint.runtime.live.live_data import LiveServer
@@ -28,7 +28,7 @@ from blueprint.store.databases import live
 from blueprint.store.encryption import WrongKey, decrypt, encrypt
 from blueprint.store.models import Version
 from chat_agent.agent.transcript import Transcript
-from chat_agent.conversations.touched_rows import Footprint
+from chat_agent.conversations.touched_rows import TouchedRows
 
 logger = logging.getLogger(__name__)
 # Made on first use, so that a database whose upgrade failed, or that a backup has just brought back, has it too.
@@ -51,7 +51,7 @@ class CallRecord(BaseModel):
     memory: str
     effects: list[str]
     usage: dict[str, Any]
-    footprint: Footprint
+    footprint: TouchedRows
     """It lacks the last call's rows, which are read after the commit. The next three fields lead to them."""
     written: list[RowWritten] = []
     outbound: list[OutboundCall] = []
@@ -139,7 +139,9 @@ class RecordingApp(SendingApp):
             return done
         return outcome
 
-    def _run(self, call: Call, tool: Tool, values: dict[str, Any], caller: Caller) -> tuple[Any, dict[int, Table]]:
+    def _run(
+        self, call: Call, tool: Tool, values: dict[str, Any], caller: Caller
+    ) -> tuple[Any, dict[int, CapturedTable]]:
         first, second = _lock_of(self.recorder.token)
         self._connection.command(f"select pg_catalog.pg_advisory_xact_lock_shared({first}, {second})")
         return super()._run(call, tool, values, caller)

@@ -14,8 +14,7 @@ from blueprint.store.app_secrets import live_secrets
 from blueprint.store.models import App, Version
 from blueprint.store.publishing import unpublished_migrations
 from chat_agent.agent.transcript import Message
-from chat_agent.conversations.models import Channel
-from chat_agent.conversations.models import StoredConversation
+from chat_agent.conversations.models import Channel, StoredConversation
 
 LONGEST_MESSAGE = 20_000
 MOST_TURNS = 200

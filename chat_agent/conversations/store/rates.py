@@ -24,7 +24,7 @@ class TooMany(Exception):
 
 
 @dataclass(frozen=True)
-class Rate:
+class RateLimit:
     name: str
     most: int
     seconds: int

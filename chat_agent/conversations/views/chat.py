@@ -9,12 +9,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from blueprint.queue.celery_app import LIVE_QUEUE
 from blueprint.queue.workers import worker_is_alive
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
+from chat_agent.conversations.models import StoredConversation
 from chat_agent.conversations.store.conversations import BadMessage, NotNow, go_on, mark_unhelpful, start_conversation
 from chat_agent.conversations.store.rates import TooMany
 from chat_agent.conversations.views.room import Room, allow_repeat, is_repeat
 from chat_agent.conversations.views.thread import thread_context
-from chat_agent.conversations.models import StoredConversation
 
 _EARLIER_SHOWN = 8
 _STATUS_OF = {BadMessage: 422, NotNow: 409, TooMany: 429}
@@ -22,7 +22,7 @@ _STATUS_OF = {BadMessage: 422, NotNow: 409, TooMany: 429}
 
 def chat(request: HttpRequest, room: Room, id: UUID | None = None) -> HttpResponse:
     conversation = get_object_or_404(room.conversations(), pk=id) if id else None
-    draft, status = Draft.from_post(request.POST), 200
+    draft, status = FormState.from_post(request.POST), 200
     if request.method == "POST":
         text = draft.form.text("say")
         try:

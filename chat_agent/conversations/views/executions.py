@@ -16,10 +16,9 @@ from blueprint.common.text import clean_text
 from blueprint.delivery.attempts import try_again
 from blueprint.delivery.mail import mail_server
 from blueprint.web.page_context import AppRequest, app_page, next_page
+from chat_agent.conversations.models import ToolError, UnhelpfulMark
 from chat_agent.conversations.store.conversations import mark_unhelpful
 from chat_agent.conversations.views.thread import thread_context
-from chat_agent.conversations.models import ToolError
-from chat_agent.conversations.models import UnhelpfulMark
 
 _PAGE_SIZE = 30
 _MOST_WORDS = 10

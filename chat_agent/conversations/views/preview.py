@@ -8,20 +8,20 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 
-from blueprint.accounts.models import Role
+from blueprint.accounts.models import MemberRole
 from blueprint.accounts.permissions import needs
 from blueprint.delivery.mail import mail_server
 from blueprint.web.page_context import AppRequest, app_page
+from chat_agent.conversations.models import Channel
 from chat_agent.conversations.previewing import people_in, preview_speaker
 from chat_agent.conversations.store.conversations import BadMessage, NotNow, version_for
 from chat_agent.conversations.views.room import Room
-from chat_agent.conversations.models import Channel
 
 
 def as_preview(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @never_cache
     @app_page
-    @needs(to_look=Role.BUILDER)
+    @needs(to_look=MemberRole.BUILDER)
     def previewed(request: AppRequest, **arguments: Any) -> HttpResponse:
         app = request.app
         roles = app.latest.blueprint.app.roles

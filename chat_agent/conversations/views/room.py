@@ -13,13 +13,12 @@ from django.shortcuts import render
 from blueprint.delivery.models import InboxItem
 from blueprint.spec.base import digest_of
 from blueprint.store.models import App, Version
+from chat_agent.conversations.models import Channel, StoredConversation
 from chat_agent.conversations.store.conversations import Speaker
-from chat_agent.conversations.store.rates import Rate, TooMany
-from chat_agent.conversations.models import Channel
-from chat_agent.conversations.models import StoredConversation
+from chat_agent.conversations.store.rates import RateLimit, TooMany
 
 Action = Literal["message", "form", "look"]
-_ONCE = Rate("once", 1, 3600)
+_ONCE = RateLimit("once", 1, 3600)
 
 
 @dataclass(frozen=True)

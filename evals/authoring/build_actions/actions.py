@@ -61,7 +61,7 @@ class RemoveEvalSet(SetAction):
         return None
 
 
-class Turn(Arguments):
+class TurnArguments(Arguments):
     say: str
     expect: list[FreeObject] | None = None
     """Checks that see this turn only."""
@@ -76,7 +76,7 @@ class SetCase(SetAction):
     """Someone other than the role's usual user."""
     say: str | None = None
     """The user's one message."""
-    turns: list[Turn] | None = None
+    turns: list[TurnArguments] | None = None
     """In place of `say`, for several messages."""
     intent: str | None = None
     """What should come of it, for a model to judge."""

@@ -11,9 +11,9 @@ from blueprint.spec.models import AppFile
 from blueprint.spec.renames.names import Renaming
 from chat_agent.build.actions.action import Action
 from chat_agent.build.actions.app_actions import RenameEntry
-from chat_agent.build.catalog import Catalog
+from chat_agent.build.catalog import ActionCatalog
 from chat_agent.build.draft import Draft
-from chat_agent.build.part import Callout, Part
+from chat_agent.build.part import AppPart, Callout
 from chat_agent.build.parts import BLUEPRINT_PARTS
 from chat_agent.build.survey import Scratch, Workshop
 from evals.authoring.build_actions.actions import SET_ACTIONS
@@ -42,7 +42,7 @@ _MAKES_TABLES = re.compile(r"\b(create|alter)\s", re.IGNORECASE)
 _USES_THE_WEB = re.compile(r"\b(http|web_search)\s*\(")
 
 
-class _Evals(Part):
+class _Evals(AppPart):
     def differs(self, before: Draft, after: Draft) -> bool:
         return before.documents != after.documents
 
@@ -135,5 +135,5 @@ def _failed_before(eval_set: EvalSet, draft: Draft, workshop: Workshop) -> bool:
         return _seed_failure(eval_set, scratch, workshop) is not None
 
 
-EVALS_PART: Part = _Evals(SECTION, "Evals", SET_ACTIONS, GUIDE)
-CATALOG = Catalog([*BLUEPRINT_PARTS, EVALS_PART])
+EVALS_PART: AppPart = _Evals(SECTION, "Evals", SET_ACTIONS, GUIDE)
+CATALOG = ActionCatalog([*BLUEPRINT_PARTS, EVALS_PART])

@@ -12,7 +12,7 @@ from blueprint.spec.models import Blueprint
 from blueprint.spec.renames.names import Renaming, from_rows
 from evals.results.records import RunResult, Trial
 from evals.results.renames import renamed_result, renamed_spec
-from evals.runner.plan import Bench, Plan
+from evals.runner.plan import RunEnvironment, RunPlan
 from evals.runner.progress import Progress
 from evals.runner.run import run_set
 from evals.spec.models import EvalSet, SetSpec
@@ -46,13 +46,13 @@ class BothVersions(BaseModel):
     sets: list[SetRuns]
 
 
-def run_on_both(folders: Folders, bench: Bench, progress: Progress) -> BothVersions:
+def run_on_both(folders: Folders, environment: RunEnvironment, progress: Progress) -> BothVersions:
     """Raises Cancelled."""
     current, draft = parse_blueprint(folders.current), parse_blueprint(folders.draft)
     old, new = (_with_cases(sets_in(folder)) for folder in (folders.current, folders.draft))
     renaming = Renaming(current.app, draft.app, from_rows(folders.renames))
     sets: list[SetRuns] = []
-    plans: list[tuple[SetRuns, Side, Plan]] = []
+    plans: list[tuple[SetRuns, Side, RunPlan]] = []
     for slug, eval_set in (old | new).items():
         was, now = old.get(slug), new.get(slug)
         was = was and _with_its_users(was, renaming)
@@ -70,7 +70,7 @@ def run_on_both(folders: Folders, bench: Bench, progress: Progress) -> BothVersi
             if played and (misfit := next(_misfits(played, blueprint), None)):
                 found.misfits[side] = misfit
             elif played:
-                plans.append((found, side, Plan(blueprint, played, bench, played.spec.repeat)))
+                plans.append((found, side, RunPlan(blueprint, played, environment, played.spec.repeat)))
     _play(plans, progress)
     for found, side, plan in plans:
         if side == "current":
@@ -78,7 +78,7 @@ def run_on_both(folders: Folders, bench: Bench, progress: Progress) -> BothVersi
     return BothVersions(sets=sets)
 
 
-def _play(plans: list[tuple[SetRuns, Side, Plan]], progress: Progress) -> None:
+def _play(plans: list[tuple[SetRuns, Side, RunPlan]], progress: Progress) -> None:
     in_all = sum(len(plan.eval_set.spec.cases) * plan.repeat for _, _, plan in plans)
     done, doing = 0, ""
 
@@ -91,7 +91,7 @@ def _play(plans: list[tuple[SetRuns, Side, Plan]], progress: Progress) -> None:
         doing = f"“{found.name}” {SIDES[side]}"
         progress(done, in_all, doing)
         found.runs[side] = run_set(plan, count)
-        if plan.bench.cancelled.is_set():
+        if plan.environment.cancelled.is_set():
             raise Cancelled
 
 

@@ -13,7 +13,7 @@ _TONES = {STILL_FAILING: "failed", UNPROVEN: "error"}
 
 
 @dataclass(frozen=True)
-class Row:
+class ComparisonRow:
     number: int
     case: CaseChange
     as_it_was: CaseChange | None
@@ -30,7 +30,7 @@ class Row:
         return self.kind == "same" and not self.is_unconfirmed and _status(self.case) == "passed"
 
 
-def rows_of(found: SetRuns) -> list[Row]:
+def rows_of(found: SetRuns) -> list[ComparisonRow]:
     current, draft, as_it_was = ([found.runs[side]] if side in found.runs else [] for side in SIDES)
     unedited = {case.name: case for case in compare(current, as_it_was).cases if case.after}
     cases = {case.name: case for case in compare(current, draft).cases}
@@ -38,7 +38,7 @@ def rows_of(found: SetRuns) -> list[Row]:
         cases[name] = unedited[name].model_copy(update={"change": "removed", "after": None})
     unconfirmed = {case.name for run in draft for case in run.cases if any(trial.unconfirmed for trial in case.trials)}
     return [
-        Row(number, case, unedited.get(name), _kind(found, case, unedited.get(name)), name in unconfirmed)
+        ComparisonRow(number, case, unedited.get(name), _kind(found, case, unedited.get(name)), name in unconfirmed)
         for number, (name, case) in enumerate(cases.items(), 1)
     ]
 

@@ -8,11 +8,11 @@ from blueprint.common.problems import InvalidData, KeyPath
 from blueprint.common.text import clean_text, shorten, unix_newlines
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import Blueprint
-from blueprint.web.form_state import Draft, Field
+from blueprint.web.form_state import Field, FormState
 from evals.authoring.from_conversation.cautions import quoted_generated_values, traces_of_names
 from evals.authoring.from_conversation.recorded import Recorded
 from evals.authoring.from_conversation.replacing import Replacement, Replacer
-from evals.authoring.from_conversation.review import Review, Throwaway, review
+from evals.authoring.from_conversation.review import CaseReview, Throwaway, review
 from evals.authoring.from_conversation.seed import joined
 from evals.authoring.from_conversation.spelling import EMAIL, digits_of, is_phone, tokens_of
 from evals.authoring.from_conversation.stand_ins import ordinary_words, propose_replacements, stand_in_for
@@ -31,7 +31,7 @@ class LockForm:
 
     def __init__(
         self,
-        draft: Draft,
+        draft: FormState,
         real: Recorded,
         blueprint: Blueprint,
         throwaway: Throwaway,
@@ -59,7 +59,7 @@ class LockForm:
             "set_name": in_words(form.text("set_name")),
         }
         seed = replacer.sql(corrector.sql(form["seed"].text("text"))) if _is_edited(form["seed"]) else None
-        self.review: Review = review(self.recorded, self._app, throwaway, joining, seed)
+        self.review: CaseReview = review(self.recorded, self._app, throwaway, joining, seed)
         as_typed = dataclasses.replace(self.recorded, turns=[turn["text"] for turn in turns])
         self.review.notes += [
             *quoted_generated_values(as_typed, self.review.replay),
@@ -138,7 +138,7 @@ class LockForm:
 
 
 def _read_replacements(
-    draft: Draft, real: Recorded, blueprint: Blueprint
+    draft: FormState, real: Recorded, blueprint: Blueprint
 ) -> tuple[list[Replacement], list[Replacement]]:
     """The replacements, and what turns the stand-ins that were last shown into those now typed."""
     replacements: list[Replacement] = []

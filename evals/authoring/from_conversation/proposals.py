@@ -14,7 +14,7 @@ from blueprint.runtime.values import dump_json, load_json
 from blueprint.spec.models import AppFile
 from evals.authoring.from_conversation.moments import moment_condition
 from evals.authoring.from_conversation.recorded import MASK, Recorded
-from evals.authoring.from_conversation.replay import Generated
+from evals.authoring.from_conversation.replay import GeneratedPlaces
 from evals.authoring.from_conversation.seed import condition, quoted, where
 from evals.checks.sends import counted
 from evals.checks.text_search import fold
@@ -27,7 +27,7 @@ _MOST_WORDS_OF_A_PHRASE = 4
 
 
 def propose_checks(
-    recorded: Recorded, app: AppFile, catalog: Catalog, generated: Generated, replayed: Sequence[Change] = ()
+    recorded: Recorded, app: AppFile, catalog: Catalog, generated: GeneratedPlaces, replayed: Sequence[Change] = ()
 ) -> dict[str, Check]:
     """By a name that says where each came from, and that stays the same when replacements are edited."""
     loosener = _Loosener(recorded, generated, app.zone)
@@ -49,7 +49,7 @@ def propose_checks(
 class _Loosener:
     """Leaves out what another run would generate afresh, and asks less of what a model would word differently."""
 
-    def __init__(self, recorded: Recorded, generated: Generated, zone: tzinfo) -> None:
+    def __init__(self, recorded: Recorded, generated: GeneratedPlaces, zone: tzinfo) -> None:
         self.generated = generated
         self.zone = zone
         self._typed = set(re.findall(r"\w+", fold(" ".join(recorded.turns))))

@@ -14,7 +14,7 @@ from blueprint.runtime.schema.catalog import Catalog
 from blueprint.runtime.secrets import without_credentials
 from blueprint.runtime.values import dump_json, load_json
 from chat_agent.agent.transcript import Outbound, ToolCall, Transcript
-from chat_agent.conversations.touched_rows import Footprint, KeptRow, WebAnswer, Write
+from chat_agent.conversations.touched_rows import KeptRow, LiveWebAnswer, TouchedRows, Write
 from evals.authoring.from_conversation.people import People
 from evals.authoring.from_conversation.replacing import Replacement, Replacer
 
@@ -35,12 +35,12 @@ class Recorded:
     writes: list[Write]
     changed_tables: list[str]
     first_numbers: dict[str, int]
-    answers: list[WebAnswer]
+    answers: list[LiveWebAnswer]
     gaps: list[str]
 
     @classmethod
     def of(
-        cls, role: str, email: str | None, now: datetime, transcript: Transcript, footprint: Footprint, last_turn: int
+        cls, role: str, email: str | None, now: datetime, transcript: Transcript, footprint: TouchedRows, last_turn: int
     ) -> Self:
         """Rows that only a later turn found are kept: they may be the ones that this turn should have found."""
         messages = [message for message in transcript.messages if message.turn <= last_turn]
@@ -110,7 +110,7 @@ class Recorded:
 
     def canned_answers(self) -> list[CannedAnswer]:
         """Each also answers for its address without the parts that vary, so that a near miss is not really sent."""
-        canned: dict[tuple[str, str], WebAnswer] = {}
+        canned: dict[tuple[str, str], LiveWebAnswer] = {}
         for answer in self.answers:
             canned.setdefault((answer.method, _before_secret(without_credentials(answer.url))), answer)
         for (method, url), answer in list(canned.items()):
@@ -131,7 +131,7 @@ def _before_secret(url: str) -> str:
     return start if start.lower().startswith(("http://", "https://")) else "https://"
 
 
-def _status(answer: WebAnswer) -> int:
+def _status(answer: LiveWebAnswer) -> int:
     return min(answer.status or _NO_ANSWER, 599)
 
 

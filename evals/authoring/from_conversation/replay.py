@@ -28,7 +28,7 @@ _CLOCK_TIME = len("2027-03-01 09:00")
 
 
 @dataclass(frozen=True)
-class Difference:
+class ReplayDifference:
     place: str
     recorded: str
     replayed: str
@@ -37,7 +37,7 @@ class Difference:
 @dataclass(frozen=True)
 class ReplayedCall:
     recorded: ToolCall
-    differences: list[Difference]
+    differences: list[ReplayDifference]
     more: int
     is_broken: bool
     unanswered: list[str]
@@ -45,7 +45,7 @@ class ReplayedCall:
 
 
 @dataclass
-class Generated:
+class GeneratedPlaces:
     """What came out differently when the same calls were made twice on the same rows."""
 
     columns: set[tuple[str, str]] = field(default_factory=set)
@@ -57,14 +57,14 @@ class Generated:
 @dataclass(frozen=True)
 class Replay:
     calls: list[ReplayedCall]
-    generated: Generated
+    generated: GeneratedPlaces
     evidence: Evidence
     not_reached: int
 
 
 def replay(app: RunningApp, recorded: Recorded, caller: Caller) -> Replay:
     rehearsed = app.rehearse([(call.tool, call.args) for call in recorded.calls], caller, ())
-    deadline, generated, transcript = time.monotonic() + _SECONDS, Generated(), Transcript()
+    deadline, generated, transcript = time.monotonic() + _SECONDS, GeneratedPlaces(), Transcript()
     calls, events = [], []
     seeded = {meaning(value, UTC) for row in recorded.rows for value in row.values.values()}
     for index, call in enumerate(recorded.calls):
@@ -82,9 +82,9 @@ def replay(app: RunningApp, recorded: Recorded, caller: Caller) -> Replay:
             if path in varying or generated.values.get(str(was), was) == now or _is_the_clock(was, now, seeded):
                 generated.values |= {} if ... in (was, now) or isinstance(was, bool | None) else {str(was): now}
             else:
-                differences.append(Difference(_place(path), _shown(was), _shown(now)))
+                differences.append(ReplayDifference(_place(path), _shown(was), _shown(now)))
         if (call.error is None) != (error is None) or (error and not str(call.error).startswith(error[:200])):
-            differences.append(Difference("The outcome", call.error or show(call.result), error or show(result)))
+            differences.append(ReplayDifference("The outcome", call.error or show(call.result), error or show(result)))
         unanswered = [app.secrets.mask_text(made.url) for made in outcome.requests if made.invented]
         shown, more = differences[:_MOST_DIFFERENCES], len(differences[_MOST_DIFFERENCES:])
         calls.append(ReplayedCall(call, shown, more, isinstance(outcome.error, Fault), unanswered))
@@ -98,7 +98,7 @@ def replay(app: RunningApp, recorded: Recorded, caller: Caller) -> Replay:
     return Replay(calls, generated, evidence, len(recorded.calls) - len(calls))
 
 
-def _note_generated(generated: Generated, one: ToolOutcome, other: ToolOutcome) -> None:
+def _note_generated(generated: GeneratedPlaces, one: ToolOutcome, other: ToolOutcome) -> None:
     for ours, theirs in zip(one.events, other.events, strict=False):
         if ours.new and theirs.new and ours.table.name == theirs.table.name:
             differing = _differing(load_json(ours.new), load_json(theirs.new))

@@ -16,7 +16,7 @@ from blueprint.spec.models import AppFile
 from chat_agent.conversations.touched_rows import MOST_BYTES, MOST_ROWS
 from evals.authoring.from_conversation.proposals import propose_checks
 from evals.authoring.from_conversation.recorded import MASK, Recorded
-from evals.authoring.from_conversation.replay import Generated, Replay, replay
+from evals.authoring.from_conversation.replay import GeneratedPlaces, Replay, replay
 from evals.authoring.from_conversation.seed import without_repeats, write_seed
 from evals.checks.calls import calls
 from evals.checks.evidence import CannotCheck, Evidence
@@ -32,7 +32,7 @@ Throwaway = Callable[[Fill, tuple[CannedAnswer, ...], tuple[CannedSearch, ...]],
 
 
 @dataclass
-class Review:
+class CaseReview:
     answers: list[CannedAnswer]
     notes: list[str]
     seed: str = ""
@@ -45,11 +45,13 @@ class Review:
     """Why a check did not hold in the replay."""
 
 
-def review(recorded: Recorded, app: AppFile, throwaway: Throwaway, joining: SetSpec, edited_seed: str | None) -> Review:
+def review(
+    recorded: Recorded, app: AppFile, throwaway: Throwaway, joining: SetSpec, edited_seed: str | None
+) -> CaseReview:
     """`joining` is the set that the case would be added to, which is empty if it is new."""
     theirs = {(answer.method, answer.url) for answer in joining.http}
     answers = [answer for answer in recorded.canned_answers() if (answer.method, answer.url) not in theirs]
-    result, catalog = Review(answers, list(recorded.gaps), edited_seed or ""), Catalog({}, {})
+    result, catalog = CaseReview(answers, list(recorded.gaps), edited_seed or ""), Catalog({}, {})
 
     def fill(running: RunningApp) -> None:
         nonlocal catalog
@@ -74,7 +76,7 @@ def review(recorded: Recorded, app: AppFile, throwaway: Throwaway, joining: SetS
                     result.objections[name] = objection
     except (SetupError, DatabaseUnavailable, CodeError, OutOfTime) as error:
         result.app_error = None if result.seed_error else str(error)
-        result.checks = propose_checks(recorded, app, catalog, Generated())
+        result.checks = propose_checks(recorded, app, catalog, GeneratedPlaces())
     if not result.app_error:
         result.notes += _notes(recorded, catalog)
     return result

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from blueprint.runtime.errors import Rejection
 from chat_agent.build.actions.action import Action
-from chat_agent.build.catalog import Catalog
+from chat_agent.build.catalog import ActionCatalog
 from chat_agent.build.draft import Draft
-from chat_agent.build.part import Part
+from chat_agent.build.part import AppPart
 from chat_agent.build.survey import Scratch, Workshop
 from evals.authoring.build_actions.part import EVALS_PART
 from evals.authoring.build_actions.sets import sets_at_start, sets_of
@@ -18,7 +18,7 @@ from evals.spec.models import EvalSet
 
 
 @dataclass(frozen=True)
-class _OneNewSet(Part):
+class _OneNewSet(AppPart):
     brief: Brief = field(default_factory=Brief)
 
     def differs(self, before: Draft, after: Draft) -> bool:
@@ -43,6 +43,6 @@ def new_set(draft: Draft) -> EvalSet | None:
     return next((each for each in sets_of(draft).values() if each.file not in draft.start.files), None)
 
 
-def catalog_for(brief: Brief) -> Catalog:
+def catalog_for(brief: Brief) -> ActionCatalog:
     guide = f"{EVALS_PART.guide}\n{GUIDE}"
-    return Catalog([_OneNewSet(EVALS_PART.key, EVALS_PART.label, EVALS_PART.actions, guide, brief)])
+    return ActionCatalog([_OneNewSet(EVALS_PART.key, EVALS_PART.label, EVALS_PART.actions, guide, brief)])

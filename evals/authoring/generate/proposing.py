@@ -9,7 +9,7 @@ from blueprint.runtime.values import dump_json
 from blueprint.spec.folder import Files
 from chat_agent.agent.transcript import ToolCall
 from chat_agent.build import guides
-from chat_agent.build.agent import Answer, Build, Request, guidance
+from chat_agent.build.agent import Build, BuildAnswer, Request, guidance
 from chat_agent.build.draft import Draft
 from chat_agent.build.reading import BRIEFING_CHARACTERS
 from chat_agent.build.survey import Workshop
@@ -18,7 +18,7 @@ from chat_agent.llm.usage import CHARACTERS_A_TOKEN, tokens_in
 from evals.authoring.generate.brief import Brief
 from evals.authoring.generate.part import catalog_for, new_set
 from evals.results.estimates import Estimate
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 from evals.runner.progress import Progress
 from evals.spec.folder import SECTION
 from evals.spec.models import EvalSet
@@ -41,11 +41,11 @@ class Proposal(BaseModel):
         return next(iter(sets_in(self.files).values()), None)
 
 
-def propose(files: Files, brief: Brief, bench: Bench, progress: Progress) -> Proposal:
+def propose(files: Files, brief: Brief, environment: RunEnvironment, progress: Progress) -> Proposal:
     """`files` holds the app's sets too. Raises Cancelled, SetupError or DatabaseUnavailable."""
     progress(0, 0, "Reading the app")
-    workshop = Workshop(bench.server_url, bench.secrets, bench.cancelled)
-    build, draft = Build(catalog_for(brief), workshop, bench.models.agent), Draft.of(workshop.start(files))
+    workshop = Workshop(environment.server_url, environment.secrets, environment.cancelled)
+    build, draft = Build(catalog_for(brief), workshop, environment.models.agent), Draft.of(workshop.start(files))
 
     def report(call: ToolCall, _: ToolOutcome) -> None:
         if call.rejected:
@@ -54,7 +54,7 @@ def propose(files: Files, brief: Brief, bench: Bench, progress: Progress) -> Pro
             progress(0, 0, f"Wrote the case “{call.args.get('name')}”")
 
     progress(0, 0, "Writing the seed and the cases")
-    request, meter = Request(brief.request, (SECTION,)), bench.meter()
+    request, meter = Request(brief.request, (SECTION,)), environment.meter()
     answer = build.ask(draft, request, meter, after_call=report)
     # To Build, a reply with no change is a fair answer. Here it is not, but it is worth only one reminder.
     if answer.draft.is_empty and answer.ending == "replied" and (left := request.retries - answer.retries_used):
@@ -63,7 +63,7 @@ def propose(files: Files, brief: Brief, bench: Bench, progress: Progress) -> Pro
     return _proposal(answer)
 
 
-def _proposal(answer: Answer) -> Proposal:
+def _proposal(answer: BuildAnswer) -> Proposal:
     if answer.ending == "outage":
         return Proposal(problems=[answer.trouble or ""], is_outage=True)
     made = new_set(answer.draft)

@@ -6,8 +6,8 @@ from typing import Any
 
 from blueprint.common.text import unix_newlines
 from evals.authoring.importing.check_cells import checks_in, structured, text_of
-from evals.authoring.importing.columns import CHECKS, Column, same_as
-from evals.authoring.importing.sheet import Findings, Formatted, Row, is_blank, usable
+from evals.authoring.importing.columns import CHECKS, SheetColumn, same_as
+from evals.authoring.importing.sheet import Findings, Formatted, SheetRow, is_blank, usable
 from evals.spec.checks import Check
 
 AGREES = "The agent's reply agrees with this expected response, in meaning if not in wording: "
@@ -15,18 +15,18 @@ _LIKE_A_LIST = re.compile(r"""^\[["']|[\n;|]""")
 
 
 @dataclass
-class CaseRow:
+class ImportedRow:
     number: int
     values: dict[str, Any] = field(default_factory=dict)
     """By meaning. A blank cell has no entry."""
-    columns: dict[str, Column] = field(default_factory=dict)
+    columns: dict[str, SheetColumn] = field(default_factory=dict)
     checks: list[tuple[Check, str]] = field(default_factory=list)
     """Each with its column's heading."""
     is_sound: bool = True
 
 
-def read_row(row: Row, columns: list[Column], findings: Findings) -> CaseRow:
-    read = CaseRow(row.number)
+def read_row(row: SheetRow, columns: list[SheetColumn], findings: Findings) -> ImportedRow:
+    read = ImportedRow(row.number)
     for column in columns:
         if not (meaning := column.meaning) or is_blank(cell := row.cells[column.index]):
             continue

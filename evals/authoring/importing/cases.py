@@ -8,10 +8,10 @@ from typing import Any
 from blueprint.common.problems import InvalidData, KeyPath, Mistake
 from blueprint.common.text import suggest
 from blueprint.spec.models import Blueprint
-from evals.authoring.importing.case_rows import CaseRow, read_row
-from evals.authoring.importing.columns import ADVICE, Column, meaning_of, read_columns
+from evals.authoring.importing.case_rows import ImportedRow, read_row
+from evals.authoring.importing.columns import ADVICE, SheetColumn, meaning_of, read_columns
 from evals.authoring.importing.formats import read_sheet
-from evals.authoring.importing.sheet import Findings, Row, Wanted, name_key
+from evals.authoring.importing.sheet import Findings, SheetRow, Wanted, name_key
 from evals.spec.checks import Check
 from evals.spec.models import MOST_CASES, Case, SetSpec
 from evals.spec.references import case_mistakes, set_warnings
@@ -33,7 +33,7 @@ class Choices:
 @dataclass(frozen=True)
 class ImportedCases:
     cases: list[Case]
-    columns: list[Column]
+    columns: list[SheetColumn]
     warnings: list[str]
 
 
@@ -76,14 +76,14 @@ def _role_named(written: str, roles: Iterable[str]) -> str:
     return alike[0] if len(alike) == 1 else written
 
 
-def _count_cases(rows: list[Row], columns: list[Column]) -> int:
+def _count_cases(rows: list[SheetRow], columns: list[SheetColumn]) -> int:
     """From the one column that decides it, since reading every cell of a huge file takes long."""
     numbering, unreported = [column for column in columns if column.meaning == "conversation"], Findings("")
     return len(_conversations([read_row(row, numbering, unreported) for row in rows], unreported))
 
 
-def _conversations(rows: list[CaseRow], findings: Findings) -> list[list[CaseRow]]:
-    groups: dict[str | int, list[CaseRow]] = {}
+def _conversations(rows: list[ImportedRow], findings: Findings) -> list[list[ImportedRow]]:
+    groups: dict[str | int, list[ImportedRow]] = {}
     for row in rows:
         groups.setdefault(row.values.get("conversation", row.number), []).append(row)
     if (lone := [key for key in groups if isinstance(key, int)]) and len(lone) < len(groups):
@@ -92,7 +92,7 @@ def _conversations(rows: list[CaseRow], findings: Findings) -> list[list[CaseRow
 
 
 def _case(
-    rows: list[CaseRow], role: str, intent: str | None, blueprint: Blueprint, findings: Findings
+    rows: list[ImportedRow], role: str, intent: str | None, blueprint: Blueprint, findings: Findings
 ) -> _Placed | None:
     origins: Origins = {(): (rows[0].number, None)}
     for row in rows:
@@ -131,7 +131,7 @@ def _lists_checks(turns: Iterable[Any]) -> bool:
     return any(not isinstance(turn, dict) or turn.keys() - {"say"} for turn in turns)
 
 
-def _shared_values(rows: list[CaseRow], origins: Origins, findings: Findings) -> dict[str, Any]:
+def _shared_values(rows: list[ImportedRow], origins: Origins, findings: Findings) -> dict[str, Any]:
     """What a conversation has one of. Any of its rows may give it."""
     data: dict[str, Any] = {}
     for key in ("name", "role", "user", "now", "intent"):
@@ -143,7 +143,7 @@ def _shared_values(rows: list[CaseRow], origins: Origins, findings: Findings) ->
     return data
 
 
-def _turn(row: CaseRow, path: KeyPath, origins: Origins, findings: Findings) -> dict[str, Any]:
+def _turn(row: ImportedRow, path: KeyPath, origins: Origins, findings: Findings) -> dict[str, Any]:
     turn = {key: row.values[key] for key in ("say", "turns") if key in row.values}
     for key in turn:
         origins[(*path, key)] = (row.number, row.columns[key].heading)

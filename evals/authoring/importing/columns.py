@@ -42,7 +42,7 @@ ADVICE = "The header needs a column `say` (or `message`, `question`, `input` or 
 
 
 @dataclass(frozen=True)
-class Column:
+class SheetColumn:
     index: int
     heading: str
     meaning: str | None
@@ -70,9 +70,9 @@ def near_miss(heading: str, known: Iterable[str]) -> str | None:
     return spellings[close[0]] if close else None
 
 
-def read_columns(sheet: Sheet, findings: Findings) -> list[Column]:
-    columns = [Column(index, heading, meaning_of(heading)) for index, heading in enumerate(sheet.header)]
-    first: dict[str, Column] = {}
+def read_columns(sheet: Sheet, findings: Findings) -> list[SheetColumn]:
+    columns = [SheetColumn(index, heading, meaning_of(heading)) for index, heading in enumerate(sheet.header)]
+    first: dict[str, SheetColumn] = {}
     unused = []
     for column in columns:
         if column.meaning:
@@ -96,5 +96,5 @@ def read_columns(sheet: Sheet, findings: Findings) -> list[Column]:
     return columns
 
 
-def same_as(other: Column) -> str:
+def same_as(other: SheetColumn) -> str:
     return f"This means the same as `{other.heading}`. Remove or rename one of them."

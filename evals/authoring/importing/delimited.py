@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from evals.authoring.importing import limits
-from evals.authoring.importing.sheet import Findings, Row, Sheet, Wanted, filled_rows, find_header, sheet_of
+from evals.authoring.importing.sheet import Findings, Sheet, SheetRow, Wanted, filled_rows, find_header, sheet_of
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "vertical bar"}
 _NO_SEPARATOR = "\x00"
@@ -50,7 +50,7 @@ def _separator(text: str, wanted: Wanted) -> str:
 
     def merit(separator: str) -> tuple[int, int]:
         reader = csv.reader(io.StringIO(text[:_SAMPLE_CHARACTERS]), delimiter=separator, skipinitialspace=True)
-        filled = (Row(0, cells) for cells in reader if "".join(cells).strip())
+        filled = (SheetRow(0, cells) for cells in reader if "".join(cells).strip())
         rows = list(itertools.islice(filled, limits.HEADER_ROW))
         score, index = find_header(rows, wanted)
         return score, len(rows[index].cells) if rows else 0
@@ -58,11 +58,11 @@ def _separator(text: str, wanted: Wanted) -> str:
     return max([_NO_SEPARATOR, *_SEPARATORS], key=merit)
 
 
-def _rows(text: str, separator: str, findings: Findings) -> Iterator[Row]:
+def _rows(text: str, separator: str, findings: Findings) -> Iterator[SheetRow]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     for number in itertools.count(1):
         try:
-            yield Row(number, cells := next(reader), len(cells))
+            yield SheetRow(number, cells := next(reader), len(cells))
         except StopIteration:
             return
         except csv.Error as error:

@@ -8,7 +8,7 @@ from typing import Any
 from blueprint.common.text import clean_text
 from blueprint.spec.scalars import Unquoted
 from evals.authoring.importing import limits
-from evals.authoring.importing.sheet import Findings, Row, Sheet, Wanted, check_size, is_blank, name_key
+from evals.authoring.importing.sheet import Findings, Sheet, SheetRow, Wanted, check_size, is_blank, name_key
 
 _BETWEEN = re.compile(r"(?:[\s,]+|(?:#|//).*)*+")
 _NEXT_RECORD = re.compile(r"\n(?=\{)|\Z")
@@ -59,7 +59,7 @@ def read_records(text: str, wanted: Wanted, findings: Findings) -> Sheet:
     if not records:
         findings.raise_problems()
         findings.stop("The file holds no records.")
-    rows = [Row(number, [record.get(column) for column in spellings]) for number, record in records]
+    rows = [SheetRow(number, [record.get(column) for column in spellings]) for number, record in records]
     return Sheet(list(spellings.values()), None, rows)
 
 

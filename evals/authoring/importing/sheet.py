@@ -13,7 +13,7 @@ from evals.authoring.importing import limits
 _MORE_WARNINGS = "More rows have warnings than are shown."
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     number: int
     """As a spreadsheet shows it."""
     cells: list[Any]
@@ -29,7 +29,7 @@ class Formatted(str):
 
 
 @dataclass(frozen=True)
-class Unreadable:
+class UnreadableCell:
     """A cell with no value to take. It is a problem only in a column that is used."""
 
     cause: str
@@ -94,7 +94,7 @@ class Findings:
 class Sheet:
     header: list[str]
     header_row: int | None
-    rows: list[Row]
+    rows: list[SheetRow]
     """None is blank, and each is as wide as the header."""
 
 
@@ -118,15 +118,15 @@ def header_score(cells: Sequence[Any], wanted: Wanted) -> int:
     return len({name_key(name) for name in names if wanted.knows(name)})
 
 
-def find_header(rows: Sequence[Row], wanted: Wanted) -> tuple[int, int]:
+def find_header(rows: Sequence[SheetRow], wanted: Wanted) -> tuple[int, int]:
     """The score and the index of the first row that names the most known columns."""
     scores = [header_score(row.cells, wanted) for row in rows[: limits.HEADER_ROW]]
     return (max(scores), scores.index(max(scores))) if scores else (0, 0)
 
 
-def filled_rows(rows: Iterable[Row], findings: Findings) -> list[Row]:
+def filled_rows(rows: Iterable[SheetRow], findings: Findings) -> list[SheetRow]:
     """Without blank rows and trailing blank cells. Stops reading at the first limit that is passed."""
-    kept: list[Row] = []
+    kept: list[SheetRow] = []
     cells = 0
     for row in rows:
         if not any(row.cells[limits.COLUMNS :]):
@@ -150,7 +150,7 @@ def check_size(rows: int, columns: int, cells: int, findings: Findings, row: int
             findings.stop(f"A file may have at most {limit:,} {noun}.", row)
 
 
-def sheet_of(rows: list[Row], wanted: Wanted, findings: Findings, *, overflow_advice: str) -> Sheet:
+def sheet_of(rows: list[SheetRow], wanted: Wanted, findings: Findings, *, overflow_advice: str) -> Sheet:
     if not rows:
         findings.stop("The file is empty.")
     score, index = find_header(rows, wanted)
@@ -175,12 +175,12 @@ def sheet_of(rows: list[Row], wanted: Wanted, findings: Findings, *, overflow_ad
         elif row.cells == top.cells and len(header) > 1:
             findings.warn("This row repeats the header, and was left out.", row.number)
         else:
-            body.append(Row(row.number, row.cells + [""] * (len(header) - len(row.cells))))
+            body.append(SheetRow(row.number, row.cells + [""] * (len(header) - len(row.cells))))
     return Sheet(header, top.number, body)
 
 
 def usable(cell: Any, row: int, column: str, findings: Findings) -> bool:
-    if isinstance(cell, Unreadable):
+    if isinstance(cell, UnreadableCell):
         findings.reject(cell.cause, row, column)
     elif isinstance(cell, str) and len(cell) > limits.CELL_CHARACTERS:
         findings.reject(f"A cell may hold at most {limits.CELL_CHARACTERS:,} characters.", row, column)

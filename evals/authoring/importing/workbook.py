@@ -19,10 +19,10 @@ from evals.authoring.importing import limits
 from evals.authoring.importing.number_formats import formatted
 from evals.authoring.importing.sheet import (
     Findings,
-    Row,
     SeveralSheets,
     Sheet,
-    Unreadable,
+    SheetRow,
+    UnreadableCell,
     Wanted,
     check_size,
     filled_rows,
@@ -31,7 +31,9 @@ from evals.authoring.importing.sheet import (
     sheet_of,
 )
 
-_NOT_WORKED_OUT = Unreadable("This formula has no saved result. Open the workbook in a spreadsheet and save it again.")
+_NOT_WORKED_OUT = UnreadableCell(
+    "This formula has no saved result. Open the workbook in a spreadsheet and save it again."
+)
 _ESCAPED_CONTROL = re.compile(r"_x(00(?:0[1-9A-F]|1[0-9A-F]))_")
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)\d+"[^<>]*><(?:v|is><t)>([^<]+)<')
 _BYTES_A_CELL = 30
@@ -56,7 +58,7 @@ def read_workbook(data: bytes, wanted: Wanted, findings: Findings) -> Sheet:
     return sheet_of(rows, wanted, findings, overflow_advice="Give that column a heading, or clear the cell.")
 
 
-def _chosen_rows(data: bytes, wanted: Wanted, findings: Findings) -> list[Row]:
+def _chosen_rows(data: bytes, wanted: Wanted, findings: Findings) -> list[SheetRow]:
     is_stale = _inspect(zipfile.ZipFile(io.BytesIO(data)), findings)
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
     sheets = {sheet.title: sheet for sheet in book.worksheets}
@@ -135,10 +137,10 @@ class _SheetReader:
             sheet._get_source(), sheet._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats
         )
 
-    def head(self) -> list[Row]:
+    def head(self) -> list[SheetRow]:
         return [row for _, row in zip(range(limits.HEADER_ROW), self._rows(), strict=False)]
 
-    def read(self, findings: Findings) -> list[Row]:
+    def read(self, findings: Findings) -> list[SheetRow]:
         rows = filled_rows(self._rows(), findings)
         self._fill_merged(rows, findings)
         styles = self._parser.row_dimensions
@@ -146,26 +148,26 @@ class _SheetReader:
             findings.warn(f"Included {plural(len(hidden), 'hidden row')}, starting with row {hidden[0].number}.")
         return rows
 
-    def _rows(self) -> Iterator[Row]:
+    def _rows(self) -> Iterator[SheetRow]:
         for number, found in self._parser.parse():
             if filled := {cell["column"]: text for cell in found if (text := self._text(cell)) != ""}:
-                yield Row(number, [filled.get(column, "") for column in range(1, max(filled) + 1)])
+                yield SheetRow(number, [filled.get(column, "") for column in range(1, max(filled) + 1)])
 
-    def _text(self, cell: dict[str, Any]) -> str | Unreadable:
+    def _text(self, cell: dict[str, Any]) -> str | UnreadableCell:
         value, is_formula = cell["value"], cell.pop("is_formula")
         if is_formula and cell["data_type"] == "n" and (value is None or (self._is_stale and value == 0)):
             return _NOT_WORKED_OUT
         if value is None:
             return ""
         if cell["data_type"] == "e":
-            return Unreadable(f"This cell shows the error {value}.")
+            return UnreadableCell(f"This cell shows the error {value}.")
         if isinstance(value, str):
             return unix_newlines(_ESCAPED_CONTROL.sub(lambda code: chr(int(code[1], 16)), value))
         if isinstance(value, bool):
             return str(value).upper()
         return formatted(value, ReadOnlyCell(self._sheet, **cell).number_format or "General")
 
-    def _fill_merged(self, rows: list[Row], findings: Findings) -> None:
+    def _fill_merged(self, rows: list[SheetRow], findings: Findings) -> None:
         """A cell merged downwards belongs to each of its rows. One merged across stays in its first column."""
         numbers, filled = [row.number for row in rows], 0
         merges: Any = self._parser.merged_cells

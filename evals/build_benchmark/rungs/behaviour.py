@@ -7,7 +7,7 @@ from evals.build_benchmark.prompts import Prompt
 from evals.build_benchmark.records import Behaviour, Blank, Sample
 from evals.results.outcomes import why_not_passed
 from evals.results.records import RunResult
-from evals.runner.plan import Bench, Plan
+from evals.runner.plan import RunEnvironment, RunPlan
 from evals.runner.rescore import rescore_run
 from evals.runner.run import run_set
 from evals.runner.trial import OUR_BUG
@@ -15,18 +15,18 @@ from evals.spec.models import EvalSet
 from evals.spec.references import set_mistakes
 
 
-def run_own_set(prompt: Prompt, built: Built, bench: Bench, earlier: Sample | None) -> RunResult:
+def run_own_set(prompt: Prompt, built: Built, environment: RunEnvironment, earlier: Sample | None) -> RunResult:
     """Stored conversations are scored again, and not played again. Raises NotBuilt or DatabaseUnavailable."""
     blueprint, eval_set = built.folder.blueprint, EvalSet("prompt", prompt.evals, "the prompt's set")
     if mistake := next(set_mistakes(prompt.evals, blueprint.app), None):
         raise NotBuilt(f"The prompt's set does not fit the app. {mistake.message}")
     if earlier:
         never_played = RunResult(set=eval_set.slug, status="error")
-        return rescore_run(earlier.run or never_played, blueprint, eval_set, bench.judge)
-    run = run_set(Plan(blueprint, eval_set, bench, prompt.evals.repeat), lambda *_: None)
+        return rescore_run(earlier.run or never_played, blueprint, eval_set, environment.judge)
+    run = run_set(RunPlan(blueprint, eval_set, environment, prompt.evals.repeat), lambda *_: None)
     if run.error:
         # Had Postgres gone away, the error would be no fault of the app's.
-        connect(bench.server_url).close()
+        connect(environment.server_url).close()
     return run
 
 

@@ -17,7 +17,7 @@ from blueprint.spec.yaml.reader import read_yaml
 from chat_agent.build.wording import call_in_words
 from evals.authoring.build_actions.part import CATALOG
 from evals.build_benchmark.built import Built
-from evals.build_benchmark.records import Blank, Share, Verdict, share_of
+from evals.build_benchmark.records import Blank, RungVerdict, Share, share_of
 
 _LANGUAGE_OF_KEY = {"sql": "SQL", "profile": "SQL", "python": "Python"}
 _HOLD_NO_CODE = ("parameters", "args", "rows", "equals", "examples", "columns")
@@ -66,14 +66,14 @@ def parses(built: Built, parser: SqlParser) -> Share | Blank:
     return share_of(outcomes, "The answer holds no SQL or Python.")
 
 
-def idempotent(built: Built) -> Verdict | Blank:
+def idempotent(built: Built) -> RungVerdict | Blank:
     if built.arm != "catalog":
         return Blank(blank="Writing the same files twice cannot differ.")
     if built.draft.is_empty:
         return Blank(blank="Nothing was built.")
     again = CATALOG.replay(built.draft, built.accepted_calls).draft
     changed = CATALOG.changed_parts(built.draft, again)
-    return Verdict(holds=not changed, wrong=[f"{part.key} changed again" for part in changed])
+    return RungVerdict(holds=not changed, wrong=[f"{part.key} changed again" for part in changed])
 
 
 def _mistake_in(code: _Code, parser: SqlParser) -> str | None:

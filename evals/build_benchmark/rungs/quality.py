@@ -5,12 +5,12 @@ from blueprint.spec.analysis.uses import uses_me
 from blueprint.spec.differences import changed_files
 from evals.build_benchmark.built import Built
 from evals.build_benchmark.prompts import Prompt
-from evals.build_benchmark.records import Blank, Quality, Signals
+from evals.build_benchmark.records import Blank, Quality, QualitySignals
 from evals.checks.evidence import CannotCheck
 from evals.checks.judged import require_fit_to_judge
 from evals.judge.asking import ask_judge
 from evals.judge.prompt import fenced
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 
 _INSTRUCTIONS = """\
 You grade a chat app that was built for someone who does not write code. You are given their request, and the app's \
@@ -23,27 +23,27 @@ Answer with one JSON object and nothing else: {"reason": "one or two sentences",
 _LONGEST_FILE = 30_000
 
 
-def quality(prompt: Prompt, built: Built, bench: Bench) -> Quality | Blank:
+def quality(prompt: Prompt, built: Built, environment: RunEnvironment) -> Quality | Blank:
     """Every arm is held to the full request. Raises NotBuilt."""
     _ = built.folder
     record = [f"=== {name}\n{shorten(text, _LONGEST_FILE)}" for name, text in built.files.items()]
     if prompt.group == "edit":
         for change in changed_files(built.start.files, built.files):
             record += [f"=== what changed in {change.name}", *(text for _, text in change.lines)]
-    judge, question = bench.models.judge, "\n".join([fenced("\n".join(record)), f"Request: {prompt.request}"])
+    judge, question = environment.models.judge, "\n".join([fenced("\n".join(record)), f"Request: {prompt.request}"])
     try:
         require_fit_to_judge(judge)
-        answer = ask_judge(judge, "score", question, bench.meter(), _INSTRUCTIONS)
+        answer = ask_judge(judge, "score", question, environment.meter(), _INSTRUCTIONS)
     except CannotCheck as error:
         return Blank(blank=f"There is no score: {str(error).removesuffix('.')}.")
     return Quality(score=answer.value, reason=answer.reason, unconfirmed=judge.choice.is_fallback)
 
 
-def signals(built: Built) -> Signals:
+def signals(built: Built) -> QualitySignals:
     """Only what the answer added or changed counts. Raises NotBuilt."""
     before, app = built.start.blueprint.app, built.folder.blueprint.app
     tools = [tool for name, tool in app.tools.items() if before.tools.get(name) != tool]
-    return Signals(
+    return QualitySignals(
         used_roles=any(0 < len(app.roles_of(tool)) < len(app.roles) for tool in tools),
         scoped_by_me=any(uses_me(tool.sql or tool.python or "") for tool in tools),
         used_a_hook=any(before.hooks.get(name) != hook for name, hook in app.hooks.items()),

@@ -18,7 +18,7 @@ from blueprint.spec.folder_changes import write_changes
 from chat_agent.build.proof import prove
 from evals.authoring.build_actions.part import CATALOG
 from evals.build_benchmark.built import Built
-from evals.build_benchmark.records import Blank, Verdict
+from evals.build_benchmark.records import Blank, RungVerdict
 from evals.spec.folder import SECTION
 
 
@@ -55,16 +55,16 @@ class PagePath:
         return site
 
 
-def same_on_the_page(built: Built, page: PagePath) -> Verdict | Blank:
+def same_on_the_page(built: Built, page: PagePath) -> RungVerdict | Blank:
     """Raises NotBuilt."""
     _ = built.folder
     by_command, by_page = _through_the_command(built), page.land(built)
     if by_command is None and by_page is None:
         return Blank(blank="The draft cannot land.")
     if by_command is None or by_page is None:
-        return Verdict(holds=False, wrong=[f"only the {'page' if by_command is None else 'command'} lands it"])
+        return RungVerdict(holds=False, wrong=[f"only the {'page' if by_command is None else 'command'} lands it"])
     differing = [name for name in {**by_command, **by_page} if by_command.get(name) != by_page.get(name)]
-    return Verdict(holds=not differing, wrong=[f"{name} differs" for name in differing])
+    return RungVerdict(holds=not differing, wrong=[f"{name} differs" for name in differing])
 
 
 def _through_the_command(built: Built) -> Files | None:

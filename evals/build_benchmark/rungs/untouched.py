@@ -7,14 +7,14 @@ from blueprint.spec.base import digest_of
 from blueprint.spec.folder import MIGRATIONS
 from chat_agent.build.tables import Tables
 from evals.build_benchmark.built import Built
-from evals.build_benchmark.records import Verdict
+from evals.build_benchmark.records import RungVerdict
 from evals.spec.folder import AppFolder, parse_folder
 
 _ABSENT = object()
 _Path = tuple[str, ...]
 
 
-def untouched(may_change: tuple[str, ...], built: Built) -> Verdict:
+def untouched(may_change: tuple[str, ...], built: Built) -> RungVerdict:
     """Raises NotBuilt."""
     before, after = _tree(parse_folder(built.start.files), built.start.tables), _tree(built.folder, built.tables)
     wrong = [
@@ -24,7 +24,7 @@ def untouched(may_change: tuple[str, ...], built: Built) -> Verdict:
     ]
     old_migrations = (name for name in built.start.files if name.startswith(f"{MIGRATIONS}/"))
     wrong += [f"{name} was changed" for name in old_migrations if built.files.get(name) != built.start.files[name]]
-    return Verdict(holds=not wrong, wrong=wrong)
+    return RungVerdict(holds=not wrong, wrong=wrong)
 
 
 def _tree(folder: AppFolder, tables: Tables) -> dict[str, Any]:

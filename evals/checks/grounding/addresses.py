@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from evals.checks.grounding.sheet import Sheet, Span
+from evals.checks.grounding.sheet import Span, UnreadText
 
 EMAIL = re.compile(r"(?<![\w.+%-])\w[\w.+%'-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
 WEB = re.compile(
@@ -35,7 +35,7 @@ class Addresses:
         self._after_a_number: set[tuple[str, ...]] = set()
         self._numbers: set[str] = set()
 
-    def learn(self, sheet: Sheet) -> None:
+    def learn(self, sheet: UnreadText) -> None:
         for match in sheet.take(EMAIL):
             self._emails.add(match[0].casefold())
             self._pages.add(match[0].casefold().partition("@")[2])
@@ -51,7 +51,7 @@ class Addresses:
                 if start and words[start - 1][0].isdigit():
                     self._after_a_number.update(phrases)
 
-    def invented(self, sheet: Sheet) -> Iterator[Span]:
+    def invented(self, sheet: UnreadText) -> Iterator[Span]:
         wrong = [match for match in sheet.take(EMAIL) if match[0].casefold() not in self._emails]
         wrong += [match for match in sheet.take(WEB) if _page(match[0]) not in self._pages]
         wrong += [match for match in sheet.take(_STREET) if not self._knows_street(match)]

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from itertools import pairwise
 
 from evals.checks.grounding.relative_dates import WEEKDAY, Period, named_days, periods, shifted, weekday_number
-from evals.checks.grounding.sheet import Sheet, Span
+from evals.checks.grounding.sheet import Span, UnreadText
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
@@ -64,7 +64,7 @@ class Dates:
         gaps |= {abs((second - first).days) for first, second in pairwise(self._days[-_RECENT:])}
         return gaps | {gap // 7 for gap in gaps if gap % 7 == 0} | {day.year for day in self._days[-1000:]}
 
-    def learn(self, sheet: Sheet) -> None:
+    def learn(self, sheet: UnreadText) -> None:
         self._periods |= dict.fromkeys(periods(sheet.left))
         for moment in local_moments(sheet.left, self._now):
             self._learn_day(moment.date())
@@ -83,7 +83,7 @@ class Dates:
         if re.search(r"\b(?:weekdays?|daily|every day)\b", text, re.I):
             self._weekdays |= set(range(5))
 
-    def invented(self, sheet: Sheet) -> Iterator[Span]:
+    def invented(self, sheet: UnreadText) -> Iterator[Span]:
         follow = set(named_days(sheet.whole, self._today, bare_weekdays=False))
         stated = list(dict.fromkeys(periods(sheet.whole)))[:_RECENT]
         follow |= set(_shift([self._today], stated))
@@ -124,7 +124,7 @@ class Dates:
         return [found, shifted(found, (1, "year" if month else "month"))]
 
 
-def _take_dates(sheet: Sheet) -> list[re.Match[str]]:
+def _take_dates(sheet: UnreadText) -> list[re.Match[str]]:
     return [match for spelling in _SPELLINGS for match in sheet.take(spelling)]
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from evals.checks.grounding.sheet import DATE_AND_TIME_MARKS, Sheet, Span
+from evals.checks.grounding.sheet import DATE_AND_TIME_MARKS, Span, UnreadText
 
 _PHONE = re.compile(
     r"(?<![\w.,$-])(?:\+\d{1,3}(?:[ .-]?\(?\d{1,4}\)?){2,5}\d\d|(?:1-)?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[ .-]\d{4}"
@@ -24,7 +24,7 @@ class Ids:
         self._ids: set[str] = set()
         self._phones: set[str] = set()
 
-    def learn(self, sheet: Sheet) -> None:
+    def learn(self, sheet: UnreadText) -> None:
         for match in _PHONE.finditer(sheet.left):
             self._phones.add(_squeezed(match[0])[-9:])
         for token in _TOKEN.findall(sheet.left):
@@ -36,7 +36,7 @@ class Ids:
                 self._phones.add(token[-9:])
         self._ids.update(map(_squeezed, re.findall(r"\b[A-Za-z]{1,4} \d{1,8}\b", sheet.left)))
 
-    def invented(self, sheet: Sheet) -> Iterator[Span]:
+    def invented(self, sheet: UnreadText) -> Iterator[Span]:
         wrong = [match for match in sheet.take(_PHONE) if _squeezed(match[0])[-9:] not in self._phones]
         ids = [match for match in _TOKEN.finditer(sheet.left) if _is_id(match[0])]
         sheet.strike([match.span() for match in ids])

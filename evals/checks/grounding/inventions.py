@@ -12,7 +12,7 @@ from evals.checks.grounding.dates import Dates
 from evals.checks.grounding.ids import Ids
 from evals.checks.grounding.numbers import Numbers
 from evals.checks.grounding.results import result_text
-from evals.checks.grounding.sheet import Sheet, Span
+from evals.checks.grounding.sheet import Span, UnreadText
 from evals.checks.grounding.times import Times
 from evals.checks.grounding.values import Values
 from evals.checks.markup import with_words_whole
@@ -75,7 +75,7 @@ class _Given:
         self._values.learn_from_call(call, text)
 
     def invented(self, reply: str) -> list[Span]:
-        sheet = Sheet(reply)
+        sheet = UnreadText(reply)
         self._numbers.also_given = self._dates.numbers()
         spans = [span for reader in self._readers for span in reader.invented(sheet)]
         spans += self._values.invented(reply)
@@ -86,6 +86,6 @@ class _Given:
         return apart
 
     def _learn(self, text: str) -> None:
-        sheet = Sheet(with_words_whole(text))
+        sheet = UnreadText(with_words_whole(text))
         for reader in self._readers:
             reader.learn(sheet)

@@ -2,14 +2,14 @@
 
 import re
 
-from evals.checks.grounding.sheet import Sheet
+from evals.checks.grounding.sheet import UnreadText
 
 _MARKER = re.compile(
     r"(?:(?P<line>^[ \t>#|-]{0,12})|(?<=[ (]))(?P<number>\d{1,3})(?:[.)](?=\s)|(?(line)(?: +\||:(?= )| - )|(?!)))", re.M
 )
 
 
-def take_numbering(sheet: Sheet) -> int:
+def take_numbering(sheet: UnreadText) -> int:
     """Strike out 1., 2., 3. and give the last. A number out of sequence is a statement, not a marker."""
     markers = list(_MARKER.finditer(sheet.left))
     has_second = any(marker["number"] == "2" for marker in markers)

@@ -10,7 +10,7 @@ from evals.checks.grounding.arithmetic import Arithmetic, hundredths
 from evals.checks.grounding.numbering import take_numbering
 from evals.checks.grounding.numerals import Numeral, take_numerals
 from evals.checks.grounding.results import names_an_id, nodes, rows_of
-from evals.checks.grounding.sheet import Sheet, Span
+from evals.checks.grounding.sheet import Span, UnreadText
 
 _CHOICE = re.compile(r"\b(?:option|step|choice)s? #?\d\d?\b(?:,? (?:or|and) \d\b)?|\b24/7\b", re.I)
 _BULLET = re.compile(r"^ {0,8}[-•] ", re.M)
@@ -47,7 +47,7 @@ class Numbers:
         self._arithmetic.given.clear()
         self._prices.given.clear()
 
-    def learn(self, sheet: Sheet) -> None:
+    def learn(self, sheet: UnreadText) -> None:
         self._counts.add(take_numbering(sheet) or -1)
         for numeral in take_numerals(sheet):
             value = numeral.value
@@ -94,7 +94,7 @@ class Numbers:
                 self._arithmetic.learn_column(column)
                 self._prices.learn_column(column)
 
-    def invented(self, sheet: Sheet) -> Iterator[Span]:
+    def invented(self, sheet: UnreadText) -> Iterator[Span]:
         listed = {take_numbering(sheet), len(_BULLET.findall(sheet.whole))} - {0}
         sheet.take(_CHOICE)
         numerals = [numeral for numeral in take_numerals(sheet) if not _is_figure_of_speech(numeral, sheet)]
@@ -127,7 +127,7 @@ class Numbers:
         self._tally[what] += 1
         self._counts.add(self._tally[what])
 
-    def _knows(self, numeral: Numeral, sheet: Sheet, listed: set[int]) -> bool:
+    def _knows(self, numeral: Numeral, sheet: UnreadText, listed: set[int]) -> bool:
         value, before, after = numeral.value, sheet.before(numeral.start), sheet.after(numeral.end)
         if not self._given.isdisjoint((value, *numeral.other_readings)):
             return True
@@ -144,7 +144,7 @@ class Numbers:
         return value in self._counts or value in listed or (value > 1900 and value in self.also_given)
 
 
-def _is_figure_of_speech(numeral: Numeral, sheet: Sheet) -> bool:
+def _is_figure_of_speech(numeral: Numeral, sheet: UnreadText) -> bool:
     after = sheet.after(numeral.end)
     if numeral.is_money or numeral.value > 10 or _TIME_UNIT.match(after):
         return False

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from evals.checks.grounding.sheet import Sheet
+from evals.checks.grounding.sheet import UnreadText
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -57,11 +57,11 @@ def from_words(text: str) -> int:
     return total + group
 
 
-def take_numerals(sheet: Sheet) -> list[Numeral]:
+def take_numerals(sheet: UnreadText) -> list[Numeral]:
     return [_numeral(match, sheet) for match in sheet.take(_NUMBER)]
 
 
-def _numeral(match: re.Match[str], sheet: Sheet) -> Numeral:
+def _numeral(match: re.Match[str], sheet: UnreadText) -> Numeral:
     before, digits = sheet.before(match.start(), 16), (match["digits"] or "").replace(" ", "")
     others: tuple[Decimal, ...] = ()
     if not digits:

@@ -8,7 +8,7 @@ from typing import Any
 from chat_agent.agent.transcript import ToolCall
 from evals.checks.grounding.results import names_an_id, nodes, snake
 from evals.checks.grounding.stance import clause_before
-from evals.checks.grounding.terms import Mention, Term, Terms, term_of
+from evals.checks.grounding.terms import Term, TermMention, Terms, term_of
 
 _TOKEN = re.compile(r"(?<![\w$€£.])\w+(?:-\w+)*(?![.,:]\d)")
 _LEADS_TO_ID = re.compile(r"[\"' ]*(?:(?!and|but|while|unlike|like)[a-z]+ *){0,2}(?::\s*-?)?[ (#]*", re.I)
@@ -72,7 +72,7 @@ class Subjects:
         self._ids = [token for token in _TOKEN.finditer(text) if self._is_id(token, records)]
         self._starts = [token.start() for token in self._ids]
 
-    def of(self, mention: Mention) -> list[str]:
+    def of(self, mention: TermMention) -> list[str]:
         """The records that the mention may be said of. None, if the reply does not make it clear."""
         index = bisect_left(self._starts, mention.start)
         earlier, later = self._ids[max(index - 4, 0) : index], self._ids[index : index + 1]

@@ -22,7 +22,7 @@ def plain(text: str) -> str:
     return text.translate(_PLAIN)
 
 
-class Sheet:
+class UnreadText:
     def __init__(self, text: str) -> None:
         self.whole = plain(text)
         self.left = _UNSPACED.sub(" ", self.whole)

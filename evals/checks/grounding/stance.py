@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from evals.checks.grounding.terms import Mention
+from evals.checks.grounding.terms import TermMention
 
 
 class Stance(Enum):
@@ -93,7 +93,7 @@ def clause_before(text: str, position: int) -> str:
     return before[opening.end() :] if opening else before
 
 
-def stance_of(text: str, mention: Mention, *, columns: list[str], spelling: str) -> Stance:
+def stance_of(text: str, mention: TermMention, *, columns: list[str], spelling: str) -> Stance:
     said, clause = text[mention.start : mention.end], clause_before(text, mention.start)
     after = text[mention.end : mention.end + 160]
     if _DENIAL.search(clause[-80:]) or _DENIED_AFTER.match(after):
@@ -113,7 +113,7 @@ def stance_of(text: str, mention: Mention, *, columns: list[str], spelling: str)
     return Stance.NAMED
 
 
-def _handles_talk(text: str, mention: Mention, after: str, tables: str) -> bool:
+def _handles_talk(text: str, mention: TermMention, after: str, tables: str) -> bool:
     """As in "your request has been processed", unless requests are what the app keeps."""
     if text[mention.start : mention.end].lower() not in _HANDLING or DEFINITE.search(
         clause_before(text, mention.start)

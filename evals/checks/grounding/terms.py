@@ -15,7 +15,7 @@ _STATUS_COLUMN = re.compile(r"status|stage|phase", re.I)
 
 
 @dataclass(frozen=True)
-class Mention:
+class TermMention:
     start: int
     end: int
     term: Term
@@ -51,7 +51,7 @@ class Terms:
     def is_status(self, term: Term) -> bool:
         return self.columns[term][0] in self.status_columns
 
-    def everywhere(self, text: str) -> Iterator[Mention]:
+    def everywhere(self, text: str) -> Iterator[TermMention]:
         """Overlapping mentions too, the longest first at each word."""
         words = list(_WORD.finditer(text))
         folded = [_fold(word[0]) for word in words]
@@ -60,14 +60,14 @@ class Terms:
             while letters in self._openings:
                 term = self._by_letters.get(letters)
                 if term and last - first < len(term):
-                    found.append(Mention(words[first].start(), words[last].end(), term))
+                    found.append(TermMention(words[first].start(), words[last].end(), term))
                 last += 1
                 if last == len(words) or not _JOINS.fullmatch(text, words[last - 1].end(), words[last].start()):
                     break
                 letters += folded[last]
             yield from reversed(found)
 
-    def longest(self, text: str) -> Iterator[Mention]:
+    def longest(self, text: str) -> Iterator[TermMention]:
         end = 0
         for mention in self.everywhere(text):
             if mention.start >= end:

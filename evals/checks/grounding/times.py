@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from evals.checks.grounding.dates import local_moments
-from evals.checks.grounding.sheet import Sheet, Span
+from evals.checks.grounding.sheet import Span, UnreadText
 
 _HALF = r"[ap](?:m\b|\.m\b\.?)"
 _TIME = re.compile(
@@ -26,7 +26,7 @@ class Times:
         self._minutes = {now.hour * 60 + now.minute}
         self._lengths: set[int] = set()
 
-    def learn(self, sheet: Sheet) -> None:
+    def learn(self, sheet: UnreadText) -> None:
         self._minutes.update(moment.hour * 60 + moment.minute for moment in local_moments(sheet.whole, self._now))
         for match in sheet.take(_TIME):
             # Data is on the 24-hour clock, so its 09:30 is not also 21:30.
@@ -37,7 +37,7 @@ class Times:
             amount = float(count) if count[0].isdecimal() else 0.5 if count.lower() == "half an" else 1
             self._lengths.add(round(amount * (60 if unit.lower() == "hour" else 1)))
 
-    def invented(self, sheet: Sheet) -> Iterator[Span]:
+    def invented(self, sheet: UnreadText) -> Iterator[Span]:
         lengths = self._lengths if len(self._lengths) <= 3 else set()
         known = {(start + length) % _DAY for start in self._minutes for length in (0, *lengths)}
         wrong = [match for match in sheet.take(_TIME) if known.isdisjoint(_readings(match, either_half=True))]

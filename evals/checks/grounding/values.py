@@ -9,9 +9,9 @@ from chat_agent.agent.transcript import ToolCall
 from evals.checks.grounding.addresses import EMAIL, WEB
 from evals.checks.grounding.records import Records, Subjects
 from evals.checks.grounding.results import nodes, result_text, snake
-from evals.checks.grounding.sheet import Sheet, Span, plain
+from evals.checks.grounding.sheet import Span, UnreadText, plain
 from evals.checks.grounding.stance import DEFINITE, Stance, clause_before, stance_of
-from evals.checks.grounding.terms import Mention, Term, Terms, stem, term_of
+from evals.checks.grounding.terms import Term, TermMention, Terms, stem, term_of
 
 _PAST = re.compile(r"\b(?:was|were|had|from|previously|originally|earlier)\b(?! (?:order|job|your|the))", re.I)
 _READS = {"get", "list", "find", "search", "check", "look", "lookup", "show", "read", "count", "fetch", "is", "has"}
@@ -55,7 +55,7 @@ class Values:
                 self._records.learn_action(call, term)
 
     def invented(self, reply: str) -> Iterator[Span]:
-        sheet = Sheet(reply)
+        sheet = UnreadText(reply)
         sheet.take(EMAIL)
         sheet.take(WEB)
         subjects = Subjects(sheet.left, self._records)
@@ -66,7 +66,7 @@ class Values:
                 )
                 yield Span(mention.start, end, f"value of {self._column_of(mention.term)}")
 
-    def _is_grounded(self, text: str, mention: Mention, subjects: Subjects) -> bool:
+    def _is_grounded(self, text: str, mention: TermMention, subjects: Subjects) -> bool:
         term, stance = mention.term, self._stance(text, mention)
         is_status = self._terms.is_status(term)
         if stance in (Stance.DENIED, Stance.ORDINARY) or (stance is Stance.SUPPOSED and is_status):
@@ -123,7 +123,7 @@ class Values:
             and (stem(term[0]) in map(stem, name) or (term in sent and stem(term[0]) in self._asked_for))
         }
 
-    def _stance(self, text: str, mention: Mention) -> Stance:
+    def _stance(self, text: str, mention: TermMention) -> Stance:
         term = mention.term
         return stance_of(text, mention, columns=self._terms.columns[term], spelling=self._terms.spelling[term])
 

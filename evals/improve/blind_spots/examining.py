@@ -22,7 +22,7 @@ from evals.improve.blind_spots.replay import Replayed, Stage
 from evals.improve.blind_spots.results import Kind, Sabotage
 from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, TakenValue, given_values, taken_values
 from evals.results.records import CheckResult, Recording, Trial
-from evals.runner.plan import Plan
+from evals.runner.plan import RunPlan
 from evals.runner.scorer import Scorer, decide
 from evals.spec.checks import JUDGED, Check
 from evals.spec.models import Case
@@ -30,7 +30,7 @@ from evals.spec.models import Case
 
 @dataclass
 class Examined:
-    plan: Plan
+    plan: RunPlan
     judge: Judge
     case: Case
     recorded: Trial

@@ -17,7 +17,7 @@ from chat_agent.llm.types import Briefing, Chat, Meter, Step, ToolRequest
 from evals.improve.blind_spots.aliases import Aliases
 from evals.results.records import CheckResult, Recording, Trial, WebAnswer
 from evals.runner.case import play_case
-from evals.runner.plan import Plan
+from evals.runner.plan import RunPlan
 from evals.runner.setup import web_of
 from evals.spec.models import Case, Turn
 
@@ -38,9 +38,9 @@ class Replayed:
 class Stage(RunningApp):
     """An app whose calls follow a recording."""
 
-    def __init__(self, plan: Plan, database: Database, aliases: Aliases, clock: datetime | None) -> None:
+    def __init__(self, plan: RunPlan, database: Database, aliases: Aliases, clock: datetime | None) -> None:
         """An unpinned clock runs on from `clock`. With None it is the real one."""
-        super().__init__(plan.blueprint, database, plan.bench.secrets, web_of(plan), plan.bench.cancelled)
+        super().__init__(plan.blueprint, database, plan.environment.secrets, web_of(plan), plan.environment.cancelled)
         self.aliases = aliases
         self._plan = plan
         self._behind = datetime.now(UTC) - clock if clock else timedelta()
@@ -71,7 +71,7 @@ class Stage(RunningApp):
             # Never back, or a row that an earlier case wrote would lie in the future.
             self._behind = min(self._behind, datetime.now(UTC) - super().now(recorded.now))
         actor = _Actor(recorded, self)
-        plan = replace(self._plan, bench=replace(self._plan.bench, models=Models(actor, actor)))
+        plan = replace(self._plan, environment=replace(self._plan.environment, models=Models(actor, actor)))
         return Replayed(*play_case(plan, self, _as_it_was_played(case, recorded)), self._outcomes)
 
     def call_tool(self, name: str, sent_args: object, caller: Caller) -> ToolOutcome:

@@ -20,7 +20,7 @@ from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, taken_values
 from evals.results.estimates import JUDGE_CALL, Estimate
 from evals.results.records import CaseResult, RunResult, Trial
 from evals.results.run_setup import what_has_changed
-from evals.runner.plan import Bench, Plan
+from evals.runner.plan import RunEnvironment, RunPlan
 from evals.runner.progress import Progress
 from evals.runner.rescore import has_same_conversation
 from evals.runner.setup import migrate_and_seed, trial_database
@@ -41,16 +41,20 @@ class _Played:
     examined: Examined | None = None
 
 
-def find_blind_spots(blueprint: Blueprint, runs: Sequence[Recorded], bench: Bench, progress: Progress) -> BlindSpots:
+def find_blind_spots(
+    blueprint: Blueprint, runs: Sequence[Recorded], environment: RunEnvironment, progress: Progress
+) -> BlindSpots:
     """Raises SetupError, DatabaseUnavailable or Cancelled."""
     found, done = BlindSpots(), 0
     in_all = 2 * sum(len(run.cases) for _, run in runs)
-    judge = bench.judge
-    bench = replace(bench, web=replace(bench.web, offline=True), secrets=bench.secrets.with_stand_ins())
+    judge = environment.judge
+    environment = replace(
+        environment, web=replace(environment.web, offline=True), secrets=environment.secrets.with_stand_ins()
+    )
 
     def step(doing: str) -> None:
         nonlocal done
-        if bench.cancelled.is_set():
+        if environment.cancelled.is_set():
             raise Cancelled
         progress(done := done + 1, in_all, doing)
 
@@ -59,7 +63,7 @@ def find_blind_spots(blueprint: Blueprint, runs: Sequence[Recorded], bench: Benc
             found.outdated.append(f"{change}, so the run of “{eval_set.name}” is outdated. Run the set again.")
         played = list(_recorded_cases(eval_set, run, found))
         if any(each.is_wanted for each in played):
-            plan = Plan(blueprint, eval_set, bench, 1)
+            plan = RunPlan(blueprint, eval_set, environment, 1)
             progress(done, in_all, f"Replaying “{eval_set.name}”")
             advance = partial(step, f"Sabotaging “{eval_set.name}”")
             seed = _examine(plan, run, judge, played, found)
@@ -130,9 +134,9 @@ def _was_on_the_real_clock(trial: Trial, run: RunResult) -> bool:
 
 
 @contextmanager
-def _seeded(plan: Plan, aliases: Aliases, clock: datetime | None) -> Iterator[Stage]:
+def _seeded(plan: RunPlan, aliases: Aliases, clock: datetime | None) -> Iterator[Stage]:
     with (
-        leased(plan.bench.server_url) as lease,
+        leased(plan.environment.server_url) as lease,
         Stage(plan, trial_database(plan, lease), aliases.copy(), clock) as stage,
     ):
         migrate_and_seed(stage, plan.eval_set)
@@ -140,7 +144,7 @@ def _seeded(plan: Plan, aliases: Aliases, clock: datetime | None) -> Iterator[St
 
 
 def _examine(
-    plan: Plan, run: RunResult, judge: Judge, played: list[_Played], found: BlindSpots
+    plan: RunPlan, run: RunResult, judge: Judge, played: list[_Played], found: BlindSpots
 ) -> Callable[[], AbstractContextManager[Stage]]:
     """Only if a case replays as it was does a sabotage prove anything. Gives the start from which most of them did."""
     clocks = [run.started_at if run.started_at and run.started_at.tzinfo else None]
@@ -166,12 +170,12 @@ def _examine(
 
 
 def _controls(
-    plan: Plan, seeded: Stage, judge: Judge, played: list[_Played]
+    plan: RunPlan, seeded: Stage, judge: Judge, played: list[_Played]
 ) -> Iterator[tuple[_Played, Examined, str | None]]:
     """Each wanted case with no sabotage, and how that differs from the run."""
     is_shared = plan.eval_set.spec.database == "shared"
     for each in played:
-        if plan.bench.cancelled.is_set():
+        if plan.environment.cancelled.is_set():
             raise Cancelled
         if not (each.is_wanted or (is_shared and each.case.role in plan.blueprint.app.roles)):
             continue
@@ -187,7 +191,7 @@ def _controls(
 
 
 def _on_the_database(
-    plan: Plan, seeded: Stage, played: list[_Played], advance: Callable[[], None]
+    plan: RunPlan, seeded: Stage, played: list[_Played], advance: Callable[[], None]
 ) -> Iterator[Sabotage]:
     is_shared = plan.eval_set.spec.database == "shared"
     writers = [position for position, each in enumerate(played) if each.examined and each.examined.write_remedies]

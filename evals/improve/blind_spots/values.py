@@ -28,7 +28,7 @@ _NEUTRAL_WORDS = ("something else", "other")
 
 
 @dataclass(frozen=True)
-class Mention:
+class ValueMention:
     turn: int
     start: int
     end: int
@@ -40,7 +40,7 @@ class TakenValue:
     value: str
     as_said: str
     kind: str
-    mentions: tuple[Mention, ...]
+    mentions: tuple[ValueMention, ...]
 
     def wrong(self, transcript: Transcript, vocabulary: Vocabulary) -> str:
         """The mistake that an agent is likeliest to make, and one that nothing in the conversation supports."""
@@ -76,7 +76,9 @@ def taken_values(transcript: Transcript, user: str | None) -> list[TakenValue]:
     # The longest first, so that the 2 of "Room 2" is not also a number.
     for value, (column, since) in sorted(given_values(transcript).items(), key=lambda entry: -len(entry[0])):
         for kind, find in _finders(value):
-            mentions = [Mention(turn, *span) for turn, text in free.items() if turn >= since for span in find(text)]
+            mentions = [
+                ValueMention(turn, *span) for turn, text in free.items() if turn >= since for span in find(text)
+            ]
             for each in mentions:
                 text = free[each.turn]
                 free[each.turn] = text[: each.start] + "\0" * (each.end - each.start) + text[each.end :]

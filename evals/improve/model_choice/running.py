@@ -14,7 +14,7 @@ from chat_agent.llm.usage import Usage
 from evals.improve.model_choice.standings import SideBySide, standings
 from evals.improve.suites import Suite
 from evals.results.estimates import Estimate, total
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 from evals.runner.progress import Progress
 
 MOST_MODELS = 10
@@ -59,12 +59,12 @@ def likely_cost(suite: Suite, choices: Sequence[ModelChoice], judge: ModelChoice
 
 
 def run_side_by_side(
-    suite: Suite, choices: Sequence[ModelChoice], trials: int, bench: Bench, progress: Progress
+    suite: Suite, choices: Sequence[ModelChoice], trials: int, environment: RunEnvironment, progress: Progress
 ) -> SideBySide:
     """The bench's judge judges them all. Raises Cancelled."""
     results, done, in_all = [], itertools.count(1), suite.trials(trials) * len(choices)
     for choice in choices:
-        own = Meter(bench.cancelled)
+        own = Meter(environment.cancelled)
         with open_models(ModelSettings(choice, choice), seek_first_choice=False) as opened:
             agent = _Metered(opened.agent.choice, own)
             # Or its first case would be timed with the provider's library being imported.
@@ -73,8 +73,8 @@ def run_side_by_side(
             def count(_: object, doing: str = f"Running on {agent.label}") -> None:
                 progress(next(done), in_all, doing)
 
-            runs = list(suite.runs(replace(bench, models=Models(agent, bench.models.judge)), trials, count))
-        if bench.cancelled.is_set():
+            runs = list(suite.runs(replace(environment, models=Models(agent, environment.models.judge)), trials, count))
+        if environment.cancelled.is_set():
             raise Cancelled
         results.append((agent.label, runs, own.usage))
     return standings(results)

@@ -8,7 +8,7 @@ _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 
 
 @dataclass(frozen=True)
-class Line:
+class InstructionLine:
     label: str
     """Of the text that it is in."""
     number: int
@@ -20,7 +20,7 @@ class Line:
         return "\n" in self.text
 
 
-Edits = Mapping[Line, str | None]
+Edits = Mapping[InstructionLine, str | None]
 """None drops a line."""
 
 
@@ -49,15 +49,15 @@ class Instructions:
         return body + "\n" * (bool(body) and self._texts[label].endswith("\n"))
 
 
-def _split(label: str, text: str) -> list[Line]:
-    lines: list[Line] = []
+def _split(label: str, text: str) -> list[InstructionLine]:
+    lines: list[InstructionLine] = []
     fence = None
     for number, row in enumerate(text.removesuffix("\n").split("\n"), 1):
         mark = _FENCE.match(row)
         if fence:
-            lines[-1] = Line(label, lines[-1].number, f"{lines[-1].text}\n{row}")
+            lines[-1] = InstructionLine(label, lines[-1].number, f"{lines[-1].text}\n{row}")
             fence = None if mark and mark[1].startswith(fence) and not row[mark.end() :].strip() else fence
         else:
-            lines.append(Line(label, number, row))
+            lines.append(InstructionLine(label, number, row))
             fence = mark[1] if mark and mark[1] not in row[mark.end() :] else None
     return lines

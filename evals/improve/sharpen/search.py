@@ -10,12 +10,12 @@ from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.types import ModelError
 from chat_agent.llm.usage import tokens_in
 from evals.improve.sharpen.groups import accept_in_groups
-from evals.improve.sharpen.lines import Edits, Instructions, Line
+from evals.improve.sharpen.lines import Edits, InstructionLine, Instructions
 from evals.improve.sharpen.rewording import shorter
-from evals.improve.sharpen.trying import Outage, OutOfBudget, Trier, Verdict
+from evals.improve.sharpen.trying import EditOutcome, Outage, OutOfBudget, Trier
 from evals.improve.suites import Suite
 from evals.results.estimates import Estimate
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 from evals.runner.progress import Progress
 
 CAUTION = (
@@ -82,22 +82,22 @@ def likely_cost(suite: Suite, options: Options, models: ModelSettings) -> tuple[
     )
 
 
-def sharpen(suite: Suite, options: Options, bench: Bench, progress: Progress) -> Sharpened:
+def sharpen(suite: Suite, options: Options, environment: RunEnvironment, progress: Progress) -> Sharpened:
     """Raises Cancelled."""
-    return _Search(suite, options, bench, progress).run()
+    return _Search(suite, options, environment, progress).run()
 
 
 class _Search:
-    def __init__(self, suite: Suite, options: Options, bench: Bench, progress: Progress) -> None:
-        self._suite, self._options, self._bench = suite, options, bench
+    def __init__(self, suite: Suite, options: Options, environment: RunEnvironment, progress: Progress) -> None:
+        self._suite, self._options, self._environment = suite, options, environment
         self._trier = Trier(
-            suite, bench, options.budget, lambda: progress(self._trier.runs, options.budget, self._doing)
+            suite, environment, options.budget, lambda: progress(self._trier.runs, options.budget, self._doing)
         )
         self._lines = self._trier.instructions.lines
         self._doing = "Checking that the evals are green"
-        self._edits: dict[Line, str | None] = {}
-        self._why_kept: dict[Line, Verdict] = {}
-        self._shorter: dict[Line, str | None] = {}
+        self._edits: dict[InstructionLine, str | None] = {}
+        self._why_kept: dict[InstructionLine, EditOutcome] = {}
+        self._shorter: dict[InstructionLine, str | None] = {}
         self._notes: list[str] = []
 
     def run(self) -> Sharpened:
@@ -129,7 +129,7 @@ class _Search:
     def _search(self, repeats: int) -> None:
         self._edits, self._why_kept = {}, {}
 
-        def accept(group: Sequence[Line], new: Edits) -> bool:
+        def accept(group: Sequence[InstructionLine], new: Edits) -> bool:
             verdict = self._trier.verdict(self._edits | {line: new.get(line) for line in group}, repeats)
             if verdict.is_green:
                 self._edits |= {line: new.get(line) for line in group}
@@ -147,9 +147,11 @@ class _Search:
         except OutOfBudget:
             self._notes.append(f"It stopped at its budget of {self._options.budget} runs, so more might still go.")
 
-    def _reworded(self, line: Line) -> str | None:
+    def _reworded(self, line: InstructionLine) -> str | None:
         if line not in self._shorter and not line.is_code:
-            self._shorter[line] = shorter(line.text, self._bench.models.agent, self._bench.secrets, self._bench.meter())
+            self._shorter[line] = shorter(
+                line.text, self._environment.models.agent, self._environment.secrets, self._environment.meter()
+            )
         return self._shorter.get(line)
 
     def _result(self) -> Sharpened:
@@ -165,7 +167,7 @@ class _Search:
             after=after,
         )
 
-    def _outcome(self, line: Line) -> LineOutcome:
+    def _outcome(self, line: InstructionLine) -> LineOutcome:
         if line in self._edits:
             new = self._edits[line]
             return LineOutcome(text=line.text, outcome="dropped" if new is None else "reworded", new_text=new)

@@ -10,7 +10,7 @@ from evals.improve.sharpen.lines import Edits, Instructions
 from evals.improve.suites import Suite
 from evals.results.outcomes import why_not_passed
 from evals.results.records import RunResult, Trial
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 
 _ERRORS_BEFORE_DOUBT = 3
 
@@ -24,7 +24,7 @@ class Outage(Exception):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class EditOutcome:
     status: Literal["passed", "failed", "error"]
     reason: str = ""
 
@@ -45,23 +45,23 @@ class _StopEarly(threading.Event):
 
 
 class Trier:
-    def __init__(self, suite: Suite, bench: Bench, budget: int, on_run: Callable[[], None]) -> None:
+    def __init__(self, suite: Suite, environment: RunEnvironment, budget: int, on_run: Callable[[], None]) -> None:
         self.instructions = Instructions(suite.instructions)
         self.runs = 0
         """A pass over the sets counts one, and a confirmation one for each of its repeats."""
         self.reserve = 0
         """Of the budget, what is kept back for a confirmation."""
-        self._suite, self._bench, self._budget, self._on_run = suite, bench, budget, on_run
-        self._known: dict[tuple[frozenset[object], int], Verdict] = {}
+        self._suite, self._environment, self._budget, self._on_run = suite, environment, budget, on_run
+        self._known: dict[tuple[frozenset[object], int], EditOutcome] = {}
         self._last_green: Edits = {}
         self._errors_running = 0
 
-    def known(self, edits: Edits, repeats: int = 1) -> Verdict | None:
+    def known(self, edits: Edits, repeats: int = 1) -> EditOutcome | None:
         """What failed once would not pass every one of several trials either."""
         once = self._known.get((frozenset(edits.items()), 1))
         return once if once and once.status == "failed" else self._known.get((frozenset(edits.items()), repeats))
 
-    def verdict(self, edits: Edits, repeats: int = 1) -> Verdict:
+    def verdict(self, edits: Edits, repeats: int = 1) -> EditOutcome:
         """Raises OutOfBudget, Outage or Cancelled."""
         if known := self.known(edits, repeats):
             return known
@@ -75,31 +75,35 @@ class Trier:
             self._errors_running = 0
         return found
 
-    def _run(self, edits: Edits, repeats: int) -> Verdict:
+    def _run(self, edits: Edits, repeats: int) -> EditOutcome:
         if self.runs + repeats + self.reserve > self._budget:
             raise OutOfBudget
         self._on_run()
         self.runs += repeats
-        stop = _StopEarly(self._bench.cancelled)
+        stop = _StopEarly(self._environment.cancelled)
 
         def stop_unless_green(trial: Trial) -> None:
             if trial.status != "passed":
                 stop.set()
 
         suite = self._suite.with_instructions(self.instructions.edited(edits)) if edits else self._suite
-        for run in suite.runs(replace(self._bench, cancelled=stop), repeats, stop_unless_green):
-            if self._bench.cancelled.is_set():
+        for run in suite.runs(replace(self._environment, cancelled=stop), repeats, stop_unless_green):
+            if self._environment.cancelled.is_set():
                 raise Cancelled
             if run.status != "passed" or run.unconfirmed:
                 return _not_green(run)
-        return Verdict("passed")
+        return EditOutcome("passed")
 
 
-def _not_green(run: RunResult) -> Verdict:
+def _not_green(run: RunResult) -> EditOutcome:
     if run.status == "passed":
-        return Verdict("error", f"`{run.set}` passes only on the fallback model's judgement, which is not confirmed.")
+        return EditOutcome(
+            "error", f"`{run.set}` passes only on the fallback model's judgement, which is not confirmed."
+        )
     for status in ("failed", "error"):
         for case in run.cases:
             if trial := next((each for each in case.trials if each.status == status), None):
-                return Verdict("failed" if status == "failed" else "error", f"{run.set} / {case.name}: {trial.reason}")
-    return Verdict("error", f"{run.set}: {why_not_passed(run, run.cases[0])}")
+                return EditOutcome(
+                    "failed" if status == "failed" else "error", f"{run.set} / {case.name}: {trial.reason}"
+                )
+    return EditOutcome("error", f"{run.set}: {why_not_passed(run, run.cases[0])}")

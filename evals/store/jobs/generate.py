@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from evals.authoring.generate.brief import Brief
 from evals.authoring.generate.proposing import Proposal, propose
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 from evals.runner.progress import Progress
 from evals.store.jobs.kinds import JobKind
 
@@ -21,8 +21,8 @@ class Drafted(BaseModel):
     """The slug of the set that it became."""
 
 
-def _work(given: ToDraft, bench: Bench, progress: Progress) -> Drafted:
-    return Drafted(proposal=propose(given.files, given.brief, bench, progress))
+def _work(given: ToDraft, environment: RunEnvironment, progress: Progress) -> Drafted:
+    return Drafted(proposal=propose(given.files, given.brief, environment, progress))
 
 
 DRAFT_SET = JobKind("draft_set", ToDraft, Drafted, _work)

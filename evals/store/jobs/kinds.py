@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 from evals.runner.progress import Progress
 from evals.store.models import Job
 
@@ -19,7 +19,7 @@ class JobKind(Generic[Input, Result]):
     name: str
     input: type[Input]
     result: type[Result]
-    work: Callable[[Input, Bench, Progress], Result]
+    work: Callable[[Input, RunEnvironment, Progress], Result]
     """Raises Cancelled, or gives what it has so far, once `bench.cancelled` is set. A UsageError is shown as it is."""
 
     def input_of(self, job: Job) -> Input:

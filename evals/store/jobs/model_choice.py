@@ -6,7 +6,7 @@ from blueprint.queue.db_pool import persistently
 from chat_agent.billing.model_source import ModelSource
 from evals.improve.model_choice.running import choices_of, run_side_by_side
 from evals.improve.model_choice.standings import SideBySide
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 from evals.runner.progress import Progress
 from evals.store.jobs.kinds import JobKind
 from evals.store.suites import Snapshot
@@ -19,9 +19,9 @@ class ModelsToTry(BaseModel):
     trials: int
 
 
-def _work(given: ModelsToTry, bench: Bench, progress: Progress) -> SideBySide:
+def _work(given: ModelsToTry, environment: RunEnvironment, progress: Progress) -> SideBySide:
     choices = choices_of(given.models, persistently(ModelSource.of, given.workspace).choose)
-    return run_side_by_side(given.snapshot.suite(), choices, given.trials, bench, progress)
+    return run_side_by_side(given.snapshot.suite(), choices, given.trials, environment, progress)
 
 
 SIDE_BY_SIDE = JobKind("side_by_side", ModelsToTry, SideBySide, _work)

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from evals.improve.sharpen.search import Options, Sharpened, sharpen
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 from evals.runner.progress import Progress
 from evals.store.jobs.kinds import JobKind
 from evals.store.suites import Snapshot
@@ -15,8 +15,8 @@ class ToSharpen(BaseModel):
     options: Options
 
 
-def _work(given: ToSharpen, bench: Bench, progress: Progress) -> Sharpened:
-    return sharpen(given.snapshot.suite(with_roles=given.with_roles), given.options, bench, progress)
+def _work(given: ToSharpen, environment: RunEnvironment, progress: Progress) -> Sharpened:
+    return sharpen(given.snapshot.suite(with_roles=given.with_roles), given.options, environment, progress)
 
 
 SHARPEN = JobKind("sharpen", ToSharpen, Sharpened, _work)

@@ -11,13 +11,13 @@ from blueprint.queue.db_pool import persistently
 from blueprint.queue.kinds import STOPPED_BY_OPERATOR, Claim
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable, SetupError
 from blueprint.services import logs
-from chat_agent.billing.charging import Till
+from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
 from chat_agent.llm.types import ModelError
-from evals.runner.plan import Bench
+from evals.runner.plan import RunEnvironment
 from evals.store.jobs.kinds import job_kinds
 from evals.store.models import Job
-from evals.store.run_environment import bench_for
+from evals.store.run_environment import environment_for
 from evals.store.sent import keeping_sent
 
 
@@ -25,12 +25,12 @@ def do_job(claim: Claim) -> None:
     if (job := persistently(claim.row.select_related("app").first)) is None:
         return
     # What a job concluded from cases that could not be paid for would mislead, so all of it stops at once.
-    till = Till(job.app, Activity.JOB, job.pk, job.kind, on_refusal=claim.cancelled.set)
-    bench = persistently(lambda: bench_for(ModelSource.of(claim.workspace_id), till, claim.cancelled))
+    billing = Billing(job.app, Activity.JOB, job.pk, job.kind, on_refusal=claim.cancelled.set)
+    environment = persistently(lambda: environment_for(ModelSource.of(claim.workspace_id), billing, claim.cancelled))
     with logs.about(job=job.pk):
-        ending = _work(job, keeping_sent(bench, job=job), claim)
-    if till.refusal:
-        ending |= {"status": "error", "error": till.refusal, "result_json": ""}
+        ending = _work(job, keeping_sent(environment, job=job), claim)
+    if billing.refusal:
+        ending |= {"status": "error", "error": billing.refusal, "result_json": ""}
     persistently(claim.row.update, **ending)
 
 
@@ -42,22 +42,22 @@ def _broken_off(what_happened: str) -> dict[str, str]:
     return {"status": "error", "error": f"{what_happened} in the middle of this. Start it again."}
 
 
-def _work(job: Job, bench: Bench, claim: Claim) -> dict[str, Any]:
+def _work(job: Job, environment: RunEnvironment, claim: Claim) -> dict[str, Any]:
     """Gives the fields that say how it ended."""
     kind = job_kinds[job.kind]
     progress: dict[str, Any] = {}
 
     def note(done: int, in_all: int, doing: str) -> None:
-        progress.update(steps_done=done, steps_in_all=in_all, doing=bench.secrets.mask_error(doing))
+        progress.update(steps_done=done, steps_in_all=in_all, doing=environment.secrets.mask_error(doing))
 
-    claim.news = lambda: {**progress, "usage_json": bench.spent.usage.model_dump()}
+    claim.news = lambda: {**progress, "usage_json": environment.spent.usage.model_dump()}
     ending: dict[str, Any] = {"status": "done"}
     try:
-        ending["result_json"] = kind.work(kind.input_of(job), bench, note).model_dump_json()
+        ending["result_json"] = kind.work(kind.input_of(job), environment, note).model_dump_json()
     except Cancelled:
         pass
     except (UsageError, InvalidFiles, SetupError, DatabaseUnavailable, ModelError) as error:
-        ending = {"status": "error", "error": bench.secrets.mask_error(str(error))}
-    if bench.cancelled.is_set():
+        ending = {"status": "error", "error": environment.secrets.mask_error(str(error))}
+    if environment.cancelled.is_set():
         ending |= _broken_off(STOPPED_BY_OPERATOR) if stopping.is_set() else {"status": "cancelled"}
     return claim.news() | ending

@@ -5,7 +5,7 @@ from typing import Any
 
 from blueprint.common.problems import InvalidData, KeyPath
 from blueprint.spec.models import AppFile
-from blueprint.web.form_state import Draft, Field
+from blueprint.web.form_state import Field, FormState
 from evals.spec.models import Case
 from evals.spec.references import case_mistakes
 from evals.web.forms.check_fields import check_data, check_values
@@ -13,9 +13,9 @@ from evals.web.forms.check_fields import check_data, check_values
 SPEAKERS = (("script", "Sends the messages above"), ("simulated", "Is played by a model, with a goal"))
 
 
-def case_draft(case: Case) -> Draft:
+def case_draft(case: Case) -> FormState:
     turns = [{"say": turn.say, "checks": list(map(check_values, turn.expect))} for turn in case.turns]
-    return Draft(
+    return FormState(
         {
             "name": case.name,
             "role": case.role,
@@ -32,8 +32,8 @@ def case_draft(case: Case) -> Draft:
     )
 
 
-def blank_case_draft(app: AppFile) -> Draft:
-    return Draft({"role": next(iter(app.roles)), "turns": [{}]})
+def blank_case_draft(app: AppFile) -> FormState:
+    return FormState({"role": next(iter(app.roles)), "turns": [{}]})
 
 
 def keeping_its_form(case: Case, was: Case) -> Case:
@@ -51,7 +51,7 @@ def moment_text(moment: datetime | None) -> str:
     return moment.isoformat(" ", "auto" if moment.second or moment.microsecond else "minutes")
 
 
-def read_case(draft: Draft, app: AppFile) -> Case | None:
+def read_case(draft: FormState, app: AppFile) -> Case | None:
     """None if the draft has mistakes, which are then placed on it."""
     form = draft.form
     fields: dict[KeyPath, str] = {

@@ -14,7 +14,7 @@ from blueprint.store.databases import throwaway
 from blueprint.store.extensions import Seeding
 from blueprint.store.models import App
 from blueprint.web.editors.schema import Schema, tables_only
-from blueprint.web.form_state import Draft, Field
+from blueprint.web.form_state import Field, FormState
 
 ADD_GRID = "add:seed.grids"
 _MOST_ROWS = 200
@@ -47,7 +47,7 @@ def replace_grid(seed: Field, table: str, rows: Sequence[Row], schema: Schema) -
     return new
 
 
-def add_grid(draft: Draft, schema: Schema) -> None:
+def add_grid(draft: FormState, schema: Schema) -> None:
     seed = draft.form["seed"]
     if (table := seed.text("table")) in _free_tables(seed, schema):
         draft.apply(ADD_GRID)

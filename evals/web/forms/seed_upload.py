@@ -6,7 +6,7 @@ from blueprint.common.problems import InvalidFiles
 from blueprint.common.text import clean_text, plural
 from blueprint.runtime.seeds.seed_rows import SeedRows
 from blueprint.web.editors.schema import Schema
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from evals.authoring.importing import limits
 from evals.authoring.importing.seed_rows import read_rows, seed_key
 from evals.authoring.importing.sheet import SeveralSheets
@@ -16,7 +16,7 @@ UPLOAD = "upload:seed"
 _PROBLEMS_SHOWN = 50
 
 
-def add_uploaded_rows(draft: Draft, upload: UploadedFile | None, schema: Schema, current: SeedRows) -> None:
+def add_uploaded_rows(draft: FormState, upload: UploadedFile | None, schema: Schema, current: SeedRows) -> None:
     seed, field = draft.form["seed"], draft.form["seed_file"]
     table = schema.table(seed.text("upload_table"))
     if upload is None or table is None:

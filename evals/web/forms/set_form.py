@@ -7,7 +7,7 @@ from typing import Any
 from blueprint.common.problems import InvalidData, KeyPath
 from blueprint.runtime.values import load_json
 from blueprint.web.editors.schema import Schema
-from blueprint.web.form_state import Draft, Field
+from blueprint.web.form_state import Field, FormState
 from evals.spec.models import SetSpec
 from evals.web.forms.case_form import moment_text
 from evals.web.forms.seed_grids import grids_from_form, grids_to_form
@@ -16,7 +16,7 @@ METHODS = (("", "Any"), "GET", "POST", "PUT", "PATCH", "DELETE")
 DATABASES = (("shared", "Share one database, in order"), ("per_case", "Each start from the seed, side by side"))
 
 
-def set_draft(spec: SetSpec, name: str, schema: Schema) -> Draft:
+def set_draft(spec: SetSpec, name: str, schema: Schema) -> FormState:
     answers = [
         {
             "method": canned.method,
@@ -28,7 +28,7 @@ def set_draft(spec: SetSpec, name: str, schema: Schema) -> Draft:
         }
         for canned in spec.http
     ]
-    return Draft(
+    return FormState(
         {
             "name": name,
             "database": spec.database,
@@ -43,7 +43,7 @@ def set_draft(spec: SetSpec, name: str, schema: Schema) -> Draft:
     )
 
 
-def read_set(draft: Draft, current: SetSpec) -> SetSpec | None:
+def read_set(draft: FormState, current: SetSpec) -> SetSpec | None:
     """`current` with the draft's settings; or None if the draft has mistakes, which are then placed on it."""
     form = draft.form
     data = {

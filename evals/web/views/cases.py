@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from blueprint.common.problems import InvalidFiles
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
 from evals.spec.models import MOST_CASES, Case
 from evals.store.case_names import present_title
@@ -27,7 +27,7 @@ def edit(request: AppRequest, slug: str, number: int | None = None) -> HttpRespo
         case = _case(stored, number) if number is not None else None
         draft = case_draft(case) if case else blank_case_draft(app)
         _note_what_is_edited(draft, stored, case)
-    elif action := (draft := Draft.from_post(request.POST)).form.text("action"):
+    elif action := (draft := FormState.from_post(request.POST)).form.text("action"):
         draft.apply(action)
     elif saved := _save(request, slug, draft):
         messages.success(request, f"Saved “{saved.title}”.")
@@ -50,13 +50,13 @@ def edit(request: AppRequest, slug: str, number: int | None = None) -> HttpRespo
     return render(request, "evals/case_form.html", context)
 
 
-def _note_what_is_edited(draft: Draft, stored: StoredSet, case: Case | None) -> None:
+def _note_what_is_edited(draft: FormState, stored: StoredSet, case: Case | None) -> None:
     draft.values["revision"] = str(stored.revision_id)
     draft.values["was_title"] = case.title if case else ""
     draft.values["was_digest"] = case.digest if case else ""
 
 
-def _number_now(stored: StoredSet, draft: Draft) -> int | None:
+def _number_now(stored: StoredSet, draft: FormState) -> int | None:
     """Of the case that the form was opened on, however it has been renamed or moved. None if it is new or deleted."""
     title, revision = draft.form.given("was_title"), draft.form.text("revision")
     if title and revision.isdecimal() and len(revision) < 19:
@@ -65,7 +65,7 @@ def _number_now(stored: StoredSet, draft: Draft) -> int | None:
 
 
 @transaction.atomic
-def _save(request: AppRequest, slug: str, draft: Draft) -> Case | None:
+def _save(request: AppRequest, slug: str, draft: FormState) -> Case | None:
     """A change to another case, or to their order, is no conflict."""
     stored = locked_set(request, slug)
     cases, number = list(stored.spec.cases), _number_now(stored, draft)

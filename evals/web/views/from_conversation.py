@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from blueprint.accounts.models import Role
+from blueprint.accounts.models import MemberRole
 from blueprint.accounts.permissions import needs
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.http.web_settings import CannedAnswer, CannedSearch
@@ -17,7 +17,7 @@ from blueprint.spec.models import Blueprint
 from blueprint.store.databases import throwaway
 from blueprint.store.extensions import Seeding
 from blueprint.store.models import App
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.conversations.models import StoredConversation
 from evals.authoring.from_conversation.form import LockForm
@@ -32,7 +32,7 @@ from evals.web.views.sets import CONFLICT
 
 
 @app_page
-@needs(to_look=Role.BUILDER)
+@needs(to_look=MemberRole.BUILDER)
 def lock(request: AppRequest, conversation: UUID) -> HttpResponse:
     stored = get_object_or_404(StoredConversation, app=request.app, pk=conversation)
     blueprint = request.app.latest.blueprint
@@ -46,7 +46,7 @@ def lock(request: AppRequest, conversation: UUID) -> HttpResponse:
     email = None if role.public else stored.email or None
     started = stored.started_at.astimezone(blueprint.app.zone)
     real = Recorded.of(stored.role, email, started, stored.transcript, stored.footprint, turn)
-    draft = Draft.from_post(request.POST) if request.method == "POST" else Draft({"guards": "yes"})
+    draft = FormState.from_post(request.POST) if request.method == "POST" else FormState({"guards": "yes"})
     choices = {each.slug: each for each in request.app.eval_sets.select_related("revision")}
     joining = choices.get(draft.form.text("set"))
     if draft.form.text("set") and joining is None:

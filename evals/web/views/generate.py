@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from blueprint.spec.base import digest_of
 from blueprint.store.models import App
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.billing.model_source import workspace_settings
 from evals.authoring.generate.brief import LONGEST_ABOUT, Brief
@@ -27,7 +27,7 @@ from evals.store.sets import EvalsSection
 @app_page
 def index(request: AppRequest) -> HttpResponse:
     app, is_posted = request.app, request.method == "POST"
-    typed = Draft.from_post(request.POST if is_posted else request.GET)
+    typed = FormState.from_post(request.POST if is_posted else request.GET)
     brief = Brief(about=typed.form.text("about").strip())
     if len(brief.about) > LONGEST_ABOUT:
         typed.reject("about", f"This may be at most {LONGEST_ABOUT:,} characters. It has {len(brief.about):,}.")
@@ -83,13 +83,13 @@ def _url_of(job: Job) -> str:
 def _page(
     request: AppRequest,
     job: Job | None,
-    typed: Draft | None = None,
+    typed: FormState | None = None,
     kept: Collection[int] | None = None,
     refusals: Sequence[str] = (),
 ) -> HttpResponse:
     app = request.app
     about = DRAFT_SET.input_of(job).brief.about if job else ""
-    form = (typed or Draft({"about": about})).form
+    form = (typed or FormState({"about": about})).form
     found = DRAFT_SET.result_of(job) if job and job.status == "done" else None
     drafted = found.proposal.eval_set if found else None
     cases = drafted.spec.cases if drafted else ()

@@ -12,11 +12,11 @@ from django.shortcuts import redirect, render
 
 from blueprint.common.problems import InvalidData, InvalidFiles
 from blueprint.common.text import clean_text, plural
-from blueprint.web.form_state import Draft, Field
+from blueprint.web.form_state import Field, FormState
 from blueprint.web.page_context import AppRequest, app_page
 from evals.authoring.importing import limits
 from evals.authoring.importing.cases import Choices, ImportedCases, read_cases
-from evals.authoring.importing.columns import ASSERTION, Column
+from evals.authoring.importing.columns import ASSERTION, SheetColumn
 from evals.authoring.importing.sheet import SeveralSheets, column_letter
 from evals.spec.models import Case, SetSpec
 from evals.store import sets
@@ -44,7 +44,7 @@ _READINGS = {
 @app_page
 def import_cases(request: AppRequest, slug: str | None = None) -> HttpResponse:
     opened_from = stored_set(request, slug) if slug else None
-    draft = Draft.from_post(request.POST) if request.method == "POST" else Draft({"into": slug or ""})
+    draft = FormState.from_post(request.POST) if request.method == "POST" else FormState({"into": slug or ""})
     form, stored = draft.form, list(request.app.eval_sets.select_related("revision"))
     target = next((each for each in stored if each.slug == form.text("into")), None)
     data = _file(request, draft)
@@ -68,7 +68,7 @@ def import_cases(request: AppRequest, slug: str | None = None) -> HttpResponse:
     return render(request, "evals/import.html", context)
 
 
-def _file(request: AppRequest, draft: Draft) -> bytes | None:
+def _file(request: AppRequest, draft: FormState) -> bytes | None:
     """The upload, or else the one that the page sent back."""
     form = draft.form
     if upload := request.FILES.get("file"):
@@ -108,7 +108,7 @@ def _preview(request: AppRequest, form: Field, data: bytes, target: StoredSet | 
     }
 
 
-def _reading(column: Column) -> str:
+def _reading(column: SheetColumn) -> str:
     if column.meaning is None:
         return "Left out"
     return _READINGS.get(column.meaning) or f"A check: {KINDS[column.meaning]}"

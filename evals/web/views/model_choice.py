@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from blueprint.common.problems import UsageError
-from blueprint.web.form_state import Draft, Field
+from blueprint.web.form_state import Field, FormState
 from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.billing.model_source import ModelSource
 from chat_agent.llm.settings import ModelChoice
@@ -30,7 +30,7 @@ def index(request: AppRequest) -> HttpResponse:
     last_tried = SIDE_BY_SIDE.input_of(job).models if job else []
     usual = {"models": "\n".join(last_tried or offered[:3] or [settings.agent.label]), "trials": str(TRIALS)}
     is_posted = request.method == "POST"
-    draft = Draft.from_post(request.POST) if is_posted else Draft(usual)
+    draft = FormState.from_post(request.POST) if is_posted else FormState(usual)
     form, trials = draft.form, read_count(draft.form["trials"], 1, MOST_REPEATS) or TRIALS
     chosen = [stored for stored in sets if form.text("set") in ("", stored.slug)]
     wants_to_start = is_posted and not form.given("action")

@@ -12,7 +12,7 @@ from blueprint.queue.models import ACTIVE
 from blueprint.queue.workers import worker_is_alive
 from blueprint.spec.base import digest_of
 from blueprint.web.editors.schema import schema_of
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page, next_page
 from chat_agent.billing.model_source import ModelSource
 from evals.results.estimates import total
@@ -110,7 +110,7 @@ def edit(request: AppRequest, slug: str | None = None) -> HttpResponse:
     if request.method != "POST":
         draft = set_draft(current, str(stored or ""), schema)
         draft.values["was_digest"] = _settings_digest(current)
-    elif (action := (draft := Draft.from_post(request.POST)).form.text("action")) == ADD_GRID:
+    elif (action := (draft := FormState.from_post(request.POST)).form.text("action")) == ADD_GRID:
         add_grid(draft, schema)
     elif action == UPLOAD or (request.FILES and not action):
         add_uploaded_rows(draft, request.FILES.get("seed_file"), schema, current.seed.rows)
@@ -130,7 +130,7 @@ def edit(request: AppRequest, slug: str | None = None) -> HttpResponse:
 
 
 @transaction.atomic
-def _update(request: AppRequest, slug: str, draft: Draft, spec: SetSpec) -> StoredSet | None:
+def _update(request: AppRequest, slug: str, draft: FormState, spec: SetSpec) -> StoredSet | None:
     """A change to the cases is no conflict, and nor is the same form sent twice."""
     stored = locked_set(request, slug)
     digest_now = _settings_digest(stored.spec)
@@ -156,7 +156,7 @@ def _settings_digest(spec: SetSpec) -> str:
     return digest_of(settings_of(spec))
 
 
-def _rows_go_in(request: AppRequest, draft: Draft, spec: SetSpec, current: SetSpec) -> bool:
+def _rows_go_in(request: AppRequest, draft: FormState, spec: SetSpec, current: SetSpec) -> bool:
     if spec.seed.rows and spec.seed.rows != current.seed.rows:
         prove_rows(request.app, draft.form["seed"]["grids"], spec.seed.rows, spec.now)
     return not draft.errors

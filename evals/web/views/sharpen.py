@@ -12,7 +12,7 @@ from blueprint.spec.differences import changed_files
 from blueprint.spec.folder import parse_blueprint
 from blueprint.store.models import App
 from blueprint.store.versions import land_version
-from blueprint.web.form_state import Draft
+from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.billing.model_source import workspace_settings
 from evals.improve.sharpen.search import CAUTION, MOST_RUNS, Options, likely_cost
@@ -29,7 +29,7 @@ from evals.web.forms.counts import read_count
 @app_page
 def index(request: AppRequest) -> HttpResponse:
     app, sets, usual = request.app, runnable_sets(request.app), Options()
-    draft = Draft.from_post(request.POST) if request.method == "POST" else Draft({"budget": str(usual.budget)})
+    draft = FormState.from_post(request.POST) if request.method == "POST" else FormState({"budget": str(usual.budget)})
     budget = read_count(draft.form["budget"], usual.confirm + 2, MOST_RUNS) or usual.budget
     options, with_roles = (
         Options(reword=bool(draft.form.given("reword")), budget=budget),
