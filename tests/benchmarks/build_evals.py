@@ -10,7 +10,7 @@ from evals.build_benchmark.prompts import BUILT_IN, load_prompts
 from evals.build_benchmark.records import RungVerdict
 from evals.build_benchmark.storage import RunFolder
 from tests.benchmarks.harness import against, workbench
-from tests.build_evals.reference import script_reference_answers
+from tests.evals.build_benchmark.reference import script_reference_answers
 
 SAMPLES = 100
 

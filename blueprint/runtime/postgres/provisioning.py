@@ -10,7 +10,7 @@ from psycopg.conninfo import make_conninfo
 
 from blueprint.runtime import limits
 from blueprint.runtime.errors import DatabaseUnavailable
-from blueprint.services.scram import verifier_of
+from blueprint.runtime.postgres.scram import verifier_of
 from blueprint.spec.supabase_needs import AUDIENCES
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 import pytest
 
-from tests.site.test_credits import ONE_CREDIT, allow, charges, new_charge, quote, set_caps, spent
+from tests.blueprint.credits.test_credits import ONE_CREDIT, allow, charges, new_charge, quote, set_caps, spent
 from tests.support.apps import app_files, case
 from tests.support.builder import Builder
 from tests.support.command_line import eventually

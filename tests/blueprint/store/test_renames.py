@@ -5,9 +5,9 @@ import re
 import pytest
 
 from blueprint.spec.folder import write_folder
-from tests.site.test_blueprint_editors import Builder
-from tests.site.test_push_and_pull import remote
-from tests.site.test_set_history import bring_back, newest
+from tests.blueprint.web.test_editors import Builder
+from tests.evals.commands.test_push_and_pull import remote
+from tests.evals.web.test_set_history import bring_back, newest
 from tests.support.apps import DANA, app_files, python
 from tests.support.builder import Builder as PageVisitor
 from tests.support.building import act

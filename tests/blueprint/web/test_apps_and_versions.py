@@ -1,7 +1,7 @@
 import psycopg
 import pytest
 
-from tests.formats.test_archive import zipped
+from tests.blueprint.spec.test_archive import zipped
 from tests.support.apps import app_files, case
 from tests.support.builder import Builder
 

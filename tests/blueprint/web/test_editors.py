@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from blueprint.spec.folder import EXAMPLE_FOLDER, parse_blueprint, read_folder
 from evals.spec.folder import parse_folder
-from tests.site.test_editing import press
+from tests.evals.web.test_editing import press
 from tests.support.apps import app_files, case
 from tests.support.forms import Form
 

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.site.test_editing import press
+from tests.evals.web.test_editing import press
 from tests.support.apps import app_files, case
 
 SETS = {"a": {"cases": [case("Hi", {"not_sends": "any"})]}}

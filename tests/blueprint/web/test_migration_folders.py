@@ -2,7 +2,7 @@
 
 import json
 
-from tests.site.test_blueprint_editors import Builder
+from tests.blueprint.web.test_editors import Builder
 from tests.support.apps import MIGRATION, app_files, case
 
 

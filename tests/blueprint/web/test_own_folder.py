@@ -7,8 +7,8 @@ import pytest
 
 from blueprint.spec.archive import read_archive
 from evals.spec.folder import parse_folder
-from tests.site.test_push_and_pull import remote
-from tests.site.test_set_history import hidden_fields
+from tests.evals.commands.test_push_and_pull import remote
+from tests.evals.web.test_set_history import hidden_fields
 from tests.support.apps import app_files, case, python
 from tests.support.builder import Builder
 from tests.support.command_line import run_command

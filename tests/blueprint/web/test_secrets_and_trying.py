@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from tests.site.test_publishing import live_rows
+from tests.blueprint.store.test_publishing import live_rows
 from tests.support.apps import app_files, case, python
 from tests.support.builder import Builder
 

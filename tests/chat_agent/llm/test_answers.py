@@ -6,7 +6,16 @@ import pytest
 
 from blueprint.runtime.errors import Rejection
 from blueprint.runtime.tools.arguments import parse_arguments
-from tests.models.formats import ANTHROPIC, COMPATIBLE, GOOGLE, OPENAI, anthropic, google, output_text, responses
+from tests.chat_agent.llm.formats import (
+    ANTHROPIC,
+    COMPATIBLE,
+    GOOGLE,
+    OPENAI,
+    anthropic,
+    google,
+    output_text,
+    responses,
+)
 from tests.support.scripted_model import calls, completion, reply
 from tests.support.servers import Response
 

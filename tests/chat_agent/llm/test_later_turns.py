@@ -8,8 +8,8 @@ import pytest
 from chat_agent.llm import memory
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import NOT_DONE, Briefing, ModelError
-from tests.models.conftest import GET_JOB
-from tests.models.formats import (
+from tests.chat_agent.llm.conftest import GET_JOB
+from tests.chat_agent.llm.formats import (
     ANTHROPIC,
     COMPATIBLE,
     GOOGLE,

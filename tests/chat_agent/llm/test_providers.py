@@ -4,7 +4,7 @@ import pytest
 
 from blueprint.common.problems import UsageError
 from chat_agent.llm.settings import ModelSettings
-from tests.models.formats import anthropic, google, output_text, responses
+from tests.chat_agent.llm.formats import anthropic, google, output_text, responses
 from tests.support.apps import case, first_trial
 from tests.support.scripted_model import call, reply
 from tests.support.servers import Response

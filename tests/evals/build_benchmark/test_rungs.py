@@ -17,7 +17,7 @@ from evals.build_benchmark.rungs.selection import binding
 from evals.build_benchmark.score_tables import _extremes
 from evals.build_benchmark.storage import RunFolder
 from evals.spec.folder import load_folder
-from tests.build_evals import scenes
+from tests.evals.build_benchmark import scenes
 from tests.support.forking import run_forked
 from tests.support.scripted_model import ScriptedModel
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.build_evals import scenes
+from tests.evals.build_benchmark import scenes
 from tests.support.audit import problems_of
 from tests.support.command_line import run_command
 from tests.support.site import Session

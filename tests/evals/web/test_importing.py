@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from evals.spec.folder import parse_folder
-from tests.importing.reading import workbook
+from tests.evals.authoring.importing.reading import workbook
 from tests.support.apps import app_files, case
 from tests.support.forms import Form
 

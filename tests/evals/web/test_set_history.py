@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.formats.test_archive import zipped
-from tests.site.test_retention import CUTOFF, LONG_AGO, clear_out
+from tests.blueprint.spec.test_archive import zipped
+from tests.evals.store.test_retention import CUTOFF, LONG_AGO, clear_out
 from tests.support.apps import app_files, case
 from tests.support.builder import Builder
 

@@ -12,7 +12,7 @@ from blueprint.runtime.live.live_data import LiveApp
 from blueprint.runtime.live.migration_ledger import rewritten_history
 from blueprint.runtime.postgres.connecting import connect
 from blueprint.runtime.postgres.provisioning import create_empty_roles
-from tests.migrations.conftest import blueprint_of
+from tests.blueprint.spec.migration_formats.conftest import blueprint_of
 from tests.support.apps import DANA, case
 
 GENERATED = Path(__file__).with_name("generated")

@@ -4,7 +4,7 @@ import pytest
 
 from evals.spec.folder import load_folder
 from evals.spec.set_file import SetFile
-from tests.importing.reading import imported, workbook
+from tests.evals.authoring.importing.reading import imported, workbook
 from tests.support.command_line import run_command
 
 OWN = (

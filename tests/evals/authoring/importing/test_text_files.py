@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from evals.authoring.importing import limits
 from evals.authoring.importing.case_rows import AGREES
-from tests.importing.reading import cases, imported, problems, zipped
+from tests.evals.authoring.importing.reading import cases, imported, problems, zipped
 
 ROWS = [
     ["Question", "Contains"],

@@ -13,7 +13,7 @@ from evals.commands import skill as command
 from evals.results.compare import compare
 from evals.results.records import ResultFile
 from evals.runner.skill_suite import load_skill
-from tests.skills.conftest import plan, scenario
+from tests.evals.targets.skill.conftest import plan, scenario
 from tests.support.command_line import GREENROOM
 from tests.support.forking import run_forked
 from tests.support.servers import Response

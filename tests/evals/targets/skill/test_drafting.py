@@ -4,7 +4,7 @@ import pytest
 
 from evals.authoring.generate_for_skill import draft_evaluations
 from evals.spec.skills.scenarios import read_scenarios
-from tests.skills.conftest import SKILL, scenario
+from tests.evals.targets.skill.conftest import SKILL, scenario
 from tests.support.scripted_model import in_turn
 
 GOOD = [
