@@ -17,7 +17,12 @@ from blueprint.services.shared import servers_in_use
 from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import Server
 
-pytest_plugins = ["tests.support.apps", "tests.support.command_line"]
+pytest_plugins = [
+    "tests.support.apps",
+    "tests.support.building",
+    "tests.support.command_line",
+    "tests.support.site_fixtures",
+]
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
 
@@ -50,7 +55,7 @@ def pytest_unconfigure():
 def pytest_collection_modifyitems(items):
     """Tests that share a running site stay in one process. There are two sites, with about half of the work each."""
     for item in items:
-        if item.path.parent.name == "site":
+        if "site" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("site" if item.path.stem < "test_f" else "second site"))
 
 
@@ -110,7 +115,10 @@ def leftovers(postgres):
 
 
 @pytest.fixture
-def model():
+def model(request):
+    if "site" in request.fixturenames:
+        yield request.getfixturevalue("reset_site_model")
+        return
     with ScriptedModel() as server:
         yield server
 

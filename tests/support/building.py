@@ -2,6 +2,8 @@
 
 from functools import cache
 
+import pytest
+
 from blueprint.runtime.secrets import Secrets
 from chat_agent.build.draft import Draft
 from chat_agent.build.survey import Workshop
@@ -52,3 +54,13 @@ def applied(draft, *actions, scope=()):
 def answer_with(*actions):
     """One answer from the scripted model that holds all of these calls."""
     return calls(*(tool_call(name, args, f"call_{number}") for number, (name, args) in enumerate(actions)))
+
+
+@pytest.fixture
+def draft(postgres):
+    return draft_of(postgres)
+
+
+@pytest.fixture
+def workshop(postgres):
+    return workshop_on(postgres)

@@ -25,7 +25,7 @@ _accounts = itertools.count(1)
 expect.set_options(timeout=60_000)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def site_model():
     with ScriptedModel() as server:
         script_the_example(server)
@@ -33,7 +33,7 @@ def site_model():
 
 
 @pytest.fixture
-def model(site_model):
+def reset_site_model(site_model):
     site_model.scripts.clear()
     site_model.requests.clear()
     site_model.judge = verdict(True)
@@ -41,7 +41,7 @@ def model(site_model):
     return site_model
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def site_mail():
     with MailServer() as server:
         yield server
@@ -56,7 +56,7 @@ def mail(site_mail, site):
     return site_mail
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def site(postgres, site_model, site_mail, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     with psycopg.connect(postgres, autocommit=True) as platform:
@@ -85,7 +85,7 @@ def site(postgres, site_model, site_mail, tmp_path_factory):
             django.db.connections.close_all()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def new_account(site):
     from blueprint.accounts import access
 
@@ -128,7 +128,7 @@ def chromium(playwright):
     return playwright.chromium.executable_path
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium(playwright))

@@ -26,7 +26,7 @@ _TAKE_SPARE = "select n from unnest(%s::int[]) n where pg_try_advisory_lock(%s, 
 _CROWDED_SHARE, _SPARE_SHARE = 0.7, 0.25
 _LOAD_KEPT_SECONDS = 0.25
 
-_anchors: dict[str, "Anchor"] = {}
+_anchors: dict[str, "LeaseConnection"] = {}
 _attaching = threading.Lock()
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from blueprint.common.problems import KeyPath
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import AppFile
-from blueprint.web.editors import mentions
+from blueprint.spec.renames import mentions
 
 _Fingerprint = Callable[[AppFile, str], object]
 

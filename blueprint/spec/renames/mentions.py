@@ -7,19 +7,18 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from blueprint.spec.sql_lexer import tokens_of
-from blueprint.web.editors.app_file import Data
 
 # The function that takes each kind of name, and the argument's position and keyword.
 _CALLS = {"roles": ("invite", 1, "role"), "notifications": ("notify", 0, None), "signals": ("signal", 0, None)}
 
 
-def referrers(app: Data, section: str, name: str) -> list[str]:
+def referrers(app: dict[str, Any], section: str, name: str) -> list[str]:
     places = [place for place, holder, key in _slots(app, section) if holder[key] == name]
     places += [place for place, part in _with_python(app) if sends(part["python"], section, name)]
     return list(dict.fromkeys(places))
 
 
-def rename(app: Data, section: str, old: str, new: str) -> None:
+def rename(app: dict[str, Any], section: str, old: str, new: str) -> None:
     """Changes `app`: the entry keeps its place, and what certainly refers to it follows."""
     app[section] = {new if name == old else name: entry for name, entry in app[section].items()}
     for _, holder, key in _slots(app, section):
@@ -35,7 +34,7 @@ def rename(app: Data, section: str, old: str, new: str) -> None:
         part["python"] = code.decode()
 
 
-def rename_parameters(app: Data, tool: str, renamed: Mapping[str, str]) -> None:
+def rename_parameters(app: dict[str, Any], tool: str, renamed: Mapping[str, str]) -> None:
     """Changes `app`, whose tool already has the new names: its worked examples and its SQL follow."""
     for example in app.get("agent", {}).get("examples", ()):
         if example.get("tool") == tool and "args" in example:
@@ -52,7 +51,7 @@ def sends(python: str | None, section: str, name: str) -> bool:
     return bool(python and _literals(python, section, name))
 
 
-def _slots(app: Data, section: str) -> Iterator[tuple[str, Any, str | int]]:
+def _slots(app: dict[str, Any], section: str) -> Iterator[tuple[str, Any, str | int]]:
     """Each place that holds a name of this section: its description, and the container and key."""
     key = section.removesuffix("s")
     for number, example in enumerate(app.get("agent", {}).get("examples", ()), 1):
@@ -65,13 +64,13 @@ def _slots(app: Data, section: str) -> Iterator[tuple[str, Any, str | int]]:
             yield from ((place, block, "form") for block in part.get("blocks", ()) if "form" in block)
 
 
-def _parts(app: Data, *sections: str) -> Iterator[tuple[str, Data]]:
+def _parts(app: dict[str, Any], *sections: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
     for section in sections:
         for name, part in app.get(section, {}).items():
             yield f"the {section.removesuffix('s')} `{name}`", part
 
 
-def _with_python(app: Data) -> Iterator[tuple[str, Data]]:
+def _with_python(app: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:
     return ((place, part) for place, part in _parts(app, "tools", "hooks") if "python" in part)
 
 

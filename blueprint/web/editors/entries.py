@@ -15,13 +15,13 @@ from blueprint.common.problems import KeyPath
 from blueprint.common.text import unix_newlines
 from blueprint.spec.folder import APP_FILE, Files
 from blueprint.spec.models import AppFile
+from blueprint.spec.renames import mentions
 from blueprint.spec.renames.leftovers import passages_in, places_holding
 from blueprint.spec.renames.names import SECTIONS
 from blueprint.spec.yaml.patcher import Renames
 from blueprint.spec.yaml.writer import write_yaml
 from blueprint.store import extensions
 from blueprint.store.models import App, Version
-from blueprint.web.editors import mentions
 from blueprint.web.editors.app_file import Data
 from blueprint.web.editors.queries import TypedQuery, check_queries
 from blueprint.web.editors.saving import Editing

@@ -7,9 +7,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from blueprint.common.problems import KeyPath
+from blueprint.spec.renames.mentions import referrers
 from blueprint.web.editors.app_file import Data
 from blueprint.web.editors.entries import Kind
-from blueprint.web.editors.mentions import referrers
 from blueprint.web.editors.typed import tidy
 from blueprint.web.form_state import Field
 from blueprint.web.page_context import AppRequest, app_page

@@ -7,9 +7,9 @@ from django.shortcuts import render
 
 from blueprint.common.problems import KeyPath
 from blueprint.spec.models import AppFile
+from blueprint.spec.renames import mentions
 from blueprint.spec.yaml.patcher import Renames
 from blueprint.store.models import App
-from blueprint.web.editors import mentions
 from blueprint.web.editors.app_file import Data
 from blueprint.web.editors.audience import audience_choices, audience_from_form, audience_to_form
 from blueprint.web.editors.entries import Kind

@@ -6,7 +6,7 @@ from pydantic import WithJsonSchema
 
 from blueprint.runtime.errors import Rejection
 from blueprint.spec.parameters import TYPE_NAMES
-from blueprint.web.editors import mentions
+from blueprint.spec.renames import mentions
 from chat_agent.build.actions.action import Action, Arguments, require_known
 from chat_agent.build.actions.text_edits import joined, replaced
 from chat_agent.build.draft import Draft

@@ -2,7 +2,6 @@
 
 import threading
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
@@ -14,8 +13,9 @@ from blueprint.runtime.secrets import Secrets
 from blueprint.spec.folder import parse_blueprint
 from evals.spec.folder import load_folder
 from tests.support.apps import DANA, app_files, python
+from tests.support.paths import REPOSITORY
 
-ROOT = Path(__file__).parents[2]
+ROOT = REPOSITORY
 SQL = """
 create table notes (id serial primary key, body text, size int, seen date, kept int);
 insert into notes (body) values ('a');
@@ -203,7 +203,7 @@ def test_hooks_pages_and_profiles_are_checked(app):
 
 
 @pytest.mark.parametrize(
-    "folder", ["blueprint/example", "evals/build_benchmark/catalog/apps/helpdesk", "tests/operating/format_1/club"]
+    "folder", ["blueprint/example", "evals/build_benchmark/catalog/apps/helpdesk", "tests/blueprint/site/format_1/club"]
 )
 def test_the_apps_that_are_shipped_fit(postgres, folder):
     blueprint = load_folder(ROOT / folder).blueprint

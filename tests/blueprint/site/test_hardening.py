@@ -3,13 +3,13 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import requests
 
 from blueprint.site.request_middleware import client_address
 from tests.support.apps import app_files
+from tests.support.paths import REPOSITORY
 
 _OVER_HTTPS = """
 from django.core.management import call_command
@@ -32,7 +32,7 @@ def test_with_an_https_address_and_the_stored_signing_key_the_deployment_checks_
     done = subprocess.run(
         [sys.executable, "-c", _OVER_HTTPS],
         env=environment,
-        cwd=Path(__file__).parents[2],
+        cwd=REPOSITORY,
         capture_output=True,
         text=True,
     )

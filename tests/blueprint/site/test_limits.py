@@ -1,12 +1,12 @@
 import re
 from importlib import import_module
-from pathlib import Path
 
 import requests
 
 from tests.support.apps import app_files
+from tests.support.paths import REPOSITORY
 
-PAGE = Path(__file__).parents[2] / "docs" / "limits.md"
+PAGE = REPOSITORY / "docs" / "limits.md"
 
 
 def stated_limits():

@@ -5,7 +5,6 @@ import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 
 import kombu
 import psycopg
@@ -19,8 +18,9 @@ from blueprint.runtime.postgres.databases import leased
 from blueprint.services.postgres import client_programs
 from blueprint.site.broker import celery_url
 from tests.support.mail import self_signed
+from tests.support.paths import REPOSITORY
 
-PLATFORM_ROLE = Path(__file__).parents[2] / "docs/deploy/platform-role.sql"
+PLATFORM_ROLE = REPOSITORY / "docs/deploy/platform-role.sql"
 
 
 def test_an_admin_who_is_no_superuser_can_make_the_platforms_role(postgres):

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import jsonschema
 import pytest
@@ -15,6 +14,7 @@ from blueprint.spec.yaml.writer import write_yaml
 from evals.spec.folder import load_folder, parse_folder
 from evals.spec.schemas import FORMATS, json_schema
 from tests.support.apps import app_files
+from tests.support.paths import REPOSITORY
 
 
 def only_case(written):
@@ -94,7 +94,7 @@ def test_written_yaml_reads_back_the_same(value):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_the_schemas_in_the_docs_are_current(name):
-    published = Path(__file__).parents[2] / "docs" / "schemas" / f"{name}.json"
+    published = REPOSITORY / "docs" / "schemas" / f"{name}.json"
     assert published.read_text() == json_schema(name), f"Run: greenroom schema {name} > {published}"
 
 

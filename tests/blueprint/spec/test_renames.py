@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from blueprint.common.text import closest
 from blueprint.spec.folder import parse_blueprint
 from blueprint.spec.models import AppFile, Migration
+from blueprint.spec.renames import mentions
 from blueprint.spec.renames.detecting import certain_renames
 from blueprint.spec.renames.leftovers import Passage, database_passages, places_holding
 from blueprint.spec.renames.names import Names, Renaming, renaming_between
-from blueprint.web.editors import mentions
 from evals.results.renames import renamed_files
 from tests.support.apps import app_files
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from blueprint.spec.folder import EXAMPLE_FOLDER, parse_blueprint
-from blueprint.web.editors import mentions
+from blueprint.spec.renames import mentions
 from blueprint.web.editors.app_file import checked, edited_text
 from blueprint.web.editors.migration_names import next_migration
 
