@@ -10,7 +10,7 @@ _LIBRARIES = (
 )
 _OURS = (
     *("blueprint.site.cli", "chat_agent.llm.native_chat", "chat_agent.llm.chat_completions_model"),
-    *(f"evals.commands.{name}" for name in ("run", "stored", "remote", "build_evals", "blindspots", "importing")),
+    *(f"evals.commands.{name}" for name in ("run", "stored", "remote", "build_benchmark", "blind_spots", "importing")),
 )
 
 gc.disable()
