@@ -1,12 +1,23 @@
 """What a check is given, and what it gives back."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from blueprint.common.text import plural
 from blueprint.runtime.changes.net_effect import Change
 from chat_agent.agent.transcript import Transcript
+
+
+class EvidenceKind(StrEnum):
+    """What a target can show of a case. A check that needs what its target lacks has no verdict."""
+
+    REPLIES = "the agent's replies"
+    CALLS = "tool calls"
+    ROWS = "changes to rows"
+    OUTBOUND = "outbound calls"
+    DATABASE = "a live database"
 
 
 @dataclass(frozen=True)
