@@ -143,9 +143,9 @@ class LiveApp(RunningApp):
 
     def _profile_of(self, person: Caller) -> Row:
         """Without its empty columns. Raises CodeError if it has more than one row."""
-        call = self._new_call(None, capture=None)
+        call = self._new_call(None, self._web)
         if person.role in self.spec.roles:
-            self._identify(call, person)
+            self._sign_in.identify(call, person.email, person.role)
         return {name: value for name, value in call.me.items() if value is not None}
 
     def start(self) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 import psycopg
 
+from blueprint.runtime import limits
 from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.schema.catalog import read_catalog
 from blueprint.spec.models import Blueprint
@@ -21,10 +22,13 @@ _KINDS_WITH_TEXT = ("text", "enum", "json", "array", "other")
 def spellings_to_use(
     connection: AppConnection, blueprint: Blueprint, emails: Iterable[str], *, are_new: bool
 ) -> dict[str, str]:
-    """For use inside a transaction. Where rows hold both spellings, only a new address is lowered."""
+    """The spelling of each address. Where rows hold both spellings, only a new address is lowered."""
     chosen = {email: email.lower() for email in emails}
     capitalised = {email for email, lower in chosen.items() if email != lower}
-    held = _held_in_rows(connection, capitalised | {email.lower() for email in capitalised})
+    if not capitalised:
+        return chosen
+    with connection.limited(limits.SETUP_SECONDS), connection.transaction(read_only=True, keep=False):
+        held = _held_in_rows(connection, capitalised | {email.lower() for email in capitalised})
     for email in capitalised:
         if email.lower() in held:
             stays = email in held and not are_new

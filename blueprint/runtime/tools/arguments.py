@@ -1,4 +1,4 @@
-"""Decides whether the arguments that a model sent may be passed to a tool."""
+"""Decides whether a model may call a tool, and with the arguments that it sent."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -7,6 +7,7 @@ from blueprint.common.text import clean_text, shorten, suggest
 from blueprint.runtime.errors import Fault, Rejection
 from blueprint.runtime.tools import patterns
 from blueprint.runtime.values import dump_json, load_json, to_json_value
+from blueprint.spec.models import AppFile, Tool
 from blueprint.spec.parameters import is_plain_type
 
 Schemas = Mapping[str, dict[str, Any]]
@@ -19,6 +20,16 @@ _PYTHON_TYPES = {
     "array": (list,),
     "object": (dict,),
 }
+
+
+def allowed_tool(app: AppFile, name: str, role: str) -> Tool:
+    """Raises Rejection if there is no such tool for this role."""
+    allowed = app.tools_for(role)
+    if name not in app.tools:
+        raise Rejection("unknown_action", f"There is no tool `{name}`. {suggest(name, allowed)}")
+    if name not in allowed:
+        raise Rejection("unauthorized_path", f"The role `{role}` may not use `{name}`.")
+    return allowed[name]
 
 
 def parse_arguments(sent: object) -> dict[str, Any]:
@@ -75,6 +86,7 @@ def _rejections(name: str, value: Any, schema: dict[str, Any]) -> Iterator[Rejec
             yield Rejection("kwarg_type", f"The argument `{name}` must be of type {schema['type']}, not {shown}.")
         return
 
+    # These are slow to load, and most parameters have a plain type.
     from jsonschema import Draft202012Validator, ValidationError, validators
     from referencing import Registry
     from referencing.exceptions import Unresolvable

@@ -14,13 +14,14 @@ from blueprint.runtime.http.web_settings import WebRequest, WebSettings
 from blueprint.runtime.postgres.connection import AppConnection, Row
 from blueprint.runtime.postgres.watchdog import Watchdog
 from blueprint.runtime.row_security.enforcing import CallerLimits
+from blueprint.runtime.row_security.notes import NO_UID, PolicyNote
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.tools import outbound
 from blueprint.runtime.tools.outbound import OutboundCall
 from blueprint.runtime.tools.sandbox import run_python
-from blueprint.runtime.values import size_of
+from blueprint.runtime.values import bounded_json_value, size_of
 from blueprint.spec.analysis.wiring import tables_in
-from blueprint.spec.models import AppFile
+from blueprint.spec.models import AppFile, Tool
 from blueprint.spec.sql_lexer import Statement, split_statements
 
 if TYPE_CHECKING:
@@ -54,11 +55,32 @@ class Call:
     """The SQL that ran to its end."""
     limits_of_caller: CallerLimits | None = None
     """None while its SQL runs as the owner."""
-    may_meet_null_uid: bool = False
+    lacks_uid: bool = False
+    """It is a tool call in a Supabase app, by someone who is signed in and has no `auth.uid()`."""
+    code_uses_uid: bool = False
     _depth: int = 0
     _kept_bytes: int = 0
     _sqlstates: dict[str, str] = field(default_factory=dict)
     """By how the message starts: only that crosses the sandbox, which may cut it short."""
+
+    def run_tool(self, tool: Tool, values: Mapping[str, Any]) -> Any:
+        """The tool's result, as a JSON value."""
+        returned = self.run_python(tool.python, values) if tool.python else self.run_sql(tool.sql or "", values)
+        result = bounded_json_value(returned, "The tool's result")
+        if self.limits_of_caller:
+            self.limits_of_caller.fire_deferred_triggers()
+        return result
+
+    @property
+    def policy_notes(self) -> list[PolicyNote]:
+        notes = self.limits_of_caller.notes if self.limits_of_caller else []
+        if self.lacks_uid and (self.code_uses_uid or self.tables_needing_uid):
+            notes.append(NO_UID)
+        return notes
+
+    @property
+    def tables_needing_uid(self) -> list[str]:
+        return self.limits_of_caller.tables_needing_uid if self.limits_of_caller else []
 
     def run_sql(self, sql: str, values: Mapping[str, Any]) -> list[Row]:
         """Run each statement, firing hooks after it. Gives the last one's rows."""

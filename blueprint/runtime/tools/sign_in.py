@@ -1,4 +1,4 @@
-"""Tells Postgres who is calling: the claims that policies, `auth.uid()` and its siblings read."""
+"""Who is calling: `me` for builder code, and the claims that policies, `auth.uid()` and its siblings read."""
 
 import json
 from collections.abc import Mapping
@@ -6,9 +6,15 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+from blueprint.runtime.errors import CodeError, Fault, Rejection
 from blueprint.runtime.postgres.binding import checked
-from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.postgres.connection import AppConnection, Row
+from blueprint.runtime.row_security.enforcing import RowSecurity
+from blueprint.runtime.row_security.policies import USES_UID
+from blueprint.runtime.schema.reach import Reach
 from blueprint.runtime.schema.supabase import has_accounts
+from blueprint.runtime.tools.call import Call
+from blueprint.spec.models import Blueprint, Tool
 
 _ACCOUNT = """select id::text, to_jsonb(u) -> 'raw_user_meta_data', to_jsonb(u) -> 'raw_app_meta_data' from auth.users u
 where lower(email) = lower(%(email)s) order by email <> %(email)s limit 1"""
@@ -22,46 +28,76 @@ def uuid_of(me: Mapping[str, Any]) -> str | None:
         return None
 
 
-class CallerClaims:
-    """Sets the claims of a call's user, until its transaction ends."""
+class SignIn:
+    """Signs a call's user in on its connection, until the transaction ends."""
 
-    def __init__(self, connection: AppConnection, *, is_supabase: bool) -> None:
+    def __init__(self, connection: AppConnection, blueprint: Blueprint, row_security: RowSecurity) -> None:
         self._connection = connection
-        self._is_supabase = is_supabase
+        self._blueprint = blueprint
+        self._row_security = row_security
         self._claims: dict[str, Any] = {}
 
-    @property
-    def audience(self) -> str:
-        return str(self._claims["role"])
+    def for_tool(self, call: Call, tool: Tool, email: str | None, role: str) -> None:
+        self.identify(call, email, role)
+        if not tool.as_owner:
+            self.limit_to_caller(call)
+        if self._blueprint.supabase and email and self._claims["sub"] is None:
+            code = Reach(self._connection, ()).code_behind(tool.python or tool.sql or "", writes=True)
+            call.lacks_uid = True
+            call.code_uses_uid = bool(USES_UID.search(code))
 
-    @property
-    def has_uid(self) -> bool:
-        return self._claims["sub"] is not None
+    def identify(self, call: Call, email: str | None, role: str, *, with_profile: bool = True) -> None:
+        """Set the claims and `call.me`. The profile is read each time, as an earlier call may have changed its row."""
+        call.me = {"email": email, "role": role} if email else {"role": role}
+        # Before the profile runs, so that it can itself use `auth.uid()`.
+        self._claims = self._claims_of(email, role)
+        self._send_claims()
+        if not with_profile:
+            return
+        call.me = self._read_profile(call, role) | call.me
+        uid = uuid_of(call.me)
+        if uid not in (None, self._claims["sub"]):
+            self._claims["sub"] = uid
+            self._send_claims()
 
-    def by_email(self, email: str | None, app_role: str) -> None:
-        """Before the profile runs, so that it can itself use `auth.uid()`."""
+    def limit_to_caller(self, call: Call) -> None:
+        """From here on the call's SQL meets the app's policies and revokes."""
+        has_uid = self._claims["sub"] is not None
+        call.limits_of_caller = self._row_security.limits_for(self._claims["role"], has_uid=has_uid)
+
+    def _read_profile(self, call: Call, role: str) -> Row:
+        query = self._blueprint.app.roles[role].profile
+        if query is None:
+            return {}
+        try:
+            rows = call.run_sql(query, {})
+        except Rejection:
+            return {}
+        except CodeError as error:
+            if error.accident:
+                raise
+            raise Fault(f"The profile of the role `{role}` failed: {error.message}") from error
+        if len(rows) > 1:
+            raise Fault(f"The profile of the role `{role}` found {len(rows)} rows, not one.")
+        return rows[0] if rows else {}
+
+    def _claims_of(self, email: str | None, role: str) -> dict[str, Any]:
         audience = "authenticated" if email else "anon"
-        self._claims = {"role": audience, "aud": audience, "email": email, "app_role": app_role, "sub": None}
-        self._claims |= {"user_metadata": {}, "app_metadata": {}}
+        claims: dict[str, Any] = {"role": audience, "aud": audience, "email": email, "app_role": role, "sub": None}
+        claims |= {"user_metadata": {}, "app_metadata": {}}
         if email:
-            self._claims |= {"is_anonymous": False, "aal": "aal1"}
+            claims |= {"is_anonymous": False, "aal": "aal1"}
         if email and self._has_accounts:
             with self._connection.guarded():
-                for id_, of_user, of_app in self._connection.raw.execute(_ACCOUNT, {"email": email}):
-                    self._claims |= {"sub": id_, "user_metadata": of_user or {}, "app_metadata": of_app or {}}
-        self._set()
-
-    def by_profile(self, me: Mapping[str, Any]) -> None:
-        id_ = uuid_of(me)
-        if id_ not in (None, self._claims["sub"]):
-            self._claims["sub"] = id_
-            self._set()
+                for uid, of_user, of_app in self._connection.raw.execute(_ACCOUNT, {"email": email}):
+                    claims |= {"sub": uid, "user_metadata": of_user or {}, "app_metadata": of_app or {}}
+        return claims
 
     @cached_property
     def _has_accounts(self) -> bool:
-        return self._is_supabase and has_accounts(self._connection)
+        return bool(self._blueprint.supabase) and has_accounts(self._connection)
 
-    def _set(self) -> None:
+    def _send_claims(self) -> None:
         settings = {f"request.jwt.claim.{name}": self._claims[name] or "" for name in ("sub", "role", "email")}
         settings["request.jwt.claims"] = json.dumps(self._claims, default=float)
         with self._connection.guarded():

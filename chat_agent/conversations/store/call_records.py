@@ -17,13 +17,11 @@ from pydantic import BaseModel, ValidationError
 
 from blueprint.delivery.outbox import SendingApp
 from blueprint.runtime.app import Caller, ToolOutcome
-from blueprint.runtime.changes.capture import CapturedTable, RowEvent
+from blueprint.runtime.changes.capture import RowEvent
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable
 from blueprint.runtime.http.web_settings import READING_METHODS
 from blueprint.runtime.live.live_data import LiveServer
-from blueprint.runtime.tools.call import Call
 from blueprint.runtime.tools.outbound import OutboundCall
-from blueprint.spec.models import Tool
 from blueprint.store.databases import live
 from blueprint.store.encryption import WrongKey, decrypt, encrypt
 from blueprint.store.models import Version
@@ -139,12 +137,9 @@ class RecordingApp(SendingApp):
             return done
         return outcome
 
-    def _run(
-        self, call: Call, tool: Tool, values: dict[str, Any], caller: Caller
-    ) -> tuple[Any, dict[int, CapturedTable]]:
+    def _after_begin(self) -> None:
         first, second = _lock_of(self.recorder.token)
         self._connection.command(f"select pg_catalog.pg_advisory_xact_lock_shared({first}, {second})")
-        return super()._run(call, tool, values, caller)
 
     def _before_commit(self, outcome: ToolOutcome) -> None:
         made_a_request = any(request.method not in READING_METHODS for request in outcome.requests)

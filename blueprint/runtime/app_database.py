@@ -1,0 +1,178 @@
+"""Makes an app's database ready for its tools, and reads it as its owner."""
+
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from typing import Self
+
+from blueprint.common.text import suggest
+from blueprint.runtime import limits
+from blueprint.runtime.changes.capture import CapturedTable, ChangeCapture
+from blueprint.runtime.changes.vocabulary import Vocabulary, read_vocabulary
+from blueprint.runtime.errors import CodeError, SetupError
+from blueprint.runtime.http.web_settings import WebSettings
+from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.postgres.databases import Database
+from blueprint.runtime.postgres.watchdog import Watchdog
+from blueprint.runtime.row_security.closed_tables import ClosedUse, closed_uses
+from blueprint.runtime.row_security.enforcing import RowSecurity
+from blueprint.runtime.row_security.revokes import Revoke, read_revokes
+from blueprint.runtime.schema.migrator import Migrator
+from blueprint.runtime.schema.numbering import follow_seeded_ids
+from blueprint.runtime.schema.scripts import run_script
+from blueprint.runtime.schema.sequences import Position, read_positions
+from blueprint.runtime.schema.supabase import SEARCH_PATH, secure_as_supabase_does
+from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.seeds.seed_rows import SeedRows, insert_rows
+from blueprint.runtime.tools.addresses import spellings_to_use
+from blueprint.runtime.tools.call import Call
+from blueprint.runtime.tools.sign_in import SignIn
+from blueprint.spec.folder import APP_FILE
+from blueprint.spec.models import Blueprint
+
+
+class AppDatabase:
+    """An app's database, on one connection. To make it ready, call `migrate`, then any seeds, and then `start`."""
+
+    def __init__(
+        self, blueprint: Blueprint, database: Database, secrets: Secrets, web: WebSettings, cancelled: threading.Event
+    ) -> None:
+        self.blueprint = blueprint
+        self.spec = blueprint.app
+        self.database = database
+        self.secrets = secrets
+        self.has_written = False
+        self.time_behind = timedelta()
+        """How far a `now` that is not pinned lags the real time. A replay sets it."""
+        self._web = web
+        self._vocabulary: Vocabulary | None = None
+        self._watchdog = Watchdog(cancelled)
+        search_path = SEARCH_PATH if blueprint.supabase else None
+        self._connection = AppConnection(database, self.spec.timezone, self._watchdog, search_path)
+        self._migrator = Migrator(self._connection, blueprint)
+        self._row_security = RowSecurity(self._connection)
+        self._sign_in = SignIn(self._connection, blueprint, self._row_security)
+        self._capture = ChangeCapture(self._connection)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._watchdog.close()
+        self._connection.close()
+
+    def now(self, pinned: datetime | None) -> datetime:
+        """The time in the app's zone. A pinned time with no offset is taken to be in that zone."""
+        moment = pinned or datetime.now(UTC) - self.time_behind
+        return moment.astimezone(self.spec.zone) if moment.tzinfo else moment.replace(tzinfo=self.spec.zone)
+
+    def _new_call(
+        self, pinned: datetime | None, web: WebSettings, capture: ChangeCapture | None = None, *, is_seed: bool = False
+    ) -> Call:
+        now = self._connection.set_time(self.now(pinned), is_pinned=pinned is not None, is_seed=is_seed)
+        return Call(self.spec, self._connection, self._watchdog, self.secrets, web, now, capture)
+
+    def migrate(self) -> None:
+        self._migrator.apply_all()
+
+    @property
+    def migration_notes(self) -> list[str]:
+        """What was skipped or stood in for, as far as the migrations got."""
+        return self._migrator.notes
+
+    def seed_rows(self, rows: SeedRows) -> None:
+        with self._connection.limited(limits.SETUP_SECONDS), self._connection.transaction():
+            insert_rows(self._connection, rows)
+
+    def seed_sql(self, script: str, pinned_now: datetime | None) -> None:
+        with self._seeding(script, pinned_now) as call:
+            run_script(self._connection, script, {"now": call.now})
+
+    def seed_python(self, body: str, pinned_now: datetime | None) -> None:
+        """Any outbound calls that the seed makes belong to no case, and are dropped."""
+        with self._seeding(body, pinned_now) as call:
+            call.run_python(body, {})
+
+    @contextmanager
+    def _seeding(self, code: str, pinned_now: datetime | None) -> Iterator[Call]:
+        with self._connection.limited(limits.SETUP_SECONDS), self._connection.transaction():
+            follow_seeded_ids(self._connection, code)
+            yield self._new_call(pinned_now, self._web, is_seed=True)
+
+    def start(self) -> None:
+        """From here on, policies apply, changes are captured and hooks fire."""
+        with self._setup_step("apply the app's row-level security"):
+            if self.blueprint.supabase:
+                secure_as_supabase_does(self._connection, self.blueprint.migrations)
+            self._row_security.install()
+        with self._setup_step("watch the app's tables"):
+            self._capture.install()
+        for name, hook in self.spec.hooks.items():
+            if hook.table.removeprefix("public.") not in self.table_names:
+                missing = f"The hook `{name}` is on the table `{hook.table}`, which the migrations do not make."
+                raise SetupError(f"{APP_FILE}: {missing} {suggest(hook.table, self.table_names)}")
+
+    @contextmanager
+    def _setup_step(self, what: str) -> Iterator[None]:
+        try:
+            with self._connection.limited(limits.SETUP_SECONDS):
+                yield
+        except CodeError as error:
+            raise SetupError(f"Could not {what}: {error.message}") from error
+
+    def resume(self, vocabulary: Vocabulary | None = None) -> None:
+        """In place of `start`, on a database that was already started. A fresh copy has its original's `vocabulary`."""
+        self._capture.tables = self._capture.read_tables()
+        self._row_security.prepare()
+        self._vocabulary = vocabulary
+
+    def copy_database(self) -> Database:
+        """A second database, as this one is now."""
+        self.disconnect()
+        return self.database.lease.create(template=self.database)
+
+    def disconnect(self) -> None:
+        """Give up the connection until its next use. Trials that held one and waited for a second could deadlock."""
+        self._connection.close()
+
+    # Reading. All of these can raise CodeError.
+
+    @contextmanager
+    def reading(self) -> Iterator[AppConnection]:
+        """A read-only transaction with a tool's time limit."""
+        with self._connection.limited(limits.TOOL_SECONDS), self._connection.transaction(read_only=True, keep=False):
+            yield self._connection
+
+    @property
+    def tables(self) -> list[CapturedTable]:
+        return list(self._capture.tables.values())
+
+    @property
+    def table_names(self) -> list[str]:
+        return sorted({table.name for table in self.tables})
+
+    def vocabulary(self) -> Vocabulary:
+        """The words in the app's data. They are read on first use, and then kept up with what tools write."""
+        if self._vocabulary is None:
+            with self.reading() as connection:
+                self._vocabulary = read_vocabulary(connection, self.tables)
+        return self._vocabulary
+
+    def spellings_to_use(self, emails: Collection[str], *, are_new: bool) -> dict[str, str]:
+        """What `me.email` is for each address. Rows are read only if one has capitals."""
+        return spellings_to_use(self._connection, self.blueprint, emails, are_new=are_new)
+
+    def revokes(self) -> list[Revoke]:
+        return read_revokes(self._connection)
+
+    def closed_uses(self) -> list[ClosedUse]:
+        rules = self._row_security.rules()
+        return closed_uses(self.spec, rules.policies) if rules else []
+
+    def sequence_positions(self) -> list[Position]:
+        with self._connection.transaction(read_only=True, keep=False):
+            return read_positions(self._connection)
