@@ -46,6 +46,10 @@ class Built:
         except InvalidFiles as invalid:
             raise NotBuilt(f"The built folder is not valid. {shorten(str(invalid.problems[0]), 300)}") from None
 
+    def require_valid(self) -> None:
+        """Raises NotBuilt unless the answer built a valid folder."""
+        _ = self.folder
+
     @cached_property
     def tables(self) -> Tables:
         """As Postgres has them. Raises NotBuilt."""

@@ -75,7 +75,7 @@ def rung_tables(pools: list[Pool]) -> Iterator[ReportTable]:
     yield table(
         "Edits",
         "For edit prompts whose answer changed something.",
-        "comments and layout, rows that a migration writes, and what the browser adds to a request.",
+        "comments and layout, rows that a migration writes, and what a browser or a site's database does to an edit.",
         {
             "all else untouched": _rate_of("untouched", "holds", True, edits_only=True),
             "the page and the command agree": _rate_of("same_on_the_page", "holds", True, edits_only=True),

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -23,7 +23,6 @@ from evals.build_benchmark.built import Built
 from evals.build_benchmark.prompts import Prompts
 from evals.build_benchmark.records import Arm, BuildRun, Sample
 from evals.build_benchmark.rungs.form import SqlParser
-from evals.build_benchmark.rungs.same_result import PagePath
 from evals.build_benchmark.scoring import Examiner
 from evals.build_benchmark.storage import RunFolder
 from evals.runner.plan import RunEnvironment
@@ -124,11 +123,8 @@ def _as_finished(work: list[Callable[[], Sample]], at_once: int, cancelled: thre
 
 @contextmanager
 def _examiner(environment: RunEnvironment, workshop: Workshop, retries: int) -> Iterator[Examiner]:
-    with (
-        workshop.migrated(Blueprint(AppFile.parse(_NO_APP), ())) as empty,
-        closing(PagePath(environment.server_url)) as page,
-    ):
-        yield Examiner(environment, SqlParser(empty.running), page, retries)
+    with workshop.migrated(Blueprint(AppFile.parse(_NO_APP), ())) as empty:
+        yield Examiner(environment, SqlParser(empty.running), retries)
 
 
 def _start(workshop: Workshop, name: str, prompts: Prompts) -> Start:

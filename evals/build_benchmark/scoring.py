@@ -8,7 +8,7 @@ from evals.build_benchmark.built import Built, NotBuilt
 from evals.build_benchmark.prompts import Prompt
 from evals.build_benchmark.records import Behaviour, Blank, Quality, RungVerdict, Sample, Scores
 from evals.build_benchmark.rungs import behaviour, form, quality, selection
-from evals.build_benchmark.rungs.same_result import PagePath, same_on_the_page
+from evals.build_benchmark.rungs.same_result import same_on_the_page
 from evals.build_benchmark.rungs.untouched import untouched
 from evals.results.records import RunResult
 from evals.runner.plan import RunEnvironment
@@ -22,7 +22,6 @@ _NOT_AN_EDIT = Blank(blank="Only an edit prompt checks this.")
 class Examiner:
     environment: RunEnvironment
     parser: form.SqlParser
-    page: PagePath
     retries: int
 
     def score(self, prompt: Prompt, built: Built, earlier: Sample | None = None) -> tuple[Scores, RunResult | None]:
@@ -51,7 +50,7 @@ class Examiner:
         return scores, run
 
     def _same_on_the_page(self, built: Built) -> RungVerdict | Blank:
-        return _if_built(lambda: same_on_the_page(built, self.page)) if built.arm == "catalog" else _NO_ACTIONS
+        return _if_built(lambda: same_on_the_page(built)) if built.arm == "catalog" else _NO_ACTIONS
 
     def _quality(self, prompt: Prompt, built: Built, earlier: Sample | None) -> Quality | Blank:
         if earlier and isinstance(earlier.scores.quality, Quality):

@@ -25,7 +25,7 @@ _LONGEST_FILE = 30_000
 
 def quality(prompt: Prompt, built: Built, environment: RunEnvironment) -> Quality | Blank:
     """Every arm is held to the full request. Raises NotBuilt."""
-    _ = built.folder
+    built.require_valid()
     record = [f"=== {name}\n{shorten(text, _LONGEST_FILE)}" for name, text in built.files.items()]
     if prompt.group == "edit":
         for change in changed_files(built.start.files, built.files):
