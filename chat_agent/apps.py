@@ -12,6 +12,7 @@ class ChatAgentConfig(AppConfig):
         from blueprint.queue.tasks import crew_on_duty
         from blueprint.queue.workers import worker_heartbeat
         from chat_agent.billing import model_source
+        from chat_agent.build.chat.tasks import BUILD_TURNS
         from chat_agent.conversations import tasks
         from chat_agent.conversations.store import broken_turns, rates, renames
 
@@ -25,7 +26,7 @@ class ChatAgentConfig(AppConfig):
         extensions.workspace_navigation.insert(-1, extensions.WorkspaceTab("Models", "workspace_models:index"))
         extensions.version_landed.append(renames.follow_landing)
         extensions.renames_published.append(renames.follow_publication)
-        work_kinds.extend([tasks.TURNS, tasks.BUILD_TURNS])
+        work_kinds.extend([tasks.TURNS, BUILD_TURNS])
         extensions.setting_checks.append(model_source.operators_settings)
         extensions.site_services.append(model_source.serve_models)
         # In this order: a worker says that it is alive only once it can call the model.

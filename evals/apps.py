@@ -1,8 +1,6 @@
 from django.apps import AppConfig
 
 from blueprint.store import extensions
-from chat_agent import extensions as chat_extensions
-from chat_agent.extensions import ConversationAction, conversation_actions
 
 
 class EvalsConfig(AppConfig):
@@ -11,6 +9,8 @@ class EvalsConfig(AppConfig):
     def ready(self) -> None:
         from blueprint.queue.kinds import work_kinds
         from blueprint.store.databases import prepare_template
+        from chat_agent.build.chat import extensions as chat_extensions
+        from chat_agent.conversations.extensions import ConversationAction, conversation_actions
         from evals.authoring.build_actions.part import EVALS_PART
         from evals.results.renames import renamed_files
         from evals.store import first_run, gate, metrics, retention, set_history, sets, sweeper, tasks

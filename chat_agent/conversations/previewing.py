@@ -5,8 +5,9 @@ from blueprint.common.text import clean_text, is_email, shorten, suggest
 from blueprint.runtime.app import Caller
 from blueprint.store.models import App
 from blueprint.store.user_addresses import address_for
+from chat_agent.agent.refusals import BadMessage
 from chat_agent.conversations.models import Channel
-from chat_agent.conversations.store.conversations import BadMessage, Speaker
+from chat_agent.conversations.store.conversations import Speaker
 
 _MOST_OFFERED = 500
 

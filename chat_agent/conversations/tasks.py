@@ -1,19 +1,16 @@
 """What the live worker does. A turn of a real conversation is played on live data, and sends for real."""
 
-from django.db.models import Q
-
 from blueprint.queue.celery_app import LIVE_QUEUE
 from blueprint.queue.db_pool import persistently
 from blueprint.queue.kinds import STOPPED_BY_OPERATOR, Claim, WorkKind
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.services import logs
-from chat_agent.build.chat import working
-from chat_agent.build.chat.models import BuildChat
+from chat_agent.agent.refusals import NotNow
 from chat_agent.conversations.live_turn import LiveTurn
 from chat_agent.conversations.models import StoredConversation
 from chat_agent.conversations.store.broken_turns import break_off_turns, break_off_with, recover, take_calls
 from chat_agent.conversations.store.call_records import recording
-from chat_agent.conversations.store.conversations import NotNow, version_for
+from chat_agent.conversations.store.conversations import version_for
 
 
 def do_turn(claim: Claim) -> None:
@@ -52,6 +49,3 @@ def _play(stored: StoredConversation, claim: Claim) -> str:
 
 
 TURNS = WorkKind("conversation", StoredConversation, LIVE_QUEUE, "app__workspace", do_turn, break_off_turns)
-BUILD_TURNS = WorkKind(
-    "build", BuildChat, LIVE_QUEUE, "app__workspace", working.do_turn, working.break_off_turns, Q(stop_requested=True)
-)

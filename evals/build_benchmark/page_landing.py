@@ -7,10 +7,10 @@ from blueprint.runtime.errors import Rejection
 from blueprint.spec.folder import Files
 from blueprint.store.models import App
 from blueprint.store.versions import export_folder, land_changes
+from chat_agent.agent.refusals import NotNow
 from chat_agent.build.catalog import Call
 from chat_agent.build.chat.drafts import record_calls, site_catalog, start_chat
 from chat_agent.build.chat.landing import land
-from chat_agent.conversations.store.conversations import NotNow
 
 
 def land_on_a_new_app(files: Files, calls: list[Call]) -> Files | None:

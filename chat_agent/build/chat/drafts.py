@@ -21,8 +21,9 @@ from blueprint.spec.renames.names import as_rows
 from blueprint.store.app_secrets import eval_secrets
 from blueprint.store.models import App
 from blueprint.store.versions import export_folder
-from chat_agent import extensions
+from chat_agent.agent.refusals import NotNow
 from chat_agent.build.catalog import ActionCatalog, Call
+from chat_agent.build.chat import extensions
 from chat_agent.build.chat.catching_up import CaughtUp, catch_up
 from chat_agent.build.chat.models import BuildChat
 from chat_agent.build.chat.records import CalloutGroup, DraftReview, Handover
@@ -30,7 +31,6 @@ from chat_agent.build.draft import Draft
 from chat_agent.build.parts import BLUEPRINT_PARTS
 from chat_agent.build.proof import Proof, prove
 from chat_agent.build.survey import Workshop
-from chat_agent.conversations.store.conversations import NotNow
 
 
 @cache

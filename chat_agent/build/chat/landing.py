@@ -9,11 +9,11 @@ from blueprint.common.problems import InvalidFiles
 from blueprint.spec.renames.names import from_rows
 from blueprint.store.models import Version
 from blueprint.store.versions import land_changes
-from chat_agent import extensions
+from chat_agent.agent.refusals import NotNow
+from chat_agent.build.chat import extensions
 from chat_agent.build.chat.drafts import changed_since, require_idle
 from chat_agent.build.chat.models import BuildChat
 from chat_agent.build.chat.records import DraftReview
-from chat_agent.conversations.store.conversations import NotNow
 
 
 @transaction.atomic

@@ -9,12 +9,12 @@ from blueprint.common.text import clean_text, unix_newlines
 from blueprint.queue.celery_app import LIVE_QUEUE
 from blueprint.queue.waking import wake_on_commit
 from blueprint.store.app_secrets import eval_secrets
+from chat_agent.agent.refusals import MOST_TURNS, BadMessage, NotNow
 from chat_agent.agent.transcript import Message
 from chat_agent.build.agent import LONGEST_REQUEST
 from chat_agent.build.chat.drafts import require_idle
 from chat_agent.build.chat.landing import locked
 from chat_agent.build.chat.models import BuildChat
-from chat_agent.conversations.store.conversations import MOST_TURNS, BadMessage, NotNow
 
 STOPPED = "It was stopped."
 

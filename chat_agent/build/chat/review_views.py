@@ -18,10 +18,10 @@ from blueprint.web.confirming import ask_first
 from blueprint.web.page_context import AppRequest, app_page
 from blueprint.web.trying.setting import Candidate
 from blueprint.web.trying.views import page_tried, tool_tried
+from chat_agent.agent.refusals import NotNow
 from chat_agent.build.chat import landing
 from chat_agent.build.chat.drafts import record_calls, require_idle
 from chat_agent.build.chat.showing import stored_chat
-from chat_agent.conversations.store.conversations import NotNow
 
 
 @app_page

@@ -12,7 +12,7 @@ from blueprint.queue.workers import worker_is_alive
 from blueprint.spec.differences import changed_files
 from blueprint.spec.folder import is_blueprint_file, parse_blueprint
 from blueprint.web.page_context import AppRequest
-from chat_agent import extensions
+from chat_agent.build.chat import extensions
 from chat_agent.build.chat.drafts import changed_since
 from chat_agent.build.chat.models import BuildChat
 from chat_agent.build.wording import call_in_words

@@ -13,13 +13,13 @@ from django.views.decorators.http import require_POST
 from blueprint.common.problems import UsageError
 from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
-from chat_agent import extensions
+from chat_agent.agent.refusals import BadMessage, NotNow
+from chat_agent.build.chat import extensions
 from chat_agent.build.chat.drafts import site_catalog, start_chat
 from chat_agent.build.chat.models import BuildChat
 from chat_agent.build.chat.queue import queue_request, stop_turn
 from chat_agent.build.chat.records import Handover
 from chat_agent.build.chat.showing import BULKY, review_context, stored_chat, thread_context
-from chat_agent.conversations.store.conversations import BadMessage, NotNow
 
 _CHATS_A_PAGE = 20
 _EXAMPLES = {

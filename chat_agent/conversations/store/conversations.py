@@ -13,19 +13,9 @@ from blueprint.runtime.app import Caller
 from blueprint.store.app_secrets import live_secrets
 from blueprint.store.models import App, Version
 from blueprint.store.publishing import unpublished_migrations
+from chat_agent.agent.refusals import LONGEST_MESSAGE, MOST_TURNS, BadMessage, NotNow
 from chat_agent.agent.transcript import Message
 from chat_agent.conversations.models import Channel, StoredConversation
-
-LONGEST_MESSAGE = 20_000
-MOST_TURNS = 200
-
-
-class BadMessage(Exception):
-    pass
-
-
-class NotNow(Exception):
-    """The app or the conversation is in no state to take a message."""
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from blueprint.queue.celery_app import LIVE_QUEUE
 from blueprint.queue.workers import worker_is_alive
 from blueprint.web.form_state import FormState
+from chat_agent.agent.refusals import BadMessage, NotNow
 from chat_agent.conversations.models import StoredConversation
-from chat_agent.conversations.store.conversations import BadMessage, NotNow, go_on, mark_unhelpful, start_conversation
+from chat_agent.conversations.store.conversations import go_on, mark_unhelpful, start_conversation
 from chat_agent.conversations.store.rates import TooMany
 from chat_agent.conversations.views.room import Room, allow_repeat, is_repeat
 from chat_agent.conversations.views.thread import thread_context

@@ -10,8 +10,9 @@ from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.values import dump_json
 from blueprint.web.app_pages.showing import show_page
 from blueprint.web.request_slots import share_of_web
+from chat_agent.agent.refusals import NotNow
 from chat_agent.agent.transcript import ToolCall
-from chat_agent.conversations.store.conversations import NotNow, version_for
+from chat_agent.conversations.store.conversations import version_for
 from chat_agent.conversations.store.rates import TooMany
 from chat_agent.conversations.store.tool_errors import record_if_failed
 from chat_agent.conversations.views.room import Room, allow_repeat, is_repeat

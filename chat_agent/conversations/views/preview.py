@@ -12,9 +12,10 @@ from blueprint.accounts.models import MemberRole
 from blueprint.accounts.permissions import needs
 from blueprint.delivery.mail import mail_server
 from blueprint.web.page_context import AppRequest, app_page
+from chat_agent.agent.refusals import BadMessage, NotNow
 from chat_agent.conversations.models import Channel
 from chat_agent.conversations.previewing import people_in, preview_speaker
-from chat_agent.conversations.store.conversations import BadMessage, NotNow, version_for
+from chat_agent.conversations.store.conversations import version_for
 from chat_agent.conversations.views.room import Room
 
 

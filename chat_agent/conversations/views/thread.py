@@ -3,7 +3,7 @@
 from typing import Any
 
 from blueprint.delivery.mail import mail_server
-from chat_agent import extensions
+from chat_agent.conversations import extensions
 from chat_agent.conversations.models import StoredConversation
 
 _DELIVERIES_SHOWN = 50

@@ -5,9 +5,9 @@ from django.db.models import QuerySet
 
 from blueprint.accounts.models import User
 from blueprint.queue.models import ACTIVE
+from chat_agent.agent.refusals import NotNow
 from chat_agent.build.chat.landing import locked, sound_review
 from chat_agent.build.chat.models import BuildChat
-from chat_agent.conversations.store.conversations import NotNow
 from evals.authoring.draft_comparison.both_versions import BothVersions, Folders, run_on_both
 from evals.store.affording import why_no_agent
 from evals.store.jobs.kinds import JobKind

@@ -2,16 +2,17 @@
 
 import json
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from blueprint.credits.models import Activity
-from blueprint.queue.celery_app import stopping
+from blueprint.queue.celery_app import LIVE_QUEUE, stopping
 from blueprint.queue.db_pool import persistently
-from blueprint.queue.kinds import Claim
+from blueprint.queue.kinds import Claim, WorkKind
 from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.runtime.wording import quote
 from blueprint.services import logs
+from chat_agent.agent.refusals import NotNow
 from chat_agent.agent.transcript import ToolCall
 from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
@@ -20,7 +21,6 @@ from chat_agent.build.chat.drafts import caught_up, checked_fields, draft_fields
 from chat_agent.build.chat.models import BuildChat
 from chat_agent.build.chat.queue import STOPPED
 from chat_agent.build.reading import ReadFile
-from chat_agent.conversations.store.conversations import NotNow
 from chat_agent.llm.types import Meter
 
 _MOST_UNHEARD = 5
@@ -93,3 +93,8 @@ def _background(chat: BuildChat, dropped: list[str]) -> str:
     }
     told = ["\n- ".join([heading, *items]) for heading, items in lists.items() if items]
     return "\n\n".join([chat.handover.background, *told] if chat.handover else told)
+
+
+BUILD_TURNS = WorkKind(
+    "build", BuildChat, LIVE_QUEUE, "app__workspace", do_turn, break_off_turns, Q(stop_requested=True)
+)
