@@ -80,9 +80,9 @@ class FormState:
 
 @dataclass(frozen=True)
 class Field:
-    """One value in a draft. In a template `turn.say` is a child, so its own attributes start with `field_`."""
+    """One value in a form. In a template `turn.say` is a child, so its own attributes start with `field_`."""
 
-    field_draft: FormState
+    field_state: FormState
     field_name: str
     field_value: Any
 
@@ -101,7 +101,7 @@ class Field:
         value = self.field_value.get(key) if isinstance(self.field_value, dict) else None
         if key.isdecimal() and int(key) < len(self):
             value = self.field_value[int(key)]
-        return Field(self.field_draft, f"{self.field_name}.{key}".lstrip("."), value)
+        return Field(self.field_state, f"{self.field_name}.{key}".lstrip("."), value)
 
     @property
     def field_text(self) -> str:
@@ -109,15 +109,15 @@ class Field:
 
     @property
     def field_errors(self) -> list[str]:
-        return self.field_draft.errors.get(self.field_name, [])
+        return self.field_state.errors.get(self.field_name, [])
 
     @property
     def field_holds_errors(self) -> bool:
-        return any(name.startswith(f"{self.field_name}.") for name in self.field_draft.errors)
+        return any(name.startswith(f"{self.field_name}.") for name in self.field_state.errors)
 
     @property
     def field_was_added(self) -> bool:
-        return self.field_name == self.field_draft.added
+        return self.field_name == self.field_state.added
 
     @property
     def field_ticked(self) -> list[str]:
@@ -126,7 +126,7 @@ class Field:
 
     @property
     def field_is_new(self) -> bool:
-        return self.field_name.rpartition(".")[0] == self.field_draft.added
+        return self.field_name.rpartition(".")[0] == self.field_state.added
 
     def text(self, key: str) -> str:
         return self.child(key).field_text
@@ -136,7 +136,7 @@ class Field:
         return self.text(key) if self.text(key).strip() else None
 
     def reject(self, message: str) -> None:
-        self.field_draft.reject(self.field_name, message)
+        self.field_state.reject(self.field_name, message)
 
 
 def _as_posted(value: Any) -> Any:

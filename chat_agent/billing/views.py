@@ -23,23 +23,22 @@ _LONGEST_KEY = 4_000
 def index(request: WorkspaceRequest) -> HttpResponse:
     source = ModelSource.of(request.workspace.pk)
     stored = source.stored
-    draft = FormState(
+    state = FormState(
         {name: getattr(stored, name) for name in _LONGEST} | {"as_json": "" if stored.calls_tools else "yes"}
     )
     if request.method == "POST":
-        # A typed key never enters the draft, which is drawn again after a mistake.
-        draft = FormState.from_post({name: request.POST.get(name, "") for name in draft.values})
-        changed = _read(request, draft, stored)
-        if not draft.errors:
-            _check(draft, ModelSource(changed))
-        if not draft.errors:
+        # A typed key never enters the form, which is drawn again after a mistake.
+        state = FormState.from_post({name: request.POST.get(name, "") for name in state.values})
+        changed = _read(request, state, stored)
+        if not state.errors:
+            _check(state, ModelSource(changed))
+        if not state.errors:
             fields = {name: getattr(changed, name) for name in (*_LONGEST, *_KEYS, "calls_tools")}
             WorkspaceModels.objects.update_or_create(workspace=request.workspace, defaults=fields)
             messages.success(request, "Saved. Runs and conversations that start from now on use these models.")
             return redirect(request.workspace.url("workspace_models:index"))
     context = {
-        "draft": draft,
-        "form": draft.form,
+        "form": state.form,
         "is_set": {name: bool(getattr(stored, name)) for name in _KEYS},
         "in_use": source.labels(),
         "is_own": source.is_workspaces,
@@ -48,41 +47,41 @@ def index(request: WorkspaceRequest) -> HttpResponse:
     return render(request, "chat/workspace_models.html", context)
 
 
-def _read(request: WorkspaceRequest, draft: FormState, stored: WorkspaceModels) -> WorkspaceModels:
-    changed = WorkspaceModels(calls_tools=not draft.form.text("as_json"))
+def _read(request: WorkspaceRequest, state: FormState, stored: WorkspaceModels) -> WorkspaceModels:
+    changed = WorkspaceModels(calls_tools=not state.form.text("as_json"))
     for name, longest in _LONGEST.items():
-        setattr(changed, name, text := draft.form.text(name).strip())
+        setattr(changed, name, text := state.form.text(name).strip())
         if len(text) > longest or not text.isprintable():
-            draft.reject(name, f"Use one line, of at most {longest:,} characters.")
+            state.reject(name, f"Use one line, of at most {longest:,} characters.")
     for name in _KEYS:
         key, is_cleared = request.POST.get(name, "").strip(), f"clear_{name}" in request.POST
         if key and is_cleared:
-            draft.reject(name, "Type a new key or clear the old one, not both.")
+            state.reject(name, "Type a new key or clear the old one, not both.")
         elif len(key) > _LONGEST_KEY or not (key.isascii() and key.isprintable()):
-            draft.reject(name, "That holds a line break or a character that no key has. Paste it again.")
+            state.reject(name, "That holds a line break or a character that no key has. Paste it again.")
         elif name == "address_key" and changed.address != stored.address:
             # Or changing the address would be a way to read the key.
             if changed.address and stored.address_key and not (key or is_cleared):
-                draft.reject(name, "A key is only ever sent to the address that it was saved with. Enter it again.")
+                state.reject(name, "A key is only ever sent to the address that it was saved with. Enter it again.")
             is_cleared = True
         setattr(changed, name, key or ("" if is_cleared else getattr(stored, name)))
     if changed.address_key and not changed.address:
-        draft.reject("address", "Give the address that this key is for.")
+        state.reject("address", "Give the address that this key is for.")
     return changed
 
 
-def _check(draft: FormState, source: ModelSource) -> None:
+def _check(state: FormState, source: ModelSource) -> None:
     if source.stored.address and (problem := _problem_with(source.stored.address)):
-        draft.reject("address", problem)
+        state.reject("address", problem)
         return
     for name in ("agent", "judge"):
         try:
             if (typed := getattr(source.stored, name)) or (name == "agent" and source.is_workspaces):
                 choice = source.choose(typed)
                 if name == "agent" and (problem := why_blocked(choice)):
-                    draft.reject("address", problem)
+                    state.reject("address", problem)
         except UsageError as error:
-            draft.reject(name, str(error))
+            state.reject(name, str(error))
 
 
 def _problem_with(address: str) -> str | None:

@@ -17,7 +17,7 @@ from chat_agent.build.catalog import ActionCatalog, Call, Scope
 from chat_agent.build.draft import Draft
 from chat_agent.build.proof import Proof, prove
 from chat_agent.build.reading import show_draft
-from chat_agent.build.survey import Workshop
+from chat_agent.build.throwaways import ThrowawayDatabases
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import BadAnswer, Briefing, Meter, ModelError, ToolRequest
 
@@ -118,7 +118,7 @@ class _Budget:
 @dataclass(frozen=True)
 class Build:
     catalog: ActionCatalog
-    workshop: Workshop
+    throwaways: ThrowawayDatabases
     model: Model
 
     def ask(
@@ -131,14 +131,14 @@ class Build:
         after_call: AfterCall | None = None,
     ) -> BuildAnswer:
         """`earlier` is added to as the turn goes. Raises Cancelled or DatabaseUnavailable."""
-        drafter = _Drafter(self.catalog, draft, request, self.workshop.secrets, self.model)
+        drafter = _Drafter(self.catalog, draft, request, self.throwaways.secrets, self.model)
         budget = _Budget(request.retries)
         conversation = Conversation(drafter, self.model, meter.part("build"), earlier, memory)
         text = request.text
         asker: Asker = "user"
         while True:
             stop = _play(conversation, text, asker, budget, after_call)
-            proof = None if drafter.draft.is_empty else prove(drafter.draft, self.catalog, self.workshop)
+            proof = None if drafter.draft.is_empty else prove(drafter.draft, self.catalog, self.throwaways)
             # A draft that was left broken earlier is no reason to act on a mere question.
             if stop.trouble or not (proof and proof.problems and drafter.calls):
                 break

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from chat_agent.build.actions.action import Action
 from chat_agent.build.draft import Draft
-from chat_agent.build.survey import Scratch, Workshop
+from chat_agent.build.throwaways import MigratedApp, ThrowawayDatabases
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class AppPart:
         """Keep this part in step with any action, or refuse it by raising Rejection."""
         return after
 
-    def problems(self, draft: Draft, scratch: Scratch, workshop: Workshop) -> Iterator[str]:
-        """What keeps a finished draft from landing. `scratch` has its migrations."""
+    def problems(self, draft: Draft, migrated: MigratedApp, throwaways: ThrowawayDatabases) -> Iterator[str]:
+        """What keeps a finished draft from landing. `migrated` has its migrations."""
         return iter(())
 
     def callouts(self, draft: Draft) -> Iterator[Callout]:

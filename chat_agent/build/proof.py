@@ -7,7 +7,7 @@ from blueprint.runtime.errors import SetupError
 from blueprint.spec.folder import check_files, parse_blueprint
 from chat_agent.build.catalog import ActionCatalog
 from chat_agent.build.draft import Draft
-from chat_agent.build.survey import Workshop
+from chat_agent.build.throwaways import ThrowawayDatabases
 
 
 @dataclass(frozen=True)
@@ -16,14 +16,16 @@ class Proof:
     """The draft can land only if there are none."""
 
 
-def prove(draft: Draft, catalog: ActionCatalog, workshop: Workshop) -> Proof:
+def prove(draft: Draft, catalog: ActionCatalog, throwaways: ThrowawayDatabases) -> Proof:
     """It is the files that are tried, as they would land. Raises DatabaseUnavailable."""
     try:
         check_files(draft.files)
-        with workshop.migrated(parse_blueprint(draft.files)) as scratch:
-            problems = [problem for problem in scratch.problems if problem not in _known(draft)]
-            problems += [found for part in catalog.parts.values() for found in part.problems(draft, scratch, workshop)]
-            return Proof([workshop.secrets.mask_error(problem) for problem in problems])
+        with throwaways.migrated(parse_blueprint(draft.files)) as migrated:
+            problems = [problem for problem in migrated.problems if problem not in _known(draft)]
+            problems += [
+                found for part in catalog.parts.values() for found in part.problems(draft, migrated, throwaways)
+            ]
+            return Proof([throwaways.secrets.mask_error(problem) for problem in problems])
     except InvalidFiles as invalid:
         return Proof([str(problem) for problem in invalid.problems])
     except SetupError as error:

@@ -20,7 +20,7 @@ from chat_agent.build.tables import Tables, read_tables
 
 
 @dataclass(frozen=True)
-class Scratch:
+class MigratedApp:
     """A blueprint whose migrations have run."""
 
     running: RunningApp
@@ -37,7 +37,7 @@ class Scratch:
 
 
 @dataclass(frozen=True)
-class Workshop:
+class ThrowawayDatabases:
     """Where Build gets its throwaway databases. Nothing in it makes a web request."""
 
     server_url: str = field(repr=False)
@@ -47,11 +47,11 @@ class Workshop:
     def start(self, files: Files) -> Start:
         """Raises InvalidFiles, SetupError or DatabaseUnavailable."""
         blueprint = parse_blueprint(files)
-        with self.migrated(blueprint) as scratch:
-            return Start(files, blueprint, scratch.tables, frozenset(scratch.problems))
+        with self.migrated(blueprint) as migrated:
+            return Start(files, blueprint, migrated.tables, frozenset(migrated.problems))
 
     @contextmanager
-    def migrated(self, blueprint: Blueprint) -> Iterator[Scratch]:
+    def migrated(self, blueprint: Blueprint) -> Iterator[MigratedApp]:
         """Raises SetupError or DatabaseUnavailable."""
         with leased(self.server_url) as lease, self._open(blueprint, lease.create()) as running:
             running.migrate()
@@ -60,12 +60,12 @@ class Workshop:
                     tables = read_tables(connection)
             except CodeError as error:
                 raise SetupError(f"The app's tables could not be read: {error.message}") from error
-            yield Scratch(running, tables)
+            yield MigratedApp(running, tables)
 
     @contextmanager
-    def copy_of(self, scratch: Scratch, clock: Clock) -> Iterator[RunningApp]:
-        """To write in, leaving `scratch` as its migrations did. Under a clock that can be set they run again."""
-        original = scratch.running
+    def copy_of(self, migrated: MigratedApp, clock: Clock) -> Iterator[RunningApp]:
+        """To write in, leaving `migrated` as its migrations did. Under a clock that can be set they run again."""
+        original = migrated.running
         original.disconnect()
         copy = empty_database(original.database.lease, clock) if clock.is_settable else original.copy_database()
         try:

@@ -94,7 +94,7 @@ class LiveTurn:
         transcript = self._conversation.transcript
         reply = self._conversation.say(self._waiting.text, self._after_call)
         if self._conversation.turn == 1 and not transcript.tool_calls:
-            self._stored.footprint.record_user(self._app, self._caller)
+            self._stored.touched_rows.record_user(self._app, self._caller)
         why = why_no_reply(reply, tools_of(self._app.spec), transcript.tool_calls)
         if why:
             transcript.messages.pop()
@@ -102,7 +102,7 @@ class LiveTurn:
         return ""
 
     def _after_call(self, call: ToolCall, outcome: ToolOutcome) -> None:
-        self._stored.footprint.record(self._app, call.turn, call.tool, outcome)
+        self._stored.touched_rows.record(self._app, call.turn, call.tool, outcome)
         if self._app.was_recorded and call.error is None:
             if self._claim.cancelled.is_set():
                 # That may have stopped the reading of rows, which recovery will do again.
@@ -124,14 +124,16 @@ class LiveTurn:
 
     def _record(self, tool: str, outcome: ToolOutcome, effect: str) -> CallRecord:
         transcript, memory = self._conversation.supposing(tool, outcome)
-        footprint, events = self._stored.footprint.before_reading(self._app.secrets, self._conversation.turn, outcome)
+        touched_rows, events = self._stored.touched_rows.before_reading(
+            self._app.secrets, self._conversation.turn, outcome
+        )
         return CallRecord(
             conversation_id=self._stored.pk,
             transcript=transcript,
             memory=memory,
             effects=[*self._effects, effect],
             usage=self._meter.usage.model_dump(),
-            footprint=footprint,
+            touched_rows=touched_rows,
             written=[RowWritten(table=event.table.name, op=event.op, old=event.old, new=event.new) for event in events],
             outbound=outcome.outbound,
             me=to_json_value(outcome.me),
@@ -144,7 +146,7 @@ class LiveTurn:
             "transcript_json": transcript.model_dump_json(),
             "search_text": transcript.search_text,
             "memory": self._conversation.memory_with_results(),
-            "footprint_json": self._stored.footprint.model_dump_json(),
+            "touched_rows_json": self._stored.touched_rows.model_dump_json(),
             "usage_json": self._meter.usage.model_dump(),
             "effects": self._effects,
             "unfinished_call_json": "",

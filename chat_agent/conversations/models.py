@@ -35,7 +35,7 @@ class StoredConversation(Work):
     title = models.CharField(max_length=200)
     # Text, because jsonb would reorder keys.
     transcript_json = models.TextField(default="{}")
-    footprint_json = models.TextField(default="{}")
+    touched_rows_json = models.TextField(default="{}", db_column="footprint_json")
     memory = models.TextField(blank=True, help_text="The exchange so far, as the model's provider wants it back.")
     search_text = models.TextField(blank=True)
     usage_json = models.JSONField(default=dict)
@@ -86,8 +86,8 @@ class StoredConversation(Work):
         return f"{self.error}{ending} {' '.join(told) or 'Nothing was changed or sent.'}"
 
     @cached_property
-    def footprint(self) -> TouchedRows:
-        return TouchedRows.model_validate_json(self.footprint_json)
+    def touched_rows(self) -> TouchedRows:
+        return TouchedRows.model_validate_json(self.touched_rows_json)
 
 
 class UnhelpfulMark(models.Model):

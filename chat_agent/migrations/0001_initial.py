@@ -56,7 +56,7 @@ class Migration(migrations.Migration):
                 ("error", models.TextField(blank=True)),
                 ("title", models.CharField(max_length=200)),
                 ("transcript_json", models.TextField(default="{}")),
-                ("footprint_json", models.TextField(default="{}")),
+                ("touched_rows_json", models.TextField(db_column="footprint_json", default="{}")),
                 (
                     "memory",
                     models.TextField(

@@ -9,8 +9,8 @@ from blueprint.runtime.errors import SetupError
 from blueprint.spec.folder import Files
 from chat_agent.build.catalog import Call
 from chat_agent.build.draft import Draft, Start
-from chat_agent.build.survey import Workshop
 from chat_agent.build.tables import Tables
+from chat_agent.build.throwaways import ThrowawayDatabases
 from evals.authoring.build_actions.part import CATALOG
 from evals.build_benchmark.records import Arm, Attempt
 from evals.spec.folder import AppFolder, parse_folder
@@ -26,7 +26,7 @@ class Built:
     attempt: Attempt
     start: Start
     files: Files
-    workshop: Workshop
+    throwaways: ThrowawayDatabases
 
     @property
     def accepted_calls(self) -> list[Call]:
@@ -52,8 +52,8 @@ class Built:
         if self.folder.blueprint.migrations == self.start.blueprint.migrations:
             return self.start.tables
         try:
-            with self.workshop.migrated(self.folder.blueprint) as scratch:
-                return scratch.tables
+            with self.throwaways.migrated(self.folder.blueprint) as migrated:
+                return migrated.tables
         except SetupError as error:
             raise NotBuilt(f"The migrations fail. {shorten(str(error), 300)}") from None
 

@@ -15,7 +15,7 @@ from blueprint.spec.folder import Files
 from blueprint.spec.models import AppFile, Blueprint
 from chat_agent.build.agent import Build
 from chat_agent.build.draft import Start
-from chat_agent.build.survey import Workshop
+from chat_agent.build.throwaways import ThrowawayDatabases
 from chat_agent.llm.settings import LOCAL
 from evals.authoring.build_actions.part import CATALOG
 from evals.build_benchmark.arms import Answered, put_prompt
@@ -67,12 +67,14 @@ def run_samples(
     planned: Sequence[Planned], prompts: Prompts, run: BuildRun, out: RunFolder, environment: RunEnvironment
 ) -> Iterator[Sample]:
     """A cancelled run keeps its finished samples. Raises DatabaseUnavailable or ServiceError."""
-    workshop = Workshop(environment.server_url, environment.secrets, environment.cancelled)
-    starts = {name: _start(workshop, name, prompts) for name in {prompts.by_slug[each.prompt].app for each in planned}}
+    throwaways = ThrowawayDatabases(environment.server_url, environment.secrets, environment.cancelled)
+    starts = {
+        name: _start(throwaways, name, prompts) for name in {prompts.by_slug[each.prompt].app for each in planned}
+    }
     for name, start in starts.items():
         out.write_start(name, start.files)
     out.write_run(run)
-    build = Build(CATALOG, workshop, environment.models.agent)
+    build = Build(CATALOG, throwaways, environment.models.agent)
 
     def take(examiner: Examiner, one: Planned) -> Sample:
         prompt = prompts.by_slug[one.prompt]
@@ -82,7 +84,7 @@ def run_samples(
         else:
             answered = put_prompt(prompt, one.arm, start, build, run.setup, environment.meter())
         scores, own_run = examiner.score(
-            prompt, Built(one.arm, answered.attempt, start, answered.files, workshop), earlier
+            prompt, Built(one.arm, answered.attempt, start, answered.files, throwaways), earlier
         )
         if environment.cancelled.is_set():
             raise Cancelled
@@ -100,7 +102,7 @@ def run_samples(
         out.write_sample(sample, answered.files)
         return sample
 
-    with _examiner(environment, workshop, run.setup.retries) as examiner:
+    with _examiner(environment, throwaways, run.setup.retries) as examiner:
         # The local server answers one request at a time, and is far quicker when it can reuse the last prompt.
         at_once = 1 if environment.models.agent.choice.provider == LOCAL else SAMPLES_AT_ONCE
         yield from _as_finished([partial(take, examiner, one) for one in planned], at_once, environment.cancelled)
@@ -123,17 +125,17 @@ def _as_finished(work: list[Callable[[], Sample]], at_once: int, cancelled: thre
 
 
 @contextmanager
-def _examiner(environment: RunEnvironment, workshop: Workshop, retries: int) -> Iterator[Examiner]:
+def _examiner(environment: RunEnvironment, throwaways: ThrowawayDatabases, retries: int) -> Iterator[Examiner]:
     with (
-        workshop.migrated(Blueprint(AppFile.parse(_NO_APP), ())) as empty,
+        throwaways.migrated(Blueprint(AppFile.parse(_NO_APP), ())) as empty,
         closing(PagePath(environment.server_url)) as page,
     ):
         yield Examiner(environment, SqlParser(empty.running), page, retries)
 
 
-def _start(workshop: Workshop, name: str, prompts: Prompts) -> Start:
+def _start(throwaways: ThrowawayDatabases, name: str, prompts: Prompts) -> Start:
     try:
-        return workshop.start(prompts.apps[name])
+        return throwaways.start(prompts.apps[name])
     except SetupError as error:
         raise ServiceError(f"The migrations of the catalog's app `{name}` fail. {error}") from error
 

@@ -19,7 +19,7 @@ from blueprint.spec.folder_changes import write_changes
 from chat_agent.agent.transcript import ToolCall
 from chat_agent.build.agent import LONGEST_REQUEST, RETRIES, Build, BuildAnswer, Request
 from chat_agent.build.draft import Draft
-from chat_agent.build.survey import Workshop
+from chat_agent.build.throwaways import ThrowawayDatabases
 from chat_agent.build.wording import call_in_words
 from chat_agent.llm.settings import ModelSettings
 from evals.authoring.build_actions.part import CATALOG
@@ -52,12 +52,12 @@ def build(
         raise UsageError(f"Cannot write to {folder}.")
     apply_model_flags(model, None, base_url)
     with open_environment(ModelSettings.agent_only(os.environ)) as environment:
-        workshop = Workshop(environment.server_url, environment.secrets, environment.cancelled)
+        throwaways = ThrowawayDatabases(environment.server_url, environment.secrets, environment.cancelled)
         try:
-            draft = Draft.of(workshop.start(files))
+            draft = Draft.of(throwaways.start(files))
         except SetupError as error:
             raise ServiceError(f"Build needs migrations that run. {error}") from error
-        answer = Build(CATALOG, workshop, environment.models.agent).ask(
+        answer = Build(CATALOG, throwaways, environment.models.agent).ask(
             draft, request, environment.meter(), after_call=_print_call
         )
     _land(answer, folder, dry_run)

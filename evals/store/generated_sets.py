@@ -7,7 +7,7 @@ from django.db import transaction
 
 from blueprint.runtime.errors import DatabaseUnavailable, SetupError
 from blueprint.store.models import App, Version
-from chat_agent.build.chat.drafts import workshop_for
+from chat_agent.build.chat.drafts import throwaways_for
 from evals.authoring.generate.fit import misfits
 from evals.spec.models import EvalSet
 from evals.store.jobs.generate import DRAFT_SET, Drafted
@@ -48,10 +48,10 @@ def _result(job: Job) -> Drafted:
 
 
 def _require_fit(eval_set: EvalSet, version: Version) -> None:
-    workshop = workshop_for(version.app)
+    throwaways = throwaways_for(version.app)
     try:
-        with workshop.migrated(version.blueprint) as scratch:
-            problems = misfits(eval_set, scratch, workshop)
+        with throwaways.migrated(version.blueprint) as migrated:
+            problems = misfits(eval_set, migrated, throwaways)
     except (SetupError, DatabaseUnavailable) as error:
         raise CannotAccept(f"The draft could not be tried on {version}. {error}") from error
     if problems:

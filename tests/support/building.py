@@ -6,7 +6,7 @@ import pytest
 
 from blueprint.runtime.secrets import Secrets
 from chat_agent.build.draft import Draft
-from chat_agent.build.survey import Workshop
+from chat_agent.build.throwaways import ThrowawayDatabases
 from evals.authoring.build_actions.part import CATALOG
 from tests.support.apps import app_files, case
 from tests.support.scripted_model import calls, tool_call
@@ -28,8 +28,8 @@ cases:
 SHOP = app_files(sets={"status": STATUS_SET, "ship": {"cases": [case("Ship 1042.", {"sends": "any"}, role="manager")]}})
 
 
-def workshop_on(postgres):
-    return Workshop(postgres, Secrets({}, ""))
+def throwaways_on(postgres):
+    return ThrowawayDatabases(postgres, Secrets({}, ""))
 
 
 def draft_of(postgres, files=SHOP):
@@ -38,7 +38,7 @@ def draft_of(postgres, files=SHOP):
 
 @cache
 def _start(postgres, files):
-    return workshop_on(postgres).start(dict(files))
+    return throwaways_on(postgres).start(dict(files))
 
 
 def act(name, /, **args):
@@ -62,5 +62,5 @@ def draft(postgres):
 
 
 @pytest.fixture
-def workshop(postgres):
-    return workshop_on(postgres)
+def throwaways(postgres):
+    return throwaways_on(postgres)

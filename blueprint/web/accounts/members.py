@@ -26,20 +26,20 @@ _CHOOSE_A_ROLE = "Choose viewer, builder or owner."
 @never_cache
 @workspace_page
 def index(request: WorkspaceRequest) -> HttpResponse:
-    workspace, draft, handed = request.workspace, FormState({"role": MemberRole.BUILDER.value}), None
+    workspace, state, handed = request.workspace, FormState({"role": MemberRole.BUILDER.value}), None
     if request.method == "POST":
         posted = FormState.from_post(request.POST)
         email = posted.form.text("email").strip().lower()
         link = _invite(request, posted, email)
         if posted.errors:
-            draft = posted
+            state = posted
         elif link:
             handed = {"email": email, "link": link}
         else:
             messages.success(request, f"An invitation was sent to {email}.")
             return redirect(workspace.url("members:index"))
     context = {
-        "form": draft.form,
+        "form": state.form,
         "handed": handed,
         "can_mail": can_mail(),
         "days": workspace_invitations.LIFETIME.days,
@@ -51,18 +51,18 @@ def index(request: WorkspaceRequest) -> HttpResponse:
     return render(request, "workspace/members.html", context)
 
 
-def _invite(request: WorkspaceRequest, draft: FormState, email: str) -> str | None:
+def _invite(request: WorkspaceRequest, state: FormState, email: str) -> str | None:
     if not _is_address(email):
-        draft.reject("email", "This is not an email address.")
-    elif draft.form.text("role") not in MemberRole.values:
-        draft.reject("role", _CHOOSE_A_ROLE)
+        state.reject("email", "This is not an email address.")
+    elif state.form.text("role") not in MemberRole.values:
+        state.reject("role", _CHOOSE_A_ROLE)
     elif not ratelimit.consume(request, action="invite", key=request.workspace.slug):
-        draft.reject("email", "This workspace has sent too many invitations for one day. Try again tomorrow.")
+        state.reject("email", "This workspace has sent too many invitations for one day. Try again tomorrow.")
     else:
         try:
-            return workspace_invitations.invite(request.member, email, MemberRole(draft.form.text("role")))
+            return workspace_invitations.invite(request.member, email, MemberRole(state.form.text("role")))
         except (teams.TeamChangeRefused, NotMailed) as error:
-            draft.reject("email", f"No invitation was made. {error}")
+            state.reject("email", f"No invitation was made. {error}")
     return None
 
 

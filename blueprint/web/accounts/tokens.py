@@ -21,17 +21,17 @@ _MOST_TOKENS = 50
 @workspace_page
 @needs(to_change=MemberRole.VIEWER)
 def index(request: WorkspaceRequest) -> HttpResponse:
-    draft, made = FormState.from_post(request.POST), None
-    if request.method == "POST" and (name := typed_name(draft)):
+    state, made = FormState.from_post(request.POST), None
+    if request.method == "POST" and (name := typed_name(state)):
         if request.member.tokens.count() >= _MOST_TOKENS:
-            draft.reject("name", f"You may have at most {_MOST_TOKENS} tokens here. Revoke one first.")
+            state.reject("name", f"You may have at most {_MOST_TOKENS} tokens here. Revoke one first.")
         elif request.member.tokens.filter(name=name).exists():
             # Reloading the page that shows a new token sends its form again.
-            draft.reject("name", "You already have a token of this name. Revoke it, or choose another name.")
+            state.reject("name", "You already have a token of this name. Revoke it, or choose another name.")
         else:
-            draft, made = FormState({}), issue_token(request.member, name)
+            state, made = FormState({}), issue_token(request.member, name)
     tokens = _within_reach(request.member).select_related("membership__user").order_by("-id")
-    return render(request, "workspace/tokens.html", {"form": draft.form, "made": made, "tokens": tokens})
+    return render(request, "workspace/tokens.html", {"form": state.form, "made": made, "tokens": tokens})
 
 
 @workspace_page

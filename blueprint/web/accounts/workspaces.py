@@ -18,28 +18,28 @@ from blueprint.web.page_context import WorkspaceRequest, workspace_page
 
 @login_required
 def new(request: WorkspaceRequest) -> HttpResponse:
-    draft = FormState.from_post(request.POST)
+    state = FormState.from_post(request.POST)
     try:
         teams.require_may_found(request.user)
-        if request.method == "POST" and (name := typed_name(draft)):
+        if request.method == "POST" and (name := typed_name(state)):
             teams.found_workspace(request.user, name)
             messages.success(request, f"“{name}” was created.")
             return redirect(f"{reverse('home')}?all")
     except teams.TeamChangeRefused as error:
         raise PermissionDenied(str(error)) from error
-    return render(request, "workspace/new.html", {"form": draft.form})
+    return render(request, "workspace/new.html", {"form": state.form})
 
 
 @workspace_page
 def rename(request: WorkspaceRequest) -> HttpResponse:
     workspace = request.workspace
-    draft = FormState.from_post(request.POST) if request.method == "POST" else FormState({"name": workspace.name})
-    if request.method == "POST" and (name := typed_name(draft)):
+    state = FormState.from_post(request.POST) if request.method == "POST" else FormState({"name": workspace.name})
+    if request.method == "POST" and (name := typed_name(state)):
         workspace.name = name
         workspace.save(update_fields=["name"])
         messages.success(request, "The workspace was renamed.")
         return redirect(workspace.url("workspace:index"))
-    context = {"form": draft.form, "is_last_owner": teams.is_last_owner(request.member)}
+    context = {"form": state.form, "is_last_owner": teams.is_last_owner(request.member)}
     return render(request, "workspace/settings.html", context)
 
 

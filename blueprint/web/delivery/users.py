@@ -26,18 +26,18 @@ from blueprint.web.page_context import AppRequest, app_page
 
 @app_page
 def index(request: AppRequest) -> HttpResponse:
-    app, draft = request.app, FormState.from_post(request.POST)
+    app, state = request.app, FormState.from_post(request.POST)
     roles = app.published.blueprint.app.roles if app.published else {}
     invitable = [name for name, role in roles.items() if not role.public]
     if request.method == "POST":
-        email, role = draft.form.text("email").strip(), draft.form.text("role")
+        email, role = state.form.text("email").strip(), state.form.text("role")
         if not is_email(email):
-            draft.reject("email", "This is not an email address.")
+            state.reject("email", "This is not an email address.")
         if role not in invitable:
-            draft.reject("role", "The published version has no such role.")
-        if not draft.errors:
-            _add_account(app, Caller(role, email), draft)
-        if not draft.errors:
+            state.reject("role", "The published version has no such role.")
+        if not state.errors:
+            _add_account(app, Caller(role, email), state)
+        if not state.errors:
             queue_link(app, email, role)
             messages.success(request, f"Invited {email} as {role}.")
             return redirect(app.url("users:index"))
@@ -46,8 +46,7 @@ def index(request: AppRequest) -> HttpResponse:
         mail_status=Subquery(mail.values("status")), mail_error=Subquery(mail.values("last_error"))
     )
     context = {
-        "draft": draft,
-        "form": draft.form,
+        "form": state.form,
         "roles": roles,
         "invitable": invitable,
         "public_roles": [name for name in roles if name not in invitable],
@@ -59,14 +58,14 @@ def index(request: AppRequest) -> HttpResponse:
     return render(request, "delivery/users.html", context)
 
 
-def _add_account(app: App, person: Caller, draft: FormState) -> None:
+def _add_account(app: App, person: Caller, state: FormState) -> None:
     if app.published and app.published.blueprint.supabase:
         try:
             with live(app.published, LiveApp) as running:
                 running.add_accounts([person])
         except (CodeError, DatabaseUnavailable) as error:
             reason = live_secrets(app).mask_error(str(error))
-            draft.reject("email", f"Nobody was invited, because no row could be added to `auth.users`. {reason}")
+            state.reject("email", f"Nobody was invited, because no row could be added to `auth.users`. {reason}")
 
 
 @app_page

@@ -23,17 +23,17 @@ _LONGEST_URL = 2000
 @app_page
 @needs(to_look=MemberRole.BUILDER)
 def index(request: AppRequest) -> HttpResponse:
-    app, draft = request.app, FormState.from_post(request.POST)
+    app, state = request.app, FormState.from_post(request.POST)
     signals = app.latest.blueprint.app.signals
     if request.method == "POST":
-        url, signal = draft.form.text("url").strip(), draft.form.text("signal")
+        url, signal = state.form.text("url").strip(), state.form.text("signal")
         if not _is_web_address(url):
-            draft.reject("url", "Give a whole web address, such as https://example.com/hooks.")
+            state.reject("url", "Give a whole web address, such as https://example.com/hooks.")
         if signal and signal not in signals:
-            draft.reject("signal", "The app has no such signal.")
+            state.reject("signal", "The app has no such signal.")
         if app.webhooks.count() >= _MOST_WEBHOOKS:
-            draft.reject("", f"An app may have at most {_MOST_WEBHOOKS} webhooks.")
-        if not draft.errors:
+            state.reject("", f"An app may have at most {_MOST_WEBHOOKS} webhooks.")
+        if not state.errors:
             signal = as_published(app.latest, "signals", signal)
             webhook = app.webhooks.create(url=url, signal=signal, signing_secret=new_signing_secret())
             messages.success(request, f"Signals now go to {webhook}.")
@@ -42,8 +42,7 @@ def index(request: AppRequest) -> HttpResponse:
     for webhook in webhooks:
         webhook.signal = renaming.name("signals", webhook.signal)
     context = {
-        "draft": draft,
-        "form": draft.form,
+        "form": state.form,
         "webhooks": webhooks,
         "signals": [("", "Every signal"), *signals],
     }

@@ -85,8 +85,8 @@ def edit(request: AppRequest, kind: Kind, name: str | None = None) -> HttpRespon
         with transaction.atomic():
             request.app.lock()
             if _save(editing, kind, name):
-                if kind.can_try and editing.draft.form.given("then"):
-                    return redirect(request.app.url(f"try:{kind.noun}", editing.draft.form.text("name").strip()))
+                if kind.can_try and editing.state.form.given("then"):
+                    return redirect(request.app.url(f"try:{kind.noun}", editing.state.form.text("name").strip()))
                 return redirect(request.app.url(f"{kind.namespace}:index"))
     context = editing.context | kind.choices(request.app) | _page_context(editing, kind, name)
     return render(request, f"editors/{kind.noun}_form.html", context)
@@ -113,7 +113,7 @@ def delete(request: AppRequest, kind: Kind, name: str) -> HttpResponse:
 
 
 def _save(editing: Editing, kind: Kind, name: str | None) -> bool:
-    form, data = editing.draft.form, editing.app.as_data()
+    form, data = editing.state.form, editing.app.as_data()
     entries = data.setdefault(kind.section, {})
     old = name if name in entries else None
     if name is not None and _meets_newer_save(editing, kind, name, "Save"):
@@ -134,7 +134,7 @@ def _save(editing: Editing, kind: Kind, name: str | None) -> bool:
         return False
     held = {query.sql for query in kind.queries(form, stored)}
     check_queries(editing.request.app, app, [each for each in kind.queries(form, entry) if each.sql not in held])
-    return not editing.draft.errors and _land(editing, kind, app, old, key, renames)
+    return not editing.state.errors and _land(editing, kind, app, old, key, renames)
 
 
 def _land(editing: Editing, kind: Kind, app: AppFile, old: str | None, new: str, renames: Renames) -> bool:

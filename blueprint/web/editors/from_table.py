@@ -19,13 +19,13 @@ def add_tools(request: AppRequest) -> HttpResponse:
     schema = schema_of(request.app)
     first = {"table": next(iter(schema.tables), ""), "actions": list(_ACTIONS), "audience": "everyone"}
     editing = Editing.start(request, lambda: first)
-    form = editing.draft.form
+    form = editing.state.form
     table = schema.tables.get(form.text("table"))
     owners = _possible_owners(table) if table else {}
     if form.text("owner") not in owners:
         if editing.wants_to_save and form.text("owner"):
             form["owner"].reject("The table has no such column.")
-        editing.draft.values["owner"] = ""
+        editing.state.values["owner"] = ""
     maker = TableTools(table, form.text("owner") or None) if table else None
     if editing.wants_to_save:
         with transaction.atomic():
@@ -56,7 +56,7 @@ def _possible_owners(table: Relation) -> dict[str, str]:
 
 
 def _save(editing: Editing, offers: list[Offer]) -> bool:
-    form, data = editing.draft.form, editing.app.as_data()
+    form, data = editing.state.form, editing.app.as_data()
     chosen, audience = (
         [offer for offer in offers if offer.action in form["actions"].field_ticked],
         audience_from_form(form),

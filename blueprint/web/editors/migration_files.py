@@ -63,7 +63,7 @@ def delete(request: AppRequest, name: str) -> HttpResponse:
 
 
 def _save(editing: Editing, file: str | None) -> bool:
-    form, stored = editing.draft.form, _texts(editing.latest)
+    form, stored = editing.state.form, _texts(editing.latest)
     if file and editing.meets_newer_save(partial(_only, file), _conflict(exists=file in stored)):
         return False
     old, sql = file if file in stored else None, form.text("sql")
@@ -84,7 +84,7 @@ def _save(editing: Editing, file: str | None) -> bool:
         sql = shaped_like(list(stored.values())[-1], sql)
     files[new] = editing.latest.files[old] if is_same_text else sql
     files = with_journal_entry(files, old, new)
-    if editing.draft.errors or (migrations := _readable(editing, files, new, is_renamed=new != old)) is None:
+    if editing.state.errors or (migrations := _readable(editing, files, new, is_renamed=new != old)) is None:
         return False
     schema = schema_of(editing.request.app, migrations)
     if schema.failure and schema.failed_file in (new, None):
@@ -93,7 +93,7 @@ def _save(editing: Editing, file: str | None) -> bool:
     # A change to a table can take two saves, such as this migration and then its hook.
     if (others := _trouble(schema, editing.app)) and not form.given("anyway"):
         form["sql"].reject(others)
-        editing.draft.values["offers_anyway"] = "yes"
+        editing.state.values["offers_anyway"] = "yes"
         return False
     verb = "Added" if old is None else "Edited" if old == new else "Renamed"
     names = " to ".join(each.removeprefix(f"{MIGRATIONS}/") for each in dict.fromkeys([old or new, new]))
@@ -102,7 +102,7 @@ def _save(editing: Editing, file: str | None) -> bool:
 
 def _readable(editing: Editing, files: Files, file: str, *, is_renamed: bool) -> tuple[Migration, ...] | None:
     """The folder's migrations, unless this file spoils it or would not run."""
-    form, applied = editing.draft.form, editing.request.app.applied_migrations()
+    form, applied = editing.state.form, editing.request.app.applied_migrations()
     try:
         migrations = migrations_in(files)
     except InvalidFiles as invalid:
@@ -119,9 +119,9 @@ def _readable(editing: Editing, files: Files, file: str, *, is_renamed: bool) ->
     elif is_renamed and not runs_again(file) and (later := [f for f in order[order.index(file) :] if f in fixed]):
         advice = "which the live database has already had. Give it a higher number."
         form["name"].reject(f"It would come before `{later[0]}`, {advice}")
-    for problem in () if editing.draft.errors else rewritten_history(applied, migrations):
+    for problem in () if editing.state.errors else rewritten_history(applied, migrations):
         form["name" if is_renamed else "sql"].reject(problem.message)
-    return None if editing.draft.errors else migrations
+    return None if editing.state.errors else migrations
 
 
 def _fixed(request: AppRequest) -> dict[str, Applied]:

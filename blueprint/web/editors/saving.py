@@ -24,20 +24,20 @@ class Editing:
     """One request to an editor. To save, take `app.lock()` in a transaction first."""
 
     request: AppRequest
-    draft: FormState
+    state: FormState
     their_change: list[ChangedFile] = field(default_factory=list)
 
     @classmethod
     def start(cls, request: AppRequest, shown: Callable[[], Data]) -> "Editing":
         if request.method != "POST":
             return cls(request, FormState.showing(shown() | {"version": str(request.app.latest.number)}))
-        draft = FormState.from_post(request.POST)
-        draft.apply(draft.form.text("action"))
-        return cls(request, draft)
+        state = FormState.from_post(request.POST)
+        state.apply(state.form.text("action"))
+        return cls(request, state)
 
     @property
     def wants_to_save(self) -> bool:
-        return self.request.method == "POST" and not self.draft.form.text("action")
+        return self.request.method == "POST" and not self.state.form.text("action")
 
     @property
     def latest(self) -> Version:
@@ -50,13 +50,13 @@ class Editing:
     @property
     def opened(self) -> Version | None:
         """The version that the form was filled from."""
-        number = self.draft.form.text("version")
+        number = self.state.form.text("version")
         is_number = number.isdecimal() and len(number) < 10
         return self.request.app.versions.defer("files").filter(number=int(number)).first() if is_number else None
 
     @property
     def context(self) -> Data:
-        return {"draft": self.draft, "form": self.draft.form, "their_change": self.their_change}
+        return {"form": self.state.form, "their_change": self.their_change}
 
     def meets_newer_save(self, part: Callable[[Version], Files], message: str) -> bool:
         """Refuses if this part has changed since the form was opened. The next try is deliberate, and is let by."""
@@ -65,23 +65,23 @@ class Editing:
         if before == after:
             return False
         self.their_change = changed_files(before, after)
-        self.draft.reject("", message)
-        self.draft.values["version"] = str(self.latest.number)
+        self.state.reject("", message)
+        self.state.values["version"] = str(self.latest.number)
         return True
 
     def check(self, data: Data, fields: Mapping[KeyPath, str]) -> AppFile | None:
-        """None if the draft has mistakes. `fields` names the field that each path came from."""
+        """None if the form has mistakes. `fields` names the field that each path came from."""
         try:
             app = checked(data)
         except InvalidData as invalid:
-            marked = set(self.draft.errors) - {""}
+            marked = set(self.state.errors) - {""}
             for mistake in invalid.mistakes:
                 paths = (mistake.path[:length] for length in range(len(mistake.path), 0, -1))
                 name = next((fields[path] for path in paths if path in fields), None)
                 if name not in marked:
-                    self.draft.reject(name or "", mistake.message if name else _elsewhere(mistake))
+                    self.state.reject(name or "", mistake.message if name else _elsewhere(mistake))
             return None
-        return None if self.draft.errors else app
+        return None if self.state.errors else app
 
     def land_app(self, app: AppFile, note: str, renames: Renames, advice: Sequence[str] = ()) -> bool:
         files = self.latest.files
@@ -98,7 +98,7 @@ class Editing:
             version = land_version(self.request.app, files, self.request.user, note, names)
         except InvalidFiles as invalid:
             for problem in invalid.problems:
-                self.draft.reject("", problem.message)
+                self.state.reject("", problem.message)
             return False
         if version.renaming:
             advice = [_who_follows(version.renaming), *advice]

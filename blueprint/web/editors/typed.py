@@ -15,13 +15,13 @@ from blueprint.web.form_state import Field, FormState
 
 def read_changes(form: Field, stored: Data, shown: Data, read: Callable[[Field], Data]) -> Data:
     """What the form holds. Whatever was left as `shown` stays as `stored`, even what the form cannot express."""
-    untouched, draft = FormState.showing(shown), form.field_draft
+    untouched, state = FormState.showing(shown), form.field_state
     before, after = read(untouched.form), read(form)
     if stored:
         # What the file already held is not the builder's mistake.
         for name, errors in untouched.errors.items():
-            if draft.errors.get(at := f"{form.field_name}.{name}".lstrip(".")) == errors:
-                del draft.errors[at]
+            if state.errors.get(at := f"{form.field_name}.{name}".lstrip(".")) == errors:
+                del state.errors[at]
     return _keeping(stored, before, after) if stored else after
 
 

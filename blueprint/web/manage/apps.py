@@ -42,19 +42,19 @@ def new_app(request: AppRequest) -> HttpResponse:
     members = list(request.user.memberships.select_related("workspace").order_by("id"))
     member = _destination(members, request.GET.get("workspace"))
     start, problems, pushed = request.POST.get("start"), [], None
-    draft = FormState.from_post(request.POST) if start == "nothing" else FormState({"role": "member"})
+    state = FormState.from_post(request.POST) if start == "nothing" else FormState({"role": "member"})
     try:
         if start == "example":
             pushed = create_example(member)
         elif start == "zip":
             pushed = create_app(member, uploaded_files(request), note="Uploaded")
         elif start == "nothing":
-            pushed = _from_nothing(member, draft)
+            pushed = _from_nothing(member, state)
     except InvalidFiles as invalid:
         problems = invalid.problems
     if pushed is None:
         places = {"chosen": member, "places": [each for each in members if each.can_build]}
-        return render(request, "blueprint/new_app.html", {"form": draft.form, "problems": problems, **places})
+        return render(request, "blueprint/new_app.html", {"form": state.form, "problems": problems, **places})
     messages.success(request, f"“{pushed.app.name}” was created.")
     for note in pushed.notes:
         messages.warning(request, note)
@@ -71,12 +71,12 @@ def _destination(members: list[Membership], slug: str | None) -> Membership:
     raise PermissionDenied(refusal(asked[0], MemberRole.BUILDER))
 
 
-def _from_nothing(member: Membership, draft: FormState) -> PushOutcome | None:
-    typed = {key: " ".join(draft.form.text(key).split()) for key in _LONGEST}
+def _from_nothing(member: Membership, state: FormState) -> PushOutcome | None:
+    typed = {key: " ".join(state.form.text(key).split()) for key in _LONGEST}
     for key, text in typed.items():
         if not 0 < len(text) <= _LONGEST[key]:
-            draft.reject(key, f"Use at most {_LONGEST[key]} characters." if text else "Fill this in.")
-    if draft.errors:
+            state.reject(key, f"Use at most {_LONGEST[key]} characters." if text else "Fill this in.")
+    if state.errors:
         return None
     app = {"version": 1, "name": typed["name"], "roles": {typed["role"]: {"user": {"email": "sam@example.com"}}}}
     return create_app(member, {APP_FILE: write_yaml(app)}, note="A new app")

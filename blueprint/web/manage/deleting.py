@@ -19,14 +19,14 @@ from blueprint.web.page_context import AppRequest, app_page
 @app_page
 @needs(to_look=MemberRole.OWNER)
 def delete(request: AppRequest) -> HttpResponse:
-    app, draft = request.app, FormState.from_post(request.POST)
+    app, state = request.app, FormState.from_post(request.POST)
     if request.method == "POST":
-        if draft.form.text("slug").strip() == app.slug:
+        if state.form.text("slug").strip() == app.slug:
             _delete(app)
             messages.success(request, f"Deleted “{app}”.")
             return redirect(f"{reverse('home')}?all")
-        draft.reject("slug", f"Type `{app.slug}` to delete the app.")
-    return render(request, "blueprint/delete_app.html", {"form": draft.form})
+        state.reject("slug", f"Type `{app.slug}` to delete the app.")
+    return render(request, "blueprint/delete_app.html", {"form": state.form})
 
 
 def _delete(app: App) -> None:

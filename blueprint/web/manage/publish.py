@@ -24,16 +24,16 @@ _UNFINISHED = ("queued", "running")
 
 @app_page
 def publish_page(request: AppRequest) -> HttpResponse:
-    app, draft = request.app, FormState.from_post(request.POST)
+    app, state = request.app, FormState.from_post(request.POST)
     if "state" in request.GET:
         return _news(request)
-    if request.method == "POST" and (published := _publish(request, draft)):
+    if request.method == "POST" and (published := _publish(request, state)):
         messages.success(request, f"{published} is published.")
         return redirect(app.url("versions:index"))
     version = app.latest
     finders = [] if app.published_id == version.pk else [_closed_use_warnings, *extensions.publishing_warnings]
     context = _gate(version) | {
-        "form": draft.form,
+        "form": state.form,
         "warnings": [warning for find in finders for warning in find(version)],
         "notes": [note for find in extensions.publishing_notes for note in find(version)],
         "files": changed_files(app.published.files if app.published else {}, version.files),
@@ -46,20 +46,20 @@ def publish_page(request: AppRequest) -> HttpResponse:
     return render(request, "blueprint/publish.html", context)
 
 
-def _publish(request: AppRequest, draft: FormState) -> Version | None:
-    seen, reason = numbered(request.app, draft.form.text("seen")), draft.form.text("reason")
+def _publish(request: AppRequest, state: FormState) -> Version | None:
+    seen, reason = numbered(request.app, state.form.text("seen")), state.form.text("reason")
     if len(reason) > _LONGEST_REASON:
-        draft.reject("reason", f"Use at most {_LONGEST_REASON:,} characters.")
+        state.reject("reason", f"Use at most {_LONGEST_REASON:,} characters.")
         return None
     try:
         return publish(request.app, request.user, seen_number=seen.number, override_reason=reason)
     except Held as held:
         if "reason" in request.POST:
-            draft.reject("reason", "Say why it should be published anyway.")
+            state.reject("reason", "Say why it should be published anyway.")
         else:
-            draft.reject("", str(held))
+            state.reject("", str(held))
     except CannotPublish as error:
-        draft.reject("", str(error))
+        state.reject("", str(error))
     return None
 
 

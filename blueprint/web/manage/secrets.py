@@ -43,26 +43,26 @@ def index(request: AppRequest) -> HttpResponse:
 
 @app_page
 def add(request: AppRequest) -> HttpResponse:
-    draft = FormState({"name": clean_text(request.POST.get("name", ""))})
+    state = FormState({"name": clean_text(request.POST.get("name", ""))})
     if request.method == "POST":
-        name = canonical_name(draft.form.text("name").strip())
+        name = canonical_name(state.form.text("name").strip())
         if not _is_name(name):
-            draft.reject("name", "Use up to 100 letters, digits and `_`, such as `SMS_KEY`.")
+            state.reject("name", "Use up to 100 letters, digits and `_`, such as `SMS_KEY`.")
         elif request.app.secrets.filter(name=name).exists():
-            draft.reject("name", f"There is already a secret `{name}`. Open it from the list to change it.")
-        if _save(request, name, draft):
+            state.reject("name", f"There is already a secret `{name}`. Open it from the list to change it.")
+        if _save(request, name, state):
             return redirect(request.app.url("secrets:index"))
-    return _form(request, draft, None)
+    return _form(request, state, None)
 
 
 @app_page
 def edit(request: AppRequest, name: str) -> HttpResponse:
-    secret, draft = _listed(request.app).get(name), FormState({})
+    secret, state = _listed(request.app).get(name), FormState({})
     if secret is None:
         raise Http404
-    if request.method == "POST" and _save(request, name, draft):
+    if request.method == "POST" and _save(request, name, state):
         return redirect(request.app.url("secrets:index"))
-    return _form(request, draft, secret)
+    return _form(request, state, secret)
 
 
 @app_page
@@ -76,23 +76,23 @@ def delete(request: AppRequest, name: str) -> HttpResponse:
     return redirect(request.app.url("secrets:index"))
 
 
-def _form(request: AppRequest, draft: FormState, secret: Listed | None) -> HttpResponse:
-    context = {"draft": draft, "form": draft.form, "secret": secret, "short": SHORT}
+def _form(request: AppRequest, state: FormState, secret: Listed | None) -> HttpResponse:
+    context = {"form": state.form, "secret": secret, "short": SHORT}
     return render(request, "blueprint/secret_form.html", context)
 
 
-def _save(request: AppRequest, name: str, draft: FormState) -> bool:
-    """A blank field keeps its value. What was typed never enters the draft, which is drawn again after a mistake."""
+def _save(request: AppRequest, name: str, state: FormState) -> bool:
+    """A blank field keeps its value. What was typed never enters the form, which is drawn again after a mistake."""
     values = {}
     for column in _COLUMNS:
         value, is_cleared = unix_newlines(request.POST.get(column, "")).strip(), f"clear_{column}" in request.POST
         if value and is_cleared:
-            draft.reject(column, "Type a new value or clear the old one, not both.")
+            state.reject(column, "Type a new value or clear the old one, not both.")
         elif len(value) > _LONGEST_VALUE or clean_text(value) != value:
-            draft.reject(column, f"A value is plain text, of at most {_LONGEST_VALUE:,} characters.")
+            state.reject(column, f"A value is plain text, of at most {_LONGEST_VALUE:,} characters.")
         elif value or is_cleared:
             values[column] = value
-    if draft.errors:
+    if state.errors:
         return False
     with transaction.atomic():
         request.app.lock()

@@ -45,21 +45,21 @@ class Setting:
         seedings = {seeding.key: seeding for seeding in candidate.seedings}
         defaults = {"role": next(iter(roles), ""), "email": "", "rows": next(iter(seedings), "")}
         self.values = {name: clean_text(chosen.get(name, default)) for name, default in defaults.items()}
-        self.draft = FormState(dict(self.values))
+        self.state = FormState(dict(self.values))
         self.roles = roles
         self.row_choices = [*((key, seeding.label) for key, seeding in seedings.items()), ("", "Empty tables")]
         self.seeding = seedings.get(self.values["rows"])
         self._email = self.values["email"].strip()
         if self.values["role"] not in roles:
-            self.draft.reject("role", "Choose a role that may use this.")
+            self.state.reject("role", "Choose a role that may use this.")
         if self._email and not is_email(self._email):
-            self.draft.reject("email", "This is not an email address.")
+            self.state.reject("email", "This is not an email address.")
         if self.values["rows"] and self.seeding is None:
-            self.draft.reject("rows", "That eval set no longer exists. Choose another.")
+            self.state.reject("rows", "That eval set no longer exists. Choose another.")
 
     @property
     def is_valid(self) -> bool:
-        return not self.draft.errors
+        return not self.state.errors
 
     @property
     def caller(self) -> Caller:

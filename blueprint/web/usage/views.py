@@ -57,11 +57,11 @@ class UsageLine:
 def usage(request: WorkspaceRequest) -> HttpResponse:
     workspace = request.workspace
     budget, current = caps.budget_of(workspace.pk), caps.month_of(workspace.pk)
-    draft = FormState({name: "" if (cap := getattr(budget, name)) is None else str(cap) for name in _CAPS})
+    state = FormState({name: "" if (cap := getattr(budget, name)) is None else str(cap) for name in _CAPS})
     if request.method == "POST":
-        draft = FormState.from_post(request.POST)
-        typed = {name: _read_cap(draft.form[name]) for name in _CAPS}
-        if not draft.errors:
+        state = FormState.from_post(request.POST)
+        typed = {name: _read_cap(state.form[name]) for name in _CAPS}
+        if not state.errors:
             Budget.objects.update_or_create(workspace=workspace, defaults=typed)
             messages.success(request, "The caps were saved. They hold for runs that are under way too.")
             return redirect(workspace.url("usage:index"))
@@ -69,8 +69,7 @@ def usage(request: WorkspaceRequest) -> HttpResponse:
     shown = next((month for month in months if f"{month.first_day:%Y-%m}" == request.GET.get("month")), current)
     allowances = caps.allowance_caps(budget, current, is_sharing=caps.shares_allowance(workspace.pk))
     context = {
-        "draft": draft,
-        "form": draft.form,
+        "form": state.form,
         "budget": budget,
         "current": current,
         "monthly_caps": list(filter(None, [caps.month_cap(budget, current), *allowances])),

@@ -30,7 +30,7 @@ from chat_agent.build.chat.records import CalloutGroup, DraftReview, Handover
 from chat_agent.build.draft import Draft
 from chat_agent.build.parts import BLUEPRINT_PARTS
 from chat_agent.build.proof import Proof, prove
-from chat_agent.build.survey import Workshop
+from chat_agent.build.throwaways import ThrowawayDatabases
 
 
 @cache
@@ -38,8 +38,8 @@ def site_catalog() -> ActionCatalog:
     return ActionCatalog([*BLUEPRINT_PARTS, *extensions.build_parts])
 
 
-def workshop_for(app: App, cancelled: threading.Event | None = None) -> Workshop:
-    return Workshop(settings.TRIAL_DATABASE_URL, eval_secrets(app), cancelled or threading.Event())
+def throwaways_for(app: App, cancelled: threading.Event | None = None) -> ThrowawayDatabases:
+    return ThrowawayDatabases(settings.TRIAL_DATABASE_URL, eval_secrets(app), cancelled or threading.Event())
 
 
 def start_chat(app: App, user: User, title: str, handover: Handover | None = None) -> BuildChat:
@@ -64,13 +64,13 @@ def changed_since(chat: BuildChat) -> list[str]:
     return sorted((name for name in was | now if was.get(name) != now.get(name)), key=natural_order)
 
 
-def caught_up(chat: BuildChat, workshop: Workshop) -> CaughtUp:
+def caught_up(chat: BuildChat, throwaways: ThrowawayDatabases) -> CaughtUp:
     """The chat's draft on the app as it is now. Raises NotNow, Cancelled or DatabaseUnavailable."""
     try:
-        start = workshop.start(_folder_now(chat))
+        start = throwaways.start(_folder_now(chat))
         return catch_up(site_catalog(), start, chat.start_files, chat.calls)
     except (SetupError, InvalidFiles) as error:
-        cause = workshop.secrets.mask_error(str(error))
+        cause = throwaways.secrets.mask_error(str(error))
         raise NotNow(f"Build needs an app whose migrations run. Put this right under Data first. {cause}") from error
 
 
@@ -85,13 +85,13 @@ def record_calls(chat: BuildChat, calls: Sequence[Call] = ()) -> BuildChat:
 
 
 def checked_fields(chat: BuildChat, more: Sequence[Call] = ()) -> dict[str, Any]:
-    workshop, catalog = workshop_for(chat.app), site_catalog()
-    found = caught_up(chat, workshop)
+    throwaways, catalog = throwaways_for(chat.app), site_catalog()
+    found = caught_up(chat, throwaways)
     draft = found.draft
     for call in more:
         draft, _ = catalog.apply(draft, *call)
-    proof = None if draft.is_empty else prove(draft, catalog, workshop)
-    dropped = [*chat.dropped, *map(workshop.secrets.mask_error, found.dropped)]
+    proof = None if draft.is_empty else prove(draft, catalog, throwaways)
+    dropped = [*chat.dropped, *map(throwaways.secrets.mask_error, found.dropped)]
     return draft_fields(draft, [*found.calls, *more], proof) | {"dropped": dropped}
 
 

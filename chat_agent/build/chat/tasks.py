@@ -17,7 +17,7 @@ from chat_agent.agent.transcript import ToolCall
 from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
 from chat_agent.build.agent import Build, Request
-from chat_agent.build.chat.drafts import caught_up, checked_fields, draft_fields, site_catalog, workshop_for
+from chat_agent.build.chat.drafts import caught_up, checked_fields, draft_fields, site_catalog, throwaways_for
 from chat_agent.build.chat.models import BuildChat
 from chat_agent.build.chat.queue import STOPPED
 from chat_agent.build.reading import ReadFile
@@ -48,9 +48,9 @@ def break_off_turns(running: QuerySet[BuildChat], what_happened: str) -> None:
 
 def _play(chat: BuildChat, ours: QuerySet[BuildChat], meter: Meter) -> str:
     """Gives the reason if Build did not finish."""
-    workshop = workshop_for(chat.app, meter.cancelled)
-    found = caught_up(chat, workshop)
-    dropped = list(map(workshop.secrets.mask_error, found.dropped))
+    throwaways = throwaways_for(chat.app, meter.cancelled)
+    found = caught_up(chat, throwaways)
+    dropped = list(map(throwaways.secrets.mask_error, found.dropped))
     ours.update(dropped=dropped, **draft_fields(found.draft, found.calls, None))
     transcript, calls = chat.transcript, list(found.calls)
     request = Request(transcript.messages.pop().text, chat.scope, _background(chat, [*chat.dropped, *dropped]))
@@ -62,7 +62,7 @@ def _play(chat: BuildChat, ours: QuerySet[BuildChat], meter: Meter) -> str:
             news |= {"calls_json": json.dumps(calls), "is_unfinished": True}
         ours.update(**news)
 
-    build = Build(site_catalog(), workshop, ModelSource.of(chat.app.workspace_id).open().agent)
+    build = Build(site_catalog(), throwaways, ModelSource.of(chat.app.workspace_id).open().agent)
     answer = build.ask(found.draft, request, meter, transcript, chat.memory, after_call)
     ours.update(
         transcript_json=transcript.model_dump_json(),

@@ -39,16 +39,16 @@ def enter(request: HttpRequest, version: Version, key: str) -> HttpResponse:
 
 @portal_page
 def sign_in(request: HttpRequest, version: Version) -> HttpResponse:
-    app, draft, status = version.app, FormState.from_post(request.POST), 200
-    email = draft.form.text("email").strip()
+    app, state, status = version.app, FormState.from_post(request.POST), 200
+    email = state.form.text("email").strip()
     if request.method == "POST" and not is_email(email):
-        draft.reject("email", "This is not an email address.")
+        state.reject("email", "This is not an email address.")
     elif request.method == "POST":
         try:
             _LINKS_FOR_AN_ADDRESS.spend(client_of(request, app))
             _LINKS_FOR_A_PERSON.spend(digest_of([app.pk, email.lower()]))
         except TooMany as error:
-            draft.reject("email", str(error))
+            state.reject("email", str(error))
             status = 429
         else:
             if known := app.users.filter(email__iexact=email).first():
@@ -56,7 +56,7 @@ def sign_in(request: HttpRequest, version: Version) -> HttpResponse:
             # The same answer either way, so that nobody learns who uses the app.
             return _render(request, version, "chat/sign_in.html", {"asked_for": email})
     user = signed_in_user(request, app)
-    context = {"form": draft.form, "role_is_gone": user and user.role not in version.blueprint.app.roles}
+    context = {"form": state.form, "role_is_gone": user and user.role not in version.blueprint.app.roles}
     return _render(request, version, "chat/sign_in.html", context, status)
 
 

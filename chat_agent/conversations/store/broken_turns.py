@@ -97,7 +97,7 @@ def take_calls(stored: StoredConversation, rows: QuerySet[StoredConversation], a
         end_calls(app.database.name, stored.broken_claim)
     record = app.read_record(stored.pk)
     if record and len(record.transcript.tool_calls) > len(stored.transcript.tool_calls):
-        record.complete_footprint(app)
+        record.complete_touched_rows(app)
     else:
         record = _unfinished_call(stored)
     try:
@@ -134,7 +134,7 @@ def _with_record(stored: StoredConversation, record: CallRecord) -> dict[str, ob
         "transcript_json": transcript.model_dump_json(),
         "search_text": transcript.search_text,
         "memory": record.memory,
-        "footprint_json": record.footprint.model_dump_json(),
+        "touched_rows_json": record.touched_rows.model_dump_json(),
         "usage_json": record.usage,
     }
     if not later:

@@ -13,7 +13,7 @@ from typing import Any, Literal, Protocol
 from uuid import UUID
 
 from django.conf import settings
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from blueprint.delivery.outbox import SendingApp
 from blueprint.runtime.app import Caller, ToolOutcome
@@ -45,24 +45,24 @@ class RowWritten(BaseModel):
     new: str | None
 
 
-class CallRecord(BaseModel):
+class CallRecord(BaseModel, validate_by_name=True, serialize_by_alias=True):
     conversation_id: UUID
     transcript: Transcript
     memory: str
     effects: list[str]
     usage: dict[str, Any]
-    footprint: TouchedRows
+    touched_rows: TouchedRows = Field(alias="footprint")
     """It lacks the last call's rows, which are read after the commit. The next three fields lead to them."""
     written: list[RowWritten] = []
     outbound: list[OutboundCall] = []
     me: dict[str, Any] = {}
 
-    def complete_footprint(self, app: "RecordingApp") -> None:
+    def complete_touched_rows(self, app: "RecordingApp") -> None:
         call = self.transcript.tool_calls[-1]
         tables = {table.name: table for table in app.tables}
         events = [RowEvent(tables[row.table], row.op, row.old, row.new) for row in self.written if row.table in tables]
         outcome = ToolOutcome(call.args, call.defaults, call.result, outbound=self.outbound, events=events, me=self.me)
-        self.footprint.record_late(app, call.turn, call.tool, outcome)
+        self.touched_rows.record_late(app, call.turn, call.tool, outcome)
 
 
 class Recorder(Protocol):

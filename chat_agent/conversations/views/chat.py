@@ -23,9 +23,9 @@ _STATUS_OF = {BadMessage: 422, NotNow: 409, TooMany: 429}
 
 def chat(request: HttpRequest, room: Room, id: UUID | None = None) -> HttpResponse:
     conversation = get_object_or_404(room.conversations(), pk=id) if id else None
-    draft, status = FormState.from_post(request.POST), 200
+    state, status = FormState.from_post(request.POST), 200
     if request.method == "POST":
-        text = draft.form.text("say")
+        text = state.form.text("say")
         try:
             room.spend("message")
             if is_repeat(request):
@@ -38,11 +38,11 @@ def chat(request: HttpRequest, room: Room, id: UUID | None = None) -> HttpRespon
         except (BadMessage, NotNow, TooMany) as error:
             if not isinstance(error, TooMany):
                 allow_repeat(request)
-            draft.reject("say", str(error))
+            state.reject("say", str(error))
             status = _STATUS_OF[type(error)]
     earlier = _earlier(room, conversation, request.GET.get("conversations"))
     context = {
-        "form": draft.form,
+        "form": state.form,
         "new_url": room.url("chat"),
         "earlier": [(each, room.url("conversation", each.pk)) for each in earlier],
         "earlier_page": earlier,
@@ -54,7 +54,7 @@ def chat(request: HttpRequest, room: Room, id: UUID | None = None) -> HttpRespon
 
 def news(request: HttpRequest, room: Room, id: UUID) -> HttpResponse:
     """Polled while a turn is being played. With nothing new, the page is left as it is."""
-    context = _thread(room, get_object_or_404(room.conversations().defer("memory", "footprint_json"), pk=id))
+    context = _thread(room, get_object_or_404(room.conversations().defer("memory", "touched_rows_json"), pk=id))
     if context["stamp"] == request.GET.get("stamp"):
         return HttpResponse(status=204)
     return render(request, "chat/thread.html", context)

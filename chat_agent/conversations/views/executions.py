@@ -26,7 +26,7 @@ _MOST_WORDS = 10
 
 @app_page
 def conversations(request: AppRequest) -> HttpResponse:
-    rows = request.app.conversations.defer("transcript_json", "footprint_json", "memory", "search_text").annotate(
+    rows = request.app.conversations.defer("transcript_json", "touched_rows_json", "memory", "search_text").annotate(
         is_unhelpful=Exists(UnhelpfulMark.objects.filter(conversation=OuterRef("pk"))),
         has_tool_error=Exists(ToolError.objects.filter(conversation=OuterRef("pk"))),
     )

@@ -15,7 +15,7 @@ from chat_agent.build.catalog import ActionCatalog
 from chat_agent.build.draft import Draft
 from chat_agent.build.part import AppPart, Callout
 from chat_agent.build.parts import BLUEPRINT_PARTS
-from chat_agent.build.survey import Scratch, Workshop
+from chat_agent.build.throwaways import MigratedApp, ThrowawayDatabases
 from evals.authoring.build_actions.actions import SET_ACTIONS
 from evals.authoring.build_actions.callouts import set_callouts, user_callouts
 from evals.authoring.build_actions.sets import sets_at_start, sets_of, with_set
@@ -58,7 +58,7 @@ class _Evals(AppPart):
                 raise Rejection("variant", " ".join(misfits[:3]) + advice)
         return after
 
-    def problems(self, draft: Draft, scratch: Scratch, workshop: Workshop) -> Iterator[str]:
+    def problems(self, draft: Draft, migrated: MigratedApp, throwaways: ThrowawayDatabases) -> Iterator[str]:
         before = sets_at_start(draft)
         failures: dict[str, str | None] = {}
         for slug, eval_set in sets_of(draft).items():
@@ -69,11 +69,11 @@ class _Evals(AppPart):
             if is_same_seed and not draft.steps:
                 continue
             if (key := digest_of(eval_set.spec.seed.as_data())) not in failures:
-                failures[key] = _seed_failure(eval_set, scratch, workshop)
-            if failures[key] and not (is_same_seed and _failed_before(eval_set, draft, workshop)):
+                failures[key] = _seed_failure(eval_set, migrated, throwaways)
+            if failures[key] and not (is_same_seed and _failed_before(eval_set, draft, throwaways)):
                 yield f"The seed of the set `{slug}` does not run. {failures[key]}"
-        if (draft.steps or draft.documents) and (broken := _broken_queries(sets_of(draft), scratch)):
-            with workshop.migrated(draft.start.blueprint) as earlier:
+        if (draft.steps or draft.documents) and (broken := _broken_queries(sets_of(draft), migrated)):
+            with throwaways.migrated(draft.start.blueprint) as earlier:
                 known = _broken_queries(before, earlier)
             yield from (problem for key, problem in broken.items() if key not in known)
 
@@ -100,20 +100,20 @@ def _misfits_of(eval_set: EvalSet, app: AppFile) -> Iterator[str]:
             yield f"In the case “{case.title}” of the set `{eval_set.slug}`: {mistake.message}"
 
 
-def _seed_failure(eval_set: EvalSet, scratch: Scratch, workshop: Workshop) -> str | None:
+def _seed_failure(eval_set: EvalSet, migrated: MigratedApp, throwaways: ThrowawayDatabases) -> str | None:
     """A seed that needs the web is left to a run."""
     seed = eval_set.spec.seed
     if not seed.as_data() or _USES_THE_WEB.search(seed.python or ""):
         return None
     try:
-        with workshop.copy_of(scratch, clock_of(eval_set, scratch.running.blueprint)) as running:
+        with throwaways.copy_of(migrated, clock_of(eval_set, migrated.running.blueprint)) as running:
             apply_seed(running, eval_set)
     except SetupError as error:
         return str(error).removeprefix(f"{eval_set.file}: ")
     return None
 
 
-def _broken_queries(sets: dict[str, EvalSet], scratch: Scratch) -> dict[tuple[str, str], str]:
+def _broken_queries(sets: dict[str, EvalSet], migrated: MigratedApp) -> dict[tuple[str, str], str]:
     """By set and SQL. A seed may make tables of its own, which a query could then name."""
     queries = {
         (slug, placed.check.query.sql): case.title
@@ -126,13 +126,13 @@ def _broken_queries(sets: dict[str, EvalSet], scratch: Scratch) -> dict[tuple[st
     return {
         (slug, sql): f"A query check of the case “{title}” in the set `{slug}` cannot run. {objection.message}"
         for (slug, sql), title in queries.items()
-        for objection in objections_to(scratch.running, sql)
+        for objection in objections_to(migrated.running, sql)
     }
 
 
-def _failed_before(eval_set: EvalSet, draft: Draft, workshop: Workshop) -> bool:
-    with workshop.migrated(draft.start.blueprint) as scratch:
-        return _seed_failure(eval_set, scratch, workshop) is not None
+def _failed_before(eval_set: EvalSet, draft: Draft, throwaways: ThrowawayDatabases) -> bool:
+    with throwaways.migrated(draft.start.blueprint) as migrated:
+        return _seed_failure(eval_set, migrated, throwaways) is not None
 
 
 EVALS_PART: AppPart = _Evals(SECTION, "Evals", SET_ACTIONS, GUIDE)

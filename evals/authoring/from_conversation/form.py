@@ -23,7 +23,7 @@ _LONGEST_VALUE = 254
 
 
 class LockForm:
-    """Making one replays the conversation, and brings the draft up to date with its replacements.
+    """Making one replays the conversation, and brings the form up to date with its replacements.
 
     A text that the builder has left alone is written afresh each time. One that they edited is kept, and the
     replacements are applied to it.
@@ -31,7 +31,7 @@ class LockForm:
 
     def __init__(
         self,
-        draft: FormState,
+        state: FormState,
         real: Recorded,
         blueprint: Blueprint,
         throwaway: Throwaway,
@@ -39,11 +39,11 @@ class LockForm:
         *,
         ticked: bool,
     ) -> None:
-        self.draft = draft
-        self._form = form = draft.form
+        self.state = state
+        self._form = form = state.form
         self._app = blueprint.app
         self._joining = joining
-        replacements, corrections = _read_replacements(draft, real, blueprint)
+        replacements, corrections = _read_replacements(state, real, blueprint)
         ordinary = ordinary_words(blueprint)
         replacer, corrector = Replacer(replacements, ordinary), Replacer(corrections, ordinary)
         self.recorded = real.replaced(replacer).with_user_as_in_a_run()
@@ -52,7 +52,7 @@ class LockForm:
             return replacer.text(corrector.text(text))
 
         turns = [_kept(form["turns"][str(index)], in_words, turn) for index, turn in enumerate(self.recorded.turns)]
-        draft.values |= {
+        state.values |= {
             "turns": turns,
             "name": _kept(form["name"], in_words, shorten(" ".join(turns[0]["text"].split()), 80)),
             "intent": in_words(form.text("intent")),
@@ -65,25 +65,25 @@ class LockForm:
             *quoted_generated_values(as_typed, self.review.replay),
             *traces_of_names(as_typed, replacements),
         ]
-        draft.values["seed"] = _untouched(self.review.seed) if seed is None else {"text": seed, "was": "edited"}
+        state.values["seed"] = _untouched(self.review.seed) if seed is None else {"text": seed, "was": "edited"}
         if self.review.seed_error:
-            draft.reject("seed.text", self.review.seed_error)
+            state.reject("seed.text", self.review.seed_error)
         self._surprises: list[str] = []
         if not self.review.app_error:
-            draft.values["checks"] = {name: self._tick(name, ticked) for name in self.review.checks}
+            state.values["checks"] = {name: self._tick(name, ticked) for name in self.review.checks}
 
     def read(self, *, is_new: bool) -> tuple[Case, SetSpec] | None:
-        """The case, and the set with it. None if there are mistakes, which are then placed on the draft."""
+        """The case, and the set with it. None if there are mistakes, which are then placed on the form."""
         if self.review.app_error:
-            self.draft.reject("", "The case could not be tried.")
+            self.state.reject("", "The case could not be tried.")
         for name in self._surprises:
-            self.draft.reject(f"checks.{name}", "This no longer holds, so it is now unticked. Tick it to keep it.")
+            self.state.reject(f"checks.{name}", "This no longer holds, so it is now unticked. Tick it to keep it.")
         case = self._case()
         if len(self._joining.cases) >= MOST_CASES:
-            self.draft.reject("set", f"A set holds at most {MOST_CASES:,} cases.")
+            self.state.reject("set", f"A set holds at most {MOST_CASES:,} cases.")
         if len(self._form.text("set_name").strip()) > 200:
-            self.draft.reject("set_name", "A set's name has at most 200 characters.")
-        if case is None or self.draft.errors:
+            self.state.reject("set_name", "A set's name has at most 200 characters.")
+        if case is None or self.state.errors:
             return None
         joining, seed = self._joining, self._form["seed"].text("text")
         changes: dict[str, Any] = {
@@ -111,7 +111,7 @@ class LockForm:
         said = [turn.text("text") for turn in form["turns"]]
         checks = [check.as_data() for name, check in self.review.checks.items() if form["checks"][name].text("on")]
         if not checks and not form.given("intent"):
-            self.draft.reject(
+            self.state.reject(
                 "intent", "Say what should happen, or tick a check. With neither, the case could never fail."
             )
             return None
@@ -129,23 +129,23 @@ class LockForm:
         try:
             case = Case.parse(data)
         except InvalidData as invalid:
-            self.draft.place(invalid.mistakes, fields)
+            self.state.place(invalid.mistakes, fields)
             return None
-        self.draft.place(list(case_mistakes(case, self._app)), fields)
+        self.state.place(list(case_mistakes(case, self._app)), fields)
         if case.title in {other.title for other in self._joining.cases}:
-            self.draft.reject("name.text", f"Another case in that set is named “{case.title}”.")
+            self.state.reject("name.text", f"Another case in that set is named “{case.title}”.")
         return case
 
 
 def _read_replacements(
-    draft: FormState, real: Recorded, blueprint: Blueprint
+    state: FormState, real: Recorded, blueprint: Blueprint
 ) -> tuple[list[Replacement], list[Replacement]]:
     """The replacements, and what turns the stand-ins that were last shown into those now typed."""
     replacements: list[Replacement] = []
     corrections: list[Replacement] = []
     rows: list[dict[str, str]] = []
     said = real.all_text()
-    for field in draft.form["replacements"]:
+    for field in state.form["replacements"]:
         original, stand_in, was = (field.text(key).strip() for key in ("original", "stand_in", "was"))
         if not original:
             continue
@@ -153,7 +153,7 @@ def _read_replacements(
             stand_in = stand_in_for(original, replacements, said)
         typed = Replacement(original, stand_in)
         if mistake := _mistake(typed, replacements):
-            draft.reject(f"replacements.{len(rows)}.stand_in", mistake)
+            state.reject(f"replacements.{len(rows)}.stand_in", mistake)
             replacements += [Replacement(original, was)] if was else []
             rows.append(_row(typed) | {"was": was})
             continue
@@ -168,7 +168,7 @@ def _read_replacements(
                 found = Replacement(found.original, stand_in_for(found.original, replacements, said))
             replacements.append(found)
             rows.append(_row(found))
-    draft.values["replacements"] = [*rows, {}]
+    state.values["replacements"] = [*rows, {}]
     return replacements, corrections
 
 

@@ -40,7 +40,13 @@ class Recorded:
 
     @classmethod
     def of(
-        cls, role: str, email: str | None, now: datetime, transcript: Transcript, footprint: TouchedRows, last_turn: int
+        cls,
+        role: str,
+        email: str | None,
+        now: datetime,
+        transcript: Transcript,
+        touched_rows: TouchedRows,
+        last_turn: int,
     ) -> Self:
         """Rows that only a later turn found are kept: they may be the ones that this turn should have found."""
         messages = [message for message in transcript.messages if message.turn <= last_turn]
@@ -53,12 +59,12 @@ class Recorded:
             {message.turn: message.text for message in messages if message.role == "assistant"},
             [call for call in transcript.tool_calls if call.turn <= last_turn],
             [sent for sent in transcript.outbound if sent.turn <= last_turn],
-            list(footprint.rows.values()),
-            [write for write in footprint.writes if write.turn <= last_turn],
-            [table for table, turn in footprint.changed_tables.items() if turn <= last_turn],
-            footprint.first_numbers,
-            [answer for answer in footprint.answers if answer.turn <= last_turn],
-            footprint.gaps,
+            list(touched_rows.rows.values()),
+            [write for write in touched_rows.writes if write.turn <= last_turn],
+            [table for table, turn in touched_rows.changed_tables.items() if turn <= last_turn],
+            touched_rows.first_numbers,
+            [answer for answer in touched_rows.answers if answer.turn <= last_turn],
+            touched_rows.gaps,
         )
 
     def people(self, timezone: str) -> People:

@@ -6,14 +6,14 @@ from blueprint.common.text import suggest
 from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.errors import CodeError, Rejection, SetupError
 from blueprint.runtime.fit.inspection import objections_to
-from chat_agent.build.survey import Scratch, Workshop
+from chat_agent.build.throwaways import MigratedApp, ThrowawayDatabases
 from evals.runner.setup import apply_seed, clock_of
 from evals.spec.models import Case, EvalSet
 from evals.spec.references import set_mistakes, set_warnings
 
 
-def misfits(eval_set: EvalSet, scratch: Scratch, workshop: Workshop) -> list[str]:
-    spec, blueprint = eval_set.spec, scratch.running.blueprint
+def misfits(eval_set: EvalSet, migrated: MigratedApp, throwaways: ThrowawayDatabases) -> list[str]:
+    spec, blueprint = eval_set.spec, migrated.running.blueprint
     # A warning that is not about the clock is about a check that can never hold.
     warnings = (warning for warning in set_warnings(spec, blueprint) if warning.path[-1] != "now")
     if mistakes := [*set_mistakes(spec, blueprint.app), *warnings]:
@@ -22,7 +22,7 @@ def misfits(eval_set: EvalSet, scratch: Scratch, workshop: Workshop) -> list[str
             for each in mistakes
         ]
     try:
-        with workshop.copy_of(scratch, clock_of(eval_set, blueprint)) as running:
+        with throwaways.copy_of(migrated, clock_of(eval_set, blueprint)) as running:
             apply_seed(running, eval_set)
             running.start()
             return [_in_case(case, problem) for case in spec.cases for problem in _of_checks(case, eval_set, running)]

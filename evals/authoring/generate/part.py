@@ -8,7 +8,7 @@ from chat_agent.build.actions.action import Action
 from chat_agent.build.catalog import ActionCatalog
 from chat_agent.build.draft import Draft
 from chat_agent.build.part import AppPart
-from chat_agent.build.survey import Scratch, Workshop
+from chat_agent.build.throwaways import MigratedApp, ThrowawayDatabases
 from evals.authoring.build_actions.part import EVALS_PART
 from evals.authoring.build_actions.sets import sets_at_start, sets_of
 from evals.authoring.generate.brief import GUIDE, Brief
@@ -33,9 +33,9 @@ class _OneNewSet(AppPart):
             raise Rejection("variant", f"The set's file name must be `{self.brief.slug}`.")
         return EVALS_PART.follow(action, before, after)
 
-    def problems(self, draft: Draft, scratch: Scratch, workshop: Workshop) -> Iterator[str]:
+    def problems(self, draft: Draft, migrated: MigratedApp, throwaways: ThrowawayDatabases) -> Iterator[str]:
         if made := new_set(draft):
-            yield from misfits(made, scratch, workshop)
+            yield from misfits(made, migrated, throwaways)
             yield from shortcomings(made.spec, self.brief, draft.start.blueprint, sets_at_start(draft).values())
 
 

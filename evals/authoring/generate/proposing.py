@@ -12,7 +12,7 @@ from chat_agent.build import guides
 from chat_agent.build.agent import Build, BuildAnswer, Request, guidance
 from chat_agent.build.draft import Draft
 from chat_agent.build.reading import BRIEFING_CHARACTERS
-from chat_agent.build.survey import Workshop
+from chat_agent.build.throwaways import ThrowawayDatabases
 from chat_agent.llm.settings import ModelChoice
 from chat_agent.llm.usage import CHARACTERS_A_TOKEN, tokens_in
 from evals.authoring.generate.brief import Brief
@@ -44,8 +44,8 @@ class Proposal(BaseModel):
 def propose(files: Files, brief: Brief, environment: RunEnvironment, progress: Progress) -> Proposal:
     """`files` holds the app's sets too. Raises Cancelled, SetupError or DatabaseUnavailable."""
     progress(0, 0, "Reading the app")
-    workshop = Workshop(environment.server_url, environment.secrets, environment.cancelled)
-    build, draft = Build(catalog_for(brief), workshop, environment.models.agent), Draft.of(workshop.start(files))
+    throwaways = ThrowawayDatabases(environment.server_url, environment.secrets, environment.cancelled)
+    build, draft = Build(catalog_for(brief), throwaways, environment.models.agent), Draft.of(throwaways.start(files))
 
     def report(call: ToolCall, _: ToolOutcome) -> None:
         if call.rejected:

@@ -68,12 +68,12 @@ def same_on_the_page(built: Built, page: PagePath) -> RungVerdict | Blank:
 
 
 def _through_the_command(built: Built) -> Files | None:
-    if prove(built.draft, CATALOG, built.workshop).problems:
+    if prove(built.draft, CATALOG, built.throwaways).problems:
         return None
-    with tempfile.TemporaryDirectory() as scratch:
-        write_folder(Path(scratch), built.start.files)
-        write_changes(Path(scratch), built.start.files, built.files)
-        return read_folder(Path(scratch), (SECTION,))
+    with tempfile.TemporaryDirectory() as migrated:
+        write_folder(Path(migrated), built.start.files)
+        write_changes(Path(migrated), built.start.files, built.files)
+        return read_folder(Path(migrated), (SECTION,))
 
 
 def _ask(site: "subprocess.Popen[str]", question: object) -> Any:

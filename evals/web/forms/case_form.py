@@ -13,7 +13,7 @@ from evals.web.forms.check_fields import check_data, check_values
 SPEAKERS = (("script", "Sends the messages above"), ("simulated", "Is played by a model, with a goal"))
 
 
-def case_draft(case: Case) -> FormState:
+def case_state(case: Case) -> FormState:
     turns = [{"say": turn.say, "checks": list(map(check_values, turn.expect))} for turn in case.turns]
     return FormState(
         {
@@ -32,7 +32,7 @@ def case_draft(case: Case) -> FormState:
     )
 
 
-def blank_case_draft(app: AppFile) -> FormState:
+def blank_case_state(app: AppFile) -> FormState:
     return FormState({"role": next(iter(app.roles)), "turns": [{}]})
 
 
@@ -51,9 +51,9 @@ def moment_text(moment: datetime | None) -> str:
     return moment.isoformat(" ", "auto" if moment.second or moment.microsecond else "minutes")
 
 
-def read_case(draft: FormState, app: AppFile) -> Case | None:
-    """None if the draft has mistakes, which are then placed on it."""
-    form = draft.form
+def read_case(state: FormState, app: AppFile) -> Case | None:
+    """None if the form has mistakes, which are then placed on it."""
+    form = state.form
     fields: dict[KeyPath, str] = {
         (key,): key for key in ("name", "role", "now", "intent", "goal", "persona", "max_turns")
     }
@@ -82,7 +82,7 @@ def read_case(draft: FormState, app: AppFile) -> Case | None:
     try:
         case = Case.parse(data)
     except InvalidData as invalid:
-        draft.place(invalid.mistakes, fields)
+        state.place(invalid.mistakes, fields)
         return None
-    draft.place(list(case_mistakes(case, app)), fields)
-    return None if draft.errors else case
+    state.place(list(case_mistakes(case, app)), fields)
+    return None if state.errors else case

@@ -88,7 +88,7 @@ def check_data(form: Field) -> dict[str, Any]:
         case _:
             expected = form.text("text")
     if expected == "":
-        form.field_draft.reject(form["text"].field_name, "Fill this in, or remove the check.")
+        form.field_state.reject(form["text"].field_name, "Fill this in, or remove the check.")
         expected = "?"
     return {kind: expected}
 
@@ -97,7 +97,7 @@ def _arguments(form: Field) -> dict[str, Any]:
     args = from_rows(form)
     if isinstance(args, dict) and not any(key.startswith("$") for key in args):
         return args
-    form.field_draft.reject(form.field_name, "Give each argument its name.")
+    form.field_state.reject(form.field_name, "Give each argument its name.")
     return {}
 
 
@@ -105,7 +105,7 @@ def _query_result(form: Field) -> Any:
     result = form.text("result")
     value = [] if result == "none" else from_rows(form, numbered=result == "rows")
     if result != "none" and value in ({}, []):
-        form.field_draft.reject(form.field_name, "Say what the query should give.")
+        form.field_state.reject(form.field_name, "Say what the query should give.")
     return value
 
 

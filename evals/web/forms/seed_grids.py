@@ -47,12 +47,12 @@ def replace_grid(seed: Field, table: str, rows: Sequence[Row], schema: Schema) -
     return new
 
 
-def add_grid(draft: FormState, schema: Schema) -> None:
-    seed = draft.form["seed"]
+def add_grid(state: FormState, schema: Schema) -> None:
+    seed = state.form["seed"]
     if (table := seed.text("table")) in _free_tables(seed, schema):
-        draft.apply(ADD_GRID)
-        draft.values["seed"]["grids"][-1] = {"table": table, "columns": _column_names(table, [], schema), "rows": [{}]}
-        draft.added = f"{draft.added}.rows.0"
+        state.apply(ADD_GRID)
+        state.values["seed"]["grids"][-1] = {"table": table, "columns": _column_names(table, [], schema), "rows": [{}]}
+        state.added = f"{state.added}.rows.0"
     if isinstance(seed.field_value, dict):
         seed.field_value.pop("table", None)
 

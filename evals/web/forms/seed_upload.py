@@ -16,8 +16,8 @@ UPLOAD = "upload:seed"
 _PROBLEMS_SHOWN = 50
 
 
-def add_uploaded_rows(draft: FormState, upload: UploadedFile | None, schema: Schema, current: SeedRows) -> None:
-    seed, field = draft.form["seed"], draft.form["seed_file"]
+def add_uploaded_rows(state: FormState, upload: UploadedFile | None, schema: Schema, current: SeedRows) -> None:
+    seed, field = state.form["seed"], state.form["seed_file"]
     table = schema.table(seed.text("upload_table"))
     if upload is None or table is None:
         field.reject("Choose a table and a file.")

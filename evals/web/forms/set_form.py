@@ -16,7 +16,7 @@ METHODS = (("", "Any"), "GET", "POST", "PUT", "PATCH", "DELETE")
 DATABASES = (("shared", "Share one database, in order"), ("per_case", "Each start from the seed, side by side"))
 
 
-def set_draft(spec: SetSpec, name: str, schema: Schema) -> FormState:
+def set_state(spec: SetSpec, name: str, schema: Schema) -> FormState:
     answers = [
         {
             "method": canned.method,
@@ -43,9 +43,9 @@ def set_draft(spec: SetSpec, name: str, schema: Schema) -> FormState:
     )
 
 
-def read_set(draft: FormState, current: SetSpec) -> SetSpec | None:
-    """`current` with the draft's settings; or None if the draft has mistakes, which are then placed on it."""
-    form = draft.form
+def read_set(state: FormState, current: SetSpec) -> SetSpec | None:
+    """`current` with the form's settings; or None if the form has mistakes, which are then placed on it."""
+    form = state.form
     data = {
         "name": form.text("name").strip(),
         "database": form.given("database"),
@@ -64,7 +64,7 @@ def read_set(draft: FormState, current: SetSpec) -> SetSpec | None:
         return SetSpec.parse(data).model_copy(update={"cases": current.cases})
     except InvalidData as invalid:
         fields: dict[KeyPath, str] = {mistake.path: ".".join(map(str, mistake.path)) for mistake in invalid.mistakes}
-        draft.place(invalid.mistakes, fields)
+        state.place(invalid.mistakes, fields)
         return None
 
 

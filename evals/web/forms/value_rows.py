@@ -36,7 +36,7 @@ def original_text(value: Any) -> str:
 
 
 def from_rows(holder: Field, *, numbered: bool = False) -> Any:
-    """The value that `holder.rows` describe. Rows that do not fit together are rejected on the draft."""
+    """The value that `holder.rows` describe. Rows that do not fit together are rejected on the form."""
     original = _original(holder)
     is_described = original is not _UNSET and (isinstance(original, list) or not numbered)
     before = _rows_and_leaves(original, numbered) if is_described else []
@@ -53,7 +53,7 @@ def from_rows(holder: Field, *, numbered: bool = False) -> Any:
             path = _parse_path(f"[{row.text('row').strip() or 1}].{row.text('path')}" if numbered else row.text("path"))
             value = _put(value, path, untouched.get(tuple(texts.values()), _leaf(row)))
         except ValueError as error:
-            row.field_draft.reject(row["value"].field_name, str(error))
+            row.field_state.reject(row["value"].field_name, str(error))
     return ([] if numbered else {}) if value is _UNSET else value
 
 

@@ -16,7 +16,7 @@ from evals.store.case_names import present_title
 from evals.store.models import StoredSet
 from evals.store.sets import update_set
 from evals.web.forms import check_fields, value_rows
-from evals.web.forms.case_form import SPEAKERS, blank_case_draft, case_draft, keeping_its_form, read_case
+from evals.web.forms.case_form import SPEAKERS, blank_case_state, case_state, keeping_its_form, read_case
 from evals.web.views.sets import CONFLICT, locked_set, stored_set
 
 
@@ -25,19 +25,18 @@ def edit(request: AppRequest, slug: str, number: int | None = None) -> HttpRespo
     stored, app = stored_set(request, slug), request.app.latest.blueprint.app
     if request.method != "POST":
         case = _case(stored, number) if number is not None else None
-        draft = case_draft(case) if case else blank_case_draft(app)
-        _note_what_is_edited(draft, stored, case)
-    elif action := (draft := FormState.from_post(request.POST)).form.text("action"):
-        draft.apply(action)
-    elif saved := _save(request, slug, draft):
+        state = case_state(case) if case else blank_case_state(app)
+        _note_what_is_edited(state, stored, case)
+    elif action := (state := FormState.from_post(request.POST)).form.text("action"):
+        state.apply(action)
+    elif saved := _save(request, slug, state):
         messages.success(request, f"Saved “{saved.title}”.")
         return redirect(request.app.url("evals:set", stored.slug))
-    draft.values["turns"] = draft.values.get("turns") or [{}]
+    state.values["turns"] = state.values.get("turns") or [{}]
     context = {
         "set": stored,
-        "number": _number_now(stored, draft),
-        "draft": draft,
-        "form": draft.form,
+        "number": _number_now(stored, state),
+        "form": state.form,
         "spec": app,
         "speakers": SPEAKERS,
         "outbound_names": [("", "Any"), *dict.fromkeys([*app.notifications, *app.signals, *app.roles])],
@@ -50,41 +49,41 @@ def edit(request: AppRequest, slug: str, number: int | None = None) -> HttpRespo
     return render(request, "evals/case_form.html", context)
 
 
-def _note_what_is_edited(draft: FormState, stored: StoredSet, case: Case | None) -> None:
-    draft.values["revision"] = str(stored.revision_id)
-    draft.values["was_title"] = case.title if case else ""
-    draft.values["was_digest"] = case.digest if case else ""
+def _note_what_is_edited(state: FormState, stored: StoredSet, case: Case | None) -> None:
+    state.values["revision"] = str(stored.revision_id)
+    state.values["was_title"] = case.title if case else ""
+    state.values["was_digest"] = case.digest if case else ""
 
 
-def _number_now(stored: StoredSet, draft: FormState) -> int | None:
+def _number_now(stored: StoredSet, state: FormState) -> int | None:
     """Of the case that the form was opened on, however it has been renamed or moved. None if it is new or deleted."""
-    title, revision = draft.form.given("was_title"), draft.form.text("revision")
+    title, revision = state.form.given("was_title"), state.form.text("revision")
     if title and revision.isdecimal() and len(revision) < 19:
         title = present_title(stored, title, int(revision))
     return next((number for number, case in enumerate(stored.spec.cases, 1) if case.title == title), None)
 
 
 @transaction.atomic
-def _save(request: AppRequest, slug: str, draft: FormState) -> Case | None:
+def _save(request: AppRequest, slug: str, state: FormState) -> Case | None:
     """A change to another case, or to their order, is no conflict."""
     stored = locked_set(request, slug)
-    cases, number = list(stored.spec.cases), _number_now(stored, draft)
+    cases, number = list(stored.spec.cases), _number_now(stored, state)
     current = cases[number - 1] if number else None
-    case = read_case(draft, request.app.latest.blueprint.app)
+    case = read_case(state, request.app.latest.blueprint.app)
     if case is None:
         return None
     namesake = next((other for other in cases if other.title == case.title), None)
-    has_set_changed = draft.form.text("revision") != str(stored.revision_id)
+    has_set_changed = state.form.text("revision") != str(stored.revision_id)
     if has_set_changed and namesake and namesake.digest == case.digest and (current is None or current is namesake):
         return case  # The same form was sent twice.
-    if (current.digest if current else "") != draft.form.text("was_digest"):
-        draft.reject("", _conflict(draft.form.text("was_title"), current))
-        _note_what_is_edited(draft, stored, current)
+    if (current.digest if current else "") != state.form.text("was_digest"):
+        state.reject("", _conflict(state.form.text("was_title"), current))
+        _note_what_is_edited(state, stored, current)
     if namesake and namesake is not current:
-        draft.reject("name", f"Another case in this set is named “{case.title}”.")
+        state.reject("name", f"Another case in this set is named “{case.title}”.")
     if current is None and len(cases) >= MOST_CASES:
-        draft.reject("", f"A set holds at most {MOST_CASES:,} cases.")
-    if draft.errors:
+        state.reject("", f"A set holds at most {MOST_CASES:,} cases.")
+    if state.errors:
         return None
     if number:
         cases[number - 1] = keeping_its_form(case, cases[number - 1])
@@ -93,7 +92,7 @@ def _save(request: AppRequest, slug: str, draft: FormState) -> Case | None:
     try:
         _replace_cases(stored, cases)
     except InvalidFiles as too_large:
-        draft.reject("", too_large.problems[0].message)
+        state.reject("", too_large.problems[0].message)
         return None
     return case
 

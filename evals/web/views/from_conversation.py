@@ -45,23 +45,22 @@ def lock(request: AppRequest, conversation: UUID) -> HttpResponse:
 
     email = None if role.public else stored.email or None
     started = stored.started_at.astimezone(blueprint.app.zone)
-    real = Recorded.of(stored.role, email, started, stored.transcript, stored.footprint, turn)
-    draft = FormState.from_post(request.POST) if request.method == "POST" else FormState({"guards": "yes"})
+    real = Recorded.of(stored.role, email, started, stored.transcript, stored.touched_rows, turn)
+    state = FormState.from_post(request.POST) if request.method == "POST" else FormState({"guards": "yes"})
     choices = {each.slug: each for each in request.app.eval_sets.select_related("revision")}
-    joining = choices.get(draft.form.text("set"))
-    if draft.form.text("set") and joining is None:
-        draft.reject("set", "That set has been deleted. Choose another.")
+    joining = choices.get(state.form.text("set"))
+    if state.form.text("set") and joining is None:
+        state.reject("set", "That set has been deleted. Choose another.")
     was_unhelpful = any(mark <= turn for mark in marked)
     offline = partial(_offline, request.app, blueprint)
-    form = LockForm(draft, real, blueprint, offline, joining.spec if joining else SetSpec(), ticked=not was_unhelpful)
+    form = LockForm(state, real, blueprint, offline, joining.spec if joining else SetSpec(), ticked=not was_unhelpful)
 
-    is_saving = request.method == "POST" and not draft.form.text("action")
+    is_saving = request.method == "POST" and not state.form.text("action")
     if is_saving and (saved := _save(request, form, joining)):
         return redirect(request.app.url("evals:set", saved.slug))
     review = form.review
     context = {
-        "draft": draft,
-        "form": draft.form,
+        "form": state.form,
         "is_saving": is_saving,
         "turn": turn,
         "other_turns": [mark for mark in marked if mark != turn],
@@ -70,10 +69,10 @@ def lock(request: AppRequest, conversation: UUID) -> HttpResponse:
         "review": review,
         "exchanges": [
             (field, form.recorded.replies.get(number), number in marked)
-            for number, field in enumerate(draft.form["turns"], 1)
+            for number, field in enumerate(state.form["turns"], 1)
         ],
         "checks": [
-            (draft.form["checks"][name], check, _in_full(check), review.objections.get(name))
+            (state.form["checks"][name], check, _in_full(check), review.objections.get(name))
             for name, check in review.checks.items()
         ],
         "joining": joining,
@@ -115,7 +114,7 @@ def _save(request: AppRequest, form: LockForm, joining: StoredSet | None) -> Sto
         else:
             saved = sets.create_set(request.app, spec)
     except sets.EditConflict:
-        form.draft.reject("set", f"{CONFLICT} Save again to add the case to it as it is now.")
+        form.state.reject("set", f"{CONFLICT} Save again to add the case to it as it is now.")
         return None
     messages.success(request, f"Locked “{case.title}”. Run the set to see where it stands.")
     return saved

@@ -44,20 +44,19 @@ _READINGS = {
 @app_page
 def import_cases(request: AppRequest, slug: str | None = None) -> HttpResponse:
     opened_from = stored_set(request, slug) if slug else None
-    draft = FormState.from_post(request.POST) if request.method == "POST" else FormState({"into": slug or ""})
-    form, stored = draft.form, list(request.app.eval_sets.select_related("revision"))
+    state = FormState.from_post(request.POST) if request.method == "POST" else FormState({"into": slug or ""})
+    form, stored = state.form, list(request.app.eval_sets.select_related("revision"))
     target = next((each for each in stored if each.slug == form.text("into")), None)
-    data = _file(request, draft)
+    data = _file(request, state)
     context = _preview(request, form, data, target) if data is not None else {}
     if form.given("into") and target is None:
         form["into"].reject("This set has been deleted. Choose another.")
-    is_confirmed = form.text("action") == "import" and not request.FILES and not draft.errors
+    is_confirmed = form.text("action") == "import" and not request.FILES and not state.errors
     if is_confirmed and (imported := context.get("imported")) and (saved := _save(request, form, imported, target)):
         messages.success(request, f"Imported {plural(len(imported.cases), 'case')} into “{saved}”.")
         return redirect(request.app.url("evals:set", saved.slug))
     context |= {
         "set": opened_from,
-        "draft": draft,
         "form": form,
         "target": target,
         "destinations": [("", "A new set"), *((each.slug, str(each)) for each in stored)],
@@ -68,15 +67,15 @@ def import_cases(request: AppRequest, slug: str | None = None) -> HttpResponse:
     return render(request, "evals/import.html", context)
 
 
-def _file(request: AppRequest, draft: FormState) -> bytes | None:
+def _file(request: AppRequest, state: FormState) -> bytes | None:
     """The upload, or else the one that the page sent back."""
-    form = draft.form
+    form = state.form
     if upload := request.FILES.get("file"):
         data: bytes = upload.read(limits.FILE_BYTES + 1)
         name = clean_text(upload.name or "cases")
         content = base64.b64encode(data).decode() if len(data) <= limits.FILE_BYTES else ""
-        draft.values |= {"file_name": name, "content": content, "sheet": "", "sheets": []}
-        draft.values["name"] = form.given("name") or PurePosixPath(name).stem[:200]
+        state.values |= {"file_name": name, "content": content, "sheet": "", "sheets": []}
+        state.values["name"] = form.given("name") or PurePosixPath(name).stem[:200]
         return data
     with suppress(binascii.Error, ValueError):
         if form.given("content"):
@@ -96,7 +95,7 @@ def _preview(request: AppRequest, form: Field, data: bytes, target: StoredSet | 
     try:
         imported = read_cases(form.text("file_name"), data, blueprint, choices, _kept_cases(form, target))
     except SeveralSheets as several:
-        form.field_draft.values["sheets"] = several.titles
+        form.field_state.values["sheets"] = several.titles
         return {"problems": ["Several of this workbook’s sheets hold cases. Choose one above."]}
     except InvalidFiles as invalid:
         return {"problems": [problem.message for problem in invalid.problems]}

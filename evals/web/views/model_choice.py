@@ -30,12 +30,12 @@ def index(request: AppRequest) -> HttpResponse:
     last_tried = SIDE_BY_SIDE.input_of(job).models if job else []
     usual = {"models": "\n".join(last_tried or offered[:3] or [settings.agent.label]), "trials": str(TRIALS)}
     is_posted = request.method == "POST"
-    draft = FormState.from_post(request.POST) if is_posted else FormState(usual)
-    form, trials = draft.form, read_count(draft.form["trials"], 1, MOST_REPEATS) or TRIALS
+    state = FormState.from_post(request.POST) if is_posted else FormState(usual)
+    form, trials = state.form, read_count(state.form["trials"], 1, MOST_REPEATS) or TRIALS
     chosen = [stored for stored in sets if form.text("set") in ("", stored.slug)]
     wants_to_start = is_posted and not form.given("action")
     choices = _choices(form["models"], source, complains=wants_to_start)
-    if wants_to_start and not draft.errors:
+    if wants_to_start and not state.errors:
         try:
             if not chosen:
                 raise CannotRun("There is no such set with cases. Choose another.")
@@ -50,10 +50,9 @@ def index(request: AppRequest) -> HttpResponse:
             queue_job(app, SIDE_BY_SIDE, given, request.user)
             return redirect(app.url("evals:models"))
         except CannotRun as error:
-            draft.reject("", str(error))
+            state.reject("", str(error))
     found = SIDE_BY_SIDE.result_of(job) if job else None
     context = {
-        "draft": draft,
         "form": form,
         "offered": offered,
         "set_choices": [("", "All sets"), *((stored.slug, str(stored)) for stored in sets)],

@@ -25,7 +25,7 @@ from evals.store.models import StoredSet
 from evals.store.reading import listed, listed_sets, with_recent_runs
 from evals.web.forms.seed_grids import ADD_GRID, add_grid, grids_context, prove_rows
 from evals.web.forms.seed_upload import UPLOAD, add_uploaded_rows
-from evals.web.forms.set_form import DATABASES, METHODS, read_set, set_draft
+from evals.web.forms.set_form import DATABASES, METHODS, read_set, set_state
 from evals.web.views.chart import chart_of
 
 SETS_A_PAGE = 20
@@ -108,35 +108,35 @@ def edit(request: AppRequest, slug: str | None = None) -> HttpResponse:
     current = stored.spec if stored else SetSpec()
     schema = schema_of(request.app)
     if request.method != "POST":
-        draft = set_draft(current, str(stored or ""), schema)
-        draft.values["was_digest"] = _settings_digest(current)
-    elif (action := (draft := FormState.from_post(request.POST)).form.text("action")) == ADD_GRID:
-        add_grid(draft, schema)
+        state = set_state(current, str(stored or ""), schema)
+        state.values["was_digest"] = _settings_digest(current)
+    elif (action := (state := FormState.from_post(request.POST)).form.text("action")) == ADD_GRID:
+        add_grid(state, schema)
     elif action == UPLOAD or (request.FILES and not action):
-        add_uploaded_rows(draft, request.FILES.get("seed_file"), schema, current.seed.rows)
+        add_uploaded_rows(state, request.FILES.get("seed_file"), schema, current.seed.rows)
     elif action:
-        draft.apply(action)
-    elif (spec := read_set(draft, current)) and _rows_go_in(request, draft, spec, current):
+        state.apply(action)
+    elif (spec := read_set(state, current)) and _rows_go_in(request, state, spec, current):
         try:
-            saved = _update(request, stored.slug, draft, spec) if stored else _create(request, spec)
+            saved = _update(request, stored.slug, state, spec) if stored else _create(request, spec)
         except InvalidFiles as too_large:
             saved = None
-            draft.reject("", too_large.problems[0].message)
+            state.reject("", too_large.problems[0].message)
         if saved:
             messages.success(request, f"Saved “{saved}”.")
             return redirect(request.app.url("evals:set", saved.slug))
-    context = {"set": stored, "draft": draft, "form": draft.form, "methods": METHODS, "databases": DATABASES}
-    return render(request, "evals/set_form.html", context | grids_context(draft.form["seed"], schema))
+    context = {"set": stored, "form": state.form, "methods": METHODS, "databases": DATABASES}
+    return render(request, "evals/set_form.html", context | grids_context(state.form["seed"], schema))
 
 
 @transaction.atomic
-def _update(request: AppRequest, slug: str, draft: FormState, spec: SetSpec) -> StoredSet | None:
+def _update(request: AppRequest, slug: str, state: FormState, spec: SetSpec) -> StoredSet | None:
     """A change to the cases is no conflict, and nor is the same form sent twice."""
     stored = locked_set(request, slug)
     digest_now = _settings_digest(stored.spec)
-    if digest_now not in (draft.form.text("was_digest"), _settings_digest(spec)):
-        draft.reject("", f"{CONFLICT} Check their change in another tab, then save again to replace it.")
-        draft.values["was_digest"] = digest_now
+    if digest_now not in (state.form.text("was_digest"), _settings_digest(spec)):
+        state.reject("", f"{CONFLICT} Check their change in another tab, then save again to replace it.")
+        state.values["was_digest"] = digest_now
         return None
     spec = spec.model_copy(update={"cases": stored.spec.cases})
     return sets.update_set(stored, spec, seen_revision=str(stored.revision_id))
@@ -156,10 +156,10 @@ def _settings_digest(spec: SetSpec) -> str:
     return digest_of(settings_of(spec))
 
 
-def _rows_go_in(request: AppRequest, draft: FormState, spec: SetSpec, current: SetSpec) -> bool:
+def _rows_go_in(request: AppRequest, state: FormState, spec: SetSpec, current: SetSpec) -> bool:
     if spec.seed.rows and spec.seed.rows != current.seed.rows:
-        prove_rows(request.app, draft.form["seed"]["grids"], spec.seed.rows, spec.now)
-    return not draft.errors
+        prove_rows(request.app, state.form["seed"]["grids"], spec.seed.rows, spec.now)
+    return not state.errors
 
 
 @require_POST

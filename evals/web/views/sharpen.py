@@ -29,14 +29,14 @@ from evals.web.forms.counts import read_count
 @app_page
 def index(request: AppRequest) -> HttpResponse:
     app, sets, usual = request.app, runnable_sets(request.app), Options()
-    draft = FormState.from_post(request.POST) if request.method == "POST" else FormState({"budget": str(usual.budget)})
-    budget = read_count(draft.form["budget"], usual.confirm + 2, MOST_RUNS) or usual.budget
+    state = FormState.from_post(request.POST) if request.method == "POST" else FormState({"budget": str(usual.budget)})
+    budget = read_count(state.form["budget"], usual.confirm + 2, MOST_RUNS) or usual.budget
     options, with_roles = (
-        Options(reword=bool(draft.form.given("reword")), budget=budget),
-        bool(draft.form.given("roles")),
+        Options(reword=bool(state.form.given("reword")), budget=budget),
+        bool(state.form.given("roles")),
     )
     suite = suite_to_estimate(app, sets, with_roles=with_roles)
-    if request.method == "POST" and not draft.form.given("action") and not draft.errors:
+    if request.method == "POST" and not state.form.given("action") and not state.errors:
         try:
             if not (sets and suite.instructions):
                 raise CannotRun("The agent has no instructions to shorten." if sets else "Add a case first.")
@@ -46,9 +46,9 @@ def index(request: AppRequest) -> HttpResponse:
             queue_job(app, SHARPEN, given, request.user)
             return redirect(app.url("evals:sharpen"))
         except CannotRun as error:
-            draft.reject("", str(error))
+            state.reject("", str(error))
     estimate, aside = likely_cost(suite, options, workspace_settings(request.workspace.pk))
-    context = {"draft": draft, "form": draft.form, "estimate": estimate, "estimate_aside": aside, "caution": CAUTION}
+    context = {"form": state.form, "estimate": estimate, "estimate_aside": aside, "caution": CAUTION}
     if job := app.jobs.filter(kind=SHARPEN.name).first():
         context["job"] = job
     if job and (found := SHARPEN.result_of(job)):

@@ -17,14 +17,14 @@ GOOD, BAD = act("set_instructions", text="Be brief."), act("set_instructions")
 
 
 @pytest.fixture
-def ask(model, workshop, draft, monkeypatch):
+def ask(model, throwaways, draft, monkeypatch):
     monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.01)
 
     def ask(*steps, environment=None, after=None, **options):
         model.on("Change it.", *steps)
         with open_models(ModelSettings.from_environment(model.environment | (environment or {}))) as models:
             earlier = (after.transcript, after.memory) if after else ()
-            return Build(CATALOG, workshop, models.agent).ask(
+            return Build(CATALOG, throwaways, models.agent).ask(
                 after.draft if after else draft, Request("Change it.", **options), Meter(threading.Event()), *earlier
             )
 

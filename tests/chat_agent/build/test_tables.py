@@ -23,7 +23,7 @@ NOTES = act(
 )
 
 
-def test_table_actions_write_one_migration_that_does_what_they_say(draft, workshop):
+def test_table_actions_write_one_migration_that_does_what_they_say(draft, throwaways):
     built = applied(
         draft,
         NOTES,
@@ -33,19 +33,19 @@ def test_table_actions_write_one_migration_that_does_what_they_say(draft, worksh
         act("rename_table", table="clients", new_name="buyers"),
     )
     assert built.files.keys() - draft.files.keys() == {"migrations/3_create_order.sql"}
-    with workshop.migrated(parse_blueprint(built.files)) as scratch:
-        assert {name: list(table.columns) for name, table in scratch.tables.items()} == {
+    with throwaways.migrated(parse_blueprint(built.files)) as migrated:
+        assert {name: list(table.columns) for name, table in migrated.tables.items()} == {
             name: list(table.columns) for name, table in built.tables.items()
         }
-        scratch.running.seed_sql(
+        migrated.running.seed_sql(
             """insert into "order" (job_id) values (1042); update jobs set status = 'lost'""", None
         )
-        (row,) = scratch.running.read(
+        (row,) = migrated.running.read(
             'select id, "user", extra, at is null as undated from "order"', Caller("client", None)
         )
         assert row == {"id": 1, "user": AWKWARD, "extra": 3, "undated": False}
         with pytest.raises(Refusal, match="stars"):
-            scratch.running.seed_sql('update "order" set stars = 6', None)
+            migrated.running.seed_sql('update "order" set stars = 6', None)
 
 
 def test_a_step_given_again_replaces_itself_and_a_drop_undoes_it(draft):
@@ -62,12 +62,12 @@ def test_a_table_that_was_renamed_away_can_be_made_afresh(draft):
     assert {"a", "b"} <= built.tables.keys()
 
 
-def test_a_list_of_choices_is_replaced_and_other_checks_stay(postgres, workshop):
+def test_a_list_of_choices_is_replaced_and_other_checks_stay(postgres, throwaways):
     sql = "create table t (size varchar(9) check (size in ('s', 'm')) check (length(size) < 3))"
     start = draft_of(postgres, app_files(sql))
     built = applied(start, act("change_column", table="t", column="size", choices=["s", "xl"]))
-    with workshop.migrated(parse_blueprint(built.files)) as scratch:
-        shown = describe({"t": scratch.tables["t"]})
+    with throwaways.migrated(parse_blueprint(built.files)) as migrated:
+        shown = describe({"t": migrated.tables["t"]})
     assert ("'xl'" in shown, "'m'" in shown, "length" in shown) == (True, False, True)
 
 
@@ -122,12 +122,12 @@ def make(table, **column):
     return act("create_table", table=table, columns=[{"name": "x", "type": "integer"} | column])
 
 
-def test_rows_that_are_there_follow_a_changed_column(live, workshop):
+def test_rows_that_are_there_follow_a_changed_column(live, throwaways):
     changes = change("owner", required=True, default="nobody"), change("n", type="integer", default=5)
     built = applied(live, *changes, change("Size", choices=["s", "m", "l"]))
-    with workshop.migrated(parse_blueprint(built.files)) as scratch:
-        scratch.running.seed_sql("""insert into "Task" (id, "Size") values (3, 'l')""", None)
-        rows = scratch.running.read('select owner, n from "Task" order by id', Caller("client", None))
+    with throwaways.migrated(parse_blueprint(built.files)) as migrated:
+        migrated.running.seed_sql("""insert into "Task" (id, "Size") values (3, 'l')""", None)
+        rows = migrated.running.read('select owner, n from "Task" order by id', Caller("client", None))
     assert rows == [{"owner": "nobody", "n": n} for n in (0, 0, 5)]
     shown = describe({"Task": built.tables["Task"]})
     assert "owner text default 'nobody' not null" in shown

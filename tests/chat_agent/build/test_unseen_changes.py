@@ -38,8 +38,8 @@ def test_a_change_to_what_sees_every_row_is_risky(postgres):
     assert [text for _, _, text in said(draft, *harmless) if "as_owner" in text] == []
 
 
-def test_a_name_that_is_never_defined_keeps_a_draft_from_landing(draft, workshop):
+def test_a_name_that_is_never_defined_keeps_a_draft_from_landing(draft, throwaways):
     (problem,) = prove(
-        applied(draft, act("set_tool", name="t", python="return json.dumps(1)")), CATALOG, workshop
+        applied(draft, act("set_tool", name="t", python="return json.dumps(1)")), CATALOG, throwaways
     ).problems
     assert "`import json`" in problem

@@ -43,14 +43,14 @@ def test_each_change_to_a_set_is_called_out(draft, action, words, is_risky):
     assert callout.is_risky == is_risky
 
 
-def test_the_fixtures_can_be_cleared_at_the_start_of_the_seed_code(draft, workshop):
+def test_the_fixtures_can_be_cleared_at_the_start_of_the_seed_code(draft, throwaways):
     clear = act("add_seed_code", set="status", language="sql", code="truncate jobs -- all of them", place="start")
     cleared = applied(draft, clear)
     assert applied(cleared, clear) == cleared
     assert cleared.files["evals/status.yaml"] == draft.files["evals/status.yaml"].replace(
         "    insert", "    truncate jobs; -- all of them\n    insert"
     )
-    assert prove(cleared, CATALOG, workshop).problems == []
+    assert prove(cleared, CATALOG, throwaways).problems == []
 
 
 def test_the_fixtures_that_stand_at_its_start_can_be_taken_out(draft):
@@ -66,7 +66,7 @@ def test_a_case_with_no_name_keeps_its_title_when_its_message_changes(draft):
     assert (only.title, only.say) == ("Ship 1042.", "Send 1042.")
 
 
-def test_what_was_broken_before_is_not_held_against_a_draft(postgres, workshop):
+def test_what_was_broken_before_is_not_held_against_a_draft(postgres, throwaways):
     broken = {
         "seed": {"sql": "select nothing"},
         "cases": [case("Hi", {"calls": "gone"}, {"query": {"sql": "select no", "equals": 1}})],
@@ -77,10 +77,10 @@ def test_what_was_broken_before_is_not_held_against_a_draft(postgres, workshop):
         act("add_column", table="jobs", column={"name": "due", "type": "date"}),
         act("rename_tool", name="bad", new_name="worse"),
     )
-    assert prove(built, CATALOG, workshop).problems == []
+    assert prove(built, CATALOG, throwaways).problems == []
 
 
-def test_all_that_keeps_a_draft_from_landing_is_named(draft, workshop):
+def test_all_that_keeps_a_draft_from_landing_is_named(draft, throwaways):
     built = applied(
         draft,
         act("rename_column", table="jobs", column="status", new_name="state"),
@@ -90,7 +90,7 @@ def test_all_that_keeps_a_draft_from_landing_is_named(draft, workshop):
         act("set_eval_set", set="empty"),
         edit_case(expect=[{"query": {"sql": "select status from jobs", "equals": "received"}}]),
     )
-    problems = "\n".join(prove(built, CATALOG, workshop).problems)
+    problems = "\n".join(prove(built, CATALOG, throwaways).problems)
     for words in (
         'the tool `get_job`: Line 1: column "status" does not exist',
         "`job_shipped` needs `client`",
@@ -105,9 +105,9 @@ def test_all_that_keeps_a_draft_from_landing_is_named(draft, workshop):
         assert words in problems
 
 
-def test_a_migration_that_fails_keeps_a_draft_from_landing(draft, workshop):
+def test_a_migration_that_fails_keeps_a_draft_from_landing(draft, throwaways):
     built = applied(draft, act("add_column", table="jobs", column={"name": "n", "type": "integer", "default": "many"}))
-    (problem,) = prove(built, CATALOG, workshop).problems
+    (problem,) = prove(built, CATALOG, throwaways).problems
     assert "migrations/3_add_jobs_n.sql:1" in problem
 
 

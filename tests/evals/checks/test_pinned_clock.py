@@ -3,7 +3,7 @@
 import pytest
 
 from blueprint.runtime.secrets import Secrets
-from chat_agent.build.survey import Workshop
+from chat_agent.build.throwaways import ThrowawayDatabases
 from evals.authoring.generate.fit import misfits
 from evals.spec.folder import parse_folder
 from tests.support.apps import app_files, case, first_trial, python, statuses
@@ -137,6 +137,6 @@ def test_build_tries_a_seed_at_its_sets_time(postgres):
     sql = "create table bookings (day date check (day >= current_date))"
     written = {"seed": {"rows": {"bookings": [{"day": "2020-03-05"}]}}, "cases": [case("Hi.", {"contains": "OK"})]}
     folder = parse_folder(app_files(sql, {"pinned": {**written, "now": NOW}, "real": written}))
-    workshop = Workshop(postgres, Secrets({}, ""))
-    with workshop.migrated(folder.blueprint) as scratch:
-        assert [len(misfits(folder.sets[slug], scratch, workshop)) for slug in ("pinned", "real")] == [0, 1]
+    throwaways = ThrowawayDatabases(postgres, Secrets({}, ""))
+    with throwaways.migrated(folder.blueprint) as migrated:
+        assert [len(misfits(folder.sets[slug], migrated, throwaways)) for slug in ("pinned", "real")] == [0, 1]

@@ -21,7 +21,7 @@ class Talk:
 
     def __init__(self, app, caller, postgres):
         self.app, self.caller, self.postgres = app, caller, postgres
-        self.transcript, self.footprint, self.started = Transcript(), TouchedRows(), app.now(None)
+        self.transcript, self.touched_rows, self.started = Transcript(), TouchedRows(), app.now(None)
 
     def say(self, text):
         self.transcript.messages.append(Message(turn=self.transcript.turns + 1, role="user", text=text))
@@ -29,18 +29,18 @@ class Talk:
     def call(self, tool, **args):
         turn, outcome = self.transcript.turns, self.app.call_tool(tool, args, self.caller)
         self.transcript.add_call(turn, tool, outcome, self.app.secrets, None)
-        self.footprint.record(self.app, turn, tool, outcome)
-        self.footprint = TouchedRows.model_validate_json(self.footprint.model_dump_json())
+        self.touched_rows.record(self.app, turn, tool, outcome)
+        self.touched_rows = TouchedRows.model_validate_json(self.touched_rows.model_dump_json())
         return outcome
 
     def kept(self, table, column):
-        return sorted(row.values[column] for row in self.footprint.rows.values() if row.table == table)
+        return sorted(row.values[column] for row in self.touched_rows.rows.values() if row.table == table)
 
     def review(self, values=None, joining=None):
         transcript = Transcript.model_validate_json(self.transcript.model_dump_json())
-        real = Recorded.of(self.caller.role, self.caller.email, self.started, transcript, self.footprint, 99)
-        draft = FormState(values or {})
-        return LockForm(draft, real, self.app.blueprint, self._throwaway, joining or SetSpec(), ticked=True)
+        real = Recorded.of(self.caller.role, self.caller.email, self.started, transcript, self.touched_rows, 99)
+        state = FormState(values or {})
+        return LockForm(state, real, self.app.blueprint, self._throwaway, joining or SetSpec(), ticked=True)
 
     @contextmanager
     def _throwaway(self, fill, answers, searches):

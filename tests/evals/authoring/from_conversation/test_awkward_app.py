@@ -90,9 +90,9 @@ def test_the_saved_set_holds_nobody_and_passes(talk, web, model, run_cases):
     booked = chat.call("book", room="R1", note="Bartholomew will need the wheelchair ramp", starts="2027-03-03 14:00")
     chat.say("Pay for it.")
     assert chat.call("pay", stay=booked.result["stay"]["id"]).error is None
-    assert chat.footprint.gaps == []
+    assert chat.touched_rows.gaps == []
 
-    values = chat.review().draft.values
+    values = chat.review().state.values
     values["replacements"][-1] = {"original": "Bartholomew"}
     form = chat.review(values)
     assert [(each.differences, each.unanswered) for each in form.review.replay.calls] == [([], [])] * 3
@@ -146,7 +146,7 @@ def test_edits_are_kept_and_follow_the_replacements(talk):
     chat.say("Omar here.")
     chat.call("find", id=8)
     first = chat.review()
-    values = first.draft.values
+    values = first.state.values
     values["seed"]["text"] += "insert into jobs (id, note) values (5, 'for Haddad');"
     values["replacements"][0]["stand_in"] = "Sam D'Arcy"
     chat.call("find", id=9)

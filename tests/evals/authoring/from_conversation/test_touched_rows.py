@@ -37,7 +37,7 @@ def test_keys_are_looked_for_only_where_the_tool_can_reach(talk):
     misfits = [99999, 10**30, "2027-02-31", "not an address", True, None, 1.5]
     chat.call("shelf", said=["Part #13 was shipped on 2027-03-01.", "10.0.0.1", *misfits])
     assert (chat.kept("shelves", "day"), chat.kept("parts", "id")) == (["2027-03-01"], ["11", "13"])
-    assert chat.footprint.gaps == []
+    assert chat.touched_rows.gaps == []
 
 
 def test_rows_are_kept_as_the_conversation_found_them(talk):
@@ -60,13 +60,13 @@ def test_a_bound_is_remembered_and_leaves_no_row_without_its_parent(talk, monkey
     chat = talk(DANA, many, sql=SHOP, tools=TOOLS)
     monkeypatch.setattr(touched_rows, "MOST_ROWS", 30)
     chat.call("shelf", said=list(range(100, 140)))
-    assert 10 < len(chat.footprint.rows) <= 30
+    assert 10 < len(chat.touched_rows.rows) <= 30
     assert chat.kept("parts", "maker") == chat.kept("makers", "id")
-    assert chat.footprint.gaps == [touched_rows.TOO_MANY_ROWS]
+    assert chat.touched_rows.gaps == [touched_rows.TOO_MANY_ROWS]
 
     monkeypatch.setattr(touched_rows, "SECONDS_A_CALL", 0)
     chat.call("shelf", said=[139])
-    assert touched_rows.TOO_SLOW in chat.footprint.gaps
+    assert touched_rows.TOO_SLOW in chat.touched_rows.gaps
     assert chat.call("get_job", id=1042).result
 
 
@@ -78,12 +78,12 @@ def test_no_secret_is_kept_and_a_turn_with_no_call_still_finds_its_user(talk, we
     environment = {"GREENROOM_SECRET_KEY": "hush hush", "GREENROOM_HTTP_ALLOW": "127.0.0.1"}
     chat = talk(Caller("client", "omar@corp.test"), "select", tools={"leak": tool}, environment=environment)
     chat.app.seed_sql("insert into clients (email) values ('omar@corp.test')", None)
-    chat.footprint.record_user(chat.app, chat.caller)
+    chat.touched_rows.record_user(chat.app, chat.caller)
     assert chat.kept("clients", "email") == ["omar@corp.test"]
 
     chat.call("leak")
-    assert "hush" not in chat.footprint.model_dump_json()
-    assert (chat.footprint.writes[0].new["note"], chat.footprint.answers[0].url[-8:]) == ("[secret]", "[secret]")
+    assert "hush" not in chat.touched_rows.model_dump_json()
+    assert (chat.touched_rows.writes[0].new["note"], chat.touched_rows.answers[0].url[-8:]) == ("[secret]", "[secret]")
 
 
 def test_the_rows_that_policies_read_are_kept_so_that_a_replay_sees_the_same(talk):
