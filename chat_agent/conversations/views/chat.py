@@ -10,8 +10,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from blueprint.queue.celery_app import LIVE_QUEUE
 from blueprint.queue.workers import worker_is_alive
 from blueprint.web.form_state import FormState
+from chat_agent.agent.refusals import BadMessage, NotNow
 from chat_agent.conversations.models import StoredConversation
-from chat_agent.conversations.store.conversations import BadMessage, NotNow, go_on, mark_unhelpful, start_conversation
+from chat_agent.conversations.store.conversations import go_on, mark_unhelpful, start_conversation
 from chat_agent.conversations.store.rates import TooMany
 from chat_agent.conversations.views.room import Room, allow_repeat, is_repeat
 from chat_agent.conversations.views.thread import thread_context
@@ -22,9 +23,9 @@ _STATUS_OF = {BadMessage: 422, NotNow: 409, TooMany: 429}
 
 def chat(request: HttpRequest, room: Room, id: UUID | None = None) -> HttpResponse:
     conversation = get_object_or_404(room.conversations(), pk=id) if id else None
-    draft, status = FormState.from_post(request.POST), 200
+    state, status = FormState.from_post(request.POST), 200
     if request.method == "POST":
-        text = draft.form.text("say")
+        text = state.form.text("say")
         try:
             room.spend("message")
             if is_repeat(request):
@@ -37,11 +38,11 @@ def chat(request: HttpRequest, room: Room, id: UUID | None = None) -> HttpRespon
         except (BadMessage, NotNow, TooMany) as error:
             if not isinstance(error, TooMany):
                 allow_repeat(request)
-            draft.reject("say", str(error))
+            state.reject("say", str(error))
             status = _STATUS_OF[type(error)]
     earlier = _earlier(room, conversation, request.GET.get("conversations"))
     context = {
-        "form": draft.form,
+        "form": state.form,
         "new_url": room.url("chat"),
         "earlier": [(each, room.url("conversation", each.pk)) for each in earlier],
         "earlier_page": earlier,
@@ -53,7 +54,7 @@ def chat(request: HttpRequest, room: Room, id: UUID | None = None) -> HttpRespon
 
 def news(request: HttpRequest, room: Room, id: UUID) -> HttpResponse:
     """Polled while a turn is being played. With nothing new, the page is left as it is."""
-    context = _thread(room, get_object_or_404(room.conversations().defer("memory", "footprint_json"), pk=id))
+    context = _thread(room, get_object_or_404(room.conversations().defer("memory", "touched_rows_json"), pk=id))
     if context["stamp"] == request.GET.get("stamp"):
         return HttpResponse(status=204)
     return render(request, "chat/thread.html", context)

@@ -19,7 +19,7 @@ from evals.spec.folder import SECTION
 def same_on_the_page(built: Built) -> RungVerdict | Blank:
     """Raises NotBuilt."""
     built.require_valid()
-    if prove(built.draft, CATALOG, built.workshop).problems:
+    if prove(built.draft, CATALOG, built.throwaways).problems:
         return Blank(blank="The draft cannot land.")
     by_command = _through_the_command(built)
     by_page = catch_up(CATALOG, built.start, built.start.files, built.accepted_calls).draft.files

@@ -2,25 +2,25 @@
 
 import json
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from blueprint.credits.models import Activity
-from blueprint.queue.celery_app import stopping
+from blueprint.queue.celery_app import LIVE_QUEUE, stopping
 from blueprint.queue.db_pool import persistently
-from blueprint.queue.kinds import Claim
+from blueprint.queue.kinds import Claim, WorkKind
 from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.runtime.wording import quote
 from blueprint.services import logs
+from chat_agent.agent.refusals import NotNow
 from chat_agent.agent.transcript import ToolCall
 from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
 from chat_agent.build.agent import Build, Request
-from chat_agent.build.chat.drafts import caught_up, checked_fields, draft_fields, site_catalog, workshop_for
+from chat_agent.build.chat.drafts import caught_up, checked_fields, draft_fields, site_catalog, throwaways_for
 from chat_agent.build.chat.models import BuildChat
 from chat_agent.build.chat.queue import STOPPED
 from chat_agent.build.reading import ReadFile
-from chat_agent.conversations.store.conversations import NotNow
 from chat_agent.llm.types import Meter
 
 _MOST_UNHEARD = 5
@@ -48,9 +48,9 @@ def break_off_turns(running: QuerySet[BuildChat], what_happened: str) -> None:
 
 def _play(chat: BuildChat, ours: QuerySet[BuildChat], meter: Meter) -> str:
     """Gives the reason if Build did not finish."""
-    workshop = workshop_for(chat.app, meter.cancelled)
-    found = caught_up(chat, workshop)
-    dropped = list(map(workshop.secrets.mask_error, found.dropped))
+    throwaways = throwaways_for(chat.app, meter.cancelled)
+    found = caught_up(chat, throwaways)
+    dropped = list(map(throwaways.secrets.mask_error, found.dropped))
     ours.update(dropped=dropped, **draft_fields(found.draft, found.calls, None))
     transcript, calls = chat.transcript, list(found.calls)
     request = Request(transcript.messages.pop().text, chat.scope, _background(chat, [*chat.dropped, *dropped]))
@@ -62,7 +62,7 @@ def _play(chat: BuildChat, ours: QuerySet[BuildChat], meter: Meter) -> str:
             news |= {"calls_json": json.dumps(calls), "is_unfinished": True}
         ours.update(**news)
 
-    build = Build(site_catalog(), workshop, ModelSource.of(chat.app.workspace_id).open().agent)
+    build = Build(site_catalog(), throwaways, ModelSource.of(chat.app.workspace_id).open().agent)
     answer = build.ask(found.draft, request, meter, transcript, chat.memory, after_call)
     ours.update(
         transcript_json=transcript.model_dump_json(),
@@ -93,3 +93,8 @@ def _background(chat: BuildChat, dropped: list[str]) -> str:
     }
     told = ["\n- ".join([heading, *items]) for heading, items in lists.items() if items]
     return "\n\n".join([chat.handover.background, *told] if chat.handover else told)
+
+
+BUILD_TURNS = WorkKind(
+    "build", BuildChat, LIVE_QUEUE, "app__workspace", do_turn, break_off_turns, Q(stop_requested=True)
+)
