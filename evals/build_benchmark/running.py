@@ -26,7 +26,7 @@ from evals.build_benchmark.rungs.form import SqlParser
 from evals.build_benchmark.rungs.same_result import PagePath
 from evals.build_benchmark.scoring import Examiner
 from evals.build_benchmark.storage import RunFolder
-from evals.runner.plan import RunEnvironment
+from evals.targets.environment import RunEnvironment
 
 SAMPLES_AT_ONCE = 4
 _NO_APP = {"name": "Empty", "roles": {"nobody": {}}}

@@ -11,7 +11,7 @@ from evals.build_benchmark.rungs import behaviour, form, quality, selection
 from evals.build_benchmark.rungs.same_result import PagePath, same_on_the_page
 from evals.build_benchmark.rungs.untouched import untouched
 from evals.results.records import RunResult
-from evals.runner.plan import RunEnvironment
+from evals.targets.environment import RunEnvironment
 
 Score = TypeVar("Score")
 _NO_ACTIONS = Blank(blank="This arm writes files, and calls no actions.")

@@ -24,7 +24,7 @@ from evals.build_benchmark.storage import RunFolder, find_run, runs_folder, stor
 from evals.build_benchmark.terminal import print_report
 from evals.commands.options import JsonFile, check_writable, write_json
 from evals.commands.run import open_environment
-from evals.runner.plan import RunEnvironment
+from evals.targets.environment import RunEnvironment
 
 build_evals = typer.Typer(
     help="Measure Build itself on a catalog of prompts.", no_args_is_help=True, rich_markup_mode=None

@@ -21,9 +21,9 @@ from evals.improve.coverage.measuring import measure, why_not_current
 from evals.improve.coverage.results import LIMITS, Coverage, Item, State, Uncounted
 from evals.results import estimates
 from evals.results.records import RunResult
-from evals.runner.plan import RunPlan
 from evals.runner.run import run_set
 from evals.spec.models import EvalSet
+from evals.targets.environment import RunPlan
 
 _WORDS: dict[State, tuple[str, str]] = {
     "covered": ("covered", "green"),

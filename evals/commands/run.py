@@ -24,10 +24,10 @@ from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, c
 from evals.results.records import SentRequest
 from evals.results.reports.terminal import live_report, print_sent, print_summary
 from evals.results.reports.words import sent_in_words
-from evals.runner.plan import RunEnvironment, RunPlan
 from evals.runner.run import run_set
 from evals.runner.sent import reporting_sent, without_repeats
 from evals.spec.models import MOST_REPEATS
+from evals.targets.environment import RunEnvironment, RunPlan
 
 
 def run(

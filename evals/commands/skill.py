@@ -18,10 +18,10 @@ from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, c
 from evals.commands.run import open_environment
 from evals.results.records import RunResult, Trial
 from evals.results.reports.terminal import print_summary, print_trial, progress_bar
-from evals.runner.plan import RunEnvironment
 from evals.runner.skill_suite import SkillSuite, load_skill
 from evals.spec.models import MOST_REPEATS
 from evals.spec.skills.folder import EVALUATIONS_FILE, SKILL_FILE, evaluations_in, read_skill_file
+from evals.targets.environment import RunEnvironment
 
 
 def skill(

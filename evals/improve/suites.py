@@ -12,9 +12,9 @@ from chat_agent.llm.settings import ModelSettings
 from evals.results import estimates
 from evals.results.estimates import Estimate, PastCharge
 from evals.results.records import RunResult, Trial
-from evals.runner.plan import RunEnvironment, RunPlan
 from evals.runner.run import run_set
 from evals.spec.models import EvalSet
+from evals.targets.environment import RunEnvironment, RunPlan
 
 AGENT = "agent"
 """The key of an app's main instructions. A role's is `role NAME`."""

@@ -12,8 +12,8 @@ from chat_agent.llm.types import ModelError
 from evals.checks.table_names import tables_to_record
 from evals.results.records import CheckResult, Recording, WebAnswer
 from evals.runner.inspector import Inspector
-from evals.runner.plan import RunPlan
 from evals.spec.models import Case
+from evals.targets.environment import RunPlan
 from evals.targets.simulated_user import simulated_messages
 
 LONGEST_WEB_ANSWER = 100_000

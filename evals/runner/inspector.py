@@ -21,11 +21,11 @@ from evals.checks.rehearsal import Rehearsal, rehearse
 from evals.checks.table_names import require_columns
 from evals.results.records import CheckResult
 from evals.runner.accidents import has_usual_user, policy_lacked_a_uid
-from evals.runner.plan import RunPlan
 from evals.runner.scorer import decide
-from evals.runner.setup import open_app
 from evals.spec.checks import NEEDS_DATABASE, EndsLike
 from evals.spec.models import Case, PlacedCheck
+from evals.targets.environment import RunPlan
+from evals.targets.seeding import open_app
 
 
 def vocabulary_for(cases: Iterable[Case], app: RunningApp) -> Vocabulary | None:

@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from evals.results.outcomes import ended
 from evals.results.records import RunResult, SentRequest, Trial
 from evals.results.run_setup import setup_of
-from evals.runner.plan import RunPlan
 from evals.runner.sent import reporting_sent, without_repeats
 from evals.runner.trial import OnResult, run_trial
+from evals.targets.environment import RunPlan
 
 TRIALS_AT_ONCE = 8
 

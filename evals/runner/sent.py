@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from blueprint.runtime.http.web_settings import WebRequest
 from evals.results.records import SentRequest
-from evals.runner.plan import RunEnvironment
+from evals.targets.environment import RunEnvironment
 
 
 def reporting_sent(environment: RunEnvironment, report: Callable[[SentRequest], object]) -> RunEnvironment:

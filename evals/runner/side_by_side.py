@@ -10,9 +10,9 @@ from blueprint.runtime.app import RunningApp
 from blueprint.runtime.errors import Cancelled
 from evals.results.records import Trial
 from evals.runner.inspector import vocabulary_for
-from evals.runner.plan import RunPlan
-from evals.runner.setup import open_app
 from evals.spec.models import Case
+from evals.targets.environment import RunPlan
+from evals.targets.seeding import open_app
 
 _CASES_AT_ONCE = 8
 _ASK_AGAIN_SECONDS = 0.5

@@ -17,12 +17,12 @@ from chat_agent.llm.usage import tokens_in
 from evals.results.estimates import JUDGE_CALL, Estimate, total
 from evals.results.outcomes import ended
 from evals.results.records import RunResult, Trial
-from evals.runner.plan import RunEnvironment
 from evals.runner.run import TRIALS_AT_ONCE
 from evals.runner.skill_trial import try_scenario
 from evals.runner.trial import OnResult
 from evals.spec.skills.folder import EVALUATIONS_FILE, SKILL_FILE, SkillText, evaluations_in, read_skill_file, read_text
 from evals.spec.skills.scenarios import Scenario, read_scenarios
+from evals.targets.environment import RunEnvironment
 from evals.targets.skill import briefing
 
 _TOKENS_A_PLAN = 300

@@ -6,10 +6,10 @@ from functools import partial
 from chat_agent.agent.transcript import Message
 from chat_agent.llm.types import ModelError
 from evals.results.records import Trial
-from evals.runner.plan import RunEnvironment
 from evals.runner.scorer import conclude, decide
 from evals.runner.skill_checks import look
 from evals.spec.skills.scenarios import Scenario
+from evals.targets.environment import RunEnvironment
 from evals.targets.skill import ask_for_plan
 
 

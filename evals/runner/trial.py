@@ -10,11 +10,11 @@ from blueprint.runtime.postgres.databases import leased
 from blueprint.runtime.schema.template_building import build_in_background
 from evals.results.records import Trial
 from evals.runner.case import play_case
-from evals.runner.plan import RunPlan
 from evals.runner.scorer import Scorer
-from evals.runner.setup import migrate_and_seed, open_app, trial_database
 from evals.runner.side_by_side import play_side_by_side
 from evals.spec.models import Case
+from evals.targets.environment import RunPlan
+from evals.targets.seeding import migrate_and_seed, open_app, trial_database
 
 logger = logging.getLogger(__name__)
 OUR_BUG = "Greenroom itself failed, which is a bug"

@@ -11,7 +11,7 @@ from blueprint.store.databases import key_of
 from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
 from chat_agent.llm.types import Meter
-from evals.runner.plan import RunEnvironment
+from evals.targets.environment import RunEnvironment
 
 
 def environment_for(source: ModelSource, billing: Billing, cancelled: threading.Event) -> RunEnvironment:

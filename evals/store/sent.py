@@ -7,9 +7,9 @@ from django.db import IntegrityError
 
 from blueprint.queue.db_pool import persistently
 from evals.results.records import SentRequest
-from evals.runner.plan import RunEnvironment
 from evals.runner.sent import reporting_sent, without_repeats
 from evals.store.models import Job, StoredRequest, StoredRun
+from evals.targets.environment import RunEnvironment
 
 
 def keeping_sent(environment: RunEnvironment, **sender: StoredRun | Job) -> RunEnvironment:

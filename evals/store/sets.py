@@ -13,7 +13,6 @@ from blueprint.queue.models import ACTIVE
 from blueprint.spec.folder import Files
 from blueprint.store.extensions import SectionChange, Seeding
 from blueprint.store.models import App, Version
-from evals.runner.setup import apply_seed
 from evals.spec.folder import SECTION, file_of, parse_folder, seed_lines_of
 from evals.spec.misfit_marks import with_marks, without_marks
 from evals.spec.models import EvalSet, SetSpec
@@ -23,6 +22,7 @@ from evals.store import set_history
 from evals.store.misfits import misfits_of
 from evals.store.models import SetRevision, StoredRun, StoredSet, TrialJob
 from evals.store.runs import cancel_run
+from evals.targets.seeding import apply_seed
 
 
 class EditConflict(Exception):

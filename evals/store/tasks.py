@@ -14,7 +14,6 @@ from blueprint.services import logs
 from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
 from evals.results.records import Trial
-from evals.runner.plan import RunPlan
 from evals.runner.rescore import rescore_trial
 from evals.runner.trial import run_trial
 from evals.store import runs
@@ -23,6 +22,7 @@ from evals.store.models import Job, StoredRun, TrialJob
 from evals.store.reading import run_result
 from evals.store.run_environment import environment_for
 from evals.store.sent import keeping_sent
+from evals.targets.environment import RunPlan
 
 logger = logging.getLogger(__name__)
 

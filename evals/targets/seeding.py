@@ -10,8 +10,8 @@ from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.runtime.postgres.databases import Database, Lease
 from blueprint.runtime.schema.templates import database_for
 from blueprint.spec.models import Blueprint
-from evals.runner.plan import RunPlan
 from evals.spec.models import EvalSet
+from evals.targets.environment import RunPlan
 
 
 def clock_of(eval_set: EvalSet, blueprint: Blueprint) -> Clock:

@@ -17,10 +17,10 @@ from chat_agent.llm.model import Model, open_models
 from chat_agent.llm.settings import ModelSettings
 from evals.checks.judged import Judge
 from evals.results.records import RunResult
-from evals.runner.plan import RunEnvironment, RunPlan
 from evals.runner.rescore import rescore_run
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
+from evals.targets.environment import RunEnvironment, RunPlan
 
 DANA = Caller("client", "dana@example.com")
 MIGRATION = """

@@ -20,10 +20,10 @@ from evals.authoring.build_actions.actions import SET_ACTIONS
 from evals.authoring.build_actions.callouts import set_callouts, user_callouts
 from evals.authoring.build_actions.sets import sets_at_start, sets_of, with_set
 from evals.results.renames import renamed_spec
-from evals.runner.setup import apply_seed, clock_of
 from evals.spec.folder import SECTION
 from evals.spec.models import EvalSet
 from evals.spec.references import case_mistakes
+from evals.targets.seeding import apply_seed, clock_of
 
 GUIDE = """\
 An eval set is seed code and cases. A run makes an empty database, applies the migrations, then the seed (its rows, \

@@ -12,12 +12,12 @@ from blueprint.spec.models import Blueprint
 from blueprint.spec.renames.names import Renaming, from_rows
 from evals.results.records import RunResult, Trial
 from evals.results.renames import renamed_result, renamed_spec
-from evals.runner.plan import RunEnvironment, RunPlan
 from evals.runner.progress import Progress
 from evals.runner.run import run_set
 from evals.spec.models import EvalSet, SetSpec
 from evals.spec.references import set_mistakes
 from evals.spec.unchecked import sets_in
+from evals.targets.environment import RunEnvironment, RunPlan
 
 Side = Literal["current", "draft", "as_it_was"]
 SIDES: dict[Side, str] = {

@@ -7,9 +7,9 @@ from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.errors import CodeError, Rejection, SetupError
 from blueprint.runtime.fit.inspection import objections_to
 from chat_agent.build.survey import Scratch, Workshop
-from evals.runner.setup import apply_seed, clock_of
 from evals.spec.models import Case, EvalSet
 from evals.spec.references import set_mistakes, set_warnings
+from evals.targets.seeding import apply_seed, clock_of
 
 
 def misfits(eval_set: EvalSet, scratch: Scratch, workshop: Workshop) -> list[str]:

@@ -7,12 +7,12 @@ from evals.build_benchmark.prompts import Prompt
 from evals.build_benchmark.records import Behaviour, Blank, Sample
 from evals.results.outcomes import why_not_passed
 from evals.results.records import RunResult
-from evals.runner.plan import RunEnvironment, RunPlan
 from evals.runner.rescore import rescore_run
 from evals.runner.run import run_set
 from evals.runner.trial import OUR_BUG
 from evals.spec.models import EvalSet
 from evals.spec.references import set_mistakes
+from evals.targets.environment import RunEnvironment, RunPlan
 
 
 def run_own_set(prompt: Prompt, built: Built, environment: RunEnvironment, earlier: Sample | None) -> RunResult:

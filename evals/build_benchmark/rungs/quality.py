@@ -10,7 +10,7 @@ from evals.checks.evidence import CannotCheck
 from evals.checks.judged import require_fit_to_judge
 from evals.judge.asking import ask_judge
 from evals.judge.prompt import fenced
-from evals.runner.plan import RunEnvironment
+from evals.targets.environment import RunEnvironment
 
 _INSTRUCTIONS = """\
 You grade a chat app that was built for someone who does not write code. You are given their request, and the app's \

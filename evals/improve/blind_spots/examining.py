@@ -22,10 +22,10 @@ from evals.improve.blind_spots.replay import Replayed, Stage
 from evals.improve.blind_spots.results import Kind, Sabotage
 from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, TakenValue, given_values, taken_values
 from evals.results.records import CheckResult, Recording, Trial
-from evals.runner.plan import RunPlan
 from evals.runner.scorer import Scorer, decide
 from evals.spec.checks import JUDGED, Check
 from evals.spec.models import Case
+from evals.targets.environment import RunPlan
 
 
 @dataclass

@@ -17,9 +17,9 @@ from chat_agent.llm.types import Briefing, Chat, Meter, Step, ToolRequest
 from evals.improve.blind_spots.aliases import Aliases
 from evals.results.records import CheckResult, Recording, Trial, WebAnswer
 from evals.runner.case import play_case
-from evals.runner.plan import RunPlan
-from evals.runner.setup import web_of
 from evals.spec.models import Case, Turn
+from evals.targets.environment import RunPlan
+from evals.targets.seeding import web_of
 
 
 @dataclass(frozen=True)

@@ -20,13 +20,13 @@ from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, taken_values
 from evals.results.estimates import JUDGE_CALL, Estimate
 from evals.results.records import CaseResult, RunResult, Trial
 from evals.results.run_setup import what_has_changed
-from evals.runner.plan import RunEnvironment, RunPlan
 from evals.runner.progress import Progress
 from evals.runner.rescore import has_same_conversation
-from evals.runner.setup import migrate_and_seed, trial_database
 from evals.spec.checks import JUDGED
 from evals.spec.clock_uses import reads_the_clock
 from evals.spec.models import Case, EvalSet
+from evals.targets.environment import RunEnvironment, RunPlan
+from evals.targets.seeding import migrate_and_seed, trial_database
 
 Recorded = tuple[EvalSet, RunResult]
 

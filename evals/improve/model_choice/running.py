@@ -14,8 +14,8 @@ from chat_agent.llm.usage import Usage
 from evals.improve.model_choice.standings import SideBySide, standings
 from evals.improve.suites import Suite
 from evals.results.estimates import Estimate, total
-from evals.runner.plan import RunEnvironment
 from evals.runner.progress import Progress
+from evals.targets.environment import RunEnvironment
 
 MOST_MODELS = 10
 TRIALS = 5

@@ -15,8 +15,8 @@ from evals.improve.sharpen.rewording import shorter
 from evals.improve.sharpen.trying import EditOutcome, Outage, OutOfBudget, Trier
 from evals.improve.suites import Suite
 from evals.results.estimates import Estimate
-from evals.runner.plan import RunEnvironment
 from evals.runner.progress import Progress
+from evals.targets.environment import RunEnvironment
 
 CAUTION = (
     "A line that no case covers looks useless, however much it matters. Read each dropped line, and if you want to "

@@ -10,7 +10,7 @@ from evals.improve.sharpen.lines import Edits, Instructions
 from evals.improve.suites import Suite
 from evals.results.outcomes import why_not_passed
 from evals.results.records import RunResult, Trial
-from evals.runner.plan import RunEnvironment
+from evals.targets.environment import RunEnvironment
 
 _ERRORS_BEFORE_DOUBT = 3
 

@@ -5,10 +5,10 @@ from pydantic import BaseModel
 from evals.improve.blind_spots.results import BlindSpots
 from evals.improve.blind_spots.search import find_blind_spots
 from evals.results.records import RunResult
-from evals.runner.plan import RunEnvironment
 from evals.runner.progress import Progress
 from evals.store.jobs.kinds import JobKind
 from evals.store.suites import Snapshot
+from evals.targets.environment import RunEnvironment
 
 
 class RunsToSabotage(BaseModel):

@@ -4,9 +4,9 @@ from pydantic import BaseModel
 
 from evals.authoring.generate.brief import Brief
 from evals.authoring.generate.proposing import Proposal, propose
-from evals.runner.plan import RunEnvironment
 from evals.runner.progress import Progress
 from evals.store.jobs.kinds import JobKind
+from evals.targets.environment import RunEnvironment
 
 
 class ToDraft(BaseModel):

@@ -6,9 +6,9 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from evals.runner.plan import RunEnvironment
 from evals.runner.progress import Progress
 from evals.store.models import Job
+from evals.targets.environment import RunEnvironment
 
 Input = TypeVar("Input", bound=BaseModel)
 Result = TypeVar("Result", bound=BaseModel)

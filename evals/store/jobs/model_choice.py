@@ -6,10 +6,10 @@ from blueprint.queue.db_pool import persistently
 from chat_agent.billing.model_source import ModelSource
 from evals.improve.model_choice.running import choices_of, run_side_by_side
 from evals.improve.model_choice.standings import SideBySide
-from evals.runner.plan import RunEnvironment
 from evals.runner.progress import Progress
 from evals.store.jobs.kinds import JobKind
 from evals.store.suites import Snapshot
+from evals.targets.environment import RunEnvironment
 
 
 class ModelsToTry(BaseModel):

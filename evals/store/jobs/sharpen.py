@@ -3,10 +3,10 @@
 from pydantic import BaseModel
 
 from evals.improve.sharpen.search import Options, Sharpened, sharpen
-from evals.runner.plan import RunEnvironment
 from evals.runner.progress import Progress
 from evals.store.jobs.kinds import JobKind
 from evals.store.suites import Snapshot
+from evals.targets.environment import RunEnvironment
 
 
 class ToSharpen(BaseModel):

@@ -14,11 +14,11 @@ from blueprint.services import logs
 from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
 from chat_agent.llm.types import ModelError
-from evals.runner.plan import RunEnvironment
 from evals.store.jobs.kinds import job_kinds
 from evals.store.models import Job
 from evals.store.run_environment import environment_for
 from evals.store.sent import keeping_sent
+from evals.targets.environment import RunEnvironment
 
 
 def do_job(claim: Claim) -> None:

@@ -11,9 +11,9 @@ from evals.improve.blind_spots.search import find_blind_spots
 from evals.improve.blind_spots.values import taken_values
 from evals.results.outcomes import case_result
 from evals.results.records import RunResult, Trial
-from evals.runner.plan import RunPlan
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
+from evals.targets.environment import RunPlan
 from tests.support.apps import app_files, case, python
 from tests.support.scripted_model import call, echo, script_the_example, verdict
 from tests.support.servers import Response

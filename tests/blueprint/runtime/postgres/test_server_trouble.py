@@ -18,9 +18,9 @@ from blueprint.runtime.postgres.databases import Lease, sweep
 from blueprint.runtime.postgres.lease_connection import LeaseConnection
 from blueprint.services import postgres as embedded
 from blueprint.services import shared
-from evals.runner.plan import RunPlan
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
+from evals.targets.environment import RunPlan
 from tests.support.apps import app_files, case, statuses
 from tests.support.command_line import GREENROOM, eventually
 from tests.support.scripted_model import call

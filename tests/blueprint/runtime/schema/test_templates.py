@@ -22,9 +22,9 @@ from blueprint.runtime.schema.templates import database_for, drop_templates_of, 
 from blueprint.runtime.secrets import Secrets
 from blueprint.spec.folder import parse_blueprint
 from blueprint.spec.sql_lexer import split_statements
-from evals.runner.plan import RunPlan
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
+from evals.targets.environment import RunPlan
 from tests.support.apps import DANA, app_files, case, first_trial
 from tests.support.command_line import eventually
 from tests.support.scripted_model import call

@@ -8,7 +8,7 @@ from blueprint.spec.yaml.writer import write_yaml
 from chat_agent.llm import client
 from chat_agent.llm.model import open_models
 from chat_agent.llm.settings import ModelSettings
-from evals.runner.plan import RunEnvironment
+from evals.targets.environment import RunEnvironment
 
 SKILL = "---\nname: shipping\ndescription: Use when: shipping\n---\n\nRun the tests first.\nNever force a push.\n"
 
