@@ -10,7 +10,7 @@ from blueprint.spec.models import AppFile, Blueprint
 from evals.authoring.generate.brief import Brief
 from evals.checks.text_search import holds
 from evals.checks.values import texts_in
-from evals.improve.coverage.items import Target, targets_named_in
+from evals.improve.coverage.items import Coverable, coverables_named_in
 from evals.spec.checks import Check
 from evals.spec.models import Case, EvalSet, SetSpec
 
@@ -33,7 +33,7 @@ def shortcomings(spec: SetSpec, brief: Brief, blueprint: Blueprint, existing: It
             yield f"The case “{case.title}” repeats “{twin[1].title}” of the set `{twin[0].slug}`. Try something else."
     if not brief.about:
         yield from _lack_of_a_must_not(spec, blueprint)
-    for target in targets_named_in(brief.about, blueprint.app):
+    for target in coverables_named_in(brief.about, blueprint.app):
         if not any(_aims_at(target, case, check) for case in spec.cases for check in _checks(case)):
             yield f"No case checks this: {target} {_advice(target)}"
 
@@ -71,14 +71,14 @@ def _forbids(check: Check, app: AppFile, data: list[str]) -> bool:
     return check.not_calls is not None or check.only_changes == ()
 
 
-def _aims_at(target: Target, case: Case, check: Check) -> bool:
+def _aims_at(target: Coverable, case: Case, check: Check) -> bool:
     if target.role is None:
         return check.sends is not None and check.sends.name == target.name and check.sends.times != 0
     pattern = check.calls if target.kind == "tool" else check.not_calls
     return pattern is not None and (case.role, pattern.tool) == (target.role, target.name) and pattern.times != 0
 
 
-def _advice(target: Target) -> str:
+def _advice(target: Coverable) -> str:
     if target.role is None:
         return f"Add the check {dump_json({'sends': target.name})}."
     check = {"calls" if target.kind == "tool" else "not_calls": target.name}

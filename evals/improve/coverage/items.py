@@ -22,7 +22,7 @@ _SENTENCES: dict[Kind, str] = {
 
 
 @dataclass(frozen=True)
-class Target:
+class Coverable:
     kind: Kind
     name: str
     role: str | None = None
@@ -31,20 +31,20 @@ class Target:
         return _SENTENCES[self.kind].format(role=self.role, name=self.name)
 
 
-def tool_target(app: AppFile, role: str, tool: str) -> Target:
-    return Target("tool" if role in app.roles_of(app.tools[tool]) else "forbidden", tool, role)
+def coverable_tool(app: AppFile, role: str, tool: str) -> Coverable:
+    return Coverable("tool" if role in app.roles_of(app.tools[tool]) else "forbidden", tool, role)
 
 
-def outbound_targets(app: AppFile) -> Iterator[Target]:
-    yield from (Target("notification", name) for name in app.notifications)
-    yield from (Target("signal", name) for name in app.signals)
+def coverable_outbound(app: AppFile) -> Iterator[Coverable]:
+    yield from (Coverable("notification", name) for name in app.notifications)
+    yield from (Coverable("signal", name) for name in app.signals)
     invited = {call.subject for call in host_calls(app) if call.function == "invite"}
     for name, role in app.roles.items():
         if name in invited or (None in invited and not role.public):
-            yield Target("invite", name)
+            yield Coverable("invite", name)
 
 
-def targets_named_in(text: str, app: AppFile) -> list[Target]:
+def coverables_named_in(text: str, app: AppFile) -> list[Coverable]:
     """Those whose sentence is in the text, of the kinds that a check can name."""
-    tools = (tool_target(app, role, tool) for tool in app.tools for role in app.roles)
-    return [target for target in (*tools, *outbound_targets(app)) if str(target) in text]
+    tools = (coverable_tool(app, role, tool) for tool in app.tools for role in app.roles)
+    return [target for target in (*tools, *coverable_outbound(app)) if str(target) in text]

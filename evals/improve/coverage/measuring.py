@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from blueprint.spec.analysis.uses import Place
 from blueprint.spec.analysis.wiring import table_uses, wires
 from blueprint.spec.models import AppFile, Blueprint
-from evals.improve.coverage.items import Target, outbound_targets, tool_target
+from evals.improve.coverage.items import Coverable, coverable_outbound, coverable_tool
 from evals.improve.coverage.results import CaseName, Coverage, Item, State, TableRow, ToolRow, Uncounted
 from evals.results.records import CaseResult, RunResult, Trial
 from evals.spec.models import Case, EvalSet
@@ -38,13 +38,15 @@ def measure(app: AppFile, tables: Collection[str], runs: Iterable[tuple[EvalSet,
     return Coverage(
         roles=list(app.roles),
         tools=[
-            ToolRow(name=tool, roles=[ledger.item(tool_target(app, role, tool)) for role in app.roles])
+            ToolRow(name=tool, roles=[ledger.item(coverable_tool(app, role, tool)) for role in app.roles])
             for tool in app.tools
         ],
-        outbound=[ledger.item(target) for target in dict.fromkeys([*outbound_targets(app), *invited])],
-        hooks=[ledger.item(Target("hook", name)) for name in app.hooks],
+        outbound=[ledger.item(target) for target in dict.fromkeys([*coverable_outbound(app), *invited])],
+        hooks=[ledger.item(Coverable("hook", name)) for name in app.hooks],
         tables=[
-            TableRow(name=name, read=ledger.item(Target("read", name)), written=ledger.item(Target("written", name)))
+            TableRow(
+                name=name, read=ledger.item(Coverable("read", name)), written=ledger.item(Coverable("written", name))
+            )
             for name in tables
         ],
         cases_counted=counted,
@@ -67,20 +69,20 @@ def _why_uncounted(run: RunResult, result: CaseResult | None) -> str | None:
 
 class _Ledger:
     def __init__(self, app: AppFile, tables: Collection[str]) -> None:
-        self.done: dict[Target, list[CaseName]] = defaultdict(list)
-        self._refused: dict[Target, list[CaseName]] = defaultdict(list)
+        self.done: dict[Coverable, list[CaseName]] = defaultdict(list)
+        self._refused: dict[Coverable, list[CaseName]] = defaultdict(list)
         self._unused = set(_unused(app, tables))
 
     def add(self, name: CaseName, case: Case, trials: list[Trial]) -> None:
         banned = [placed.check.not_calls.tool for placed in case.checks if placed.check.not_calls]
-        done = [Target("forbidden", tool, case.role) for tool in banned]
+        done = [Coverable("forbidden", tool, case.role) for tool in banned]
         done += [target for trial in trials for target in _done_in(trial, case.role)]
         for target in dict.fromkeys(done):
             self.done[target].append(name)
         for tool in {call.tool for trial in trials for call in trial.tool_calls if call.error is not None}:
-            self._refused[Target("tool", tool, case.role)].append(name)
+            self._refused[Coverable("tool", tool, case.role)].append(name)
 
-    def item(self, target: Target) -> Item:
+    def item(self, target: Coverable) -> Item:
         state: State
         if cases := self.done.get(target):
             state = "held_off" if target.kind == "forbidden" else "covered"
@@ -94,24 +96,24 @@ class _Ledger:
         return Item(kind=target.kind, name=target.name, role=target.role, state=state, cases=cases or [], gap=gap)
 
 
-def _done_in(trial: Trial, role: str) -> Iterator[Target]:
+def _done_in(trial: Trial, role: str) -> Iterator[Coverable]:
     for call in trial.tool_calls:
         if call.rejected == "unauthorized_path":
-            yield Target("forbidden", call.tool, role)
+            yield Coverable("forbidden", call.tool, role)
         elif call.error is None:
-            yield Target("tool", call.tool, role)
-            yield from (Target("hook", name) for name in call.hooks_fired)
-            yield from (Target("read", name) for name in call.tables_read)
+            yield Coverable("tool", call.tool, role)
+            yield from (Coverable("hook", name) for name in call.hooks_fired)
+            yield from (Coverable("read", name) for name in call.tables_read)
     for sent in trial.outbound:
-        yield Target("notification" if sent.kind == "hook_notify" else sent.kind, sent.name)
-    yield from (Target("written", change.table) for change in trial.changes if change.old or change.new)
+        yield Coverable("notification" if sent.kind == "hook_notify" else sent.kind, sent.name)
+    yield from (Coverable("written", change.table) for change in trial.changes if change.old or change.new)
 
 
-def _unused(app: AppFile, tables: Collection[str]) -> Iterator[Target]:
+def _unused(app: AppFile, tables: Collection[str]) -> Iterator[Coverable]:
     """What the code shows no way to do, so that a case for it would be a waste."""
     idle = {wire.thing for wire in wires(app, tables) if not wire.is_connected}
-    hooks = [Target("hook", name) for name in app.hooks]
-    yield from (each for each in (*outbound_targets(app), *hooks) if Place(f"{each.kind}s", each.name) in idle)
+    hooks = [Coverable("hook", name) for name in app.hooks]
+    yield from (each for each in (*coverable_outbound(app), *hooks) if Place(f"{each.kind}s", each.name) in idle)
     uses = {(table, writes) for place, table, writes in table_uses(app, tables) if place.section != "pages"}
-    yield from (Target("read", table) for table in tables if (table, False) not in uses)
-    yield from (Target("written", table) for table in tables if (table, True) not in uses)
+    yield from (Coverable("read", table) for table in tables if (table, False) not in uses)
+    yield from (Coverable("written", table) for table in tables if (table, True) not in uses)

@@ -11,7 +11,7 @@ from chat_agent.llm.settings import ModelSettings
 from evals.authoring.generate.brief import Brief
 from evals.authoring.generate.proposing import NO_SET_YET, propose
 from evals.authoring.generate.standards import shortcomings
-from evals.improve.coverage.items import Target
+from evals.improve.coverage.items import Coverable
 from evals.spec.folder import load_folder
 from evals.spec.models import SetSpec
 from evals.spec.unchecked import sets_in
@@ -129,9 +129,9 @@ def test_a_case_that_exists_already_is_not_drafted_again():
 @pytest.mark.parametrize(
     ("gap", "fitting"),
     [
-        (Target("tool", "ship_job", "manager"), SHIPS),
-        (Target("forbidden", "ship_job", "client"), MUST_NOT),
-        (Target("notification", "job_shipped"), SHIPS | {"expect": [{"sends": "job_shipped"}]}),
+        (Coverable("tool", "ship_job", "manager"), SHIPS),
+        (Coverable("forbidden", "ship_job", "client"), MUST_NOT),
+        (Coverable("notification", "job_shipped"), SHIPS | {"expect": [{"sends": "job_shipped"}]}),
     ],
 )
 def test_a_draft_for_a_gap_must_check_that_gap_and_needs_no_other_case(gap, fitting):
