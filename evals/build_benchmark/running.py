@@ -25,7 +25,7 @@ from evals.build_benchmark.records import Arm, BuildRun, Sample
 from evals.build_benchmark.rungs.form import SqlParser
 from evals.build_benchmark.scoring import Examiner
 from evals.build_benchmark.storage import RunFolder
-from evals.runner.plan import RunEnvironment
+from evals.targets.environment import RunEnvironment
 
 SAMPLES_AT_ONCE = 4
 _NO_APP = {"name": "Empty", "roles": {"nobody": {}}}
