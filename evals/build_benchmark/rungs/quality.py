@@ -10,7 +10,7 @@ from evals.checks.evidence import CannotCheck
 from evals.checks.judged import require_fit_to_judge
 from evals.judge.asking import ask_judge
 from evals.judge.prompt import fenced
-from evals.runner.plan import RunEnvironment
+from evals.targets.environment import RunEnvironment
 
 _INSTRUCTIONS = """\
 You grade a chat app that was built for someone who does not write code. You are given their request, and the app's \
@@ -25,7 +25,7 @@ _LONGEST_FILE = 30_000
 
 def quality(prompt: Prompt, built: Built, environment: RunEnvironment) -> Quality | Blank:
     """Every arm is held to the full request. Raises NotBuilt."""
-    _ = built.folder
+    built.require_valid()
     record = [f"=== {name}\n{shorten(text, _LONGEST_FILE)}" for name, text in built.files.items()]
     if prompt.group == "edit":
         for change in changed_files(built.start.files, built.files):
