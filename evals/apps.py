@@ -16,9 +16,9 @@ class EvalsConfig(AppConfig):
         from evals.store import first_run, gate, metrics, retention, set_history, sets, sweeper, tasks
         from evals.store.jobs import draft_comparison
         from evals.store.jobs.blind_spots import BLIND_SPOTS
-        from evals.store.jobs.generate import DRAFT_SET
+        from evals.store.jobs.generate import GENERATE
         from evals.store.jobs.kinds import job_kinds
-        from evals.store.jobs.model_choice import SIDE_BY_SIDE
+        from evals.store.jobs.model_choice import MODEL_CHOICE
         from evals.store.jobs.sharpen import SHARPEN
         from evals.store.renames import passages_in_sets
         from evals.web.views import build_panels, fix_in_build
@@ -37,13 +37,13 @@ class EvalsConfig(AppConfig):
         extensions.housekeeping += [sweeper.drop_leftovers]
         work_kinds.extend([tasks.TRIALS, tasks.JOBS])
         extensions.example_loaded.append(first_run.run_and_print)
-        conversation_actions.append(ConversationAction("Lock this with an eval", "lock", "evals:lock"))
+        conversation_actions.append(ConversationAction("Lock this with an eval", "lock", "evals:from_conversation"))
         chat_extensions.build_parts.append(EVALS_PART)
         chat_extensions.build_handovers.append(fix_in_build.handover_of)
         chat_extensions.draft_panels.append(build_panels.comparison)
         chat_extensions.landed_panels.append(build_panels.sets_to_run)
         chat_extensions.build_closed.append(draft_comparison.cancel_comparisons)
         job_kinds.update(
-            (kind.name, kind) for kind in (draft_comparison.BOTH_VERSIONS, BLIND_SPOTS, SIDE_BY_SIDE, SHARPEN)
+            (kind.name, kind) for kind in (draft_comparison.DRAFT_COMPARISON, BLIND_SPOTS, MODEL_CHOICE, SHARPEN)
         )
-        job_kinds[DRAFT_SET.name] = DRAFT_SET
+        job_kinds[GENERATE.name] = GENERATE

@@ -23,7 +23,7 @@ from evals.build_benchmark.built import Built
 from evals.build_benchmark.prompts import Prompts
 from evals.build_benchmark.records import Arm, BuildRun, Sample
 from evals.build_benchmark.rungs.form import SqlParser
-from evals.build_benchmark.scoring import Examiner
+from evals.build_benchmark.scoring import SampleScorer
 from evals.build_benchmark.storage import RunFolder
 from evals.targets.environment import RunEnvironment
 
@@ -75,7 +75,7 @@ def run_samples(
     out.write_run(run)
     build = Build(CATALOG, throwaways, environment.models.agent)
 
-    def take(examiner: Examiner, one: Planned) -> Sample:
+    def take(examiner: SampleScorer, one: Planned) -> Sample:
         prompt = prompts.by_slug[one.prompt]
         start, earlier = starts[prompt.app], one.stored[0] if one.stored else None
         if one.stored:
@@ -124,9 +124,9 @@ def _as_finished(work: list[Callable[[], Sample]], at_once: int, cancelled: thre
 
 
 @contextmanager
-def _examiner(environment: RunEnvironment, throwaways: ThrowawayDatabases, retries: int) -> Iterator[Examiner]:
+def _examiner(environment: RunEnvironment, throwaways: ThrowawayDatabases, retries: int) -> Iterator[SampleScorer]:
     with throwaways.migrated(Blueprint(AppFile.parse(_NO_APP), ())) as empty:
-        yield Examiner(environment, SqlParser(empty.running), retries)
+        yield SampleScorer(environment, SqlParser(empty.running), retries)
 
 
 def _start(throwaways: ThrowawayDatabases, name: str, prompts: Prompts) -> Start:

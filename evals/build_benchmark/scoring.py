@@ -19,7 +19,7 @@ _NOT_AN_EDIT = Blank(blank="Only an edit prompt checks this.")
 
 
 @dataclass(frozen=True)
-class Examiner:
+class SampleScorer:
     environment: RunEnvironment
     parser: form.SqlParser
     retries: int

@@ -26,14 +26,14 @@ from evals.commands.options import JsonFile, check_writable, write_json
 from evals.commands.run import open_environment
 from evals.targets.environment import RunEnvironment
 
-build_evals = typer.Typer(
+build_benchmark = typer.Typer(
     help="Measure Build itself on a catalog of prompts.", no_args_is_help=True, rich_markup_mode=None
 )
 PromptsFolder = Annotated[Path | None, typer.Option("--prompts", metavar="DIR", help="A catalog of your own.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Default: a new folder in GREENROOM_HOME.")]
 
 
-@build_evals.command()
+@build_benchmark.command()
 def run(
     names: Annotated[list[str] | None, typer.Argument(metavar="[PROMPT|GROUP]...", help="Default: all.")] = None,
     arm: Annotated[list[str] | None, typer.Option(help=f"Any of {', '.join(ARMS)}. Default: catalog.")] = None,
@@ -70,7 +70,7 @@ def run(
     _finish(folder, json_file)
 
 
-@build_evals.command()
+@build_benchmark.command()
 def rescore(
     name: Annotated[str, typer.Argument(metavar="RUN", help="Its name or its folder.")],
     prompts_folder: PromptsFolder = None,
@@ -97,7 +97,7 @@ def rescore(
     _finish(folder, json_file)
 
 
-@build_evals.command()
+@build_benchmark.command()
 def report(
     names: Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Default: the newest.")] = None,
     json_file: JsonFile = None,

@@ -13,9 +13,9 @@ from blueprint.spec.models import Blueprint
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.files import load_and_warn
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
+from evals.commands.migrated_app import migrated
 from evals.commands.options import Folder, JsonFile, check_writable, write_json
 from evals.commands.run import open_environment
-from evals.commands.scratch import migrated
 from evals.commands.stored import read_runs
 from evals.improve.coverage.measuring import measure, why_not_current
 from evals.improve.coverage.results import LIMITS, Coverage, Item, State, Uncounted

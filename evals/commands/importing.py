@@ -85,7 +85,7 @@ def _seed_rows(
     from blueprint.runtime.errors import CodeError
     from blueprint.runtime.seeds.seed_rows import BadRow
     from evals.authoring.importing.seed_rows import read_rows, seed_key, table_named
-    from evals.commands.scratch import migrated
+    from evals.commands.migrated_app import migrated
 
     with migrated(blueprint, target.spec.now) as (app, tables):
         table = table_named(written, tables)

@@ -22,7 +22,7 @@ from blueprint.spec.folder import (
 )
 from blueprint.spec.models import Blueprint
 from blueprint.spec.yaml.writer import write_yaml
-from evals.commands.scratch import migrated
+from evals.commands.migrated_app import migrated
 from evals.spec.folder import SECTION
 from evals.spec.schemas import schemas_named_in
 

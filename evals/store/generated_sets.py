@@ -10,7 +10,7 @@ from blueprint.store.models import App, Version
 from chat_agent.build.chat.drafts import throwaways_for
 from evals.authoring.generate.fit import misfits
 from evals.spec.models import EvalSet
-from evals.store.jobs.generate import DRAFT_SET, Drafted
+from evals.store.jobs.generate import GENERATE, GeneratedSet
 from evals.store.models import Job
 from evals.store.sets import create_set
 
@@ -20,7 +20,7 @@ class CannotAccept(Exception):
         self.reasons = reasons
 
 
-def accept_draft(app: App, job: Job, drafted: EvalSet, kept: Collection[int]) -> str:
+def accept_generated(app: App, job: Job, drafted: EvalSet, kept: Collection[int]) -> str:
     """`kept` counts cases from 1. Gives the new set's slug, which is the same however often this is called."""
     if slug := _result(job).accepted_as:
         return slug
@@ -28,7 +28,7 @@ def accept_draft(app: App, job: Job, drafted: EvalSet, kept: Collection[int]) ->
     if not cases:
         raise CannotAccept("Tick at least one case.")
     spec, checked = drafted.spec.model_copy(update={"cases": cases, "name": drafted.name}), app.latest
-    if checked.number != DRAFT_SET.input_of(job).version:
+    if checked.number != GENERATE.input_of(job).version:
         _require_fit(replace(drafted, spec=spec), checked)
     with transaction.atomic():
         app.lock()
@@ -43,8 +43,8 @@ def accept_draft(app: App, job: Job, drafted: EvalSet, kept: Collection[int]) ->
         return result.accepted_as
 
 
-def _result(job: Job) -> Drafted:
-    return Drafted.model_validate_json(job.result_json)
+def _result(job: Job) -> GeneratedSet:
+    return GeneratedSet.model_validate_json(job.result_json)
 
 
 def _require_fit(eval_set: EvalSet, version: Version) -> None:

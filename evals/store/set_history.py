@@ -22,8 +22,8 @@ _MEANS = {
     "evals:delete_case": "Delete case",
     "evals:import": "Import cases",
     "evals:import_into": "Import cases",
-    "evals:lock": "Locking a conversation",
-    "evals:accept_drafted": "Draft a set",
+    "evals:from_conversation": "Locking a conversation",
+    "evals:accept_generated": "Draft a set",
     "evals:add_check": "Blind spots",
     "evals:bring_back": "Brought back from History",
 }

@@ -5,6 +5,9 @@ from evals.web.views import (
     cases,
     comparing,
     coverage,
+    draft_comparison,
+    from_conversation,
+    generate,
     importing,
     jobs,
     model_choice,
@@ -13,9 +16,6 @@ from evals.web.views import (
     sets,
     sharpen,
 )
-from evals.web.views import draft_comparison as drafts
-from evals.web.views import from_conversation as locking
-from evals.web.views import generate as drafting
 
 app_name = "evals"
 urlpatterns = [
@@ -27,12 +27,14 @@ urlpatterns = [
     path("evals/run-all/cost/", sets.cost_of_all, name="cost_of_all"),
     path("evals/jobs/<uuid:job>/progress/", jobs.progress, name="job_progress"),
     path("evals/jobs/<uuid:job>/cancel/", jobs.cancel, name="cancel_job"),
-    path("evals/drafts/<uuid:chat>/", drafts.comparison, name="draft_comparison"),
-    path("evals/drafts/<uuid:chat>/run/", drafts.start, name="compare_draft"),
-    path("evals/jobs/<uuid:job>/sets/<int:number>/cases/<int:case>/", drafts.conversations, name="draft_case"),
-    path("evals/lock/<uuid:conversation>/", locking.lock, name="lock"),
-    path("evals/draft/", drafting.index, name="draft_set"),
-    path("evals/draft/<uuid:job>/accept/", drafting.accept, name="accept_drafted"),
+    path("evals/drafts/<uuid:chat>/", draft_comparison.comparison, name="draft_comparison"),
+    path("evals/drafts/<uuid:chat>/run/", draft_comparison.start, name="compare_draft"),
+    path(
+        "evals/jobs/<uuid:job>/sets/<int:number>/cases/<int:case>/", draft_comparison.conversations, name="draft_case"
+    ),
+    path("evals/lock/<uuid:conversation>/", from_conversation.review, name="from_conversation"),
+    path("evals/draft/", generate.index, name="generate"),
+    path("evals/draft/<uuid:job>/accept/", generate.accept, name="accept_generated"),
     path("evals/coverage/", coverage.index, name="coverage"),
     path("evals/blind-spots/", blind_spots.index, name="blind_spots"),
     path("evals/blind-spots/<uuid:job>/<int:number>/add/", blind_spots.add_check, name="add_check"),

@@ -1,6 +1,6 @@
 """A hundred samples of Build evals on a model that gives each prompt's reference answer at once.
 
-Run: python -m tests.benchmarks.build_evals
+Run: python -m tests.benchmarks.build_benchmark
 """
 
 import json

@@ -22,7 +22,7 @@ from evals.spec.references import case_mistakes
 _LONGEST_VALUE = 254
 
 
-class LockForm:
+class ReviewForm:
     """Making one replays the conversation, and brings the form up to date with its replacements.
 
     A text that the builder has left alone is written afresh each time. One that they edited is kept, and the

@@ -14,7 +14,7 @@ from evals.store.jobs.kinds import JobKind
 from evals.store.jobs.queue import cancel_job, queue_job
 from evals.store.models import Job
 
-BOTH_VERSIONS = JobKind("both_versions", Folders, BothVersions, run_on_both)
+DRAFT_COMPARISON = JobKind("both_versions", Folders, BothVersions, run_on_both)
 
 
 def subject_of(chat: BuildChat) -> str:
@@ -23,7 +23,7 @@ def subject_of(chat: BuildChat) -> str:
 
 
 def comparisons_of(chat: BuildChat) -> QuerySet[Job]:
-    jobs = chat.app.jobs.filter(kind=BOTH_VERSIONS.name, subject__startswith=f"{chat.pk}:")
+    jobs = chat.app.jobs.filter(kind=DRAFT_COMPARISON.name, subject__startswith=f"{chat.pk}:")
     return jobs.defer("input_json", "result_json")
 
 
@@ -36,7 +36,7 @@ def queue_comparison(chat: BuildChat, user: User, *, seen: str) -> Job:
     folders = Folders(current=chat.start_files, draft=review.files, renames=review.renames)
     if refusal := why_no_agent(chat.app):
         raise NotNow(refusal)
-    job = queue_job(chat.app, BOTH_VERSIONS, folders, user, subject_of(chat))
+    job = queue_job(chat.app, DRAFT_COMPARISON, folders, user, subject_of(chat))
     cancel_comparisons(chat, but=job)
     return job
 

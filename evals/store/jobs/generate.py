@@ -9,20 +9,20 @@ from evals.store.jobs.kinds import JobKind
 from evals.targets.environment import RunEnvironment
 
 
-class ToDraft(BaseModel):
+class ToGenerate(BaseModel):
     version: int
     files: dict[str, str]
     brief: Brief
 
 
-class Drafted(BaseModel):
+class GeneratedSet(BaseModel):
     proposal: Proposal
     accepted_as: str | None = None
     """The slug of the set that it became."""
 
 
-def _work(given: ToDraft, environment: RunEnvironment, progress: Progress) -> Drafted:
-    return Drafted(proposal=propose(given.files, given.brief, environment, progress))
+def _work(given: ToGenerate, environment: RunEnvironment, progress: Progress) -> GeneratedSet:
+    return GeneratedSet(proposal=propose(given.files, given.brief, environment, progress))
 
 
-DRAFT_SET = JobKind("draft_set", ToDraft, Drafted, _work)
+GENERATE = JobKind("draft_set", ToGenerate, GeneratedSet, _work)

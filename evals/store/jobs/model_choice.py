@@ -24,4 +24,4 @@ def _work(given: ModelsToTry, environment: RunEnvironment, progress: Progress) -
     return run_side_by_side(given.snapshot.suite(), choices, given.trials, environment, progress)
 
 
-SIDE_BY_SIDE = JobKind("side_by_side", ModelsToTry, SideBySide, _work)
+MODEL_CHOICE = JobKind("side_by_side", ModelsToTry, SideBySide, _work)

@@ -39,7 +39,7 @@ def _for_operators(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespo
         try:
             return view(request, **arguments)
         except UsageError as error:
-            return render(request, "build_evals/report.html", {"runs": stored_runs(), "trouble": error}, status=409)
+            return render(request, "build_benchmark/report.html", {"runs": stored_runs(), "trouble": error}, status=409)
 
     return guarded
 
@@ -50,7 +50,7 @@ def report(request: HttpRequest) -> HttpResponse:
     chosen = [_run(runs, name) for name in dict.fromkeys(request.GET.getlist("run"))] or list(runs.values())[:1]
     samples = [(run.name, [(each, outcome_in_words(each)) for each in run.samples]) for run in chosen]
     context = {"runs": runs, "chosen": [run.name for run in chosen], "report": report_on(chosen), "samples": samples}
-    return render(request, "build_evals/report.html", context)
+    return render(request, "build_benchmark/report.html", context)
 
 
 @_for_operators
@@ -69,7 +69,7 @@ def sample(request: HttpRequest, run: str, key: str) -> HttpResponse:
         "others": [name for name, other in runs.items() if name != run and other.has_sample(key)],
         "files": changed_files(before, folder.built_by(found)),
     }
-    return render(request, "build_evals/sample.html", context)
+    return render(request, "build_benchmark/sample.html", context)
 
 
 def _run(runs: dict[str, RunFolder], name: str) -> RunFolder:

@@ -12,7 +12,7 @@ from chat_agent.build.chat.models import BuildChat
 from evals.authoring.draft_comparison.both_versions import BothVersions
 from evals.authoring.draft_comparison.rows import ORDER, notes_on, rows_of
 from evals.spec.folder import SECTION
-from evals.store.jobs.draft_comparison import BOTH_VERSIONS, comparisons_of, subject_of
+from evals.store.jobs.draft_comparison import DRAFT_COMPARISON, comparisons_of, subject_of
 
 
 def comparison(request: AppRequest, chat: BuildChat) -> str:
@@ -28,15 +28,15 @@ def comparison(request: AppRequest, chat: BuildChat) -> str:
         "can_run": not (is_stale or chat.review.problems),
         "no_worker": job is not None and job.is_active and not worker_is_alive(),
     }
-    if job and job.status == "done" and not is_outdated and (result := BOTH_VERSIONS.result_of(job)):
+    if job and job.status == "done" and not is_outdated and (result := DRAFT_COMPARISON.result_of(job)):
         context |= _arranged(result)
-    return render_to_string("evals/build/comparison.html", context, request)
+    return render_to_string("evals/draft_comparison/comparison.html", context, request)
 
 
 def sets_to_run(request: AppRequest, chat: BuildChat) -> str:
     sets = request.app.eval_sets.filter(revision__case_count__gt=0).select_related("revision")
     fixed = sets.filter(slug=chat.handover.key).first() if chat.handover else None
-    return render_to_string("evals/build/landed.html", {"fixed": fixed, "has_sets": sets.exists()}, request)
+    return render_to_string("evals/draft_comparison/landed.html", {"fixed": fixed, "has_sets": sets.exists()}, request)
 
 
 def _arranged(result: BothVersions) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from chat_agent.build.chat.review_views import explaining
 from chat_agent.build.chat.showing import stored_chat
 from evals.authoring.draft_comparison.both_versions import SIDES
 from evals.authoring.draft_comparison.rows import rows_of, trials_of
-from evals.store.jobs.draft_comparison import BOTH_VERSIONS, queue_comparison
+from evals.store.jobs.draft_comparison import DRAFT_COMPARISON, queue_comparison
 from evals.web.views import build_panels
 
 
@@ -32,18 +32,18 @@ def comparison(request: AppRequest, chat: UUID) -> HttpResponse:
     if not request.headers.get("HX-Request"):
         return redirect(found.url)
     if found.review is None or found.review.digest != request.GET.get("seen"):
-        return render(request, "evals/build/moved_on.html", {"chat": found})
+        return render(request, "evals/draft_comparison/moved_on.html", {"chat": found})
     return HttpResponse(build_panels.comparison(request, found))
 
 
 @app_page
 def conversations(request: AppRequest, job: UUID, number: int, case: int) -> HttpResponse:
-    stored = get_object_or_404(request.app.jobs.defer("input_json"), pk=job, kind=BOTH_VERSIONS.name)
-    result = BOTH_VERSIONS.result_of(stored)
+    stored = get_object_or_404(request.app.jobs.defer("input_json"), pk=job, kind=DRAFT_COMPARISON.name)
+    result = DRAFT_COMPARISON.result_of(stored)
     if result is None or not 1 <= number <= len(result.sets):
         raise Http404
     found = result.sets[number - 1]
     if not 1 <= case <= len(rows := rows_of(found)):
         raise Http404
     sides = [(SIDES[side], trial) for side, trial in trials_of(found, rows[case - 1].case.name).items()]
-    return render(request, "evals/build/conversations.html", {"sides": sides})
+    return render(request, "evals/draft_comparison/conversations.html", {"sides": sides})

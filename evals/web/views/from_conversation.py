@@ -20,7 +20,7 @@ from blueprint.store.models import App
 from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.conversations.models import StoredConversation
-from evals.authoring.from_conversation.form import LockForm
+from evals.authoring.from_conversation.form import ReviewForm
 from evals.authoring.from_conversation.recorded import Recorded
 from evals.authoring.from_conversation.review import Fill
 from evals.spec.checks import Check
@@ -33,7 +33,7 @@ from evals.web.views.sets import CONFLICT
 
 @app_page
 @needs(to_look=MemberRole.BUILDER)
-def lock(request: AppRequest, conversation: UUID) -> HttpResponse:
+def review(request: AppRequest, conversation: UUID) -> HttpResponse:
     stored = get_object_or_404(StoredConversation, app=request.app, pk=conversation)
     blueprint = request.app.latest.blueprint
     marked = sorted(stored.marks.values_list("turn", flat=True))
@@ -41,7 +41,7 @@ def lock(request: AppRequest, conversation: UUID) -> HttpResponse:
     role = blueprint.app.roles.get(stored.role)
     if role is None or not turn:
         reason = "It has no reply yet." if role else f"Its role, `{stored.role}`, is not in the latest version."
-        return render(request, "evals/lock_refused.html", {"reason": reason})
+        return render(request, "evals/from_conversation/refused.html", {"reason": reason})
 
     email = None if role.public else stored.email or None
     started = stored.started_at.astimezone(blueprint.app.zone)
@@ -53,7 +53,7 @@ def lock(request: AppRequest, conversation: UUID) -> HttpResponse:
         state.reject("set", "That set has been deleted. Choose another.")
     was_unhelpful = any(mark <= turn for mark in marked)
     offline = partial(_offline, request.app, blueprint)
-    form = LockForm(state, real, blueprint, offline, joining.spec if joining else SetSpec(), ticked=not was_unhelpful)
+    form = ReviewForm(state, real, blueprint, offline, joining.spec if joining else SetSpec(), ticked=not was_unhelpful)
 
     is_saving = request.method == "POST" and not state.form.text("action")
     if is_saving and (saved := _save(request, form, joining)):
@@ -78,7 +78,7 @@ def lock(request: AppRequest, conversation: UUID) -> HttpResponse:
         "joining": joining,
         "destinations": [("", "A new set"), *((slug, f"The end of “{each}”") for slug, each in choices.items())],
     }
-    return render(request, "evals/lock.html", context)
+    return render(request, "evals/from_conversation/review.html", context)
 
 
 def _offline(
@@ -104,7 +104,7 @@ def _in_full(check: Check) -> str:
     return f"{check.query.sql} → {show(check.query.equals)}" if check.query else check_subject(check)
 
 
-def _save(request: AppRequest, form: LockForm, joining: StoredSet | None) -> StoredSet | None:
+def _save(request: AppRequest, form: ReviewForm, joining: StoredSet | None) -> StoredSet | None:
     if (read := form.read(is_new=joining is None)) is None:
         return None
     case, spec = read

@@ -17,8 +17,8 @@ from chat_agent.billing.model_source import workspace_settings
 from evals.authoring.generate.brief import LONGEST_ABOUT, Brief
 from evals.authoring.generate.proposing import likely_cost
 from evals.store.affording import why_no_agent
-from evals.store.generated_sets import CannotAccept, accept_draft
-from evals.store.jobs.generate import DRAFT_SET, ToDraft
+from evals.store.generated_sets import CannotAccept, accept_generated
+from evals.store.jobs.generate import GENERATE, ToGenerate
 from evals.store.jobs.queue import queue_job
 from evals.store.models import Job
 from evals.store.sets import EvalsSection
@@ -35,11 +35,11 @@ def index(request: AppRequest) -> HttpResponse:
         if refusal := why_no_agent(app):
             messages.error(request, refusal)
             return _page(request, None, typed)
-        given = ToDraft(version=app.latest.number, files=_folder(app), brief=brief)
-        return redirect(_url_of(queue_job(app, DRAFT_SET, given, request.user, digest_of(brief.about))))
+        given = ToGenerate(version=app.latest.number, files=_folder(app), brief=brief)
+        return redirect(_url_of(queue_job(app, GENERATE, given, request.user, digest_of(brief.about))))
     if is_posted:
         return _page(request, None, typed)
-    jobs = app.jobs.filter(kind=DRAFT_SET.name)
+    jobs = app.jobs.filter(kind=GENERATE.name)
     if asked := typed.form.given("job"):
         try:
             return _page(request, get_object_or_404(jobs, pk=asked))
@@ -47,7 +47,7 @@ def index(request: AppRequest) -> HttpResponse:
             raise Http404 from None
     # A draft costs money, so the last one waits here until it is accepted.
     job = (jobs.filter(subject=digest_of(brief.about)) if brief.about else jobs).first()
-    found = DRAFT_SET.result_of(job) if job else None
+    found = GENERATE.result_of(job) if job else None
     is_waiting = job and (job.is_active or (found and found.proposal.files and not found.accepted_as))
     return _page(request, job if is_waiting else None, typed)
 
@@ -56,14 +56,14 @@ def index(request: AppRequest) -> HttpResponse:
 @require_POST
 def accept(request: AppRequest, job: UUID) -> HttpResponse:
     app = request.app
-    stored = get_object_or_404(app.jobs, pk=job, kind=DRAFT_SET.name, status="done")
-    found = DRAFT_SET.result_of(stored)
-    if found is None or (drafted := found.proposal.eval_set) is None:
+    stored = get_object_or_404(app.jobs, pk=job, kind=GENERATE.name, status="done")
+    found = GENERATE.result_of(stored)
+    if found is None or (generated := found.proposal.eval_set) is None:
         raise Http404
     ticked = request.POST.getlist("keep")
-    kept = [number for number in range(1, len(drafted.spec.cases) + 1) if str(number) in ticked]
+    kept = [number for number in range(1, len(generated.spec.cases) + 1) if str(number) in ticked]
     try:
-        slug = accept_draft(app, stored, drafted, kept)
+        slug = accept_generated(app, stored, generated, kept)
     except CannotAccept as refusal:
         return _page(request, stored, kept=kept, refusals=refusal.reasons)
     if not app.eval_sets.filter(slug=slug).exists():
@@ -77,7 +77,7 @@ def _folder(app: App) -> dict[str, str]:
 
 
 def _url_of(job: Job) -> str:
-    return f"{job.app.url('evals:draft_set')}?job={job.pk}"
+    return f"{job.app.url('evals:generate')}?job={job.pk}"
 
 
 def _page(
@@ -88,11 +88,11 @@ def _page(
     refusals: Sequence[str] = (),
 ) -> HttpResponse:
     app = request.app
-    about = DRAFT_SET.input_of(job).brief.about if job else ""
+    about = GENERATE.input_of(job).brief.about if job else ""
     form = (typed or FormState({"about": about})).form
-    found = DRAFT_SET.result_of(job) if job and job.status == "done" else None
-    drafted = found.proposal.eval_set if found else None
-    cases = drafted.spec.cases if drafted else ()
+    found = GENERATE.result_of(job) if job and job.status == "done" else None
+    generated = found.proposal.eval_set if found else None
+    cases = generated.spec.cases if generated else ()
     context = {
         "form": form,
         "estimate": likely_cost(
@@ -102,9 +102,9 @@ def _page(
         "back": job and _url_of(job),
         "about": about,
         "found": found,
-        "drafted": drafted,
+        "generated": generated,
         "cases": [(number, case, kept is None or number in kept) for number, case in enumerate(cases, 1)],
         "refusals": refusals,
         "accepted": found and found.accepted_as and app.eval_sets.filter(slug=found.accepted_as).first(),
     }
-    return render(request, "evals/draft.html", context)
+    return render(request, "evals/generate.html", context)

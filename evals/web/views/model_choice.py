@@ -15,7 +15,7 @@ from evals.improve.model_choice.standings import SideBySide
 from evals.results.records import CaseResult
 from evals.spec.models import MOST_REPEATS
 from evals.store.affording import why_no_agent
-from evals.store.jobs.model_choice import SIDE_BY_SIDE, ModelsToTry
+from evals.store.jobs.model_choice import MODEL_CHOICE, ModelsToTry
 from evals.store.jobs.queue import queue_job
 from evals.store.queueing import CannotRun
 from evals.store.suites import Snapshot, runnable_sets, suite_to_estimate
@@ -26,8 +26,8 @@ from evals.web.forms.counts import read_count
 def index(request: AppRequest) -> HttpResponse:
     app, sets, source = request.app, runnable_sets(request.app), ModelSource.of(request.workspace.pk)
     settings, offered = source.settings, source.offered()
-    job = app.jobs.filter(kind=SIDE_BY_SIDE.name).first()
-    last_tried = SIDE_BY_SIDE.input_of(job).models if job else []
+    job = app.jobs.filter(kind=MODEL_CHOICE.name).first()
+    last_tried = MODEL_CHOICE.input_of(job).models if job else []
     usual = {"models": "\n".join(last_tried or offered[:3] or [settings.agent.label]), "trials": str(TRIALS)}
     is_posted = request.method == "POST"
     state = FormState.from_post(request.POST) if is_posted else FormState(usual)
@@ -47,11 +47,11 @@ def index(request: AppRequest) -> HttpResponse:
                 models=[each.label for each in choices],
                 trials=trials,
             )
-            queue_job(app, SIDE_BY_SIDE, given, request.user)
+            queue_job(app, MODEL_CHOICE, given, request.user)
             return redirect(app.url("evals:models"))
         except CannotRun as error:
             state.reject("", str(error))
-    found = SIDE_BY_SIDE.result_of(job) if job else None
+    found = MODEL_CHOICE.result_of(job) if job else None
     context = {
         "form": form,
         "offered": offered,
@@ -62,7 +62,7 @@ def index(request: AppRequest) -> HttpResponse:
         "found": found,
         "disputed": _disputed(found) if found else [],
     }
-    return render(request, "evals/models.html", context)
+    return render(request, "evals/model_choice.html", context)
 
 
 def _choices(field: Field, source: ModelSource, *, complains: bool) -> list[ModelChoice]:

@@ -21,7 +21,7 @@ from tests.evals.build_benchmark import scenes
 from tests.support.forking import run_forked
 from tests.support.scripted_model import ScriptedModel
 
-pytestmark = pytest.mark.xdist_group("build_evals")
+pytestmark = pytest.mark.xdist_group("build_benchmark")
 
 
 @pytest.fixture(scope="module")

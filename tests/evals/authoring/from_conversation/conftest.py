@@ -11,7 +11,7 @@ from blueprint.runtime.schema.templates import empty_database
 from blueprint.web.form_state import FormState
 from chat_agent.agent.transcript import Message, Transcript
 from chat_agent.conversations.touched_rows import TouchedRows
-from evals.authoring.from_conversation.form import LockForm
+from evals.authoring.from_conversation.form import ReviewForm
 from evals.authoring.from_conversation.recorded import Recorded
 from evals.spec.models import SetSpec
 
@@ -40,7 +40,7 @@ class Talk:
         transcript = Transcript.model_validate_json(self.transcript.model_dump_json())
         real = Recorded.of(self.caller.role, self.caller.email, self.started, transcript, self.touched_rows, 99)
         state = FormState(values or {})
-        return LockForm(state, real, self.app.blueprint, self._throwaway, joining or SetSpec(), ticked=True)
+        return ReviewForm(state, real, self.app.blueprint, self._throwaway, joining or SetSpec(), ticked=True)
 
     @contextmanager
     def _throwaway(self, fill, answers, searches):

@@ -119,5 +119,5 @@ def test_a_locked_set_holds_no_detail_and_its_replay_holds(talk):
 
 
 def test_the_phone_library_is_not_loaded_at_start():
-    script = "import sys, evals.locking.form; sys.exit('phonenumbers' in sys.modules)"
+    script = "import sys, evals.authoring.from_conversation.form; sys.exit('phonenumbers' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

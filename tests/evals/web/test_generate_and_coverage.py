@@ -70,7 +70,7 @@ def test_a_draft_is_accepted_only_as_far_as_it_fits_the_app_as_it_is_then(api, b
     assert "The set is saved." in builder.post(accept, {"keep": "2"}).words
 
 
-def test_drafting_starts_once_can_be_cancelled_and_keeps_what_was_typed(api, model, builder):
+def test_generating_starts_once_can_be_cancelled_and_keeps_what_was_typed(api, model, builder):
     assert "x" * 2001 in builder.post("evals/draft/", {"about": "x" * 2001}).words
     assert builder.get("evals/draft/?job=nonsense").status_code == 404
     model.on(Brief().request, model.never_answers)
