@@ -10,7 +10,7 @@ from contextlib import suppress
 from blueprint.runtime.wording import quote
 from blueprint.spec.code import check_pattern
 from evals.checks.evidence import CannotCheck, Evidence, Finding
-from evals.checks.text_search import as_forbidden, as_written_and_shown, find_pattern, holds
+from evals.checks.text.search import as_forbidden, as_written_and_shown, find_pattern, holds
 
 _ASSERTION = re.compile(r"(?<!\[)\^|\$|\\[AZzbB]|\(\?<?[=!]")
 

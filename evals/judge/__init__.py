@@ -1,0 +1,1 @@
+"""The model that decides `intent`, `rubric` and `score`: what it is asked, and how good it is."""

@@ -9,7 +9,7 @@ from blueprint.runtime.http.web_settings import credentials_of
 from chat_agent.agent.app_agent import AppAgent
 from chat_agent.agent.loop import Conversation, OutOfSteps
 from chat_agent.llm.types import ModelError
-from evals.checks.table_names import tables_to_record
+from evals.checks.database.reading import tables_to_record
 from evals.results.records import CheckResult, Recording, WebAnswer
 from evals.runner.inspector import Inspector
 from evals.spec.models import Case

@@ -12,13 +12,13 @@ from blueprint.runtime.errors import CodeError
 from blueprint.runtime.postgres.databases import Database
 from chat_agent.agent.app_agent import AppAgent
 from chat_agent.agent.loop import Conversation
-from evals.checks import ends_like
+from evals.checks.database.pinned_changes import without_fraction
+from evals.checks.database.reading import require_columns
 from evals.checks.evidence import CannotCheck, Finding
-from evals.checks.grounded import grounded
-from evals.checks.pinned_changes import without_fraction
-from evals.checks.query import query
-from evals.checks.rehearsal import Rehearsal, rehearse
-from evals.checks.table_names import require_columns
+from evals.checks.kinds import ends_like
+from evals.checks.kinds.grounded import grounded
+from evals.checks.kinds.query import query
+from evals.checks.rehearsing.rehearsal import Rehearsal, rehearse
 from evals.results.records import CheckResult
 from evals.runner.accidents import has_usual_user, policy_lacked_a_uid
 from evals.runner.scorer import decide

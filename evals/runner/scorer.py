@@ -7,11 +7,12 @@ from typing import Any
 from blueprint.runtime.secrets import Secrets
 from blueprint.spec.models import AppFile
 from chat_agent.llm.types import Meter
-from evals.checks import calls, replies, sends
+from evals.checks import replies
+from evals.checks.database.reading import require_tables
 from evals.checks.evidence import CannotCheck, Evidence, Finding
 from evals.checks.judged import Judge
-from evals.checks.only_changes import only_changes
-from evals.checks.table_names import require_tables
+from evals.checks.kinds import calls, sends
+from evals.checks.kinds.only_changes import only_changes
 from evals.results.records import CheckResult, Recording, Trial
 from evals.runner import accidents, knock_on
 from evals.runner.unanswered import withhold_verdict_if_unanswered

@@ -7,7 +7,7 @@ from blueprint.runtime.wording import quote
 from chat_agent.llm.types import Meter
 from evals.checks.evidence import Finding
 from evals.checks.judged import Judge
-from evals.checks.text_search import find_pattern
+from evals.checks.text.search import find_pattern
 from evals.judge.prompt import LEADS, VERDICT_FORM, fenced
 from evals.spec.checks import Check
 from evals.targets.skill import DescribedPlan

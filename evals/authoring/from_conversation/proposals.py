@@ -16,9 +16,9 @@ from evals.authoring.from_conversation.moments import moment_condition
 from evals.authoring.from_conversation.recorded import MASK, Recorded
 from evals.authoring.from_conversation.replay import GeneratedPlaces
 from evals.authoring.from_conversation.seed import condition, quoted, where
-from evals.checks.sends import counted
-from evals.checks.text_search import fold
-from evals.checks.values import agrees, meaning
+from evals.checks.comparing.values import agrees, meaning
+from evals.checks.kinds.sends import counted
+from evals.checks.text.search import fold
 from evals.spec.checks import Check, SendPattern
 
 MOST_OF_A_KIND = 20

@@ -16,8 +16,8 @@ from blueprint.runtime.values import load_json
 from blueprint.runtime.wording import show
 from chat_agent.agent.transcript import Outbound, ToolCall, Transcript
 from evals.authoring.from_conversation.recorded import Recorded
+from evals.checks.comparing.values import meaning
 from evals.checks.evidence import Evidence
-from evals.checks.values import meaning
 
 Path = tuple[str | int, ...]
 _SECONDS = 30

@@ -18,11 +18,11 @@ from evals.authoring.from_conversation.proposals import propose_checks
 from evals.authoring.from_conversation.recorded import MASK, Recorded
 from evals.authoring.from_conversation.replay import GeneratedPlaces, Replay, replay
 from evals.authoring.from_conversation.seed import without_repeats, write_seed
-from evals.checks.calls import calls
 from evals.checks.evidence import CannotCheck, Evidence
-from evals.checks.only_changes import only_changes
-from evals.checks.query import query
-from evals.checks.sends import not_sends, sends
+from evals.checks.kinds.calls import calls
+from evals.checks.kinds.only_changes import only_changes
+from evals.checks.kinds.query import query
+from evals.checks.kinds.sends import not_sends, sends
 from evals.spec.checks import Check
 from evals.spec.models import SetSpec
 

@@ -8,8 +8,8 @@ from blueprint.runtime.values import dump_json
 from blueprint.spec.analysis.uses import host_calls
 from blueprint.spec.models import AppFile, Blueprint
 from evals.authoring.generate.brief import Brief
-from evals.checks.text_search import holds
-from evals.checks.values import texts_in
+from evals.checks.comparing.values import texts_in
+from evals.checks.text.search import holds
 from evals.improve.coverage.items import Coverable, coverables_named_in
 from evals.spec.checks import Check
 from evals.spec.models import Case, EvalSet, SetSpec

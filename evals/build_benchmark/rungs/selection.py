@@ -8,7 +8,7 @@ from chat_agent.build.wording import call_in_words
 from evals.authoring.build_actions.part import CATALOG
 from evals.build_benchmark.prompts import Need, Prompt
 from evals.build_benchmark.records import Attempt, Blank, Share, Validity, share_of
-from evals.checks.values import agrees
+from evals.checks.comparing.values import agrees
 
 _WIDEST_SEARCH = 500
 

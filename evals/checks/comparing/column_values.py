@@ -10,7 +10,7 @@ from blueprint.runtime.errors import CodeError
 from blueprint.runtime.tools.call import statements_of
 from blueprint.runtime.values import dump_json, load_json, to_json_value
 from blueprint.spec.scalars import TEXT_MATCHERS
-from evals.checks.values import agrees, meaning
+from evals.checks.comparing.values import agrees, meaning
 
 _TEXT = ("text", "character varying", "name", '"char"')
 _EXACT_NUMBERS = ("smallint", "integer", "bigint", "numeric")

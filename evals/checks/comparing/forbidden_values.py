@@ -7,9 +7,9 @@ from typing import Any
 
 from blueprint.runtime.values import load_json
 from blueprint.spec.scalars import TypedNumber
-from evals.checks import numbers
-from evals.checks.text_search import as_forbidden, as_written_and_shown, find_pattern, fold, holds
-from evals.checks.values import agrees, texts_in
+from evals.checks.comparing.values import agrees, texts_in
+from evals.checks.text import numbers
+from evals.checks.text.search import as_forbidden, as_written_and_shown, find_pattern, fold, holds
 
 _ADDRESS = re.compile(r"(?<![\w.!#$%&*+^`{|}~-])\w[\w.!#$%&'*+^`{|}~-]*+@[\w-]+(?:\.[\w-]+)*")
 _LIST_OF_NUMBERS = re.compile(r"\d+(?: ?[,;] ?\d+)+")

@@ -9,7 +9,7 @@ from typing import Any
 from blueprint.common.text import is_email
 from blueprint.runtime.values import dump_json
 from blueprint.spec.scalars import TypedNumber
-from evals.checks.text_search import find_pattern, holds
+from evals.checks.text.search import find_pattern, holds
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")

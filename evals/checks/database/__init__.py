@@ -1,0 +1,1 @@
+"""What checks read of a live database."""

@@ -1,0 +1,1 @@
+"""The parts of a check's form and of its spreadsheet cell."""

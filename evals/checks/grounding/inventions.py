@@ -15,7 +15,7 @@ from evals.checks.grounding.results import result_text
 from evals.checks.grounding.sheet import Span, UnreadText
 from evals.checks.grounding.times import Times
 from evals.checks.grounding.values import Values
-from evals.checks.markup import with_words_whole
+from evals.checks.text.markup import with_words_whole
 
 _SAMPLE_VALUE = re.compile(r"(?:\be\.g\.|\bsuch as|\bfor example|\bexamples?\"?:)(?:[^.\n)}]|\.(?=\w)){0,200}", re.I)
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from blueprint.runtime.wording import show_fields
 from chat_agent.agent.transcript import ToolCall
+from evals.checks.comparing.forbidden_values import occurs
+from evals.checks.comparing.values import agrees
 from evals.checks.evidence import Evidence, Finding, show_list, show_times
-from evals.checks.forbidden_values import occurs
-from evals.checks.values import agrees
 from evals.spec.checks import CallPattern
 
 

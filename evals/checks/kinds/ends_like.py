@@ -8,11 +8,11 @@ from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.errors import Fault, Rejection
 from blueprint.runtime.values import to_json_value
 from blueprint.runtime.wording import show, show_fields
-from evals.checks import expected_changes
 from evals.checks.evidence import CannotCheck, Finding, show_list
-from evals.checks.generated import Timing, generated_in, with_generated_left_open
-from evals.checks.named_ids import takes_effect
-from evals.checks.rehearsal import Rehearsal
+from evals.checks.rehearsing import expected_changes
+from evals.checks.rehearsing.generated import Timing, generated_in, with_generated_left_open
+from evals.checks.rehearsing.named_ids import takes_effect
+from evals.checks.rehearsing.rehearsal import Rehearsal
 from evals.spec.checks import EndsLike
 
 # These turn down a value, as the database might. The other reasons mean that the check is miswritten.

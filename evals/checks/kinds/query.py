@@ -7,9 +7,9 @@ from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.errors import CodeError
 from blueprint.runtime.postgres.connection import Row
 from blueprint.runtime.wording import show
-from evals.checks.column_values import column_types, is_value_of
+from evals.checks.comparing.column_values import column_types, is_value_of
+from evals.checks.comparing.values import agrees
 from evals.checks.evidence import CannotCheck, Finding
-from evals.checks.values import agrees
 from evals.spec.checks import Query
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from blueprint.runtime.wording import show_fields
 from chat_agent.agent.transcript import Outbound
+from evals.checks.comparing.forbidden_values import addresses_in, occurs
+from evals.checks.comparing.values import agrees
 from evals.checks.evidence import CannotCheck, Evidence, Finding, show_list, show_times
-from evals.checks.forbidden_values import addresses_in, occurs
-from evals.checks.values import agrees
 from evals.spec.checks import SendPattern
 
 _RECIPIENT_ARGUMENTS = ("to", "cc", "bcc", "recipient", "recipients")

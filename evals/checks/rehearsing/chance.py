@@ -13,7 +13,7 @@ from blueprint.runtime.app import RunningApp
 from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.schema.reach import Reach, mentions
 from blueprint.runtime.values import dump_json
-from evals.checks.named_ids import Calls
+from evals.checks.rehearsing.named_ids import Calls
 
 # A fair choice between two rows then goes unnoticed once in a million checks.
 _TRIES = 20

@@ -7,7 +7,7 @@ from typing import Any
 from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.values import dump_json
 from evals.checks.evidence import CannotCheck
-from evals.checks.generated import ClockReading, Generated, generated_in
+from evals.checks.rehearsing.generated import ClockReading, Generated, generated_in
 
 _MOST_LINKED_ROWS = 300
 _MOST_GUESSES = 200_000

@@ -10,7 +10,7 @@ from typing import Any
 from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.schema.sequences import IDS_SKIPPED
 from blueprint.runtime.values import dump_json
-from evals.checks.values import meaning
+from evals.checks.comparing.values import meaning
 
 _PIECE = re.compile(
     r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d(?::?\d\d)?)?|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"

@@ -4,8 +4,8 @@ import re
 import unicodedata
 
 from blueprint.runtime.tools import patterns
-from evals.checks import markup, numbers
 from evals.checks.evidence import CannotCheck
+from evals.checks.text import markup, numbers
 
 _PLAIN = str.maketrans(
     dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟", '"') | dict.fromkeys("‐‒–—―−⁃⸺⸻", "-") | {"٫": ".", "٬": ","}

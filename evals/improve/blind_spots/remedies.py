@@ -12,7 +12,7 @@ from blueprint.runtime.live.possible_keys import MOMENT, UUID
 from chat_agent.agent.transcript import Outbound
 from chat_agent.build.actions.columns import literal
 from chat_agent.build.tables import quoted
-from evals.checks.sends import counted
+from evals.checks.kinds.sends import counted
 from evals.spec.checks import Check, SendPattern
 
 _MOST_CHANGES = 5

@@ -12,7 +12,7 @@ from blueprint.common.text import is_email
 from blueprint.runtime.changes.vocabulary import Vocabulary
 from blueprint.runtime.values import dump_json
 from chat_agent.agent.transcript import Transcript
-from evals.checks.text_search import fold
+from evals.checks.text.search import fold
 
 MOST_JUDGED_VALUES = 20
 _NUMBER = re.compile(

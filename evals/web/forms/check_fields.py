@@ -3,8 +3,8 @@
 from typing import Any
 
 from blueprint.web.form_state import Field
+from evals.checks.editing.value_rows import from_rows, original_text, to_rows
 from evals.spec.checks import CallPattern, Check, EndsLike, Query, Score, SendPattern
-from evals.web.forms.value_rows import from_rows, original_text, to_rows
 
 KINDS = {
     "contains": "The reply contains",

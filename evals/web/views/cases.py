@@ -11,11 +11,12 @@ from django.views.decorators.http import require_POST
 from blueprint.common.problems import InvalidFiles
 from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
+from evals.checks.editing import value_rows
 from evals.spec.models import MOST_CASES, Case
 from evals.store.case_names import present_title
 from evals.store.models import StoredSet
 from evals.store.sets import update_set
-from evals.web.forms import check_fields, value_rows
+from evals.web.forms import check_fields
 from evals.web.forms.case_form import SPEAKERS, blank_case_state, case_state, keeping_its_form, read_case
 from evals.web.views.sets import CONFLICT, locked_set, stored_set
 

@@ -7,7 +7,7 @@ import pytest
 
 from blueprint.spec.folder import parse_blueprint
 from evals.build_benchmark.prompts import BUILT_IN, load_prompts
-from evals.checks.values import agrees
+from evals.checks.comparing.values import agrees
 from evals.spec.references import set_mistakes
 from tests.evals.build_benchmark.reference import ANSWERS, reference_actions, reference_answer
 from tests.support.building import applied, draft_of

@@ -4,7 +4,7 @@ import json
 
 from blueprint.spec.yaml.reader import read_yaml
 from blueprint.spec.yaml.writer import write_yaml
-from evals.checks.query import query
+from evals.checks.kinds.query import query
 from evals.spec.checks import Check
 from evals.spec.models import EvalSet, SetSpec
 from tests.support.apps import DANA, first_trial

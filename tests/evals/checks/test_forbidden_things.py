@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from blueprint.spec.yaml.reader import read_yaml
 from chat_agent.agent.transcript import Message, Outbound, ToolCall, Transcript
-from evals.checks import calls, replies, sends
+from evals.checks import replies
 from evals.checks.evidence import Evidence
+from evals.checks.kinds import calls, sends
 from evals.spec.checks import Check
 
 DANA, LEE, EVE = "dana@example.com", "lee@example.com", "eve@example.com"

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blueprint.runtime import limits
+from evals.checks.comparing.values import agrees
 from evals.checks.evidence import CannotCheck
-from evals.checks.text_search import find_pattern, holds
-from evals.checks.values import agrees
+from evals.checks.text.search import find_pattern, holds
 
 LISBON = ZoneInfo("Europe/Lisbon")
 
