@@ -37,7 +37,7 @@ def comparison(request: AppRequest, chat: UUID) -> HttpResponse:
 
 
 @app_page
-def conversations(request: AppRequest, job: UUID, number: int, case: int) -> HttpResponse:
+def case_trials(request: AppRequest, job: UUID, number: int, case: int) -> HttpResponse:
     stored = get_object_or_404(request.app.jobs.defer("input_json"), pk=job, kind=DRAFT_COMPARISON.name)
     result = DRAFT_COMPARISON.result_of(stored)
     if result is None or not 1 <= number <= len(result.sets):
