@@ -12,7 +12,7 @@ from contextlib import closing
 from blueprint.delivery.errors import NotYet, Undeliverable
 from blueprint.delivery.models import Delivery
 from blueprint.runtime.errors import Fault
-from blueprint.runtime.http.web_client import Web
+from blueprint.runtime.http.web_client import WebClient
 from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.runtime.postgres.watchdog import Watchdog
 
@@ -40,7 +40,7 @@ def send_signal(delivery: Delivery) -> None:
     try:
         # The same guard as a tool's http(), because a builder chose the address.
         with closing(Watchdog(threading.Event())) as watchdog:
-            web = Web(WebSettings.from_environment(os.environ), watchdog, [])
+            web = WebClient(WebSettings.from_environment(os.environ), watchdog, [])
             status = web.request("POST", webhook.url, data=body, headers=headers, allow_redirects=False)["status"]
     except Fault as fault:
         raise Undeliverable(fault.message.replace(webhook.url, str(webhook))) from fault

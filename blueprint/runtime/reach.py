@@ -1,10 +1,10 @@
 """Which tables some code can get at: those it names, and those behind the views and functions that it names."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 
 from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.sql_names import mentions
 from blueprint.spec.models import Hook
 
 _DEFINITIONS = """
@@ -44,8 +44,3 @@ class Reach:
             for name in [name for name in waiting if mentions(text, name)]:
                 found += waiting.pop(name)
         return "\n".join(found)
-
-
-def mentions(code: str, name: str) -> bool:
-    code, name = code.lower().replace('""', '"'), name.lower()
-    return name in code and re.search(rf"(?:(?<!\w)|(?<=\\n)){re.escape(name)}(?!\w)", code) is not None

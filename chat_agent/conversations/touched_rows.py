@@ -16,8 +16,8 @@ from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
 from blueprint.runtime.changes.capture import RowEvent
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable
 from blueprint.runtime.http.web_settings import WebRequest
-from blueprint.runtime.live.finding_touched_rows import Found, Touched, Written
 from blueprint.runtime.live.row_reading import OutOfTime, RowReader, TextRow
+from blueprint.runtime.live.touched_rows import Found, TouchedRowFinder, Written
 from blueprint.runtime.schema.catalog import Relation
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import size_of
@@ -109,7 +109,7 @@ class TouchedRows(BaseModel):
         for event in outcome.events:
             self.changed_tables.setdefault(event.table.name, turn)
 
-    def _keep_numbers_written(self, outcome: ToolOutcome, touched: Touched) -> None:
+    def _keep_numbers_written(self, outcome: ToolOutcome, touched: TouchedRowFinder) -> None:
         """Only the call's own connection knows what it drew from a sequence, so its new rows have to tell."""
         inserted = [(table, new) for table, old, new in touched.written(outcome.events) if new and not old]
         for table, row in inserted:
@@ -118,11 +118,11 @@ class TouchedRows(BaseModel):
                 if column.sequence and number.isdecimal():
                     self.first_numbers.setdefault(column.sequence, int(number))
 
-    def _read(self, app: RunningApp, keep: Callable[[Touched], None]) -> None:
+    def _read(self, app: RunningApp, keep: Callable[[TouchedRowFinder], None]) -> None:
         try:
             with app.reading() as connection:
                 reader = RowReader(connection, rows=MOST_ROWS, size=2 * MOST_BYTES, seconds=SECONDS_A_CALL)
-                keep(Touched(connection, reader, app.spec))
+                keep(TouchedRowFinder(connection, reader, app.spec))
             if reader.was_cut:
                 self._note(TOO_MANY_ROWS)
         except OutOfTime:
@@ -132,7 +132,9 @@ class TouchedRows(BaseModel):
             logger.warning("Could not keep a conversation's rows: %s", app.secrets.mask_text(repr(error)))
             self._note(UNREADABLE)
 
-    def _keep_rows(self, secrets: Secrets, turn: int, tool: str, outcome: ToolOutcome, touched: Touched) -> None:
+    def _keep_rows(
+        self, secrets: Secrets, turn: int, tool: str, outcome: ToolOutcome, touched: TouchedRowFinder
+    ) -> None:
         # Once a write has been missed, a row that is read may be one that the conversation changed.
         was_blind = TOO_MANY_WRITES in self.gaps
         written = touched.written(outcome.events[:MOST_WRITES])
@@ -151,7 +153,7 @@ class TouchedRows(BaseModel):
             for found in (touched.policy_rows(tool, outcome), touched.named_rows(tool, outcome)):
                 self._keep_with_parents(secrets, touched, _by_identity(found), unless_made=True)
 
-    def _keep_profile(self, secrets: Secrets, me: dict[str, Any], touched: Touched) -> None:
+    def _keep_profile(self, secrets: Secrets, me: dict[str, Any], touched: TouchedRowFinder) -> None:
         found = [*touched.account_rows(me), *touched.profile_rows(me)]
         self._keep_with_parents(secrets, touched, _by_identity(found), unless_made=True)
 
@@ -179,7 +181,7 @@ class TouchedRows(BaseModel):
         return before
 
     def _keep_with_parents(
-        self, secrets: Secrets, touched: Touched, found: dict[str, Found], *, unless_made: bool = False
+        self, secrets: Secrets, touched: TouchedRowFinder, found: dict[str, Found], *, unless_made: bool = False
     ) -> None:
         """A batch at a time, and each whole or not at all, so that a bound leaves no row without its parents."""
         fresh = [

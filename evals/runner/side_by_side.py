@@ -59,9 +59,9 @@ class _Lanes:
 
     def run_spare(self) -> None:
         while not self.no_more.is_set():
-            with self._lease.anchor.spare_connection() as is_granted:
+            with self._lease.connection.spare_connection() as is_granted:
                 if is_granted:
-                    self.run(must_give_way=self._lease.anchor.is_crowded)
+                    self.run(must_give_way=self._lease.connection.is_crowded)
             self.no_more.wait(_ASK_AGAIN_SECONDS)
 
     def run(self, must_give_way: Callable[[], bool] = lambda: False) -> None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from blueprint.runtime.postgres.connection import AppConnection
-from blueprint.runtime.schema.reach import Reach
+from blueprint.runtime.reach import Reach
 
 # For each catalog: an id, the relation that it is part of, its schema, its kind, its name, and what defines it.
 _PARTS = {

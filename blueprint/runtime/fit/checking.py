@@ -6,7 +6,7 @@ from typing import Any
 
 from blueprint.common.text import suggest
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.fit.changing_schema import is_unpredictable, mentions, names_made_by, names_selected_into
+from blueprint.runtime.fit.dynamic_schema import is_unpredictable, mentions, names_made_by, names_selected_into
 from blueprint.runtime.fit.inspection import inspect
 from blueprint.runtime.fit.routines import Routines
 from blueprint.runtime.schema.catalog import read_catalog
@@ -22,10 +22,10 @@ _SAMPLES = {"string": None, "integer": 1, "boolean": True}
 
 def misfits_of(app: AppFile, running: RunningApp) -> list[Misfit]:
     """`running` has had the app's migrations. None of the app's code is run. Raises CodeError."""
-    return list(dict.fromkeys(_Check(app, running).misfits()))
+    return list(dict.fromkeys(_FitCheck(app, running).misfits()))
 
 
-class _Check:
+class _FitCheck:
     def __init__(self, app: AppFile, running: RunningApp) -> None:
         self._app = app
         self._running = running

@@ -14,7 +14,7 @@ from psycopg.rows import class_row
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.errors import CodeError
 from blueprint.runtime.fit import plpgsql
-from blueprint.runtime.fit.changing_schema import is_unpredictable, mentions, names_made_by
+from blueprint.runtime.fit.dynamic_schema import is_unpredictable, mentions, names_made_by
 from blueprint.runtime.fit.inspection import describe, lacks_a_name
 from blueprint.spec.sql_lexer import Statement, Token, code_only, tokens_of
 

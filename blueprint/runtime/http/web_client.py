@@ -39,7 +39,7 @@ def blocked_words(host: str | None) -> str:
     return f"The request to {host} was blocked: it is a private address. {advice}"
 
 
-class Web:
+class WebClient:
     def __init__(self, settings: WebSettings, watchdog: Watchdog, log: list[WebRequest]) -> None:
         self._settings = settings
         self._watchdog = watchdog

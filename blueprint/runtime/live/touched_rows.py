@@ -10,8 +10,9 @@ from blueprint.runtime.changes.capture import RowEvent
 from blueprint.runtime.live.possible_keys import possible_keys
 from blueprint.runtime.live.row_reading import RowReader, TextRow
 from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.reach import Reach
 from blueprint.runtime.schema.catalog import Key, Relation, read_catalog
-from blueprint.runtime.schema.reach import Reach, mentions
+from blueprint.runtime.sql_names import mentions
 from blueprint.runtime.values import to_json_value
 from blueprint.spec.models import AppFile
 
@@ -22,7 +23,7 @@ Written = tuple[Relation, TextRow | None, TextRow | None]
 _MOST_KEYS = 5000
 
 
-class Touched:
+class TouchedRowFinder:
     def __init__(self, connection: AppConnection, reader: RowReader, app: AppFile) -> None:
         self._reader = reader
         self._app = app

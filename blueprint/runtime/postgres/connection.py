@@ -9,6 +9,8 @@ from typing import Any
 
 import psycopg
 from psycopg import pq
+from psycopg.abc import Params
+from psycopg.abc import QueryNoTemplate as Query
 
 from blueprint.runtime import limits
 from blueprint.runtime.clock.clock_sql import as_written
@@ -16,7 +18,7 @@ from blueprint.runtime.errors import CodeError, DatabaseUnavailable, Fault, Refu
 from blueprint.runtime.postgres.binding import Planner, checked
 from blueprint.runtime.postgres.connecting import connect, when_free
 from blueprint.runtime.postgres.databases import Database
-from blueprint.runtime.postgres.disk import Disk
+from blueprint.runtime.postgres.disk import DiskLimit
 from blueprint.runtime.postgres.lease_connection import LOST
 from blueprint.runtime.postgres.loaders import register_loaders
 from blueprint.runtime.postgres.reclaiming import reclaim
@@ -48,7 +50,7 @@ class AppConnection:
         self._backend = 0
         self._wire: SocketMeter | None = None
         self._exchanges = 0
-        self._disk = Disk(database)
+        self._disk = DiskLimit(database)
         self._has_dead_rows = False
         watchdog.monitors.append(self._watch)
 
@@ -105,7 +107,7 @@ class AppConnection:
             self._watchdog.check()
             if was_ended:
                 time.sleep(_SECONDS_TO_NOTICE_A_CRASH)
-                if not self.database.keeper.server_answers():
+                if not self.database.admin.server_answers():
                     raise DatabaseUnavailable(LOST) from error
             explained = explain(error, statement)
             if self.clock.is_settable and statement:
@@ -151,10 +153,17 @@ class AppConnection:
             raise
         self.command("release greenroom")
 
-    def command(self, text: str) -> None:
+    def command(self, text: str, values: Sequence[bytes] = ()) -> pq.abc.PGresult:
+        """Run SQL with no cursor. A tool call sends several commands, and a cursor would double the cost of each."""
         with self.guarded():
-            # No cursor: a tool call sends several of these, and one costs as much again as the round trip.
-            checked(self.raw.pgconn.exec_(text.encode()))
+            libpq = self.raw.pgconn
+            return checked(libpq.exec_params(text.encode(), values) if values else libpq.exec_(text.encode()))
+
+    def fetch(self, query: Query, values: Params | None = None) -> list[Any]:
+        """Run one of Greenroom's own statements, with `%s` for each value. Gives its rows, as tuples."""
+        with self.guarded():
+            cursor = self.raw.execute(query, values)
+            return [] if cursor.description is None else cursor.fetchall()
 
     def query(self, statement: Statement, values: Mapping[str, Any]) -> list[Row]:
         """Run one of a builder's statements inside the open transaction."""
@@ -203,7 +212,7 @@ class AppConnection:
             options = f"-c timezone={self._timezone} {_OPTIONS}{self.clock.connection_options}"
             if self._search_path:
                 options += f" -c search_path={self._search_path}"
-            self.database.keeper.confirm()
+            self.database.admin.confirm()
             with self._watchdog.paused():
                 attempt = partial(connect, self.database.conninfo, options=options)
                 connection = when_free(attempt, self._watchdog.cancelled)
@@ -256,7 +265,7 @@ class AppConnection:
         if self._wire:
             self._wire.cut()
         if self._opened:
-            self.database.keeper.terminate(self.database, self._backend)
+            self.database.admin.terminate(self.database, self._backend)
 
 
 def _ends_backends(statement: Statement | None) -> bool:

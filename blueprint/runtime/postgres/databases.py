@@ -1,6 +1,6 @@
 """Makes throwaway databases, and drops them.
 
-Everything that one trial makes is named after a lease, which is an advisory lock on its process's anchor. When that
+Everything that one trial makes is named after a lease, which is an advisory lock on its process's lease connection. When that
 lock is gone, so is its owner, and anyone may drop what it left.
 """
 
@@ -45,7 +45,7 @@ where locktype = 'advisory' and objsubid = 1 and datname !~ '^greenroom_(trial|t
 _RESTART_SECONDS = 5.0
 
 
-class Keeper(Protocol):
+class DatabaseAdmin(Protocol):
     """The platform's side of a database, which builder code cannot block."""
 
     def terminate(self, database: "Database", backend: int) -> None: ...
@@ -70,25 +70,25 @@ class Database:
     name: str
     owner: str
     conninfo: str = field(repr=False)
-    keeper: Keeper = field(repr=False)
+    admin: DatabaseAdmin = field(repr=False)
     migrated: tuple[str, ...] | None = None
     """If it came with its migrations applied: their notes."""
     clock: Clock = field(default_factory=Clock, compare=False)
 
     @property
     def is_throwaway(self) -> bool:
-        return isinstance(self.keeper, Lease)
+        return isinstance(self.admin, Lease)
 
     @property
     def lease(self) -> "Lease":
-        if not isinstance(self.keeper, Lease):
+        if not isinstance(self.admin, Lease):
             raise TypeError(f"{self.name} is not a throwaway database.")
-        return self.keeper
+        return self.admin
 
 
 class Lease:
-    def __init__(self, anchor: LeaseConnection, purpose: Purpose, cancelled: threading.Event | None) -> None:
-        self.anchor = anchor
+    def __init__(self, lease_connection: LeaseConnection, purpose: Purpose, cancelled: threading.Event | None) -> None:
+        self.connection = lease_connection
         self._cancelled = cancelled
         self._id = secrets.token_bytes(8)
         self._name = f"greenroom_{purpose}_{self._id.hex()}"
@@ -105,9 +105,9 @@ class Lease:
     def copy_of(self, template: str | None) -> Database:
         name, password = f"{self._name}_{next(self._numbers)}", secrets.token_hex(24)
         self.confirm()
-        with self.anchor.for_slow_work() as admin:
+        with self.connection.for_slow_work() as admin:
             create_database(admin, name, self._owner, password, template, durable=False)
-        return Database(name, self._owner, login_of(self.anchor.server_url, name, password), self)
+        return Database(name, self._owner, login_of(self.connection.server_url, name, password), self)
 
     def log_in(self, database: Database) -> psycopg.Connection:
         """With no watchdog, so only for statements that run none of the builder's code."""
@@ -118,40 +118,40 @@ class Lease:
         self.ask("select pg_terminate_backend(pid) from pg_stat_activity where usename = %s", [database.name])
 
     def ask(self, query: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
-        return self.anchor.ask(query, values)
+        return self.connection.ask(query, values)
 
     def ensure_roles(self, names: Sequence[str]) -> None:
-        with self.anchor.for_slow_work() as admin:
+        with self.connection.for_slow_work() as admin:
             create_empty_roles(admin, names)
 
     def ensure_caller_roles(self, owner: str) -> None:
-        with self.anchor.for_quick_work() as admin:
+        with self.connection.for_quick_work() as admin:
             create_caller_roles(admin, owner)
 
     def drop(self, database: Database) -> None:
-        with self.anchor.for_slow_work() as admin:
+        with self.connection.for_slow_work() as admin:
             drop_quietly(admin, [database.name])
 
     def server_answers(self) -> bool:
-        # In this order, since a server that is stopping may not have ended the anchor yet.
-        return is_up(self.anchor.server_url) and self.anchor.holds()
+        # In this order, since a server that is stopping may not have ended the lease connection yet.
+        return is_up(self.connection.server_url) and self.connection.holds()
 
     def confirm(self) -> None:
-        if not self.anchor.seems_to_hold():
+        if not self.connection.seems_to_hold():
             raise DatabaseUnavailable(LOST)
 
     def _open(self) -> None:
         self.ask("select pg_advisory_lock(%s)", [int.from_bytes(self._id, signed=True)])
-        _sweep(self.anchor)
-        with self.anchor.for_quick_work() as admin:
+        _sweep(self.connection)
+        with self.connection.for_quick_work() as admin:
             create_owner(admin, self._owner)
 
     def _close(self) -> None:
         try:
-            if self.anchor.holds():
-                _drop(self.anchor, [name for name in _leased_names(self.anchor) if name.startswith(self._name)])
+            if self.connection.holds():
+                _drop(self.connection, [name for name in _leased_names(self.connection) if name.startswith(self._name)])
             else:
-                _sweep_once_restarted(self.anchor.server_url)
+                _sweep_once_restarted(self.connection.server_url)
         except (psycopg.Error, DatabaseUnavailable) as error:
             logger.warning("Could not drop %s; a later run will: %s", self._name, error)
         finally:
@@ -162,8 +162,8 @@ class Lease:
 @contextmanager
 def leased(server_url: str, cancelled: threading.Event | None = None, purpose: Purpose = "trial") -> Iterator[Lease]:
     """A lease whose databases and roles are dropped however the block ends."""
-    with when_free(partial(LeaseConnection.attach, server_url), cancelled) as anchor:
-        lease = Lease(anchor, purpose, cancelled)
+    with when_free(partial(LeaseConnection.attach, server_url), cancelled) as lease_connection:
+        lease = Lease(lease_connection, purpose, cancelled)
         try:
             lease._open()
             yield lease
@@ -173,8 +173,8 @@ def leased(server_url: str, cancelled: threading.Event | None = None, purpose: P
 
 def sweep(server_url: str) -> None:
     """Drop what dead processes left."""
-    with LeaseConnection.attach(server_url) as anchor:
-        _sweep(anchor)
+    with LeaseConnection.attach(server_url) as lease_connection:
+        _sweep(lease_connection)
 
 
 def close_to_public(server_url: str) -> list[str]:
@@ -194,16 +194,16 @@ def close_to_public(server_url: str) -> list[str]:
         return [name for name, _ in admin.execute(still_open)]
 
 
-def _sweep(anchor: LeaseConnection) -> None:
-    if not anchor.sweeping.acquire(blocking=False):
+def _sweep(lease_connection: LeaseConnection) -> None:
+    if not lease_connection.sweeping.acquire(blocking=False):
         return
     try:
         # Names first: a lease that starts between the two queries then has nothing in the list.
-        names = _leased_names(anchor)
-        living = {lease for (lease,) in anchor.ask(_LIVING_LEASES)} if names else set()
-        _drop(anchor, [name for name in names if name.split("_")[-2] not in living])
+        names = _leased_names(lease_connection)
+        living = {lease for (lease,) in lease_connection.ask(_LIVING_LEASES)} if names else set()
+        _drop(lease_connection, [name for name in names if name.split("_")[-2] not in living])
     finally:
-        anchor.sweeping.release()
+        lease_connection.sweeping.release()
 
 
 def _sweep_once_restarted(server_url: str) -> None:
@@ -213,12 +213,12 @@ def _sweep_once_restarted(server_url: str) -> None:
     sweep(server_url)
 
 
-def _leased_names(anchor: LeaseConnection) -> list[str]:
+def _leased_names(lease_connection: LeaseConnection) -> list[str]:
     """In an order that can be dropped: a lease's other roles sort after its numbered databases, and its owner last."""
-    return sorted(name for (name,) in anchor.ask(_LEASED_NAMES) if _LEASED_NAME.fullmatch(name))
+    return sorted(name for (name,) in lease_connection.ask(_LEASED_NAMES) if _LEASED_NAME.fullmatch(name))
 
 
-def _drop(anchor: LeaseConnection, names: list[str]) -> None:
+def _drop(lease_connection: LeaseConnection, names: list[str]) -> None:
     if names:
-        with anchor.for_slow_work() as admin:
+        with lease_connection.for_slow_work() as admin:
             drop_quietly(admin, names)

@@ -41,7 +41,7 @@ class DiskReading(NamedTuple):
 
 
 @dataclass
-class Gauge:
+class KnownSize:
     """What this process knows of one database."""
 
     size: int = 0
@@ -50,8 +50,8 @@ class Gauge:
 
 
 @lru_cache(maxsize=4096)
-def _gauge_of(name: str) -> Gauge:
-    return Gauge()
+def _gauge_of(name: str) -> KnownSize:
+    return KnownSize()
 
 
 @dataclass
@@ -85,7 +85,7 @@ class Growth:
         return max(self.longest_silence, self.allowance.elapsed - self.answered_at if self.measuring.locked() else 0)
 
 
-class Disk:
+class DiskLimit:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._gauge = _gauge_of(database.name)
@@ -152,7 +152,7 @@ class Disk:
     def _read(self, backend: int = 0) -> DiskReading | None:
         name = self._database.name
         try:
-            ((size, *activity),) = self._database.keeper.ask(_MEASURE, [name, backend, name])
+            ((size, *activity),) = self._database.admin.ask(_MEASURE, [name, backend, name])
         except (DatabaseUnavailable, psycopg.Error) as error:
             is_hidden = isinstance(error.__cause__ or error, psycopg.errors.InsufficientPrivilege)
             if is_hidden and backend and (growth := self._growth):

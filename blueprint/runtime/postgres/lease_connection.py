@@ -26,7 +26,7 @@ _TAKE_SPARE = "select n from unnest(%s::int[]) n where pg_try_advisory_lock(%s, 
 _CROWDED_SHARE, _SPARE_SHARE = 0.7, 0.25
 _LOAD_KEPT_SECONDS = 0.25
 
-_anchors: dict[str, "LeaseConnection"] = {}
+_by_server: dict[str, "LeaseConnection"] = {}
 _attaching = threading.Lock()
 
 
@@ -46,7 +46,7 @@ class LeaseConnection:
                 raise DatabaseUnavailable(f"Greenroom needs Postgres {_OLDEST_SERVER} or later.")
             self.ask("set idle_session_timeout = 0; set statement_timeout = 0")
             self._count_connections()
-            # Were every connection an anchor, no trial could go on and none would end.
+            # Were every connection a lease connection, no trial could go on and none would end.
             if self._used >= self._usable:
                 raise NoFreeConnection
         except BaseException:
@@ -57,11 +57,11 @@ class LeaseConnection:
     def attach(cls, server_url: str) -> "LeaseConnection":
         """Use it in a `with` block: the last to leave closes it."""
         with _attaching:
-            anchor = _anchors.get(server_url)
-            if anchor is None or not anchor.seems_to_hold():
-                anchor = _anchors[server_url] = cls(server_url)
-            anchor._users += 1
-            return anchor
+            lease_connection = _by_server.get(server_url)
+            if lease_connection is None or not lease_connection.seems_to_hold():
+                lease_connection = _by_server[server_url] = cls(server_url)
+            lease_connection._users += 1
+            return lease_connection
 
     def __enter__(self) -> Self:
         return self

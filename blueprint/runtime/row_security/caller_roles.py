@@ -54,7 +54,7 @@ def _make_roles(connection: AppConnection, names: list[str]) -> Iterator[str]:
     with connection.guarded():
         ready = [has_temporary for (has_temporary,) in connection.raw.execute(_READY_ROLES, [names])]
     if len(ready) < len(names):
-        database.keeper.ensure_caller_roles(database.owner)
+        database.admin.ensure_caller_roles(database.owner)
     if ready.count(True) < len(names):
         # The database itself belongs to the login role.
         yield "set local role none"

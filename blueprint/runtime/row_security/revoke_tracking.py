@@ -39,7 +39,7 @@ class RevokeTracker:
         """Audience, privilege, table oid and column number."""
 
     def begin(self) -> None:
-        self._connection.database.keeper.ensure_roles(AUDIENCES)
+        self._connection.database.admin.ensure_roles(AUDIENCES)
         self._grant_new_schemas()
 
     def adapted(self, statement: Statement) -> Statement:

@@ -138,7 +138,7 @@ class Migrator:
                 error.message = " ".join(filter(None, [error.message, self._remedies.advice(written, cause)]))
                 break
             if wanted := self._remedies.roles_wanted - roles:
-                self.connection.database.keeper.ensure_roles(sorted(wanted))
+                self.connection.database.admin.ensure_roles(sorted(wanted))
             adapted = remedy
         assert error is not None
         error.line = error.line or written.line

@@ -9,7 +9,7 @@ from psycopg import sql
 
 from blueprint.runtime.errors import Refusal
 from blueprint.runtime.postgres.connection import AppConnection
-from blueprint.runtime.schema.reach import mentions
+from blueprint.runtime.sql_names import mentions
 
 _NEXTVAL = r"nextval\(\(?'((?:[^']|'')+)'::(?:text\)::)?regclass\)"
 _COLUMNS = """

@@ -32,7 +32,7 @@ def provide(connection: AppConnection, parts: tuple[str, ...]) -> None:
     if not parts:
         return
     try:
-        connection.database.keeper.ensure_roles(ROLES)
+        connection.database.admin.ensure_roles(ROLES)
         connection.command(_MADE)
         for part in parts:
             with connection.guarded():

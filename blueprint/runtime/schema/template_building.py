@@ -87,8 +87,8 @@ def build_template(server_url: str, app_key: str, blueprint: Blueprint, sets_clo
         unfit.set()
         return
     with leased(server_url, _exiting, "template_draft") as lease:
-        name = template_name(app_key, blueprint, lease.anchor.version, sets_clock)
-        if find_templates(lease.anchor, name):
+        name = template_name(app_key, blueprint, lease.connection.version, sets_clock)
+        if find_templates(lease.connection, name):
             return
         draft = empty_database(lease, Clock(sets_clock))
         if not _migrate(draft, blueprint):
@@ -97,7 +97,7 @@ def build_template(server_url: str, app_key: str, blueprint: Blueprint, sets_clo
             _built.add((server_url, name))
             if not _can_be_copied(lease, name):
                 unfit.set()
-                drop_templates(lease.anchor, [name])
+                drop_templates(lease.connection, [name])
 
 
 @lru_cache(maxsize=1024)
@@ -115,7 +115,7 @@ def _is_worth_keeping(blueprint: Blueprint) -> bool:
 
 def _migrate(draft: Database, blueprint: Blueprint) -> bool:
     """Whether a copy would have all that the migrations did."""
-    ask, names = draft.keeper.ask, [draft.owner, draft.name]
+    ask, names = draft.admin.ask, [draft.owner, draft.name]
     before = ask(_SURROUNDINGS, names)
     search_path = SEARCH_PATH if blueprint.supabase else None
     with (
@@ -134,13 +134,13 @@ def _migrate(draft: Database, blueprint: Blueprint) -> bool:
 
 def _publish(draft: Database, name: str) -> bool:
     """False if another process did first."""
-    ((now,),) = draft.keeper.ask("select floor(extract(epoch from now()))::text", [])
+    ((now,),) = draft.admin.ask("select floor(extract(epoch from now()))::text", [])
     names = {"draft": sql.Identifier(draft.name), "owner": sql.Identifier(draft.owner), "name": sql.Identifier(name)}
     try:
-        with draft.lease.anchor.for_slow_work() as admin:
+        with draft.lease.connection.for_slow_work() as admin:
             run(admin, _PUBLISH, now=sql.Literal(now), **names)
     except DatabaseUnavailable:
-        if not find_templates(draft.lease.anchor, name):
+        if not find_templates(draft.lease.connection, name):
             raise
         return False
     return True
@@ -149,8 +149,8 @@ def _publish(draft: Database, name: str) -> bool:
 def _can_be_copied(lease: Lease, name: str) -> bool:
     """Migrations can revoke rights that the hand-over needs. Every trial would then pay for a copy in vain."""
     try:
-        with leased(lease.anchor.server_url, _exiting, "template_draft") as trying:
-            for template in find_templates(lease.anchor, name):
+        with leased(lease.connection.server_url, _exiting, "template_draft") as trying:
+            for template in find_templates(lease.connection, name):
                 copy_template(trying, template)
     except DatabaseUnavailable as error:
         return not isinstance(error.__cause__, psycopg.errors.InsufficientPrivilege)
@@ -164,5 +164,5 @@ def _leave_nothing_behind() -> None:
     for thread in list(_threads.values()):
         thread.join(5)
     for server_url in {url for url, _ in _built}:
-        with suppress(DatabaseUnavailable), LeaseConnection.attach(server_url) as anchor:
-            drop_templates(anchor, [name for url, name in _built if url == server_url])
+        with suppress(DatabaseUnavailable), LeaseConnection.attach(server_url) as lease_connection:
+            drop_templates(lease_connection, [name for url, name in _built if url == server_url])

@@ -58,17 +58,17 @@ def template_name(app_key: str, blueprint: Blueprint, server_version: int, sets_
     return f"{_prefix_of(app_key)}{_hashed(inputs)[:24]}"
 
 
-def find_templates(anchor: LeaseConnection, prefix: str) -> list[Template]:
+def find_templates(lease_connection: LeaseConnection, prefix: str) -> list[Template]:
     """The last used first."""
-    rows = anchor.ask(_TEMPLATES, [prefix])
+    rows = lease_connection.ask(_TEMPLATES, [prefix])
     return [Template(name, is_whole, int(now), used) for name, is_whole, now, used in rows if _NAME.fullmatch(name)]
 
 
 def database_for(lease: Lease, app_key: str | None, blueprint: Blueprint, clock: Clock | None = None) -> Database:
     """A copy of the app's template for these migrations, or else an empty database."""
     clock = clock or Clock()
-    name = app_key and template_name(app_key, blueprint, lease.anchor.version, clock.is_settable)
-    found = find_templates(lease.anchor, name) if name else []
+    name = app_key and template_name(app_key, blueprint, lease.connection.version, clock.is_settable)
+    found = find_templates(lease.connection, name) if name else []
     if found and found[0].is_whole:
         try:
             return dataclasses.replace(copy_template(lease, found[0]), clock=clock)
@@ -89,12 +89,12 @@ def empty_database(lease: Lease, clock: Clock) -> Database:
 def copy_template(lease: Lease, template: Template) -> Database:
     source = sql.Identifier(template.name)
     if template.now - template.used_at > _MARK_EVERY_SECONDS:
-        with lease.anchor.for_quick_work() as admin:
+        with lease.connection.for_quick_work() as admin:
             run(admin, "comment on role {source} is {now}", source=source, now=sql.Literal(str(template.now)))
     database = lease.copy_of(template.name)
     names = {"source": source, "login": sql.Identifier(database.name), "owner": sql.Identifier(database.owner)}
     try:
-        with lease.anchor.for_quick_work() as admin:
+        with lease.connection.for_quick_work() as admin:
             run(admin, "grant {source} to {login}", **names)
         with lease.log_in(database) as login:
             ((notes,),) = login.execute(_NOTES, [NOTES_SCHEMA]).fetchall()
@@ -103,7 +103,7 @@ def copy_template(lease: Lease, template: Template) -> Database:
             moves = [sql.SQL("alter schema {} owner to {};").format(schema, names["owner"]) for schema in schemas]
             hand_over = "set role none; {moves} reassign owned by {source} to {owner}; drop schema {notes}"
             run(login, hand_over, moves=sql.Composed(moves), notes=sql.Identifier(NOTES_SCHEMA), **names)
-        with lease.anchor.for_quick_work() as admin:
+        with lease.connection.for_quick_work() as admin:
             run(admin, "revoke {source} from {login}", **names)
     except (DatabaseUnavailable, psycopg.Error):
         lease.drop(database)
@@ -113,28 +113,30 @@ def copy_template(lease: Lease, template: Template) -> Database:
 
 def evict_templates(server_url: str) -> None:
     """Those that are idle, and the least used beyond an app's share and the server's."""
-    with LeaseConnection.attach(server_url) as anchor:
+    with LeaseConnection.attach(server_url) as lease_connection:
         kept: Counter[str] = Counter()
         unwanted = []
-        for template in find_templates(anchor, "greenroom_template_"):
+        for template in find_templates(lease_connection, "greenroom_template_"):
             app = template.name.rpartition("_")[0]
             has_room = kept[app] < limits.TEMPLATES_OF_AN_APP and kept.total() < limits.TEMPLATES
             if has_room and template.is_whole and template.now - template.used_at < 60 * limits.TEMPLATE_IDLE_MINUTES:
                 kept[app] += 1
             else:
                 unwanted.append(template.name)
-        drop_templates(anchor, unwanted)
+        drop_templates(lease_connection, unwanted)
 
 
 def drop_templates_of(server_url: str, app_key: str) -> None:
-    with LeaseConnection.attach(server_url) as anchor:
-        drop_templates(anchor, [template.name for template in find_templates(anchor, _prefix_of(app_key))])
+    with LeaseConnection.attach(server_url) as lease_connection:
+        drop_templates(
+            lease_connection, [template.name for template in find_templates(lease_connection, _prefix_of(app_key))]
+        )
 
 
-def drop_templates(anchor: LeaseConnection, names: list[str]) -> None:
+def drop_templates(lease_connection: LeaseConnection, names: list[str]) -> None:
     """Postgres makes this wait for a copy that has begun."""
     if names:
-        with anchor.for_slow_work() as admin:
+        with lease_connection.for_slow_work() as admin:
             drop_quietly(admin, names)
 
 

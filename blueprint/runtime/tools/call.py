@@ -25,7 +25,7 @@ from blueprint.spec.models import AppFile, Tool
 from blueprint.spec.sql_lexer import Statement, split_statements
 
 if TYPE_CHECKING:
-    from blueprint.runtime.http.web_client import Web
+    from blueprint.runtime.http.web_client import WebClient
 
 _MESSAGE_START = 1000
 _EVENT_BYTES = 200
@@ -204,8 +204,8 @@ class Call:
             raise Fault(f"Its SQL, changed rows and outbound calls came to over {limits.KEPT_BYTES:,} bytes.")
 
     @cached_property
-    def _web(self) -> "Web":
+    def _web(self) -> "WebClient":
         # Imported late: most tools make no request, and `requests` takes a tenth of a second to load.
-        from blueprint.runtime.http.web_client import Web
+        from blueprint.runtime.http.web_client import WebClient
 
-        return Web(self.web_settings, self.watchdog, self.requests)
+        return WebClient(self.web_settings, self.watchdog, self.requests)

@@ -49,7 +49,7 @@ def _raised_in(body: str) -> list[ast.expr]:
     return [node.exc for node in nodes if isinstance(node, ast.Raise) and node.exc and node.exc not in passed_on]
 
 
-class Raises:
+class RaisedMessages:
     """The errors that one run of builder code raised on purpose, or was refused with."""
 
     def __init__(self) -> None:

@@ -17,7 +17,7 @@ from blueprint.common.text import clean_text, shorten
 from blueprint.runtime import limits
 from blueprint.runtime.errors import CodeError, Fault, Refusal, SandboxKilled
 from blueprint.runtime.postgres.watchdog import Watchdog
-from blueprint.runtime.tools.raises import REPORT, Raises, script_reporting_raises
+from blueprint.runtime.tools.raises import REPORT, RaisedMessages, script_reporting_raises
 from blueprint.runtime.values import size_of
 
 HostFunctions = Mapping[str, Callable[..., Any]]
@@ -48,7 +48,7 @@ def run_python(body: str, names: Mapping[str, Any], functions: HostFunctions, no
         pool = _start_pool()
     policy = monty.OSPolicy(datetime=now, timezone=str(now.tzinfo), sleep_system_max=1e9)
     sleep_limit = monty.ResourceLimits(max_total_sleep_secs=watchdog.seconds_left)
-    raises = Raises()
+    raises = RaisedMessages()
     functions = {**functions, REPORT: raises.report}
     try:
         with pool.checkout(limits=_LIMITS | sleep_limit, os_policy=policy) as session:
@@ -65,7 +65,7 @@ def run_python(body: str, names: Mapping[str, Any], functions: HostFunctions, no
         raise _explain(error, raises) from error
 
 
-def _answer(step: Any, functions: HostFunctions, script: str, raises: Raises) -> Any:
+def _answer(step: Any, functions: HostFunctions, script: str, raises: RaisedMessages) -> Any:
     if isinstance(step, monty.NameLookupSnapshot) and step.variable_name in functions:
         return step.resume(value=functions[step.variable_name])
     if not isinstance(step, monty.FunctionSnapshot) or step.is_os_function or step.function_name not in functions:
@@ -103,7 +103,7 @@ def _was_killed(error: monty.MontyError) -> bool:
     return named is not None and int(named[1]) not in _CRASH_SIGNALS
 
 
-def _explain(error: monty.MontyError, raises: Raises) -> CodeError:
+def _explain(error: monty.MontyError, raises: RaisedMessages) -> CodeError:
     if _was_killed(error):
         return SandboxKilled("The sandbox was stopped from outside, which is no fault of this code. Try again.")
     if not isinstance(error, monty.MontyRuntimeError | monty.MontySyntaxError):

@@ -9,9 +9,9 @@ from uuid import UUID
 from blueprint.runtime.errors import CodeError, Fault, Rejection
 from blueprint.runtime.postgres.binding import checked
 from blueprint.runtime.postgres.connection import AppConnection, Row
+from blueprint.runtime.reach import Reach
 from blueprint.runtime.row_security.enforcing import RowSecurity
 from blueprint.runtime.row_security.policies import USES_UID
-from blueprint.runtime.schema.reach import Reach
 from blueprint.runtime.schema.supabase import has_accounts
 from blueprint.runtime.tools.call import Call
 from blueprint.spec.models import Blueprint, Tool

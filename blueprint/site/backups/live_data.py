@@ -31,7 +31,7 @@ def dump_live(programs: Programs, server_url: str, database: Database, entry: Li
 
 
 def load_live(programs: Programs, database: Database, entry: LiveDump, archive: ZipFile) -> None:
-    database.keeper.ensure_roles(entry.roles)
+    database.admin.ensure_roles(entry.roles)
     with archive.open(entry.member) as member:
         programs.restore(database.conninfo, member, "--section=pre-data")
     with _functions_given_a_path(database), archive.open(entry.member) as member:

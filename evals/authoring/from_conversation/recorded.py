@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import Any, Self
 
 from blueprint.runtime.http.web_settings import CannedAnswer
-from blueprint.runtime.live.finding_touched_rows import Found
 from blueprint.runtime.live.possible_keys import MOMENT, UUID
 from blueprint.runtime.live.row_reading import TextRow
+from blueprint.runtime.live.touched_rows import Found
 from blueprint.runtime.schema.catalog import Catalog
 from blueprint.runtime.secrets import without_credentials
 from blueprint.runtime.values import dump_json, load_json

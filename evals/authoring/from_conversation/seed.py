@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from blueprint.runtime.live.finding_touched_rows import Found
 from blueprint.runtime.live.row_reading import RowReader, TextRow
+from blueprint.runtime.live.touched_rows import Found
 from blueprint.runtime.schema.catalog import Catalog, Column, Relation
 from blueprint.spec.sql_lexer import split_statements
 

@@ -11,7 +11,8 @@ from psycopg import sql
 
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.changes.net_effect import Change
-from blueprint.runtime.schema.reach import Reach, mentions
+from blueprint.runtime.reach import Reach
+from blueprint.runtime.sql_names import mentions
 from blueprint.runtime.values import dump_json
 from evals.checks.rehearsing.named_ids import Calls
 

@@ -176,12 +176,12 @@ def test_a_database_whose_drop_was_interrupted_is_swept_with_the_rest(server):
 def test_a_time_out_while_postgres_is_stalled_is_not_the_tools_fault(server, run_on, model, monkeypatch):
     monkeypatch.setattr(limits, "TOOL_SECONDS", 1)
     monkeypatch.setattr(connection, "_SILENCE_MEANS_STALLED", 0.5)
-    anchors = "select pid from pg_stat_activity where application_name = 'greenroom_leases'"
+    lease_connections = "select pid from pg_stat_activity where application_name = 'greenroom_leases'"
 
     def stall(request):
-        (anchor,) = server.ask(anchors)
-        os.kill(anchor, signal.SIGSTOP)
-        threading.Timer(1.3, os.kill, [anchor, signal.SIGCONT]).start()
+        (lease_connection,) = server.ask(lease_connections)
+        os.kill(lease_connection, signal.SIGSTOP)
+        threading.Timer(1.3, os.kill, [lease_connection, signal.SIGCONT]).start()
         return call("nap")
 
     model.on("Nap.", stall, "OK.")

@@ -67,7 +67,7 @@ def opened(kind, database, *, sql=TABLES, cancelled=None):
 
 
 def size_of(app):
-    return app.database.keeper.ask("select pg_database_size(%s)", [app.database.name])[0][0]
+    return app.database.admin.ask("select pg_database_size(%s)", [app.database.name])[0][0]
 
 
 def fault_of(app, tool):
@@ -133,7 +133,7 @@ def test_on_live_data_a_call_that_only_waited_is_not_blamed(live):
         holders = (
             "select from pg_locks join pg_database d on d.oid = database where locktype = 'advisory' and datname = %s"
         )
-        eventually(lambda: filling.done() or live.database.keeper.ask(holders, [live.database.name]))
+        eventually(lambda: filling.done() or live.database.admin.ask(holders, [live.database.name]))
         assert live.call_tool("patient", {}, DANA).error is None
         assert "wrote too much" in filling.result()
 
@@ -213,7 +213,7 @@ def test_spinning_sandboxes_do_not_hold_up_another_tool(throwaway):
     with ExitStack() as stack, ThreadPoolExecutor(4) as pool:
         apps = [stack.enter_context(opened(RunningApp, throwaway.database, cancelled=cancelled)) for _ in range(4)]
         spinning = [pool.submit(app.call_tool, "spin", {}, DANA) for app in apps]
-        eventually(lambda: len(throwaway.database.keeper.ask(running, [throwaway.database.name])) == 4)
+        eventually(lambda: len(throwaway.database.admin.ask(running, [throwaway.database.name])) == 4)
         assert throwaway.call_tool("quick", {}, DANA).result == 1
         assert not any(future.done() for future in spinning)
         cancelled.set()
