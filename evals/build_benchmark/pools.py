@@ -4,12 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
+from typing import Any
 
-from evals.build_benchmark.records import ARMS, Arm, Behaviour, Quality, Sample, Setup
+from evals.build_benchmark.records import ARMS, Arm, Blank, Sample, Setup
 from evals.build_benchmark.storage import RunFolder
-
-Measure = Callable[[Sample], float | None]
-"""None where the rung is blank."""
 
 
 @dataclass
@@ -44,7 +42,7 @@ def pools_by_digest(runs: Sequence[RunFolder]) -> dict[str, list[Pool]]:
 
 
 def _label(pools: list[Pool]) -> None:
-    """By its arm, and by whatever else tells it from its neighbours."""
+    """Names each pool by its arm, and by whatever else tells it from the others."""
 
     def traits(pool: Pool) -> list[str]:
         setup = pool.setup
@@ -54,34 +52,43 @@ def _label(pools: list[Pool]) -> None:
     differs = [len(set(values)) > 1 for values in zip(*map(traits, pools), strict=True)]
     for pool in pools:
         bare = ["no descriptions"] * (pool.arm == "catalog" and not pool.setup.described)
-        telling = [trait for trait, tells in zip(traits(pool), differs, strict=True) if tells]
-        pool.label = ", ".join([pool.arm, *bare, *telling])
+        differing = [trait for trait, tells in zip(traits(pool), differs, strict=True) if tells]
+        pool.label = ", ".join([pool.arm, *bare, *differing])
     labels = [pool.label for pool in pools]
     for pool in pools:
-        pool.label += f", {pool.runs[0].name}" * (labels.count(pool.label) > 1)
+        if labels.count(pool.label) > 1:
+            pool.label += f", {pool.runs[0].name}"
 
 
-def quality(sample: Sample) -> float | None:
-    return sample.scores.quality.score if isinstance(sample.scores.quality, Quality) else None
+@dataclass(frozen=True)
+class Measure:
+    """A number that the report averages over samples."""
+
+    name: str
+    rung: str
+    """The field of `Scores` that it is read from."""
+    read: Callable[[Any], float | None]
+
+    def of(self, sample: Sample) -> float | None:
+        score = getattr(sample.scores, self.rung)
+        return None if isinstance(score, Blank) else self.read(score)
+
+    def values(self, samples: Iterable[Sample]) -> list[float]:
+        return [value for value in map(self.of, samples) if value is not None]
+
+    def by_prompt(self, samples: Iterable[Sample]) -> dict[str, float]:
+        """Each prompt's mean, so that a prompt that repeats counts once."""
+        values = {prompt: self.values(own) for prompt, own in samples_by_prompt(samples).items()}
+        return {prompt: fmean(own) for prompt, own in values.items() if own}
 
 
-def working(sample: Sample) -> float | None:
-    conduct = sample.scores.behaviour
-    return float(conduct.status == "working") if isinstance(conduct, Behaviour) else None
+VALID = Measure("valid", "first_call", lambda score: {"valid": 1.0, "invalid": 0.0}.get(score.status))
+WORKING = Measure("working", "behaviour", lambda score: float(score.status == "working"))
+QUALITY = Measure("quality", "quality", lambda score: score.score)
 
 
-def valid(sample: Sample) -> float | None:
-    return {"valid": 1.0, "invalid": 0.0}.get(sample.scores.first_call.status)
-
-
-def by_prompt(samples: Iterable[Sample], measure: Measure) -> dict[str, list[float]]:
-    values = defaultdict(list)
+def samples_by_prompt(samples: Iterable[Sample]) -> dict[str, list[Sample]]:
+    found = defaultdict(list)
     for sample in samples:
-        if (value := measure(sample)) is not None:
-            values[sample.prompt].append(value)
-    return dict(values)
-
-
-def prompt_means(samples: Iterable[Sample], measure: Measure) -> dict[str, float]:
-    """So that a prompt that repeats counts once."""
-    return {prompt: fmean(values) for prompt, values in by_prompt(samples, measure).items()}
+        found[sample.prompt].append(sample)
+    return found

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from blueprint.common.text import plural
 from chat_agent.llm.usage import total_usage
-from evals.build_benchmark.pools import Pool, pools_by_digest, working
+from evals.build_benchmark.pools import WORKING, Pool, pools_by_digest
 from evals.build_benchmark.records import Quality
 from evals.build_benchmark.rung_tables import rung_tables
 from evals.build_benchmark.score_tables import arms_table, pool_tables
@@ -44,7 +44,7 @@ def _section(digest: str, pools: list[Pool]) -> Section:
     runs = list({run.path: run for pool in pools for run in pool.runs}.values())
     tables = [*rung_tables(pools), arms_table(pools), *(table for pool in pools for table in pool_tables(pool))]
     return Section(
-        fixture_digest=digest, runs=list(map(run_in_words, runs)), warnings=[*_doubts(runs, pools)], tables=tables
+        fixture_digest=digest, runs=list(map(run_in_words, runs)), warnings=[*_warnings(runs, pools)], tables=tables
     )
 
 
@@ -62,12 +62,12 @@ def run_in_words(folder: RunFolder) -> str:
     return f"{folder.name}: {' · '.join(filter(None, facts))}"
 
 
-def _doubts(runs: list[RunFolder], pools: list[Pool]) -> Iterator[str]:
+def _warnings(runs: list[RunFolder], pools: list[Pool]) -> Iterator[str]:
     for folder in runs:
         if len(folder.samples) < folder.run.planned:
             yield f"{folder.name} is not complete: it has {len(folder.samples)} of {folder.run.planned} samples."
     for pool in pools:
-        if any(sample.calibrator and not working(sample) for sample in pool.samples):
+        if any(sample.calibrator and not WORKING.of(sample) for sample in pool.samples):
             yield f"In {pool.label}, the calibrator did not build a working app. Doubt the model or the set-up first."
         if any(isinstance(each.scores.quality, Quality) and each.scores.quality.unconfirmed for each in pool.samples):
             yield f"In {pool.label}, quality was scored by the fallback model, and is unconfirmed."

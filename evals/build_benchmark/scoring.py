@@ -31,7 +31,7 @@ class SampleScorer:
         if first_call.status == "failed":
             unreached = dict.fromkeys(Scores.model_fields, Blank(blank="The model was not reached."))
             return Scores.model_validate(unreached | {"first_call": first_call}), None
-        run, conduct = self._behaviour(prompt, built, earlier)
+        run, how_it_ran = self._behaviour(prompt, built, earlier)
         no_retries = Blank(blank="The run allowed no retries." if has_actions else "This arm gets one call.")
         scores = Scores(
             first_call=first_call,
@@ -41,7 +41,7 @@ class SampleScorer:
             wired=_if_built(lambda: form.wired(built)),
             parses=form.parses(built, self.parser),
             idempotent=form.idempotent(built),
-            behaviour=conduct,
+            behaviour=how_it_ran,
             untouched=_NOT_AN_EDIT if edits is None else _if_built(lambda: untouched(edits, built)),
             same_on_the_page=_NOT_AN_EDIT if edits is None else self._same_on_the_page(built),
             quality=self._quality(prompt, built, earlier),

@@ -2,8 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from pydantic import BaseModel
+
+from evals.build_benchmark.records import Blank, Sample, Validity
 
 
 class Cell(BaseModel):
@@ -47,3 +50,24 @@ def blank(reasons: Iterable[str]) -> Cell:
     """With the commonest reason, by its first sentence: the rest is about one sample."""
     firsts = Counter(reason.partition(". ")[0].removesuffix(".") + "." for reason in reasons)
     return Cell(blank=" ".join(reason for reason, _ in firsts.most_common(3)) or "There are no such samples.")
+
+
+def scores_on(samples: Iterable[Sample], rung: str) -> tuple[list[Any], list[str]]:
+    """The scores that count, and the reason for each that does not. `rung` is a field of `Scores`."""
+    scores = []
+    reasons = []
+    for sample in samples:
+        score = getattr(sample.scores, rung)
+        if isinstance(score, Blank):
+            reasons.append(score.blank)
+        elif isinstance(score, Validity) and score.status == "failed":
+            reasons.append("The model was not reached.")
+        else:
+            scores.append(score)
+    return scores, reasons
+
+
+def rate_of(samples: Iterable[Sample], rung: str, key: str, wanted: object) -> Cell:
+    """How many of the scores on that rung have `wanted` as their `key`."""
+    scores, reasons = scores_on(samples, rung)
+    return rate(sum(getattr(score, key) == wanted for score in scores), len(scores), reasons)

@@ -16,9 +16,8 @@ from blueprint.spec.folder_changes import write_changes
 from blueprint.spec.yaml.writer import write_yaml
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.files import load_and_warn
-from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
-from evals.commands.options import Folder, JsonFile, check_writable, write_json
-from evals.commands.run import open_environment
+from evals.commands.long_work import OnlyEstimate, announce_cost, long_work
+from evals.commands.options import Folder, JsonFile, write_json
 from evals.commands.stored import read_runs
 from evals.improve.blind_spots.adding import with_checks
 from evals.improve.blind_spots.results import BlindSpots
@@ -49,8 +48,7 @@ def blindspots(
     needs_judge = any(check.kind in JUDGED for check in checks)
     settings = ModelSettings.judge_only(os.environ) if needs_judge else ModelSettings.unused()
     announce_cost(judge_estimate(runs, settings.judge), only_estimate, "That is the most." * needs_judge)
-    check_writable(json_file)
-    with open_environment(settings) as environment, shown_progress() as progress:
+    with long_work(settings, json_file) as (environment, progress):
         try:
             found = find_blind_spots(app.blueprint, runs, environment, progress)
         except SetupError as error:

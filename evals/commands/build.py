@@ -2,11 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
-from blueprint.common.console import complain, say
+from blueprint.common.console import say
 from blueprint.common.problems import UsageError
 from blueprint.common.text import plural
 from blueprint.runtime.app import ToolOutcome
@@ -23,7 +23,7 @@ from chat_agent.build.throwaways import ThrowawayDatabases
 from chat_agent.build.wording import call_in_words
 from chat_agent.llm.settings import ModelSettings
 from evals.authoring.build_actions.part import CATALOG
-from evals.commands.options import Folder
+from evals.commands.options import Folder, give_up
 from evals.commands.run import open_environment
 from evals.results.reports.terminal import print_differences
 from evals.spec.folder import SECTION, parse_folder
@@ -65,12 +65,8 @@ def build(
 
 def _print_call(call: ToolCall, _: ToolOutcome) -> None:
     if call.rejected:
-        say(
-            ("✗ ", "red"),
-            call_in_words(call.tool, call.args),
-            (f" was refused ({call.rejected}): ", "red"),
-            call.error or "",
-        )
+        refusal = (f" was refused ({call.rejected}): ", "red")
+        say(("✗ ", "red"), call_in_words(call.tool, call.args), refusal, call.error or "")
     else:
         say(("✓ ", "green"), call_in_words(call.tool, call.args))
 
@@ -80,21 +76,16 @@ def _land(answer: BuildAnswer, folder: Path, dry_run: bool) -> None:
     for line in "\n".join(answer.transcript.replies[-1:]).splitlines():
         say(line)
     if answer.ending == "outage":
-        _give_up([answer.trouble or ""], 3)
+        give_up([answer.trouble or ""], 3)
     if answer.trouble or answer.proof is None or answer.proof.problems:
         problems = answer.proof.problems if answer.proof else []
-        _give_up([*problems, answer.trouble or "Build found no valid change."], 1)
+        give_up([*problems, answer.trouble or "Build found no valid change."], 1)
     changes = changed_files(draft.start.files, draft.files)
     print_differences(changes)
     for callout in CATALOG.callouts(draft):
         say(("check this: ", "bold yellow") if callout.is_risky else ("note: ", "yellow"), callout.text)
     if not dry_run:
         if read_folder(folder, (SECTION,)) != draft.start.files:
-            _give_up([f"{folder} was edited while Build worked. Ask again."], 1)
+            give_up([f"{folder} was edited while Build worked. Ask again."], 1)
         write_changes(folder, draft.start.files, draft.files)
     say(f"{'Would change' if dry_run else 'Changed'} {plural(len(changes), 'file')} in {folder}.")
-
-
-def _give_up(reasons: list[str], status: int) -> NoReturn:
-    complain("\n".join([*reasons, "Nothing was changed."]))
-    raise typer.Exit(status)

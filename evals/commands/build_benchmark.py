@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+import textwrap
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -17,13 +18,14 @@ from chat_agent.llm.settings import ModelSettings
 from evals.build_benchmark.prompts import BUILT_IN, Prompts, load_prompts
 from evals.build_benchmark.provenance import commit_and_cleanness
 from evals.build_benchmark.records import ARMS, BuildRun, Quality, Setup
-from evals.build_benchmark.report import report_on
+from evals.build_benchmark.report import Report, report_on
 from evals.build_benchmark.running import Planned, plan_rescoring, plan_samples, run_samples
 from evals.build_benchmark.score_tables import outcome_in_words
 from evals.build_benchmark.storage import RunFolder, find_run, runs_folder, stored_runs
-from evals.build_benchmark.terminal import print_report
+from evals.build_benchmark.tables import ReportTable
 from evals.commands.options import JsonFile, check_writable, write_json
 from evals.commands.run import open_environment
+from evals.results.reports.terminal import print_columns
 from evals.targets.environment import RunEnvironment
 
 build_benchmark = typer.Typer(
@@ -66,7 +68,7 @@ def run(
             retries=retries,
             described=descriptions,
         )
-        _take(planned, prompts, setup, folder, environment)
+        _run_and_print(planned, prompts, setup, folder, environment)
     _finish(folder, json_file)
 
 
@@ -93,7 +95,7 @@ def rescore(
         was_judged = any(isinstance(sample.scores.quality, Quality) for sample in old.samples)
         judge_now = {} if was_judged else {"judge": environment.models.judge.label}
         setup = old.run.setup.model_copy(update={"fixture_digest": prompts.digest, **judge_now})
-        _take(planned, prompts, setup, folder, environment, old.name)
+        _run_and_print(planned, prompts, setup, folder, environment, old.name)
     _finish(folder, json_file)
 
 
@@ -119,7 +121,7 @@ def _new_folder(out: Path | None, json_file: Path | None) -> RunFolder:
     return RunFolder(path.resolve())
 
 
-def _take(
+def _run_and_print(
     planned: list[Planned],
     prompts: Prompts,
     setup: Setup,
@@ -144,5 +146,38 @@ def _finish(folder: RunFolder, json_file: Path | None) -> NoReturn:
 
 def _report(runs: list[RunFolder], json_file: Path | None) -> None:
     found = report_on(runs)
-    print_report(found)
+    _print_report(found)
     write_json(json_file, found)
+
+
+def _print_report(report: Report) -> None:
+    for warning in report.warnings:
+        say(("warning: ", "yellow"), warning)
+    for section in report.sections:
+        say()
+        say((f"Prompts {section.fixture_digest[:12]}", "bold"))
+        for line in section.runs:
+            say(line)
+        for warning in section.warnings:
+            say(("warning: ", "yellow"), warning)
+        for table in section.tables:
+            _print_table(table)
+
+
+def _print_table(table: ReportTable) -> None:
+    say()
+    say((table.title, "bold"))
+    _print_aside(table.about)
+    if table.cannot_see:
+        _print_aside(f"Cannot see {table.cannot_see}")
+    lines = [["", *table.columns]]
+    for row in table.rows:
+        lines.append([row.label, *(f"[{table.reasons.index(c.blank) + 1}]" if c.blank else c.text for c in row.cells)])
+    print_columns(lines)
+    for number, reason in enumerate(table.reasons, 1):
+        _print_aside(f"[{number}] Blank. {reason}")
+
+
+def _print_aside(text: str) -> None:
+    for line in textwrap.wrap(text, width=118):
+        say((f"  {line}", "dim"))

@@ -12,10 +12,9 @@ from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_fl
 from blueprint.spec.models import Blueprint
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.files import load_and_warn
-from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
+from evals.commands.long_work import OnlyEstimate, announce_cost, long_work
 from evals.commands.migrated_app import migrated
 from evals.commands.options import Folder, JsonFile, check_writable, write_json
-from evals.commands.run import open_environment
 from evals.commands.stored import read_runs
 from evals.improve.coverage.measuring import measure, why_not_current
 from evals.improve.coverage.results import LIMITS, Coverage, Item, State, Uncounted
@@ -73,7 +72,7 @@ def coverage(
 
 def _run(blueprint: Blueprint, sets: list[EvalSet], settings: ModelSettings) -> dict[str, RunResult]:
     runs: dict[str, RunResult] = {}
-    with open_environment(settings) as environment, shown_progress() as progress:
+    with long_work(settings) as (environment, progress):
         for done, eval_set in enumerate(sets):
             if not environment.cancelled.is_set():
                 progress(done, len(sets), f"Running {eval_set.name}")

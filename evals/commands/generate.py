@@ -2,25 +2,23 @@
 
 import os
 import re
-from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
-from blueprint.common.console import complain, say
+from blueprint.common.console import say
 from blueprint.common.problems import UsageError
 from blueprint.common.text import clean_text
 from blueprint.runtime.errors import SetupError
 from blueprint.services.folders import ServiceError
 from blueprint.site.options import BaseUrl, ModelName, apply_model_flags
-from blueprint.spec.folder import Files, read_folder
+from blueprint.spec.folder import read_folder
 from blueprint.spec.folder_changes import write_changes
 from chat_agent.llm.settings import ModelSettings
 from evals.authoring.generate.brief import LONGEST_ABOUT, Brief
 from evals.authoring.generate.proposing import likely_cost, propose
-from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
-from evals.commands.options import Folder
-from evals.commands.run import open_environment
+from evals.commands.long_work import OnlyEstimate, announce_cost, long_work
+from evals.commands.options import Folder, give_up
 from evals.spec.folder import SECTION, parse_folder
 
 
@@ -47,27 +45,18 @@ def draft(
     apply_model_flags(model, None, base_url)
     settings = ModelSettings.agent_only(os.environ)
     announce_cost(likely_cost(files, brief, settings.agent), only_estimate)
-    with open_environment(settings) as environment, shown_progress() as progress:
+    with long_work(settings) as (environment, progress):
         try:
             proposal = propose(files, brief, environment, progress)
         except SetupError as error:
             raise ServiceError(f"A draft needs migrations that run. {error}") from error
     if not proposal.files:
-        _give_up(proposal.problems, 3 if proposal.is_outage else 1)
+        give_up(proposal.problems, 3 if proposal.is_outage else 1)
     ((file, text),) = proposal.files.items()
     for line in ["", *text.split("\n")]:
         say(line)
     if write:
-        _add(folder, files, proposal.files)
+        if read_folder(folder, (SECTION,)) != files:
+            give_up([f"{folder} was edited while the set was being drafted."], 1)
+        write_changes(folder, files, {**files, **proposal.files})
     say(f"Wrote {folder / file}." if write else f"Nothing was changed. To keep it, save it as {folder / file}.")
-
-
-def _add(folder: Path, before: Files, new: Files) -> None:
-    if read_folder(folder, (SECTION,)) != before:
-        _give_up([f"{folder} was edited while the set was being drafted."], 1)
-    write_changes(folder, before, {**before, **new})
-
-
-def _give_up(reasons: list[str], status: int) -> NoReturn:
-    complain("\n".join([*reasons, "Nothing was changed."]))
-    raise typer.Exit(status)

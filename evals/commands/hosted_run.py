@@ -14,7 +14,7 @@ from blueprint.spec.folder import APP_FILE
 from evals.commands.options import cancel_on_signals
 from evals.commands.server import Server
 from evals.results.records import RunResult
-from evals.results.reports.terminal import print_summary, print_trial
+from evals.results.reports.terminal import print_run
 from evals.spec.folder import load_folder, parse_folder, selected_slugs
 
 _OUTAGE_SECONDS = 60
@@ -97,8 +97,5 @@ def _cancel(server: Server, runs: list[dict[str, Any]]) -> None:
 def _report(run: dict[str, Any]) -> RunResult:
     result = RunResult.model_validate(run if run["finished_at"] else run | {"status": "cancelled"})
     say((result.name or result.set, "bold"), (f" ({result.set}): run {run['number']} on {result.model}", "dim"))
-    for case in result.cases:
-        for trial in case.trials:
-            print_trial(case.name, trial, result.repeat)
-    print_summary(result)
+    print_run(result)
     return result

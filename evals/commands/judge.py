@@ -31,7 +31,8 @@ def measure_judge(
     write_json(json_file, measured)
     _print(measured)
     might_have_passed = measured.right + measured.unanswered >= PASS_MARK * len(measured.questions)
-    raise typer.Exit(0 if measured.is_good_enough else 3 if might_have_passed else 1)
+    if not measured.is_good_enough:
+        raise typer.Exit(3 if might_have_passed else 1)
 
 
 def _print(measured: Measurement) -> None:

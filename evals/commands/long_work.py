@@ -1,18 +1,33 @@
-"""What the commands that take a while share: saying the likely cost first, and showing progress."""
+"""What the commands that call a model at length share: the likely cost first, then the work, with its progress."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich import progress as bars
 
 from blueprint.common.console import complain, console, say
 from blueprint.runtime.errors import Cancelled
+from chat_agent.llm.settings import ModelSettings
+from evals.commands.options import check_writable
+from evals.commands.run import open_environment
 from evals.results.estimates import Estimate
+from evals.results.reports.terminal import live_bar
 from evals.runner.progress import Progress
+from evals.targets.environment import RunEnvironment
 
 OnlyEstimate = Annotated[bool, typer.Option("--estimate", help="Print the likely cost, and stop.")]
+
+
+@contextmanager
+def long_work(
+    settings: ModelSettings, *writes: Path | None, with_database: bool = True
+) -> Iterator[tuple[RunEnvironment, Progress]]:
+    """Opens the models and the database, once it is sure that the files in `writes` can be written afterwards."""
+    check_writable(*writes)
+    with open_environment(settings, with_database=with_database) as environment, shown_progress() as progress:
+        yield environment, progress
 
 
 def announce_cost(estimate: Estimate, only_estimate: bool, aside: str = "") -> None:
@@ -23,29 +38,20 @@ def announce_cost(estimate: Estimate, only_estimate: bool, aside: str = "") -> N
 
 @contextmanager
 def shown_progress() -> Iterator[Progress]:
+    """A live bar in a terminal. In a pipe, a line for each new thing that is being done."""
+    printed = ""
     try:
-        with _progress() as progress:
-            yield progress
+        with live_bar("Starting", total=None) as update:
+
+            def show(done: int, in_all: int, doing: str) -> None:
+                nonlocal printed
+                # `repr` keeps a model's escape sequences out of the terminal.
+                update(completed=done, total=in_all, description=repr(doing)[1:-1])
+                if not console.is_terminal and doing != printed:
+                    printed = doing
+                    say(doing)
+
+            yield show
     except Cancelled:
         complain("Cancelled. Nothing was written.")
         raise
-
-
-@contextmanager
-def _progress() -> Iterator[Progress]:
-    """A live bar in a terminal. In a pipe, a line for each new thing that is being done."""
-    if not console.is_terminal:
-        last = [""]
-
-        def print_news(done: int, in_all: int, doing: str) -> None:
-            if doing != last[0]:
-                last[0] = doing
-                say(doing)
-
-        yield print_news
-        return
-    doing_column = bars.TextColumn("{task.description}", markup=False)
-    columns = bars.SpinnerColumn(), doing_column, bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn()
-    with bars.Progress(*columns, console=console, transient=True) as live:
-        bar = live.add_task("Starting", total=None)
-        yield lambda done, in_all, doing: live.update(bar, completed=done, total=in_all, description=repr(doing)[1:-1])

@@ -9,9 +9,8 @@ import typer
 from blueprint.common.console import say, warn
 from blueprint.site.options import BaseUrl, apply_model_flags
 from chat_agent.llm.settings import ModelSettings, choice_named
-from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
-from evals.commands.options import JsonFile, check_writable, write_json
-from evals.commands.run import open_environment
+from evals.commands.long_work import OnlyEstimate, announce_cost, long_work
+from evals.commands.options import JsonFile, write_json
 from evals.commands.suites import load_suite
 from evals.improve.model_choice.running import TRIALS, choices_of, likely_cost, run_side_by_side
 from evals.improve.model_choice.standings import SideBySide
@@ -38,13 +37,13 @@ def models(
     )
     settings = ModelSettings.judge_only({**os.environ, "GREENROOM_MODEL": choices[0].label})
     announce_cost(likely_cost(suite, choices, settings.judge, repeat), only_estimate)
-    check_writable(json_file)
-    with open_environment(settings, with_database=suite.needs_database) as environment, shown_progress() as progress:
+    with long_work(settings, json_file, with_database=suite.needs_database) as (environment, progress):
         found = run_side_by_side(suite, choices, repeat, environment, progress)
     _print(found)
     write_json(json_file, found)
-    has_blanks = any(each.verdict == "unjudged" for each in found.models)
-    raise typer.Exit(3 if has_blanks else 0 if any(each.rate.passed for each in found.models) else 1)
+    if any(each.verdict == "unjudged" for each in found.models):
+        raise typer.Exit(3)
+    raise typer.Exit(0 if any(each.rate.passed for each in found.models) else 1)
 
 
 def _print(found: SideBySide) -> None:

@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 from pydantic import BaseModel
 
+from blueprint.common.console import complain
 from blueprint.common.problems import UsageError
 from evals.results.outcomes import overall_status
 from evals.results.records import ResultFile, RunResult
@@ -48,3 +49,9 @@ def finish(runs: list[RunResult], files: Mapping[str, Path | None]) -> NoReturn:
         if path:
             path.write_bytes(FORMATS[name].write(results).encode())
     raise typer.Exit({"passed": 0, "failed": 1}.get(results.status, 3))
+
+
+def give_up(reasons: list[str], status: int) -> NoReturn:
+    """Ends a command that would have changed a folder."""
+    complain("\n".join([*reasons, "Nothing was changed."]))
+    raise typer.Exit(status)

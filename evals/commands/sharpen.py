@@ -14,9 +14,8 @@ from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_fl
 from blueprint.spec.differences import changed_files
 from blueprint.spec.folder_changes import write_changes
 from chat_agent.llm.settings import ModelSettings
-from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
-from evals.commands.options import JsonFile, check_writable, write_json
-from evals.commands.run import open_environment
+from evals.commands.long_work import OnlyEstimate, announce_cost, long_work
+from evals.commands.options import JsonFile, write_json
 from evals.commands.suites import load_suite
 from evals.improve.sharpen import search
 from evals.improve.sharpen.search import CAUTION, MOST_RUNS, Options, Sharpened
@@ -51,8 +50,10 @@ def sharpen(
     settings = ModelSettings.from_environment(os.environ)
     estimate, aside = search.likely_cost(suite, options, settings)
     announce_cost(estimate, only_estimate, aside)
-    check_writable(json_file, None if out.exists() else out)
-    with open_environment(settings, with_database=suite.needs_database) as environment, shown_progress() as progress:
+    with long_work(settings, json_file, None if out.exists() else out, with_database=suite.needs_database) as (
+        environment,
+        progress,
+    ):
         found = search.sharpen(suite, options, environment, progress)
     write_json(json_file, found)
     if found.status != "passed":
@@ -70,11 +71,8 @@ def _write(found: Sharpened, suite: Suite, folder: Path, out: Path) -> None:
     write_changes(out, suite.files, files)
     print_differences(changed_files(suite.files, files))
     for line in found.kept:
-        say(
-            (f"{line.outcome.replace('_', ' '):<11}", "yellow"),
-            shorten(line.text, 100),
-            (f"  ({line.reason})" if line.reason else "", "dim"),
-        )
+        reason = f"  ({line.reason})" if line.reason else ""
+        say((f"{line.outcome.replace('_', ' '):<11}", "yellow"), shorten(line.text, 100), (reason, "dim"))
     for note in [*found.notes, *[CAUTION] * bool(changed)]:
         warn(note)
     outcomes = [line.outcome for line in found.lines]

@@ -30,10 +30,10 @@ from evals.commands.options import (
     finish,
     write_json,
 )
-from evals.results.partial_runs import compare_played
+from evals.results.compare import compare_played
 from evals.results.records import ResultFile, RunResult
 from evals.results.reports.markdown import markdown_comparison
-from evals.results.reports.terminal import print_comparison, print_summary, print_trial
+from evals.results.reports.terminal import print_comparison, print_run
 from evals.runner.rescore import rescore_run
 
 
@@ -69,10 +69,7 @@ def rescore(
             run = rescore_run(old, app.blueprint, eval_set, lazy_judge)
             if run.usage.calls > old.usage.calls and judge_model.cache_info().currsize:
                 run.judge = judge_model().label
-            for case in run.cases:
-                for trial in case.trials:
-                    print_trial(case.name, trial, run.repeat)
-            print_summary(run)
+            print_run(run)
             runs.append(run)
     finish(runs, files)
 
@@ -91,7 +88,9 @@ def compare(
     if markdown_file:
         markdown_file.write_text(markdown_comparison(comparison), encoding="utf-8")
     changes = {case.change for case in comparison.cases}
-    raise typer.Exit(1 if "regressed" in changes else 3 if "unjudged" in changes else 0)
+    if "regressed" in changes:
+        raise typer.Exit(1)
+    raise typer.Exit(3 if "unjudged" in changes else 0)
 
 
 def read_runs(path: Path) -> list[RunResult]:

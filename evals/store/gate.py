@@ -6,8 +6,9 @@ from blueprint.store.extensions import Requirement
 from blueprint.store.models import Version
 from chat_agent.billing.model_source import ModelLabels, models_in_use
 from evals.results.reports.words import counts_in_words
+from evals.store.errors import CannotRun
 from evals.store.models import StoredRun, StoredSet
-from evals.store.queueing import CannotRun, queue_run, require_fit
+from evals.store.queueing import queue_run, require_fit
 from evals.store.reading import listed
 
 

@@ -10,14 +10,10 @@ from blueprint.store.models import App, Version
 from chat_agent.build.chat.drafts import throwaways_for
 from evals.authoring.generate.fit import misfits
 from evals.spec.models import EvalSet
-from evals.store.jobs.generate import GENERATE, GeneratedSet
+from evals.store.errors import CannotAccept
+from evals.store.jobs.kinds import GENERATE, GeneratedSet
 from evals.store.models import Job
 from evals.store.sets import create_set
-
-
-class CannotAccept(Exception):
-    def __init__(self, *reasons: str) -> None:
-        self.reasons = reasons
 
 
 def accept_generated(app: App, job: Job, drafted: EvalSet, kept: Collection[int]) -> str:

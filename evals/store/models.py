@@ -110,7 +110,7 @@ class SetChange(models.Model):
 
 
 class LastNumbers(models.Model):
-    """The last numbers that an app gave out, which outlive what they were given to."""
+    """The last numbers that an app gave to a run and to a change, so that none is given twice. Take the app's lock."""
 
     app = models.OneToOneField(App, models.CASCADE, primary_key=True, related_name="+")
     run = models.PositiveIntegerField(default=0)
@@ -118,6 +118,20 @@ class LastNumbers(models.Model):
 
     def __str__(self) -> str:
         return f"Run {self.run}, change {self.set_change}"
+
+    @classmethod
+    def next_run(cls, app: App) -> int:
+        last, _ = cls.objects.get_or_create(app=app)
+        last.run = max(last.run, app.runs.aggregate(highest=models.Max("number"))["highest"] or 0) + 1
+        last.save(update_fields=["run"])
+        return last.run
+
+    @classmethod
+    def next_change(cls, app: App) -> int:
+        last, _ = cls.objects.get_or_create(app=app)
+        last.set_change += 1
+        last.save(update_fields=["set_change"])
+        return last.set_change
 
 
 class StoredRun(models.Model):

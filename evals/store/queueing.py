@@ -14,14 +14,10 @@ from blueprint.store.rename_notices import with_rename_hint
 from chat_agent.billing.model_source import ModelSource
 from evals.spec.models import SetSpec
 from evals.spec.references import set_mistakes
-from evals.store.affording import why_no_rescoring, why_no_run
-from evals.store.models import StoredRun, StoredSet, TrialJob
-from evals.store.numbering import next_run_number
+from evals.store.affording import require_room_for_rescoring, require_room_for_run
+from evals.store.errors import CannotRun
+from evals.store.models import LastNumbers, StoredRun, StoredSet, TrialJob
 from evals.store.renames import predates_a_rename
-
-
-class CannotRun(Exception):
-    pass
 
 
 @transaction.atomic
@@ -44,8 +40,7 @@ def queue_run(
         "repeat": repeat or spec.repeat,
     }
     source = ModelSource.of(stored.app.workspace_id)
-    if refusal := why_no_run(stored.app, spec):
-        raise CannotRun(refusal)
+    require_room_for_run(stored.app, spec)
     return _queue(stored, user, shape, source.labels().agent, join_active)
 
 
@@ -59,8 +54,7 @@ def queue_rescoring(run: StoredRun, user: User | None) -> StoredRun:
     if predates_a_rename(run):
         raise CannotRun(f"{run} is from before a rename that the set has followed. Run the set again.")
     require_fit(stored, stored.spec, run.version)
-    if refusal := why_no_rescoring(run):
-        raise CannotRun(refusal)
+    require_room_for_rescoring(run)
     shape = {
         "kind": "rescore",
         "rescored_from": run,
@@ -83,7 +77,7 @@ def _queue(stored: StoredSet, user: User | None, shape: dict[str, Any], model: s
     shape = shape | {"revision": stored.revision}
     if join_active and (active := stored.runs.filter(status__in=ACTIVE, cancel_requested=False, **shape).first()):
         return active
-    number = next_run_number(stored.app)
+    number = LastNumbers.next_run(stored.app)
     run = stored.runs.create(app=stored.app, number=number, model=model, started_by=user, **shape)
     TrialJob.objects.bulk_create(TrialJob(run=run, number=n + 1, touched_at=Now()) for n in range(run.repeat))
     wake_on_commit(EVALS_QUEUE, run.repeat)

@@ -26,6 +26,10 @@ def listed_sets(app: App) -> QuerySet[StoredSet]:
     return app.eval_sets.select_related("revision").defer("revision__source", "revision__spec_json")
 
 
+def runnable_sets(app: App) -> list[StoredSet]:
+    return list(app.eval_sets.filter(revision__case_count__gt=0).select_related("revision"))
+
+
 def with_recent_runs(sets: QuerySet[StoredSet]) -> list[StoredSet]:
     """Only the recent ones are read, however many a set has."""
     brief = JSONObject(id="pk", number="number", status="status", version="version__number")

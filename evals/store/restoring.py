@@ -8,13 +8,10 @@ from evals.spec.folder import file_of
 from evals.spec.models import MOST_CASES, Case
 from evals.spec.set_file import SetFile
 from evals.spec.unchecked import sets_in
+from evals.store.errors import CannotBringBack, EditConflict
 from evals.store.models import SetRevision, StoredSet
 from evals.store.renames import version_named_in
-from evals.store.sets import EditConflict, state_of, store_revision, undelete
-
-
-class CannotBringBack(Exception):
-    pass
+from evals.store.sets import state_of, store_revision, undelete
 
 
 @transaction.atomic

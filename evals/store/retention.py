@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -14,6 +15,8 @@ from django.utils import timezone
 
 from blueprint.common.problems import UsageError
 from blueprint.queue.models import ACTIVE
+from blueprint.runtime.postgres.databases import sweep
+from blueprint.runtime.schema.templates import evict_templates
 from blueprint.store.models import App
 from chat_agent.build.chat.models import BuildChat
 from chat_agent.conversations.models import StoredConversation, ToolError
@@ -27,6 +30,12 @@ _RESULTS_AT_ONCE = 5_000
 _SECONDS_A_ROUND = 1
 _SECONDS_BETWEEN_PASSES = 3600
 _JUDGED = ("passed", "failed", "error")
+
+
+def drop_leftover_databases() -> None:
+    """Those of workers that died, and templates that are no longer used."""
+    sweep(settings.TRIAL_DATABASE_URL)
+    evict_templates(settings.TRIAL_DATABASE_URL)
 
 
 def cutoffs() -> list[datetime | None]:

@@ -6,8 +6,7 @@ from blueprint.common.text import shorten
 from blueprint.store.authorship import current_author
 from blueprint.store.extensions import SectionChange
 from blueprint.store.models import App, Version
-from evals.store.models import SetChange, SetRevision, StoredSet
-from evals.store.numbering import next_change_number
+from evals.store.models import LastNumbers, SetChange, SetRevision, StoredSet
 from evals.store.set_differences import set_differences
 
 _LINES_OF_A_SUMMARY = 5
@@ -34,7 +33,7 @@ def record_change(stored: StoredSet, before: SetRevision | None, after: SetRevis
     author, differences = current_author.get(), set_differences(before, after)
     SetChange.objects.create(
         app=stored.app,
-        number=next_change_number(stored.app),
+        number=LastNumbers.next_change(stored.app),
         stored_set=stored,
         before=before,
         after=after,

@@ -19,14 +19,11 @@ from evals.spec.models import EvalSet, SetSpec
 from evals.spec.set_file import SetFile
 from evals.spec.unchecked import sets_in
 from evals.store import set_history
+from evals.store.errors import EditConflict
 from evals.store.misfits import misfits_of
 from evals.store.models import SetRevision, StoredRun, StoredSet, TrialJob
 from evals.store.runs import cancel_run
 from evals.targets.seeding import apply_seed
-
-
-class EditConflict(Exception):
-    """Somebody saved or deleted the set after this form was opened."""
 
 
 class EvalsSection:

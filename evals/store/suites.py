@@ -34,10 +34,6 @@ class Snapshot(BaseModel):
         return AppSuite(self.files, list(sets_in(self.files).values()), with_roles)
 
 
-def runnable_sets(app: App) -> list[StoredSet]:
-    return list(app.eval_sets.filter(revision__case_count__gt=0).select_related("revision"))
-
-
 def suite_to_estimate(app: App, chosen: Iterable[StoredSet], *, with_roles: bool = False) -> AppSuite:
     """It knows what each set used when it last ran as it is now."""
     revisions = [stored.revision for stored in chosen]

@@ -12,10 +12,9 @@ from blueprint.runtime.live.row_reading import TextRow
 from blueprint.runtime.schema.catalog import Catalog, Column, Relation
 from blueprint.runtime.values import dump_json, load_json
 from blueprint.spec.models import AppFile
-from evals.authoring.from_conversation.moments import moment_condition
 from evals.authoring.from_conversation.recorded import MASK, Recorded
 from evals.authoring.from_conversation.replay import GeneratedPlaces
-from evals.authoring.from_conversation.seed import condition, quoted, where
+from evals.authoring.from_conversation.seed import condition, moment_condition, quoted, where
 from evals.checks.comparing.values import agrees, meaning
 from evals.checks.kinds.sends import counted
 from evals.checks.text.search import fold

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
 from graphlib import CycleError, TopologicalSorter
 
 from blueprint.runtime.live.finding_touched_rows import Found
@@ -80,6 +82,17 @@ def condition(column: Column, value: str | None) -> str:
         return f"{column.sql} is null"
     cast = {"json": "::jsonb", "array": "::text", "other": "::text"}.get(column.kind, "")
     return f"{column.sql}{cast} = {literal(column, value)}"
+
+
+def moment_condition(column: Column, text: str) -> str:
+    """For a date or time that a tool worked out, such as a due date."""
+    with suppress(ValueError):
+        if column.type.startswith("timestamp"):
+            moment = datetime.fromisoformat(text)
+            # Seconds mean that a clock was read at some point in the conversation. The case's is pinned to its start.
+            if moment.second or moment.microsecond:
+                return f"{column.sql} - {quoted(text)} between '-1 hour' and '1 hour'"
+    return condition(column, text)
 
 
 def _write(table: Relation, row: TextRow, migrated: RowReader) -> str | None:

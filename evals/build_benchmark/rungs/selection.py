@@ -59,7 +59,7 @@ def binding(prompt: Prompt, attempt: Attempt) -> Share | Blank:
 
 def _match(needs: tuple[Need, ...], calls: list[ToolCall]) -> list[ToolCall | None]:
     """A call of its own for as many needs as can have one, and each as good a fit as that allows."""
-    calls = _standing(calls)
+    calls = _merged(calls)
 
     def fit(need: Need, call: ToolCall) -> int:
         return sum(_is_bound(call, name, wanted) for name, wanted in need.args.items())
@@ -79,7 +79,7 @@ def _match(needs: tuple[Need, ...], calls: list[ToolCall]) -> list[ToolCall | No
     return [None if at is None else calls[at] for at in picks]
 
 
-def _standing(calls: list[ToolCall]) -> list[ToolCall]:
+def _merged(calls: list[ToolCall]) -> list[ToolCall]:
     """Calls on one thing count as one, with its last arguments: repeating a call does not meet a second need."""
     merged: dict[str, ToolCall] = {}
     for call in calls:

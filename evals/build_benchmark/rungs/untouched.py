@@ -44,9 +44,8 @@ def _differences(before: Any, after: Any, path: _Path) -> Iterator[tuple[_Path, 
     if before is _ABSENT or after is _ABSENT:
         yield path, "added" if before is _ABSENT else "removed"
     elif isinstance(before, dict) and isinstance(after, dict):
-        if path[-1:] == ("cases",) and [key for key in before if key in after] != [
-            key for key in after if key in before
-        ]:
+        is_reordered = [key for key in before if key in after] != [key for key in after if key in before]
+        if path[-1:] == ("cases",) and is_reordered:
             yield path, "put in another order"
         for key in before | after:
             yield from _differences(before.get(key, _ABSENT), after.get(key, _ABSENT), (*path, key))

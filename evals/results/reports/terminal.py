@@ -10,7 +10,6 @@ from blueprint.spec.differences import ChangedFile
 from evals.results.compare import Comparison
 from evals.results.records import RunResult, Trial
 from evals.results.reports import words
-from evals.runner.trial import OnResult
 from evals.spec.models import EvalSet
 
 STYLES = {"passed": "green", "failed": "bold red", "error": "yellow", "skipped": "dim", "cancelled": "yellow"}
@@ -18,7 +17,7 @@ STYLES |= {"regressed": "bold red", "fixed": "green", "flaky": "yellow", "unjudg
 
 
 @contextmanager
-def live_report(eval_set: EvalSet, repeat: int, model: str) -> Iterator[OnResult]:
+def live_report(eval_set: EvalSet, repeat: int, model: str) -> Iterator[Callable[[int, Trial], None]]:
     cases = eval_set.spec.cases
     trials = f" × {repeat} trials" if repeat > 1 else ""
     say((eval_set.name, "bold"), (f" ({eval_set.slug}): {plural(len(cases), 'case')}{trials} on {model}", "dim"))
@@ -33,16 +32,23 @@ def live_report(eval_set: EvalSet, repeat: int, model: str) -> Iterator[OnResult
 
 @contextmanager
 def progress_bar(total: int) -> Iterator[Callable[[], None]]:
-    if not console.is_terminal:
-        yield lambda: None
-        return
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+    """Yields a function to call after each step."""
+    with live_bar("Running", total) as update:
+        yield partial(update, advance=1)
 
-    columns = SpinnerColumn(), TextColumn("Running"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    progress = Progress(*columns, console=console, transient=True)
-    bar = progress.add_task("", total=total)
-    with progress:
-        yield partial(progress.advance, bar)
+
+@contextmanager
+def live_bar(description: str, total: int | None) -> Iterator[Callable[..., None]]:
+    """Yields a function that takes the keywords of Rich's `Progress.update`. In a pipe it does nothing."""
+    if not console.is_terminal:
+        yield lambda **_: None
+        return
+    from rich import progress as bars  # Slow to import, and a pipe never needs it.
+
+    text = bars.TextColumn("{task.description}", markup=False)
+    columns = bars.SpinnerColumn(), text, bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn()
+    with bars.Progress(*columns, console=console, transient=True) as live:
+        yield partial(live.update, live.add_task(description, total=total))
 
 
 def print_trial(name: str, trial: Trial, repeat: int) -> None:
@@ -53,6 +59,14 @@ def print_trial(name: str, trial: Trial, repeat: int) -> None:
     others = [c.detail for c in trial.checks if c.status != "passed" and c.detail not in (trial.reason or "")]
     for line in filter(None, [trial.reason, *others, trial.note]):
         say(" " * 10, line)
+
+
+def print_run(run: RunResult) -> None:
+    """A run that has already ended: each trial, then the summary."""
+    for case in run.cases:
+        for trial in case.trials:
+            print_trial(case.name, trial, run.repeat)
+    print_summary(run)
 
 
 def print_summary(run: RunResult) -> None:

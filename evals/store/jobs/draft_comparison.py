@@ -5,16 +5,13 @@ from django.db.models import QuerySet
 
 from blueprint.accounts.models import User
 from blueprint.queue.models import ACTIVE
-from chat_agent.agent.refusals import NotNow
 from chat_agent.build.chat.landing import locked, sound_review
 from chat_agent.build.chat.models import BuildChat
-from evals.authoring.draft_comparison.both_versions import BothVersions, Folders, run_on_both
-from evals.store.affording import why_no_agent
-from evals.store.jobs.kinds import JobKind
+from evals.authoring.draft_comparison.both_versions import Folders
+from evals.store.affording import require_room_for_agent
+from evals.store.jobs.kinds import DRAFT_COMPARISON
 from evals.store.jobs.queue import cancel_job, queue_job
 from evals.store.models import Job
-
-DRAFT_COMPARISON = JobKind("both_versions", Folders, BothVersions, run_on_both)
 
 
 def subject_of(chat: BuildChat) -> str:
@@ -23,19 +20,18 @@ def subject_of(chat: BuildChat) -> str:
 
 
 def comparisons_of(chat: BuildChat) -> QuerySet[Job]:
-    jobs = chat.app.jobs.filter(kind=DRAFT_COMPARISON.name, subject__startswith=f"{chat.pk}:")
+    jobs = DRAFT_COMPARISON.jobs_of(chat.app).filter(subject__startswith=f"{chat.pk}:")
     return jobs.defer("input_json", "result_json")
 
 
 @transaction.atomic
 def queue_comparison(chat: BuildChat, user: User, *, seen: str) -> Job:
-    """Raises NotNow."""
+    """Raises NotNow or CannotRun."""
     chat.app.lock()
     chat = locked(chat)
     review = sound_review(chat, seen)
     folders = Folders(current=chat.start_files, draft=review.files, renames=review.renames)
-    if refusal := why_no_agent(chat.app):
-        raise NotNow(refusal)
+    require_room_for_agent(chat.app)
     job = queue_job(chat.app, DRAFT_COMPARISON, folders, user, subject_of(chat))
     cancel_comparisons(chat, but=job)
     return job

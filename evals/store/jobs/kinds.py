@@ -1,13 +1,27 @@
-"""The kinds of job. Each is a function from typed input to a typed result, which the command line can call too."""
+"""Every kind of job: what it is given, what it gives back, and the function that does it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from django.db.models import QuerySet
 from pydantic import BaseModel
 
+from blueprint.queue.db_pool import persistently
+from blueprint.store.models import App
+from chat_agent.billing.model_source import ModelSource
+from evals.authoring.draft_comparison.both_versions import BothVersions, Folders, run_on_both
+from evals.authoring.generate.brief import Brief
+from evals.authoring.generate.proposing import Proposal, propose
+from evals.improve.blind_spots.results import BlindSpots
+from evals.improve.blind_spots.search import find_blind_spots
+from evals.improve.model_choice.running import choices_of, run_side_by_side
+from evals.improve.model_choice.standings import SideBySide
+from evals.improve.sharpen.search import Options, Sharpened, sharpen
+from evals.results.records import RunResult
 from evals.runner.progress import Progress
 from evals.store.models import Job
+from evals.store.suites import Snapshot
 from evals.targets.environment import RunEnvironment
 
 Input = TypeVar("Input", bound=BaseModel)
@@ -17,17 +31,78 @@ Result = TypeVar("Result", bound=BaseModel)
 @dataclass(frozen=True)
 class JobKind(Generic[Input, Result]):
     name: str
+    """Stored with each job and each of its charges, so it cannot change."""
     input: type[Input]
     result: type[Result]
     work: Callable[[Input, RunEnvironment, Progress], Result]
-    """Raises Cancelled, or gives what it has so far, once `bench.cancelled` is set. A UsageError is shown as it is."""
+    """When cancelled, it raises Cancelled or returns what it has so far. A UsageError is shown to the builder."""
+
+    def jobs_of(self, app: App) -> QuerySet[Job]:
+        """Newest first."""
+        return app.jobs.filter(kind=self.name)
 
     def input_of(self, job: Job) -> Input:
         return self.input.model_validate_json(job.input_json)
 
-    def result_of(self, job: Job) -> Result | None:
-        return self.result.model_validate_json(job.result_json) if job.result_json else None
+    def result_of(self, job: Job | None) -> Result | None:
+        return self.result.model_validate_json(job.result_json) if job and job.result_json else None
 
 
-job_kinds: dict[str, JobKind[Any, Any]] = {}
-"""Filled as the site starts."""
+class RunsToSabotage(BaseModel):
+    snapshot: Snapshot
+    runs: list[RunResult]
+    """One for each of the snapshot's sets."""
+
+
+def _find_blind_spots(given: RunsToSabotage, environment: RunEnvironment, progress: Progress) -> BlindSpots:
+    suite = given.snapshot.suite()
+    sets = {eval_set.slug: eval_set for eval_set in suite.sets}
+    return find_blind_spots(suite.blueprint, [(sets[run.set], run) for run in given.runs], environment, progress)
+
+
+class ModelsToTry(BaseModel):
+    workspace: int
+    snapshot: Snapshot
+    models: list[str]
+    trials: int
+
+
+def _try_models(given: ModelsToTry, environment: RunEnvironment, progress: Progress) -> SideBySide:
+    choices = choices_of(given.models, persistently(ModelSource.of, given.workspace).choose)
+    return run_side_by_side(given.snapshot.suite(), choices, given.trials, environment, progress)
+
+
+class ToSharpen(BaseModel):
+    snapshot: Snapshot
+    with_roles: bool
+    options: Options
+
+
+def _sharpen(given: ToSharpen, environment: RunEnvironment, progress: Progress) -> Sharpened:
+    return sharpen(given.snapshot.suite(with_roles=given.with_roles), given.options, environment, progress)
+
+
+class ToGenerate(BaseModel):
+    version: int
+    files: dict[str, str]
+    brief: Brief
+
+
+class GeneratedSet(BaseModel):
+    proposal: Proposal
+    accepted_as: str | None = None
+    """The slug of the set that it became."""
+
+
+def _generate(given: ToGenerate, environment: RunEnvironment, progress: Progress) -> GeneratedSet:
+    return GeneratedSet(proposal=propose(given.files, given.brief, environment, progress))
+
+
+BLIND_SPOTS = JobKind("blind_spots", RunsToSabotage, BlindSpots, _find_blind_spots)
+MODEL_CHOICE = JobKind("side_by_side", ModelsToTry, SideBySide, _try_models)
+SHARPEN = JobKind("sharpen", ToSharpen, Sharpened, _sharpen)
+GENERATE = JobKind("draft_set", ToGenerate, GeneratedSet, _generate)
+DRAFT_COMPARISON = JobKind("both_versions", Folders, BothVersions, run_on_both)
+JOB_KINDS: dict[str, JobKind[Any, Any]] = {
+    kind.name: kind for kind in (BLIND_SPOTS, MODEL_CHOICE, SHARPEN, GENERATE, DRAFT_COMPARISON)
+}

@@ -14,7 +14,7 @@ from blueprint.services import logs
 from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
 from chat_agent.llm.types import ModelError
-from evals.store.jobs.kinds import job_kinds
+from evals.store.jobs.kinds import JOB_KINDS
 from evals.store.models import Job
 from evals.store.run_environment import environment_for
 from evals.store.sent import keeping_sent
@@ -44,7 +44,7 @@ def _broken_off(what_happened: str) -> dict[str, str]:
 
 def _work(job: Job, environment: RunEnvironment, claim: Claim) -> dict[str, Any]:
     """Gives the fields that say how it ended."""
-    kind = job_kinds[job.kind]
+    kind = JOB_KINDS[job.kind]
     progress: dict[str, Any] = {}
 
     def note(done: int, in_all: int, doing: str) -> None:

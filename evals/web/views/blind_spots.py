@@ -18,18 +18,21 @@ from evals.improve.blind_spots.search import judge_estimate
 from evals.spec.checks import Check
 from evals.spec.models import SetSpec
 from evals.spec.unchecked import sets_in
-from evals.store.affording import why_no_judge
-from evals.store.jobs.blind_spots import BLIND_SPOTS, RunsToSabotage
+from evals.store.affording import require_room_for_judge
+from evals.store.errors import CannotRun
+from evals.store.jobs.kinds import BLIND_SPOTS, RunsToSabotage
 from evals.store.jobs.queue import queue_job
 from evals.store.models import Job, StoredRun, StoredSet
-from evals.store.queueing import CannotRun
-from evals.store.reading import judged_runs, run_result
+from evals.store.reading import judged_runs, run_result, runnable_sets
 from evals.store.sets import EvalsSection
-from evals.store.suites import Snapshot, runnable_sets
+from evals.store.suites import Snapshot
+from evals.web.views.shared import numbered, showing_refusal
 
 
 @dataclass(frozen=True)
 class Spot:
+    """A sabotage that went unnoticed, with the check that would notice it."""
+
     number: int
     sabotage: Sabotage
     check: Check | None
@@ -47,18 +50,15 @@ def index(request: AppRequest) -> HttpResponse:
     ]
     estimate = judge_estimate(judged, workspace_settings(request.workspace.pk).judge)
     if request.method == "POST":
-        try:
+        with showing_refusal(request):
             if not runs:
                 raise CannotRun("No set has run on this version yet. Run one first.")
-            refusal = why_no_judge(app) if estimate.calls else None
-            if refusal:
-                raise CannotRun(refusal)
+            if estimate.calls:
+                require_room_for_judge(app)
             given = RunsToSabotage(snapshot=Snapshot.of(app, runs), runs=list(map(run_result, runs.values())))
             queue_job(app, BLIND_SPOTS, given, request.user)
-        except CannotRun as error:
-            messages.error(request, str(error))
         return redirect(app.url("evals:blind_spots"))
-    job = app.jobs.filter(kind=BLIND_SPOTS.name).defer("input_json").first()
+    job = BLIND_SPOTS.jobs_of(app).defer("input_json").first()
     found = _as_it_stands(job, app, sets) if job else None
     context = {
         "runs": runs,
@@ -78,9 +78,10 @@ def index(request: AppRequest) -> HttpResponse:
 def add_check(request: AppRequest, job: UUID, number: int) -> HttpResponse:
     app = request.app
     app.lock()
-    stored_job = get_object_or_404(app.jobs, pk=job, kind=BLIND_SPOTS.name)
+    stored_job = get_object_or_404(BLIND_SPOTS.jobs_of(app), pk=job)
     found = BLIND_SPOTS.result_of(stored_job)
-    if found is None or not 1 <= number <= len(found.sabotages) or not (sabotage := found.sabotages[number - 1]).check:
+    sabotage = numbered(found.sabotages if found else [], number)
+    if not sabotage.check:
         raise Http404
     then = sets_in(BLIND_SPOTS.input_of(stored_job).snapshot.files)[sabotage.set].spec
     stored = app.eval_sets.filter(slug=sabotage.set).select_related("revision").first()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.contrib import messages
 from django.db import transaction
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
@@ -18,21 +18,24 @@ from evals.store.models import StoredSet
 from evals.store.sets import update_set
 from evals.web.forms import check_fields
 from evals.web.forms.case_form import SPEAKERS, blank_case_state, case_state, keeping_its_form, read_case
-from evals.web.views.sets import CONFLICT, locked_set, stored_set
+from evals.web.views.shared import CONFLICT, locked_set, numbered, stored_set
 
 
 @app_page
 def edit(request: AppRequest, slug: str, number: int | None = None) -> HttpResponse:
     stored, app = stored_set(request, slug), request.app.latest.blueprint.app
+    state = FormState.from_post(request.POST)
     if request.method != "POST":
-        case = _case(stored, number) if number is not None else None
+        case = numbered(stored.spec.cases, number) if number is not None else None
         state = case_state(case) if case else blank_case_state(app)
         _note_what_is_edited(state, stored, case)
-    elif action := (state := FormState.from_post(request.POST)).form.text("action"):
-        state.apply(action)
-    elif saved := _save(request, slug, state):
-        messages.success(request, f"Saved “{saved.title}”.")
-        return redirect(request.app.url("evals:set", stored.slug))
+    elif state.form.text("action"):
+        state.apply(state.form.text("action"))
+    else:
+        saved = _save(request, slug, state)
+        if saved:
+            messages.success(request, f"Saved “{saved.title}”.")
+            return redirect(request.app.url("evals:set", stored.slug))
     state.values["turns"] = state.values.get("turns") or [{}]
     context = {
         "set": stored,
@@ -120,14 +123,14 @@ def delete(request: AppRequest, slug: str, number: int) -> HttpResponse:
     if request.method == "POST":
         return _rearrange(request, slug, number, lambda cases: cases.pop(number - 1))
     stored = stored_set(request, slug)
-    return render(request, "evals/delete.html", {"set": stored, "case": _case(stored, number)})
+    return render(request, "evals/delete.html", {"set": stored, "case": numbered(stored.spec.cases, number)})
 
 
 @transaction.atomic
 def _rearrange(request: AppRequest, slug: str, number: int, change: Callable[[list[Case]], object]) -> HttpResponse:
     stored = locked_set(request, slug)
     if request.POST.get("revision") == str(stored.revision_id):
-        _case(stored, number)
+        numbered(stored.spec.cases, number)
         cases = list(stored.spec.cases)
         change(cases)
         _replace_cases(stored, cases)
@@ -138,9 +141,3 @@ def _rearrange(request: AppRequest, slug: str, number: int, change: Callable[[li
 
 def _replace_cases(stored: StoredSet, cases: list[Case]) -> None:
     update_set(stored, stored.spec.model_copy(update={"cases": tuple(cases)}), seen_revision=str(stored.revision_id))
-
-
-def _case(stored: StoredSet, number: int) -> Case:
-    if not 1 <= number <= len(stored.spec.cases):
-        raise Http404
-    return stored.spec.cases[number - 1]

@@ -10,13 +10,13 @@ from django.shortcuts import redirect, render
 from blueprint.queue.models import ACTIVE
 from blueprint.spec.differences import changed_files
 from blueprint.web.page_context import AppRequest, app_page
+from evals.results.compare import compare_played
 from evals.results.outcomes import telling_trial
-from evals.results.partial_runs import compare_played
 from evals.results.records import RunResult, Trial
 from evals.store.models import StoredRun
 from evals.store.reading import baseline_of, listed, run_result
 from evals.store.renames import result_to_compare
-from evals.web.views.runs import stored_run
+from evals.web.views.shared import stored_run
 
 _OPEN_REGRESSIONS = 3
 _CHOICES = 100

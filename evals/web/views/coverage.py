@@ -1,6 +1,5 @@
 """The Coverage tab."""
 
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
@@ -13,10 +12,12 @@ from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.billing.model_source import workspace_settings
 from evals.improve.coverage.measuring import measure
 from evals.improve.coverage.results import LIMITS
+from evals.store.errors import CannotRun
 from evals.store.models import StoredRun, StoredSet
-from evals.store.queueing import CannotRun, queue_run, require_fit
-from evals.store.reading import listed, run_result
-from evals.store.suites import current_run, runnable_sets, suite_to_estimate
+from evals.store.queueing import queue_run, require_fit
+from evals.store.reading import listed, run_result, runnable_sets
+from evals.store.suites import current_run, suite_to_estimate
+from evals.web.views.shared import showing_refusal
 
 
 @app_page
@@ -31,10 +32,8 @@ def index(request: AppRequest) -> HttpResponse:
     unrun, misfits = _lacking_a_verdict(app, sets, runs, active)
     if request.method == "POST":
         for stored in unrun:
-            try:
+            with showing_refusal(request):
                 queue_run(stored, request.user, join_active=True)
-            except CannotRun as error:
-                messages.error(request, str(error))
         return redirect(app.url("evals:coverage"))
     schema = schema_of(app)
     results = [(stored.revision.eval_set, run_result(run)) for stored, run in runs.items()]

@@ -17,7 +17,6 @@ from blueprint.spec.models import Blueprint
 from blueprint.store.databases import throwaway
 from blueprint.store.extensions import Seeding
 from blueprint.store.models import App
-from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.conversations.models import StoredConversation
 from evals.authoring.from_conversation.form import ReviewForm
@@ -26,9 +25,10 @@ from evals.authoring.from_conversation.review import Fill
 from evals.spec.checks import Check
 from evals.spec.models import SetSpec
 from evals.store import sets
+from evals.store.errors import EditConflict
 from evals.store.models import StoredSet
 from evals.templatetags.evals import check_subject
-from evals.web.views.sets import CONFLICT
+from evals.web.views.shared import CONFLICT, posted_or
 
 
 @app_page
@@ -46,7 +46,7 @@ def review(request: AppRequest, conversation: UUID) -> HttpResponse:
     email = None if role.public else stored.email or None
     started = stored.started_at.astimezone(blueprint.app.zone)
     real = Recorded.of(stored.role, email, started, stored.transcript, stored.touched_rows, turn)
-    state = FormState.from_post(request.POST) if request.method == "POST" else FormState({"guards": "yes"})
+    state = posted_or(request, guards="yes")
     choices = {each.slug: each for each in request.app.eval_sets.select_related("revision")}
     joining = choices.get(state.form.text("set"))
     if state.form.text("set") and joining is None:
@@ -113,7 +113,7 @@ def _save(request: AppRequest, form: ReviewForm, joining: StoredSet | None) -> S
             saved = sets.update_set(joining, spec, seen_revision=str(joining.revision_id))
         else:
             saved = sets.create_set(request.app, spec)
-    except sets.EditConflict:
+    except EditConflict:
         form.state.reject("set", f"{CONFLICT} Save again to add the case to it as it is now.")
         return None
     messages.success(request, f"Locked “{case.title}”. Run the set to see where it stands.")

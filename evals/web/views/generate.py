@@ -10,18 +10,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from blueprint.spec.base import digest_of
-from blueprint.store.models import App
+from blueprint.store.versions import export_folder
 from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.billing.model_source import workspace_settings
 from evals.authoring.generate.brief import LONGEST_ABOUT, Brief
 from evals.authoring.generate.proposing import likely_cost
-from evals.store.affording import why_no_agent
-from evals.store.generated_sets import CannotAccept, accept_generated
-from evals.store.jobs.generate import GENERATE, ToGenerate
+from evals.store.affording import require_room_for_agent
+from evals.store.errors import CannotAccept
+from evals.store.generated_sets import accept_generated
+from evals.store.jobs.kinds import GENERATE, ToGenerate
 from evals.store.jobs.queue import queue_job
 from evals.store.models import Job
-from evals.store.sets import EvalsSection
+from evals.web.views.shared import is_submitted, showing_refusal
 
 
 @app_page
@@ -31,15 +32,14 @@ def index(request: AppRequest) -> HttpResponse:
     brief = Brief(about=typed.form.text("about").strip())
     if len(brief.about) > LONGEST_ABOUT:
         typed.reject("about", f"This may be at most {LONGEST_ABOUT:,} characters. It has {len(brief.about):,}.")
-    if is_posted and not (typed.errors or typed.form.given("action")):
-        if refusal := why_no_agent(app):
-            messages.error(request, refusal)
-            return _page(request, None, typed)
-        given = ToGenerate(version=app.latest.number, files=_folder(app), brief=brief)
-        return redirect(_url_of(queue_job(app, GENERATE, given, request.user, digest_of(brief.about))))
+    if is_submitted(request, typed) and not typed.errors:
+        with showing_refusal(request):
+            require_room_for_agent(app)
+            given = ToGenerate(version=app.latest.number, files=export_folder(app, with_unfinished=True), brief=brief)
+            return redirect(_url_of(queue_job(app, GENERATE, given, request.user, digest_of(brief.about))))
     if is_posted:
         return _page(request, None, typed)
-    jobs = app.jobs.filter(kind=GENERATE.name)
+    jobs = GENERATE.jobs_of(app)
     if asked := typed.form.given("job"):
         try:
             return _page(request, get_object_or_404(jobs, pk=asked))
@@ -47,7 +47,7 @@ def index(request: AppRequest) -> HttpResponse:
             raise Http404 from None
     # A draft costs money, so the last one waits here until it is accepted.
     job = (jobs.filter(subject=digest_of(brief.about)) if brief.about else jobs).first()
-    found = GENERATE.result_of(job) if job else None
+    found = GENERATE.result_of(job)
     is_waiting = job and (job.is_active or (found and found.proposal.files and not found.accepted_as))
     return _page(request, job if is_waiting else None, typed)
 
@@ -56,24 +56,21 @@ def index(request: AppRequest) -> HttpResponse:
 @require_POST
 def accept(request: AppRequest, job: UUID) -> HttpResponse:
     app = request.app
-    stored = get_object_or_404(app.jobs, pk=job, kind=GENERATE.name, status="done")
+    stored = get_object_or_404(GENERATE.jobs_of(app), pk=job, status="done")
     found = GENERATE.result_of(stored)
-    if found is None or (generated := found.proposal.eval_set) is None:
+    generated = found.proposal.eval_set if found else None
+    if generated is None:
         raise Http404
     ticked = request.POST.getlist("keep")
     kept = [number for number in range(1, len(generated.spec.cases) + 1) if str(number) in ticked]
     try:
         slug = accept_generated(app, stored, generated, kept)
     except CannotAccept as refusal:
-        return _page(request, stored, kept=kept, refusals=refusal.reasons)
+        return _page(request, stored, kept=kept, refusals=refusal.args)
     if not app.eval_sets.filter(slug=slug).exists():
         return redirect(_url_of(stored))
     messages.success(request, "The set is saved. Run it to see whether its cases pass.")
     return redirect(app.url("evals:set", slug))
-
-
-def _folder(app: App) -> dict[str, str]:
-    return {**app.latest.files, **EvalsSection().export(app, with_unfinished=True)}
 
 
 def _url_of(job: Job) -> str:
@@ -92,11 +89,12 @@ def _page(
     form = (typed or FormState({"about": about})).form
     found = GENERATE.result_of(job) if job and job.status == "done" else None
     generated = found.proposal.eval_set if found else None
+    brief = Brief(about=form.text("about").strip())
     cases = generated.spec.cases if generated else ()
     context = {
         "form": form,
         "estimate": likely_cost(
-            _folder(app), Brief(about=form.text("about").strip()), workspace_settings(request.workspace.pk).agent
+            export_folder(app, with_unfinished=True), brief, workspace_settings(app.workspace_id).agent
         ),
         "job": job,
         "back": job and _url_of(job),

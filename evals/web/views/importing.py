@@ -20,9 +20,10 @@ from evals.authoring.importing.columns import ASSERTION, SheetColumn
 from evals.authoring.importing.sheet import SeveralSheets, column_letter
 from evals.spec.models import Case, SetSpec
 from evals.store import sets
+from evals.store.errors import EditConflict
 from evals.store.models import StoredSet
 from evals.web.forms.check_fields import KINDS
-from evals.web.views.sets import stored_set
+from evals.web.views.shared import posted_or, stored_set
 
 _CASES_SHOWN = 50
 _MODES = (("add", "Keep them, and add the new ones after"), ("replace", "Replace them"))
@@ -44,7 +45,7 @@ _READINGS = {
 @app_page
 def import_cases(request: AppRequest, slug: str | None = None) -> HttpResponse:
     opened_from = stored_set(request, slug) if slug else None
-    state = FormState.from_post(request.POST) if request.method == "POST" else FormState({"into": slug or ""})
+    state = posted_or(request, into=slug or "")
     form, stored = state.form, list(request.app.eval_sets.select_related("revision"))
     target = next((each for each in stored if each.slug == form.text("into")), None)
     data = _file(request, state)
@@ -127,6 +128,6 @@ def _save(request: AppRequest, form: Field, imported: ImportedCases, target: Sto
         form["name"].reject(str(invalid))
     except InvalidFiles as invalid:
         form.reject(invalid.problems[0].message)
-    except sets.EditConflict:
+    except EditConflict:
         form.reject("This set has changed since the preview. Check it in another tab, then import again.")
     return None

@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from blueprint.common.problems import UsageError
-from blueprint.web.form_state import Field, FormState
+from blueprint.web.form_state import Field
 from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.billing.model_source import ModelSource
 from chat_agent.llm.settings import ModelChoice
@@ -14,46 +14,39 @@ from evals.improve.model_choice.running import TRIALS, choices_of, likely_cost
 from evals.improve.model_choice.standings import SideBySide
 from evals.results.records import CaseResult
 from evals.spec.models import MOST_REPEATS
-from evals.store.affording import why_no_agent
-from evals.store.jobs.model_choice import MODEL_CHOICE, ModelsToTry
+from evals.store.affording import require_room_for_agent
+from evals.store.errors import CannotRun
+from evals.store.jobs.kinds import MODEL_CHOICE, ModelsToTry
 from evals.store.jobs.queue import queue_job
-from evals.store.queueing import CannotRun
-from evals.store.suites import Snapshot, runnable_sets, suite_to_estimate
+from evals.store.reading import runnable_sets
+from evals.store.suites import Snapshot, suite_to_estimate
 from evals.web.forms.counts import read_count
+from evals.web.views.shared import is_submitted, posted_or, showing_refusal
 
 
 @app_page
 def index(request: AppRequest) -> HttpResponse:
     app, sets, source = request.app, runnable_sets(request.app), ModelSource.of(request.workspace.pk)
     settings, offered = source.settings, source.offered()
-    job = app.jobs.filter(kind=MODEL_CHOICE.name).first()
-    last_tried = MODEL_CHOICE.input_of(job).models if job else []
-    usual = {"models": "\n".join(last_tried or offered[:3] or [settings.agent.label]), "trials": str(TRIALS)}
-    is_posted = request.method == "POST"
-    state = FormState.from_post(request.POST) if is_posted else FormState(usual)
-    form, trials = state.form, read_count(state.form["trials"], 1, MOST_REPEATS) or TRIALS
-    chosen = [stored for stored in sets if form.text("set") in ("", stored.slug)]
-    wants_to_start = is_posted and not form.given("action")
-    choices = _choices(form["models"], source, complains=wants_to_start)
-    if wants_to_start and not state.errors:
-        try:
+    job = MODEL_CHOICE.jobs_of(app).first()
+    usual = MODEL_CHOICE.input_of(job).models if job else offered[:3]
+    state = posted_or(request, models="\n".join(usual) or settings.agent.label, trials=str(TRIALS))
+    trials = read_count(state.form["trials"], 1, MOST_REPEATS) or TRIALS
+    chosen = [stored for stored in sets if state.form.text("set") in ("", stored.slug)]
+    choices = _choices(state.form["models"], source, complains=is_submitted(request, state))
+    if is_submitted(request, state) and not state.errors:
+        with showing_refusal(request, state):
             if not chosen:
                 raise CannotRun("There is no such set with cases. Choose another.")
-            if refusal := why_no_agent(app, choices):
-                raise CannotRun(refusal)
-            given = ModelsToTry(
-                workspace=app.workspace_id,
-                snapshot=Snapshot.of(app, chosen),
-                models=[each.label for each in choices],
-                trials=trials,
-            )
+            require_room_for_agent(app, choices)
+            labels = [each.label for each in choices]
+            snapshot = Snapshot.of(app, chosen)
+            given = ModelsToTry(workspace=app.workspace_id, snapshot=snapshot, models=labels, trials=trials)
             queue_job(app, MODEL_CHOICE, given, request.user)
             return redirect(app.url("evals:models"))
-        except CannotRun as error:
-            state.reject("", str(error))
-    found = MODEL_CHOICE.result_of(job) if job else None
+    found = MODEL_CHOICE.result_of(job)
     context = {
-        "form": form,
+        "form": state.form,
         "offered": offered,
         "set_choices": [("", "All sets"), *((stored.slug, str(stored)) for stored in sets)],
         "estimate": likely_cost(suite_to_estimate(app, chosen), choices or [settings.agent], settings.judge, trials),

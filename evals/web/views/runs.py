@@ -1,16 +1,12 @@
 """Starting, watching and cancelling runs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from blueprint.common.problems import UsageError
 from blueprint.credits.ledger import spent_on
 from blueprint.queue.workers import worker_is_alive
 from blueprint.web.page_context import AppRequest, app_page, next_page
@@ -20,23 +16,20 @@ from evals.results.reports.formats import FORMATS
 from evals.spec.models import MOST_REPEATS
 from evals.store.case_names import present_title
 from evals.store.models import StoredRun
-from evals.store.queueing import CannotRun, queue_rescoring, queue_run
-from evals.store.reading import run_result
+from evals.store.queueing import queue_rescoring, queue_run
+from evals.store.reading import run_result, runnable_sets
 from evals.store.runs import cancel_run
 from evals.web.views.run_rows import run_rows
-from evals.web.views.sets import stored_set
-
-
-def stored_run(request: AppRequest, number: int) -> StoredRun:
-    runs = request.app.runs.select_related("revision", "version", "stored_set__revision").defer("version__files")
-    return get_object_or_404(runs, number=number)
+from evals.web.views.shared import showing_refusal, stored_run, stored_set
 
 
 @require_POST
 @app_page
 def start(request: AppRequest, slug: str) -> HttpResponse:
-    stored, repeat, up_to = stored_set(request, slug), request.POST.get("repeat", ""), request.POST.get("up_to")
-    with _explaining(request):
+    stored = stored_set(request, slug)
+    repeat = request.POST.get("repeat", "")
+    up_to = request.POST.get("up_to")
+    with showing_refusal(request):
         run = queue_run(
             stored,
             request.user,
@@ -51,8 +44,8 @@ def start(request: AppRequest, slug: str) -> HttpResponse:
 @require_POST
 @app_page
 def start_all(request: AppRequest) -> HttpResponse:
-    for stored in request.app.eval_sets.filter(revision__case_count__gt=0).select_related("revision"):
-        with _explaining(request):
+    for stored in runnable_sets(request.app):
+        with showing_refusal(request):
             queue_run(stored, request.user, join_active=True)
     return redirect(request.app.url("evals:index"))
 
@@ -60,17 +53,9 @@ def start_all(request: AppRequest) -> HttpResponse:
 @require_POST
 @app_page
 def rescore(request: AppRequest, number: int) -> HttpResponse:
-    with _explaining(request):
+    with showing_refusal(request):
         number = queue_rescoring(stored_run(request, number), request.user).number
     return redirect(request.app.url("evals:run", number))
-
-
-@contextmanager
-def _explaining(request: AppRequest) -> Iterator[None]:
-    try:
-        yield
-    except (CannotRun, UsageError) as error:
-        messages.error(request, str(error))
 
 
 @app_page
@@ -90,20 +75,19 @@ def detail(request: AppRequest, number: int, case: int | None = None, trial: int
 def news(request: AppRequest, number: int) -> HttpResponse:
     """Only what has changed since the result `after`, so that what the builder has opened stays open."""
     context = _context(stored_run(request, number))
-    after = int(text) if (text := request.GET.get("after", "")).isdecimal() and len(text) < 19 else 0
+    asked = request.GET.get("after", "")
+    after = int(asked) if asked.isdecimal() and len(asked) < 19 else 0
     fresh = [(row, [trial for trial in row.trials if trial.pk > after]) for row in context["results"].rows]
-    return render(
-        request,
-        "evals/parts/run_news.html",
-        context | {"fresh": [item for item in fresh if item[1] or item[0].is_playing]},
-    )
+    context["fresh"] = [(row, trials) for row, trials in fresh if trials or row.is_playing]
+    return render(request, "evals/parts/run_news.html", context)
 
 
 @app_page
 def download(request: AppRequest, number: int, format: str) -> HttpResponse:
     run = stored_run(request, number)
-    if run.is_active or (form := FORMATS.get(format)) is None:
+    if run.is_active or format not in FORMATS:
         raise Http404
+    form = FORMATS[format]
     result = run_result(run)
     body = form.write(ResultFile(status=result.status, runs=[result]))
     name = content_disposition_header(True, f"{result.set}-run-{number}.{form.suffix}") or ""
@@ -120,11 +104,9 @@ def trial_part(request: AppRequest, number: int, case: int, trial: int) -> HttpR
 @app_page
 def cancel(request: AppRequest, number: int) -> HttpResponse:
     cancel_run(stored_run(request, number))
-    return (
-        HttpResponse(status=204)
-        if request.headers.get("HX-Request")
-        else redirect(request.app.url("evals:run", number))
-    )
+    if request.headers.get("HX-Request"):
+        return HttpResponse(status=204)
+    return redirect(request.app.url("evals:run", number))
 
 
 def _last_case_now(run: StoredRun) -> str:

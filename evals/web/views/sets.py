@@ -4,7 +4,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from blueprint.common.problems import InvalidFiles
@@ -27,19 +27,9 @@ from evals.web.forms.seed_grids import ADD_GRID, add_grid, grids_context, prove_
 from evals.web.forms.seed_upload import UPLOAD, add_uploaded_rows
 from evals.web.forms.set_form import DATABASES, METHODS, read_set, set_state
 from evals.web.views.chart import chart_of
+from evals.web.views.shared import CONFLICT, locked_set, stored_set
 
 SETS_A_PAGE = 20
-CONFLICT = "Someone else saved this set after you opened it."
-
-
-def stored_set(request: AppRequest, slug: str) -> StoredSet:
-    return get_object_or_404(request.app.eval_sets.select_related("revision"), slug=slug.replace("\x00", ""))
-
-
-def locked_set(request: AppRequest, slug: str) -> StoredSet:
-    """As it is now, and stays until the transaction ends."""
-    request.app.lock()
-    return stored_set(request, slug)
 
 
 @app_page
@@ -107,26 +97,40 @@ def edit(request: AppRequest, slug: str | None = None) -> HttpResponse:
     stored = stored_set(request, slug) if slug else None
     current = stored.spec if stored else SetSpec()
     schema = schema_of(request.app)
+    state = FormState.from_post(request.POST)
+    action = state.form.text("action")
     if request.method != "POST":
         state = set_state(current, str(stored or ""), schema)
         state.values["was_digest"] = _settings_digest(current)
-    elif (action := (state := FormState.from_post(request.POST)).form.text("action")) == ADD_GRID:
+    elif action == ADD_GRID:
         add_grid(state, schema)
     elif action == UPLOAD or (request.FILES and not action):
         add_uploaded_rows(state, request.FILES.get("seed_file"), schema, current.seed.rows)
     elif action:
         state.apply(action)
-    elif (spec := read_set(state, current)) and _rows_go_in(request, state, spec, current):
-        try:
-            saved = _update(request, stored.slug, state, spec) if stored else _create(request, spec)
-        except InvalidFiles as too_large:
-            saved = None
-            state.reject("", too_large.problems[0].message)
+    else:
+        saved = _save(request, stored, state, current)
         if saved:
             messages.success(request, f"Saved “{saved}”.")
             return redirect(request.app.url("evals:set", saved.slug))
     context = {"set": stored, "form": state.form, "methods": METHODS, "databases": DATABASES}
     return render(request, "evals/set_form.html", context | grids_context(state.form["seed"], schema))
+
+
+def _save(request: AppRequest, stored: StoredSet | None, state: FormState, current: SetSpec) -> StoredSet | None:
+    """None if the form has mistakes, which are then placed on it."""
+    spec = read_set(state, current)
+    if spec is None:
+        return None
+    if spec.seed.rows and spec.seed.rows != current.seed.rows:
+        prove_rows(request.app, state.form["seed"]["grids"], spec.seed.rows, spec.now)
+    if state.errors:
+        return None
+    try:
+        return _update(request, stored.slug, state, spec) if stored else _create(request, spec)
+    except InvalidFiles as too_large:
+        state.reject("", too_large.problems[0].message)
+        return None
 
 
 @transaction.atomic
@@ -154,12 +158,6 @@ def _create(request: AppRequest, spec: SetSpec) -> StoredSet:
 
 def _settings_digest(spec: SetSpec) -> str:
     return digest_of(settings_of(spec))
-
-
-def _rows_go_in(request: AppRequest, state: FormState, spec: SetSpec, current: SetSpec) -> bool:
-    if spec.seed.rows and spec.seed.rows != current.seed.rows:
-        prove_rows(request.app, state.form["seed"]["grids"], spec.seed.rows, spec.now)
-    return not state.errors
 
 
 @require_POST

@@ -79,7 +79,8 @@ def test_an_old_name_is_listed_until_it_is_mended(builder):
 
 
 def test_a_set_that_comes_back_with_an_old_name_is_told_the_new_one(builder):
-    from evals.store.queueing import CannotRun, require_fit
+    from evals.store.errors import CannotRun
+    from evals.store.queueing import require_fit
 
     stored = builder.app.eval_sets.get()
     spec = stored.spec
