@@ -62,4 +62,4 @@ class DatabaseUnavailable(Exception):
 
 
 class Cancelled(Exception):
-    pass
+    """The run or conversation was stopped while its code was running or waiting."""

@@ -1,44 +1,58 @@
-"""Which tables some code can get at: those it names, and those behind the views and functions that it names."""
+"""The code that an app's database holds, and what some SQL can set off through it, as far as the text shows."""
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Literal, NamedTuple
 
 from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.sql_names import mentions
 from blueprint.spec.models import Hook
 
 _DEFINITIONS = """
-select relname, pg_get_viewdef(oid), false from pg_class where relkind in ('v', 'm') and oid >= 16384
+select case relkind when 'v' then 'view' else 'materialized view' end, relname, pg_get_viewdef(oid), coalesce((
+    select option_value::boolean from pg_options_to_table(reloptions) where option_name = 'security_invoker'
+), false)
+from pg_catalog.pg_class where relkind in ('v', 'm') and oid >= 16384
 union all
-select proname, coalesce(pg_get_function_sqlbody(p.oid), prosrc), false
-from pg_proc p join pg_language l on l.oid = prolang
+select 'function', proname, coalesce(pg_get_function_sqlbody(p.oid), prosrc), not prosecdef
+from pg_catalog.pg_proc p join pg_catalog.pg_language l on l.oid = prolang
 where p.oid >= 16384 and lanname in ('sql', 'plpgsql') and not pronamespace::regnamespace::text ^@ '_greenroom'
 union all
-select relname, tgfoid::regproc::text, true from pg_trigger join pg_class c on c.oid = tgrelid where not tgisinternal
+select 'trigger', relname, tgfoid::regproc::text || '()', true
+from pg_catalog.pg_trigger join pg_catalog.pg_class c on c.oid = tgrelid where not tgisinternal
 union all
-select relname, pg_get_expr(adbin, adrelid), true from pg_attrdef join pg_class c on c.oid = adrelid
+select 'default', relname, pg_get_expr(adbin, adrelid), true
+from pg_catalog.pg_attrdef join pg_catalog.pg_class c on c.oid = adrelid
 where pg_get_expr(adbin, adrelid) ~ '\\m(random|uid)'
 """
-_POLICIES = "select tablename, concat_ws(' ', qual, with_check) from pg_policies"
+
+
+class Definition(NamedTuple):
+    """A piece of code. A trigger, a default or a hook goes by the name of its table."""
+
+    kind: Literal["view", "materialized view", "function", "trigger", "default", "hook"]
+    name: str
+    code: str
+    runs_as_caller: bool
+
+
+def read_definitions(connection: AppConnection) -> list[Definition]:
+    return [Definition(*row) for row in connection.fetch(_DEFINITIONS)]
 
 
 class Reach:
-    def __init__(self, connection: AppConnection, hooks: Iterable[Hook]) -> None:
-        with connection.guarded():
-            self._definitions = connection.raw.execute(_DEFINITIONS).fetchall()
-            self._policies = connection.raw.execute(_POLICIES).fetchall()
-        self._definitions += [(hook.table.rpartition(".")[2], hook.python, True) for hook in hooks]
+    """Follows the names in some code to the definitions behind them."""
 
-    def policies_on(self, code: str) -> str:
-        """The conditions of the policies on the tables that it names."""
-        return "\n".join(condition for table, condition in self._policies if mentions(code, table))
+    def __init__(self, connection: AppConnection, hooks: Iterable[Hook] = ()) -> None:
+        self._definitions = read_definitions(connection)
+        self._definitions += [Definition("hook", hook.table.rpartition(".")[2], hook.python, False) for hook in hooks]
 
     def code_behind(self, code: str, *, writes: bool) -> str:
-        """The code and all that it can set off. Hooks and triggers count only if it `writes`."""
+        """The code and all that it can set off. Hooks, triggers and defaults count only if it `writes`."""
         waiting = defaultdict(list)
-        for name, body, runs_on_write in self._definitions:
-            if writes or not runs_on_write:
-                waiting[name].append(body)
+        for definition in self._definitions:
+            if writes or definition.kind not in ("trigger", "default", "hook"):
+                waiting[definition.name].append(definition.code)
         found = [code]
         for text in found:
             for name in [name for name in waiting if mentions(text, name)]:

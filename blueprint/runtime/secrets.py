@@ -68,7 +68,7 @@ class Secrets:
         return self._pattern.sub(_MASK, text) if self._pattern else text
 
     def mask_error(self, message: str) -> str:
-        """Fit to store and show. It is masked before it is cut, so that no half of a secret is left."""
+        """An error's message, fit to store and show. It is masked before it is cut, so no half of a secret is left."""
         return shorten(without_credentials(self.mask_text(clean_text(message))), _ERROR_CHARACTERS)
 
     def mask(self, value: Any) -> Any:
@@ -115,7 +115,7 @@ def _spellings(value: str) -> set[str]:
 
 
 def _in_base64(value: str) -> set[str]:
-    """What is certain of it inside a longer text, such as the `user:password` of Basic authentication."""
+    """The base64 that a value gives wherever it stands in a longer text, as in Basic authentication."""
     data = value.encode()
     cores = {
         base64.b64encode(bytes(offset) + data).decode()[(offset * 4 + 2) // 3 : (offset + len(data)) * 4 // 3]

@@ -70,7 +70,8 @@ def dump_json(value: Any) -> str:
 
 def size_of(value: Any, ceiling: int) -> int:
     """Roughly the value's size as JSON. It stops past `ceiling`, so shared references cannot blow it up."""
-    size, pending = 0, [value]
+    size = 0
+    pending = [value]
     while pending and size <= ceiling:
         item = pending.pop()
         if isinstance(item, str | bytes):
@@ -112,7 +113,8 @@ def _number(number: Decimal, keep_zeros: bool) -> int | float | str:
 
 def _interval(span: dt.timedelta) -> str:
     """As Postgres writes it. Python would call an hour ago "-1 day, 23:00:00"."""
-    sign, days = "-" if span.days < 0 else "", abs(span).days
+    sign = "-" if span.days < 0 else ""
+    days = abs(span).days
     clock = (dt.datetime.min + (abs(span) - dt.timedelta(days))).time()  # noqa: DTZ901
     whole_days = [f"{sign}{days} day{'' if span.days == days == 1 else 's'}"] if days else []
     return " ".join(whole_days + [f"{sign}{clock}"] * (not days or clock != dt.time()))

@@ -1,4 +1,4 @@
-"""Values in a builder's words."""
+"""Shows a value, or a check's matcher, inside a sentence for a builder."""
 
 from typing import Any
 

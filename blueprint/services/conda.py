@@ -10,17 +10,12 @@ from blueprint.services.folders import ServiceError, cache, locked
 _DONE = ".installed"
 
 
-def installed(name: str) -> Path | None:
-    prefix = cache() / "programs" / name
-    return prefix / "bin" if (prefix / _DONE).exists() else None
-
-
 def install(name: str, spec: str) -> Path:
     """The `bin` folder of the package that `spec` names."""
+    prefix = cache() / "programs" / name
     with locked(cache() / "programs.lock"):
-        if folder := installed(name):
-            return folder
-        prefix = cache() / "programs" / name
+        if (prefix / _DONE).exists():
+            return prefix / "bin"
         print(f"Installing {name} from conda-forge. This happens once.", file=sys.stderr, flush=True)
         # A process of its own: the solver's memory is given back, and its files are readable by `nobody`.
         command = [sys.executable, "-P", "-m", __name__, spec, str(prefix)]
@@ -31,7 +26,7 @@ def install(name: str, spec: str) -> Path:
 
 
 async def _solve_and_install(spec: str, prefix: Path) -> None:
-    import rattler
+    import rattler  # Slow to load, and only the installing process needs it.
 
     records = await rattler.solve(
         ["conda-forge"],

@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import requests
@@ -102,7 +101,7 @@ def _best_model(ollama: _Ollama, seek_first_choice: bool) -> str:
 
 
 def _pull_first_choice(ollama: _Ollama) -> str | None:
-    """Gives what went wrong."""
+    """Have Ollama download the first choice. Gives what went wrong, if anything did."""
     with Progress(*Progress.get_default_columns(), DownloadColumn(), console=_console, transient=True) as progress:
         bar = progress.add_task(f"Downloading {_FIRST_CHOICE_NAME}", total=None)
         try:
@@ -118,7 +117,7 @@ def _pull_first_choice(ollama: _Ollama) -> str | None:
 
 def _import_fallback(ollama: _Ollama) -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import snapshot_download  # Slow to load, and needed once.
 
     _console.print(f"Downloading {_FALLBACK_SOURCE} (720 MB). This happens once.")
     with tempfile.TemporaryDirectory(dir=cache()) as scratch:
@@ -143,14 +142,13 @@ def _importer(ollama: _Ollama) -> Iterator[tuple[str, int]]:
         yield _program(), ollama.port
         return
     program = str(conda.install("ollama-importer", _OLLAMA_SPEC) / "ollama")
-    prepare = partial(_prepare_importer, program)
+
+    def prepare(port: int) -> Launch:
+        # It would otherwise delete a newer Ollama's files, whose manifests it cannot read.
+        return Launch([program, "serve"], options={"env": {**_environment(port), "OLLAMA_NOPRUNE": "1"}})
+
     with SharedServer("Ollama", cache() / "ollama-importer", prepare, accepts_connections).running() as port:
         yield program, port
-
-
-def _prepare_importer(program: str, port: int) -> Launch:
-    # It would otherwise delete a newer Ollama's files, whose manifests it cannot read.
-    return Launch([program, "serve"], options={"env": {**_environment(port), "OLLAMA_NOPRUNE": "1"}})
 
 
 def _prepare(port: int) -> Launch:

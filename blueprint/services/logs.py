@@ -14,7 +14,7 @@ from types import MappingProxyType
 from blueprint.runtime.secrets import Secrets
 
 _MASK = "[secret]"
-_WAYS_IN = re.compile(
+_CREDENTIALS = re.compile(
     r"""(?x)
       (/(?:link|enter|invitation|confirm|reset)/) [\w:%-]{16,}
     | (://[^/\s:@]*:) [^/\s]+ (?=@)
@@ -87,7 +87,7 @@ def _masked(text: str) -> str:
     for name, value in list(os.environ.items()):
         if name.endswith(("_KEY", "_TOKEN")) and len(value) >= _SHORTEST_KEY:
             text = text.replace(value, _MASK)
-    return _WAYS_IN.sub(lambda found: (found[1] or found[2] or "") + _MASK, text)
+    return _CREDENTIALS.sub(lambda found: (found[1] or found[2] or "") + _MASK, text)
 
 
 def _log_crashed_thread(crash: threading.ExceptHookArgs) -> None:

@@ -46,7 +46,9 @@ def postgres_url() -> Iterator[str]:
 
 @contextmanager
 def platform_url() -> Iterator[str]:
-    if url := os.environ.get("DATABASE_URL"):
+    """The server that holds the platform's own database."""
+    url = os.environ.get("DATABASE_URL")
+    if url:
         yield url
         return
     with embedded_postgres(home() / "postgres", stored_secret("postgres-password")) as url:
@@ -74,7 +76,7 @@ def _prepare(folder: Path, password: str, port: int) -> Launch:
         _initialise(programs, data, password)
     # The lock that is held here shows that no server is running, whoever has its old process id now.
     (data / "postmaster.pid").unlink(missing_ok=True)
-    descriptor, path = _reach(data)
+    descriptor, path = _open_for_server(data)
     settings = [argument for setting in _SETTINGS for argument in ("-c", setting)]
     command = [str(programs / "postgres"), "-D", path, "-p", str(port), *settings]
     return Launch(command, (descriptor,), _process_options())
@@ -91,7 +93,7 @@ def _initialise(programs: Path, data: Path, password: str) -> None:
     draft = data.with_name("data.new")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(mode=0o700)
-    descriptor, path = _reach(draft)
+    descriptor, path = _open_for_server(draft)
 
     def run(program: str, *arguments: str, text: str = "") -> None:
         command = [str(programs / program), *arguments]
@@ -116,7 +118,7 @@ def _locale() -> str:
     return "en_US.UTF-8" if os.uname().sysname == "Darwin" else "C.UTF-8"
 
 
-def _reach(folder: Path) -> tuple[int, str]:
+def _open_for_server(folder: Path) -> tuple[int, str]:
     """An open descriptor of the folder, and a path by which the server's user can get to it.
 
     Postgres refuses to run as root, and `nobody` cannot pass through root's home. A path through the
@@ -146,7 +148,7 @@ def client_programs(major: int) -> Path:
 
 
 def _programs(major: int | None, program: str = "postgres") -> Path:
-    """A `bin` folder. A data folder only opens with the major version that made it."""
+    """A `bin` folder with the program, of this major version or else any that will do. It is installed if need be."""
     on_path = shutil.which(program)
     candidates = [Path(on_path).resolve().parent] if on_path else []
     candidates += [found for place in _USUAL_PLACES for found in sorted(Path("/").glob(place), reverse=True)]

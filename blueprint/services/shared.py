@@ -26,6 +26,8 @@ _STOP_SECONDS = 20
 
 @dataclass(frozen=True)
 class Launch:
+    """How to start a server: its command, the descriptors that it inherits, and options for Popen."""
+
     command: list[str]
     descriptors: tuple[int, ...] = ()
     options: dict[str, Any] = field(default_factory=dict)
@@ -58,7 +60,8 @@ class ServerFolder:
         return state
 
     def stop(self) -> None:
-        if self.is_alive() and (pid := self.state()["pid"]):
+        pid = self.state()["pid"] if self.is_alive() else 0
+        if pid:
             with suppress(ProcessLookupError):
                 os.kill(pid, self._stop_signal)
                 if not wait_for(lambda: not self.is_alive(), _STOP_SECONDS):
@@ -91,7 +94,9 @@ class SharedServer(ServerFolder):
                     is_awaited = self.has_users()
                     fcntl.flock(users, fcntl.LOCK_SH)
                     if not self.is_alive():
-                        self._start((is_awaited and self.state()["port"]) or free_port())
+                        # Its other users look for it where it was.
+                        last_port = self.state()["port"] if is_awaited else 0
+                        self._start(last_port or free_port())
                     port = self._wait_until_ready()
                 yield port
             finally:
@@ -102,7 +107,7 @@ class SharedServer(ServerFolder):
                         self.stop()
 
     def revive(self) -> None:
-        """On the same port, where its users look for it."""
+        """Start the server again if it has died, on the same port."""
         with self.starting_or_stopping():
             if not self.is_alive():
                 self.stop()
@@ -147,7 +152,7 @@ class SharedServer(ServerFolder):
 
 
 servers_in_use: list[SharedServer] = []
-"""By this process."""
+"""The servers that this process is using."""
 
 
 def free_port() -> int:

@@ -13,7 +13,8 @@ from blueprint.services.shared import Launch, SharedServer, accepts_connections
 
 @contextmanager
 def broker_url() -> Iterator[str]:
-    if url := os.environ.get("BROKER_URL"):
+    url = os.environ.get("BROKER_URL")
+    if url:
         yield url
         return
     with embedded_valkey(home() / "valkey", stored_secret("valkey-password")) as url:

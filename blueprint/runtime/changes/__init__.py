@@ -1,0 +1,1 @@
+"""Records what a tool call changed in the database."""

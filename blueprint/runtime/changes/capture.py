@@ -14,7 +14,6 @@ from blueprint.runtime.changes.schema_changes import (
     schema_changes,
     sequences_set,
 )
-from blueprint.runtime.postgres.binding import checked
 from blueprint.runtime.postgres.connection import AppConnection, Row
 from blueprint.runtime.schema.numbering import move_all_sequences
 from blueprint.runtime.values import load_json
@@ -93,7 +92,7 @@ select pg_current_xact_id_if_assigned() is not null, not current_setting('track_
     where pg_stat_get_xact_tuples_inserted(catalog) + pg_stat_get_xact_tuples_updated(catalog)
         + pg_stat_get_xact_tuples_deleted(catalog) > 0
 )
-""".encode()
+"""
 # Those counts otherwise run on into the transactions of the next second, each of which would then read the catalogs.
 _RESET_COUNTS = "select pg_stat_force_next_flush()"
 
@@ -107,6 +106,7 @@ class CapturedTable:
     """As builders write it: no `public.`, and a partition goes by its parent's name."""
     key: tuple[str, ...]
     shape: str
+    """Its columns and our triggers, to notice when they change."""
     hstores: tuple[str, ...] = ()
     is_partition: bool = False
 
@@ -123,6 +123,8 @@ class RowEvent:
 
 
 class ChangeCapture:
+    """Installs the triggers that log changed rows, and reads their log."""
+
     def __init__(self, connection: AppConnection) -> None:
         self._connection = connection
         self.tables: dict[int, CapturedTable] = {}
@@ -143,18 +145,14 @@ class ChangeCapture:
         self._connection.command(_RESET_COUNTS)
 
     def drain(self) -> list[RowEvent]:
-        """The rows written since the last call. They never outlive their transaction."""
+        """Take from the log the rows that this transaction has written since it was last drained."""
         rows = self._connection.query(_DRAIN, {})
-        tables = (
-            self.tables if all(row["relation"] in self.tables for row in rows) else self.tables | self.read_tables()
-        )
-        return _events(rows, tables)
+        has_new_tables = any(row["relation"] not in self.tables for row in rows)
+        return _events(rows, self.tables | self.read_tables() if has_new_tables else self.tables)
 
     def settle(self) -> tuple[bool, bool]:
         """Fire deferred triggers. Says whether the transaction wrote, and whether tables may have changed."""
-        with self._connection.guarded():
-            # No cursor: every tool call comes here, and one costs as much again as the round trip.
-            found = checked(self._connection.raw.pgconn.exec_(_WHAT_WAS_WRITTEN))
+        found = self._connection.command(_WHAT_WAS_WRITTEN)
         wrote, touched_catalog = (found.get_value(0, column) != b"f" for column in range(2))
         return wrote, wrote and touched_catalog
 
@@ -201,14 +199,11 @@ class ChangeCapture:
         return self._connection.query(statement, {"row": text, "hstores": hstores})[0]
 
     def read_tables(self) -> dict[int, CapturedTable]:
-        with self._connection.guarded():
-            rows = self._connection.raw.execute(_TABLES).fetchall()
-        return {
-            oid: CapturedTable(
-                oid, sql.Identifier(schema, relation), holds_rows, name, tuple(key), shape, tuple(hstores), is_part
-            )
-            for oid, schema, relation, holds_rows, name, key, shape, hstores, is_part in rows
-        }
+        tables = {}
+        for oid, schema, relation, holds_rows, name, key, shape, hstores, is_part in self._connection.fetch(_TABLES):
+            identifier = sql.Identifier(schema, relation)
+            tables[oid] = CapturedTable(oid, identifier, holds_rows, name, tuple(key), shape, tuple(hstores), is_part)
+        return tables
 
     def _attach(self, tables: list[CapturedTable], *, log_rows: bool = False) -> None:
         statements = []
@@ -223,12 +218,14 @@ class ChangeCapture:
 
 
 def _events(log: list[Row], tables: dict[int, CapturedTable]) -> list[RowEvent]:
-    """A row that was deleted while being updated has moved, and the next insert into its table says where to."""
+    """The log as events. A row deleted while being updated has changed partition: the next insert says to which."""
     events: list[RowEvent] = []
     updating: Counter[tuple[int, str]] = Counter()
     moving: dict[str, int] = {}
     for entry in log:
-        table, op, row = tables[entry["relation"]], entry["op"], (entry["relation"], entry["old"])
+        table = tables[entry["relation"]]
+        op = entry["op"]
+        row = (table.oid, entry["old"])
         if op == "updating":
             updating[row] += 1
             continue

@@ -75,7 +75,8 @@ def _table_changes(name: str, events: list[RowEvent]) -> Iterator[Change]:
             yield Change(table=name, op="delete", old=old, key=key)
             continue
         added[successor] -= 1
-        if dump_json(new := load_json(successor)) != dump_json(old):
+        new = load_json(successor)
+        if dump_json(new) != dump_json(old):
             yield Change(table=name, op="update", old=old, new=new, key=key)
     for text in added.elements():
         yield Change(table=name, op="insert", new=load_json(text), key=key)

@@ -55,7 +55,6 @@ _SEEN_THROUGH_ANOTHER = ("pg_attrdef", "pg_index", "pg_sequence", "pg_enum", "pg
 CATALOGS = (*_PARTS, *_SEEN_THROUGH_ANOTHER)
 """A call that wrote to none of these changed nothing here."""
 
-_NAME = "case when n.nspname = 'public' then '' else n.nspname || '.' end || {}"
 _EVERY_PART = " union all ".join(
     f"""select {number} as catalog, id::bigint, relation::oid, schema::oid, kind::text, name::text collate "C",
     hashtextextended(definition::text collate "C", 0) as fingerprint
@@ -65,7 +64,8 @@ _EVERY_PART = " union all ".join(
 _OBJECTS = f"""
 select catalog, id, fingerprint, relation,
     case when relation = 0 then trim(kind || ' ' || name) else (
-        select {_NAME.format("root.relname")} from pg_class root join pg_namespace n on n.oid = root.relnamespace
+        select case when n.nspname = 'public' then '' else n.nspname || '.' end || root.relname
+        from pg_class root join pg_namespace n on n.oid = root.relnamespace
         where root.oid = coalesce(pg_partition_root(relation), relation)
     ) end as subject,
     case when relation <> 0 and kind <> '' and (catalog, id) <> (0, relation::bigint)
@@ -104,17 +104,15 @@ class SchemaChange:
 
 
 def remember_schema(connection: AppConnection) -> None:
-    """What has changed so far is not the next call's doing."""
+    """Store each object's fingerprint, for `schema_changes` to compare with."""
     connection.command(_REMEMBER)
 
 
 def schema_changes(connection: AppConnection) -> list[SchemaChange]:
-    """Since `remember_schema`, one for each subject."""
-    with connection.guarded():
-        rows = connection.raw.execute(_DIFFERENCES).fetchall()
+    """What has changed since `remember_schema`, with one entry for each subject."""
     whole: dict[str, set[Op]] = defaultdict(set)
     parts: dict[str, list[str]] = defaultdict(list)
-    for subject, part, op in rows:
+    for subject, part, op in connection.fetch(_DIFFERENCES):
         if part is None:
             whole[subject].add(op)
         else:
@@ -129,12 +127,11 @@ def schema_changes(connection: AppConnection) -> list[SchemaChange]:
 
 
 def sequences_set(connection: AppConnection, queries: Iterable[str], *, look_in_functions: bool) -> list[SchemaChange]:
-    """Drawing a number is no change, since a refused insert does that too. Only the code shows which a call did."""
+    """The sequences that the queries set. Postgres cannot tell that from drawing a number, so the code is read."""
     code = "\n".join(queries)
     if look_in_functions:
-        code = Reach(connection, ()).code_behind(code, writes=False)
+        code = Reach(connection).code_behind(code, writes=False)
     if not _SETVAL.search(code):
         return []
-    with connection.guarded():
-        rows = connection.raw.execute(_SEQUENCES_USED).fetchall()
+    rows = connection.fetch(_SEQUENCES_USED)
     return [SchemaChange(subject, "alter", part and f"{part} altered") for subject, part in rows]

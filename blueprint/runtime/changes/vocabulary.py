@@ -72,11 +72,9 @@ class _TextColumn:
 def read_vocabulary(connection: AppConnection, tables: Iterable[CapturedTable]) -> Vocabulary:
     """Call it inside an open transaction."""
     by_oid = {table.oid: table for table in tables}
-    with connection.guarded():
-        columns = connection.raw.execute(_COLUMNS, [list(by_oid)]).fetchall()
     found: dict[str, set[str]] = {}
     undeclared = []
-    for oid, name, is_array, labels, checks in columns:
+    for oid, name, is_array, labels, checks in connection.fetch(_COLUMNS, [list(by_oid)]):
         table = by_oid[oid]
         found.setdefault(f"{table.name}.{name}", set()).update(labels, *(_listed(check, name) for check in checks))
         # A CHECK may name only some of a column's values, so its rows are read too.
@@ -92,7 +90,7 @@ def read_vocabulary(connection: AppConnection, tables: Iterable[CapturedTable]) 
 
 
 def with_written_values(vocabulary: Vocabulary, changes: Iterable[Change]) -> Vocabulary:
-    """A column that is written too many different values stays as it was."""
+    """The vocabulary with the words that were written. A column that would get too many stays as it was."""
     written: dict[str, set[str]] = {}
     for change in changes:
         for name, cell in (change.new or {}).items():
@@ -112,8 +110,7 @@ def _few_values(connection: AppConnection, columns: list[_TextColumn], rows: int
     for start in range(0, len(columns), 100):
         batch = columns[start : start + 100]
         query = sql.SQL("select {}").format(sql.SQL(", ").join(column.distinct(rows) for column in batch))
-        with connection.guarded():
-            (row,) = connection.raw.execute(query).fetchall()
+        (row,) = connection.fetch(query)
         few |= {column: values for column, values in zip(batch, row, strict=True) if len(values) <= FEW_VALUES}
     return few
 

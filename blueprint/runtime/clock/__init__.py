@@ -1,0 +1,1 @@
+"""The clock of a set that pins `now`."""

@@ -18,7 +18,7 @@ class AddedFraction:
     """The most that any reading so far can have."""
 
     def removed(self, value: Any, leaving: int = 0) -> Any:
-        """From times wherever they stand in a value: alone, inside text, or as Unix time. `leaving` is microseconds."""
+        """The value with the fraction cut to `leaving` microseconds in each time: alone, in text, or as Unix time."""
         if self.pinned is None:
             return value
         own = self.pinned.microsecond

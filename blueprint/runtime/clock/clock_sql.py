@@ -91,7 +91,7 @@ _STAND_IN = re.compile(rf'(?:cast\()?{SCHEMA}\."?(\w+)"?(?:\(\))?')
 
 
 def rewritten(sql: str) -> str:
-    """On the same lines, and with no `'` or backslash added, since the reading may be inside a quoted body."""
+    """The SQL calling the stand-ins. It adds no line, `'` or backslash: a reading may be inside a quoted body."""
     edits = []
     for reading in clock_readings(sql):
         if reading.precision_end:
@@ -103,7 +103,8 @@ def rewritten(sql: str) -> str:
             schema = _CATALOG if reading.name == "age" and reading.is_qualified else SCHEMA
             lines = "\n" * sql.count("\n", reading.start, reading.end)
             edits.append((reading.start, reading.end, f"{schema}.{reading.name}{lines}"))
-    pieces, position = [], 0
+    pieces = []
+    position = 0
     for start, end, text in sorted(edits):
         pieces += [sql[position:start], " ", text]
         position = end

@@ -19,7 +19,7 @@ _STEPS = ((400, 1000), (5000, 10), (49_000, 1))
 
 @dataclass
 class Clock:
-    """By default it is Postgres's own, and changes nothing."""
+    """The time that one database reports. By default it is Postgres's own, and no SQL is rewritten."""
 
     is_settable: bool = False
     start: datetime | None = None
@@ -32,12 +32,12 @@ class Clock:
 
     @classmethod
     def starting_at(cls, start: datetime | None, zone: tzinfo) -> Self:
-        """One that can be set. A time with no offset is in `zone`."""
+        """A clock that can be set. A time with no offset is in `zone`."""
         return cls(is_settable=True, start=start and start.replace(tzinfo=start.tzinfo or zone))
 
     @property
     def connection_options(self) -> str:
-        """As a session's defaults, these outlast `reset all`."""
+        """The starting time as a session's defaults, which outlast `reset all`."""
         if not self.is_settable:
             return ""
         return "".join(f" -c greenroom.{name}={value}" for name, value in _settings(self.start, 0).items())
@@ -76,7 +76,7 @@ def _settings(now: datetime | None, step: int) -> dict[str, object]:
 
 
 def _added(pinned: datetime, step: int) -> int:
-    """Never into the next second."""
+    """The microseconds to add at this step. They never reach the next second."""
     return min(_microseconds(step), 999_999 - pinned.microsecond)
 
 

@@ -1,0 +1,1 @@
+"""Checks that an app's code fits its tables, without running it."""

@@ -6,10 +6,11 @@ from typing import Any
 
 from blueprint.common.text import suggest
 from blueprint.runtime.app import RunningApp
-from blueprint.runtime.fit.dynamic_schema import is_unpredictable, mentions, names_made_by, names_selected_into
+from blueprint.runtime.fit.dynamic_schema import is_unpredictable, names_made_by, names_selected_into
 from blueprint.runtime.fit.inspection import inspect
 from blueprint.runtime.fit.routines import Routines
 from blueprint.runtime.schema.catalog import read_catalog
+from blueprint.runtime.sql_names import mentions
 from blueprint.runtime.tools.call import statements_of
 from blueprint.spec.analysis.misfits import Misfit, parsed_python_in, python_misfits, subject_of
 from blueprint.spec.analysis.parsed_python import Given, ItemOf, ParsedPython
@@ -21,7 +22,7 @@ _SAMPLES = {"string": None, "integer": 1, "boolean": True}
 
 
 def misfits_of(app: AppFile, running: RunningApp) -> list[Misfit]:
-    """`running` has had the app's migrations. None of the app's code is run. Raises CodeError."""
+    """What in `app` is sure to break on the tables of `running`. None of its code is run. Raises CodeError."""
     return list(dict.fromkeys(_FitCheck(app, running).misfits()))
 
 
@@ -46,10 +47,8 @@ class _FitCheck:
                 yield from self._in_sql(place, sql, self._samples(place))
         for name, hook in self._app.hooks.items():
             if hook.table.removeprefix("public.") not in self._tables:
-                message = (
-                    f"It is on the table `{hook.table}`, which does not exist. {suggest(hook.table, self._tables)}"
-                )
-                yield Misfit(Place("hooks", name), message)
+                missing = f"It is on the table `{hook.table}`, which does not exist."
+                yield Misfit(Place("hooks", name), f"{missing} {suggest(hook.table, self._tables)}")
         yield from python_misfits(self._app, self._bodies)
         for place, body in self._bodies.items():
             yield from self._in_python(place, body)
@@ -61,7 +60,7 @@ class _FitCheck:
             objection, columns = inspect(self._running, statement, samples, only_reads=place.section == "pages")
             made_elsewhere = self._routines.made_at_run_time - names_made_by([statement.text])
             code = f"{code_only(statement.text)} {objection.message if objection else ''}"
-            may_differ = place in self._unpredictable or mentions(code, made_elsewhere)
+            may_differ = place in self._unpredictable or mentions(code, *made_elsewhere)
             self._columns[sql] = () if may_differ else columns
             if objection is None:
                 for problem in () if may_differ else self._routines.problems_behind(statement.text):
@@ -70,13 +69,15 @@ class _FitCheck:
             elif objection.kind != "name" or not (may_differ or (catches_refusals and objection.is_refusal)):
                 yield Misfit(place, objection.message, objection.kind, sql)
         for name in placeholder_names(sql):
-            if name.startswith("me.") and (lack := self._lack_in_me(place, name.removeprefix("me."))):
+            lack = self._lack_in_me(place, name.removeprefix("me.")) if name.startswith("me.") else None
+            if lack:
                 yield Misfit(place, f"It needs `:{name}`, but {lack}", sql=sql)
 
     def _in_python(self, place: Place, body: ParsedPython) -> Iterator[Misfit]:
         columns_by_call: dict[ast.expr, tuple[str, ...]] = {}
         for call in body.calls_to("sql"):
-            if sql := subject_of(body, "sql", call):
+            sql = subject_of(body, "sql", call)
+            if sql:
                 yield from self._in_sql(place, sql, {}, catches_refusals=body.catches(call, "ValueError"))
                 columns_by_call[call] = self._columns.get(sql, ())
         for read in body.key_reads():
@@ -99,7 +100,7 @@ class _FitCheck:
         return _lack(f"the table `{table.name}`", key, tuple(table.columns))
 
     def _lack_in_me(self, place: Place, key: str) -> str | None:
-        """A tool that names no roles, and any Python, may be meant for only some of those who can reach it."""
+        """Why `me` has no such key. Python, or a tool that names no roles, is wrong only if no caller has it."""
         if place.section == "roles":
             return None if key in ("email", "role") else "a profile is given only `:me.email` and `:me.role`."
         entry = getattr(self._app, place.section)[place.name]

@@ -34,9 +34,5 @@ def is_unpredictable(texts: Iterable[str]) -> bool:
     return any(_UNPREDICTABLE.search(text) for text in texts)
 
 
-def mentions(text: str, names: Iterable[str]) -> bool:
-    return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.I) for name in names)
-
-
 def _plain(name: str) -> str:
     return name.strip('"').lower()

@@ -91,8 +91,8 @@ def lacks_a_name(running: RunningApp, error: psycopg.Error | None) -> bool:
         return False
     if set(call[2].split(", ")) <= {"unknown", ""}:
         return True
-    with running.reading() as connection, connection.guarded():
-        return not connection.raw.execute(_FUNCTIONS_NAMED, [call[1]]).rowcount
+    with running.reading() as connection:
+        return not connection.fetch(_FUNCTIONS_NAMED, [call[1]])
 
 
 def describe(
@@ -101,8 +101,7 @@ def describe(
     try:
         with running.reading() as connection:
             if search_path is not None:
-                with connection.guarded():
-                    connection.raw.execute("select set_config('search_path', %s, true)", [search_path])
+                connection.fetch("select set_config('search_path', %s, true)", [search_path])
             return Description(connection.describe(statement, values))
     except CodeError as error:
         cause = error.__cause__ if isinstance(error.__cause__, psycopg.Error) else None

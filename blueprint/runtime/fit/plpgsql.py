@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from blueprint.runtime.sql_names import unquoted
 from blueprint.spec.sql_lexer import Token
 
 _BUILT_IN = frozenset({"new", "old", "found", "sqlstate", "sqlerrm"})
@@ -12,20 +13,17 @@ _BEFORE_A_CONDITION = frozenset({"if", "elsif", "elseif", "while"})
 _ENDS_A_HEADING = _BEFORE_A_CONDITION | {"for", "foreach", "when", "case"}
 
 
-def name_of(token: Token) -> str:
-    return token.text.strip('"') if token.text.startswith('"') else token.text.lower()
-
-
 def variables_in(tokens: Sequence[Token]) -> set[str]:
-    """Errs on the side of too many."""
-    names = set(_BUILT_IN) | {name_of(token) for token in tokens if name_of(token).startswith("tg_")}
+    """The names of the body's variables and labels. It errs on the side of too many."""
+    words = [unquoted(token.text) for token in tokens]
+    names = set(_BUILT_IN) | {word for word in words if word.startswith("tg_")}
     is_declaring = False
-    for before, word in pairwise(map(name_of, tokens)):
+    for before, word in pairwise(words):
         is_declaring = before == "declare" or (is_declaring and before != "begin")
         if before in ("for", "foreach") or (is_declaring and before in ("declare", ";", "(", ",")):
             names.add(word)
     labels = zip(tokens, tokens[1:], tokens[2:], strict=False)
-    return names | {name_of(label) for first, second, label in labels if first.text == second.text == "<"}
+    return names | {unquoted(label.text) for first, second, label in labels if first.text == second.text == "<"}
 
 
 def queries_in(body: str, tokens: Sequence[Token]) -> Iterator[str]:
@@ -49,9 +47,9 @@ def queries_in(body: str, tokens: Sequence[Token]) -> Iterator[str]:
 def fields_of_rows(tokens: Sequence[Token]) -> list[str]:
     """Each `x` of `new.x` and `old.x`."""
     return [
-        name_of(field)
+        unquoted(field.text)
         for row, dot, field in zip(tokens, tokens[1:], tokens[2:], strict=False)
-        if name_of(row) in ("new", "old") and dot.text == "." and field.kind in ("word", "quoted")
+        if unquoted(row.text) in ("new", "old") and dot.text == "." and field.kind in ("word", "quoted")
     ]
 
 

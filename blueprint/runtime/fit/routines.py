@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import psycopg
-from psycopg.rows import class_row
 
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.errors import CodeError
 from blueprint.runtime.fit import plpgsql
-from blueprint.runtime.fit.dynamic_schema import is_unpredictable, mentions, names_made_by
+from blueprint.runtime.fit.dynamic_schema import is_unpredictable, names_made_by
 from blueprint.runtime.fit.inspection import describe, lacks_a_name
+from blueprint.runtime.sql_names import mentions, unquoted
 from blueprint.spec.sql_lexer import Statement, Token, code_only, tokens_of
 
 _ROUTINES = """
@@ -76,12 +76,13 @@ class Trigger:
 
 
 class Routines:
+    """An app's database functions and triggers. Reading them raises CodeError."""
+
     def __init__(self, running: RunningApp, made_by_code: set[str]) -> None:
-        """Raises CodeError."""
         self._running = running
-        with running.reading() as connection, connection.guarded():
-            routines = connection.raw.cursor(row_factory=class_row(Routine)).execute(_ROUTINES).fetchall()
-            self._triggers = connection.raw.cursor(row_factory=class_row(Trigger)).execute(_TRIGGERS).fetchall()
+        with running.reading() as connection:
+            routines = [Routine(*row) for row in connection.fetch(_ROUTINES)]
+            self._triggers = [Trigger(*row) for row in connection.fetch(_TRIGGERS)]
         self._by_oid = {routine.oid: routine for routine in routines}
         self._by_name: dict[str, list[Routine]] = {}
         for routine in routines:
@@ -103,7 +104,7 @@ class Routines:
     def _called_in(self, sql: str) -> list[str]:
         tokens = list(tokens_of(sql))
         names = [
-            plpgsql.name_of(name)
+            unquoted(name.text)
             for before, name, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
             if after.text == "(" and before.text.lower() not in ("into", "with", "as", "table")
         ]
@@ -112,14 +113,13 @@ class Routines:
     def _fired_by(self, sql: str) -> Iterator[Trigger]:
         code = " ".join("''" if token.text.endswith("'") else token.text for token in tokens_of(sql))
         for verb, written in _WRITE.findall(code):
-            table = written.strip('"') if written.startswith('"') else written.lower()
             event = _EVENTS[verb.lower()]
             if event == _INSERT and "do update set" in code.lower():
                 event |= _UPDATE
             for trigger in self._triggers:
-                is_watching = not trigger.watched or mentions(code.lower().partition(" where ")[0], trigger.watched)
+                is_watching = not trigger.watched or mentions(code.lower().partition(" where ")[0], *trigger.watched)
                 events = trigger.events if is_watching else trigger.events & ~_UPDATE
-                if trigger.table == table and events & event and trigger.routine in self._by_oid:
+                if trigger.table == unquoted(written) and events & event and trigger.routine in self._by_oid:
                     yield trigger
 
     def _missing_field(self, trigger: Trigger) -> str | None:
@@ -127,7 +127,7 @@ class Routines:
         if routine.is_guarded or trigger.table in self.made_at_run_time or _ALIAS.search(code_only(routine.body)):
             return None
         columns = set(trigger.columns)
-        if mentions(routine.body, ["if", "case"]):
+        if mentions(routine.body, "if", "case"):
             # A function that serves several tables may have a branch for each.
             columns.update(*(other.columns for other in self._triggers if other.routine == routine.oid))
         missing = [field for field in plpgsql.fields_of_rows(routine.tokens) if field not in columns]
@@ -146,13 +146,13 @@ class Routines:
         return self._problems[routine.oid]
 
     def _sql_problem(self, routine: Routine) -> str | None:
-        if mentions(routine.body, self.made_at_run_time):
+        if mentions(routine.body, *self.made_at_run_time):
             return None
         try:
-            with self._running.reading() as connection, connection.guarded():
+            with self._running.reading() as connection:
                 if routine.search_path is not None:
-                    connection.raw.execute("select set_config('search_path', %s, true)", [routine.search_path])
-                connection.raw.execute("select pg_catalog.fmgr_sql_validator(%s::oid)", [routine.oid])
+                    connection.fetch("select set_config('search_path', %s, true)", [routine.search_path])
+                connection.fetch("select pg_catalog.fmgr_sql_validator(%s::oid)", [routine.oid])
         except CodeError as error:
             if isinstance(error.__cause__, psycopg.Error) and lacks_a_name(self._running, error.__cause__):
                 return error.message
@@ -162,7 +162,8 @@ class Routines:
         variables = {name.lower() for name in (*plpgsql.variables_in(routine.tokens), routine.name, *routine.arguments)}
         unknown_tables = self.made_at_run_time.union(*(trigger.transition_tables for trigger in self._triggers))
         for query in plpgsql.queries_in(routine.body, routine.tokens):
-            if not mentions(query, unknown_tables) and (problem := self._query_problem(query, variables, routine)):
+            problem = None if mentions(query, *unknown_tables) else self._query_problem(query, variables, routine)
+            if problem:
                 return problem
         return None
 

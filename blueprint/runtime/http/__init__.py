@@ -1,0 +1,1 @@
+"""Builder code's web requests, real or canned."""

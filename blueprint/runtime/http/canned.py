@@ -85,11 +85,12 @@ def longest_match(entries: Sequence[CannedAnswer], method: str, url: str) -> Can
 
 
 def refuse_near_miss(entries: Sequence[CannedAnswer], method: str, url: str) -> None:
-    """For a request that matches no entry. One that could change something on a canned host is a Fault."""
+    """Raise Fault for a request that matches no entry, if it could change something on a canned host."""
     if method in READING_METHODS:
         return
-    address, shown = _Address.of(url), without_credentials(url)
-    on_the_host = [entry for entry in entries if _cans_host(entry, address.host, url)]
+    address = _Address.of(url)
+    shown = without_credentials(url)
+    on_the_host = [entry for entry in entries if _is_for_host(entry, address.host, url)]
     if all(entry.real for entry in on_the_host):
         return
 
@@ -106,8 +107,8 @@ def refuse_near_miss(entries: Sequence[CannedAnswer], method: str, url: str) -> 
     )
 
 
-def _cans_host(entry: CannedAnswer, host: str, url: str) -> bool:
-    """On any port, over http or https. An entry that stops inside a host's name may have been meant for it too."""
+def _is_for_host(entry: CannedAnswer, host: str, url: str) -> bool:
+    """On any port, over http or https. An entry that stops inside the host's name counts too."""
     return _entry_address(entry.url).host in (host, "") or _text_starts_with(url, entry.url)
 
 

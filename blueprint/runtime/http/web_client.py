@@ -40,14 +40,16 @@ def blocked_words(host: str | None) -> str:
 
 
 class WebClient:
+    """Makes one call's web requests, and adds each to `log`."""
+
     def __init__(self, settings: WebSettings, watchdog: Watchdog, log: list[WebRequest]) -> None:
         self._settings = settings
         self._watchdog = watchdog
         self._log = log
 
-    def request(self, method: str, url: str, *, trusted: bool = False, **options: Any) -> dict[str, Any]:
+    def request(self, method: str, url: str, **options: Any) -> dict[str, Any]:
         """Raises TimeoutError or ConnectionError when the other side does not answer."""
-        return self._request(method, url, trusted, options)[0]
+        return self._request(method, url, options)[0]
 
     def search(self, query: str) -> list[dict[str, str]]:
         for canned in self._settings.canned_searches:
@@ -69,10 +71,11 @@ class WebClient:
 
     def _get_patiently(self, url: str, options: dict[str, Any]) -> dict[str, Any]:
         """Asks again after a 429. Only the last try stays on record, since one that was overcome stopped nothing."""
-        first_hop, tries = len(self._log), 0
+        first_hop = len(self._log)
+        tries = 0
         deadline = time.monotonic() + min(_SEARCH_PATIENCE_SECONDS, (self._watchdog.seconds_left or 0) / 2)
         while True:
-            answer, headers = self._request("GET", url, True, dict(options))
+            answer, headers = self._request("GET", url, dict(options), trusted=True)
             tries += 1
             if answer["status"] != 429 or self._log[-1].canned or tries == _SEARCH_TRIES:
                 return answer
@@ -87,9 +90,9 @@ class WebClient:
             del self._log[first_hop:]
 
     def _request(
-        self, method: str, url: str, trusted: bool, options: dict[str, Any]
+        self, method: str, url: str, options: dict[str, Any], *, trusted: bool = False
     ) -> tuple[dict[str, Any], Mapping[str, str]]:
-        """The answer, and its headers."""
+        """The answer, and its headers. Only a `trusted` address, which is the operator's own, may be private."""
         if len(self._log) >= limits.HTTP_REQUESTS:
             raise Fault(f"One call may make at most {limits.HTTP_REQUESTS} web requests.")
         if str(method).upper() not in READING_METHODS:
@@ -102,7 +105,8 @@ class WebClient:
                 made.credentials = credentials_in(str(url))
                 if not made.canned and made.method not in READING_METHODS:
                     self._settings.on_sent(made)
-        text, parsed = clean_text(_decode(response)), None
+        text = clean_text(_decode(response))
+        parsed = None
         with suppress(ValueError):
             parsed = load_json(text)
         made = self._log[first_hop]
@@ -153,7 +157,7 @@ class WebClient:
 
 
 class _Router(BaseAdapter):
-    """Sees every request, a redirect's too, and answers it from the can or through the right adapter."""
+    """Sees every request, a redirect's too, and gives it a canned answer or sends it."""
 
     def __init__(self, settings: WebSettings, log: list[WebRequest], trusted: bool) -> None:
         super().__init__()
@@ -163,8 +167,8 @@ class _Router(BaseAdapter):
 
     def fetch(self, method: str, url: str, options: dict[str, Any]) -> requests.Response:
         options["json"] = to_json_value(options.get("json"))
-        if headers := options.get("headers"):
-            options["headers"] = {name: str(value) for name, value in headers.items()}
+        if options.get("headers"):
+            options["headers"] = {name: str(value) for name, value in options["headers"].items()}
         with requests.Session() as session:
             # The operator's proxies and .netrc are not the builder's to use.
             session.trust_env = False
@@ -185,9 +189,11 @@ class _Router(BaseAdapter):
         if canned is None and self._settings.recorded:
             canned = self._settings.recorded(record)
         if canned is None and self._settings.offline:
-            canned, record.invented = CannedAnswer.model_construct(url=record.url, text="{}"), True
+            canned = CannedAnswer.model_construct(url=record.url, text="{}")
+            record.invented = True
         if canned:
-            record.status, record.canned = canned.status, True
+            record.status = canned.status
+            record.canned = True
             return _canned_response(request, canned)
         adapter = self._adapter(record.url)
         try:
@@ -212,10 +218,11 @@ class _Router(BaseAdapter):
 
 def _canned_response(request: requests.PreparedRequest, canned: CannedAnswer) -> requests.Response:
     response = requests.Response()
-    response.request, response.url, response.status_code = request, request.url or "", canned.status
-    response.raw = io.BytesIO(
-        ((canned.text or "") if canned.json_body is None else dump_json(canned.json_body)).encode()
-    )
+    response.request = request
+    response.url = request.url or ""
+    response.status_code = canned.status
+    text = canned.text if canned.json_body is None else dump_json(canned.json_body)
+    response.raw = io.BytesIO((text or "").encode())
     return response
 
 

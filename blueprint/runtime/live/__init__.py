@@ -1,0 +1,1 @@
+"""An app's live database, which holds real rows and is kept."""

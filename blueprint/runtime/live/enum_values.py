@@ -46,13 +46,14 @@ def commit_new_values(migrator: Migrator, files: Sequence[Sequence[Statement]]) 
     others = [statement.text for statement in statements if not adds_a_value(statement)]
     if not any(addition[3] in text for addition in additions for text in others):
         return
-    connection, left_out = migrator.connection, _types_replaced_in(statements)
+    connection = migrator.connection
+    left_out = _types_replaced_in(statements)
     with connection.limited(limits.SETUP_SECONDS):
         connection.command("begin")
         for file in files:
             for statement in file:
                 addition = _addition(statement)
-                is_early = addition is not None and _plain(addition[2]) not in left_out
+                is_early = addition is not None and addition[2].strip('"').lower() not in left_out
                 is_setting = is_a_setting(statement) and not statement.controls_transaction
                 if (is_early or is_setting) and not _try(migrator, statement) and addition:
                     connection.command("rollback")
@@ -62,7 +63,7 @@ def commit_new_values(migrator: Migrator, files: Sequence[Sequence[Statement]]) 
 
 
 def _try(migrator: Migrator, statement: Statement) -> bool:
-    """A type that the migrations have yet to make is no obstacle to the others."""
+    """Run it, and say whether to go on. A type that the migrations have yet to make does not stop the others."""
     try:
         migrator.run(repeatable(statement))
     except CodeError as error:
@@ -71,16 +72,12 @@ def _try(migrator: Migrator, statement: Statement) -> bool:
 
 
 def _types_replaced_in(statements: Sequence[Statement]) -> set[str]:
-    """Its name, or a value's, would mean something else before the migrations than where the value is added."""
+    """The names in statements that drop or rename a type or a value. Before the migrations they mean another."""
     changing = [each for each in statements if each.words[:2] in (("drop", "type"), ("alter", "type"))]
     texts = [code_only(each.text) for each in changing if not adds_a_value(each)]
     replacing = [text for text in texts if re.search(r"(?i)^drop|\brename\b", text)]
-    return {_plain(word) for text in replacing for word in re.findall(r'"[^"]+"|\w+', text)}
+    return {word.strip('"').lower() for text in replacing for word in re.findall(r'"[^"]+"|\w+', text)}
 
 
 def _addition(statement: Statement) -> re.Match[str] | None:
     return _ADDITION.match(code_only(statement.text)) if statement.words[:2] == ("alter", "type") else None
-
-
-def _plain(name: str) -> str:
-    return name.strip('"').lower()

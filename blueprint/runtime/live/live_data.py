@@ -40,16 +40,14 @@ _LOCK_HOLDERS = """from pg_locks where database = (select oid from pg_database w
 _TERMINATE_SECONDS = 5.0
 
 
-def _owner_of(name: str) -> str:
-    return f"{name}_owner"
-
-
 class LiveServer:
+    """Makes and drops live databases, and is their DatabaseAdmin."""
+
     def __init__(self, server_url: str) -> None:
         self._url = server_url
 
     def database(self, name: str, password: str) -> Database:
-        return Database(name, _owner_of(name), login_of(self._url, name, password), self)
+        return Database(name, f"{name}_owner", login_of(self._url, name, password), self)
 
     def create(self, name: str, password: str) -> None:
         """Starts by dropping whatever an interrupted attempt left under this name."""
@@ -61,7 +59,7 @@ class LiveServer:
         hand_over_public_schema(when_free(partial(connect, database.conninfo)), database.owner)
 
     def drop(self, name: str) -> None:
-        owner = _owner_of(name)
+        owner = f"{name}_owner"
         with self._admin() as admin:
             drop_quietly(admin, [name, *(caller_role(owner, audience) for audience in AUDIENCES), owner])
 
@@ -105,8 +103,10 @@ class LiveServer:
 
 
 class LiveApp(RunningApp):
+    """An app on its live database, which is migrated a version at a time and has real users."""
+
     def migrate(self, revokes: Sequence[Revoke] = ()) -> None:
-        """Only the migrations that the database has not had. `revokes` come from a throwaway one that had all."""
+        """Apply the migrations that the database has not had. `revokes` come from a throwaway one that had all."""
         apply_new_migrations(self._migrator, before_commit=partial(self._limit_callers, revokes))
 
     def set_revokes(self, revokes: Sequence[Revoke]) -> None:
@@ -142,7 +142,7 @@ class LiveApp(RunningApp):
                 insert_account(self._connection, email, known_id)
 
     def _profile_of(self, person: Caller) -> Row:
-        """Without its empty columns. Raises CodeError if it has more than one row."""
+        """The person's `me`, without its empty columns. Raises CodeError if it has more than one row."""
         call = self._new_call(None, self._web)
         if person.role in self.spec.roles:
             self._sign_in.identify(call, person.email, person.role)

@@ -32,14 +32,11 @@ _WRAPPERS = frozenset({"begin", "start", "commit", "end", "set"})
 
 def read_ledger(connection: AppConnection) -> dict[str, Applied]:
     connection.command(_LEDGER)
-    with connection.guarded():
-        rows = connection.raw.execute("select * from _greenroom.migrations").fetchall()
-    return {row[0]: Applied(*row) for row in rows}
+    return {row[0]: Applied(*row) for row in connection.fetch("select * from _greenroom.migrations")}
 
 
 def forget_migration(connection: AppConnection, file: str) -> None:
-    with connection.guarded():
-        connection.raw.execute("delete from _greenroom.migrations where file = %s", [file])
+    connection.fetch("delete from _greenroom.migrations where file = %s", [file])
 
 
 def apply_new_migrations(migrator: Migrator, before_commit: Callable[[], None]) -> None:
@@ -66,9 +63,7 @@ def _apply(migrator: Migrator, migration: Migration, already: int) -> None:
 
     def record(count: int, *, is_whole: bool = False) -> None:
         if is_whole or not leave_only_values(statements[:count]):
-            with connection.guarded():
-                values = [migration.file, count, digest_of_statements(statements[:count]), is_whole]
-                connection.raw.execute(_RECORD, values)
+            connection.fetch(_RECORD, [migration.file, count, digest_of_statements(statements[:count]), is_whole])
 
     def record_progress(index: int, has_run: bool) -> None:
         record(index + has_run)

@@ -52,8 +52,8 @@ def rewritten_history(applied: Mapping[str, Applied], migrations: Sequence[Migra
         if file in repeating or (file not in by_file and runs_again(file)):
             continue
         what = "This migration is" if entry.is_whole else f"The first {entry.statements} of its statements are"
-        change = "removed or renamed" if file not in by_file else None if entry.allows(by_file[file]) else "edited"
-        if change:
+        if file not in by_file or not entry.allows(by_file[file]):
+            change = "edited" if file in by_file else "removed or renamed"
             advice = "Put it back, and make the change in a new migration."
             yield Problem(file, None, f"{what} applied to the live database, and cannot be {change}. {advice}")
     # Live data would get it last, and evals earlier, so the two could end up with different tables.

@@ -33,7 +33,7 @@ def possible_keys(value: Any) -> list[str]:
 
 
 def fitting(column: Column, keys: list[str]) -> list[str]:
-    """Those that look like the column's type. Postgres has the last word."""
+    """The keys that look like the column's type. Postgres has the last word."""
     if column.kind == "text":
         # Tools often fold the case of an address or a code before they look it up.
         return list(dict.fromkeys(form for key in keys for form in (key, key.lower(), key.upper())))
@@ -41,9 +41,9 @@ def fitting(column: Column, keys: list[str]) -> list[str]:
         return []
     pattern = _FITS.get(column.kind)
     fit = [key for key in keys if pattern is None or pattern.fullmatch(key)]
-    return (
-        [key for key in fit if int(key).bit_length() <= _INTEGER_BITS[column.type]] if column.kind == "integer" else fit
-    )
+    if column.kind == "integer":
+        return [key for key in fit if int(key).bit_length() <= _INTEGER_BITS[column.type]]
+    return fit
 
 
 def scalars_in(value: Any) -> Iterator[str]:

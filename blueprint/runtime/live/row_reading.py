@@ -27,7 +27,7 @@ class OutOfTime(Exception):
 
 
 class RowReader:
-    """For use inside a transaction. The bounds on rows and bytes are for each query; that on time is for all."""
+    """Reads rows inside a transaction. The limits on rows and bytes are for each query; that on time is for all."""
 
     def __init__(self, connection: AppConnection, *, rows: int, size: int, seconds: float) -> None:
         self.was_cut = False

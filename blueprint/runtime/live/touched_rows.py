@@ -13,6 +13,7 @@ from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.reach import Reach
 from blueprint.runtime.schema.catalog import Key, Relation, read_catalog
 from blueprint.runtime.sql_names import mentions
+from blueprint.runtime.tools.table_tools import holds_an_address
 from blueprint.runtime.values import to_json_value
 from blueprint.spec.models import AppFile
 
@@ -21,14 +22,18 @@ Written = tuple[Relation, TextRow | None, TextRow | None]
 """A row before and after one write."""
 
 _MOST_KEYS = 5000
+_POLICIES = "select tablename, concat_ws(' ', qual, with_check) from pg_policies"
 
 
 class TouchedRowFinder:
+    """Finds the live rows that a call read or wrote, so that a case made from it can be seeded with them."""
+
     def __init__(self, connection: AppConnection, reader: RowReader, app: AppFile) -> None:
         self._reader = reader
         self._app = app
         self._catalog = read_catalog(connection)
         self._reach = Reach(connection, app.hooks.values())
+        self._policies = connection.fetch(_POLICIES)
 
     def written(self, events: Sequence[RowEvent]) -> list[Written]:
         logged: dict[str, dict[str, None]] = defaultdict(dict)
@@ -48,15 +53,14 @@ class TouchedRowFinder:
         ]
 
     def profile_rows(self, me: dict[str, Any]) -> Iterator[Found]:
-        role, me = self._app.roles.get(me.get("role", "")), to_json_value(me)
+        role = self._app.roles.get(me.get("role", ""))
+        me = to_json_value(me)
         if role is None or role.profile is None:
             return
         anything = possible_keys(list(me.values()))
         for table in self._tables_in(self._reach.code_behind(role.profile, writes=False)):
             # A profile may find its row by an address that is not unique, and give back no key at all.
-            addresses = [
-                name for name, column in table.columns.items() if "mail" in name.lower() and column.kind == "text"
-            ]
+            addresses = [name for name, column in table.columns.items() if holds_an_address(column)]
             unique = {key.columns for key in table.keys}
             for key in [*table.keys, *(Key((name,)) for name in addresses if (name,) not in unique)]:
                 values = [possible_keys(me[name]) if name in me else anything for name in key.columns]
@@ -73,7 +77,8 @@ class TouchedRowFinder:
     def policy_rows(self, tool: str, outcome: ToolOutcome) -> Iterator[Found]:
         """The user's own rows in tables that only the call's policies read, such as their memberships."""
         code = self._code_of(tool, outcome)
-        conditions = self._reach.code_behind(self._reach.policies_on(code), writes=False)
+        policies = "\n".join(condition for table, condition in self._policies if mentions(code, table))
+        conditions = self._reach.code_behind(policies, writes=False)
         tables = [table for table in self._tables_in(conditions) if not mentions(code, table.bare_name)]
         if not tables:
             return
@@ -81,7 +86,7 @@ class TouchedRowFinder:
         mine = possible_keys(to_json_value([*ids, outcome.me.get("id"), outcome.me.get("email")]))
         for table in tables:
             for name, column in table.columns.items():
-                if column.kind == "uuid" or (column.kind == "text" and "mail" in name.lower()):
+                if column.kind == "uuid" or holds_an_address(column):
                     yield from ((table, row) for row in self._reader.with_key_among(table, Key((name,)), [mine]))
 
     def named_rows(self, tool: str, outcome: ToolOutcome) -> Iterator[Found]:
@@ -127,7 +132,8 @@ class TouchedRowFinder:
                 if column.sequence and new and not old:
                     drawn.setdefault(column.sequence, []).append(new[column.name])
         for name, values in drawn.items():
-            if (last := self._reader.last_drawn(name)) is not None:
+            last = self._reader.last_drawn(name)
+            if last is not None:
                 earlier = max(len(set(values)) - 1, 0)
                 yield name, last - earlier * self._catalog.sequences[name]
 

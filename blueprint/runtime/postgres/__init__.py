@@ -1,0 +1,1 @@
+"""Makes, connects to, limits and drops apps' databases."""

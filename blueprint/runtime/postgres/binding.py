@@ -55,9 +55,9 @@ class Planner:
         # Text, null and lists take their type from where they stand, and each use is its own parameter,
         # so that `:status is null or status = :status` works on an enum.
         cast = [value is not None and not isinstance(value, str | list | tuple | dict) for value in used]
+        names = [mark.name for mark in statement.placeholders]
         shared = False
         while True:
-            names = [mark.name for mark in statement.placeholders]
             numbers = [list(dict.fromkeys(names)).index(name) if shared else n for n, name in enumerate(names)]
             text = _numbered(statement, numbers, [_type_of(v) if c else "" for v, c in zip(used, cast, strict=True)])
             try:
@@ -94,7 +94,8 @@ def checked(result: pq.abc.PGresult) -> pq.abc.PGresult:
 
 
 def _numbered(statement: Statement, numbers: list[int], casts: list[str]) -> bytes:
-    pieces, position = [], 0
+    pieces = []
+    position = 0
     for mark, number, cast in zip(statement.placeholders, numbers, casts, strict=True):
         parameter = f"(${number + 1}::{cast})" if cast else f" ${number + 1}"
         pieces += [statement.text[position : mark.start], parameter]

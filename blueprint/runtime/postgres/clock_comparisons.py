@@ -53,7 +53,7 @@ _SPELLED_DAY = re.compile(r"\d{4}-\d\d?-\d|\bmake_date\b|\bdate\b|current_date")
 
 
 def ignore_added_fraction(connection: AppConnection, query: Statement) -> None:
-    """First thing in a read-only transaction that will be rolled back."""
+    """Call it first in a read-only transaction that will be rolled back."""
     fraction = connection.clock.fraction
     if fraction.pinned is None:
         return
@@ -78,7 +78,7 @@ def ignore_added_fraction(connection: AppConnection, query: Statement) -> None:
 
 
 def _can_be_read(connection: AppConnection, query: Statement) -> bool:
-    """Not if it compares whole rows, as in `(at, id) > (:now, 7)`, which also takes Postgres's own operators."""
+    """Whether Postgres takes the query with our operators. It does not take `(at, id) > (:now, 7)`."""
     connection.forget_plans()
     values = {mark.name: None for mark in query.placeholders} | {"now": connection.clock.fraction.pinned}
     with suppress(CodeError):
@@ -88,9 +88,10 @@ def _can_be_read(connection: AppConnection, query: Statement) -> bool:
 
 
 def _operators(code: str) -> Iterator[str]:
-    """Only those that the query may use, since each takes time to make."""
+    """The SQL that makes our operators. Each takes time to make, so only those that the query may use."""
     for name in (name for name, spelling in _SPELLINGS.items() if re.search(spelling, code)):
-        result, pairs = ("interval", _SAME_TYPES) if name == "-" else ("boolean", _SAME_TYPES + _MIXED_TYPES)
+        result = "interval" if name == "-" else "boolean"
+        pairs = _SAME_TYPES if name == "-" else _SAME_TYPES + _MIXED_TYPES
         for left, right in pairs:
             cast = _AS_TIMESTAMPTZ.get(left, "{}") if left == right else "{}::timestamptz"
             a, b = cast.format("a"), cast.format("b")

@@ -29,7 +29,7 @@ _GIVE_UP_ON_SILENCE = {
 
 
 class NoFreeConnection(DatabaseUnavailable):
-    pass
+    """The server is full for now."""
 
 
 def connect(conninfo: str, **options: str) -> psycopg.Connection:
@@ -47,7 +47,8 @@ def connect(conninfo: str, **options: str) -> psycopg.Connection:
 def when_free(attempt: Callable[[], T], cancelled: threading.Event | None = None, seconds: float | None = None) -> T:
     """Tries again for as long as the server is full. The caller must hold no connection that others wait for."""
     seconds = limits.CONNECTION_WAIT_SECONDS if seconds is None else seconds
-    deadline, pause = time.monotonic() + seconds, 0.05
+    deadline = time.monotonic() + seconds
+    pause = 0.05
     while True:
         try:
             return attempt()

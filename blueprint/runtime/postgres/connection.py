@@ -9,21 +9,19 @@ from typing import Any
 
 import psycopg
 from psycopg import pq
-from psycopg.abc import Params
-from psycopg.abc import QueryNoTemplate as Query
+from psycopg.abc import Params, QueryNoTemplate
 
+from blueprint.common.text import shorten
 from blueprint.runtime import limits
 from blueprint.runtime.clock.clock_sql import as_written
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, Fault, Refusal, Rejection
 from blueprint.runtime.postgres.binding import Planner, checked
 from blueprint.runtime.postgres.connecting import connect, when_free
 from blueprint.runtime.postgres.databases import Database
-from blueprint.runtime.postgres.disk import DiskLimit
+from blueprint.runtime.postgres.disk import DiskLimit, reclaim
 from blueprint.runtime.postgres.lease_connection import LOST
 from blueprint.runtime.postgres.loaders import register_loaders
-from blueprint.runtime.postgres.reclaiming import reclaim
 from blueprint.runtime.postgres.socket_meter import SocketMeter
-from blueprint.runtime.postgres.sql_errors import explain
 from blueprint.runtime.postgres.watchdog import Allowance, Watchdog
 from blueprint.runtime.values import size_of
 from blueprint.spec.sql_lexer import Statement
@@ -38,7 +36,7 @@ _SILENCE_MEANS_STALLED = 10
 
 
 class AppConnection:
-    """Opens on first use, and again after the watchdog has ended it."""
+    """Runs SQL under the watchdog's limits. It connects on first use, and again after the watchdog has ended it."""
 
     def __init__(self, database: Database, timezone: str, watchdog: Watchdog, search_path: str | None = None) -> None:
         self.database = database
@@ -48,7 +46,7 @@ class AppConnection:
         self._search_path = search_path
         self._opened: tuple[psycopg.Connection, Planner] | None = None
         self._backend = 0
-        self._wire: SocketMeter | None = None
+        self._socket_meter: SocketMeter | None = None
         self._exchanges = 0
         self._disk = DiskLimit(database)
         self._has_dead_rows = False
@@ -59,15 +57,16 @@ class AppConnection:
         return self._open()[0]
 
     def close(self) -> None:
-        opened, self._opened = self._opened, None
+        opened = self._opened
+        self._opened = None
         if opened:
             opened[0].close()
-        if self._wire:
-            self._wire.close()
+        if self._socket_meter:
+            self._socket_meter.close()
 
     @contextmanager
     def limited(self, seconds: float, *, may_rewrite: bool = False) -> Iterator[None]:
-        """Builder code's time and disk space. What a failure leaves on the disk is given back."""
+        """Limit the block's time and disk space. What a failure leaves on the disk is given back."""
         if self._has_dead_rows or self._disk.may_be_full_of_dead_rows:
             self._reclaim()
         try:
@@ -85,7 +84,7 @@ class AppConnection:
             raise
 
     def check_growth(self) -> None:
-        """Just before a commit."""
+        """Raises Fault if the open transaction has passed a limit. Call it just before a commit."""
         self._disk.settle(self._backend)
         self._watchdog.check()
 
@@ -102,25 +101,26 @@ class AppConnection:
                 yield
         except psycopg.Error as error:
             was_ended = bool(self._opened and self._opened[0].closed)
-            if was_ended and self._wire:
-                self._wire.close()
+            if was_ended and self._socket_meter:
+                self._socket_meter.close()
             self._watchdog.check()
             if was_ended:
                 time.sleep(_SECONDS_TO_NOTICE_A_CRASH)
                 if not self.database.admin.server_answers():
                     raise DatabaseUnavailable(LOST) from error
-            explained = explain(error, statement)
+            explained = _explain(error, statement)
             if self.clock.is_settable and statement:
                 position = int(error.diag.statement_position or 0)
                 explained.message = as_written(explained.message, statement.text, position)
-            if was_ended and not _ends_backends(statement):
+            ended_itself = statement and "pg_terminate_backend" in statement.text.lower()
+            if was_ended and not ended_itself:
                 explained.accident = "connection_ended"
             raise explained from error
 
     def set_time(self, now: datetime, *, is_pinned: bool, is_seed: bool = False) -> datetime:
-        """For the rest of the open transaction, or else for the next. Gives the time that Postgres will report."""
+        """Set the clock for the open transaction, or else for the next. Gives the time that Postgres will report."""
         now = self.clock.set(now, is_pinned=is_pinned, is_seed=is_seed)
-        if self.clock.settings and self._status == pq.TransactionStatus.INTRANS:
+        if self.clock.settings and self.status == pq.TransactionStatus.INTRANS:
             self.command(self.clock.settings)
         return now
 
@@ -159,7 +159,7 @@ class AppConnection:
             libpq = self.raw.pgconn
             return checked(libpq.exec_params(text.encode(), values) if values else libpq.exec_(text.encode()))
 
-    def fetch(self, query: Query, values: Params | None = None) -> list[Any]:
+    def fetch(self, query: QueryNoTemplate, values: Params | None = None) -> list[Any]:
         """Run one of Greenroom's own statements, with `%s` for each value. Gives its rows, as tuples."""
         with self.guarded():
             cursor = self.raw.execute(query, values)
@@ -216,8 +216,9 @@ class AppConnection:
             with self._watchdog.paused():
                 attempt = partial(connect, self.database.conninfo, options=options)
                 connection = when_free(attempt, self._watchdog.cancelled)
-            self._opened, self._backend = (connection, Planner(connection)), connection.info.backend_pid
-            self._wire = SocketMeter(connection.fileno())
+            self._opened = (connection, Planner(connection))
+            self._backend = connection.info.backend_pid
+            self._socket_meter = SocketMeter(connection.fileno())
             # With no handler, psycopg keeps every notification.
             connection.add_notify_handler(lambda notification: None)
             register_loaders(connection)
@@ -233,7 +234,7 @@ class AppConnection:
 
     def _roll_back(self) -> None:
         try:
-            if self._status in (pq.TransactionStatus.ACTIVE, pq.TransactionStatus.UNKNOWN):
+            if self.status in (pq.TransactionStatus.ACTIVE, pq.TransactionStatus.UNKNOWN):
                 self.close()
             else:
                 self.raw.execute(f"rollback; {_FORGET_SESSION}")
@@ -241,12 +242,12 @@ class AppConnection:
             self.close()
 
     @property
-    def _status(self) -> pq.TransactionStatus:
+    def status(self) -> pq.TransactionStatus:
         return self._opened[0].info.transaction_status if self._opened else pq.TransactionStatus.UNKNOWN
 
     def _reclaim(self) -> None:
-        """Inside a transaction that goes on, it is left for later."""
-        self._has_dead_rows = self._status in (pq.TransactionStatus.INTRANS, pq.TransactionStatus.INERROR)
+        """Vacuum away what a failed call wrote. Inside a transaction that goes on, that is left for later."""
+        self._has_dead_rows = self.status in (pq.TransactionStatus.INTRANS, pq.TransactionStatus.INERROR)
         if self._has_dead_rows:
             return
         ended_backend = self._backend
@@ -256,27 +257,42 @@ class AppConnection:
         self._disk.note_reclaimed()
 
     def _watch(self, allowance: Allowance) -> None:
-        if self._wire and self._wire.received_in(self._exchanges) > limits.RECEIVED_BYTES:
+        if self._socket_meter and self._socket_meter.received_in(self._exchanges) > limits.RECEIVED_BYTES:
             limit = f"{limits.RECEIVED_BYTES:,} bytes, in rows, messages and notices together"
             allowance.exceeded = f"A statement returned too much: the limit is {limit}."
         self._disk.watch(self._backend)
 
     def _terminate(self) -> None:
-        if self._wire:
-            self._wire.cut()
+        if self._socket_meter:
+            self._socket_meter.cut()
         if self._opened:
             self.database.admin.terminate(self.database, self._backend)
 
 
-def _ends_backends(statement: Statement | None) -> bool:
-    return statement is not None and "pg_terminate_backend" in statement.text.lower()
+def _explain(error: psycopg.Error, statement: Statement | None) -> CodeError:
+    """What Postgres said, as a refusal if it is a RAISE, bad data or a broken constraint, and else as a fault."""
+    diagnosis = error.diag
+    said = [diagnosis.message_primary or str(error), diagnosis.message_detail, diagnosis.message_hint]
+    parts = [shorten(part, limits.MESSAGE_CHARACTERS) for part in said if part]
+    message = " ".join(part if part.endswith((".", "?", "!")) else f"{part}." for part in parts)
+    line = None
+    if statement:
+        line = statement.line + statement.text.count("\n", 0, int(diagnosis.statement_position or 1) - 1)
+    if diagnosis.source_function == "exec_stmt_raise":
+        return Refusal(" ".join(parts), line)
+    if (error.sqlstate or "")[:2] not in ("22", "23"):
+        return Fault(message, line)
+    refusal = Refusal(message, line)
+    refusal.sqlstate = error.sqlstate
+    return refusal
 
 
 def _distinct(names: list[str]) -> list[str]:
     """Column names, numbered where they repeat, so that no value is lost."""
     distinct: list[str] = []
     for name in names:
-        candidate, number = name, 1
+        candidate = name
+        number = 1
         while candidate in distinct:
             number += 1
             candidate = f"{name}_{number}"

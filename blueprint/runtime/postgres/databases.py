@@ -1,7 +1,7 @@
 """Makes throwaway databases, and drops them.
 
-Everything that one trial makes is named after a lease, which is an advisory lock on its process's lease connection. When that
-lock is gone, so is its owner, and anyone may drop what it left.
+Everything that one trial makes is named after a lease, which is an advisory lock on its process's LeaseConnection.
+When that lock is gone, so is its owner, and anyone may drop what it left.
 """
 
 import itertools
@@ -46,7 +46,7 @@ _RESTART_SECONDS = 5.0
 
 
 class DatabaseAdmin(Protocol):
-    """The platform's side of a database, which builder code cannot block."""
+    """What the platform does to an app's database with its own role, which builder code cannot block."""
 
     def terminate(self, database: "Database", backend: int) -> None: ...
 
@@ -87,6 +87,8 @@ class Database:
 
 
 class Lease:
+    """Makes one trial's throwaway databases, and is their DatabaseAdmin. Get one from `leased`."""
+
     def __init__(self, lease_connection: LeaseConnection, purpose: Purpose, cancelled: threading.Event | None) -> None:
         self.connection = lease_connection
         self._cancelled = cancelled
@@ -103,14 +105,15 @@ class Lease:
         return replace(database, clock=replace(template.clock)) if template else database
 
     def copy_of(self, template: str | None) -> Database:
-        name, password = f"{self._name}_{next(self._numbers)}", secrets.token_hex(24)
+        name = f"{self._name}_{next(self._numbers)}"
+        password = secrets.token_hex(24)
         self.confirm()
         with self.connection.for_slow_work() as admin:
             create_database(admin, name, self._owner, password, template, durable=False)
         return Database(name, self._owner, login_of(self.connection.server_url, name, password), self)
 
     def log_in(self, database: Database) -> psycopg.Connection:
-        """With no watchdog, so only for statements that run none of the builder's code."""
+        """A connection as the database's own role. It has no watchdog, so is only for statements that run none of the builder's code."""
         return when_free(partial(connect, database.conninfo, options="-c search_path=pg_catalog"), self._cancelled)
 
     def terminate(self, database: Database, backend: int) -> None:
@@ -214,7 +217,7 @@ def _sweep_once_restarted(server_url: str) -> None:
 
 
 def _leased_names(lease_connection: LeaseConnection) -> list[str]:
-    """In an order that can be dropped: a lease's other roles sort after its numbered databases, and its owner last."""
+    """Every lease's roles, in an order that can be dropped: numbered databases first, and each owner last."""
     return sorted(name for (name,) in lease_connection.ask(_LEASED_NAMES) if _LEASED_NAME.fullmatch(name))
 
 

@@ -5,6 +5,8 @@ run, in one call or over many. Only on a database that is already full does a qu
 """
 
 import threading
+import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,6 +18,7 @@ from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.postgres.databases import Database
 from blueprint.runtime.postgres.watchdog import Allowance
 
+_CANNOT_MEASURE = "The database cannot be measured: its SQL revoked CONNECT from its own role."
 _MEASURE_SECONDS = 0.25
 _MEASURE = """select pg_database_size(%s),
     coalesce(bool_or(is_ours and writes), false),
@@ -25,6 +28,13 @@ from (
     select pid = %s as is_ours, backend_xid is not null as writes, wait_event_type
     from pg_stat_activity where usename = %s
 ) sessions"""
+# The login role owns the database, and so may vacuum its catalogs too, which hold large objects.
+_PREPARE = "set role none; set search_path = pg_catalog; set statement_timeout = 0; set lock_timeout = '2s'"
+_IS_STILL_THERE = "select from pg_stat_activity where pid = %s"
+_LARGE_TABLES = """select oid::regclass::text, pg_stat_get_dead_tuples(oid), pg_stat_get_live_tuples(oid) from pg_class
+where relkind in ('r', 'm') and relpersistence <> 't' and not relisshared and pg_total_relation_size(oid) > 2000000
+order by pg_total_relation_size(oid) desc"""
+_EXIT_POLLS = 100
 
 
 class DiskReading(NamedTuple):
@@ -35,7 +45,7 @@ class DiskReading(NamedTuple):
 
     @property
     def is_bystander(self) -> bool:
-        """Conversations share a live database, so it may grow by no doing of this one's."""
+        """Whether any growth is another call's doing. Conversations share a live database."""
         is_idle = not self.is_writing or self.waits_for == "Timeout"
         return self.waits_for == "Lock" or (self.another_is_writing and is_idle)
 
@@ -50,7 +60,7 @@ class KnownSize:
 
 
 @lru_cache(maxsize=4096)
-def _gauge_of(name: str) -> KnownSize:
+def _known_size_of(name: str) -> KnownSize:
     return KnownSize()
 
 
@@ -69,7 +79,8 @@ class Growth:
     longest_silence: float = 0.0
 
     def note(self, reading: DiskReading) -> None:
-        last, self.last = self.last, reading
+        last = self.last
+        self.last = reading
         if last is None:
             self.first_size = reading.size
         # The earlier reading counts too: the call that this one waited for may have written and ended since.
@@ -77,7 +88,8 @@ class Growth:
             self.added = max(self.added + reading.size - last.size, 0)
 
     def note_answer(self) -> None:
-        self.longest_silence, self.answered_at = self.silence, self.allowance.elapsed
+        self.longest_silence = self.silence
+        self.answered_at = self.allowance.elapsed
 
     @property
     def silence(self) -> float:
@@ -86,9 +98,11 @@ class Growth:
 
 
 class DiskLimit:
+    """Measures one connection's database while builder code runs, and stops code that adds too much."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._gauge = _gauge_of(database.name)
+        self._known = _known_size_of(database.name)
         self._growth: Growth | None = None
 
     @property
@@ -97,14 +111,14 @@ class DiskLimit:
 
     @property
     def may_be_full_of_dead_rows(self) -> bool:
-        """A live database lasts long enough for autovacuum to see to them."""
-        is_full = self._gauge.size > max(self._capacity, 1.1 * self._gauge.size_when_reclaimed)
+        """Never for a live database, which lasts long enough for autovacuum to remove them."""
+        is_full = self._known.size > max(self._capacity, 1.1 * self._known.size_when_reclaimed)
         return is_full and self._database.is_throwaway
 
     def begin(self, allowance: Allowance, *, may_rewrite: bool) -> Growth:
         """A migration may rewrite every table, which for a moment takes as much space again."""
         self._growth = Growth(allowance, may_rewrite)
-        if self._gauge.size > self._capacity:
+        if self._known.size > self._capacity:
             self._measure(self._growth, backend=0)
         return self._growth
 
@@ -116,20 +130,20 @@ class DiskLimit:
                 threading.Thread(target=self._measure, args=[growth, backend], name="disk", daemon=True).start()
 
     def settle(self, backend: int) -> None:
-        """Just before a commit."""
+        """Measure once more before a commit, if the call ran for long enough to be measured at all."""
         if self._growth and self._growth.last:
             self._measure(self._growth, backend)
 
     def end(self, growth: Growth) -> None:
         self._growth = None
-        self._gauge.unmeasured_seconds += growth.allowance.elapsed - growth.measured_at
-        if self._gauge.unmeasured_seconds > _MEASURE_SECONDS:
-            self._gauge.unmeasured_seconds = 0.0
+        self._known.unmeasured_seconds += growth.allowance.elapsed - growth.measured_at
+        if self._known.unmeasured_seconds > _MEASURE_SECONDS:
+            self._known.unmeasured_seconds = 0.0
             threading.Thread(target=self._read, name="disk", daemon=True).start()
 
     def note_reclaimed(self) -> None:
         self._read()
-        self._gauge.size_when_reclaimed = self._gauge.size
+        self._known.size_when_reclaimed = self._known.size
 
     def _measure(self, growth: Growth, backend: int) -> None:
         with growth.measuring:
@@ -138,7 +152,8 @@ class DiskLimit:
             if reading is None:
                 return
             growth.note(reading)
-            if fault := self._fault(growth.added, reading.size, growth.first_size * growth.may_rewrite):
+            fault = self._fault(growth.added, reading.size, growth.first_size * growth.may_rewrite)
+            if fault:
                 growth.allowance.exceeded = fault
 
     def _fault(self, added: int, size: int, rewritten: int) -> str | None:
@@ -155,13 +170,34 @@ class DiskLimit:
             ((size, *activity),) = self._database.admin.ask(_MEASURE, [name, backend, name])
         except (DatabaseUnavailable, psycopg.Error) as error:
             is_hidden = isinstance(error.__cause__ or error, psycopg.errors.InsufficientPrivilege)
-            if is_hidden and backend and (growth := self._growth):
-                growth.allowance.exceeded = (
-                    "The database cannot be measured: its SQL revoked CONNECT from its own role."
-                )
+            growth = self._growth
+            if is_hidden and backend and growth:
+                growth.allowance.exceeded = _CANNOT_MEASURE
             return None
-        self._gauge.size = size or 0
-        return DiskReading(self._gauge.size, *activity)
+        self._known.size = size or 0
+        return DiskReading(self._known.size, *activity)
+
+
+def reclaim(connection: psycopg.Connection, ended_backend: int, *, is_shared: bool) -> None:
+    """Give back the space of rows that were rolled back. This runs builders' index functions, so needs a watchdog.
+
+    Only a rewrite shrinks indexes, but it locks others out, so on shared data it is for mostly dead tables.
+    """
+    connection.execute(_PREPARE)
+    # Its rows count as dead, and its temporary tables go, only as it exits.
+    for _ in range(_EXIT_POLLS):
+        if not connection.execute(_IS_STILL_THERE, [ended_backend]).rowcount:
+            break
+        time.sleep(0.05)
+    for table, dead, live in connection.execute(_LARGE_TABLES).fetchall():
+        if is_shared and not dead:
+            continue
+        if dead > live or not is_shared:
+            with suppress(psycopg.errors.LockNotAvailable):
+                connection.execute(f"vacuum full {table}".encode())
+                continue
+        with suppress(psycopg.errors.LockNotAvailable):
+            connection.execute(f"vacuum {table}".encode())
 
 
 def _megabytes(count: int) -> str:

@@ -23,7 +23,8 @@ _LOAD = """select (select sum(numbackends) from pg_stat_database), current_setti
     - coalesce(current_setting('reserved_connections', true)::int, 0)"""
 _SPARE_LOCKS = 0x67726E6D
 _TAKE_SPARE = "select n from unnest(%s::int[]) n where pg_try_advisory_lock(%s, n) limit 1"
-_CROWDED_SHARE, _SPARE_SHARE = 0.7, 0.25
+_CROWDED_SHARE = 0.7
+_SPARE_SHARE = 0.25
 _LOAD_KEPT_SECONDS = 0.25
 
 _by_server: dict[str, "LeaseConnection"] = {}
@@ -55,7 +56,7 @@ class LeaseConnection:
 
     @classmethod
     def attach(cls, server_url: str) -> "LeaseConnection":
-        """Use it in a `with` block: the last to leave closes it."""
+        """This process's connection to the server. Use it in a `with` block: the last to leave closes it."""
         with _attaching:
             lease_connection = _by_server.get(server_url)
             if lease_connection is None or not lease_connection.seems_to_hold():
@@ -83,7 +84,7 @@ class LeaseConnection:
         return not self._connection.closed
 
     def seems_to_hold(self) -> bool:
-        """With no round trip while all is well: a server that ends a connection makes its socket readable."""
+        """As `holds`, with no round trip while all is well: an ended connection's socket becomes readable."""
         try:
             poller = select.poll()
             poller.register(self._connection.fileno(), select.POLLIN)
@@ -92,7 +93,7 @@ class LeaseConnection:
         return not poller.poll(0) or self.holds()
 
     def for_quick_work(self) -> AbstractContextManager[psycopg.Connection]:
-        """Every trial's watchdog waits behind it."""
+        """This connection itself. Every trial's watchdog waits for as long as it is in use."""
         return _explained(self._connection)
 
     @contextmanager

@@ -23,7 +23,7 @@ def login_of(server_url: str, name: str, password: str) -> str:
 
 
 def own_role(admin: psycopg.Connection) -> sql.Identifier:
-    """To grant a role to. The keyword `current_user` in its place crashes older Supabase servers."""
+    """The platform's role, by name. `grant … to current_user` crashes older Supabase servers."""
     try:
         [(name,)] = admin.execute("select current_user").fetchall()
     except psycopg.Error as error:
@@ -32,7 +32,7 @@ def own_role(admin: psycopg.Connection) -> sql.Identifier:
 
 
 def create_owner(admin: psycopg.Connection, owner: str) -> None:
-    run(admin, "create role {owner} nologin; grant {owner} to {us}", owner=sql.Identifier(owner), us=own_role(admin))
+    run(admin, "create role {owner} nologin; grant {owner} to {us}", owner=owner, us=own_role(admin))
 
 
 def create_empty_roles(admin: psycopg.Connection, names: Sequence[str]) -> None:
@@ -40,7 +40,7 @@ def create_empty_roles(admin: psycopg.Connection, names: Sequence[str]) -> None:
     present = admin.execute("select rolname from pg_roles where rolname = any(%s)", [list(names)]).fetchall()
     for name in sorted(set(names) - {name for (name,) in present}):
         try:
-            run(admin, "create role {name} nologin noinherit", name=sql.Identifier(name))
+            run(admin, "create role {name} nologin noinherit", name=name)
         except DatabaseUnavailable as error:
             # Another trial may have made it first.
             if not isinstance(error.__cause__, psycopg.errors.DuplicateObject | psycopg.errors.UniqueViolation):
@@ -57,13 +57,13 @@ def create_caller_roles(admin: psycopg.Connection, owner: str) -> None:
     names = [caller_role(owner, audience) for audience in AUDIENCES]
     create_empty_roles(admin, names)
     roles = sql.SQL(", ").join(map(sql.Identifier, names))
-    run(admin, "grant {roles} to {owner}", roles=roles, owner=sql.Identifier(owner))
+    run(admin, "grant {roles} to {owner}", roles=roles, owner=owner)
 
 
 def create_database(
     admin: psycopg.Connection, name: str, owner: str, password: str, template: str | None, *, durable: bool
 ) -> None:
-    """With a login role of the same name, whose password must be random."""
+    """Make a database and a login role of the same name. The password must be random."""
     try:
         _create_login(admin, name, owner, verifier_of(password), durable)
     except DatabaseUnavailable as error:
@@ -76,9 +76,9 @@ def create_database(
         "create database {name} owner {name} template {template} encoding 'UTF8' allow_connections false",
         "revoke all on database {name} from public; grant create, temporary on database {name} to {owner};"
         "alter database {name} allow_connections true",
-        name=sql.Identifier(name),
-        owner=sql.Identifier(owner),
-        template=sql.Identifier(template or "template0"),
+        name=name,
+        owner=owner,
+        template=template or "template0",
     )
     _confine(admin, name)
 
@@ -88,8 +88,8 @@ def _create_login(admin: psycopg.Connection, name: str, owner: str, password: st
         admin,
         "create role {name} login password {password} in role {owner}; grant {name} to {us};"
         "alter role {name} set role = {owner}; alter role {name} set synchronous_commit = {durable}",
-        name=sql.Identifier(name),
-        owner=sql.Identifier(owner),
+        name=name,
+        owner=owner,
         us=own_role(admin),
         password=sql.Literal(password),
         durable=sql.SQL("on" if durable else "off"),
@@ -101,17 +101,23 @@ def _confine(admin: psycopg.Connection, name: str) -> None:
     settings = {"temp_file_limit": f"{limits.SPILL_BYTES // 1024}kB", "log_min_messages": "fatal"}
     granted = "select name from unnest(%s::text[]) name where has_parameter_privilege(name, 'set')"
     for (setting,) in admin.execute(granted, [list(settings)]).fetchall():
-        parts = {"setting": sql.Identifier(setting), "value": sql.Literal(settings[setting])}
-        run(admin, "alter role {name} set {setting} = {value}", name=sql.Identifier(name), **parts)
+        run(
+            admin,
+            "alter role {name} set {setting} = {value}",
+            name=name,
+            setting=setting,
+            value=sql.Literal(settings[setting]),
+        )
 
 
 def hand_over_public_schema(login: psycopg.Connection, owner: str) -> None:
     with login:
-        run(login, "set role none; alter schema public owner to {owner}", owner=sql.Identifier(owner))
+        run(login, "set role none; alter schema public owner to {owner}", owner=owner)
 
 
-def run(admin: psycopg.Connection, *statements: str, **parts: sql.Composable) -> None:
-    """Each of `statements` is one transaction."""
+def run(admin: psycopg.Connection, *statements: str, **parts: str | sql.Composable) -> None:
+    """Run each statement as one transaction. A part that is plain text is quoted as a name."""
+    parts = {key: sql.Identifier(part) if isinstance(part, str) else part for key, part in parts.items()}
     try:
         for statement in statements:
             admin.execute(sql.SQL(statement).format(**parts))
@@ -123,7 +129,7 @@ def run(admin: psycopg.Connection, *statements: str, **parts: sql.Composable) ->
 
 
 def drop_quietly(admin: psycopg.Connection, names: list[str]) -> None:
-    """Each role, and the database of the same name."""
+    """Drop each role, and the database of the same name. A failure is only logged."""
     for name in names:
         identifier = sql.Identifier(name)
         try:

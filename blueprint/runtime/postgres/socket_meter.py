@@ -1,4 +1,4 @@
-"""A connection's socket, seen from another thread.
+"""Counts what a connection's socket has received, and cuts it, from another thread.
 
 libpq reads a row, an error or a notice whole before it hands any of it over, and one can be 1 GB. The kernel counts the
 bytes as they come, so the watchdog can cut the connection partway.
@@ -25,7 +25,8 @@ class SocketMeter:
         """Bytes since this exchange was first asked about. Always 0 outside Linux, and on a Unix socket."""
         received = self._received()
         if exchange != self._exchange:
-            self._exchange, self._received_before = exchange, received
+            self._exchange = exchange
+            self._received_before = received
         return received - self._received_before
 
     def cut(self) -> None:

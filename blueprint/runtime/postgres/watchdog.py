@@ -19,7 +19,7 @@ _SILENCE_MEANS_FROZEN = 5
 
 @dataclass
 class Allowance:
-    """One stretch of builder code."""
+    """The time that one stretch of builder code may take, and the limit that it has passed, if any."""
 
     seconds: float
     started: float
@@ -38,6 +38,8 @@ class Allowance:
 
 
 class Watchdog:
+    """A thread that interrupts one app's code when it passes a limit, or its run is cancelled."""
+
     def __init__(self, cancelled: threading.Event) -> None:
         self.cancelled = cancelled
         self.allowance: Allowance | None = None
@@ -64,8 +66,10 @@ class Watchdog:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """For a wait that is not the code's doing."""
-        allowance, self.allowance, since = self.allowance, None, time.monotonic()
+        """Stop the clock, for a wait that is not the code's doing."""
+        allowance = self.allowance
+        self.allowance = None
+        since = time.monotonic()
         try:
             yield
         finally:
@@ -93,27 +97,32 @@ class Watchdog:
     def check(self) -> None:
         if self.cancelled.is_set():
             raise Cancelled
-        if fault := self._fault():
+        fault = self._fault()
+        if fault:
             raise Fault(fault)
 
     def _fault(self) -> str | None:
-        """Time for which this whole process was frozen is not the code's doing."""
+        """Why the code must stop, if it must. Time for which this whole process was frozen does not count."""
         with self._clock_lock:
-            allowance, now = self.allowance, time.monotonic()
-            silence, self._looked_at = now - self._looked_at, now
+            allowance = self.allowance
+            now = time.monotonic()
+            silence = now - self._looked_at
+            self._looked_at = now
             if allowance is None:
                 return None
             if silence > _SILENCE_MEANS_FROZEN:
                 allowance.started = min(allowance.started + silence, now)
             # A fault stays one, however long it then takes to stop the code.
-            if fault := allowance.fault:
+            fault = allowance.fault
+            if fault:
                 allowance.exceeded = fault
             return fault
 
     def _watch(self) -> None:
         pause = _POLL_SECONDS
         while not self._closed.wait(pause):
-            pause, allowance = _POLL_SECONDS, self.allowance
+            pause = _POLL_SECONDS
+            allowance = self.allowance
             if allowance and allowance.elapsed > _A_WHILE_SECONDS and not self._fault():
                 pause = _CLOSE_POLL_SECONDS
                 for monitor in self.monitors:

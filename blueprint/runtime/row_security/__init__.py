@@ -1,0 +1,1 @@
+"""Applies an app's row-level security and revokes to each caller."""

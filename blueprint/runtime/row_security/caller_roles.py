@@ -3,6 +3,7 @@
 Those two names belong to the whole server, so a member of one would be linked to every app that names it.
 """
 
+import re
 from collections.abc import Iterator
 
 from blueprint.runtime.postgres.connection import AppConnection
@@ -13,10 +14,10 @@ from blueprint.runtime.row_security.grants import (
     PUBLIC,
     Grant,
     grant_statements,
-    quoted,
     read_objects,
     revoke_statements,
 )
+from blueprint.runtime.sql_names import quoted
 from blueprint.spec.supabase_needs import AUDIENCES
 
 _IS_SECURED = f"""select where to_regclass('{revokes.TABLE}') is not null
@@ -28,16 +29,31 @@ _POLICY_ROLES = """select polname, (pg_identify_object('pg_class'::regclass, pol
 from pg_catalog.pg_policy where polroles <> '{0}'"""
 # Two connections that change one grant at once would fail.
 _ONE_AT_A_TIME = "select pg_advisory_xact_lock(hashtext('greenroom caller roles'), 0)"
+_CODE_THAT_MAY_COMPARE_ROLES = """
+select '', pg_get_functiondef(oid) from pg_catalog.pg_proc
+where oid >= 16384 and prokind in ('f', 'p') and pg_has_role(proowner, 'usage')
+    and coalesce(pg_get_function_sqlbody(oid), prosrc) ~ '''(anon|authenticated)'''
+union all
+select format('alter policy %I on %I.%I %s ', policyname, schemaname, tablename, clause), '(' || condition || ')'
+from pg_catalog.pg_policies, lateral (values ('using', qual), ('with check', with_check)) parts (clause, condition)
+where condition is not null
+"""
+_COMPARED_ROLE = re.compile(
+    r"(?:\bcurrent_user\b|\bcurrent_role\b|\bcurrent_setting\s*\(\s*'role'[^()]*\))"
+    r"(?=[\s)]*(?:::\s*\w+[\s)]*)?(?:=|<>|!=|is\s+(?:not\s+)?distinct\s+from|(?:not\s+)?in\b|when\b)"
+    r"(?:[\s(\[,]|any|all|array|'\w*+'|::\w++)*?'(?:anon|authenticated)')",
+    re.IGNORECASE,
+)
+_LAST_WORD_OF_IT = r"pg_catalog.split_part(\g<0>::text, '_', -1)"
 
 
 def is_secured(connection: AppConnection) -> bool:
     """Whether any table has row-level security, or a migration revokes anything from a caller."""
-    with connection.guarded():
-        return bool(connection.raw.execute(_IS_SECURED).rowcount)
+    return bool(connection.fetch(_IS_SECURED))
 
 
 def update_caller_roles(connection: AppConnection) -> bool:
-    """For a secured app. False if they were up to date, and nothing was written."""
+    """Make or update a secured app's caller roles. Says whether there was anything to write."""
     roles = {audience: caller_role(connection.database.owner, audience) for audience in AUDIENCES}
     statements = [
         *_make_roles(connection, list(roles.values())),
@@ -49,10 +65,17 @@ def update_caller_roles(connection: AppConnection) -> bool:
     return bool(statements)
 
 
+def translate_role_comparisons(connection: AppConnection) -> None:
+    """Make `current_user = 'anon'` true for the app's own role for `anon`, or such a guard would stop nobody."""
+    for opening, code in connection.fetch(_CODE_THAT_MAY_COMPARE_ROLES):
+        translated = _COMPARED_ROLE.sub(_LAST_WORD_OF_IT, code)
+        if translated != code:
+            connection.command(f"set local check_function_bodies = off; {opening}{translated}")
+
+
 def _make_roles(connection: AppConnection, names: list[str]) -> Iterator[str]:
     database = connection.database
-    with connection.guarded():
-        ready = [has_temporary for (has_temporary,) in connection.raw.execute(_READY_ROLES, [names])]
+    ready = [has_temporary for (has_temporary,) in connection.fetch(_READY_ROLES, [names])]
     if len(ready) < len(names):
         database.admin.ensure_caller_roles(database.owner)
     if ready.count(True) < len(names):
@@ -89,9 +112,7 @@ def _copy_grants(connection: AppConnection, roles: dict[str, str]) -> list[str]:
 
 
 def _copy_policies(connection: AppConnection, roles: dict[str, str]) -> Iterator[str]:
-    with connection.guarded():
-        policies = connection.raw.execute(_POLICY_ROLES).fetchall()
-    for name, table, named in policies:
+    for name, table, named in connection.fetch(_POLICY_ROLES):
         wanted = {*named, *(role for audience, role in roles.items() if audience in named)}
         if wanted != set(named):
             yield f"alter policy {quoted(name)} on {table} to {', '.join(map(quoted, sorted(wanted)))}"

@@ -17,7 +17,7 @@ class ClosedUse:
     name: str
     tables: list[str]
     limited_tables: list[str]
-    """Those that do have policies for it, which `as_owner` would lift too."""
+    """Its other secured tables, whose policies `as_owner` would lift too."""
 
     def __str__(self) -> str:
         sentence = (

@@ -11,12 +11,13 @@ import psycopg
 from blueprint.runtime.errors import Fault, Refusal
 from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.postgres.provisioning import caller_role
-from blueprint.runtime.row_security.caller_roles import is_secured, update_caller_roles
-from blueprint.runtime.row_security.grants import Kind, quoted
+from blueprint.runtime.reach import Reach
+from blueprint.runtime.row_security.caller_roles import is_secured, translate_role_comparisons, update_caller_roles
+from blueprint.runtime.row_security.grants import Kind
 from blueprint.runtime.row_security.notes import PolicyNote
-from blueprint.runtime.row_security.policies import Policies, Use, read_policies
+from blueprint.runtime.row_security.policies import USES_UID, Policies, Use, read_policies
 from blueprint.runtime.row_security.revokes import Revoke, read_revokes
-from blueprint.runtime.row_security.role_comparisons import translate_role_comparisons
+from blueprint.runtime.sql_names import quoted
 
 NOT_ALLOWED = "42501"
 _BY_POLICY = re.compile(r'row-level security policy.* for table "(.*)"')
@@ -30,15 +31,16 @@ class Rules(NamedTuple):
 
 
 class RowSecurity:
-    """One connection's knowledge of its app's policies and revokes."""
+    """An app's policies and revokes as one connection knows them. They are read once, until the schema changes."""
 
     def __init__(self, connection: AppConnection) -> None:
         self._connection = connection
         self._is_secured: bool | None = None
         self._rules: Rules | None = None
+        self._reach: Reach | None = None
 
     def install(self) -> None:
-        """After migrations."""
+        """Call it after the migrations."""
         self.prepare()
         if self._is_secured:
             translate_role_comparisons(self._connection)
@@ -51,12 +53,12 @@ class RowSecurity:
             update_caller_roles(self._connection)
 
     def follow_schema(self) -> bool:
-        """In a transaction that may have changed the schema, and may yet be rolled back. Says whether it wrote."""
+        """Bring the caller roles up to date, in a transaction that changed the schema. Says whether that wrote."""
         self.forget()
         return is_secured(self._connection) and update_caller_roles(self._connection)
 
     def forget(self) -> None:
-        self._is_secured = self._rules = None
+        self._is_secured = self._rules = self._reach = None
 
     def rules(self) -> Rules | None:
         """None for an app whose tools run as the owner."""
@@ -65,6 +67,11 @@ class RowSecurity:
         if self._is_secured and self._rules is None:
             self._rules = Rules(read_policies(self._connection), read_revokes(self._connection))
         return self._rules
+
+    def may_use_uid(self, code: str) -> bool:
+        """Whether the code, or a view, function, trigger or default behind it, asks for `auth.uid()`."""
+        self._reach = self._reach or Reach(self._connection)
+        return bool(USES_UID.search(self._reach.code_behind(code, writes=True)))
 
     def limits_for(self, audience: str, *, has_uid: bool) -> "CallerLimits | None":
         rules = self.rules()
@@ -76,7 +83,7 @@ class RowSecurity:
 
 @dataclass
 class CallerLimits:
-    """For one call. Between its statements the connection is the owner's again, for hooks and the record of changes."""
+    """One call's rights. Between its statements the connection is the owner's again, for hooks and the change log."""
 
     connection: AppConnection
     audience: str
@@ -88,7 +95,7 @@ class CallerLimits:
 
     @contextmanager
     def applied_to(self, code: str) -> Iterator[None]:
-        """After an error, the rollback that follows gives the connection back to the owner."""
+        """Run the block as the caller. After an error, the rollback gives the connection back to the owner."""
         owner = self.connection.database.owner
         self._uses |= self.policies.uses_in(code, self.audience)
         self.connection.command(f"set local role {quoted(caller_role(owner, self.audience))}")
@@ -112,7 +119,7 @@ class CallerLimits:
 
     @property
     def notes(self) -> list[PolicyNote]:
-        """One for each table, the strongest."""
+        """What row-level security did to the call: the strongest note for each table."""
         finding = [use for use in self._uses if use.command != "insert"]
         closed = sorted(use.table for use in finding if use.is_closed)
         limited = sorted(use.table for use in finding if use.conditions)
@@ -127,13 +134,13 @@ class CallerLimits:
 
     @property
     def tables_needing_uid(self) -> list[str]:
-        """Those whose policies asked for the `auth.uid()` of a signed-in caller who has none."""
+        """The tables whose policies asked for the `auth.uid()` of a signed-in caller who has none."""
         if self.has_uid or self.audience == "anon":
             return []
         return sorted({use.table for use in self._uses if self.policies.needs_uid(use)})
 
     def _stop_behind(self, fault: Fault) -> PolicyNote | None:
-        """None unless the app's own policies or revokes are the cause."""
+        """The policy or revoke of the app's own that caused a fault, if one did."""
         cause = fault.__cause__
         # Postgres takes a schema that the caller may not use off the search path.
         is_unseen = isinstance(cause, psycopg.errors.UndefinedTable | psycopg.errors.UndefinedFunction)

@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from psycopg import sql
-
 from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.sql_names import quoted
 
 Kind = Literal["schema", "table", "sequence", "routine"]
 PUBLIC = "public"
@@ -69,8 +68,7 @@ class AppObject:
 
 def read_objects(connection: AppConnection, roles: Collection[str]) -> list[AppObject]:
     """What the app owns, with its grants to `roles` and to PUBLIC. Greenroom's own schemas are left out."""
-    with connection.guarded():
-        rows = connection.raw.execute(_OBJECTS, {"roles": list(roles), "owner": connection.database.owner}).fetchall()
+    rows = connection.fetch(_OBJECTS, {"roles": list(roles), "owner": connection.database.owner})
     objects = []
     for kind, name, label, schema_oid, has_row_security, held in rows:
         grants = frozenset(Grant(role, kind, name, privilege, column) for role, privilege, column in held)
@@ -84,10 +82,6 @@ def grant_statements(grants: Iterable[Grant]) -> list[str]:
 
 def revoke_statements(grants: Iterable[Grant]) -> list[str]:
     return [f"revoke {what} from {role}" for what, role in _grouped(grants)]
-
-
-def quoted(name: str) -> str:
-    return sql.Identifier(name).as_string()
 
 
 def _grouped(grants: Iterable[Grant]) -> list[tuple[str, str]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from blueprint.runtime.postgres.connection import AppConnection
+from blueprint.runtime.reach import read_definitions
 from blueprint.spec.analysis.wiring import tables_in
 from blueprint.spec.sql_lexer import code_only
 
@@ -13,19 +14,6 @@ _TABLES = """select nspname, relname from pg_catalog.pg_class
 join pg_catalog.pg_namespace n on n.oid = relnamespace where relrowsecurity"""
 _POLICIES = """select schemaname, tablename, lower(cmd), permissive = 'PERMISSIVE', roles::text[], qual, with_check
 from pg_catalog.pg_policies"""
-_DEFINITIONS = """
-select 'view', relname, pg_get_viewdef(oid), coalesce((
-    select option_value::boolean from pg_options_to_table(reloptions) where option_name = 'security_invoker'
-), false)
-from pg_catalog.pg_class where relkind = 'v' and oid >= 16384
-union all
-select 'function', proname, coalesce(pg_get_function_sqlbody(p.oid), prosrc), not prosecdef
-from pg_catalog.pg_proc p join pg_catalog.pg_language l on l.oid = prolang
-where p.oid >= 16384 and lanname in ('sql', 'plpgsql') and not pronamespace::regnamespace::text ^@ '_greenroom'
-union all
-select 'trigger', relname, tgfoid::regproc::text || '()', true
-from pg_catalog.pg_trigger join pg_catalog.pg_class c on c.oid = tgrelid where not tgisinternal
-"""
 _CALLED = re.compile(r'(?:"([^"]+)"|([\w$]+))\s*\(')
 _WRITES = re.compile(r"\b(?:insert(?= into| \(| values)|(?<!for )update|delete)\b")
 _BUILDS_SQL = re.compile(r"^do\b|\bexecute\b")
@@ -73,6 +61,8 @@ class Use:
 
 @dataclass
 class Policies:
+    """Every policy of an app, and the database code through which SQL can meet one."""
+
     by_table: dict[str, list[Policy]]
     """Every secured table, named as builders write it."""
     definitions: dict[tuple[str, str], list[tuple[str, bool]]]
@@ -122,18 +112,14 @@ class Policies:
 
 
 def read_policies(connection: AppConnection) -> Policies:
-    with connection.guarded():
-        tables = connection.raw.execute(_TABLES).fetchall()
-        policies = connection.raw.execute(_POLICIES).fetchall()
-        code = connection.raw.execute(_DEFINITIONS).fetchall()
-    by_table: dict[str, list[Policy]] = {_name(schema, table): [] for schema, table in tables}
-    for schema, table, command, is_permissive, roles, using, check in policies:
+    by_table: dict[str, list[Policy]] = {_name(schema, table): [] for schema, table in connection.fetch(_TABLES)}
+    for schema, table, command, is_permissive, roles, using, check in connection.fetch(_POLICIES):
         policy = Policy(command, is_permissive, tuple(roles), tuple(filter(None, [using, check])))
         # With no condition at all, a policy allows nothing.
         if policy.conditions and _name(schema, table) in by_table:
             by_table[_name(schema, table)].append(policy)
     definitions = defaultdict(list)
-    for kind, name, body, runs_as_caller in code:
+    for kind, name, body, runs_as_caller in read_definitions(connection):
         definitions[kind, name].append((body, runs_as_caller))
     return Policies(by_table, dict(definitions))
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from blueprint.runtime.postgres.connection import AppConnection
-from blueprint.runtime.row_security.grants import PUBLIC, AppObject, Grant, grant_statements, read_objects
+from blueprint.runtime.row_security.grants import PUBLIC, AppObject, grant_statements, read_objects
 from blueprint.runtime.row_security.revokes import Revoke, store_revokes
 from blueprint.spec.migration_formats.statements import find, outline_of, replaced
 from blueprint.spec.models import Migration
@@ -32,6 +32,8 @@ def may_revoke(migrations: Iterable[Migration]) -> bool:
 
 
 class RevokeTracker:
+    """Call `begin`, then `adapted` and `after` around each statement of the migrations, and then `finish`."""
+
     def __init__(self, connection: AppConnection) -> None:
         self._connection = connection
         self._granted_schemas: set[int] = set()
@@ -46,7 +48,8 @@ class RevokeTracker:
         """Default privileges for the two roles apply to the app's own role, in the schemas where they were granted."""
         if statement.words[:3] != ("alter", "default", "privileges") or not _NAMES_AN_AUDIENCE.search(statement.text):
             return statement
-        if creator := find(statement, "for", "role|user", '(?!"?supabase_).*', "in|grant|revoke"):
+        creator = find(statement, "for", "role|user", '(?!"?supabase_).*', "in|grant|revoke")
+        if creator:
             statement = replaced(statement, creator[:3], "")
         if not re.search(" (in schema|on schemas) ", outline_of(statement)):
             schemas = ", ".join(self._schemas().values())
@@ -67,8 +70,7 @@ class RevokeTracker:
         self._change_defaults(self._schemas().values(), "revoke", "from")
 
     def _schemas(self) -> dict[int, str]:
-        with self._connection.guarded():
-            return dict(self._connection.raw.execute(_SCHEMAS).fetchall())
+        return dict(self._connection.fetch(_SCHEMAS))
 
     def _grant_new_schemas(self) -> None:
         new = {oid: name for oid, name in self._schemas().items() if oid not in self._granted_schemas}
@@ -90,13 +92,13 @@ class RevokeTracker:
         self._connection.command(";".join(statements))
 
     def _note_revoked_columns(self, statement: Statement) -> None:
-        """Postgres ignores these while the role may use the whole table, which here it may from the start."""
+        """Postgres ignores a revoke on columns while the role may use the whole table, as here it may at first."""
         parts = _REVOKE_OF_COLUMNS.fullmatch(code_only(statement.text))
         if parts is None:
             return
         privileges, tables, roles = parts.groups()
         audiences = set(AUDIENCES) & _names_in(roles)
-        columns = [column for table in tables.split(" , ") for column in self._columns_of(table)]
+        columns = [column for table in tables.split(" , ") for column in self._connection.fetch(_COLUMNS, [table])]
         for written, listed in _PRIVILEGE_OF_COLUMNS.findall(privileges):
             meant = ("select", "insert", "update") if written.lower() == "all" else (written.lower(),)
             self._revoked_columns |= {
@@ -107,17 +109,15 @@ class RevokeTracker:
                 if name in _names_in(listed)
             }
 
-    def _columns_of(self, table: str) -> list[tuple[int, int, str]]:
-        with self._connection.guarded():
-            return self._connection.raw.execute(_COLUMNS, [table]).fetchall()
-
     def _revokes_on(self, thing: AppObject) -> Iterator[Revoke]:
-        columns = self._columns_of(thing.name) if self._revoked_columns and thing.kind == "table" else []
+        columns = []
+        if self._revoked_columns and thing.kind == "table":
+            columns = self._connection.fetch(_COLUMNS, [thing.name])
         for audience in AUDIENCES:
             # PUBLIC may use any function and the schema `public` from the start, so that undoes no revoke.
             holders = (audience, PUBLIC) if thing.kind in ("table", "sequence") else (audience,)
             for grant in thing.full_use_by(audience):
-                held = {each.column for each in thing.grants if _is_held(grant, each, holders)}
+                held = {own.column for own in thing.grants if own.privilege == grant.privilege and own.role in holders}
                 revoke = Revoke(audience, thing.kind, thing.name, thing.label, grant.privilege, sorted(held))
                 if "" not in held:
                     yield revoke
@@ -129,10 +129,6 @@ class RevokeTracker:
                 ]
                 if len(kept) < len(columns):
                     yield dataclasses.replace(revoke, except_columns=kept)
-
-
-def _is_held(wanted: Grant, grant: Grant, holders: tuple[str, ...]) -> bool:
-    return grant.privilege == wanted.privilege and grant.role in holders
 
 
 def _names_in(text: str) -> set[str]:

@@ -11,6 +11,7 @@ TABLE = "_greenroom.revokes"
 
 _MAKE = f"""create schema if not exists _greenroom;
 create table {TABLE} (audience text, kind text, name text, label text, privilege text, except_columns text[])"""
+_INSERT = f"insert into {TABLE} values (%s, %s, %s, %s, %s, %s)"
 
 
 @dataclass(frozen=True)
@@ -25,17 +26,15 @@ class Revoke:
 
 
 def read_revokes(connection: AppConnection) -> list[Revoke]:
-    with connection.guarded():
-        if not connection.raw.execute("select where to_regclass(%s) is not null", [TABLE]).rowcount:
-            return []
-        return [Revoke(*row) for row in connection.raw.execute(f"select * from {TABLE}")]
+    if not connection.fetch("select where to_regclass(%s) is not null", [TABLE]):
+        return []
+    return [Revoke(*row) for row in connection.fetch(f"select * from {TABLE}")]
 
 
 def store_revokes(connection: AppConnection, revokes: Sequence[Revoke]) -> None:
-    """In place of those that were stored."""
+    """Replace the stored revokes."""
     connection.command(f"drop table if exists {TABLE}")
     if revokes:
         connection.command(_MAKE)
         with connection.guarded():
-            insert = f"insert into {TABLE} values (%s, %s, %s, %s, %s, %s)"
-            connection.raw.cursor().executemany(insert, map(astuple, revokes))
+            connection.raw.cursor().executemany(_INSERT, map(astuple, revokes))

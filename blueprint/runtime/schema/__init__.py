@@ -1,0 +1,1 @@
+"""Runs migrations, keeps their result as templates, and reads the tables that they made."""

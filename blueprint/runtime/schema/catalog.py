@@ -50,9 +50,11 @@ select conrelid, conname,
     condeferrable
 from pg_constraint where conrelid = any(%s::oid[]) and conparentid = 0 order by oid
 """
-_SEQUENCES = """
-select c.oid::regclass::text, seqincrement from pg_sequence join pg_class c on c.oid = seqrelid
+SEQUENCES = """
+select c.oid, c.oid::regclass::text, seqmin, seqmax, seqincrement from pg_sequence join pg_class c on c.oid = seqrelid
 where c.relnamespace::regnamespace::text <> '_greenroom' and c.relpersistence <> 't'
+    and pg_has_role(session_user, c.relowner, 'member')
+order by c.oid
 """
 _KIND_OF_TYPE: dict[str, Kind] = {
     "smallint": "integer",
@@ -121,7 +123,7 @@ class Reference:
 @dataclass(frozen=True)
 class Relation:
     name: str
-    """As in `Table.name`."""
+    """As builders write it, with no `public.`."""
     bare_name: str
     schema_sql: str
     sql: str
@@ -144,53 +146,50 @@ class Catalog:
 
 
 def read_catalog(connection: AppConnection) -> Catalog:
-    with connection.guarded():
-        tables = connection.raw.execute(_TABLES).fetchall()
-        names = {oid: name for oid, name, *_ in tables}
-        columns, keys, constraints = (
-            _by_table(connection, query, list(names)) for query in (_COLUMNS, _KEYS, _CONSTRAINTS)
-        )
-        sequences: dict[str, int] = dict(connection.raw.execute(_SEQUENCES).fetchall())
+    tables = connection.fetch(_TABLES)
+    names = {oid: name for oid, name, *_ in tables}
+    columns, keys, constraints = (_by_table(connection, each, list(names)) for each in (_COLUMNS, _KEYS, _CONSTRAINTS))
     relations = {}
     for oid, name, bare_name, schema_sql, sql, is_partitioned, triggers in tables:
         own = {row[0]: _column(*row) for row in columns[oid]}
         unique = [(is_primary, index, key) for is_primary, index, *parts in keys[oid] if (key := _key(own, *parts))]
+        references = [
+            Reference(constraint, tuple(ours), names[parent], tuple(theirs), is_deferrable)
+            for constraint, ours, parent, theirs, is_deferrable in constraints[oid]
+            if parent in names
+        ]
+        constrained = {constraint: tuple(ours) for constraint, ours, *_ in constraints[oid]}
+        constrained |= {index: key.columns for _, index, key in unique}
         relations[name] = Relation(
             name,
             bare_name,
             schema_sql,
             sql,
             is_partitioned,
-            tuple(triggers),
-            own,
-            next((key.columns for is_primary, _, key in unique if is_primary), ()),
-            tuple(key for *_, key in unique),
-            tuple(
-                Reference(called, tuple(ours), names[to], tuple(its), is_deferrable)
-                for called, ours, to, its, is_deferrable in constraints[oid]
-                if to in names
-            ),
-            {called: tuple(ours) for called, ours, *_ in constraints[oid]}
-            | {index: key.columns for _, index, key in unique},
+            triggers=tuple(triggers),
+            columns=own,
+            primary_key=next((key.columns for is_primary, _, key in unique if is_primary), ()),
+            keys=tuple(key for *_, key in unique),
+            references=tuple(references),
+            constrained=constrained,
         )
-    return Catalog(relations, sequences)
+    return Catalog(relations, {name: step for _, name, *_, step in connection.fetch(SEQUENCES)})
 
 
 def _by_table(connection: AppConnection, query: str, oids: list[int]) -> dict[int, list[list[Any]]]:
     grouped = defaultdict(list)
-    for oid, *rest in connection.raw.execute(query, [oids]):
+    for oid, *rest in connection.fetch(query, [oids]):
         grouped[oid].append(rest)
     return grouped
 
 
 def _column(name: str, sql: str, type_: str, declared_type: str, category: str, *rest: Any) -> Column:
-    return Column(
-        name, sql, type_, declared_type, _KIND_OF_TYPE.get(type_) or _KIND_OF_CATEGORY.get(category, "other"), *rest
-    )
+    kind = _KIND_OF_TYPE.get(type_) or _KIND_OF_CATEGORY.get(category, "other")
+    return Column(name, sql, type_, declared_type, kind, *rest)
 
 
 def _key(columns: dict[str, Column], condition: str | None, parts: list[str]) -> Key | None:
-    """None for an index on any other expression."""
+    """A unique index as a key. None if it is on an expression other than a column's `lower` or `upper`."""
     by_sql = {column.sql: name for name, column in columns.items()}
     matches = [match for part in parts if (match := _KEY_PART.fullmatch(part)) and match[2] in by_sql]
     if len(matches) < len(parts):

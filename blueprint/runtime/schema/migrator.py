@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import psycopg
-from psycopg import pq, sql
+from psycopg import pq
 
 from blueprint.common.problems import Problem
 from blueprint.runtime import limits
@@ -14,6 +14,7 @@ from blueprint.runtime.row_security.revoke_tracking import RevokeTracker, may_re
 from blueprint.runtime.schema import supabase
 from blueprint.runtime.schema.remedies import Remedies
 from blueprint.runtime.schema.scripts import run_as_written
+from blueprint.runtime.sql_names import quoted
 from blueprint.spec.migration_formats.notes import Notes
 from blueprint.spec.migration_formats.statements import NOT_FORCED, adapt
 from blueprint.spec.models import Blueprint, Migration
@@ -48,7 +49,7 @@ class Migrator:
         return self.connection.database.migrated or tuple(self._notes.lines())
 
     def apply_all(self) -> None:
-        """On an empty database. As in the tools that write them, a file is one transaction unless it says otherwise."""
+        """Migrate an empty database. As in other tools, a file is one transaction unless it says otherwise."""
         if self.connection.database.migrated is not None:
             return
         self.provide_platform()
@@ -57,24 +58,26 @@ class Migrator:
             self._revokes.begin()
         for migration in self.blueprint.migrations:
             with self.applying(migration):
-                statements = list(split_statements(migration.sql))
-                if any(statement.controls_transaction for statement in statements):
-                    for statement in statements:
-                        self.run(statement)
-                    if self._in_transaction:
-                        raise Fault("It has a BEGIN with no COMMIT.")
-                else:
-                    self.connection.command("begin")
-                    for statement in statements:
-                        self.run_in_transaction(statement)
-                    self.connection.check_growth()
-                    self.connection.command("commit")
-                self.connection.command("discard all")
-                self.end_file()
+                self._apply_file(list(split_statements(migration.sql)))
         if self._revokes:
             self._revokes.finish()
         # The next connection learns the types that the migrations made.
         self.connection.close()
+
+    def _apply_file(self, statements: list[Statement]) -> None:
+        if any(statement.controls_transaction for statement in statements):
+            for statement in statements:
+                self.run(statement)
+            if self._in_transaction:
+                raise Fault("It has a BEGIN with no COMMIT.")
+        else:
+            self.connection.command("begin")
+            for statement in statements:
+                self.run_in_transaction(statement)
+            self.connection.check_growth()
+            self.connection.command("commit")
+        self.connection.command("discard all")
+        self.end_file()
 
     def provide_platform(self) -> None:
         with self.connection.limited(limits.SETUP_SECONDS):
@@ -93,12 +96,9 @@ class Migrator:
 
     def end_file(self) -> None:
         self.connection.check_growth()
-        owner = sql.Identifier(self.connection.database.owner).as_string()
-        self.connection.command(f"reset all; set role {owner}; discard temp")
+        self.connection.command(f"reset all; set role {quoted(self.connection.database.owner)}; discard temp")
         # Forced by code that could not be read in advance, policies would hide rows from seeds, hooks and checks.
-        with self.connection.guarded():
-            forced = self.connection.raw.execute(_FORCED).fetchall()
-        for (table,) in forced:
+        for (table,) in self.connection.fetch(_FORCED):
             self.connection.command(f"alter table {table} no force row level security")
             self._notes.add(NOT_FORCED, self._file)
 
@@ -129,23 +129,28 @@ class Migrator:
         for _ in range(_MOST_REMEDIES):
             if adapted.note:
                 self._notes.add(adapted.note, self._file, written.line)
-            if adapted.statement is None or (error := self._attempt(adapted.statement)) is None:
+            if adapted.statement is None:
                 return
-            cause, roles = error.__cause__, set(self._remedies.roles_wanted)
+            error = self._attempt(adapted.statement)
+            if error is None:
+                return
+            cause = error.__cause__
             if not isinstance(cause, psycopg.Error):
                 break
-            if (remedy := self._remedies.remedy(adapted.statement, cause)) is None:
+            roles_before = set(self._remedies.roles_wanted)
+            remedy = self._remedies.remedy(adapted.statement, cause)
+            if remedy is None:
                 error.message = " ".join(filter(None, [error.message, self._remedies.advice(written, cause)]))
                 break
-            if wanted := self._remedies.roles_wanted - roles:
-                self.connection.database.admin.ensure_roles(sorted(wanted))
+            if self._remedies.roles_wanted != roles_before:
+                self.connection.database.admin.ensure_roles(sorted(self._remedies.roles_wanted - roles_before))
             adapted = remedy
         assert error is not None
         error.line = error.line or written.line
         raise error
 
     def _attempt(self, statement: Statement) -> CodeError | None:
-        """A failure leaves an open transaction usable."""
+        """Run a statement, and give its error. A failure leaves an open transaction usable."""
         is_protected = self._in_transaction and not statement.controls_transaction
         if is_protected:
             self.connection.command("savepoint greenroom")

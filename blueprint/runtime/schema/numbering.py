@@ -87,7 +87,8 @@ class NumberedColumn:
 
     def compose(self, template: str, **more: sql.Composable) -> sql.Composed:
         largest = _LARGEST.get(self.type, 2**63) - 1
-        low, high = max(self.low, -largest), min(self.high, largest)
+        low = max(self.low, -largest)
+        high = min(self.high, largest)
         # A row at the far end, such as a placeholder with the id 2147483647, must not use the sequence up.
         spare = (high - low) // 1000
         return sql.SQL(template).format(
@@ -128,23 +129,22 @@ class NumberedColumn:
 
 
 def numbered_columns(connection: AppConnection) -> list[NumberedColumn]:
-    with connection.guarded():
-        return [NumberedColumn(*row) for row in connection.raw.execute(_COLUMNS, [_NEXTVAL])]
+    return [NumberedColumn(*row) for row in connection.fetch(_COLUMNS, [_NEXTVAL])]
 
 
 def furthest_numbers(connection: AppConnection) -> dict[int, int | None]:
     """By the oid of each sequence that numbers rows: the furthest of its numbers that a row holds."""
     furthest: dict[int, int | None] = {}
     for column in numbered_columns(connection):
-        with suppress(Refusal), connection.savepoint(), connection.guarded():
-            ((used,),) = connection.raw.execute(column.furthest_used()).fetchall()
+        with suppress(Refusal), connection.savepoint():
+            ((used,),) = connection.fetch(column.furthest_used())
             numbers = [number for number in (used, furthest.get(column.oid)) if number is not None]
             furthest[column.oid] = (max if column.step > 0 else min)(numbers, default=None)
     return furthest
 
 
 def move_sequences(connection: AppConnection, columns: Iterable[NumberedColumn]) -> None:
-    """Inside the open transaction. No sequence is moved backwards."""
+    """Move each column's sequence past its rows, inside the open transaction. None is moved backwards."""
     plain = []
     for column in columns:
         move = column.compose(_MOVE, used=sql.SQL("used"))
@@ -161,7 +161,7 @@ def move_sequences(connection: AppConnection, columns: Iterable[NumberedColumn])
 
 
 def move_all_sequences(connection: AppConnection) -> None:
-    """On live data only those of ids: a queue number that starts again each day is behind its rows on purpose."""
+    """On live data only the sequences of ids move: a daily queue number is behind its rows on purpose."""
     columns = [column for column in numbered_columns(connection) if column.may_have_rows]
     is_throwaway = connection.database.is_throwaway
     move_sequences(connection, [column for column in columns if is_throwaway or column.is_an_id])

@@ -51,14 +51,17 @@ class Remedies:
     extensions_skipped: list[str] = field(default_factory=list)
 
     def remedy(self, statement: Statement, error: Error) -> Adapted | None:
-        outline, message = outline_of(statement), error.diag.message_primary or ""
+        outline = outline_of(statement)
+        message = error.diag.message_primary or ""
         if outline.startswith("do "):
             return self._in_block(statement, error)
         if self.is_cleaning and isinstance(error, _MISSING) and re.match(r"drop |alter .* drop ", outline):
             return Adapted(None, "Skipped a dump's opening DROP statements, for things that do not exist yet.")
-        if missing := re.fullmatch(r'role "(.*)" does not exist', message):
+        missing = re.fullmatch(r'role "(.*)" does not exist', message)
+        if missing:
             return self._without_role(statement, outline, missing[1])
-        if named := re.match(r'(create|alter|drop) extension (?:if (?:not )?exists )?"?([\w-]+)', outline):
+        named = re.match(r'(create|alter|drop) extension (?:if (?:not )?exists )?"?([\w-]+)', outline)
+        if named:
             return self._without_extension(statement, error, named[1], named[2])
         if re.match(r"grant |revoke |alter default privileges |comment on ", outline):
             lacks_objects = self.extensions_skipped and not isinstance(error, errors.UndefinedColumn)
@@ -66,7 +69,8 @@ class Remedies:
                 return Adapted(None, "Skipped grants and comments that the app's role cannot make on this server.")
             if isinstance(error, _MISSING) and (lacks_objects or (self.is_supabase and _ON_SUPABASE.search(outline))):
                 return Adapted(None, "Skipped grants and comments on things that this server does not have.")
-        if (setting := _SERVER_SETTINGS.match(outline)) and not isinstance(error, errors.SyntaxError):
+        setting = _SERVER_SETTINGS.match(outline)
+        if setting and not isinstance(error, errors.SyntaxError):
             return Adapted(None, f"Skipped the setting `{setting[1]}`, which cannot be set on this server.")
         if isinstance(error, errors.DuplicateSchema):
             name = message.split('"')[1] if '"' in message else ""
@@ -77,13 +81,14 @@ class Remedies:
             return Adapted(None, "Skipped making the language `plpgsql`, which is already there.")
         if re.fullmatch(r'tablespace ".*" does not exist|permission denied for tablespace .*', message):
             return _without_tablespace(statement)
-        if "is a system trigger" in message and (found := find(statement, "(dis|en)able", "trigger", "all")):
+        found = find(statement, "(dis|en)able", "trigger", "all")
+        if found and "is a system trigger" in message:
             note = "DISABLE TRIGGER ALL turns off only the app's own triggers: foreign keys are still checked."
             return Adapted(replaced(statement, found[2:], "user"), note)
         return None
 
     def advice(self, statement: Statement, error: Error) -> str | None:
-        """For a failure that stands."""
+        """What to tell the builder about a failure that has no remedy."""
         if statement.words[:2] == ("create", "extension") and isinstance(error, _UNAVAILABLE):
             return "An app can use only the extensions that its Postgres server has installed and marks as trusted."
         if "session_replication_role" in (error.diag.message_primary or ""):
@@ -100,7 +105,8 @@ class Remedies:
         if re.match(r"grant |revoke |alter default privileges ", outline):
             return Adapted(None, f"Skipped grants that name the role `{role}`, which does not exist here.")
         name = re.escape(role)
-        if re.match(r"(create|alter) policy ", outline) and (found := find(statement, "to|,", f'{name}|"{name}"')):
+        found = find(statement, "to|,", f'{name}|"{name}"')
+        if found and re.match(r"(create|alter) policy ", outline):
             self.roles_wanted.add(ABSENT_ROLE)
             note = f"The role `{role}` does not exist here, so its policies apply to nobody."
             return Adapted(replaced(statement, found[1:], ABSENT_ROLE), note)
@@ -119,7 +125,8 @@ class Remedies:
             is_unavailable = isinstance(error, _UNAVAILABLE) and (is_service or self.is_supabase)
             if not is_unavailable and not (is_service and isinstance(error, errors.InvalidSchemaName)):
                 return None
-            self.extensions_skipped += [name] * (name not in self.extensions_skipped)
+            if name not in self.extensions_skipped:
+                self.extensions_skipped.append(name)
         elif not isinstance(error, errors.UndefinedObject | errors.InsufficientPrivilege) or (
             not is_service and name not in self.extensions_skipped
         ):
@@ -127,7 +134,7 @@ class Remedies:
         return Adapted(None, f"Skipped the extension `{name}`, which this server does not offer.")
 
     def _in_block(self, block: Statement, error: Error) -> Adapted | None:
-        """The rest of a DO block runs. Its one statement that would be skipped outside it is let fail, in this way."""
+        """Rewrite a DO block so that its failed statement gets the remedy that it would get outside one."""
         place = _IN_A_BLOCK.fullmatch(error.diag.context or "")
         body = next((token for token in tokens_of(block.text) if token.kind == "dollar"), None)
         inner = list(split_statements(place[1])) if place else []
@@ -137,7 +144,8 @@ class Remedies:
         outcome = adapted if adapted.note else self.remedy(inner[0], error)
         if outcome is None or outcome.note is None:
             return outcome and Adapted(block)
-        is_dynamic, tokens = place[3] == "EXECUTE", list(tokens_of(body.body))
+        is_dynamic = place[3] == "EXECUTE"
+        tokens = list(tokens_of(body.body))
         expected = sql.Literal(error.diag.message_primary).as_string()
         # In a loop, one EXECUTE can fail with several messages. It is wrapped once for each.
         mark = f"/*{zlib.crc32(expected.encode())}*/"
@@ -153,22 +161,16 @@ class Remedies:
                     return None
                 else:
                     new = outcome.statement.text
-                return Adapted(_with_body(block, f"{body.body[: token.start]}{new}{body.body[end:]}"), outcome.note)
+                new_body = f"$greenroom${body.body[: token.start]}{new}{body.body[end:]}$greenroom$"
+                text = f"{block.text[: body.start]}{new_body}{block.text[body.end :]}"
+                return Adapted(Statement(text, block.line, block.words), outcome.note)
         return None
-
-
-def _with_body(block: Statement, text: str) -> Statement:
-    body = next(token for token in tokens_of(block.text) if token.kind == "dollar")
-    written = f"{block.text[: body.start]}$greenroom${text}$greenroom${block.text[body.end :]}"
-    return Statement(written, block.line, block.words)
 
 
 def _without_tablespace(statement: Statement) -> Adapted | None:
     name = r'(?!pg_default$)\w+|".*"'
-    if found := find(statement, "set", "tablespace", name):
-        return Adapted(replaced(statement, found[2:], "pg_default"), "Skipped tablespaces.")
-    if found := find(statement, "using", "index", "tablespace", name):
-        return Adapted(replaced(statement, found, ""), "Skipped tablespaces.")
-    if found := find(statement, r"\)", "tablespace", name):
-        return Adapted(replaced(statement, found[1:], ""), "Skipped tablespaces.")
-    return None
+    setting = find(statement, "set", "tablespace", name)
+    if setting:
+        return Adapted(replaced(statement, setting[2:], "pg_default"), "Skipped tablespaces.")
+    clause = find(statement, "using", "index", "tablespace", name) or find(statement, r"\)", "tablespace", name)[1:]
+    return Adapted(replaced(statement, clause, ""), "Skipped tablespaces.") if clause else None

@@ -23,6 +23,7 @@ _CHANGING = re.compile(
 _RELATIVE_MOMENT = re.compile(
     r"['$]\s*(?:now|today|tomorrow|yesterday)\b(?:\s+(?:[\d:.]+|allballs))?\s*['$]|['\[(,{]now[,)\]}]"
 )
+_RELATIVE_MOMENT_IN_COPY = re.compile(r"(?im)(?:^|\t)(?:now|today|tomorrow|yesterday)(?:\t|$)")
 _NAME = r'(?:(?:"[^"]+"|[\w$]+)\s*\.\s*)*("[^"]+"|[\w$]+)'
 _TABLE = rf"\s+(?:if\s+(?:not\s+)?exists\s+)?(?:only\s+)?{_NAME}"
 _OF_A_TABLE = re.compile(
@@ -56,15 +57,17 @@ def is_repeatable(statements: Sequence[Statement]) -> bool:
     pending: list[str] = []
     for statement in statements:
         text = " ".join(code_only(statement.text).lower().split()).replace(" . ", ".").replace(": :", "::")
-        if _RELATIVE_MOMENT.search(text) or re.search(
-            r"(?im)(?:^|\t)(?:now|today|tomorrow|yesterday)(?:\t|$)", statement.copy_data or ""
-        ):
+        if _RELATIVE_MOMENT.search(text) or _RELATIVE_MOMENT_IN_COPY.search(statement.copy_data or ""):
             return False
-        table, code = _OF_A_TABLE.match(text), _OF_CODE.match(text)
-        if defined := table or code:
-            definitions, name = of_tables if table else of_code, defined[1].strip('"')
+        table = _OF_A_TABLE.match(text)
+        code = _OF_CODE.match(text)
+        defined = table or code
+        if defined:
+            definitions = of_tables if table else of_code
+            name = defined[1].strip('"')
             # With no parameter it cannot be called as `row.name`, so a column of the same name is not it.
-            name += "(" * bool(code and text.startswith(" ( )", code.end()) and " rename " not in text)
+            if code and text.startswith(" ( )", code.end()) and " rename " not in text:
+                name += "("
             definitions[name].append(text)
             for new_name in _names(_RENAMED, text):
                 definitions[new_name].append(f"like {defined[1]} (")

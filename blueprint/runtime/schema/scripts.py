@@ -1,4 +1,4 @@
-"""Runs whole SQL scripts a statement at a time, as a seed has them."""
+"""Runs whole SQL scripts a statement at a time, as seeds and migrations have them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -15,18 +15,14 @@ def run_script(connection: AppConnection, script: str, values: Mapping[str, Any]
     for statement in split_statements(script):
         try:
             if statement.placeholders and all(mark.name in values for mark in statement.placeholders):
-                _run_bound(connection, statement, values)
+                if connection.raw.info.transaction_status == pq.TransactionStatus.IDLE:
+                    connection.command("begin")
+                connection.query(statement, values)
             else:
                 run_as_written(connection, statement)
         except CodeError as error:
             error.line = error.line or statement.line
             raise
-
-
-def _run_bound(connection: AppConnection, statement: Statement, values: Mapping[str, Any]) -> None:
-    if connection.raw.info.transaction_status == pq.TransactionStatus.IDLE:
-        connection.command("begin")
-    connection.query(statement, values)
 
 
 def run_as_written(connection: AppConnection, statement: Statement) -> None:

@@ -14,7 +14,7 @@ _SQL = Path(__file__).with_name("supabase_sql")
 # A part is made once, so that on live data it does not undo what later migrations did to it.
 _MADE = """create schema if not exists _greenroom;
 create table if not exists _greenroom.supabase_parts (name text primary key)"""
-_CLAIM_PART = "insert into _greenroom.supabase_parts values (%s) on conflict do nothing"
+_CLAIM_PART = "insert into _greenroom.supabase_parts values (%s) on conflict do nothing returning name"
 _HAS_ACCOUNTS = """select count(*) = 2 from pg_attribute
 where attrelid = to_regclass('auth.users') and attname in ('id', 'email')"""
 _UNSECURED_WITH_POLICIES = """select distinct polrelid::regclass::text
@@ -28,23 +28,21 @@ def sql_of(part: str) -> str:
 
 
 def provide(connection: AppConnection, parts: tuple[str, ...]) -> None:
-    """Inside the open transaction."""
+    """Make those of Supabase's parts that the database does not have yet."""
     if not parts:
         return
     try:
         connection.database.admin.ensure_roles(ROLES)
         connection.command(_MADE)
         for part in parts:
-            with connection.guarded():
-                if connection.raw.execute(_CLAIM_PART, [part]).rowcount:
-                    connection.raw.execute(connection.clock.script(sql_of(part)).encode())
+            if connection.fetch(_CLAIM_PART, [part]):
+                connection.fetch(connection.clock.script(sql_of(part)).encode())
     except CodeError as error:
         raise SetupError(f"Could not make what Supabase's migrations expect: {error.message}") from error
 
 
 def has_accounts(connection: AppConnection) -> bool:
-    with connection.guarded():
-        return bool(connection.raw.execute(_HAS_ACCOUNTS).fetchall()[0][0])
+    return bool(connection.fetch(_HAS_ACCOUNTS)[0][0])
 
 
 def secure_as_supabase_does(connection: AppConnection, migrations: Iterable[Migration]) -> None:
@@ -55,7 +53,6 @@ def secure_as_supabase_does(connection: AppConnection, migrations: Iterable[Migr
     schemas = ["storage", "realtime"]
     if any(_SECURES_NEW_TABLES.search(step.sql) for step in migrations):
         schemas.append("public")
-    with connection.guarded():
-        tables = connection.raw.execute(_UNSECURED_WITH_POLICIES, [schemas]).fetchall()
+    tables = connection.fetch(_UNSECURED_WITH_POLICIES, [schemas])
     for (table,) in tables:
         connection.command(f"alter table {table} enable row level security")

@@ -79,7 +79,7 @@ def build_in_background(server_url: str, app_key: str, blueprint: Blueprint, set
 
 
 def build_template(server_url: str, app_key: str, blueprint: Blueprint, sets_clock: bool = False) -> None:
-    """Unless there is one, or a copy could differ from a database that was migrated just now. Raises SetupError."""
+    """Make the app's template, unless it has one or a copy could differ from a fresh database. Raises SetupError."""
     unfit = _unfit(template_name(app_key, blueprint, 0, sets_clock))
     if unfit.is_set() or _exiting.is_set():
         return
@@ -114,8 +114,9 @@ def _is_worth_keeping(blueprint: Blueprint) -> bool:
 
 
 def _migrate(draft: Database, blueprint: Blueprint) -> bool:
-    """Whether a copy would have all that the migrations did."""
-    ask, names = draft.admin.ask, [draft.owner, draft.name]
+    """Migrate the draft. Says whether a copy of it would have all that the migrations did."""
+    ask = draft.admin.ask
+    names = [draft.owner, draft.name]
     before = ask(_SURROUNDINGS, names)
     search_path = SEARCH_PATH if blueprint.supabase else None
     with (
@@ -127,18 +128,17 @@ def _migrate(draft: Database, blueprint: Blueprint) -> bool:
     if ask(_SURROUNDINGS, names) != before or ask(_CANNOT_BE_HANDED_OVER, [limits.TEMPLATE_BYTES, *names])[0][0]:
         return False
     with draft.lease.log_in(draft) as login:
-        notes = {"schema": sql.Identifier(NOTES_SCHEMA), "notes": sql.Literal(json.dumps(migrator.statement_notes))}
-        run(login, "create schema {schema}; comment on schema {schema} is {notes}", **notes)
+        notes = sql.Literal(json.dumps(migrator.statement_notes))
+        run(login, "create schema {schema}; comment on schema {schema} is {notes}", schema=NOTES_SCHEMA, notes=notes)
     return True
 
 
 def _publish(draft: Database, name: str) -> bool:
-    """False if another process did first."""
+    """Rename the draft into place. False if another process did so first."""
     ((now,),) = draft.admin.ask("select floor(extract(epoch from now()))::text", [])
-    names = {"draft": sql.Identifier(draft.name), "owner": sql.Identifier(draft.owner), "name": sql.Identifier(name)}
     try:
         with draft.lease.connection.for_slow_work() as admin:
-            run(admin, _PUBLISH, now=sql.Literal(now), **names)
+            run(admin, _PUBLISH, draft=draft.name, owner=draft.owner, name=name, now=sql.Literal(now))
     except DatabaseUnavailable:
         if not find_templates(draft.lease.connection, name):
             raise
@@ -159,7 +159,7 @@ def _can_be_copied(lease: Lease, name: str) -> bool:
 
 @atexit.register
 def _leave_nothing_behind() -> None:
-    """No sweep runs once the site has stopped."""
+    """Drop this process's templates, since no sweep runs once the site has stopped."""
     _exiting.set()
     for thread in list(_threads.values()):
         thread.join(5)

@@ -52,14 +52,14 @@ class Template:
 
 
 def template_name(app_key: str, blueprint: Blueprint, server_version: int, sets_clock: bool = False) -> str:
-    """The time itself is no part of it: migrations that read the clock as they run get no template."""
+    """A hash of all that shapes a template. The time is no part of it: migrations that read it get no template."""
     steps = [[step.file, step.sql] for step in blueprint.migrations]
     inputs = digest_of([app_key, steps, blueprint.app.timezone, server_version, sets_clock, _own_code()])
     return f"{_prefix_of(app_key)}{_hashed(inputs)[:24]}"
 
 
 def find_templates(lease_connection: LeaseConnection, prefix: str) -> list[Template]:
-    """The last used first."""
+    """The templates whose names have this prefix, with the last used first."""
     rows = lease_connection.ask(_TEMPLATES, [prefix])
     return [Template(name, is_whole, int(now), used) for name, is_whole, now, used in rows if _NAME.fullmatch(name)]
 
@@ -87,22 +87,22 @@ def empty_database(lease: Lease, clock: Clock) -> Database:
 
 
 def copy_template(lease: Lease, template: Template) -> Database:
-    source = sql.Identifier(template.name)
+    """A new database with the template's contents, which are handed over to the lease's own role."""
     if template.now - template.used_at > _MARK_EVERY_SECONDS:
         with lease.connection.for_quick_work() as admin:
-            run(admin, "comment on role {source} is {now}", source=source, now=sql.Literal(str(template.now)))
+            run(admin, "comment on role {source} is {now}", source=template.name, now=sql.Literal(str(template.now)))
     database = lease.copy_of(template.name)
-    names = {"source": source, "login": sql.Identifier(database.name), "owner": sql.Identifier(database.owner)}
+    names = {"source": template.name, "login": database.name, "owner": database.owner}
     try:
         with lease.connection.for_quick_work() as admin:
             run(admin, "grant {source} to {login}", **names)
         with lease.log_in(database) as login:
             ((notes,),) = login.execute(_NOTES, [NOTES_SCHEMA]).fetchall()
             # Schemas first: a function can only be given to a role that may create in its schema.
-            schemas = [sql.Identifier(name) for (name,) in login.execute(_SCHEMAS, [template.name])]
-            moves = [sql.SQL("alter schema {} owner to {};").format(schema, names["owner"]) for schema in schemas]
-            hand_over = "set role none; {moves} reassign owned by {source} to {owner}; drop schema {notes}"
-            run(login, hand_over, moves=sql.Composed(moves), notes=sql.Identifier(NOTES_SCHEMA), **names)
+            for (schema,) in login.execute(_SCHEMAS, [template.name]).fetchall():
+                run(login, "set role none; alter schema {schema} owner to {owner}", schema=schema, **names)
+            hand_over = "set role none; reassign owned by {source} to {owner}; drop schema {notes}"
+            run(login, hand_over, notes=NOTES_SCHEMA, **names)
         with lease.connection.for_quick_work() as admin:
             run(admin, "revoke {source} from {login}", **names)
     except (DatabaseUnavailable, psycopg.Error):
@@ -112,7 +112,7 @@ def copy_template(lease: Lease, template: Template) -> Database:
 
 
 def evict_templates(server_url: str) -> None:
-    """Those that are idle, and the least used beyond an app's share and the server's."""
+    """Drop the templates that are idle, and the least used beyond an app's share and the server's."""
     with LeaseConnection.attach(server_url) as lease_connection:
         kept: Counter[str] = Counter()
         unwanted = []
@@ -128,9 +128,8 @@ def evict_templates(server_url: str) -> None:
 
 def drop_templates_of(server_url: str, app_key: str) -> None:
     with LeaseConnection.attach(server_url) as lease_connection:
-        drop_templates(
-            lease_connection, [template.name for template in find_templates(lease_connection, _prefix_of(app_key))]
-        )
+        found = find_templates(lease_connection, _prefix_of(app_key))
+        drop_templates(lease_connection, [template.name for template in found])
 
 
 def drop_templates(lease_connection: LeaseConnection, names: list[str]) -> None:
@@ -148,11 +147,13 @@ def _hashed(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-@cache
-def _own_code() -> str:
+def files_that_shape_templates() -> list[Path]:
     """Another release may adapt a migration, or stand in for Supabase, in another way."""
     package = Path(__file__).parents[2]
-    files = [
-        file for part in ("runtime", "spec") for kind in ("py", "sql") for file in (package / part).rglob(f"*.{kind}")
-    ]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
+    files = (file for folder in ("runtime", "spec", "common") for file in (package / folder).rglob("*"))
+    return sorted(file for file in files if file.suffix in (".py", ".sql"))
+
+
+@cache
+def _own_code() -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files_that_shape_templates())).hexdigest()

@@ -1,0 +1,1 @@
+"""Inserts the rows of a set's seed."""

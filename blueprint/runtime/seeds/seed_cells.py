@@ -15,7 +15,8 @@ def read_cell(value: Any, column: Column) -> Any:
     """Raises ValueError for a value that could be misread."""
     if column.kind != "array":
         return _single(value, is_uuid=column.kind == "uuid", is_date=column.kind == "time")
-    items, declared = _items(value) if isinstance(value, str) else value, column.declared_type
+    items = _items(value) if isinstance(value, str) else value
+    declared = column.declared_type
     if not isinstance(items, list | tuple):
         return items
     is_date = declared == "date[]" or declared.startswith("timestamp")
@@ -24,7 +25,8 @@ def read_cell(value: Any, column: Column) -> Any:
 
 def _items(text: str) -> Any:
     with suppress(ValueError):
-        if isinstance(listed := load_json(text, as_typed=True), list):
+        listed = load_json(text, as_typed=True)
+        if isinstance(listed, list):
             return listed
     is_postgres_literal = text.lstrip().startswith(("{", "["))
     return text if is_postgres_literal else [item.strip() for item in text.split(",") if item.strip()]
@@ -36,7 +38,8 @@ def _single(value: Any, *, is_uuid: bool, is_date: bool) -> Any:
         return str(value).lower()
     if is_uuid and _SMALL_NUMBER.fullmatch(str(value)):
         return f"00000000-0000-0000-0000-{int(value):012}"
-    if is_date and (found := _YEAR_LAST.match(str(value))):
+    found = _YEAR_LAST.match(str(value)) if is_date else None
+    if found:
         day, month = int(found[1]), int(found[2])
         if day != month and month <= 12:
             example = f"{found[3]}-{month:02}-{day:02}" if len(found[3]) == 4 else "2026-04-03"

@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import Any
 
 import psycopg
-from psycopg import sql
 
 from blueprint.common.text import shorten, suggest
 from blueprint.runtime.errors import CodeError, Fault, Refusal
@@ -16,17 +15,21 @@ from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.schema.catalog import Reference, Relation, read_catalog
 from blueprint.runtime.schema.numbering import NumberedColumn, move_sequences, numbered_columns
 from blueprint.runtime.seeds.seed_cells import read_cell
+from blueprint.runtime.sql_names import quoted
 from blueprint.spec.sql_lexer import Statement, split_statements
 
 SeedRows = Mapping[str, Sequence[Mapping[str, Any]]]
 
 
 class BadRow(Fault):
-    """`row` counts from 1. It is None if the table itself is wrong."""
+    """A seed's row that cannot be inserted. `row` counts from 1, and is None if the table itself is wrong."""
 
     def __init__(self, cause: str, table: str, row: int | None = None, columns: Sequence[str] = ()) -> None:
         place = [f"Table `{table}`", *[f"row {row}"] * bool(row), *(f"column `{name}`" for name in columns)]
-        self.cause, self.table, self.row, self.columns = shorten(cause, 600), table, row, columns
+        self.cause = shorten(cause, 600)
+        self.table = table
+        self.row = row
+        self.columns = columns
         super().__init__(f"{', '.join(place)}: {self.cause}")
 
 
@@ -55,7 +58,7 @@ def insert_rows(connection: AppConnection, seed: SeedRows) -> None:
     ]
     _alter_references(connection, circular, "deferrable")
     for table, reference in circular:
-        connection.command(f"set constraints {table.schema_sql}.{_listed([reference.name])} deferred")
+        connection.command(f"set constraints {table.schema_sql}.{quoted(reference.name)} deferred")
     numbered = numbered_columns(connection)
     move_sequences(connection, [column for column in numbered if column.may_have_rows])
     connection.command("savepoint greenroom_rows")
@@ -69,7 +72,8 @@ def insert_rows(connection: AppConnection, seed: SeedRows) -> None:
 def _checked(seed: SeedRows, tables: Mapping[str, Relation]) -> dict[str, list[_Row]]:
     rows: dict[str, list[_Row]] = {}
     for written, listed in seed.items():
-        if (table := tables.get(written.removeprefix("public."))) is None:
+        table = tables.get(written.removeprefix("public."))
+        if table is None:
             raise BadRow(f"The migrations make no such table. {suggest(written, tables)}", written)
         for number, values in enumerate(listed, 1):
             cells = {}
@@ -97,7 +101,8 @@ def _parents_first(tables: Mapping[str, Relation]) -> list[str]:
 
 
 def _in_a_circle(parents: Mapping[str, set[str]]) -> str:
-    name, seen = next(iter(parents)), set()
+    name = next(iter(parents))
+    seen = set()
     while name not in seen:
         seen.add(name)
         name = next(other for other in parents if other in parents[name])
@@ -107,7 +112,7 @@ def _in_a_circle(parents: Mapping[str, set[str]]) -> str:
 def _alter_references(connection: AppConnection, references: list[tuple[Relation, Reference]], how: str) -> None:
     for table, reference in references:
         if not reference.is_deferrable:
-            connection.command(f"alter table {table.sql} alter constraint {_listed([reference.name])} {how}")
+            connection.command(f"alter table {table.sql} alter constraint {quoted(reference.name)} {how}")
 
 
 def _fill(connection: AppConnection, table: Relation, rows: list[_Row], columns: list[NumberedColumn]) -> None:
@@ -125,7 +130,8 @@ def _insert(connection: AppConnection, table: Relation, row: _Row) -> None:
     try:
         connection.query(_insertion(table.sql, tuple(row.values)), _bound(row.values, row.values))
     except CodeError as error:
-        if not isinstance(cause := error.__cause__, psycopg.Error):
+        cause = error.__cause__
+        if not isinstance(cause, psycopg.Error):
             raise
         raise row.failure(error.message, _columns_to_blame(connection, table, row, cause)) from error
 
@@ -140,9 +146,11 @@ def _columns_to_blame(connection: AppConnection, table: Relation, row: _Row, err
     diagnosis = error.diag
     if diagnosis.column_name in table.columns:
         return [str(diagnosis.column_name)]
-    if columns := table.constrained.get(diagnosis.constraint_name or ""):
+    columns = table.constrained.get(diagnosis.constraint_name or "")
+    if columns:
         return list(columns)
-    if parameter := re.search(r"portal parameter \$(\d+)", diagnosis.context or ""):
+    parameter = re.search(r"portal parameter \$(\d+)", diagnosis.context or "")
+    if parameter:
         return list(row.values)[int(parameter.group(1)) - 1 :][:1]
     # Postgres does not say which value was too long or too large for its column, so each is tried alone.
     connection.command("rollback to greenroom_rows")
@@ -160,7 +168,8 @@ def _check_deferred(connection: AppConnection, tables: Mapping[str, Relation], r
     try:
         connection.command("set constraints all immediate")
     except Refusal as error:
-        if not isinstance(cause := error.__cause__, psycopg.errors.ForeignKeyViolation):
+        cause = error.__cause__
+        if not isinstance(cause, psycopg.errors.ForeignKeyViolation):
             raise
         connection.command("rollback to greenroom_filled")
         for name, listed in rows.items():
@@ -186,7 +195,7 @@ def _statement(text: str) -> Statement:
 
 
 def _listed(columns: Sequence[str]) -> str:
-    return ", ".join(sql.Identifier(name).as_string() for name in columns)
+    return ", ".join(map(quoted, columns))
 
 
 def _marks(columns: Sequence[str]) -> str:

@@ -1,0 +1,1 @@
+"""Runs one tool call: its arguments, its SQL or Python, and its hooks."""

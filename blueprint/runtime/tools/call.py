@@ -38,6 +38,8 @@ def statements_of(sql: str) -> tuple[Statement, ...]:
 
 @dataclass
 class Call:
+    """Runs builder code in an open transaction, and collects what it wrote, requested and would send."""
+
     app: AppFile
     connection: AppConnection
     watchdog: Watchdog
@@ -61,7 +63,7 @@ class Call:
     _depth: int = 0
     _kept_bytes: int = 0
     _sqlstates: dict[str, str] = field(default_factory=dict)
-    """By how the message starts: only that crosses the sandbox, which may cut it short."""
+    """Each refusal's SQLSTATE, by the start of its message, which is all that comes back from the sandbox."""
 
     def run_tool(self, tool: Tool, values: Mapping[str, Any]) -> Any:
         """The tool's result, as a JSON value."""
@@ -109,7 +111,7 @@ class Call:
         return self.limits_of_caller.applied_to(statement.text)
 
     def tables_read(self) -> list[str]:
-        """As far as the text of its SQL shows, so not those behind a view or a function."""
+        """The tables that its SQL names to read, so not those behind a view or a function."""
         named = {name for sql in self.queries for name, writes in tables_in(sql) if not writes}
         return sorted(named & {table.name for table in self.capture.tables.values()}) if self.capture else []
 
@@ -198,7 +200,7 @@ class Call:
         self.outbound.append(call.model_copy(update=fraction.removed(dict(call))) if fraction.pinned else call)
 
     def _keep(self, size: int) -> None:
-        """Each of these has a limit of its own, but a loop adds them up in the worker's memory."""
+        """Count what the call holds in memory. Each query and row has its own limit, but a loop adds them up."""
         self._kept_bytes += size
         if self._kept_bytes > limits.KEPT_BYTES:
             raise Fault(f"Its SQL, changed rows and outbound calls came to over {limits.KEPT_BYTES:,} bytes.")

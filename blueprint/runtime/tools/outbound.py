@@ -17,6 +17,8 @@ OutboundKind = Literal["notification", "signal", "invite", "hook_notify"]
 
 
 class OutboundCall(BaseModel):
+    """A notification, signal or invite that builder code asked to have sent."""
+
     kind: OutboundKind
     name: str
     args: dict[str, Any]
@@ -39,7 +41,8 @@ def notification(app: AppFile, kind: OutboundKind, name: Any, to: Any, args: Map
         if not is_email(address):
             raise Fault(f"The notification `{name}` is addressed to {dump_json(address)}, not an email address.")
     try:
-        subject, body = render_template(template.subject, values), render_template(template.body, values)
+        subject = render_template(template.subject, values)
+        body = render_template(template.body, values)
     except MissingValue as missing:
         raise Fault(f"The notification `{name}` needs the value `{missing}`, which it was not given.") from None
     return OutboundCall(kind=kind, name=name, args=values, subject=subject, body=body)

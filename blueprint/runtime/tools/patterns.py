@@ -47,7 +47,8 @@ class _Searcher:
                 )
             assert self._child.stdout
             print(json.dumps([pattern, text, limits.PATTERN_SECONDS]), file=self._child.stdin, flush=True)
-            if not (answer := self._child.stdout.readline()):
+            answer = self._child.stdout.readline()
+            if not answer:
                 self._stop()
                 raise PatternTooSlow(f"the pattern took more than {limits.PATTERN_SECONDS:g} seconds; simplify it")
             found: str | None = json.loads(answer)

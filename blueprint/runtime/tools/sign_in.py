@@ -7,18 +7,15 @@ from typing import Any
 from uuid import UUID
 
 from blueprint.runtime.errors import CodeError, Fault, Rejection
-from blueprint.runtime.postgres.binding import checked
 from blueprint.runtime.postgres.connection import AppConnection, Row
-from blueprint.runtime.reach import Reach
 from blueprint.runtime.row_security.enforcing import RowSecurity
-from blueprint.runtime.row_security.policies import USES_UID
 from blueprint.runtime.schema.supabase import has_accounts
 from blueprint.runtime.tools.call import Call
 from blueprint.spec.models import Blueprint, Tool
 
 _ACCOUNT = """select id::text, to_jsonb(u) -> 'raw_user_meta_data', to_jsonb(u) -> 'raw_app_meta_data' from auth.users u
 where lower(email) = lower(%(email)s) order by email <> %(email)s limit 1"""
-_SET = b"select pg_catalog.set_config(key, value, true) from pg_catalog.json_each_text($1)"
+_SET = "select pg_catalog.set_config(key, value, true) from pg_catalog.json_each_text($1)"
 
 
 def uuid_of(me: Mapping[str, Any]) -> str | None:
@@ -42,9 +39,8 @@ class SignIn:
         if not tool.as_owner:
             self.limit_to_caller(call)
         if self._blueprint.supabase and email and self._claims["sub"] is None:
-            code = Reach(self._connection, ()).code_behind(tool.python or tool.sql or "", writes=True)
             call.lacks_uid = True
-            call.code_uses_uid = bool(USES_UID.search(code))
+            call.code_uses_uid = self._row_security.may_use_uid(tool.python or tool.sql or "")
 
     def identify(self, call: Call, email: str | None, role: str, *, with_profile: bool = True) -> None:
         """Set the claims and `call.me`. The profile is read each time, as an earlier call may have changed its row."""
@@ -88,9 +84,8 @@ class SignIn:
         if email:
             claims |= {"is_anonymous": False, "aal": "aal1"}
         if email and self._has_accounts:
-            with self._connection.guarded():
-                for uid, of_user, of_app in self._connection.raw.execute(_ACCOUNT, {"email": email}):
-                    claims |= {"sub": uid, "user_metadata": of_user or {}, "app_metadata": of_app or {}}
+            for uid, of_user, of_app in self._connection.fetch(_ACCOUNT, {"email": email}):
+                claims |= {"sub": uid, "user_metadata": of_user or {}, "app_metadata": of_app or {}}
         return claims
 
     @cached_property
@@ -100,6 +95,4 @@ class SignIn:
     def _send_claims(self) -> None:
         settings = {f"request.jwt.claim.{name}": self._claims[name] or "" for name in ("sub", "role", "email")}
         settings["request.jwt.claims"] = json.dumps(self._claims, default=float)
-        with self._connection.guarded():
-            # No cursor: every tool call comes here, and one costs as much again as the round trip.
-            checked(self._connection.raw.pgconn.exec_params(_SET, [json.dumps(settings).encode()]))
+        self._connection.command(_SET, [json.dumps(settings).encode()])

@@ -35,7 +35,8 @@ class TableTools:
         self._singular = _singular(self._plural)
         self._names: dict[str, str] = {}
         for name in table.columns:
-            self._names[name] = _unused(_identifier(name)[:60] or "column", {"me", "now", *self._names.values()})
+            taken = {"me", "now", *self._names.values()}
+            self._names[name] = unused_name(_identifier(name)[:60] or "column", taken, "_")
         self._key = [table.columns[name] for name in table.primary_key]
         self.shown = [column for column in table.columns.values() if _is_for_a_model(column) or column in self._key]
 
@@ -47,7 +48,7 @@ class TableTools:
             ("create", self._singular, self._create()),
             ("update", self._singular, self._update()),
         ]
-        return [Offer(action, _unused(f"{action}_{noun}", taken), tool) for action, noun, tool in made if tool]
+        return [Offer(action, unused_name(f"{action}_{noun}", taken, "_"), tool) for action, noun, tool in made if tool]
 
     def _get(self) -> Data | None:
         if not self._key:
@@ -60,31 +61,31 @@ class TableTools:
         filters = [c for c in self.shown if (c.kind in ("enum", "boolean") or c.name in links) and c is not self._owner]
         parameters = self._parameters([], optional=filters)
         conditions = [*self._own_rows(), *(f"({self._mark(c)} is null or {c.sql} = {self._mark(c)})" for c in filters)]
-        if texts := [column for column in self.shown if column.kind == "text"]:
-            search = _unused("search", parameters)
+        texts = [column for column in self.shown if column.kind == "text"]
+        if texts:
+            search = unused_name("search", parameters, "_")
             parameters[search] = {"type": "string", "description": "Text that it must hold.", "default": None}
             conditions.append(
                 f"(:{search} is null or strpos(lower(concat_ws(' ', {self._listed(texts)})), lower(:{search})) > 0)"
             )
-        skip = _unused("skip", parameters)
+        skip = unused_name("skip", parameters, "_")
         parameters[skip] = {"type": "integer", "description": "How many to pass over.", "default": 0}
         lines = [f"select {self._listed(self.shown)}", f"from {self._table.sql}"]
-        lines += ["where " + "\n  and ".join(conditions)] * bool(conditions)
+        if conditions:
+            lines.append("where " + "\n  and ".join(conditions))
         lines.append(f"order by {self._listed(self._key) or 'ctid'} limit {_PAGE_SIZE} offset :{skip}")
         return self._tool(f"List {self._words(self._plural)}, {_PAGE_SIZE} at a time.", parameters, lines)
 
     def _create(self) -> Data:
-        columns = [
-            c for c in self._table.columns.values() if self._is_settable(c) and (c in self.shown or c.is_required)
-        ]
+        columns = [column for column in self._table.columns.values() if self._is_settable(column)]
+        columns = [column for column in columns if column in self.shown or column.is_required]
         columns = [column for column in columns if not (column in self._key and column.has_computed_default)]
         values = {c.sql: f"coalesce({self._mark(c)}, {c.default})" if c.default else self._mark(c) for c in columns}
         values |= {self._owner.sql: _of_the_user(self._owner)} if self._owner else {}
         lines = [f"insert into {self._table.sql} ({', '.join(values)})", f"values ({', '.join(values.values())})"]
-        lines = [
-            *(lines if values else [f"insert into {self._table.sql} default values"]),
-            f"returning {self._listed(self.shown)}",
-        ]
+        if not values:
+            lines = [f"insert into {self._table.sql} default values"]
+        lines.append(f"returning {self._listed(self.shown)}")
         parameters = self._parameters([c for c in columns if c.is_required], [c for c in columns if not c.is_required])
         return self._tool(f"Add one {self._words(self._singular)}.", parameters, lines)
 
@@ -145,6 +146,7 @@ def _is_for_a_model(column: Column) -> bool:
 
 def _schema(column: Column) -> Data:
     schema: Data = {"type": "number" if column.type in _FRACTIONS else _TYPES.get(column.kind, "string")}
+    length = re.fullmatch(r"character(?: varying)?\((\d+)\)", column.declared_type)
     if column.kind == "array":
         item = column.type.removesuffix("[]")
         schema["items"] = {"type": "number" if item in _FRACTIONS else _ITEM_TYPES.get(item, "string")}
@@ -154,7 +156,7 @@ def _schema(column: Column) -> Data:
         schema["format"] = column.type
     elif column.type.startswith("timestamp"):
         schema["format"] = "date-time"
-    elif length := re.fullmatch(r"character(?: varying)?\((\d+)\)", column.declared_type):
+    elif length:
         schema["maxLength"] = int(length.group(1))
     return schema
 
@@ -170,7 +172,3 @@ def _singular(noun: str) -> str:
         if re.search(f"{ending}$", noun):
             return re.sub(f"{ending}$", instead, noun)
     return noun
-
-
-def _unused(name: str, taken: Collection[str]) -> str:
-    return unused_name(name, taken, "_")
