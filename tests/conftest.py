@@ -19,6 +19,7 @@ from tests.support.servers import Server
 
 pytest_plugins = [
     "tests.support.apps",
+    "tests.support.browser",
     "tests.support.building",
     "tests.support.command_line",
     "tests.support.site_fixtures",
@@ -29,6 +30,7 @@ settings.load_profile("seeded")
 _SETTINGS = re.compile(
     r"(GREENROOM_(?!CACHE|TEST)|OPENAI_|ANTHROPIC_|GOOGLE_|GEMINI_|OLLAMA_).*|((TRIAL_)?DATABASE|BROKER|EMAIL)_URL"
 )
+_SLOW_FIXTURES = {"chromium", "cluster"}
 
 
 def pytest_configure():
@@ -53,10 +55,9 @@ def pytest_unconfigure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a running site stay in one process. There are two sites, with about half of the work each."""
     for item in items:
-        if "site" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("site" if item.path.stem < "test_f" else "second site"))
+        if _SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 def docker_answers():
@@ -115,10 +116,7 @@ def leftovers(postgres):
 
 
 @pytest.fixture
-def model(request):
-    if "site" in request.fixturenames:
-        yield request.getfixturevalue("reset_site_model")
-        return
+def model():
     with ScriptedModel() as server:
         yield server
 

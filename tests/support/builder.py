@@ -3,14 +3,11 @@
 import html
 import re
 
-import requests
-
 
 class Builder:
     def __init__(self, api):
         self.api = api
-        self.session = requests.Session()
-        self.session.get(api.sign_in_link(), allow_redirects=False)
+        self.session = api.session()
 
     @property
     def app(self):
@@ -20,13 +17,12 @@ class Builder:
         return self._read(self.session.get(self._url(path), timeout=60, **options))
 
     def post(self, path, data=None, **options):
-        headers = {"X-CSRFToken": self.session.cookies["greenroom_csrf"]}
-        return self._read(self.session.post(self._url(path), data, headers=headers, timeout=60, **options))
+        return self._read(self.session.post(self._url(path), data, timeout=60, **options))
 
     def _url(self, path):
         return self.api.site.url + path if path.startswith("/") else self.api.page_url(path)
 
     def _read(self, response):
-        assert response.status_code < 500, self.api.site.log.read_text()[-3000:]
+        assert response.status_code < 500, response.url
         response.words = " ".join(html.unescape(re.sub(r"<[^>]*>", "", response.text)).split())
         return response

@@ -1,61 +1,65 @@
-"""`greenroom up` as a real process, and a client of its API."""
+"""Clients of a site's pages and API. Django's test client carries their requests to the site in this process."""
 
-import os
+import io
 import re
-import subprocess
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from pathlib import Path
+from email.message import Message
+from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import psycopg
 import requests
 from psycopg.rows import dict_row
+from requests.adapters import HTTPAdapter
+from urllib3 import HTTPResponse
 
-from blueprint.services.shared import free_port
-from tests.support.command_line import GREENROOM, eventually
-
-
-@dataclass
-class Site:
-    url: str
-    process: subprocess.Popen
-    log: Path
-    environment: dict
-
-    def wait_for_output(self, pattern):
-        def found():
-            assert self.process.poll() is None, self.log.read_text()
-            return re.search(pattern, self.log.read_text())
-
-        return eventually(found, 300)
-
-    def stop(self):
-        self.process.terminate()
-        return self.process.wait(60)
+from tests.support.command_line import eventually
 
 
-@contextmanager
-def running_site(folder, environment):
-    port, log = free_port(), folder / "up.log"
-    environment = {"GREENROOM_HOME": str(folder / "home"), **environment}
-    with log.open("w") as output:
-        command = [GREENROOM, "up", "--port", str(port)]
-        process = subprocess.Popen(command, env=os.environ | environment, stdout=output, stderr=output)
-    site = Site(f"http://127.0.0.1:{port}", process, log, environment)
-    try:
-        site.wait_for_output("/accounts/link/")
-        yield site
-    finally:
-        with suppress(subprocess.TimeoutExpired):
-            site.stop()
-        process.kill()
+class TestClientAdapter(HTTPAdapter):
+    """Hands a request to Django's test client, with the CSRF check on. The session keeps the cookies."""
+
+    def __init__(self):
+        from django.test import Client
+
+        super().__init__()
+        self._client = Client(enforce_csrf_checks=True, raise_request_exception=False)
+
+    def send(self, request, **_):
+        headers = {"Cookie": "", "Host": urlsplit(request.url).netloc, **request.headers}
+        content_type = headers.pop("Content-Type", "")
+        answer = self._client.generic(
+            request.method, request.path_url, request.body or "", content_type, headers=headers
+        )
+        body = io.BytesIO(answer.getvalue())
+        cookies = Message()
+        for cookie in answer.cookies.values():
+            cookies["Set-Cookie"] = cookie.OutputString()
+        raw = HTTPResponse(
+            body,
+            [*answer.items(), *cookies.items()],
+            answer.status_code,
+            preload_content=False,
+            original_response=SimpleNamespace(msg=cookies, isclosed=lambda: True, close=body.close),
+            request_method=request.method,
+        )
+        return self.build_response(request, raw)
 
 
 class Session(requests.Session):
     """A browser without the browser, for what needs no script."""
 
-    def post(self, url, data=None, **options):
-        return super().post(url, data, headers={"X-CSRFToken": self.cookies.get("greenroom_csrf", "")}, **options)
+    in_process = {}
+    """The adapter for the address of the site in this process. Any other address is reached over HTTP."""
+
+    def __init__(self):
+        super().__init__()
+        self.trust_env = False
+        for address, adapter in self.in_process.items():
+            self.mount(address, adapter)
+
+    def post(self, url, data=None, headers=None, **options):
+        headers = {"X-CSRFToken": self.cookies.get("greenroom_csrf", ""), **(headers or {})}
+        return super().post(url, data, headers=headers, **options)
 
     def form_at(self, url):
         """The page's hidden fields."""
@@ -66,13 +70,18 @@ class Session(requests.Session):
 
 
 class Api:
+    """A client of the API of any site that has a `url`."""
+
     def __init__(self, site, token):
         self.site = site
         self.token = token
 
     def request(self, method, route, **options):
         headers = {"Authorization": f"Bearer {self.token}"}
-        return requests.request(method, f"{self.site.url}/api/v1{route}", headers=headers, timeout=60, **options)
+        return Session().request(method, f"{self.site.url}/api/v1{route}", headers=headers, timeout=60, **options)
+
+    def eventually(self, condition):
+        return eventually(condition)
 
     def get(self, route):
         response = self.request("GET", route)
@@ -90,7 +99,7 @@ class Api:
         return response.json()
 
     def ended(self, run):
-        return eventually(lambda: (now := self.get(f"/runs/{run['id']}"))["finished_at"] and now)
+        return self.eventually(lambda: (now := self.get(f"/runs/{run['id']}"))["finished_at"] and now)
 
     def run(self, app, slug, **options):
         return self.ended(self.start(app, slug, **options))
@@ -101,7 +110,7 @@ class Api:
         return response.json()
 
     def answered(self, conversation):
-        return eventually(
+        return self.eventually(
             lambda: (now := self.get(f"/conversations/{conversation['id']}"))["status"] != "running" and now
         )
 
@@ -113,13 +122,38 @@ class Api:
         assert response.status_code == 202, response.text
         return self.answered(conversation)
 
+
+class Account(Api):
+    """A member of a workspace on the site in this process, who can also look behind the pages."""
+
+    def __init__(self, site, member):
+        from blueprint.accounts import access
+
+        super().__init__(site, access.issue_token(member))
+        self.member = member
+
+    def eventually(self, condition):
+        return self.site.workers.until(condition)
+
     @property
     def app(self):
         return self.member.workspace.apps.get()
 
+    def page_url(self, path, app="shop"):
+        return f"{self.site.url}/w/{self.member.workspace.slug}/{app}/{path}"
+
+    def workspace_url(self, path):
+        return f"{self.site.url}/workspaces/{self.member.workspace.slug}/{path}"
+
+    def sign_in_link(self):
+        from blueprint.accounts import access
+
+        return self.site.url + access.issue_sign_in_path(self.member.user)
+
     def session(self):
         signed_in = Session()
-        signed_in.get(self.sign_in_link())
+        signed_in.get(self.sign_in_link(), allow_redirects=False)
+        signed_in.cookies.set("greenroom_csrf", "t" * 32, domain=urlsplit(self.site.url).hostname)
         return signed_in
 
     def live_connection(self):

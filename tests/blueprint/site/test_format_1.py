@@ -9,7 +9,8 @@ import pytest
 from evals.spec.folder import load_folder
 from tests.support.command_line import run_executable
 from tests.support.scripted_model import call, echo
-from tests.support.site import Api, Session, running_site
+from tests.support.site import Api, Session
+from tests.support.up import running_site
 
 STORED = Path(__file__).with_name("format_1")
 

@@ -14,7 +14,8 @@ from tests.support.apps import app_files, case
 from tests.support.command_line import eventually, run_command
 from tests.support.mail import MailServer
 from tests.support.scripted_model import call, script_the_example
-from tests.support.site import Api, Session, running_site
+from tests.support.site import Api, Session
+from tests.support.up import running_site
 
 
 def processes():
