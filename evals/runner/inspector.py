@@ -12,20 +12,20 @@ from blueprint.runtime.errors import CodeError
 from blueprint.runtime.postgres.databases import Database
 from chat_agent.agent.app_agent import AppAgent
 from chat_agent.agent.loop import Conversation
-from evals.checks import ends_like
+from evals.checks.database.pinned_changes import without_fraction
+from evals.checks.database.reading import require_columns
 from evals.checks.evidence import CannotCheck, Finding
-from evals.checks.grounded import grounded
-from evals.checks.pinned_changes import without_fraction
-from evals.checks.query import query
-from evals.checks.rehearsal import Rehearsal, rehearse
-from evals.checks.table_names import require_columns
+from evals.checks.kinds import ends_like
+from evals.checks.kinds.grounded import grounded
+from evals.checks.kinds.query import query
+from evals.checks.rehearsing.rehearsal import Rehearsal, rehearse
 from evals.results.records import CheckResult
 from evals.runner.accidents import has_usual_user, policy_lacked_a_uid
-from evals.runner.plan import RunPlan
 from evals.runner.scorer import decide
-from evals.runner.setup import open_app
 from evals.spec.checks import NEEDS_DATABASE, EndsLike
 from evals.spec.models import Case, PlacedCheck
+from evals.targets.environment import RunPlan
+from evals.targets.seeding import open_app
 
 
 def vocabulary_for(cases: Iterable[Case], app: RunningApp) -> Vocabulary | None:

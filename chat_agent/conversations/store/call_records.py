@@ -13,17 +13,15 @@ from typing import Any, Literal, Protocol
 from uuid import UUID
 
 from django.conf import settings
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from blueprint.delivery.outbox import SendingApp
 from blueprint.runtime.app import Caller, ToolOutcome
-from blueprint.runtime.changes.capture import CapturedTable, RowEvent
+from blueprint.runtime.changes.capture import RowEvent
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable
 from blueprint.runtime.http.web_settings import READING_METHODS
 from blueprint.runtime.live.live_data import LiveServer
-from blueprint.runtime.tools.call import Call
 from blueprint.runtime.tools.outbound import OutboundCall
-from blueprint.spec.models import Tool
 from blueprint.store.databases import live
 from blueprint.store.encryption import WrongKey, decrypt, encrypt
 from blueprint.store.models import Version
@@ -45,24 +43,24 @@ class RowWritten(BaseModel):
     new: str | None
 
 
-class CallRecord(BaseModel):
+class CallRecord(BaseModel, validate_by_name=True, serialize_by_alias=True):
     conversation_id: UUID
     transcript: Transcript
     memory: str
     effects: list[str]
     usage: dict[str, Any]
-    footprint: TouchedRows
+    touched_rows: TouchedRows = Field(alias="footprint")
     """It lacks the last call's rows, which are read after the commit. The next three fields lead to them."""
     written: list[RowWritten] = []
     outbound: list[OutboundCall] = []
     me: dict[str, Any] = {}
 
-    def complete_footprint(self, app: "RecordingApp") -> None:
+    def complete_touched_rows(self, app: "RecordingApp") -> None:
         call = self.transcript.tool_calls[-1]
         tables = {table.name: table for table in app.tables}
         events = [RowEvent(tables[row.table], row.op, row.old, row.new) for row in self.written if row.table in tables]
         outcome = ToolOutcome(call.args, call.defaults, call.result, outbound=self.outbound, events=events, me=self.me)
-        self.footprint.record_late(app, call.turn, call.tool, outcome)
+        self.touched_rows.record_late(app, call.turn, call.tool, outcome)
 
 
 class Recorder(Protocol):
@@ -139,12 +137,9 @@ class RecordingApp(SendingApp):
             return done
         return outcome
 
-    def _run(
-        self, call: Call, tool: Tool, values: dict[str, Any], caller: Caller
-    ) -> tuple[Any, dict[int, CapturedTable]]:
+    def _after_begin(self) -> None:
         first, second = _lock_of(self.recorder.token)
         self._connection.command(f"select pg_catalog.pg_advisory_xact_lock_shared({first}, {second})")
-        return super()._run(call, tool, values, caller)
 
     def _before_commit(self, outcome: ToolOutcome) -> None:
         made_a_request = any(request.method not in READING_METHODS for request in outcome.requests)

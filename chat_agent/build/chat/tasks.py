@@ -1,0 +1,100 @@
+"""Plays one turn of a Build chat, in a worker."""
+
+import json
+
+from django.db.models import Q, QuerySet
+
+from blueprint.credits.models import Activity
+from blueprint.queue.celery_app import LIVE_QUEUE, stopping
+from blueprint.queue.db_pool import persistently
+from blueprint.queue.kinds import Claim, WorkKind
+from blueprint.runtime.app import ToolOutcome
+from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
+from blueprint.runtime.wording import quote
+from blueprint.services import logs
+from chat_agent.agent.refusals import NotNow
+from chat_agent.agent.transcript import ToolCall
+from chat_agent.billing.charging import Billing
+from chat_agent.billing.model_source import ModelSource
+from chat_agent.build.agent import Build, Request
+from chat_agent.build.chat.drafts import caught_up, checked_fields, draft_fields, site_catalog, throwaways_for
+from chat_agent.build.chat.models import BuildChat
+from chat_agent.build.chat.queue import STOPPED
+from chat_agent.build.reading import ReadFile
+from chat_agent.llm.types import Meter
+
+_MOST_UNHEARD = 5
+
+
+def do_turn(claim: Claim) -> None:
+    if (chat := claim.row.select_related("app").first()) is None:
+        return
+    meter = Meter(claim.cancelled, chat.usage, payer=Billing(chat.app, Activity.BUILD, claim.token))
+    claim.news = lambda: {"usage_json": meter.usage.model_dump()}
+    try:
+        try:
+            with logs.about(build=chat.pk):
+                error = _play(chat, claim.row, meter)
+        except Cancelled:
+            error = _wind_up(claim.row)
+    except (NotNow, DatabaseUnavailable) as trouble:
+        error = str(trouble)
+    persistently(claim.row.update, status="idle", error=error, **claim.news())
+
+
+def break_off_turns(running: QuerySet[BuildChat], what_happened: str) -> None:
+    running.update(status="idle", error=f"{what_happened} in the middle of this turn.")
+
+
+def _play(chat: BuildChat, ours: QuerySet[BuildChat], meter: Meter) -> str:
+    """Gives the reason if Build did not finish."""
+    throwaways = throwaways_for(chat.app, meter.cancelled)
+    found = caught_up(chat, throwaways)
+    dropped = list(map(throwaways.secrets.mask_error, found.dropped))
+    ours.update(dropped=dropped, **draft_fields(found.draft, found.calls, None))
+    transcript, calls = chat.transcript, list(found.calls)
+    request = Request(transcript.messages.pop().text, chat.scope, _background(chat, [*chat.dropped, *dropped]))
+
+    def after_call(call: ToolCall, outcome: ToolOutcome) -> None:
+        news: dict[str, object] = {"transcript_json": transcript.model_dump_json()}
+        if outcome.error is None and call.tool != ReadFile.label():
+            calls.append((call.tool, outcome.args))
+            news |= {"calls_json": json.dumps(calls), "is_unfinished": True}
+        ours.update(**news)
+
+    build = Build(site_catalog(), throwaways, ModelSource.of(chat.app.workspace_id).open().agent)
+    answer = build.ask(found.draft, request, meter, transcript, chat.memory, after_call)
+    ours.update(
+        transcript_json=transcript.model_dump_json(),
+        memory=answer.memory,
+        turns_in_memory=transcript.turns,
+        is_unfinished=bool(answer.trouble) if answer.calls else chat.is_unfinished,
+        **draft_fields(answer.draft, [*found.calls, *answer.calls], answer.proof),
+    )
+    return answer.trouble or ""
+
+
+def _wind_up(ours: QuerySet[BuildChat]) -> str:
+    """What a stopped turn had done is kept, and checked so that the builder can review it."""
+    if stopping.is_set():
+        return "Greenroom was stopped in the middle of this turn."
+    if (chat := ours.select_related("app").first()) and chat.calls:
+        ours.update(**checked_fields(chat))
+    return STOPPED
+
+
+def _background(chat: BuildChat, dropped: list[str]) -> str:
+    """With what the model's own memory of the chat lacks."""
+    cut_short = [message for message in chat.transcript.messages if message.turn > chat.turns_in_memory]
+    unheard = [quote(message.text, 4000) for message in cut_short if message.role == "user"][-_MOST_UNHEARD:]
+    lists = {
+        "These earlier requests were cut short. Go on with one only if the builder asks you to:": unheard,
+        "Somebody changed the app meanwhile, so these earlier actions of yours are no longer in the draft:": dropped,
+    }
+    told = ["\n- ".join([heading, *items]) for heading, items in lists.items() if items]
+    return "\n\n".join([chat.handover.background, *told] if chat.handover else told)
+
+
+BUILD_TURNS = WorkKind(
+    "build", BuildChat, LIVE_QUEUE, "app__workspace", do_turn, break_off_turns, Q(stop_requested=True)
+)
