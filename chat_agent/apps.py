@@ -8,9 +8,6 @@ class ChatAgentConfig(AppConfig):
 
     def ready(self) -> None:
         from blueprint.queue.kinds import work_kinds
-        from blueprint.queue.sweeper import end_abandoned_work
-        from blueprint.queue.tasks import crew_on_duty
-        from blueprint.queue.workers import worker_heartbeat
         from chat_agent.billing import model_source
         from chat_agent.conversations import tasks
         from chat_agent.conversations.store import broken_turns, rates, renames
@@ -20,7 +17,7 @@ class ChatAgentConfig(AppConfig):
             extensions.NavigationItem("Preview as", "preview:chat", "use"),
             extensions.NavigationItem("Executions", "executions:conversations", "use"),
         ]
-        extensions.housekeeping += [end_abandoned_work, broken_turns.start_recoveries, rates.drop_ended_windows]
+        extensions.housekeeping += [broken_turns.start_recoveries, rates.drop_ended_windows]
         extensions.site_restored.append(broken_turns.recover_after_restore)
         extensions.workspace_navigation.insert(-1, extensions.WorkspaceTab("Models", "workspace_models:index"))
         extensions.version_landed.append(renames.follow_landing)
@@ -28,5 +25,4 @@ class ChatAgentConfig(AppConfig):
         work_kinds.extend([tasks.TURNS, tasks.BUILD_TURNS])
         extensions.setting_checks.append(model_source.operators_settings)
         extensions.site_services.append(model_source.serve_models)
-        # In this order: a worker says that it is alive only once it can call the model.
-        extensions.worker_services += [model_source.operators_models_loaded, worker_heartbeat, crew_on_duty]
+        extensions.worker_services.append(model_source.operators_models_loaded)

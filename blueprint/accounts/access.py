@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from allauth.account.models import EmailAddress
 from django.contrib.auth.hashers import make_password
-from django.db import transaction
+from django.db import connection, transaction
 from django.urls import reverse
 from django.utils import timezone
 
@@ -90,6 +90,12 @@ def use_sign_in_link(key: str) -> User | None:
         digest=digest_of_key(key), expires_at__gt=timezone.now(), user__is_active=True
     ).first()
     return link.user if link and link.delete()[0] else None
+
+
+def drop_ended_throttles() -> None:
+    """Django leaves expired entries until the table is full, and then drops live ones with them."""
+    with connection.cursor() as cursor:
+        cursor.execute("delete from accounts_throttle where expires < now()")
 
 
 def digest_of_key(secret: str) -> str:

@@ -4,6 +4,7 @@ A call starts only if it would fit even were every call under way to cost its mo
 Each step is safe to repeat.
 """
 
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -15,7 +16,7 @@ from django.db.models.functions import Now
 from blueprint.credits import caps
 from blueprint.credits.models import ALIKE_IN, Activity, Charge, Month
 from blueprint.credits.rates import MOST_CREDITS, Quote
-from blueprint.queue.sweeper import SILENCE_MEANS_DEAD
+from blueprint.queue import waits
 from blueprint.store.models import Worker
 
 _CALLS_REMEMBERED = 50
@@ -73,10 +74,9 @@ def release(charge: Charge) -> None:
 
 
 def release_dead_workers_holds() -> None:
-    living = Worker.objects.filter(seen_at__gt=Now() - SILENCE_MEANS_DEAD).values("name")
-    Charge.objects.exclude(held_by="").filter(created_at__lt=Now() - SILENCE_MEANS_DEAD).exclude(
-        held_by__in=living
-    ).delete()
+    long_ago = Now() - timedelta(seconds=waits.WORK_ABANDONED)
+    living = Worker.objects.filter(seen_at__gt=long_ago).values("name")
+    Charge.objects.exclude(held_by="").filter(created_at__lt=long_ago).exclude(held_by__in=living).delete()
 
 
 def spent_on(work: UUID) -> Decimal:

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.mail import EmailMessage
 from django.template.loader import render_to_string
 
+from blueprint.common.problems import UsageError
 from blueprint.delivery.errors import NotYet, Undeliverable
 from blueprint.delivery.mail import hand_over, header_text, mail_server
 
@@ -21,6 +22,11 @@ class NotMailed(Exception):
 
 def can_mail() -> bool:
     return mail_server() is not None
+
+
+def check_sign_up() -> None:
+    if settings.SIGN_UP_IS_OPEN and not can_mail():
+        raise UsageError("GREENROOM_SIGN_UP=open needs EMAIL_URL, because each new address has to be confirmed.")
 
 
 def send_account_mail(name: str, to: str, context: dict[str, Any]) -> None:

@@ -1,36 +1,39 @@
-"""One attempt at a delivery, and when the next one is due."""
+"""Deliveries as queued work: one attempt at sending, and when the next one is due."""
 
 from datetime import timedelta
 from typing import Any
-from uuid import UUID
 
-from django.db.models import F
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from blueprint.delivery.errors import NotYet, Undeliverable
 from blueprint.delivery.mail import mail_server, send_mail
 from blueprint.delivery.models import Delivery
-from blueprint.delivery.queue import offer
 from blueprint.delivery.webhooks import send_signal
+from blueprint.queue import waits
+from blueprint.queue.celery_app import LIVE_QUEUE
 from blueprint.queue.db_pool import persistently
+from blueprint.queue.kinds import Claim, WorkKind
+from blueprint.queue.waking import wake_on_commit
 from blueprint.store.app_secrets import live_secrets
 
-_LONGEST_ATTEMPT = timedelta(minutes=5)
-_FIRST_WAIT_SECONDS = 2
 _LONGEST_MAIL_WAIT_SECONDS = 300
 _LONGEST_SIGNAL_WAIT_SECONDS = 3600
 _SIGNAL_ATTEMPTS = 80
 
 
-def attempt(delivery_id: UUID | str) -> None:
-    """It is marked first, so that a second offer finds nothing."""
-    this, server = Delivery.objects.filter(pk=delivery_id), mail_server()
-    due = (this if server else this.filter(kind="signal")).filter(
-        status="waiting", is_under_way=False, due_at__lte=Now()
-    )
-    if not due.update(attempts=F("attempts") + 1, is_under_way=True, due_at=Now() + _LONGEST_ATTEMPT, offered_at=None):
+def try_again(delivery: Delivery) -> None:
+    """Queues a failed delivery anew."""
+    if Delivery.objects.filter(pk=delivery.pk, status="failed").update(status="queued", attempts=0, touched_at=Now()):
+        wake_on_commit(LIVE_QUEUE)
+
+
+def _attempt(claim: Claim) -> None:
+    delivery = persistently(claim.row.select_related("app__workspace", "webhook").first)
+    if delivery is None:
         return
-    delivery = this.select_related("app__workspace", "webhook").get()
+    delivery.attempts += 1
+    server = mail_server()
     outcome: dict[str, Any]
     try:
         if server and delivery.is_email:
@@ -41,29 +44,31 @@ def attempt(delivery_id: UUID | str) -> None:
     except (NotYet, Undeliverable) as error:
         # Mail is never given up on while the server is merely down.
         goes_on = isinstance(error, NotYet) and (delivery.is_email or delivery.attempts < _SIGNAL_ATTEMPTS)
-        reason = live_secrets(delivery.app).mask_error(str(error))
         outcome = {
-            "status": "waiting" if goes_on else "failed",
-            "due_at": Now() + _wait(delivery),
-            "last_error": reason,
+            "status": "queued" if goes_on else "failed",
+            "touched_at": Now() + _wait(delivery),
+            "last_error": live_secrets(delivery.app).mask_error(str(error)),
         }
-    persistently(this.update, is_under_way=False, **outcome)
-
-
-def give_up_on_unfinished_attempts() -> None:
-    """Whether it arrived cannot be known, so sending it again is left to a builder."""
-    unfinished = Delivery.objects.filter(status="waiting", is_under_way=True, due_at__lte=Now())
-    reason = "The worker stopped while sending this. It may have arrived, so it was not sent again."
-    unfinished.update(status="failed", is_under_way=False, last_error=reason)
-
-
-def try_again(delivery: Delivery) -> None:
-    """For one that was given up on."""
-    stopped = Delivery.objects.filter(pk=delivery.pk, status="failed")
-    if stopped.update(status="waiting", attempts=0, due_at=Now()):
-        offer([delivery.pk])
+    # Whatever its status: a worker that was taken for dead still knows best whether the message arrived.
+    unless_taken_again = Delivery.objects.filter(pk=claim.key, claim=claim.token)
+    persistently(unless_taken_again.update, attempts=delivery.attempts, **outcome)
 
 
 def _wait(delivery: Delivery) -> timedelta:
     longest = _LONGEST_MAIL_WAIT_SECONDS if delivery.is_email else _LONGEST_SIGNAL_WAIT_SECONDS
-    return timedelta(seconds=min(_FIRST_WAIT_SECONDS * 1.6 ** min(delivery.attempts - 1, 30), longest))
+    return timedelta(seconds=min(waits.FIRST_RETRY * 1.6 ** min(delivery.attempts - 1, 30), longest))
+
+
+def _give_up(deliveries: QuerySet[Delivery], cause: str) -> None:
+    """Whether they arrived cannot be known, so sending them again is left to a builder."""
+    reason = f"{cause} while sending this. It may have arrived, so it was not sent again."
+    deliveries.update(status="failed", last_error=reason)
+
+
+def _can_be_sent() -> Q:
+    return Q() if mail_server() else Q(kind="signal")
+
+
+DELIVERIES = WorkKind(
+    "delivery", Delivery, LIVE_QUEUE, "app__workspace", _attempt, _give_up, can_start=_can_be_sent, is_background=True
+)

@@ -1,8 +1,11 @@
+"""Webhooks, deliveries, and an app's users with their inboxes and links."""
+
 from urllib.parse import urlsplit
 
 from django.db import models
 from django.db.models.functions import Lower
 
+from blueprint.queue.models import ACTIVE, Work
 from blueprint.store.encryption import EncryptedTextField
 from blueprint.store.models import App
 
@@ -23,7 +26,7 @@ class Webhook(models.Model):
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
 
-class Delivery(models.Model):
+class Delivery(Work):
     """One email to one address, or one signal to one webhook."""
 
     id = models.UUIDField(primary_key=True, help_text="Also the message's id, so that a receiver can drop a repeat.")
@@ -35,12 +38,10 @@ class Delivery(models.Model):
     webhook = models.ForeignKey(Webhook, models.SET_NULL, null=True, related_name="+")
     snapshot = models.TextField()
     content_json = EncryptedTextField(blank=True, help_text="Unmasked, and dropped once it is sent.")
-    status = models.CharField(max_length=12, default="waiting", help_text="waiting, sent, failed or unaddressed")
+    status = models.CharField(max_length=12, default="queued")
+    """It ends as `sent` or `failed`, or is `unaddressed` from the start. Until it ends, users see `waiting`."""
     attempts = models.PositiveIntegerField(default=0)
     last_error = models.TextField(blank=True)
-    due_at = models.DateTimeField()
-    offered_at = models.DateTimeField(null=True)
-    is_under_way = models.BooleanField(default=False, help_text="An attempt has begun, and its end is not known.")
     created_at = models.DateTimeField()
     sent_at = models.DateTimeField(null=True)
 
@@ -48,7 +49,7 @@ class Delivery(models.Model):
         ordering = ["-created_at", "id"]
         indexes = [
             models.Index(fields=["app", "-created_at"], name="deliveries_of_an_app"),
-            models.Index(fields=["due_at"], condition=models.Q(status="waiting"), name="waiting_deliveries"),
+            models.Index(fields=["touched_at"], condition=models.Q(status__in=ACTIVE), name="waiting_deliveries"),
         ]
 
     def __str__(self) -> str:
@@ -58,8 +59,23 @@ class Delivery(models.Model):
     def is_email(self) -> bool:
         return self.kind != "signal"
 
+    @property
+    def is_waiting(self) -> bool:
+        return self.status in ACTIVE
+
+
+class OutboxCheck(Work):
+    """A look into an app's outbox, for what a process left there if it died just after a tool's commit."""
+
+    app = models.OneToOneField(App, models.CASCADE, primary_key=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"A check of the outbox of {self.app}"
+
 
 class InboxItem(models.Model):
+    """A notification, as its recipient sees it in the app."""
+
     id = models.UUIDField(primary_key=True)
     app = models.ForeignKey(App, models.CASCADE, related_name="inbox_items")
     email = models.CharField(max_length=254)

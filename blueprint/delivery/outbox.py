@@ -8,13 +8,20 @@ import logging
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 from pydantic import ValidationError
 
+from blueprint.delivery.models import Delivery, OutboxCheck
 from blueprint.delivery.queue import Entry, enqueue
+from blueprint.queue.celery_app import LIVE_QUEUE
+from blueprint.queue.db_pool import persistently
+from blueprint.queue.kinds import Claim, WorkKind
+from blueprint.queue.models import ACTIVE
 from blueprint.runtime import limits
 from blueprint.runtime.app import Caller, ToolOutcome
 from blueprint.runtime.errors import CodeError
@@ -22,13 +29,16 @@ from blueprint.runtime.live.live_data import LiveApp
 from blueprint.runtime.tools.outbound import OutboundCall
 from blueprint.store.databases import live
 from blueprint.store.encryption import WrongKey, decrypt, encrypt
-from blueprint.store.models import LiveDatabase, Version
+from blueprint.store.models import App, Version
 
 logger = logging.getLogger(__name__)
 _BATCH = 200
+_EVERY_WRITER_HAS_ENDED = timedelta(seconds=limits.TOOL_SECONDS + 10)
 
 
 class SendingApp(LiveApp):
+    """An app on its live data whose outbound calls are really sent."""
+
     version: Version
     conversation_id: UUID | None = None
 
@@ -44,6 +54,7 @@ class SendingApp(LiveApp):
         return outcome
 
     def relay(self) -> None:
+        """Moves everything in the outbox to the platform's queue."""
         while True:
             with self.reading() as connection, connection.guarded():
                 oldest = "select position, entry from _greenroom.outbox order by position limit %s"
@@ -70,8 +81,11 @@ class SendingApp(LiveApp):
     def _before_commit(self, outcome: ToolOutcome) -> None:
         if not outcome.outbound:
             return
-        # First, so that the sweeper looks here even if this process dies just after the commit.
-        LiveDatabase.objects.filter(app=self.version.app).update(outbox_written_at=Now())
+        # First, so that a worker looks here even if this process dies just after the commit.
+        check = OutboxCheck(app=self.version.app, touched_at=Now() + _EVERY_WRITER_HAS_ENDED)
+        OutboxCheck.objects.bulk_create(
+            [check], update_conflicts=True, unique_fields=["app"], update_fields=["status", "touched_at"]
+        )
         entries = [
             Entry.of(call, self.secrets, uuid.uuid4(), timezone.now(), self.conversation_id)
             for call in outcome.outbound
@@ -90,6 +104,36 @@ def sending(version: Version) -> Iterator[SendingApp]:
     with live(version, SendingApp) as running:
         running.version = version
         yield running
+
+
+def hold_waiting_messages() -> None:
+    """After a restore, nothing is sent until a builder says so: the site that was backed up may have sent it since."""
+    for app in App.objects.filter(published__isnull=False, live_database__is_made=True):
+        try:
+            with sending(app.latest) as running:
+                running.relay()
+        except CodeError as error:
+            logger.warning("The outbox of %s could not be read: %s", app, error.message)
+    OutboxCheck.objects.all().delete()
+    reason = "Held, because the site was restored from a backup. It may have been sent already."
+    Delivery.objects.filter(status__in=ACTIVE).update(status="failed", last_error=reason)
+
+
+def _check_outbox(claim: Claim) -> None:
+    with sending(App.objects.get(pk=claim.key).latest) as running:
+        running.relay()
+    # If a writer has queued the check again meanwhile, the claim matches no row, and the check stays.
+    persistently(claim.row.delete)
+
+
+def _check_again(checks: QuerySet[OutboxCheck], cause: str) -> None:
+    """Unlike other work, this is safe to repeat."""
+    checks.update(status="queued", touched_at=Now() + _EVERY_WRITER_HAS_ENDED)
+
+
+OUTBOX_CHECKS = WorkKind(
+    "outbox check", OutboxCheck, LIVE_QUEUE, "app__workspace", _check_outbox, _check_again, is_background=True
+)
 
 
 def _opened(text: str) -> Entry | None:

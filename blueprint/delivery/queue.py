@@ -1,27 +1,26 @@
-"""Turns outbound calls into deliveries, and offers those to the workers."""
+"""Turns outbound calls into deliveries, and queues those for the workers."""
 
 import json
 import secrets
 import uuid
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from functools import partial
 from typing import Any, Self
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models.functions import Now
 from django.utils import timezone
 from pydantic import BaseModel
 
 from blueprint.accounts.access import digest_of_key
 from blueprint.delivery.models import Delivery, EntryLink, InboxItem
 from blueprint.delivery.renames import as_published
-from blueprint.queue.celery_app import LIVE_QUEUE, offer_tasks
+from blueprint.queue.celery_app import LIVE_QUEUE
+from blueprint.queue.waking import wake_on_commit
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.tools.outbound import OutboundCall
 from blueprint.store.models import App
-
-SEND_TASK = "delivery.send"
 
 
 class Entry(BaseModel):
@@ -62,12 +61,8 @@ def queue_link(app: App, email: str, role: str = "") -> None:
     """An invite that a builder sends; or, with no role, a sign-in link."""
     kind, name = ("invite", role) if role else ("sign_in", "sign-in link")
     delivery = Delivery(uuid.uuid4(), app=app, kind=kind, name=name, recipient=email, snapshot=f"email: {email}")
-    delivery.created_at = delivery.due_at = timezone.now()
+    delivery.created_at = delivery.touched_at = timezone.now()
     _store(list(_with_link(delivery, email, role)))
-
-
-def offer(delivery_ids: Iterable[UUID]) -> None:
-    offer_tasks(SEND_TASK, map(str, delivery_ids), LIVE_QUEUE)
 
 
 @transaction.atomic
@@ -83,7 +78,8 @@ def _store(rows: list[Row]) -> None:
     for link in invites.values():
         # An invite to the wrong role is put right by sending another.
         link.app.entry_links.filter(email__iexact=link.email).exclude(role__in=("", link.role)).delete()
-    transaction.on_commit(partial(offer, [row.pk for row in deliveries if row.status == "waiting"]))
+    if deliveries:
+        wake_on_commit(LIVE_QUEUE)
 
 
 def _rows(app: App, entry: Entry) -> Iterator[Row]:
@@ -100,7 +96,7 @@ def _rows(app: App, entry: Entry) -> Iterator[Row]:
             snapshot=entry.snapshot,
             content_json=json.dumps(content),
             created_at=entry.made_at,
-            due_at=entry.made_at,
+            touched_at=Now(),
             **more,
         )
 
@@ -138,7 +134,10 @@ def _published_name(app: App, entry: Entry, section: str) -> str:
 
 
 def _recipients(call: OutboundCall, masked: OutboundCall) -> Iterable[tuple[str, str]]:
-    real, shown = (to if isinstance(to := each.args["to"], list) else [to] for each in (call, masked))
+    """Each address once, with how it may be shown."""
+    real, shown = call.args["to"], masked.args["to"]
+    if not isinstance(real, list):
+        return [(real, shown)]
     return {address.lower(): (address, name) for address, name in zip(real, shown, strict=True)}.values()
 
 

@@ -46,3 +46,7 @@ def remove_person(app: App, email: str) -> None:
     """Signs them out, and withdraws every link that would let them back in."""
     app.users.filter(email__iexact=email).delete()
     app.entry_links.filter(email__iexact=email).delete()
+
+
+def drop_expired_links() -> None:
+    EntryLink.objects.filter(expires_at__lt=Now()).delete()

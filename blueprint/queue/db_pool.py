@@ -16,13 +16,12 @@ from blueprint.runtime.errors import DatabaseUnavailable
 
 Given = ParamSpec("Given")
 Result = TypeVar("Result")
-CONNECTIONS = 4
 _PATIENCE_SECONDS = 60
 _PATIENCE_WHEN_STOPPING = 3
-_desk = ThreadPoolExecutor(CONNECTIONS, "desk")
+_pool = ThreadPoolExecutor(4, "database")
 
 
-def at_desk(task: Callable[[], Result]) -> Result:
+def on_pool(task: Callable[[], Result]) -> Result:
     def attempt() -> Result:
         try:
             return task()
@@ -30,15 +29,18 @@ def at_desk(task: Callable[[], Result]) -> Result:
             connection.close()
             raise
 
-    return _desk.submit(attempt).result()
+    return _pool.submit(attempt).result()
 
 
 def persistently(task: Callable[Given, Result], *args: Given.args, **named: Given.kwargs) -> Result:
-    """The task must be safe to repeat: a commit's answer can be lost. Raises DatabaseUnavailable."""
+    """Runs the task on the pool, again and again while Postgres is away. In the end it raises DatabaseUnavailable.
+
+    The task must be safe to repeat, because the answer to a commit can be lost.
+    """
     started = time.monotonic()
     while True:
         try:
-            return at_desk(partial(task, *args, **named))
+            return on_pool(partial(task, *args, **named))
         except (OperationalError, InterfaceError) as error:
             if time.monotonic() - started > (_PATIENCE_WHEN_STOPPING if stopping.is_set() else _PATIENCE_SECONDS):
                 raise DatabaseUnavailable("Greenroom's own database was out of reach.") from error

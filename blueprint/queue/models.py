@@ -1,10 +1,12 @@
+"""The columns that every table of work has."""
+
 from django.db import models
 
 ACTIVE = ("queued", "running")
 
 
 class Work(models.Model):
-    """A row that stands for work. The broker only carries a hint to look here."""
+    """A row that stands for one piece of work. A queued row whose `touched_at` is in the future waits until then."""
 
     status = models.CharField(max_length=10, default="queued", help_text="queued, running, or how it ended")
     claim = models.UUIDField(null=True, help_text="New each time it is taken, so that a late worker stores nothing.")

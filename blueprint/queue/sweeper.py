@@ -6,17 +6,15 @@ from django.db.models import DateTimeField, Func
 from django.db.models.functions import Now
 from django.db.models.lookups import LessThan
 
+from blueprint.queue import waits
 from blueprint.queue.kinds import work_kinds
-
-SILENCE_MEANS_DEAD = timedelta(seconds=30)
-_TIME_TO_RECONNECT = timedelta(seconds=5)
 
 
 def end_abandoned_work() -> None:
-    # While Postgres was down, the living were silent too.
-    has_been_up: LessThan[object] = LessThan(
-        Func(function="pg_postmaster_start_time", output_field=DateTimeField()), Now() - _TIME_TO_RECONNECT
-    )
+    # While Postgres was down, living workers were silent too.
+    postgres_started = Func(function="pg_postmaster_start_time", output_field=DateTimeField())
+    has_been_up: LessThan[object] = LessThan(postgres_started, Now() - timedelta(seconds=waits.RECONNECT))
+    long_ago = Now() - timedelta(seconds=waits.WORK_ABANDONED)
     for kind in work_kinds:
-        silent = kind.rows.filter(has_been_up, status="running", touched_at__lt=Now() - SILENCE_MEANS_DEAD)
+        silent = kind.rows.filter(has_been_up, status="running", touched_at__lt=long_ago)
         kind.break_off(silent, "The worker stopped")

@@ -12,12 +12,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import NoReturn, Protocol
 
+from blueprint.queue import waits
 from blueprint.services import logs
 from blueprint.services.folders import ServiceError
 from blueprint.services.shared import servers_in_use
 
 logger = logging.getLogger(__name__)
-STOP_SECONDS = 15
 _LONGEST_PAUSE_SECONDS = 30
 _STEADY_AFTER_SECONDS = 60
 _STARTS_TO_TRY = 3
@@ -123,7 +123,7 @@ class Children:
     def stop(self) -> None:
         for child in self._children:
             child.process.terminate()
-        deadline = time.monotonic() + STOP_SECONDS
+        deadline = time.monotonic() + waits.STOP_GRACE
         for child in self._children:
             with suppress(subprocess.TimeoutExpired):
                 child.process.wait(max(deadline - time.monotonic(), 0))

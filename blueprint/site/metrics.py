@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 from typing import Any
 
 from django.conf import settings
@@ -14,6 +15,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from blueprint.delivery.models import Delivery
 from blueprint.queue.celery_app import QUEUES
 from blueprint.queue.kinds import work_kinds
 from blueprint.queue.models import ACTIVE
@@ -51,7 +53,7 @@ def count_by_status(rows: QuerySet[Any], always: Iterable[str]) -> dict[str, flo
 class _Site(Collector):
     def collect(self) -> Iterator[Metric]:
         failed = {}
-        for read in (work, workers, scheduler, throwaway_databases, *extensions.metrics):
+        for read in (work, workers, scheduler, throwaway_databases, deliveries, *extensions.metrics):
             try:
                 yield from list(read())
                 failed[read.__name__] = 0
@@ -62,16 +64,29 @@ class _Site(Collector):
 
 
 def work() -> Iterator[Metric]:
-    queued, running, waits, is_queued = {}, {}, {}, Q(status="queued")
+    queued, running, waits = {}, {}, {}
+    is_queued = Q(status="queued")
     for kind in work_kinds:
+        if kind.is_background:
+            continue
         found = kind.rows.filter(status__in=ACTIVE).aggregate(
             active=Count("pk"), queued=Count("pk", filter=is_queued), since=Min("touched_at", filter=is_queued)
         )
-        queued[kind.name], running[kind.name] = found["queued"], found["active"] - found["queued"]
-        waits[kind.name] = (timezone.now() - found["since"]).total_seconds() if found["since"] else 0
+        queued[kind.name] = found["queued"]
+        running[kind.name] = found["active"] - found["queued"]
+        waits[kind.name] = _seconds_since(found["since"])
     yield gauge("work_queued", "Work that waits for a worker.", "kind", queued)
     yield gauge("work_running", "Work that a worker has in hand.", "kind", running)
     yield gauge("work_oldest_wait_seconds", "How long the oldest queued work has waited.", "kind", waits)
+
+
+def deliveries() -> Iterator[Metric]:
+    counts = count_by_status(Delivery.objects.all(), (*ACTIVE, "sent", "failed", "unaddressed"))
+    waiting = counts.pop("queued") + counts.pop("running")
+    yield gauge("deliveries", "Stored emails and signals.", "status", {"waiting": waiting, **counts})
+    oldest = Delivery.objects.filter(status__in=ACTIVE).aggregate(at=Min("created_at"))["at"]
+    meaning = "The age of the oldest delivery that is waiting."
+    yield GaugeMetricFamily("greenroom_delivery_oldest_wait_seconds", meaning, _seconds_since(oldest))
 
 
 def workers() -> Iterator[Metric]:
@@ -80,7 +95,8 @@ def workers() -> Iterator[Metric]:
 
 
 def scheduler() -> Iterator[Metric]:
-    ended_at, meaning = float(site_facts.read(site_facts.LAST_ROUND) or 0), "When a scheduler last ended a round."
+    ended_at = float(site_facts.read(site_facts.LAST_ROUND) or 0)
+    meaning = "When a scheduler last ended a round."
     yield GaugeMetricFamily("greenroom_scheduler_last_round_timestamp_seconds", meaning, ended_at)
 
 
@@ -88,6 +104,10 @@ def throwaway_databases() -> Iterator[Metric]:
     with connect(settings.TRIAL_DATABASE_URL) as server:
         for (count,) in server.execute(_THROWAWAY):
             yield GaugeMetricFamily("greenroom_throwaway_databases", "Throwaway databases that exist.", count)
+
+
+def _seconds_since(moment: datetime | None) -> float:
+    return (timezone.now() - moment).total_seconds() if moment else 0
 
 
 def _has_the_token(request: HttpRequest) -> bool:

@@ -1,13 +1,13 @@
 from django.urls import include, path
 
-from blueprint.queue import workers
 from blueprint.site.api import api, no_such_route
 from blueprint.site.errors import server_error
+from blueprint.site.health import healthz
 
 handler500 = server_error
 urlpatterns = [
     path("", include("blueprint.web.manage.app_urls")),
-    path("healthz", workers.healthz),
+    path("healthz", healthz),
     path("api/v1/", api.urls),
     path("api/v1/<path:route>", no_such_route),
     path("operator/build-evals/", include("evals.web.operator_urls")),

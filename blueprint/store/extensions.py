@@ -121,10 +121,13 @@ navigation: list[NavigationItem] = [
     NavigationItem("Pages", "pages:index", "blueprint"),
     NavigationItem("Versions", "versions:index", "manage"),
     NavigationItem("Secrets", "secrets:index", "manage"),
+    NavigationItem("Users", "users:index", "manage"),
+    NavigationItem("Webhooks", "webhooks:index", "manage"),
 ]
 workspace_navigation: list[WorkspaceTab] = [
     WorkspaceTab("Members", "members:index"),
     WorkspaceTab("API tokens", "tokens:index"),
+    WorkspaceTab("Usage", "usage:index"),
     WorkspaceTab("Settings", "workspace:index"),
 ]
 seedings: list[Callable[["App"], list[Seeding]]] = []

@@ -129,7 +129,6 @@ class LiveDatabase(models.Model):
     password = EncryptedTextField()
     is_made = models.BooleanField(default=False)
     applied_json = models.JSONField(default=list, help_text="A copy of the ledger that the database itself keeps.")
-    outbox_written_at = models.DateTimeField(null=True, help_text="Null once its outbox is known to be empty.")
     format_version = models.PositiveSmallIntegerField(default=FORMAT_VERSION)
 
     def __str__(self) -> str:

@@ -51,7 +51,7 @@ def site_mail():
 def mail(site_mail, site):
     from blueprint.delivery.models import Delivery
 
-    eventually(lambda: not Delivery.objects.filter(status="waiting").exists())
+    eventually(lambda: not Delivery.objects.filter(status__in=("queued", "running")).exists())
     site_mail.received.clear()
     return site_mail
 

@@ -138,11 +138,15 @@ def _load_apps(programs: Programs, archive: ZipFile, wanted: list[LiveDump]) -> 
 
 
 def _end_work() -> None:
-    """Queued work too: the site that was backed up has probably done it, and been charged for it."""
+    """Queued work too: the site that was backed up has probably done it, and been charged for it.
+
+    Deliveries are held afterwards, once the apps' outboxes have been emptied into them.
+    """
     Worker.objects.all().delete()
     for kind in work_kinds:
-        kind.rows.filter(status="queued").update(status="running")
-        kind.break_off(kind.rows.filter(status="running"), "The site was restored from a backup")
+        if not kind.is_background:
+            kind.rows.filter(status="queued").update(status="running")
+            kind.break_off(kind.rows.filter(status="running"), "The site was restored from a backup")
 
 
 def _clear_away() -> None:

@@ -12,8 +12,8 @@ import threading
 import time
 from contextlib import suppress
 
+from blueprint.queue import waits
 from blueprint.services import logs
-from blueprint.site.children import STOP_SECONDS
 from blueprint.site.startup import load_django
 
 
@@ -44,7 +44,7 @@ def _stop_with_parent() -> None:
     with suppress(OSError):
         os.read(0, 1)
     os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(STOP_SECONDS)
+    time.sleep(waits.STOP_GRACE)
     os.killpg(os.getpid(), signal.SIGKILL)
 
 

@@ -8,22 +8,22 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db import close_old_connections
 
+from blueprint.queue import waits
 from blueprint.runtime.postgres.connecting import connect
 from blueprint.store import extensions, site_facts
 
 logger = logging.getLogger(__name__)
-_PAUSE_SECONDS = 5
 _ROUND_LOCK = 0x726F756E64
 _failing: set[str] = set()
 
 
 def serve(started: Callable[[], None]) -> None:
-    logger.info("Keeping house every %s seconds", _PAUSE_SECONDS)
+    logger.info("Keeping house every %g seconds", waits.SCHEDULER_ROUND)
     started()
     while True:
         with _carrying_on("The scheduler's round"):
             do_round()
-        time.sleep(_PAUSE_SECONDS)
+        time.sleep(waits.SCHEDULER_ROUND)
 
 
 def do_round() -> None:

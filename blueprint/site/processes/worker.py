@@ -1,4 +1,4 @@
-"""A Celery worker for one queue."""
+"""The worker process for one queue: its slots do the work, and Celery listens for wake-up messages."""
 
 import logging
 import os
@@ -7,6 +7,7 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 
 from django.db import InterfaceError, OperationalError, connections
 
@@ -14,6 +15,7 @@ from blueprint.common.loading import collector_paused
 from blueprint.common.problems import UsageError
 from blueprint.queue.celery_app import QUEUES
 from blueprint.queue.celery_app import app as celery
+from blueprint.queue.workers import running_worker, this_worker
 from blueprint.store import extensions
 
 logger = logging.getLogger(__name__)
@@ -37,9 +39,8 @@ def serve(queue: str, started: Callable[[], None]) -> None:
     worker = celery.Worker(
         hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
         queues=[QUEUES[queue]],
-        # Threads: a trial mostly waits on a model, and the sandbox's pool does not survive a fork.
-        pool_cls="threads",
-        concurrency=concurrency(),
+        # A message only starts a thread in the worker's slots, so Celery needs no pool.
+        pool_cls="solo",
         quiet=True,
         without_gossip=True,
         without_mingle=True,
@@ -47,7 +48,9 @@ def serve(queue: str, started: Callable[[], None]) -> None:
     )
     with ExitStack() as held:
         with collector_paused():
-            for service in extensions.worker_services:
+            # Last, so that it says that it is alive only once it can call the model.
+            work = partial(running_worker, QUEUES[queue], concurrency(), this_worker())
+            for service in (*extensions.worker_services, work):
                 _enter_once_postgres_answers(held, service)
         connections.close_all()
         logger.info("Working on the %s queue, %s tasks at a time", queue, concurrency())

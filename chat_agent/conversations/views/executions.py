@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 from blueprint.common.text import clean_text
 from blueprint.delivery.attempts import try_again
 from blueprint.delivery.mail import mail_server
+from blueprint.queue.models import ACTIVE
 from blueprint.web.page_context import AppRequest, app_page, next_page
 from chat_agent.conversations.models import ToolError, UnhelpfulMark
 from chat_agent.conversations.store.conversations import mark_unhelpful
@@ -48,7 +49,7 @@ def deliveries(request: AppRequest) -> HttpResponse:
         ("kind", "name", "recipient", "snapshot", "last_error"),
     )
     return _listing(
-        request, "deliveries", rows, searched, {"Waiting": Q(status="waiting"), "Failed": Q(status="failed")}
+        request, "deliveries", rows, searched, {"Waiting": Q(status__in=ACTIVE), "Failed": Q(status="failed")}
     )
 
 
@@ -89,6 +90,6 @@ def _listing(
         "filters": filters,
         "only": only if only in filters else "",
         "has_mail_server": mail_server() is not None,
-        "waiting": request.app.deliveries.filter(status="waiting").count(),
+        "waiting": request.app.deliveries.filter(status__in=ACTIVE).count(),
     }
     return render(request, f"executions/{name}.html", context)

@@ -27,7 +27,7 @@ def thread_context(conversation: StoredConversation, *, for_builder: bool) -> di
     under_way = [
         each
         for each in deliveries
-        if each.status == "waiting" and not each.last_error and (has_mail_server or not each.is_email)
+        if each.is_waiting and not each.last_error and (has_mail_server or not each.is_email)
     ]
     return context | {
         "deliveries": deliveries[::-1],

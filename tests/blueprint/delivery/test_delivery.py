@@ -43,7 +43,7 @@ def acting(api, model, web):
 
 
 def settled(app):
-    eventually(lambda: not app.deliveries.filter(status="waiting").exists())
+    eventually(lambda: not app.deliveries.filter(status__in=("queued", "running")).exists())
     return sorted(app.deliveries.values_list("kind", "status"))
 
 
@@ -110,7 +110,7 @@ def test_nothing_leaves_while_the_transaction_is_open(acting, api, web):
 
 def test_what_a_dead_process_left_in_the_outbox_is_sent_once(acting, api, mail, monkeypatch):
     from blueprint.delivery import outbox
-    from blueprint.store.models import LiveDatabase
+    from blueprint.delivery.models import OutboxCheck
 
     app, enqueue = acting('notify("job_shipped", to="told@example.com", job=7)'), outbox.enqueue
 
@@ -123,9 +123,9 @@ def test_what_a_dead_process_left_in_the_outbox_is_sent_once(acting, api, mail, 
         with outbox.sending(app.latest) as running:
             assert running.call_tool("act", {}, DANA).error is None
     assert (len(api.live_rows("select * from _greenroom.outbox")), app.deliveries.count()) == (2, 1)
-    stored = LiveDatabase.objects.filter(app=app)
-    stored.update(outbox_written_at=timezone.now() - timedelta(minutes=5))
-    eventually(lambda: stored.get().outbox_written_at is None)
+    stored = OutboxCheck.objects.filter(app=app)
+    stored.update(touched_at=timezone.now() - timedelta(minutes=5))
+    eventually(lambda: not stored.exists())
     assert (settled(app), len(mail.received)) == ([("notification", "sent")] * 2, 2)
     assert api.live_rows("select * from _greenroom.outbox") == []
 

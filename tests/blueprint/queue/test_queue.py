@@ -97,13 +97,13 @@ def test_with_no_worker_alive_the_page_says_so_and_a_queued_run_is_cancelled_at_
     assert api.ended(kept)["status"] == "passed"
 
 
-def test_an_offer_does_not_wait_for_a_silent_broker(monkeypatch):
-    from blueprint.queue import celery_app
+def test_waking_a_worker_does_not_wait_for_a_silent_broker(monkeypatch):
+    from blueprint.queue import waking
 
     thawed, sent = threading.Event(), threading.Event()
-    monkeypatch.setattr(celery_app, "_WAIT_FOR_BROKER_SECONDS", 0.01)
-    monkeypatch.setattr(celery_app.app, "send_task", lambda *_, **__: (thawed.wait(10), sent.set()))
-    celery_app.offer_tasks("work.wake", [1], celery_app.EVALS_QUEUE)
+    monkeypatch.setattr(waking, "_WAIT_FOR_BROKER_SECONDS", 0.01)
+    monkeypatch.setattr(waking.take_work, "apply_async", lambda *_, **__: (thawed.wait(10), sent.set()))
+    waking.wake("greenroom")
     assert not sent.is_set()
     thawed.set()
     assert sent.wait(10)

@@ -36,8 +36,8 @@ CLOSED_TO_VIEWERS = re.compile(
     r"/(preview|try|lock|webhooks|delete-app|remove|withdraw|discard)/|^(apps|workspaces)/new/"
 )
 A_MEMBERS_OWN_BUSINESS = re.compile(r"workspaces/<str:workspace>/(tokens/.*|settings/leave/)")
-CHANGED_BY_ANY_REQUEST = {"Session", "Worker", "RateWindow", "SignInLink"}
-CHANGED_IN_PASSING = {"last_used_at": None, "outbox_written_at": None}
+CHANGED_BY_ANY_REQUEST = {"Session", "Worker", "RateWindow", "SignInLink", "OutboxCheck"}
+CHANGED_IN_PASSING = {"last_used_at": None}
 
 
 def routes(resolver, start=""):
@@ -135,7 +135,7 @@ def test_nobody_gets_further_than_they_should_on_any_page_or_api_route(urls, api
     user.submit(link_in(eventually(lambda: mail.to("priya@example.com"))[0]))
     assert api.app.users.count() == 1
     stranger.get(f"{api.site.url}/accounts/login/")
-    eventually(lambda: not api.app.deliveries.filter(status="waiting").exists())
+    eventually(lambda: not api.app.deliveries.filter(status__in=("queued", "running")).exists())
     guarded = {route: url for route, url in urls.items() if not FOR_ANYONE.fullmatch(route)}
     assert len(guarded) > 100
     before, links = everything_stored(api), set()

@@ -1,0 +1,33 @@
+"""Plugs this package's own parts into the site, as Django starts."""
+
+from django.apps import AppConfig
+
+
+class BlueprintConfig(AppConfig):
+    name = "blueprint"
+
+    def ready(self) -> None:
+        from blueprint.accounts import access
+        from blueprint.credits import caps, ledger
+        from blueprint.delivery import account_mail, attempts, mail, outbox, renames, users
+        from blueprint.queue.kinds import work_kinds
+        from blueprint.queue.sweeper import end_abandoned_work
+        from blueprint.store import extensions, rename_notices
+
+        work_kinds.extend([attempts.DELIVERIES, outbox.OUTBOX_CHECKS])
+        extensions.setting_checks += [
+            account_mail.check_sign_up,
+            caps.usual_allowance,
+            caps.shared_allowance,
+            mail.mail_server,
+        ]
+        extensions.housekeeping += [
+            end_abandoned_work,
+            ledger.release_dead_workers_holds,
+            access.drop_ended_throttles,
+            users.drop_expired_links,
+        ]
+        extensions.site_restored.append(outbox.hold_waiting_messages)
+        extensions.publishing_warnings += [users.stranded_by, rename_notices.publishing_warnings]
+        extensions.publishing_notes.append(renames.who_follows)
+        extensions.renames_published.append(renames.follow_publication)
