@@ -14,6 +14,7 @@ from psycopg.conninfo import make_conninfo
 
 from blueprint.services.postgres import embedded_postgres
 from blueprint.services.shared import servers_in_use
+from tests.support.django_setup import load_django
 from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import Server
 
@@ -43,6 +44,7 @@ def pytest_configure():
     os.environ["GREENROOM_HOME"] = tempfile.mkdtemp(prefix="greenroom-tests-")
     # With every library in one process, the collector's usual pace takes two fifths of each later import.
     gc.set_threshold(50_000)
+    load_django()
 
 
 def pytest_collection_finish():

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from django.db import connections
+from playwright.sync_api import expect, sync_playwright
 
 
 def _executable(playwright):
@@ -40,8 +41,6 @@ def _running(loop):
 @pytest.fixture(scope="session")
 def chromium():
     """The browser, and the event loop that drives it."""
-    from playwright.sync_api import expect, sync_playwright
-
     expect.set_options(timeout=60_000)
     with _running(None):
         playwright = sync_playwright().start()
@@ -77,3 +76,14 @@ def page(browser, api):
         page.goto(api.sign_in_link())
         yield page
     assert trouble == []
+
+
+def redrawn(page, act):
+    """Do something that redraws the form, and wait until the new form is live."""
+    page.locator("#editor").evaluate("form => form.dataset.old = ''")
+    act()
+    expect(page.locator("#editor:not([data-old], .htmx-added, .htmx-settling)")).to_be_visible()
+
+
+def press(page, name, within=None):
+    redrawn(page, (within or page).get_by_role("button", name=name).last.click)

@@ -25,6 +25,10 @@ def run_executable(*arguments, environment=None):
     return subprocess.run(command, env=os.environ | (environment or {}), capture_output=True, text=True, timeout=180)
 
 
+def remote(api, *arguments):
+    return run_command(*arguments, "--server", api.site.url, "--token", api.token)
+
+
 def eventually(condition, seconds=90):
     """The condition's first true value. The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
@@ -32,7 +36,7 @@ def eventually(condition, seconds=90):
     while not (value := condition()):
         assert time.monotonic() < deadline, "It never happened."
         time.sleep(pause)
-        pause = min(pause * 1.5, 0.1)
+        pause = min(pause * 1.5, 0.05)
     return value
 
 

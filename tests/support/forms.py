@@ -1,6 +1,11 @@
 """A page's form, filled in and sent as a browser would, without one."""
 
+import re
 from html.parser import HTMLParser
+
+
+def hidden_fields(page):
+    return dict(re.findall(r'<input type="hidden" name="([^"]+)" value="([^"]*)"', page.text))
 
 
 class Form(HTMLParser):

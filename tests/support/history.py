@@ -1,14 +1,37 @@
-"""A long history of runs, made by copying a real one."""
+"""The history of an app's sets and runs: filling it, clearing it out, and bringing a set back."""
 
 import copy
 import uuid
+from datetime import UTC, datetime, timedelta
+
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+from evals.store.models import StoredRun
+from evals.store.retention import batches
+from tests.support.forms import hidden_fields
+
+LONG_AGO = datetime.now(UTC) - timedelta(days=100)
+CUTOFF = datetime.now(UTC) - timedelta(days=50)
+
+
+def clear_out(runs_before=CUTOFF, conversations_before=None):
+
+    list(batches(runs_before, conversations_before))
+
+
+def newest(builder):
+    return builder.app.set_changes.first().number
+
+
+def bring_back(builder, number, **fields):
+    page = builder.get(f"evals/history/{number}/")
+    return builder.post(f"evals/history/{number}/bring-back/", hidden_fields(page) | fields)
 
 
 def fill_history(app, runs):
     """Spreads copies of the app's first run, with results and charges, over all of its sets, which must be alike."""
-    from django.db import connection
-
-    from evals.store.models import StoredRun
 
     first, sets, last = app.runs.get(number=1), list(app.eval_sets.all()), app.runs.first().number
 
@@ -39,9 +62,6 @@ def fill_history(app, runs):
 
 def queries_for(user, path):
     """Of a second visit, in this process."""
-    from django.db import connection
-    from django.test import Client
-    from django.test.utils import CaptureQueriesContext
 
     client = Client(headers={"host": "127.0.0.1"})
     client.force_login(user)

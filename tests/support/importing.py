@@ -10,6 +10,7 @@ from blueprint.common.problems import InvalidFiles
 from blueprint.spec.folder import parse_blueprint
 from evals.authoring.importing.cases import Choices, read_cases
 from tests.support.apps import app_files
+from tests.support.archives import zipped
 
 BLUEPRINT = parse_blueprint(app_files())
 
@@ -36,14 +37,6 @@ def workbook(rows, change=None):
     if change:
         change(book)
     book.save(saved)
-    return saved.getvalue()
-
-
-def zipped(parts):
-    saved = io.BytesIO()
-    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in parts.items():
-            archive.writestr(name, content)
     return saved.getvalue()
 
 

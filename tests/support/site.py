@@ -1,26 +1,26 @@
 """Clients of a site's pages and API. Django's test client carries their requests to the site in this process."""
 
 import io
-import re
 from email.message import Message
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import psycopg
 import requests
+from django.apps import apps
+from django.test import Client
 from psycopg.rows import dict_row
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPResponse
 
 from tests.support.command_line import eventually
+from tests.support.forms import hidden_fields
 
 
-class TestClientAdapter(HTTPAdapter):
+class DjangoClientAdapter(HTTPAdapter):
     """Hands a request to Django's test client, with the CSRF check on. The session keeps the cookies."""
 
     def __init__(self):
-        from django.test import Client
-
         super().__init__()
         self._client = Client(enforce_csrf_checks=True, raise_request_exception=False)
 
@@ -62,8 +62,7 @@ class Session(requests.Session):
         return super().post(url, data, headers=headers, **options)
 
     def form_at(self, url):
-        """The page's hidden fields."""
-        return dict(re.findall(r'<input type="hidden" name="([^"]+)" value="([^"]*)"', self.get(url).text))
+        return hidden_fields(self.get(url))
 
     def submit(self, url, **typed):
         return self.post(url, self.form_at(url) | typed)
@@ -79,9 +78,6 @@ class Api:
     def request(self, method, route, **options):
         headers = {"Authorization": f"Bearer {self.token}"}
         return Session().request(method, f"{self.site.url}/api/v1{route}", headers=headers, timeout=60, **options)
-
-    def eventually(self, condition):
-        return eventually(condition)
 
     def get(self, route):
         response = self.request("GET", route)
@@ -99,7 +95,7 @@ class Api:
         return response.json()
 
     def ended(self, run):
-        return self.eventually(lambda: (now := self.get(f"/runs/{run['id']}"))["finished_at"] and now)
+        return eventually(lambda: (now := self.get(f"/runs/{run['id']}"))["finished_at"] and now)
 
     def run(self, app, slug, **options):
         return self.ended(self.start(app, slug, **options))
@@ -110,7 +106,7 @@ class Api:
         return response.json()
 
     def answered(self, conversation):
-        return self.eventually(
+        return eventually(
             lambda: (now := self.get(f"/conversations/{conversation['id']}"))["status"] != "running" and now
         )
 
@@ -132,8 +128,15 @@ class Account(Api):
         super().__init__(site, access.issue_token(member))
         self.member = member
 
-    def eventually(self, condition):
-        return self.site.workers.until(condition)
+    def ended(self, run):
+        """Watches the row, which costs a tenth of asking the API."""
+        eventually(apps.get_model("evals.StoredRun").objects.filter(pk=run["id"]).exclude(finished_at=None).exists)
+        return super().ended(run)
+
+    def answered(self, conversation):
+        rows = apps.get_model("chat_agent.StoredConversation").objects.filter(pk=conversation["id"])
+        eventually(rows.exclude(status__in=("queued", "running")).exists)
+        return super().answered(conversation)
 
     @property
     def app(self):

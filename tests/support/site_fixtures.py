@@ -1,25 +1,25 @@
 """The site, in the tests' own process and on real Postgres. Each test has its own workspace, model and mail server."""
 
 import itertools
-import os
 import threading
 from dataclasses import dataclass
 from typing import Any
 from unittest import mock
 
-import django
 import psycopg
 import pytest
-from django.conf import settings
 from django.contrib.auth import get_user_model
 from django.contrib.auth.hashers import make_password
-from django.core.management import call_command
+from django.core.handlers.wsgi import WSGIHandler
+from django.core.servers.basehttp import ThreadedWSGIServer, WSGIRequestHandler
 from django.db import connections
 from psycopg.conninfo import make_conninfo
 
+from blueprint.queue import waits
+from tests.support.django_setup import point_django_at, site_environment
 from tests.support.mail import MailServer
 from tests.support.scripted_model import script_the_example
-from tests.support.site import Account, Session, TestClientAdapter
+from tests.support.site import Account, DjangoClientAdapter, Session
 
 _accounts = itertools.count(1)
 
@@ -32,42 +32,30 @@ class Site:
     workers: Any
 
 
+class _QuietHandler(WSGIRequestHandler):
+    disable_nagle_algorithm = True
+
+    def log_message(self, *args):
+        pass
+
+
 @pytest.fixture(scope="session")
-def django_site(postgres):
-    """Sets Django up, and gives its settings. A thread serves the pages, for browsers and commands."""
-    from django.core.handlers.wsgi import WSGIHandler
-    from django.core.servers.basehttp import ThreadedWSGIServer, WSGIRequestHandler
-
-    class Handler(WSGIRequestHandler):
-        disable_nagle_algorithm = True
-
-        def log_message(self, *args):
-            pass
+def served_site(postgres):
+    """Migrates the site's database, and gives its environment. A thread serves browsers and commands."""
+    from blueprint.site.startup import apply_migrations
+    from blueprint.store import site_facts
 
     with psycopg.connect(postgres, autocommit=True) as platform:
         platform.execute("create database site")
-    with ThreadedWSGIServer(("127.0.0.1", 0), Handler) as server:
+    with ThreadedWSGIServer(("127.0.0.1", 0), _QuietHandler) as server:
         url = f"http://127.0.0.1:{server.server_port}"
-        environment = {
-            "DATABASE_URL": make_conninfo(postgres, dbname="site"),
-            "BROKER_URL": "memory://",
-            "GREENROOM_URL": url,
-            "GREENROOM_SIGNING_KEY": "tests",
-            "GREENROOM_ENCRYPTION_KEY": "tests too",
-            "GREENROOM_PROXIES": "1",
-        }
-        with mock.patch.dict(os.environ, environment, DJANGO_SETTINGS_MODULE="blueprint.site.settings"):
-            assert not settings.configured, "An earlier test read Django's settings without the `site` fixture."
-            # The log is pytest's.
-            settings.LOGGING_CONFIG = None
-            django.setup()
-            from blueprint.store import site_facts
-
-            site_facts.make_table()
-            call_command("migrate", verbosity=0, skip_checks=True)
+        environment = site_environment(make_conninfo(postgres, dbname="site"), url)
+        point_django_at(environment)
+        site_facts.make_table()
+        apply_migrations()
         server.set_app(WSGIHandler())
         threading.Thread(target=server.serve_forever, args=[0.2], daemon=True).start()
-        with mock.patch.dict(Session.in_process, {f"{url}/": TestClientAdapter()}):
+        with mock.patch.dict(Session.in_process, {f"{url}/": DjangoClientAdapter()}):
             yield environment
         server.shutdown()
     connections.close_all()
@@ -80,23 +68,24 @@ def mail():
 
 
 @pytest.fixture
-def site(django_site, model, mail, tmp_path_factory):
+def site(served_site, model, mail, monkeypatch, tmp_path_factory):
     from tests.support.workers import running_workers
 
     script_the_example(model)
     environment = {
-        **django_site,
+        **served_site,
         **model.environment,
         "GREENROOM_HOME": str(tmp_path_factory.mktemp("home")),
         "EMAIL_URL": mail.url,
         "GREENROOM_HTTP_ALLOW": "127.0.0.1",
         "GREENROOM_SECRET_SMS": "the operator's own",
     }
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in environment.items():
-            patch.setenv(name, value)
-        with running_workers() as workers:
-            yield Site(environment["GREENROOM_URL"], environment, workers)
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(waits, "HEARTBEAT", 0.1)
+    monkeypatch.setattr(waits, "FIRST_RETRY", 0.05)
+    with running_workers() as workers:
+        yield Site(environment["GREENROOM_URL"], environment, workers)
 
 
 @pytest.fixture

@@ -11,16 +11,26 @@ from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
+from django.db import OperationalError
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from blueprint.credits import ledger
+from blueprint.credits.caps import budget_of
+from blueprint.queue import db_pool
+from blueprint.runtime.errors import DatabaseUnavailable
+from chat_agent.billing.charging import Billing
+from chat_agent.llm.settings import ModelSettings, choice_named
+from chat_agent.llm.usage import Usage
+from evals.results.estimates import Estimate
+from evals.store.estimating import estimates_of
 from tests.support.apps import app_files, case
 from tests.support.builder import Builder
 from tests.support.command_line import eventually, run_command
+from tests.support.credits import ONE_CREDIT, allow, charges, new_charge, quote, set_caps, spent, usage_page
 from tests.support.scripted_model import Gate, in_turn, reply, verdict
 from tests.support.servers import Response
 
-ONE_CREDIT = {"prompt_tokens": 900, "completion_tokens": 100, "total_tokens": 1000}
 SETS = {
     "long": {"cases": [case("Dear", {"not_sends": "any"}, name=f"Case {number}") for number in range(6)]},
     "talk": {
@@ -35,26 +45,6 @@ def builder(api, model):
     model.on("Dear", reply("OK.", usage=ONE_CREDIT))
     api.push(app_files(sets=SETS))
     return Builder(api)
-
-
-def usage_page(builder):
-    return f"/workspaces/{builder.api.member.workspace.slug}/usage/"
-
-
-def set_caps(builder, **caps):
-    assert "The caps were saved" in builder.post(usage_page(builder), caps).words
-
-
-def charges(api):
-    from blueprint.credits.models import Charge
-
-    return Charge.objects.filter(month__workspace=api.member.workspace)
-
-
-def spent(api):
-    month = api.member.workspace.months.get()
-    assert month.credits == sum(charge.credits for charge in charges(api))
-    return month.credits
 
 
 def test_every_call_is_in_the_ledger_under_its_purpose_and_outlives_its_set(api, builder, model):
@@ -117,7 +107,6 @@ def test_a_run_stops_at_its_cap_with_no_verdict_for_the_rest(api, builder, model
 
 
 def test_a_comma_in_a_cap_only_separates_thousands(api, builder):
-    from blueprint.credits.caps import budget_of
 
     set_caps(builder, month_cap="1,250,000")
     for typed in ("2,5", "10,00", ",500"):
@@ -126,8 +115,6 @@ def test_a_comma_in_a_cap_only_separates_thousands(api, builder):
 
 
 def test_an_unpriced_judge_does_not_put_a_priced_agents_estimate_at_the_token_rate():
-    from chat_agent.llm.settings import choice_named
-    from evals.results.estimates import Estimate
 
     server = {"GREENROOM_BASE_URL": "http://127.0.0.1/v1"}
     agent, judge = (Estimate.of(choice_named(name, server), 10, 900, 100) for name in ("gpt-4o-mini", "judge"))
@@ -136,8 +123,6 @@ def test_an_unpriced_judge_does_not_put_a_priced_agents_estimate_at_the_token_ra
 
 
 def test_an_estimate_from_a_past_run_prices_each_model_at_its_own_rate(api, builder, model):
-    from chat_agent.llm.settings import ModelSettings, choice_named
-    from evals.store.estimating import estimates_of
 
     def estimate(*names):
         models = ModelSettings(*(choice_named(name, model.environment) for name in names))
@@ -194,7 +179,6 @@ def test_the_operators_allowance_stops_real_conversations_too_and_no_owner_can_r
 
 
 def test_a_step_that_is_repeated_after_a_lost_answer_charges_once(api):
-    from blueprint.credits import ledger
 
     charge = new_charge()
     for _ in range(2):
@@ -204,34 +188,13 @@ def test_a_step_that_is_repeated_after_a_lost_answer_charges_once(api):
     assert spent(api) == 2
 
 
-def new_charge(activity="run", **more):
-    from blueprint.credits.models import Charge
-
-    return Charge(work=uuid4(), activity=activity, is_operators=True, held_by="a worker", **more)
-
-
-def quote(likely, most):
-    from blueprint.credits.rates import Quote
-
-    return Quote(Decimal(likely), Decimal(most), most * 1_000)
-
-
-def allow(api, credits):
-    from blueprint.credits.models import Budget
-
-    return Budget.objects.create(workspace=api.member.workspace, allowance=credits).workspace_id
-
-
-def till_call(workspace_id, cancelled):
-    from chat_agent.billing.charging import Billing
-    from chat_agent.llm.settings import choice_named
+def hold_a_call(workspace_id, cancelled):
 
     billing = Billing(SimpleNamespace(slug="shop", workspace_id=workspace_id), "conversation", uuid4())
     return billing.hold(choice_named("ollama:any", {}), "agent", 0, cancelled)
 
 
 def test_a_price_that_a_server_has_named_counts_in_what_is_set_aside(api):
-    from blueprint.credits import ledger
 
     def go_together(credits_for_1000_tokens):
         pair = [new_charge() for _ in range(2)]
@@ -245,7 +208,6 @@ def test_a_price_that_a_server_has_named_counts_in_what_is_set_aside(api):
 
 
 def test_near_a_cap_people_go_in_order_and_before_any_run(api):
-    from blueprint.credits import ledger
 
     def go(*asking):
         return [ledger.hold(workspace, charge, quote(4, 4)) for charge in asking]
@@ -260,14 +222,13 @@ def test_near_a_cap_people_go_in_order_and_before_any_run(api):
 
 
 def test_calls_that_wait_take_turns_to_ask_again_and_leave_no_hold_when_cancelled(api, monkeypatch):
-    from blueprint.credits import ledger
 
     workspace, cancelled, asked, hold = allow(api, 7), threading.Event(), [], ledger.hold
     hold(workspace, new_charge(), quote(4, 7))
     monkeypatch.setattr(ledger, "hold", lambda *given: asked.append(given[1].pk) or hold(*given))
     with ThreadPoolExecutor(10) as pool:
         started = time.monotonic()
-        waiting = [pool.submit(till_call, workspace, cancelled) for _ in range(10)]
+        waiting = [pool.submit(hold_a_call, workspace, cancelled) for _ in range(10)]
         eventually(lambda: len(asked) >= 15)
         cancelled.set()
     assert len(asked) <= 10 + (time.monotonic() - started) * 10
@@ -275,7 +236,6 @@ def test_calls_that_wait_take_turns_to_ask_again_and_leave_no_hold_when_cancelle
 
 
 def test_an_answer_is_charged_once_even_if_its_worker_had_been_given_up_for_dead(api):
-    from blueprint.credits import ledger
 
     ledger.hold(api.member.workspace.pk, charge := new_charge(), quote(5, 5))
     charges(api).update(created_at=timezone.now() - timedelta(minutes=1))
@@ -286,12 +246,6 @@ def test_an_answer_is_charged_once_even_if_its_worker_had_been_given_up_for_dead
 
 
 def test_a_hold_is_settled_however_long_the_database_was_away(api, monkeypatch):
-    from django.db import OperationalError
-
-    from blueprint.credits import ledger
-    from blueprint.queue import db_pool
-    from blueprint.runtime.errors import DatabaseUnavailable
-    from chat_agent.llm.usage import Usage
 
     outage, settle = [OperationalError(), OperationalError()], ledger.settle
 
@@ -303,6 +257,6 @@ def test_a_hold_is_settled_however_long_the_database_was_away(api, monkeypatch):
     monkeypatch.setattr(db_pool, "_PATIENCE_SECONDS", -1)
     monkeypatch.setattr(ledger, "settle", after_the_outage)
     with pytest.raises(DatabaseUnavailable):
-        till_call(api.member.workspace.pk, threading.Event())(Usage(calls=1))
+        hold_a_call(api.member.workspace.pk, threading.Event())(Usage(calls=1))
     eventually(lambda: charges(api).filter(held_by="").exists(), 10)
     assert spent(api) == 1

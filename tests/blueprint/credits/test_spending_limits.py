@@ -2,17 +2,33 @@
 
 import importlib
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
+from django.apps import apps
+from django.db import transaction
+from django.test import override_settings
 
-from tests.blueprint.credits.test_credits import ONE_CREDIT, allow, charges, new_charge, quote, set_caps, spent
+from blueprint.accounts import access, teams
+from blueprint.accounts.models import User, Workspace
+from blueprint.credits import ledger
+from blueprint.credits.caps import month_of
+from blueprint.credits.models import Budget, Month
+from blueprint.runtime.errors import Cancelled
+from chat_agent.billing.charging import Billing
+from chat_agent.llm.model import Model
+from chat_agent.llm.settings import choice_named
+from chat_agent.llm.types import Briefing, Meter, ModelError
+from chat_agent.llm.usage import Usage
+from evals.store.gate import required_sets
+from evals.store.queueing import queue_run
+from evals.store.reading import with_recent_runs
 from tests.support.apps import app_files, case
 from tests.support.builder import Builder
 from tests.support.command_line import eventually
+from tests.support.credits import ONE_CREDIT, allow, charges, new_charge, quote, set_caps, spent
 from tests.support.scripted_model import Gate, reply
 
 CASES = [case("Dear", {"not_sends": "any"}, name=f"Case {number}") for number in range(2)]
@@ -27,17 +43,12 @@ def builder(api, model):
 
 
 def new_user(**more):
-    from blueprint.accounts.models import User
 
     return User.objects.create(email=f"{uuid4().hex}@example.com", password="hashed", **more)
 
 
 @pytest.fixture
 def sign_up(site):
-    from django.test import override_settings
-
-    from blueprint.accounts import teams
-    from blueprint.credits.models import Month
 
     made = []
 
@@ -51,16 +62,12 @@ def sign_up(site):
 
 
 def billing_of(workspace):
-    from chat_agent.billing.charging import Billing
 
     return Billing(SimpleNamespace(slug="shop", workspace_id=workspace.pk), "conversation", uuid4())
 
 
 def spend_all(workspace, calls=30):
     """On a model with no known price, at 50 credits a call. Gives what was spent, and why it stopped."""
-    from chat_agent.llm.settings import choice_named
-    from chat_agent.llm.types import ModelError
-    from chat_agent.llm.usage import Usage
 
     for made in range(calls):
         try:
@@ -72,7 +79,6 @@ def spend_all(workspace, calls=30):
 
 
 def test_sign_ups_have_an_allowance_each_and_one_together_even_once_sign_up_is_closed(api, sign_up, monkeypatch):
-    from blueprint.credits.models import Budget
 
     strangers = [sign_up() for _ in range(11)]
     outcomes = [spend_all(workspace) for workspace in strangers]
@@ -89,18 +95,12 @@ def test_sign_ups_have_an_allowance_each_and_one_together_even_once_sign_up_is_c
 
 
 def test_calls_of_different_sign_ups_wait_for_each_other_near_their_shared_allowance(sign_up, monkeypatch):
-    from blueprint.credits import ledger
 
     monkeypatch.setenv("GREENROOM_SIGN_UP_CREDITS", "12")
     assert [ledger.hold(sign_up().pk, new_charge(), quote(1, 128)) for _ in range(2)] == [True, False]
 
 
 def test_a_sign_up_pays_for_calls_that_it_abandons(api, sign_up, model):
-    from blueprint.credits.caps import month_of
-    from blueprint.runtime.errors import Cancelled
-    from chat_agent.llm.model import Model
-    from chat_agent.llm.settings import choice_named
-    from chat_agent.llm.types import Briefing, Meter
 
     def cost_of_cancelling(workspace):
         cancelled = threading.Event()
@@ -109,9 +109,8 @@ def test_a_sign_up_pays_for_calls_that_it_abandons(api, sign_up, model):
         with Gate(reply("OK.")) as gate:
             model.on("Dear", gate)
             threading.Thread(target=lambda: eventually(lambda: gate.arrived) and cancelled.set()).start()
-            # In a thread, because the browser's event loop may be running in this one.
-            with pytest.raises(Cancelled), ThreadPoolExecutor(1) as pool:
-                pool.submit(chat.say, "Dear").result()
+            with pytest.raises(Cancelled):
+                chat.say("Dear")
         return month_of(workspace.pk).operators_credits
 
     assert cost_of_cancelling(sign_up()) > 1
@@ -119,10 +118,6 @@ def test_a_sign_up_pays_for_calls_that_it_abandons(api, sign_up, model):
 
 
 def test_an_upgrade_tells_earlier_sign_ups_from_the_workspaces_that_the_operator_made(sign_up):
-    from django.apps import apps
-
-    from blueprint.accounts import access, teams
-    from blueprint.accounts.models import Workspace
 
     by_command, renamed = (access.ensure_account(new_user().email).workspace for _ in range(2))
     by_command.founder.set_password("chosen later")
@@ -138,9 +133,6 @@ def test_an_upgrade_tells_earlier_sign_ups_from_the_workspaces_that_the_operator
 
 
 def test_near_a_cap_calls_go_one_at_a_time_however_cheap_the_earlier_ones_were(api):
-    from blueprint.runtime.errors import Cancelled
-    from chat_agent.llm.settings import choice_named
-    from chat_agent.llm.usage import Usage
 
     def start(cancelled):
         return billing_of(api.member.workspace).hold(choice_named("ollama:any", {}), "agent", 0, cancelled)
@@ -193,12 +185,6 @@ def test_with_room_for_no_call_nothing_that_needs_one_is_queued(api, builder, mo
 
 
 def test_a_run_whose_room_goes_while_it_is_queued_leaves_the_green_one_standing(api, builder, model):
-    from django.db import transaction
-
-    from blueprint.credits.models import Budget
-    from evals.store.gate import required_sets
-    from evals.store.queueing import queue_run
-    from evals.store.reading import with_recent_runs
 
     green = api.run("shop", "long")
     with transaction.atomic():

@@ -5,10 +5,16 @@ import threading
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 from standardwebhooks import Webhook
 
+from blueprint.delivery import outbox
+from blueprint.delivery.models import OutboxCheck
+from blueprint.delivery.webhooks import new_signing_secret
+from blueprint.queue.models import ACTIVE
 from tests.support.apps import DANA, app_files, case, python
+from tests.support.builder import Builder
 from tests.support.command_line import eventually
 from tests.support.scripted_model import call
 from tests.support.servers import Response
@@ -32,7 +38,6 @@ def acting(api, model, web):
     """Pushes an app whose tool `act` is this Python, with a webhook, and gives the app."""
 
     def push(body, **parts):
-        from blueprint.delivery.webhooks import new_signing_secret
 
         model.on("Act.", call("act"), "Done.")
         api.push(app_files(tools={"act": python(body)}, **parts))
@@ -42,12 +47,12 @@ def acting(api, model, web):
     return push
 
 
-def settled(app):
-    eventually(lambda: not app.deliveries.filter(status__in=("queued", "running")).exists())
-    return sorted(app.deliveries.values_list("kind", "status"))
+def settled(api):
+    api.site.workers.until(lambda: not api.app.deliveries.filter(status__in=ACTIVE).exists())
+    return sorted(api.app.deliveries.values_list("kind", "status"))
 
 
-def test_only_preview_as_sends_and_each_kind_arrives(acting, api, page, mail, web):
+def test_only_preview_as_sends_and_each_kind_arrives(acting, api, mail, web):
     kinds = ("hook_notify", "invite", "notification", "signal")
     app = acting(
         EVERYTHING, **PARTS, sets={"a": {"cases": [case("Act.", *({"sends": {"kind": kind}} for kind in kinds))]}}
@@ -55,10 +60,8 @@ def test_only_preview_as_sends_and_each_kind_arrives(acting, api, page, mail, we
 
     assert api.run("shop", "a")["status"] == "passed"
     for name, argument, button in (("try:tool", "act", "Try it"), ("try:page", "work", "Do it")):
-        page.goto(api.site.url + app.url(name, argument))
-        page.get_by_role("button", name=button).click()
-        for kind in kinds:
-            page.get_by_text(kind, exact=True).wait_for()
+        tried = Builder(api).get(app.url(name, argument)).press(button)
+        assert set(kinds) <= set(tried.texts("main *"))
     assert api.live_rows("select id from jobs order by id") == [{"id": 1042}]
     assert api.live_rows("select * from _greenroom.outbox") == []
     assert (app.deliveries.count(), app.inbox_items.count(), app.runs.count()) == (0, 0, 1)
@@ -66,7 +69,7 @@ def test_only_preview_as_sends_and_each_kind_arrives(acting, api, page, mail, we
 
     conversation = api.preview("Act.")
     assert sorted(sent["kind"] for sent in conversation["outbound"]) == list(kinds)
-    assert settled(app) == [(kind, "sent") for kind in kinds]
+    assert settled(api) == [(kind, "sent") for kind in kinds]
     assert sorted((to, message["subject"]) for (to,), message in mail.received) == [
         ("hook@example.com", "Job 8 has shipped"),
         ("invited@example.com", "You are invited to Shop"),
@@ -79,12 +82,12 @@ def test_only_preview_as_sends_and_each_kind_arrives(acting, api, page, mail, we
 
 
 def test_the_same_page_sends_for_real_under_preview_as_and_a_double_click_sends_once(acting, api, mail):
-    app = acting('notify("job_shipped", to="told@example.com", job=7)', **PARTS)
+    acting('notify("job_shipped", to="told@example.com", job=7)', **PARTS)
     url = api.page_url("preview/pages/work/?role=client")
     browser = api.session()
     form = browser.form_at(url)
     assert [browser.post(url, form).ok for _ in range(2)] == [True, True]
-    assert (settled(app), len(mail.received)) == ([("notification", "sent")], 1)
+    assert (settled(api), len(mail.received)) == ([("notification", "sent")], 1)
 
 
 def test_a_call_that_fails_even_at_commit_sends_nothing(acting, api):
@@ -105,12 +108,10 @@ def test_nothing_leaves_while_the_transaction_is_open(acting, api, web):
     assert (app.deliveries.count(), api.live_rows("select * from _greenroom.outbox")) == (0, [])
     release.set()
     api.answered(started)
-    assert settled(app) == [("notification", "sent")]
+    assert settled(api) == [("notification", "sent")]
 
 
 def test_what_a_dead_process_left_in_the_outbox_is_sent_once(acting, api, mail, monkeypatch):
-    from blueprint.delivery import outbox
-    from blueprint.delivery.models import OutboxCheck
 
     app, enqueue = acting('notify("job_shipped", to="told@example.com", job=7)'), outbox.enqueue
 
@@ -125,8 +126,8 @@ def test_what_a_dead_process_left_in_the_outbox_is_sent_once(acting, api, mail, 
     assert (len(api.live_rows("select * from _greenroom.outbox")), app.deliveries.count()) == (2, 1)
     stored = OutboxCheck.objects.filter(app=app)
     stored.update(touched_at=timezone.now() - timedelta(minutes=5))
-    eventually(lambda: not stored.exists())
-    assert (settled(app), len(mail.received)) == ([("notification", "sent")] * 2, 2)
+    api.site.workers.until(lambda: not stored.exists())
+    assert (settled(api), len(mail.received)) == ([("notification", "sent")] * 2, 2)
     assert api.live_rows("select * from _greenroom.outbox") == []
 
 
@@ -139,7 +140,7 @@ def test_servers_that_are_down_lose_nothing(acting, api, mail, web):
         eventually(lambda: app.deliveries.exclude(kind="signal").filter(last_error__contains="refused").count() == 2)
     finally:
         mail.start()
-    assert settled(app) == [("invite", "sent"), ("notification", "sent"), ("signal", "sent")]
+    assert settled(api) == [("invite", "sent"), ("notification", "sent"), ("signal", "sent")]
     assert len(mail.received) == 2
     first, second = web.requests
     assert (first.headers["webhook-id"], first.body) == (second.headers["webhook-id"], second.body)
@@ -149,19 +150,19 @@ def test_one_refused_address_does_not_hold_up_the_others_and_can_be_tried_again(
     mail.refusals["gone@example.com"] = "550 No such user"
     app = acting('notify("job_shipped", to=["gone@example.com", "a@example.com", "A@example.com"], job=7)')
     api.preview("Act.")
-    assert settled(app) == [("notification", "failed"), ("notification", "sent")]
+    assert settled(api) == [("notification", "failed"), ("notification", "sent")]
 
     mail.refusals.clear()
     browser, failed = api.session(), app.deliveries.get(status="failed")
     assert "550: No such user" in browser.get(api.page_url("executions/deliveries/?only=Failed")).text
     browser.post(api.page_url(f"executions/deliveries/{failed.pk}/again/"))
-    assert (settled(app), len(mail.to("gone@example.com"))) == ([("notification", "sent")] * 2, 1)
+    assert (settled(api), len(mail.to("gone@example.com"))) == ([("notification", "sent")] * 2, 1)
 
 
 def test_a_value_stays_text_in_a_mail_header(acting, api, mail):
-    app = acting(r'notify("job_shipped", to="told@example.com", job="né\r\nBcc: spy@example.com\r\n\r\nhi")')
+    acting(r'notify("job_shipped", to="told@example.com", job="né\r\nBcc: spy@example.com\r\n\r\nhi")')
     api.preview("Act.")
-    settled(app)
+    settled(api)
     ((recipients, message),) = mail.received
     assert (recipients, message["bcc"]) == (["told@example.com"], None)
     assert message["subject"] == "Job né Bcc: spy@example.com hi has shipped"
@@ -171,12 +172,11 @@ def test_a_webhook_gets_the_guard_of_a_tools_requests(acting, api, web):
     app = acting('signal("job_changed")')
     app.webhooks.update(url=f"http://localhost:{web.port}/hooks")
     api.preview("Act.")
-    assert (settled(app), web.requests) == ([("signal", "failed")], [])
+    assert (settled(api), web.requests) == ([("signal", "failed")], [])
     assert "private address" in app.deliveries.get().last_error
 
 
 def test_live_use_has_the_live_secret_and_only_the_recipient_sees_it(acting, api, mail, model):
-    from django.db import connection
 
     app = acting('notify("job_shipped", to="told@example.com", job=secret("code"))\nreturn secret("code")')
     app.secrets.create(name="CODE", eval_value="for-evals-only")
@@ -184,7 +184,7 @@ def test_live_use_has_the_live_secret_and_only_the_recipient_sees_it(acting, api
 
     app.secrets.update(live_value="the-live-value")
     conversation = api.preview("Act.")
-    settled(app)
+    settled(api)
     assert mail.to("told@example.com")[0]["subject"] == "Job the-live-value has shipped"
     assert conversation["tool_calls"][0]["result"] == "[secret]"
     stored = []
@@ -199,7 +199,6 @@ def test_a_turn_that_was_given_up_for_dead_writes_and_sends_nothing(api, acting,
     app = acting(f'http("GET", "{web.url}/slow")' + EVERYTHING)
 
     def give_up(request):
-        from django.db import connection
 
         app.conversations.update(status="error", error="The worker stopped.")
         connection.close()

@@ -3,12 +3,12 @@ from django.core.mail import EmailMessage
 
 from blueprint.delivery import mail_settings
 from blueprint.delivery.errors import NotYet
+from blueprint.delivery.mail import hand_over
 from tests.support.mail import MailServer, self_signed
 
 
 @pytest.mark.parametrize(("scheme", "option"), [("smtp+tls", "tls_context"), ("smtps", "ssl_context")])
-def test_mail_waits_until_the_servers_certificate_is_trusted(site, tmp_path, monkeypatch, scheme, option):
-    from blueprint.delivery.mail import hand_over
+def test_mail_waits_until_the_servers_certificate_is_trusted(tmp_path, monkeypatch, scheme, option):
 
     message = EmailMessage("Shipped", "It is on its way.", "shop@example.com", ["dana@example.com"])
     with MailServer(**{option: self_signed(tmp_path / "localhost.pem")}) as mail:
@@ -21,8 +21,7 @@ def test_mail_waits_until_the_servers_certificate_is_trusted(site, tmp_path, mon
         assert [each["Subject"] for each in mail.to("dana@example.com")] == ["Shipped"]
 
 
-def test_mail_waits_while_the_server_refuses_the_sender_or_relaying(site):
-    from blueprint.delivery.mail import hand_over
+def test_mail_waits_while_the_server_refuses_the_sender_or_relaying():
 
     message = EmailMessage("Shipped", "It is on its way.", "shop@example.com", ["dana@example.com"])
     with MailServer() as mail:

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from blueprint.store.live_upgrade import upgrade_live_databases
+from blueprint.store.models import LiveDatabase
 from tests.support.apps import app_files, python
 from tests.support.command_line import eventually
 from tests.support.mail import link_in
@@ -77,8 +79,6 @@ def test_an_address_is_in_lower_case_unless_only_its_capitals_find_rows(api, sho
 
 
 def test_the_upgrade_lowers_stored_addresses_that_no_row_holds(api, shop, join):
-    from blueprint.store.live_upgrade import upgrade_live_databases
-    from blueprint.store.models import LiveDatabase
 
     omar, app = join("omar@example.com"), api.app
     app.users.update(email="Omar@Example.com")

@@ -1,24 +1,25 @@
 """Who is served next, and messages that are lost or doubled."""
 
-import os
-import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
-import requests
 from django.utils import timezone
-from playwright.sync_api import expect
 
+from blueprint.queue import waking
+from blueprint.queue.waking import wake
+from blueprint.store.models import Worker
+from evals.store.queueing import queue_run
+from evals.store.runs import cancel_run
 from tests.support.apps import app_files, case
 from tests.support.builder import Builder
 from tests.support.command_line import eventually
 from tests.support.scripted_model import Gate
+from tests.support.site import Session
+from tests.support.workers import SLOTS
 
 SETS = {"a": {"cases": [case("Hi", {"not_sends": "any"})]}}
-PLACES = 8
 
 
 @pytest.fixture(autouse=True)
@@ -26,22 +27,10 @@ def shop(api, model):
     api.push(app_files(sets=SETS))
 
 
-@contextmanager
-def frozen_worker():
-    from blueprint.store.models import Worker
-
-    worker = int(Worker.objects.get(queue="greenroom").name.rpartition(":")[2])
-    os.kill(worker, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(worker, signal.SIGCONT)
-
-
 def test_a_message_that_arrives_many_times_runs_and_is_charged_once(api, model):
-    from blueprint.queue.waking import wake
 
-    with frozen_worker():
+    with Gate() as gate:
+        model.on("Hi", gate)
         queued = api.start("shop", "a")
         wake("greenroom", 5)
     run = api.ended(queued)
@@ -57,8 +46,6 @@ def test_a_double_click_on_run_queues_one_run(api, model):
 
 
 def test_a_hundred_queued_runs_do_not_hold_up_another_workspace(api, model, new_account):
-    from evals.store.queueing import queue_run
-    from evals.store.runs import cancel_run
 
     other = new_account()
     other.push(app_files(sets={"b": {"cases": [case("Me too", {"not_sends": "any"})]}}))
@@ -66,9 +53,9 @@ def test_a_hundred_queued_runs_do_not_hold_up_another_workspace(api, model, new_
         model.on("Hi", gate)
         stored = api.app.eval_sets.get()
         crowd = [queue_run(stored, None) for _ in range(100)]
-        eventually(lambda: len(gate.arrived) == PLACES - 1)
+        eventually(lambda: len(gate.arrived) == SLOTS - 1)
         assert other.run("shop", "b")["status"] == "passed"
-        assert len(gate.arrived) == PLACES - 1
+        assert len(gate.arrived) == SLOTS - 1
 
         # With every place taken, the next free one goes to whoever has fewest, and not to the oldest run.
         model.on("Me too", others_gate)
@@ -76,29 +63,33 @@ def test_a_hundred_queued_runs_do_not_hold_up_another_workspace(api, model, new_
         eventually(lambda: others_gate.arrived)
         gate.let_through(2)
         eventually(lambda: len(others_gate.arrived) == 2)
-        assert len(gate.arrived) == PLACES - 1
+        assert len(gate.arrived) == SLOTS - 1
         for run in reversed(crowd):
             cancel_run(run)
     assert other.ended(waiting)["status"] == "passed"
     eventually(lambda: not api.app.runs.filter(finished_at=None).exists())
 
 
-def test_with_no_worker_alive_the_page_says_so_and_a_queued_run_is_cancelled_at_once(api, page, site):
-    from blueprint.store.models import Worker
+def test_with_no_worker_alive_the_page_says_so_and_a_queued_run_is_cancelled_at_once(api, site):
+    site.workers.stop()
+    Worker.objects.create(name="silent", queue="greenroom", seen_at=timezone.now() - timedelta(seconds=16))
+    Worker.objects.create(name="live", queue="greenroom-live", seen_at=timezone.now())
+    cancelled = api.start("shop", "a")
+    kept = api.start("shop", "a")
+    builder = Builder(api)
+    page = builder.get("evals/runs/2/")
+    assert "No worker is running" in page.words
+    assert Session().get(f"{site.url}/healthz").json() == {"database": True, "worker": False, "broker": True}
+    assert Session().get(f"{site.url}/healthz").status_code == 503
+    assert api.request("POST", f"/runs/{cancelled['id']}/cancel").json()["status"] == "cancelled"
 
-    with frozen_worker():
-        cancelled, kept = api.start("shop", "a"), api.start("shop", "a")
-        Worker.objects.filter(queue="greenroom").update(seen_at=timezone.now() - timedelta(seconds=16))
-        page.goto(api.page_url("evals/runs/2/"))
-        expect(page.get_by_text("No worker is running")).to_be_visible()
-        assert requests.get(f"{site.url}/healthz").status_code == 503
-        assert api.request("POST", f"/runs/{cancelled['id']}/cancel").json()["status"] == "cancelled"
-    expect(page.get_by_text("No worker is running")).to_be_hidden()
+    site.workers.start()
+    news = builder.get(page.select("#run-head")[0]["hx-get"])
+    assert ("Run 2" in news.words, "No worker is running" in news.words) == (True, False)
     assert api.ended(kept)["status"] == "passed"
 
 
 def test_waking_a_worker_does_not_wait_for_a_silent_broker(monkeypatch):
-    from blueprint.queue import waking
 
     thawed, sent = threading.Event(), threading.Event()
     monkeypatch.setattr(waking, "_WAIT_FOR_BROKER_SECONDS", 0.01)

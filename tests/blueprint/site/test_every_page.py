@@ -11,11 +11,12 @@ from django.urls import URLResolver, get_resolver
 from playwright.sync_api import expect
 
 from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
+from chat_agent.build.chat.drafts import record_calls, start_chat
+from evals.store.jobs.draft_comparison import queue_comparison
 from tests.support.audit import problems_of
 from tests.support.building import act
 from tests.support.command_line import eventually
 from tests.support.mail import link_in
-from tests.support.scripted_model import script_the_example
 from tests.support.site import Session
 
 NAMES = {
@@ -46,24 +47,15 @@ def routes(resolver, start=""):
         yield from routes(each, route) if isinstance(each, URLResolver) else [route]
 
 
-@pytest.fixture(scope="module")
-def api(new_account):
-    return new_account()
-
-
-@pytest.fixture(scope="module")
+@pytest.fixture
 def viewer(api, new_account):
     return new_account("viewer", beside=api)
 
 
-@pytest.fixture(scope="module")
-def urls(api, viewer, new_account, site_model):
+@pytest.fixture
+def urls(api, viewer, new_account):
     """By route, filled in with things that exist, for an app in which something of every kind has happened."""
-    from chat_agent.build.chat.drafts import record_calls, start_chat
-    from evals.store.jobs.draft_comparison import queue_comparison
 
-    site_model.scripts.clear()
-    script_the_example(site_model)
     example = read_folder(EXAMPLE_FOLDER, ("evals",))
     example["evals/intake.yaml"] += "required: true\n"
     api.push(example, slug="shop")
@@ -138,6 +130,8 @@ def test_nobody_gets_further_than_they_should_on_any_page_or_api_route(urls, api
     eventually(lambda: not api.app.deliveries.filter(status__in=("queued", "running")).exists())
     guarded = {route: url for route, url in urls.items() if not FOR_ANYONE.fullmatch(route)}
     assert len(guarded) > 100
+    model.requests.clear()
+    mail.received.clear()
     before, links = everything_stored(api), set()
 
     for route, url in guarded.items():
@@ -172,7 +166,7 @@ def test_nobody_gets_further_than_they_should_on_any_page_or_api_route(urls, api
     assert [link for link in links if CLOSED_TO_VIEWERS.search(urlsplit(link).path[1:])] == []
     for name, rows in everything_stored(api).items():
         assert rows == before[name], name
-    assert (model.requests, len(mail.received)) == ([], 1)
+    assert (model.requests, mail.received) == ([], [])
 
 
 def test_a_viewer_is_offered_no_form_that_would_be_refused(urls, api, viewer, page):

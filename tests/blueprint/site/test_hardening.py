@@ -5,11 +5,12 @@ import subprocess
 import sys
 
 import pytest
-import requests
 
 from blueprint.site.request_middleware import client_address
+from blueprint.templatetags.ui import markdown
 from tests.support.apps import app_files
 from tests.support.paths import REPOSITORY
+from tests.support.site import Session
 
 _OVER_HTTPS = """
 from django.core.management import call_command
@@ -28,7 +29,6 @@ with django_site(migrate=False):
 
 def test_with_an_https_address_and_the_stored_signing_key_the_deployment_checks_pass(site):
     environment = os.environ | {"GREENROOM_URL": "https://greenroom.example", "GREENROOM_SIGNING_KEY": ""}
-    del environment["DJANGO_ALLOW_ASYNC_UNSAFE"]
     done = subprocess.run(
         [sys.executable, "-c", _OVER_HTTPS],
         env=environment,
@@ -41,7 +41,7 @@ def test_with_an_https_address_and_the_stored_signing_key_the_deployment_checks_
 
 @pytest.mark.parametrize("path", ["accounts/login/", "nowhere", "static/logo.svg", "api/v1/docs", "healthz"])
 def test_every_kind_of_response_carries_the_strict_policy(site, path):
-    headers = requests.get(f"{site.url}/{path}").headers
+    headers = Session().get(f"{site.url}/{path}").headers
     policy = headers["Content-Security-Policy"]
     assert ("script-src 'self';" in policy, "unsafe" in policy) == (True, False)
     assert headers["X-Content-Type-Options"] == "nosniff"
@@ -65,7 +65,6 @@ def test_the_clients_address_is_what_the_outermost_trusted_proxy_saw(forwarded_f
 
 
 def test_a_replys_aligned_table_needs_no_inline_style():
-    from blueprint.templatetags.ui import markdown
 
     assert '<td class="align-right">2</td>' in markdown("| a |\n| --: |\n| 2 |")
 

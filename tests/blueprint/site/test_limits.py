@@ -25,7 +25,7 @@ def bound(model, field, kind="max_length"):
     return next(getattr(each, kind) for each in model.model_fields[field].metadata if hasattr(each, kind))
 
 
-def test_the_limits_page_agrees_with_the_code(site):
+def test_the_limits_page_agrees_with_the_code():
     from django.conf import settings
 
     from blueprint.runtime import limits as running
@@ -131,8 +131,9 @@ def test_the_limits_page_agrees_with_the_code(site):
 
 
 def test_an_oversize_push_or_upload_is_refused_in_words(api):
+    """Over real HTTP, on which a client that is still sending could miss the answer."""
     body = bytes(100_000_001)
-    pushed = api.request("POST", "/apps", data=body)
+    pushed = requests.post(f"{api.site.url}/api/v1/apps", body, headers={"Authorization": f"Bearer {api.token}"})
     uploaded = requests.post(api.page_url("versions/upload"), data=body, timeout=60)
     assert (pushed.status_code, uploaded.status_code) == (413, 413)
     assert "at most 100 MB" in pushed.json()["detail"]

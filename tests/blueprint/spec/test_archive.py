@@ -10,6 +10,7 @@ from blueprint.common.problems import InvalidFiles
 from blueprint.spec import archive
 from blueprint.spec.archive import read_archive, write_archive
 from blueprint.spec.folder import read_folder
+from tests.support.archives import zipped
 
 FILES = {"app.yaml": "name: Café\n", "migrations/1_é.sql": "select 1;\r\n", "evals/app.yaml": "name: A set\n"}
 CLUTTER = {
@@ -22,14 +23,6 @@ CLUTTER = {
     "shop/evals/notes.txt": "To do",
     "shop/migrations/": "",
 }
-
-
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    written = io.BytesIO()
-    with zipfile.ZipFile(written, "w", method) as made:
-        for name, content in files.items():
-            made.writestr(name, content)
-    return written.getvalue()
 
 
 def read(data):

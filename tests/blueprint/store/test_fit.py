@@ -2,6 +2,10 @@
 
 import dataclasses
 
+from blueprint.runtime.live.migration_ledger import Applied
+from blueprint.spec.models import Migration
+from blueprint.store.half_applied import reopen_migrations
+from blueprint.store.models import LiveDatabase
 from tests.support.apps import app_files, python
 from tests.support.builder import Builder
 
@@ -50,10 +54,6 @@ def test_a_first_version_is_published_and_what_does_not_fit_is_listed(api):
 
 
 def test_a_migration_recorded_as_stopped_after_its_enum_value_is_reopened(api):
-    from blueprint.runtime.live.migration_ledger import Applied
-    from blueprint.spec.models import Migration
-    from blueprint.store.half_applied import reopen_migrations
-    from blueprint.store.models import LiveDatabase
 
     add, file = "alter type job_status add value 'lost';", "migrations/3_lost.sql"
     api.push(FIRST)

@@ -5,6 +5,9 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from blueprint.runtime.app import Caller
+from blueprint.runtime.live.live_data import LiveApp
+from blueprint.store.databases import live
 from tests.support.apps import app_files, case
 from tests.support.builder import Builder
 
@@ -20,15 +23,12 @@ def builder(api):
 
 
 def on_live(app, act):
-    from blueprint.runtime.live.live_data import LiveApp
-    from blueprint.store.databases import live
 
     with live(app.published, LiveApp) as running:
         return act(running)
 
 
 def live_rows(app, sql):
-    from blueprint.runtime.app import Caller
 
     return on_live(app, lambda running: running.read(sql, Caller("manager", None)))
 

@@ -4,14 +4,16 @@ import re
 
 import pytest
 
+from blueprint.delivery import outbox
 from blueprint.spec.folder import write_folder
-from tests.blueprint.web.test_editors import Builder
-from tests.evals.commands.test_push_and_pull import remote
-from tests.evals.web.test_set_history import bring_back, newest
+from chat_agent.build.chat.drafts import record_calls, start_chat
+from chat_agent.build.chat.landing import land
+from evals.store.queueing import CannotRun, require_fit
 from tests.support.apps import DANA, app_files, python
-from tests.support.builder import Builder as PageVisitor
+from tests.support.builder import Builder
 from tests.support.building import act
-from tests.support.command_line import eventually
+from tests.support.command_line import eventually, remote
+from tests.support.history import bring_back, newest
 from tests.support.site import Session
 
 SET = """\
@@ -79,7 +81,6 @@ def test_an_old_name_is_listed_until_it_is_mended(builder):
 
 
 def test_a_set_that_comes_back_with_an_old_name_is_told_the_new_one(builder):
-    from evals.store.queueing import CannotRun, require_fit
 
     stored = builder.app.eval_sets.get()
     spec = stored.spec
@@ -89,7 +90,6 @@ def test_a_set_that_comes_back_with_an_old_name_is_told_the_new_one(builder):
 
 
 def test_people_conversations_and_webhooks_follow_at_publishing(builder, api, mail, web, monkeypatch):
-    from blueprint.delivery import outbox
 
     builder.open("webhooks/").send(url=web.url, signal="job_changed")
     links = {}
@@ -155,8 +155,6 @@ def test_a_push_carries_only_a_certain_rename(builder, api):
 
 
 def test_users_follow_build_and_rows_and_policies_with_the_name_are_listed(builder, api):
-    from chat_agent.build.chat.drafts import record_calls, start_chat
-    from chat_agent.build.chat.landing import land
 
     sql = """update jobs set note = 'manager'; create policy bosses on jobs
     using (current_setting('request.jwt.claims', true)::json ->> 'app_role' = 'manager');"""
@@ -173,9 +171,9 @@ def test_users_follow_build_and_rows_and_policies_with_the_name_are_listed(build
 
 def test_a_set_that_is_brought_back_follows_the_renames_made_since(builder, api):
     api.push(FILES | {"evals/hello.yaml": "cases: [{role: client, say: Bye, expect: [contains: x]}]"})
-    overwritten, pages = newest(builder), PageVisitor(api)
+    overwritten = newest(builder)
     rename(builder, "tools", "get_job", "look_up")
-    bring_back(pages, overwritten)
+    bring_back(builder, overwritten)
     assert builder.app.eval_sets.get().revision.source == SET.replace("get_job", "look_up")
 
 

@@ -1,6 +1,8 @@
 """A hosted app's template comes with its version, and goes with the app."""
 
 from blueprint.runtime.postgres.connecting import connect
+from blueprint.runtime.schema.templates import _prefix_of
+from blueprint.store.databases import key_of
 from tests.support.apps import app_files, case
 from tests.support.command_line import eventually
 
@@ -8,8 +10,6 @@ TABLES = "".join(f"create table t{number} (id int);" for number in range(25))
 
 
 def test_a_version_gets_a_template_that_runs_copy_and_deleting_the_app_drops(api, postgres):
-    from blueprint.runtime.schema.templates import _prefix_of
-    from blueprint.store.databases import key_of
 
     def ask(query, *values):
         with connect(postgres) as server:

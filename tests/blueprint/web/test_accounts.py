@@ -1,7 +1,4 @@
-"""Invitations, sign-up, password reset and throttling.
-
-These use a second copy of the site, in this process and on the same database, so that its settings can vary.
-"""
+"""Invitations, sign-up, password reset and throttling."""
 
 import itertools
 import re
@@ -13,6 +10,10 @@ from django.contrib.auth import get_user, get_user_model
 from django.test import Client, override_settings
 from django.utils import timezone
 
+from blueprint.accounts import access
+from blueprint.delivery.mail import mail_server, send_mail
+from blueprint.delivery.models import Delivery
+from blueprint.store.models import App
 from tests.support.mail import link_in
 from tests.support.site import Session
 
@@ -21,7 +22,7 @@ _numbers = itertools.count(1)
 
 
 @pytest.fixture(autouse=True)
-def _second_site(site):
+def _public_address(site):
     with override_settings(
         SITE_URL="https://greenroom.example", PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"]
     ):
@@ -103,7 +104,6 @@ def test_an_invitation_never_opens_an_existing_account_and_only_its_addressee_ca
 
 @pytest.mark.parametrize("proof", ["a mailed invitation", "the operator"])
 def test_an_account_made_with_a_handed_link_is_lost_to_whoever_proves_the_address(api, new_account, mail, email, proof):
-    from blueprint.accounts import access
 
     holder = visitor()
     holder.post(handed_link(api, email), {"password": PASSWORD})
@@ -157,9 +157,6 @@ def test_a_silent_or_refusing_mail_server_gives_a_clear_error(api, mail, email, 
 
 @pytest.mark.parametrize("name", ["R&D <b>\r\nBcc: spy@example.com", "=?utf-8?q?a=0D=0ABcc:_spy?=", 'é, "x" ' * 8])
 def test_names_stay_text_in_mail_headers(api, mail, email, name):
-    from blueprint.delivery.mail import mail_server, send_mail
-    from blueprint.delivery.models import Delivery
-    from blueprint.store.models import App
 
     api.member.workspace.name = name
     api.member.workspace.save()
@@ -181,7 +178,7 @@ def test_an_address_is_never_decoded_into_another(api, mail):
     assert mail.received == []
 
 
-def test_wrong_passwords_are_counted_across_processes_addresses_and_host_names(api):
+def test_wrong_passwords_are_counted_across_addresses_and_host_names(api):
     email = api.member.user.email
     for port in range(1, 6):
         answer = visitor(host=f"localhost:{port}").post("/accounts/login/", {"login": email, "password": "wrong"})

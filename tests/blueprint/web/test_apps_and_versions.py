@@ -1,8 +1,8 @@
 import psycopg
 import pytest
 
-from tests.blueprint.spec.test_archive import zipped
 from tests.support.apps import app_files, case
+from tests.support.archives import zipped
 from tests.support.builder import Builder
 
 

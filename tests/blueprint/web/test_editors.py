@@ -3,14 +3,13 @@
 import re
 
 import pytest
-import requests
 from playwright.sync_api import expect
 
-from blueprint.spec.folder import EXAMPLE_FOLDER, parse_blueprint, read_folder
+from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
 from evals.spec.folder import parse_folder
-from tests.evals.web.test_editing import press
 from tests.support.apps import app_files, case
-from tests.support.forms import Form
+from tests.support.browser import press
+from tests.support.builder import Builder
 
 WARNS_ON_LEAVING = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
 RICH = {"type": "array", "items": {"type": "object", "properties": {"n": {"minimum": 1}}}, "default": [{"n": 1}]}
@@ -42,39 +41,13 @@ ODD = {
 }
 
 
-class Builder:
-    def __init__(self, api, files):
-        api.push(files, slug="shop")
-        self.api, self.session = api, requests.Session()
-        self.session.get(api.sign_in_link())
-
-    def open(self, path):
-        return Form(self.session, self.session.get(self.api.page_url(path)))
-
-    def edit(self, path):
-        return self.open(f"blueprint/{path}/")
-
-    @property
-    def files(self):
-        return self.api.get("/apps/shop/folder")["files"]
-
-    @property
-    def spec(self):
-        return parse_blueprint(self.files).app
-
-    @property
-    def app(self):
-        return self.api.member.workspace.apps.get(slug="shop")
-
-
 @pytest.fixture
 def builder(api):
     return Builder(api, read_folder(EXAMPLE_FOLDER, ("evals",)))
 
 
 def test_an_untouched_form_lands_nothing_and_an_edit_changes_nothing_else(api, new_account):
-    builder, outsider = Builder(api, app_files(**ODD)), requests.Session()
-    outsider.get(new_account().sign_in_link())
+    builder, outsider = Builder(api, app_files(**ODD)), new_account().session()
     before, paths = builder.spec.as_data(), {"agent"}
     for section in ("roles", "tools", "data", "outbound", "pages"):
         listing = builder.session.get(api.page_url(f"blueprint/{section}/")).text

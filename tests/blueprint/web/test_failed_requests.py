@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.evals.web.test_editing import press
 from tests.support.apps import app_files, case
+from tests.support.browser import press
 
 SETS = {"a": {"cases": [case("Hi", {"not_sends": "any"})]}}
 

@@ -2,8 +2,9 @@
 
 import json
 
-from tests.blueprint.web.test_editors import Builder
+from blueprint.store.versions import restored_files
 from tests.support.apps import MIGRATION, app_files, case
+from tests.support.builder import Builder
 
 
 def folder(migrations, **parts):
@@ -31,8 +32,6 @@ def test_drizzles_journal_follows_the_editor_and_a_restore(api):
     builder = Builder(api, folder({"0000_shop.sql": MIGRATION, "meta/_journal.json": journal}))
     builder.edit("data/migrations/new").send(name="Notes", sql="create table notes ();")
     assert api.request("POST", "/apps/shop/publish").status_code == 200
-
-    from blueprint.store.versions import restored_files
 
     restored = restored_files(builder.app.versions.get(number=1))
     entries = json.loads(restored["migrations/meta/_journal.json"])["entries"]

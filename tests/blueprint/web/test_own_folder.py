@@ -7,12 +7,10 @@ import pytest
 
 from blueprint.spec.archive import read_archive
 from evals.spec.folder import parse_folder
-from tests.evals.commands.test_push_and_pull import remote
-from tests.evals.web.test_set_history import hidden_fields
 from tests.support.apps import app_files, case, python
 from tests.support.builder import Builder
-from tests.support.command_line import run_command
-from tests.support.forms import Form
+from tests.support.command_line import remote, run_command
+from tests.support.forms import Form, hidden_fields
 
 FITS = {"a": {"cases": [case("Hi", {"not_sends": "any"})]}}
 NEWER = "# Why.\r\nseed:\r\n  sql: select 1\r\ncases:\r\n  - {role: client, say: Hi, expect: [{not_calls: newer}]}\r\n"

@@ -2,8 +2,8 @@ import io
 import zipfile
 
 import pytest
+from django.db import connection
 
-from tests.blueprint.store.test_publishing import live_rows
 from tests.support.apps import app_files, case, python
 from tests.support.builder import Builder
 
@@ -38,7 +38,6 @@ def builder(api):
 
 
 def test_a_secret_is_encrypted_and_never_comes_back_out(builder):
-    from django.db import connection
 
     def values():
         return list(builder.app.secrets.values_list("name", "eval_value", "live_value"))
@@ -81,7 +80,7 @@ def test_try_it_sees_only_the_eval_value_and_masks_it(builder):
     assert "The tool broke on line 7" in broke.words
     assert "return {}[key]" in broke.words
     assert "0123456789" not in tried.text + broke.text
-    assert live_rows(builder.app, "select id, note from jobs") == [{"id": 1042, "note": None}]
+    assert builder.api.live_rows("select id, note from jobs") == [{"id": 1042, "note": None}]
 
 
 def test_a_try_that_cannot_start_says_why(builder):
@@ -107,4 +106,4 @@ def test_each_try_of_a_page_starts_again_from_the_chosen_rows(builder, page):
         assert (
             f"Job {job} has shipped" in page.locator("section", has_text="Outbound calls (not sent)").last.inner_text()
         )
-    assert live_rows(builder.app, "select status from jobs") == [{"status": "printing"}]
+    assert builder.api.live_rows("select status from jobs") == [{"status": "printing"}]

@@ -6,7 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
+from django.test import override_settings
 
+from blueprint.accounts import access, teams
 from tests.support.apps import app_files
 from tests.support.site import Api
 
@@ -77,7 +79,6 @@ def test_the_last_owner_can_neither_leave_nor_step_down_but_anyone_else_can_leav
 
 @pytest.mark.parametrize("act", ["leave", "demote", "remove"])
 def test_two_owners_acting_at_once_leave_one_owner(api, new_account, act):
-    from blueprint.accounts import teams
 
     one, other = api.member, new_account("owner", beside=api).member
     do = {
@@ -105,9 +106,6 @@ def test_someone_in_several_workspaces_sees_them_all_and_chooses_where_an_app_go
 
 
 def test_only_an_operator_makes_workspaces_freely_and_open_sign_up_gives_one_each(api, new_account):
-    from django.test import override_settings
-
-    from blueprint.accounts import teams
 
     user, url = new_account("viewer", beside=api).member.user, f"{api.site.url}/workspaces/new/"
     session = api.session()
@@ -122,7 +120,6 @@ def test_only_an_operator_makes_workspaces_freely_and_open_sign_up_gives_one_eac
 
 
 def test_the_token_command_gives_an_account_its_own_workspace_and_never_one_it_was_invited_to(api, new_account):
-    from blueprint.accounts import access
 
     user = new_account("owner", beside=api).member.user
     assert (access.ensure_user(user.email), user.memberships.count()) == (user, 1)

@@ -2,12 +2,15 @@
 
 import dataclasses
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
 from playwright.sync_api import expect
 
+from blueprint.credits.models import Budget
+from chat_agent.billing.model_source import ModelSource
+from chat_agent.billing.models import WorkspaceModels
+from chat_agent.llm.types import Meter
 from tests.support.apps import app_files, case
 from tests.support.builder import Builder
 from tests.support.scripted_model import ScriptedModel
@@ -30,7 +33,6 @@ def save(api, model):
 
 
 def source_of(api):
-    from chat_agent.billing.model_source import ModelSource
 
     return ModelSource.of(api.member.workspace.pk)
 
@@ -38,7 +40,6 @@ def source_of(api):
 def test_a_workspace_runs_on_its_own_server_with_a_key_that_never_comes_out(
     api, save, theirs, model, page, new_account
 ):
-    from blueprint.credits.models import Budget
 
     assert api.run("shop", "a")["model"] == "scripted"
     page.goto(f"{api.site.url}/workspaces/{api.member.workspace.slug}/models/")
@@ -70,16 +71,13 @@ def test_a_workspace_runs_on_its_own_server_with_a_key_that_never_comes_out(
 
 
 def test_an_address_never_gets_the_operators_key_nor_one_that_was_saved_for_another(api, save, theirs, monkeypatch):
-    from chat_agent.llm.types import Meter
 
     for name in ("GREENROOM_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_ORG_ID"):
         monkeypatch.setenv(name, "the-operators")
     save(address="https://models.invalid/v1", agent="m", address_key=KEY, openai_key="sk-for-openai")
     assert "only ever sent to the address that it was saved with" in save(address=theirs.url, agent="m").words
     save(address=theirs.url, agent="m", clear_address_key="yes")
-    # The browser's event loop may be running on this thread.
-    with ThreadPoolExecutor() as pool:
-        pool.submit(source_of(api).open().agent.ask, "Be brief.", ["Hi"], {}, Meter(threading.Event())).result()
+    source_of(api).open().agent.ask("Be brief.", ["Hi"], {}, Meter(threading.Event()))
     assert theirs.requests[0].headers["authorization"] == "Bearer no-key"
     assert "the-operators" not in str(dataclasses.asdict(theirs.requests[0]))
 
@@ -99,7 +97,6 @@ def test_with_keys_of_its_own_a_workspace_reaches_only_those_providers(api, save
 
 
 def test_an_address_gets_the_guard_of_a_tools_requests_when_saved_and_at_each_call(api, save, theirs, web):
-    from chat_agent.billing.models import WorkspaceModels
 
     private = f"http://localhost:{theirs.port}/v1"
     assert "it is a private address" in save(address=private, agent="m").words

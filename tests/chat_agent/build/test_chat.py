@@ -8,6 +8,10 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
+from blueprint.queue.sweeper import end_abandoned_work
+from chat_agent.build.chat.drafts import record_calls, site_catalog, start_chat
+from evals.spec.models import SetSpec
+from evals.store.sets import create_set
 from tests.support.apps import app_files, case
 from tests.support.builder import Builder
 from tests.support.building import act, answer_with
@@ -30,7 +34,6 @@ def builder(api, model):
 
 
 def drafted(builder, *calls):
-    from chat_agent.build.chat.drafts import record_calls, start_chat
 
     return record_calls(start_chat(builder.app, builder.api.member.user, "A change"), calls)
 
@@ -40,7 +43,6 @@ def fresh(chat):
 
 
 def send(builder, text, path="build/", scope=None):
-    from chat_agent.build.chat.drafts import site_catalog
 
     parts = site_catalog().parts if scope is None else scope
     return builder.post(path, {"say": text} | {f"scope.{number}": part for number, part in enumerate(parts)})
@@ -138,8 +140,6 @@ def test_a_pass_after_a_change_of_seed_is_no_fix_though_the_old_set_cannot_run(b
     assert "1 unproven" in words
     assert "fixed" not in words
 
-    from chat_agent.build.chat.drafts import record_calls
-
     record_calls(chat, [BRIEF])
     words = builder.get(chat.url).words
     assert "The last comparison is outdated" in words
@@ -169,8 +169,6 @@ def test_a_stale_draft_is_brought_up_to_date_and_never_undoes_the_newer_change(b
 
 
 def test_landing_leaves_alone_sets_that_are_empty_or_no_longer_fit(builder, api):
-    from evals.spec.models import SetSpec
-    from evals.store.sets import create_set
 
     for name, cases in (("Empty", []), ("Later", []), ("Misfit", [case("Hi", {"calls": "gone"})])):
         create_set(builder.app, SetSpec.parse({"name": name, "cases": cases, "seed": {"sql": "select 1"}}))
@@ -232,7 +230,6 @@ def test_a_stopped_turn_keeps_its_draft_and_the_next_goes_on_from_the_newer_app(
 
 
 def test_the_draft_of_a_worker_that_died_can_be_checked_and_landed(builder):
-    from blueprint.queue.sweeper import end_abandoned_work
 
     chat = drafted(builder, BRIEF)
     builder.app.build_chats.update(status="running", review_json="", touched_at=chat.touched_at - timedelta(minutes=1))

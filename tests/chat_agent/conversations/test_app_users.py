@@ -4,8 +4,8 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import requests
 
+from blueprint.web import request_slots
 from tests.support.apps import app_files, python
 from tests.support.command_line import eventually
 from tests.support.scripted_model import call, echo
@@ -146,7 +146,8 @@ def test_with_no_public_role_a_stranger_is_asked_to_sign_in(api):
     assert Session().get(api.site.url + api.app.url("portal:chat")).url.endswith("/sign-in/")
 
 
-def test_slow_pages_take_only_a_share_of_the_web_server(api, new_account):
+def test_slow_pages_take_only_a_share_of_the_web_server(api, new_account, monkeypatch):
+    monkeypatch.setattr(request_slots, "_SLOW_SECONDS", 0.01)
     block = {"table": "select pg_advisory_xact_lock(1)::text"}
     files = app_files(pages={"slow": {"title": "Slow", "roles": ["visitor"], "blocks": [block]}})
     other = new_account()
@@ -154,7 +155,7 @@ def test_slow_pages_take_only_a_share_of_the_web_server(api, new_account):
         each.push(files)
 
     def visit(whose):
-        return requests.get(f"{api.site.url}/a/{whose.member.workspace.slug}/shop/pages/slow/", timeout=60).status_code
+        return Session().get(f"{api.site.url}/a/{whose.member.workspace.slug}/shop/pages/slow/", timeout=60).status_code
 
     with ThreadPoolExecutor(6) as pool, api.live_connection() as holder:
         holder.execute("select pg_advisory_lock(1)")

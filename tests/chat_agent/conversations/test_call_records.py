@@ -1,12 +1,18 @@
-"""What a turn with no reply says that it did. tests/faults has the turns whose worker is really killed."""
-
-from concurrent.futures import ThreadPoolExecutor
+"""What a turn with no reply says that it did. test_broken_turns.py kills real workers."""
 
 import pytest
+from django.db import transaction
+from django.template.loader import render_to_string
 from django.utils import timezone
 
+from blueprint.queue.kinds import Claim
 from blueprint.runtime.errors import DatabaseUnavailable, Fault
 from blueprint.runtime.postgres.connection import AppConnection
+from chat_agent.conversations.previewing import preview_speaker
+from chat_agent.conversations.store.broken_turns import recover
+from chat_agent.conversations.store.conversations import start_conversation
+from chat_agent.conversations.tasks import TURNS, do_turn
+from chat_agent.conversations.views.thread import thread_context
 from tests.support.apps import app_files
 from tests.support.command_line import eventually
 from tests.support.scripted_model import call, calls, tool_call
@@ -15,7 +21,7 @@ from tests.support.servers import Response
 DOWN = Response(401, {"error": {"message": "Bad key"}})
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def api(new_account):
     signed_in = new_account()
     signed_in.push(app_files())
@@ -25,12 +31,6 @@ def api(new_account):
 @pytest.fixture
 def play_here(api, model, monkeypatch):
     """Plays a turn in this process, where the first commit goes through and then raises `trouble`."""
-    from django.db import connections, transaction
-
-    from blueprint.queue.kinds import Claim
-    from chat_agent.conversations.previewing import preview_speaker
-    from chat_agent.conversations.store.conversations import start_conversation
-    from chat_agent.conversations.tasks import TURNS, do_turn
 
     def play(text, trouble, meanwhile=lambda: None):
         command, troubles = AppConnection.command, [trouble]
@@ -46,20 +46,15 @@ def play_here(api, model, monkeypatch):
             claim = Claim(TURNS, stored.pk, api.app.workspace_id)
             row = api.app.conversations.filter(pk=stored.pk)
             row.update(status="running", claim=claim.token, touched_at=timezone.now())
-        # On a thread, as in a worker: Playwright may have an event loop running on this one.
-        with monkeypatch.context() as patch, ThreadPoolExecutor(1) as worker:
+        with monkeypatch.context() as patch:
             patch.setattr(AppConnection, "command", lose_the_answer)
-            worker.submit(do_turn, claim).result()
-            worker.submit(connections.close_all).result()
+            do_turn(claim)
         return {"id": stored.pk}
 
     return play
 
 
 def notice_for_a_user(conversation):
-    from django.template.loader import render_to_string
-
-    from chat_agent.conversations.views.thread import thread_context
 
     return render_to_string("chat/thread.html", thread_context(conversation, for_builder=False))
 
@@ -119,7 +114,6 @@ def test_a_record_that_is_out_of_reach_is_taken_before_the_next_turn(api, model,
 
 
 def test_an_old_a_foreign_or_a_made_up_record_changes_nothing(api, model):
-    from chat_agent.conversations.store.broken_turns import recover
 
     copies = []
     model.on("Add.", call("add_job"), lambda _: copies.extend(api.live_rows("select * from _greenroom.calls")) or "Ok.")

@@ -6,6 +6,10 @@ from datetime import timedelta
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from blueprint.queue import waits
+from blueprint.site.processes.scheduler import do_round
+from chat_agent.conversations.previewing import preview_speaker
+from chat_agent.conversations.store import conversations
 from tests.support.apps import app_files, python
 from tests.support.command_line import eventually
 from tests.support.scripted_model import call, calls, echo, tool_call
@@ -101,8 +105,6 @@ def test_a_turn_with_no_reply_is_an_error_and_the_conversation_can_go_on(api, mo
 
 
 def test_a_turn_whose_worker_died_is_not_played_again_and_a_lost_one_is(api, model, monkeypatch):
-    from chat_agent.conversations.previewing import preview_speaker
-    from chat_agent.conversations.store import conversations
 
     api.push(app_files())
     monkeypatch.setattr(conversations, "wake_on_commit", lambda *_: None)
@@ -110,6 +112,9 @@ def test_a_turn_whose_worker_died_is_not_played_again_and_a_lost_one_is(api, mod
     dead, lost = (conversations.start_conversation(api.app, speaker, text) for text in ("Dead", "Lost"))
     api.app.conversations.filter(pk=dead.pk).update(status="running")
     api.app.conversations.update(touched_at=timezone.now() - timedelta(minutes=1))
+    monkeypatch.setattr(waits, "RECONNECT", 0)
+    do_round()
+    api.site.workers.until(lambda: model.requests)
     assert [api.answered({"id": each.pk})["status"] for each in (dead, lost)] == ["error", "idle"]
     assert len(model.requests) == 1
 

@@ -5,7 +5,7 @@ import pytest
 from chat_agent.llm.addresses import read_address
 from chat_agent.llm.model import Model
 from chat_agent.llm.settings import ModelSettings
-from tests.chat_agent.llm.formats import output_text, responses
+from tests.support.model_formats import output_text, responses
 from tests.support.scripted_model import reply
 from tests.support.servers import Response
 

@@ -6,7 +6,7 @@ import pytest
 
 from blueprint.runtime.errors import Rejection
 from blueprint.runtime.tools.arguments import parse_arguments
-from tests.chat_agent.llm.formats import (
+from tests.support.model_formats import (
     ANTHROPIC,
     COMPATIBLE,
     GOOGLE,

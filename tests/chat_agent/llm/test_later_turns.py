@@ -8,8 +8,7 @@ import pytest
 from chat_agent.llm import memory
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import NOT_DONE, Briefing, ModelError
-from tests.chat_agent.llm.conftest import GET_JOB
-from tests.chat_agent.llm.formats import (
+from tests.support.model_formats import (
     ANTHROPIC,
     COMPATIBLE,
     GOOGLE,
@@ -20,6 +19,7 @@ from tests.chat_agent.llm.formats import (
     output_text,
     responses,
 )
+from tests.support.providers import GET_JOB
 from tests.support.scripted_model import calls, reply, tool_call
 from tests.support.servers import Response
 

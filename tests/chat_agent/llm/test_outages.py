@@ -13,8 +13,8 @@ from chat_agent.llm import client
 from chat_agent.llm.model import Model
 from chat_agent.llm.settings import ModelChoice, ModelSettings
 from chat_agent.llm.types import Briefing, ToolOffer
-from tests.chat_agent.llm.conftest import GET_JOB, KEY, Provider
-from tests.chat_agent.llm.formats import ANTHROPIC, COMPATIBLE, GOOGLE, OPENAI, SAYS_OK
+from tests.support.model_formats import ANTHROPIC, COMPATIBLE, GOOGLE, OPENAI, SAYS_OK
+from tests.support.providers import GET_JOB, KEY, Provider
 from tests.support.scripted_model import reply
 from tests.support.servers import Response, Server
 

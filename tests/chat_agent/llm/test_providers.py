@@ -4,8 +4,8 @@ import pytest
 
 from blueprint.common.problems import UsageError
 from chat_agent.llm.settings import ModelSettings
-from tests.chat_agent.llm.formats import anthropic, google, output_text, responses
 from tests.support.apps import case, first_trial
+from tests.support.model_formats import anthropic, google, output_text, responses
 from tests.support.scripted_model import call, reply
 from tests.support.servers import Response
 

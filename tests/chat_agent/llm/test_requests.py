@@ -11,8 +11,8 @@ from blueprint.spec.folder import parse_blueprint
 from chat_agent.agent.app_agent import brief
 from chat_agent.llm import providers
 from chat_agent.llm.types import ModelError
-from tests.chat_agent.llm.formats import ANTHROPIC, COMPATIBLE, GOOGLE, OPENAI, SAYS_OK, anthropic, google, responses
 from tests.support.apps import app_files
+from tests.support.model_formats import ANTHROPIC, COMPATIBLE, GOOGLE, OPENAI, SAYS_OK, anthropic, google, responses
 from tests.support.scripted_model import call, calls, reply, tool_call
 from tests.support.servers import Response
 

@@ -17,7 +17,7 @@ from evals.build_benchmark.rungs.selection import binding
 from evals.build_benchmark.score_tables import _extremes
 from evals.build_benchmark.storage import RunFolder
 from evals.spec.folder import load_folder
-from tests.evals.build_benchmark import scenes
+from tests.support import build_scenes
 from tests.support.forking import run_forked
 from tests.support.scripted_model import ScriptedModel
 
@@ -27,9 +27,9 @@ pytestmark = pytest.mark.xdist_group("build_benchmark")
 @pytest.fixture(scope="module")
 def lab(postgres, tmp_path_factory):
     folder = tmp_path_factory.mktemp("build-evals")
-    catalog = scenes.write_catalog(folder / "catalog")
+    catalog = build_scenes.write_catalog(folder / "catalog")
     with ScriptedModel() as model:
-        scenes.script(model)
+        build_scenes.script(model)
 
         def command(verb, *arguments, out, prompts=catalog):
             model.requests.clear()
@@ -51,7 +51,7 @@ def first(lab):
 @pytest.fixture(scope="module")
 def second(lab):
     options = ["--arm", "catalog,baseline,intent", "--retries", 2, "--no-descriptions", "--repeat", 1]
-    return lab.command("run", *scenes.WRITTEN, *options, out="second")
+    return lab.command("run", *build_scenes.WRITTEN, *options, out="second")
 
 
 def of(ran, slug, arm="catalog"):
@@ -65,7 +65,9 @@ def cells(runs, title):
 
 
 def test_a_sample_is_valid_invalid_by_reason_or_failed(first):
-    found = {slug: (of(first, slug).first_call.status, of(first, slug).first_call.reason) for slug in scenes.SCENES}
+    found = {
+        slug: (of(first, slug).first_call.status, of(first, slug).first_call.reason) for slug in build_scenes.SCENES
+    }
     assert {slug: outcome for slug, outcome in found.items() if outcome != ("valid", None)} == {
         "refused": ("invalid", "kwarg_type"),
         "stubborn": ("invalid", "unknown_action"),
@@ -150,7 +152,7 @@ def test_the_arms_without_the_catalog_get_one_call_and_blank_what_does_not_apply
     for arm in ("baseline", "intent"):
         outcomes = {
             slug: (of(second, slug, arm).first_call.reason, of(second, slug, arm).behaviour.status)
-            for slug in scenes.WRITTEN
+            for slug in build_scenes.WRITTEN
         }
         assert outcomes == {
             "good": (None, "working"),
@@ -175,7 +177,7 @@ def test_the_catalog_can_be_given_without_its_descriptions(first, second):
 
 def test_raw_actions_and_built_folders_are_kept_and_scored_again_without_the_model(lab, first, tmp_path):
     kept = first.run.path / "samples" / "catalog.good.1"
-    assert json.loads((kept / "actions.json").read_text())["calls"][0]["args"] == scenes.TABLE[1]
+    assert json.loads((kept / "actions.json").read_text())["calls"][0]["args"] == build_scenes.TABLE[1]
     assert list(load_folder(kept / "app").blueprint.app.tools) == ["save"]
     changed = shutil.copytree(lab.catalog, tmp_path / "catalog")
     for slug, old, new in (("good", "table: notes", "table: memos"), ("talks", "Build talks.", "Build more.")):
@@ -190,7 +192,7 @@ def test_raw_actions_and_built_folders_are_kept_and_scored_again_without_the_mod
     assert "`talks` is gone or asks something else now" in again.done.stderr
     assert of(again, "good").binding.wrong == ["create_table.table: expected memos, got notes"]
     assert of(again, "sloppy").same_on_the_page.wrong == ["app.yaml differs"]
-    same = [slug for slug in scenes.SCENES if slug not in ("good", "talks", "sloppy")]
+    same = [slug for slug in build_scenes.SCENES if slug not in ("good", "talks", "sloppy")]
     assert [of(again, slug) for slug in same] == [of(first, slug) for slug in same]
     assert len(report_on([first.run, again.run]).sections) == 2
 
@@ -221,7 +223,7 @@ def test_a_run_records_its_commit_and_whether_the_tree_was_clean(lab, first, tmp
 
 
 def test_a_mistake_in_a_prompt_is_refused_with_its_file_and_line(tmp_path):
-    path = scenes.write_catalog(tmp_path) / "prompts" / "good.yaml"
+    path = build_scenes.write_catalog(tmp_path) / "prompts" / "good.yaml"
     path.write_text(path.read_text().replace("action: create_table", "action: create_tabel"))
     with pytest.raises(InvalidFiles, match=r"good.yaml:5: .*Did you mean `create_table`"):
         load_prompts(tmp_path)
@@ -229,7 +231,7 @@ def test_a_mistake_in_a_prompt_is_refused_with_its_file_and_line(tmp_path):
 
 def test_a_null_in_a_later_call_does_not_unbind_an_earlier_argument(lab):
     prompt = load_prompts(lab.catalog).by_slug["good"]
-    made = [scenes.tool(), scenes.tool(roles=None, description="Saves.")]
+    made = [build_scenes.tool(), build_scenes.tool(roles=None, description="Saves.")]
     calls = [ToolCall(turn=1, tool=name, args=args) for name, args in made]
     assert binding(prompt, SimpleNamespace(transcript=SimpleNamespace(tool_calls=calls))).wrong == []
 

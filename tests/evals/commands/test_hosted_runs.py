@@ -5,8 +5,8 @@ import json
 from playwright.sync_api import expect
 
 from blueprint.spec.folder import read_folder
-from tests.evals.commands.test_push_and_pull import remote
 from tests.support.apps import app_files, case
+from tests.support.command_line import remote
 
 SETS = {"good": {"cases": [case("Hi", {"contains": "OK"})]}, "bad": {"cases": [case("=1+1", {"contains": "two"})]}}
 

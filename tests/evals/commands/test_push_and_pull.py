@@ -1,11 +1,7 @@
 from tests.support.apps import case
-from tests.support.command_line import run_command
+from tests.support.command_line import remote
 
 SET = "# Why this matters.\r\ncases:\r\n  - {role: client, say: Olá, expect: [{contains: 1.10}]}  # as typed\r\n"
-
-
-def remote(api, *arguments):
-    return run_command(*arguments, "--server", api.site.url, "--token", api.token)
 
 
 def contents(folder):

@@ -1,15 +1,18 @@
 """Old rows go, and what a builder or the publish gate sees stays."""
 
 import random
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
+from django.contrib.sessions.models import Session
 
+from chat_agent.billing.model_source import models_in_use
+from evals.store import gate, retention
+from evals.store.models import SetRevision
 from tests.support.apps import app_files, case
+from tests.support.history import CUTOFF, LONG_AGO, clear_out
 
 SETS = {"a": {"required": True, "cases": [case("Hi", {"not_sends": "any"})]}}
-LONG_AGO = datetime.now(UTC) - timedelta(days=100)
-CUTOFF = datetime.now(UTC) - timedelta(days=50)
 
 
 @pytest.fixture
@@ -19,7 +22,6 @@ def stored(api):
 
 
 def add_run(stored, status="passed", **fields):
-    from chat_agent.billing.model_source import models_in_use
 
     usual = {
         "version": stored.app.latest,
@@ -37,12 +39,6 @@ def add_run(stored, status="passed", **fields):
     )
 
 
-def clear_out(runs_before=CUTOFF, conversations_before=None):
-    from evals.store.retention import batches
-
-    list(batches(runs_before, conversations_before))
-
-
 def test_old_runs_go_but_not_the_latest_the_deciding_or_a_rescored_one(stored):
     _, original, _, deciding = (add_run(stored, status) for status in ("failed", "failed", "passed", "passed"))
     latest = [add_run(stored, "cancelled") for _ in range(12)][2:]
@@ -52,7 +48,6 @@ def test_old_runs_go_but_not_the_latest_the_deciding_or_a_rescored_one(stored):
 
 
 def test_the_gate_says_the_same_and_never_turns_green(api, stored, monkeypatch):
-    from evals.store import gate, retention
 
     first = stored.app.latest
     api.push(app_files(sets=SETS, agent={"instructions": "Be brief."}), slug="shop")
@@ -86,9 +81,6 @@ def test_the_gate_says_the_same_and_never_turns_green(api, stored, monkeypatch):
 
 
 def test_ended_jobs_closed_chats_unused_revisions_and_sessions_go_and_conversations_only_if_asked(api, stored):
-    from django.contrib.sessions.models import Session
-
-    from evals.store.models import SetRevision
 
     app, old = stored.app, {"touched_at": LONG_AGO}
     app.jobs.create(status="done", **old)

@@ -1,9 +1,9 @@
 import pytest
-import requests
 
 from tests.support.apps import app_files, case, python
 from tests.support.command_line import eventually
 from tests.support.scripted_model import call
+from tests.support.site import Session
 
 QUIET = {"not_sends": "any"}
 SETS = {"ship": {"name": "Shipping", "cases": [case("Ship it.", {"sends": "job_shipped"}, role="manager")]}}
@@ -69,7 +69,7 @@ def test_a_hosted_app_cannot_read_the_operators_secrets(api, model):
 def test_no_token_is_401_and_another_workspace_is_404(api, new_account, site):
     api.push(app_files(sets=SETS))
     run_id, outsider = api.run("shop", "ship")["id"], new_account()
-    paths = requests.get(f"{site.url}/api/v1/openapi.json").json()["paths"]
+    paths = Session().get(f"{site.url}/api/v1/openapi.json").json()["paths"]
     ids = {"runs": run_id, "conversations": api.preview("Hi")["id"]}
     routes = [
         (method, path.format(app="shop", set="ship", id=ids.get(path.split("/")[3])))
@@ -79,8 +79,8 @@ def test_no_token_is_401_and_another_workspace_is_404(api, new_account, site):
     bodies = {"previews": {"role": "client", "say": "Hi"}, "messages": {"say": "Hi"}}
     assert len(routes) >= 12
     for method, path in routes:
-        assert requests.request(method, site.url + path).status_code == 401, path
-        assert requests.request(method, site.url + path, headers={"Authorization": "Bearer x"}).status_code == 401
+        assert Session().request(method, site.url + path).status_code == 401, path
+        assert Session().request(method, site.url + path, headers={"Authorization": "Bearer x"}).status_code == 401
         if path != "/api/v1/apps":
             body = bodies.get(path.rpartition("/")[2])
             assert outsider.request(method, path.removeprefix("/api/v1"), json=body).status_code == 404, path
@@ -110,5 +110,5 @@ def test_a_set_that_no_longer_fits_the_app_is_not_run(api):
 
 
 def test_the_api_docs_need_no_other_site(site):
-    docs = requests.get(f"{site.url}/api/v1/docs")
+    docs = Session().get(f"{site.url}/api/v1/docs")
     assert (docs.status_code, "//cdn" in docs.text) == (200, False)

@@ -4,17 +4,17 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.evals.build_benchmark import scenes
+from tests.support import build_scenes
 from tests.support.audit import problems_of
 from tests.support.command_line import run_command
 from tests.support.site import Session
 
 
 def test_only_an_operator_sees_the_report_and_no_builders_page_links_to_it(site, page, api, model, tmp_path):
-    scenes.script(model)
+    build_scenes.script(model)
     url, out = f"{site.url}/operator/build-evals/", Path(site.environment["GREENROOM_HOME"]) / "build-evals" / "first"
     done = run_command(
-        "build-evals", "run", "good", "misbound", "--prompts", scenes.write_catalog(tmp_path), "--out", out
+        "build-evals", "run", "good", "misbound", "--prompts", build_scenes.write_catalog(tmp_path), "--out", out
     )
     assert done.returncode == 0, done.stderr
     for address in (url, f"{url}first/catalog.good.1/"):

@@ -70,15 +70,11 @@ class Tabs:
         return [case.title for case in self.cases]
 
 
-@pytest.fixture(scope="module")
-def shared_tabs(new_account):
-    return Tabs(new_account())
-
-
 @pytest.fixture
-def tabs(shared_tabs):
-    shared_tabs.reset()
-    return shared_tabs
+def tabs(api):
+    opened = Tabs(api)
+    opened.reset()
+    return opened
 
 
 @pytest.mark.parametrize(

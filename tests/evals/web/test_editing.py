@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from evals.spec.folder import parse_folder
 from tests.support.apps import app_files, case
+from tests.support.browser import press, redrawn
 from tests.support.scripted_model import call
 
 QUIET = {"not_sends": "any"}
@@ -11,17 +12,6 @@ QUIET = {"not_sends": "any"}
 
 def stored(api):
     return parse_folder(api.get("/apps/shop/folder")["files"]).sets
-
-
-def redrawn(page, act):
-    """Do something that redraws the form, and wait until the new form is live."""
-    page.locator("#editor").evaluate("form => form.dataset.old = ''")
-    act()
-    expect(page.locator("#editor:not([data-old], .htmx-added, .htmx-settling)")).to_be_visible()
-
-
-def press(page, name, within=None):
-    redrawn(page, (within or page).get_by_role("button", name=name).last.click)
 
 
 def add_check(page, kind):

@@ -3,9 +3,9 @@
 from playwright.sync_api import expect
 
 from evals.spec.folder import parse_folder
-from tests.evals.authoring.importing.reading import workbook
 from tests.support.apps import app_files, case
 from tests.support.forms import Form
+from tests.support.importing import workbook
 
 SETS = {"s": {"name": "Ours", "cases": [case("Old", {"contains": "a"})]}}
 

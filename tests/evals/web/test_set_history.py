@@ -5,10 +5,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.blueprint.spec.test_archive import zipped
-from tests.evals.store.test_retention import CUTOFF, LONG_AGO, clear_out
+from blueprint.store.versions import export_folder, land_changes
+from evals.store.models import SetRevision, StoredRun
 from tests.support.apps import app_files, case
+from tests.support.archives import zipped
 from tests.support.builder import Builder
+from tests.support.forms import hidden_fields
+from tests.support.history import CUTOFF, LONG_AGO, bring_back, clear_out, newest
 
 HI, BYE, WHY = (case(say, {"not_sends": "any"}) for say in ("Hi", "Bye", "Why <b>not</b>?"))
 OTHER = {"b": {"cases": [HI]}}
@@ -20,21 +23,8 @@ def builder(api):
     return Builder(api)
 
 
-def hidden_fields(page):
-    return dict(re.findall(r'<input type="hidden" name="([^"]+)" value="([^"]*)"', page.text))
-
-
 def titles(builder, slug="a"):
     return [each.title for each in builder.app.eval_sets.get(slug=slug).spec.cases]
-
-
-def newest(builder):
-    return builder.app.set_changes.first().number
-
-
-def bring_back(builder, number, **fields):
-    page = builder.get(f"evals/history/{number}/")
-    return builder.post(f"evals/history/{number}/bring-back/", hidden_fields(page) | fields)
 
 
 def test_a_push_says_what_it_overwrote_and_it_comes_back_by_case_or_whole(api, builder):
@@ -104,7 +94,6 @@ def test_a_deleted_set_comes_back_with_its_runs_whose_numbers_are_not_used_again
 
 
 def test_retention_counts_from_the_change_and_gives_no_number_again(api, builder):
-    from evals.store.models import SetRevision, StoredRun
 
     app = builder.app
     api.run("shop", "a")
@@ -149,7 +138,6 @@ def test_an_upload_that_would_lose_work_is_shown_first(api, builder):
 
 
 def test_what_build_lands_has_its_author_and_version(api):
-    from blueprint.store.versions import export_folder, land_changes
 
     api.push(app_files(sets=OTHER))
     version = land_changes(api.app, export_folder(api.app), app_files(), api.member.user, "Build: Tidy up")

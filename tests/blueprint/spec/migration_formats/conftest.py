@@ -1,6 +1,5 @@
 import threading
 from contextlib import ExitStack
-from textwrap import dedent
 
 import pytest
 
@@ -8,14 +7,7 @@ from blueprint.runtime.app import RunningApp
 from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.runtime.postgres.databases import leased
 from blueprint.runtime.secrets import Secrets
-from blueprint.spec.folder import parse_blueprint
-from blueprint.spec.yaml.writer import write_yaml
-
-
-def blueprint_of(files, **parts):
-    app = {"name": "Shop", "roles": {"client": {"user": {"email": "dana@example.com"}}}} | parts
-    inside = {f"migrations/{name}": dedent(text) for name, text in files.items()}
-    return parse_blueprint({"app.yaml": write_yaml(app)} | inside)
+from tests.support.migration_folders import blueprint_of
 
 
 @pytest.fixture

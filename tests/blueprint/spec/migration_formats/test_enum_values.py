@@ -6,7 +6,7 @@ from blueprint.runtime.app import Caller
 from blueprint.runtime.errors import SetupError
 from blueprint.runtime.live.live_data import LiveApp
 from blueprint.runtime.live.migration_ledger import rewritten_history
-from tests.blueprint.spec.migration_formats.conftest import blueprint_of
+from tests.support.migration_folders import blueprint_of
 
 FIRST = {
     "1.sql": """create type "State" as enum ('new', 'done'); create table jobs (state "State", note text);

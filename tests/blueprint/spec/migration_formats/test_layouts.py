@@ -14,7 +14,7 @@ from blueprint.spec.migration_formats.sections import shaped_like, split_directi
 from blueprint.spec.migration_formats.statements import adapt
 from blueprint.spec.sql_lexer import split_statements
 from blueprint.web.editors.migration_names import next_migration
-from tests.blueprint.spec.migration_formats.conftest import blueprint_of
+from tests.support.migration_folders import blueprint_of
 
 MARKERS = [
     ("-- migrate:up", "-- migrate:down"),

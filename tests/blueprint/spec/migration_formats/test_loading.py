@@ -12,8 +12,8 @@ from blueprint.runtime.live.live_data import LiveApp
 from blueprint.runtime.live.migration_ledger import rewritten_history
 from blueprint.runtime.postgres.connecting import connect
 from blueprint.runtime.postgres.provisioning import create_empty_roles
-from tests.blueprint.spec.migration_formats.conftest import blueprint_of
 from tests.support.apps import DANA, case
+from tests.support.migration_folders import blueprint_of
 
 GENERATED = Path(__file__).with_name("generated")
 DANAS_ID, OTHER_ID = "00000000-0000-0000-0000-00000000000d", "00000000-0000-0000-0000-00000000000e"

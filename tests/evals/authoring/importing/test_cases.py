@@ -5,7 +5,7 @@ import json
 import pytest
 
 from evals.authoring.importing.case_rows import AGREES
-from tests.evals.authoring.importing.reading import cases, imported, problems
+from tests.support.importing import cases, imported, problems
 
 JOB = {"tool": "get_job", "args": {"id": 1042}}
 

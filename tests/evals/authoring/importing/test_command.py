@@ -4,8 +4,8 @@ import pytest
 
 from evals.spec.folder import load_folder
 from evals.spec.set_file import SetFile
-from tests.evals.authoring.importing.reading import imported, workbook
 from tests.support.command_line import run_command
+from tests.support.importing import imported, workbook
 
 OWN = (
     "# Ours\nname: Ours\ncases:\n# first\n- {role: client, say: Old, intent: Works}  # keep\n\n# How often\nrepeat: 2\n"

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from evals.authoring.importing import limits
 from evals.authoring.importing.case_rows import AGREES
-from tests.evals.authoring.importing.reading import cases, imported, problems, zipped
+from tests.support.archives import zipped
+from tests.support.importing import cases, imported, problems
 
 ROWS = [
     ["Question", "Contains"],

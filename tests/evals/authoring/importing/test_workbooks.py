@@ -6,7 +6,7 @@ import pytest
 
 from evals.authoring.importing import limits
 from evals.authoring.importing.number_formats import formatted
-from tests.evals.authoring.importing.reading import cases, imported, problems, with_sheet_xml, workbook
+from tests.support.importing import cases, imported, problems, with_sheet_xml, workbook
 
 HEADER = ["say", "contains"]
 SHOWN = [

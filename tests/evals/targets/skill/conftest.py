@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from blueprint.runtime.http.web_settings import WebSettings
@@ -9,16 +7,7 @@ from chat_agent.llm import client
 from chat_agent.llm.model import open_models
 from chat_agent.llm.settings import ModelSettings
 from evals.targets.environment import RunEnvironment
-
-SKILL = "---\nname: shipping\ndescription: Use when: shipping\n---\n\nRun the tests first.\nNever force a push.\n"
-
-
-def plan(*args, reply="Done.", why="It is needed."):
-    return json.dumps({"plan": [{"tool": "Bash", "args": each, "why": why} for each in args], "reply": reply})
-
-
-def scenario(name="ship", **checks):
-    return {"id": name, "user_message": f"Please {name}.", **checks}
+from tests.support.skills import SKILL
 
 
 @pytest.fixture

@@ -13,10 +13,10 @@ from evals.commands import skill as command
 from evals.results.compare import compare
 from evals.results.records import ResultFile
 from evals.runner.skill_suite import load_skill
-from tests.evals.targets.skill.conftest import plan, scenario
 from tests.support.command_line import GREENROOM
 from tests.support.forking import run_forked
 from tests.support.servers import Response
+from tests.support.skills import plan, scenario
 
 
 @pytest.fixture

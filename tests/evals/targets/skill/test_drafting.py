@@ -4,8 +4,8 @@ import pytest
 
 from evals.authoring.generate_for_skill import draft_evaluations
 from evals.spec.skills.scenarios import read_scenarios
-from tests.evals.targets.skill.conftest import SKILL, scenario
 from tests.support.scripted_model import in_turn
+from tests.support.skills import SKILL, scenario
 
 GOOD = [
     scenario("ship", must_include=[r"\bpytest\b", "Bash: git"]),

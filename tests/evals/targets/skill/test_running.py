@@ -6,9 +6,9 @@ import pytest
 from blueprint.runtime import limits
 from evals.improve.sharpen.search import Options, sharpen
 from evals.runner.skill_suite import load_skill
-from tests.evals.targets.skill.conftest import plan, scenario
 from tests.support.scripted_model import in_turn, verdict
 from tests.support.servers import Response
+from tests.support.skills import plan, scenario
 
 
 @pytest.fixture
