@@ -39,7 +39,7 @@ _SCHEMA = object_schema(scenarios={"type": "array", "items": _SCENARIO})
 
 
 class BadDraft(Exception):
-    pass
+    """The model's answer cannot be used. The message says why."""
 
 
 def likely_cost(skill: str, choice: ModelChoice) -> Estimate:
@@ -63,6 +63,7 @@ def draft_evaluations(model: Model, skill: str, meter: Meter, progress: Progress
 
 
 def _as_file(said: str) -> str:
+    """The model's answer as the text of an evaluations file. Raises BadDraft."""
     answers = answers_in(said, ["scenarios"])
     if len(answers) != 1:
         raise BadDraft("The answer is not one JSON object with `scenarios`. In JSON, a backslash is written twice.")

@@ -1,4 +1,4 @@
-"""The app that a sample built, as the rungs look at it."""
+"""The app that one of the model's answers built, for the rungs to measure."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,7 +52,7 @@ class Built:
 
     @cached_property
     def tables(self) -> Tables:
-        """As Postgres has them. Raises NotBuilt."""
+        """The built app's tables, as Postgres has them. Raises NotBuilt."""
         if self.folder.blueprint.migrations == self.start.blueprint.migrations:
             return self.start.tables
         try:
@@ -63,5 +63,5 @@ class Built:
 
     @property
     def table_names(self) -> list[str]:
-        """The actions say what they made, which saves a database."""
+        """In the catalog arm the actions say which tables they made, so no database is needed."""
         return list(self.draft.tables if self.arm == "catalog" else self.tables)

@@ -23,7 +23,7 @@ class Pool:
 
 
 def pools_by_digest(runs: Sequence[RunFolder]) -> dict[str, list[Pool]]:
-    """A tree with uncommitted changes could have held anything, and a re-scoring repeats its run: neither is pooled."""
+    """Pools, by their prompts' digest. A re-scoring, or a run with uncommitted changes, is pooled with no other."""
     pools: dict[tuple[str, str, Arm], Pool] = {}
     for folder in {folder.path: folder for folder in runs}.values():
         setup = folder.run.setup

@@ -35,6 +35,8 @@ class Need(Spec):
 
 
 class Prompt(Spec):
+    """One request that is put to Build, with what a good answer must do."""
+
     group: Group
     pair: Text | None = None
     """For a sharing prompt: the plain prompt with the same idea."""
@@ -60,12 +62,12 @@ class Prompts:
 
     @property
     def digest(self) -> str:
-        """Of the whole catalog, whichever of its prompts are run."""
+        """Identifies the whole catalog, whichever of its prompts are run."""
         prompts = {slug: each.as_data() | {"evals": each.evals.as_data()} for slug, each in self.by_slug.items()}
         return digest_of([prompts, {name: dict(files) for name, files in self.apps.items()}])
 
     def select(self, names: list[str] | None) -> list[str]:
-        """Each name is a prompt's or a group's."""
+        """The slugs of the prompts to run. Each name is a prompt's or a group's."""
         for name in names or ():
             if name not in self.by_slug and name not in GROUPS:
                 raise UsageError(f"There is no prompt or group `{name}`. {suggest(name, [*GROUPS, *self.by_slug])}")

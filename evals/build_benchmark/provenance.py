@@ -1,4 +1,4 @@
-"""Which Greenroom is being measured."""
+"""Which commit of Greenroom is being measured."""
 
 import subprocess
 from pathlib import Path
@@ -7,7 +7,7 @@ _ROOT = Path(__file__).parents[2]
 
 
 def commit_and_cleanness(root: Path = _ROOT) -> tuple[str | None, bool | None]:
-    """Both are None unless Greenroom runs from a checkout of its own, and not from inside somebody else's."""
+    """The commit, and whether nothing is uncommitted. Both are None unless Greenroom runs from its own checkout."""
     if not (root / ".git").exists():
         return None, None
     try:

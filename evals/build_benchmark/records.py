@@ -17,7 +17,7 @@ ARMS: tuple[Arm, ...] = get_args(Arm)
 
 
 class Blank(BaseModel):
-    """In place of a score that does not apply. It is in no denominator."""
+    """Stands in place of a score that does not apply, with the reason. It is in no denominator."""
 
     blank: str
 
@@ -92,6 +92,8 @@ class Attempt(BaseModel):
 
 
 class Sample(BaseModel):
+    """One answer to one prompt, with its scores."""
+
     prompt: str
     number: int
     arm: Arm
@@ -113,7 +115,7 @@ class Sample(BaseModel):
 
 
 class Setup(BaseModel):
-    """Samples are pooled only if their arm and all of this agree."""
+    """How a run was taken. Samples are pooled only if their arm and all of this agree."""
 
     fixture_digest: str
     commit: str | None
@@ -140,7 +142,7 @@ def sample_key(arm: Arm, prompt: str, number: int) -> str:
 
 
 def share_of(outcomes: list[tuple[bool, str]], if_none: str) -> Share | Blank:
-    """Each outcome is whether it held, and what to say if it did not."""
+    """Counts outcomes. Each is whether it held, and what to say if it did not."""
     if not outcomes:
         return Blank(blank=if_none)
     wrong = [words for held, words in outcomes if not held]

@@ -25,7 +25,7 @@ class SampleScorer:
     retries: int
 
     def score(self, prompt: Prompt, built: Built, earlier: Sample | None = None) -> tuple[Scores, RunResult | None]:
-        """With `earlier`, its conversations and its judge's score are used again."""
+        """Scores the answer, and runs the prompt's set. With `earlier`, its conversations and quality are reused."""
         attempt, has_actions, edits = built.attempt, built.arm == "catalog", prompt.may_change
         first_call = selection.first_call(attempt)
         if first_call.status == "failed":

@@ -38,7 +38,7 @@ class RunFolder:
 
     @cached_property
     def samples(self) -> list[Sample]:
-        """Those that have finished."""
+        """The samples that have finished."""
         paths = sorted(self.path.glob("samples/*/sample.json"), key=lambda path: natural_order(path.parent.name))
         return [_read(Sample, path) for path in paths]
 
@@ -72,16 +72,17 @@ def runs_folder() -> Path:
 
 
 def stored_runs() -> dict[str, RunFolder]:
-    """Those in the state folder, newest first."""
+    """The runs in the state folder, newest first."""
     paths = sorted(runs_folder().glob("*/run.json"), key=lambda path: path.parent.name, reverse=True)
     return {path.parent.name: RunFolder(path.parent) for path in paths}
 
 
 def find_run(name: str) -> RunFolder:
-    """By its path, or by its name in the state folder. Raises UsageError."""
+    """Finds a run by its path, or by its name in the state folder. Raises UsageError."""
     if (Path(name) / "run.json").is_file():
         return RunFolder(Path(name).resolve())
-    if name not in (runs := stored_runs()):
+    runs = stored_runs()
+    if name not in runs:
         raise UsageError(f"There is no run `{name}`, and no folder of that name with a run.json. {suggest(name, runs)}")
     return runs[name]
 
@@ -101,7 +102,7 @@ def _read(model: type[Record], path: Path) -> Record:
 
 
 def _write(path: Path, text: str) -> None:
-    """Whole or not at all, because the report may be read while the run goes on."""
+    """Writes the file whole or not at all, because the report may be read while the run goes on."""
     path.parent.mkdir(parents=True, exist_ok=True)
     staged = path.with_suffix(".new")
     staged.write_text(text + "\n", encoding="utf-8")

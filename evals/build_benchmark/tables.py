@@ -33,7 +33,7 @@ class ReportTable(BaseModel):
 
     @property
     def reasons(self) -> list[str]:
-        """For its blanks, each once. A cell refers to one by its place here."""
+        """Why cells are blank, each reason once. A cell refers to one by its place here."""
         return list(dict.fromkeys(cell.blank for row in self.rows for cell in row.cells if cell.blank))
 
 
@@ -42,12 +42,12 @@ def count(number: int) -> Cell:
 
 
 def rate(held: int, of: int, reasons: Iterable[str]) -> Cell:
-    """`reasons` are those of the samples that were left out."""
+    """A cell such as `3 of 4 (75%)`. `reasons` say why samples were left out, and show if none is left."""
     return Cell(text=f"{held} of {of} ({held / of:.0%})", value=held / of) if of else blank(reasons)
 
 
 def blank(reasons: Iterable[str]) -> Cell:
-    """With the commonest reason, by its first sentence: the rest is about one sample."""
+    """An empty cell, with the first sentence of its commonest reasons: the rest is about one sample."""
     firsts = Counter(reason.partition(". ")[0].removesuffix(".") + "." for reason in reasons)
     return Cell(blank=" ".join(reason for reason, _ in firsts.most_common(3)) or "There are no such samples.")
 

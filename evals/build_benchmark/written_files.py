@@ -45,13 +45,13 @@ SCHEMA = object_schema(
 
 
 def instructions(draft: Draft, request: Request) -> str:
-    """The same advice as Build gets, so that the arms differ in the catalog alone."""
+    """They hold the same advice as Build gets, so that the arms differ in the catalog alone."""
     parts = [guides.WHAT_AN_APP_IS, _HOW_TO_ANSWER, *guidance(CATALOG, request.scope), situation_of(draft, request)]
     return "\n\n".join(parts)
 
 
 def read_answer(said: str, start: Start, scope: Scope) -> Files:
-    """Raises Rejection. Whether the files are valid is for other rungs to say."""
+    """The folder with the answer's files in it, valid or not. Raises Rejection."""
     match answers_in(said, ["files"]):
         case [{"files": [_, *_] as listed}] if all(_is_a_file(each) for each in listed):
             written = {each["path"]: each["text"] for each in listed}

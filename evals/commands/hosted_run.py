@@ -51,9 +51,10 @@ def run_hosted(
 
 
 def _resolve(server: Server, app: str, sets: list[str] | None) -> tuple[str, list[str]]:
-    """A folder stands for the hosted app that is the same as it. Another's verdict would say nothing about it."""
+    """The slugs of the hosted app and of its sets. A folder stands only for a hosted app that is the same as it."""
     apps = server.listed("apps")
-    if app in (slugs := [each["slug"] for each in apps]):
+    slugs = [each["slug"] for each in apps]
+    if app in slugs:
         hosted = server.listed("apps", app, "evals")
         for empty in (each["slug"] for each in hosted if not each["cases"] and not sets):
             warn(f"The set `{empty}` has no cases yet, so it is not run.")

@@ -47,7 +47,8 @@ def import_file(
     if table is not None and not target.spec.cases:
         raise UsageError(f"There are no cases in {folder / name} to seed. Import or write the set's cases first.")
     keeps_cases = target.spec.cases and (table is not None or not replace)
-    if keeps_cases and (problems := target.document.locate(set_mistakes(target.spec, blueprint.app))):
+    problems = target.document.locate(set_mistakes(target.spec, blueprint.app)) if keeps_cases else []
+    if problems:
         raise InvalidFiles(problems)
     if file.is_dir():
         raise UsageError(f"{file} is a folder. Name a CSV, xlsx or JSON Lines file.")

@@ -81,7 +81,7 @@ def _new_app(folder: Path) -> dict[str, Any]:
 
 
 def _locate(path: Path) -> Path:
-    """A project's own folder stands for the migrations in it."""
+    """The folder or file of migrations. A project's own folder stands for the migrations in it."""
     if not path.exists():
         raise UsageError(f"There is no {path}.")
     found = [path / place for place in _USUAL_PLACES if (path / place).is_dir()]
@@ -91,7 +91,7 @@ def _locate(path: Path) -> Path:
 
 
 def _with_migrations(source: Path, app_file: str) -> dict[str, str]:
-    """Read by way of a copy, so that they are taken exactly as any app's are."""
+    """The new app's files. They are read from a copy, so that they are taken exactly as any app's are."""
     with tempfile.TemporaryDirectory() as name:
         staged = Path(name)
         write_folder(staged, {APP_FILE: app_file})

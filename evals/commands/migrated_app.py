@@ -20,7 +20,7 @@ from blueprint.spec.models import Blueprint
 
 @contextmanager
 def migrated(blueprint: Blueprint, now: datetime | None = None) -> Iterator[tuple[RunningApp, dict[str, Relation]]]:
-    """Gives the app and its tables. A broken migration ends the command with no verdict."""
+    """Yields the app and its tables. A broken migration ends the command with no verdict."""
     clock = Clock.starting_at(now, blueprint.app.zone) if now else Clock()
     with (
         postgres_url() as url,

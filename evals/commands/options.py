@@ -43,7 +43,7 @@ def cancel_on_signals(cancelled: threading.Event) -> None:
 
 
 def finish(runs: list[RunResult], files: Mapping[str, Path | None]) -> NoReturn:
-    """`files` is by the name of a format."""
+    """Writes the result files, which are keyed by format, and exits with the status that the runs call for."""
     results = ResultFile(status=overall_status(runs), runs=runs)
     for name, path in files.items():
         if path:

@@ -38,7 +38,7 @@ def push(
 
 
 def _checked_here(files: Files) -> list[str]:
-    """Gives warnings. Whether sound sets fit the app is left to the server, which knows what was renamed."""
+    """Validates the folder, and returns its warnings. The server, which knows of renames, says if its sets fit."""
     try:
         return [str(warning) for warning in parse_folder(files).warnings]
     except SetsDoNotFit:
@@ -55,7 +55,8 @@ def pull(
     """Write a server's app, with its eval sets, as a folder."""
     files = Server(server, token).call("GET", "apps", app, "folder")["files"]
     here = read_folder(folder, (SECTION,)) if (folder / APP_FILE).exists() else {}
-    if (differing := [name for name, text in here.items() if files.get(name) != text]) and not force:
+    differing = [name for name, text in here.items() if files.get(name) != text]
+    if differing and not force:
         names = shorten(", ".join(differing), 300)
         raise UsageError(f"Nothing was written: {folder} has its own {names}. --force replaces them with the server's.")
     write_folder(folder, files | schemas_named_in(files))

@@ -15,7 +15,7 @@ Token = Annotated[str, typer.Option(envvar="GREENROOM_TOKEN", help="From `greenr
 
 
 class Conflict(UsageError):
-    """The server understood, and said no."""
+    """The server refused the request with HTTP 409. `answer` is its body."""
 
     def __init__(self, answer: dict[str, Any]) -> None:
         super().__init__(answer.get("detail"))
@@ -60,6 +60,7 @@ class Server:
         return answer
 
     def listed(self, *parts: str) -> list[dict[str, Any]]:
+        """Every item of a list that comes in pages."""
         items: list[dict[str, Any]] = []
         while True:
             page = self.call("GET", *parts, query={"limit": 500, "offset": len(items)})

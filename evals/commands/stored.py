@@ -94,7 +94,7 @@ def compare(
 
 
 def read_runs(path: Path) -> list[RunResult]:
-    """From a file that `--json` wrote, or one run as the API gives it."""
+    """The runs in a file that `--json` wrote, or the one run in an answer of the API. Raises InvalidFiles."""
 
     def refuse(message: str, line: int | None = None) -> InvalidFiles:
         return InvalidFiles([Problem(str(path), line, message)])

@@ -1,4 +1,4 @@
-"""A folder as a suite: an app's, or a skill's."""
+"""Loads a folder, an app's or a skill's, as the suite that `sharpen` and `models` work on."""
 
 from pathlib import Path
 

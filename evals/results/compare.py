@@ -48,7 +48,7 @@ class Comparison(BaseModel):
 
 @dataclass
 class _Tally:
-    """One check, over a case's trials."""
+    """How often one check held, and why it failed, over a case's trials."""
 
     held: int = 0
     failures: list[str] = field(default_factory=list)
@@ -86,7 +86,7 @@ def compare_played(before: Sequence[RunResult], after: Sequence[RunResult]) -> C
 
 
 def _as_far_as(run: RunResult, other: RunResult) -> RunResult:
-    """Without the cases after the last one that a partial run reached."""
+    """The run without its cases after the last one that `other` reached, if `other` is a partial run."""
     if other.kind != "partial":
         return run
     names = {case.name for case in other.cases}
@@ -97,7 +97,7 @@ def _as_far_as(run: RunResult, other: RunResult) -> RunResult:
 
 
 def _played_the_same(one: RunResult, other: RunResult) -> bool:
-    """A partial run's digest covers only its own cases, so the digests cannot say."""
+    """Whether both had the same setup and cases. A partial run's own digest covers too little to say."""
     if one.setup is None or other.setup is None:
         return False
     is_same_setup = one.setup.model_dump(exclude={"app_digest"}) == other.setup.model_dump(exclude={"app_digest"})
@@ -149,7 +149,7 @@ def _newly_broken(old: CaseResult, new: CaseResult) -> str | None:
 
 
 def _tallies(case: CaseResult) -> dict[str, _Tally]:
-    """By each check's key. In a trial with no verdict, a failure is not the app's, and is left out."""
+    """A tally for each check, by its key. A failure in a trial with no verdict is not the app's, and is left out."""
     tallies: dict[str, _Tally] = defaultdict(_Tally)
     for trial in case.trials:
         if trial.status == "failed" and trial.error:

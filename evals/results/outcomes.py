@@ -10,7 +10,7 @@ from evals.results.stats import pass_hat_k, wilson_interval
 
 
 class KnownCase(Protocol):
-    """What results say of an app's case, or of a skill's scenario."""
+    """What results need to know of an app's case, or of a skill's scenario."""
 
     @property
     def title(self) -> str: ...
@@ -104,7 +104,7 @@ def with_cases(run: RunResult, cases: list[CaseResult]) -> RunResult:
 def ended(
     run: RunResult, cases: Sequence[KnownCase], finished: Mapping[tuple[int, int], Trial], *, cancelled: bool
 ) -> RunResult:
-    """`finished` is by a case's position and a trial's number. What it lacks was skipped."""
+    """The run as it ended. `finished` is keyed by a case's position and a trial's number; the rest were skipped."""
     numbers = range(1, run.repeat + 1)
     results = [
         case_result(case, [finished.get((place, n)) or Trial(number=n, status="skipped") for n in numbers], run.repeat)

@@ -20,7 +20,7 @@ def setup_of(spec: SetSpec, chat_digest: str) -> RunSetup:
 
 
 def what_has_changed(run: RunResult, blueprint: Blueprint, eval_set: EvalSet) -> str | None:
-    """As the start of a sentence."""
+    """What differs from when the run was played, as the start of a sentence. None if nothing does."""
     if run.setup is None:
         return _changed_by_whole_digests(run, blueprint, eval_set)
     then, today = run.setup, setup_of(eval_set.spec, blueprint.chat_digest)
@@ -37,7 +37,7 @@ def what_has_changed(run: RunResult, blueprint: Blueprint, eval_set: EvalSet) ->
 
 
 def _changed_by_whole_digests(run: RunResult, blueprint: Blueprint, eval_set: EvalSet) -> str | None:
-    """With the run's own cases put back, today's set has the run's digest only if nothing else differs."""
+    """For a result with no `setup`. Given the run's own cases, today's set has its digest if nothing else differs."""
     case_digests = [case.digest or "" for case in run.cases]
     if run.set_digest and run.set_digest != eval_set.digest_with(case_digests):
         return "The seed has changed, or the set's canned answers, clock or `database` setting have"

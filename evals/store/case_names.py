@@ -10,7 +10,7 @@ _Case = dict[str, Any]
 
 
 def present_title(stored: StoredSet, title: str, revision_id: int) -> str | None:
-    """`title` is the case's in that revision. None if it has been deleted."""
+    """Today's title of the case that had `title` in that revision. None if it has been deleted."""
     if revision_id == stored.revision_id:
         return title
     saves = SetRevision.objects.filter(app=stored.app, slug=stored.slug, pk__range=(revision_id, stored.revision_id))
@@ -27,7 +27,7 @@ def present_title(stored: StoredSet, title: str, revision_id: int) -> str | None
 
 
 def _renamed(title: str, before: dict[str, _Case], after: dict[str, _Case]) -> str | None:
-    """The new case that has its conversation; or else the one in its place, if no other came or went."""
+    """Its new title: that of a new case that says the same, or else of the only new case, if it is in its place."""
     new_titles = [each for each in after if each not in before]
     for new_title in new_titles:
         if _said(after[new_title]) == _said(before[title]):

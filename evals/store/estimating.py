@@ -22,7 +22,7 @@ _known = LocMemCache("estimates", {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 5
 
 
 def estimates_of(app: App, sets: Sequence[StoredSet], models: ModelSettings) -> dict[int, Estimate]:
-    """By each set's id, for one run: as its last whole run went, or else a guess from its cases."""
+    """What one run of each set is likely to use, by set id: as its last whole run did, or else a guess."""
     revisions = [stored.revision_id for stored in sets]
     measured = _measured(revisions, models)
     guessed = _guessed(app, [key for key in revisions if not measured.get(key)], models)
@@ -33,7 +33,7 @@ def estimates_of(app: App, sets: Sequence[StoredSet], models: ModelSettings) -> 
 
 
 def last_shares(revisions: Sequence[int]) -> dict[int, list[PastCharge]]:
-    """From the ledger, for those that have run to their end."""
+    """What each revision's last whole run was charged, by revision id. One that has had no such run is left out."""
     return _shares(_last_runs(revisions))
 
 
@@ -50,7 +50,7 @@ def _measured(revisions: Sequence[int], models: ModelSettings) -> dict[int, Esti
 
 
 def _last_runs(revisions: Sequence[int]) -> dict[UUID, tuple[int, int]]:
-    """Each with its revision and its number of trials."""
+    """The last whole run of each revision: its id, with the revision's id and its number of trials."""
     whole = StoredRun.objects.filter(revision=OuterRef("pk"), kind="full", status__in=("passed", "failed"), error="")
     last = Subquery(whole.values(run=JSONObject(id="pk", repeat="repeat"))[:1])
     found = SetRevision.objects.filter(pk__in=revisions).values_list("pk", last)

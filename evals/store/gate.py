@@ -67,6 +67,7 @@ def _deciding_run(stored: StoredSet, version: Version) -> StoredRun | None:
 
 
 def _standing(run: StoredRun) -> tuple[str, str]:
+    """The status that the run gives its set on the Publish page, and a sentence on it."""
     if run.is_active:
         return run.status, f"{run} is {run.status}."
     if run.status == "cancelled":

@@ -1,4 +1,4 @@
-"""Stores the cases that a builder kept of a drafted set."""
+"""Stores the cases that a builder kept of a generated set."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -16,16 +16,16 @@ from evals.store.models import Job
 from evals.store.sets import create_set
 
 
-def accept_generated(app: App, job: Job, drafted: EvalSet, kept: Collection[int]) -> str:
-    """`kept` counts cases from 1. Gives the new set's slug, which is the same however often this is called."""
+def accept_generated(app: App, job: Job, generated: EvalSet, kept: Collection[int]) -> str:
+    """Returns the new set's slug, the same however often it is called. `kept` counts cases from 1."""
     if slug := _result(job).accepted_as:
         return slug
-    cases = tuple(case for number, case in enumerate(drafted.spec.cases, 1) if number in kept)
+    cases = tuple(case for number, case in enumerate(generated.spec.cases, 1) if number in kept)
     if not cases:
         raise CannotAccept("Tick at least one case.")
-    spec, checked = drafted.spec.model_copy(update={"cases": cases, "name": drafted.name}), app.latest
+    spec, checked = generated.spec.model_copy(update={"cases": cases, "name": generated.name}), app.latest
     if checked.number != GENERATE.input_of(job).version:
-        _require_fit(replace(drafted, spec=spec), checked)
+        _require_fit(replace(generated, spec=spec), checked)
     with transaction.atomic():
         app.lock()
         job.refresh_from_db()

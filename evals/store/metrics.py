@@ -1,3 +1,5 @@
+"""What evals add to the site's Prometheus metrics."""
+
 from collections.abc import Iterator
 
 from prometheus_client import Metric

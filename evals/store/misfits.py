@@ -15,6 +15,6 @@ def misfits_of(revision: SetRevision, version: Version) -> list[Mistake]:
 
 @lru_cache(maxsize=10_000)
 def why_it_cannot_run(revision_id: int, version_id: int) -> str | None:
-    """Remembered, since neither ever changes, and the list of sets asks for each row."""
+    """Cached, since a revision and a version never change, and the list of sets asks for each row."""
     revision, version = SetRevision.objects.get(pk=revision_id), Version.objects.defer("files").get(pk=version_id)
     return next(map(cause_of, misfits_of(revision, version)), None)

@@ -1,3 +1,5 @@
+"""The tables of sets, their history, runs, trials and jobs."""
+
 import json
 import uuid
 from functools import cached_property
@@ -18,7 +20,7 @@ Row = TypeVar("Row", bound=models.Model)
 
 
 class NotDeleted(models.Manager[Row]):
-    """A deleted set and its runs are kept, out of sight, so that they can be brought back."""
+    """Hides deleted sets and their runs, which are kept so that they can be brought back."""
 
     def get_queryset(self) -> models.QuerySet[Row]:
         return super().get_queryset().filter(is_deleted=False)
@@ -55,6 +57,8 @@ class SetRevision(models.Model):
 
 
 class StoredSet(models.Model):
+    """An app's eval set. What it holds is in its current revision."""
+
     app = models.ForeignKey(App, models.CASCADE, related_name="eval_sets")
     slug = models.CharField(max_length=100)
     position = models.PositiveIntegerField()
@@ -135,6 +139,8 @@ class LastNumbers(models.Model):
 
 
 class StoredRun(models.Model):
+    """One run of one revision of a set on one version of the app."""
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     app = models.ForeignKey(App, models.CASCADE, related_name="runs")
     number = models.PositiveIntegerField()

@@ -18,7 +18,7 @@ RECENT_RUNS = 10
 
 
 def listed(runs: QuerySet[StoredRun]) -> QuerySet[StoredRun]:
-    """With what a row shows of the set and version, and without their files."""
+    """The runs with what a list shows of their set and version, and without loading those files."""
     return runs.select_related("revision", "version").defer("revision__source", "revision__spec_json", "version__files")
 
 
@@ -31,7 +31,7 @@ def runnable_sets(app: App) -> list[StoredSet]:
 
 
 def with_recent_runs(sets: QuerySet[StoredSet]) -> list[StoredSet]:
-    """Only the recent ones are read, however many a set has."""
+    """Fills in each set's `recent_runs` and `last_run`, reading no more however many runs it has."""
     brief = JSONObject(id="pk", number="number", status="status", version="version__number")
     # A run that was cancelled without anyone asking is one that a cap left no room for.
     begun = StoredRun.objects.exclude(status="cancelled", cancel_requested=False)
@@ -45,7 +45,7 @@ def with_recent_runs(sets: QuerySet[StoredSet]) -> list[StoredSet]:
 
 
 def trial_statuses(run: StoredRun) -> list[list[CaseStatus]]:
-    """A list for each case."""
+    """For each case, the statuses of its stored trials."""
     by_position: list[list[Any]] = [[] for _ in range(run.case_count)]
     for position, status in run.trials.values_list("position", "status"):
         by_position[position].append(status)

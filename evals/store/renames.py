@@ -1,4 +1,4 @@
-"""Renames, as they bear on stored sets and runs."""
+"""Makes stored sets and runs from before a rename comparable with those from after it."""
 
 from django.db.models import Q
 
@@ -17,13 +17,13 @@ def passages_in_sets(app: App, names: list[str]) -> list[Passage]:
 
 
 def version_named_in(revision: SetRevision) -> Version:
-    """Sets follow each rename as it lands, so a revision has the names of the latest version of its time."""
+    """The version whose names the revision uses: the latest of its time, since sets follow each rename."""
     versions = Version.objects.filter(app_id=revision.app_id).defer("files").order_by("number")
     return versions.filter(created_at__lte=revision.created_at).last() or versions[0]
 
 
 def result_to_compare(run: StoredRun, other: StoredRun) -> RunResult:
-    """Under the names that the other run's version has."""
+    """The run's result, under the names that the other run's version has."""
     return renamed_result(run_result(run), run.eval_set, run.version.renaming_to(other.version))
 
 

@@ -60,7 +60,7 @@ def _store_source(stored: StoredSet, source: str) -> StoredSet:
 
 
 def _with_case(now: tuple[Case, ...], then: tuple[Case, ...], index: int) -> tuple[Case, ...]:
-    """In place of the case of its name, or else after the nearest case that it used to follow."""
+    """Puts `then[index]` in place of the case of its name, or else after the nearest case that it used to follow."""
     case, places = then[index], {each.title: place for place, each in enumerate(now)}
     if case.title in places:
         return *now[: places[case.title]], case, *now[places[case.title] + 1 :]

@@ -1,4 +1,4 @@
-"""Deletes what is old, a little in each of the scheduler's rounds. No set's status changes, nor what the gate says."""
+"""Deletes old runs, jobs and conversations, and leftover databases. No set's status changes as a result."""
 
 import logging
 import os
@@ -39,12 +39,12 @@ def drop_leftover_databases() -> None:
 
 
 def cutoffs() -> list[datetime | None]:
-    """Of runs, and of real conversations. None keeps them for ever."""
+    """The times before which runs, and real conversations, are deleted. None keeps them for ever."""
     return [timezone.now() - timedelta(days=days) if days else None for days in map(_days, _DEFAULT_DAYS)]
 
 
 def days_runs_are_kept() -> int:
-    """And changes to sets. 0 is for ever."""
+    """How long runs and changes to sets are kept. 0 is for ever."""
     return _days("GREENROOM_KEEP_RUNS_DAYS")
 
 
@@ -56,6 +56,8 @@ def _days(name: str) -> int:
 
 
 class Retention:
+    """Deletes a little in each of the scheduler's rounds, and starts a new pass once an hour."""
+
     def __init__(self) -> None:
         self._pass: Iterator[None] = iter(())
         self._next_pass_at = 0.0
@@ -88,7 +90,7 @@ def batches(runs_before: datetime | None, conversations_before: datetime | None)
 
 
 def _delete_history(before: datetime) -> Iterator[None]:
-    """What a change replaced is as old as the change, however long before that it was written."""
+    """Deletes old changes to sets, then the deleted sets and the revisions that nothing refers to any more."""
     yield from _delete(SetChange.objects.filter(created_at__lt=before))
     forgotten = StoredSet.with_deleted.filter(is_deleted=True, changes=None)
     yield from _delete(StoredRun.with_deleted.filter(stored_set__in=forgotten))
@@ -111,7 +113,7 @@ def _delete(rows: QuerySet[Any]) -> Iterator[None]:
 
 @transaction.atomic
 def _delete_runs(set_id: int, before: datetime) -> bool:
-    """Oldest first, so that a deleted failure never uncovers a pass."""
+    """Deletes a batch of a set's runs, oldest first so that no pass is uncovered. False if there were none."""
     # Under the app's lock no version lands, no set changes and no re-scoring is queued.
     app = App.objects.select_for_update(no_key=True, of=["self"]).filter(eval_sets=set_id).first()
     stored = StoredSet.objects.filter(pk=set_id).first()
@@ -155,7 +157,7 @@ def _subject(run: Any) -> tuple[str, str]:
 
 
 def _deciding(runs: list[Any]) -> set[Any]:
-    """Those that the gate would go by, whichever model is in use and however many trials the set asks for."""
+    """The runs that publishing would go by, whichever model is in use and however many trials the set asks for."""
     failures = StoredTrial.objects.filter(run=OuterRef("pk"), status="failed")
     cancelled = StoredRun.objects.filter(pk__in=[run.pk for run in runs if run.status == "cancelled"])
     void = set(cancelled.exclude(Exists(failures)).values_list("pk", flat=True))

@@ -29,7 +29,7 @@ _MEANS = {
 
 
 def record_change(stored: StoredSet, before: SetRevision | None, after: SetRevision | None) -> None:
-    """Under the app's lock."""
+    """Call it under the app's lock."""
     author, differences = current_author.get(), set_differences(before, after)
     SetChange.objects.create(
         app=stored.app,
@@ -45,7 +45,7 @@ def record_change(stored: StoredSet, before: SetRevision | None, after: SetRevis
 
 
 def attribute_to(version: Version) -> None:
-    """Landing holds the app's lock, so whatever has changed since the version was stored came with it."""
+    """Credits a landing version with the changes to sets since it was stored: it holds the app's lock."""
     changes = version.app.set_changes.filter(version=None, created_at__gte=version.created_at)
     changes.update(version=version, author=version.author, means=version.note)
 
@@ -56,7 +56,7 @@ def listed_changes(app: App) -> QuerySet[SetChange]:
 
 
 def changes_between(first: Version | None, last: Version) -> QuerySet[SetChange]:
-    """After the first had landed, until the last had."""
+    """The changes made after `first` had landed, up to and including those that came with `last`."""
     changes = listed_changes(last.app).filter(Q(created_at__lt=last.created_at) | Q(version=last))
     return changes.filter(created_at__gt=first.created_at).exclude(version=first) if first else changes
 

@@ -27,6 +27,8 @@ from evals.targets.seeding import apply_seed
 
 
 class EvalsSection:
+    """The `evals/` part of an app's folder, as pushing, pulling and landing see it."""
+
     name = SECTION
 
     def export(self, app: App, *, with_unfinished: bool = False) -> Files:
@@ -127,7 +129,7 @@ def move_set(stored: StoredSet, step: int) -> None:
 
 @transaction.atomic
 def delete_set(stored: StoredSet) -> None:
-    """It and its runs are hidden, until they are brought back or retention deletes them."""
+    """Hides the set and its runs, until they are brought back or retention deletes them."""
     stored.app.lock()
     stored.refresh_from_db()
     if stored.is_deleted:
@@ -141,7 +143,7 @@ def delete_set(stored: StoredSet) -> None:
 
 
 def undelete(stored: StoredSet) -> None:
-    """Under another slug, if a newer set has its own. Follow it with `store_revision`."""
+    """Unhides the set, under another slug if a newer set has its own. Follow it with `store_revision`."""
     taken = {slug.casefold() for slug in stored.app.eval_sets.values_list("slug", flat=True)}
     if stored.slug.casefold() in taken:
         stored.slug = unused_name(stored.slug.casefold()[:90], taken, "-")
@@ -155,7 +157,7 @@ def _mark_deleted(stored: StoredSet, is_deleted: bool) -> None:
 
 
 def state_of(stored: StoredSet) -> str:
-    """For a form to send back, so that a change made meanwhile is noticed."""
+    """A token for a form to send back, so that a change made meanwhile is noticed."""
     return "deleted" if stored.is_deleted else str(stored.revision_id)
 
 

@@ -1,4 +1,4 @@
-"""A hosted app's sets as a suite, for estimates now and for a job later."""
+"""A hosted app's sets in the form that blind spots, model choice and sharpening work on."""
 
 from collections.abc import Iterable
 
@@ -35,7 +35,7 @@ class Snapshot(BaseModel):
 
 
 def suite_to_estimate(app: App, chosen: Iterable[StoredSet], *, with_roles: bool = False) -> AppSuite:
-    """It knows what each set used when it last ran as it is now."""
+    """A suite that knows what each set used when it last ran, so that its estimates are close."""
     revisions = [stored.revision for stored in chosen]
     used = last_shares([revision.pk for revision in revisions])
     usage = {revision.slug: used[revision.pk] for revision in revisions if revision.pk in used}

@@ -1,3 +1,5 @@
+"""The addresses of the report on Build evals, under /operator/."""
+
 from django.urls import path
 
 from evals.web.views import build_benchmark

@@ -1,3 +1,5 @@
+"""The addresses of an app's Evals pages."""
+
 from django.urls import path
 
 from evals.web.views import (

@@ -1,0 +1,1 @@
+"""The actions with which Build changes eval sets, and its warnings about those changes."""

@@ -43,7 +43,7 @@ def set_named(draft: Draft, slug: str) -> EvalSet:
 
 
 def with_set(draft: Draft, file: str, data: dict[str, Any] | None) -> Draft:
-    """None deletes it. Raises InvalidData."""
+    """The draft with `data` as that set's file, or without the file if `data` is None. Raises InvalidData."""
     spec = None if data is None else SetSpec.parse(data)
     was = _read(file, draft.start.files[file]).spec.as_data() if file in draft.start.files else None
     documents = {**draft.documents, file: _SetDocument(spec) if spec else None}

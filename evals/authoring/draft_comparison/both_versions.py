@@ -1,6 +1,5 @@
-"""Runs an app's sets on its current folder and on a draft. The results are nobody's status, and hold back nothing."""
+"""Runs an app's sets on its current folder and on a draft. The results never count as a set's status."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
@@ -28,12 +27,16 @@ SIDES: dict[Side, str] = {
 
 
 class Folders(BaseModel):
+    """The app's files without the draft and with it."""
+
     current: dict[str, str]
     draft: dict[str, str]
     renames: list[list[str]] = []
 
 
 class SetRuns(BaseModel):
+    """One set's run on each side."""
+
     name: str
     is_changed: bool
     """The draft changed or deleted it, in a way that could change a verdict."""
@@ -54,21 +57,25 @@ def run_on_both(folders: Folders, environment: RunEnvironment, progress: Progres
     sets: list[SetRuns] = []
     plans: list[tuple[SetRuns, Side, RunPlan]] = []
     for slug, eval_set in (old | new).items():
-        was, now = old.get(slug), new.get(slug)
-        was = was and _with_its_users(was, renaming)
-        kept = was and replace(was, spec=renamed_spec(was.spec, renaming))
+        was = _with_its_users(old[slug], renaming) if slug in old else None
+        now = new.get(slug)
+        kept = replace(was, spec=renamed_spec(was.spec, renaming)) if was else None
         is_changed = kept is not None and (
             now is None or (kept.digest, kept.spec.repeat) != (now.digest, now.spec.repeat)
         )
-        sets.append(found := SetRuns(name=eval_set.name, is_changed=is_changed))
+        found = SetRuns(name=eval_set.name, is_changed=is_changed)
+        sets.append(found)
         pairs: dict[Side, tuple[Blueprint, EvalSet | None]] = {
             "current": (current, was),
             "draft": (draft, now),
             "as_it_was": (draft, kept if is_changed else None),
         }
         for side, (blueprint, played) in pairs.items():
-            if played and (misfit := next(_misfits(played, blueprint), None)):
-                found.misfits[side] = misfit
+            mistake = next(set_mistakes(played.spec, blueprint.app), None) if played else None
+            if played and mistake:
+                found.misfits[side] = (
+                    f"In the case “{played.spec.cases[int(mistake.path[1])].title}”: {mistake.message}"
+                )
             elif played:
                 plans.append((found, side, RunPlan(blueprint, played, environment, played.spec.repeat)))
     _play(plans, progress)
@@ -96,23 +103,21 @@ def _play(plans: list[tuple[SetRuns, Side, RunPlan]], progress: Progress) -> Non
 
 
 def _with_its_users(eval_set: EvalSet, renaming: Renaming) -> EvalSet:
-    """A role's usual user is kept in the blueprint, but is a part of what its cases test."""
+    """The set, with a role's old user written into its cases if the draft gives the role another."""
     replaced = {}
     for name, role in renaming.before.roles.items():
         new = renaming.after.roles.get(renaming.name("roles", name))
         if new and new.user != role.user:
             replaced[name] = role.user
+    if not replaced:
+        return eval_set
     data = eval_set.spec.as_data()
-    for case in data["cases"] if replaced else ():
-        if "user" not in case and (user := replaced.get(case["role"])):
+    for case in data["cases"]:
+        user = replaced.get(case["role"])
+        if user and "user" not in case:
             case["user"] = user.as_data()
-    return replace(eval_set, spec=SetSpec.parse(data)) if replaced else eval_set
+    return replace(eval_set, spec=SetSpec.parse(data))
 
 
 def _with_cases(sets: dict[str, EvalSet]) -> dict[str, EvalSet]:
     return {slug: eval_set for slug, eval_set in sets.items() if eval_set.spec.cases}
-
-
-def _misfits(eval_set: EvalSet, blueprint: Blueprint) -> Iterator[str]:
-    for mistake in set_mistakes(eval_set.spec, blueprint.app):
-        yield f"In the case “{eval_set.spec.cases[int(mistake.path[1])].title}”: {mistake.message}"

@@ -1,4 +1,7 @@
-"""A set's runs on both versions, as one row for each case. A pass that the set's own change may explain is no fix."""
+"""A set's runs on both versions, as one row for each case.
+
+A case that passes only after the draft changed its set is `unproven`, and not `fixed`.
+"""
 
 from dataclasses import dataclass
 
@@ -27,6 +30,7 @@ class ComparisonRow:
 
     @property
     def is_quiet(self) -> bool:
+        """Whether it passed before and still does, so that the page can fold it away."""
         return self.kind == "same" and not self.is_unconfirmed and _status(self.case) == "passed"
 
 

@@ -21,7 +21,7 @@ def quoted_generated_values(recorded: Recorded, replay: Replay | None) -> Iterat
 
 
 def traces_of_names(recorded: Recorded, replacements: Iterable[Replacement]) -> Iterator[str]:
-    """Such as the user name `jmbeki`, or a search for `Kowal`."""
+    """Warns of words that still hold part of a replaced name, such as the user name `jmbeki`."""
     replaced = [each for each in replacements if each.original != each.stand_in and not EMAIL.fullmatch(each.original)]
     names = [each.original for each in replaced if not each.is_street]
     parts = {part.casefold() for name in names for part in _WORD.findall(name) if len(part) > 4}

@@ -23,7 +23,7 @@ _LONGEST_VALUE = 254
 
 
 class ReviewForm:
-    """Making one replays the conversation, and brings the form up to date with its replacements.
+    """The form on which a builder reviews a case before saving it. Creating one replays the conversation.
 
     A text that the builder has left alone is written afresh each time. One that they edited is kept, and the
     replacements are applied to it.

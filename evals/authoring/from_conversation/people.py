@@ -32,7 +32,7 @@ _ARRAY_ITEM = re.compile(r'"((?:[^"\\]|\\.)*)"|([^{},]+)')
 
 
 class People:
-    """Each kind is in the order in which it was found.
+    """Collects personal details from the values that it reads, each kind in the order in which it was found.
 
     What free text only suggests is dropped if a column or argument shows it to be an id, an amount or a thing.
     """
@@ -125,7 +125,7 @@ class People:
             self._streets.setdefault(street, is_plainly_a_street(street))
 
     def _read_names_beside_addresses(self, record: dict[str, Any]) -> None:
-        """Whatever their columns are called."""
+        """Finds a name that an email address in the same record spells, whatever its column is called."""
         texts = [value for value in record.values() if isinstance(value, str) and len(value) <= _LONGEST_NAME]
         emails = [text for text in texts if EMAIL.fullmatch(text)]
         for text in texts if emails else ():
@@ -167,14 +167,14 @@ def _holds_people(holder: list[str]) -> bool:
 
 
 def _name_in(text: str) -> str | None:
-    """Without the address or number that may follow it."""
+    """The name that the text starts with, without the address or number that may follow it."""
     name = re.split(r"\s*[<(:;|]|,?\s+\+?\d", EMAIL.sub("<", text))[0].strip(" ,-")
     is_a_code = UUID.search(text) or len(digits_of(name)) > 4 or name.lower() in ("true", "false", "null", "me", "none")
     return name if 0 < len(NAME_PART.findall(name)) <= 6 and 1 < len(name) <= _LONGEST_NAME and not is_a_code else None
 
 
 def _structure(text: str) -> Any:
-    """What a JSON or array column holds."""
+    """What the text of a JSON or array column holds. None for any other text."""
     if not text.startswith(("{", "[")):
         return None
     with suppress(ValueError):

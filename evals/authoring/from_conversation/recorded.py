@@ -1,4 +1,4 @@
-"""A real conversation, as far as it is to be locked."""
+"""A real conversation, up to the turn that the new case will end with."""
 
 import dataclasses
 from contextlib import suppress
@@ -115,7 +115,7 @@ class Recorded:
         return [(catalog.tables[row.table], row.values) for row in self.rows if row.table in catalog.tables]
 
     def canned_answers(self) -> list[CannedAnswer]:
-        """Each also answers for its address without the parts that vary, so that a near miss is not really sent."""
+        """Each web answer, for its whole address and also for the part that never varies, so that none is sent."""
         canned: dict[tuple[str, str], LiveWebAnswer] = {}
         for answer in self.answers:
             canned.setdefault((answer.method, _before_secret(without_credentials(answer.url))), answer)

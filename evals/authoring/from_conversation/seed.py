@@ -138,7 +138,8 @@ def _parents_first(rows: Sequence[Found]) -> Iterator[list[Found]]:
     groups = {place: [place] for place in parents}
     while True:
         try:
-            (sorter := TopologicalSorter(parents)).prepare()
+            sorter = TopologicalSorter(parents)
+            sorter.prepare()
             break
         except CycleError as error:
             head, *rest = error.args[1][:-1]

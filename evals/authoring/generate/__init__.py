@@ -1,0 +1,1 @@
+"""Has a model write a new set. Users know this as Draft a set, and `greenroom draft`."""

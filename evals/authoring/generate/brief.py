@@ -1,4 +1,4 @@
-"""What a drafted set is asked to be."""
+"""What the model is asked for when it generates a set."""
 
 from pydantic import BaseModel
 
@@ -29,7 +29,7 @@ class Brief(BaseModel, frozen=True):
 
     @property
     def sizes(self) -> range:
-        """Wider than what is asked for, since the builder prunes it anyway."""
+        """How many cases are accepted. It is wider than what is asked for, since the builder unticks cases anyway."""
         return range(1, 3) if self.about else range(2, 9)
 
     @property

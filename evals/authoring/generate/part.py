@@ -1,4 +1,4 @@
-"""Build's eval actions, held to making one new set that meets a brief."""
+"""Build's actions on sets, limited to making one new set that meets a brief."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

@@ -57,7 +57,8 @@ def propose(files: Files, brief: Brief, environment: RunEnvironment, progress: P
     request, meter = Request(brief.request, (SECTION,)), environment.meter()
     answer = build.ask(draft, request, meter, after_call=report)
     # To Build, a reply with no change is a fair answer. Here it is not, but it is worth only one reminder.
-    if answer.draft.is_empty and answer.ending == "replied" and (left := request.retries - answer.retries_used):
+    left = request.retries - answer.retries_used
+    if answer.draft.is_empty and answer.ending == "replied" and left:
         reminder = replace(request, text=NO_SET_YET, retries=left - 1)
         answer = build.ask(draft, reminder, meter, answer.transcript, answer.memory, report)
     return _proposal(answer)

@@ -31,7 +31,7 @@ class _Code:
 
 
 class SqlParser:
-    """Postgres's own, on one empty database that every sample shares."""
+    """Finds syntax errors with Postgres's own parser, on one empty database that every sample shares."""
 
     def __init__(self, running: RunningApp) -> None:
         self._running, self._lock = running, threading.Lock()
@@ -53,7 +53,7 @@ def wired(built: Built) -> Share | Blank:
 
 
 def parses(built: Built, parser: SqlParser) -> Share | Blank:
-    """Of the code that the model wrote, in refused calls and in invalid files too."""
+    """The share of the model's code that parses, counting refused calls and invalid files too."""
     if built.arm == "catalog":
         calls = built.attempt.transcript.tool_calls
         found = [code for call in calls for code in _code_in(call.args, call_in_words(call.tool, call.args))]

@@ -14,7 +14,7 @@ _WIDEST_SEARCH = 500
 
 
 def first_call(attempt: Attempt) -> Validity:
-    """Of all that the model did before anything went back to it."""
+    """Whether the model's first answer was valid, before any refusal went back to it."""
     calls = [call for call in attempt.transcript.tool_calls if call.turn == 1]
     return _validity(attempt, [call for call in calls if call.rejected], ended_there=attempt.transcript.turns == 1)
 
@@ -38,7 +38,7 @@ def _validity(attempt: Attempt, refused: list[ToolCall], *, ended_there: bool) -
 
 
 def chosen(prompt: Prompt, attempt: Attempt) -> Share | Blank:
-    """A refused call was chosen all the same."""
+    """The share of the needed actions that the model called, even if the call was refused."""
     matched = _match(prompt.needs, attempt.transcript.tool_calls)
     outcomes = [(call is not None, " or ".join(need.action)) for need, call in zip(prompt.needs, matched, strict=True)]
     return share_of(outcomes, "The prompt needs no action.")
@@ -58,7 +58,7 @@ def binding(prompt: Prompt, attempt: Attempt) -> Share | Blank:
 
 
 def _match(needs: tuple[Need, ...], calls: list[ToolCall]) -> list[ToolCall | None]:
-    """A call of its own for as many needs as can have one, and each as good a fit as that allows."""
+    """Gives as many needs as possible a call of their own, and each as good a fit as that allows."""
     calls = _merged(calls)
 
     def fit(need: Need, call: ToolCall) -> int:

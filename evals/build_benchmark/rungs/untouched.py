@@ -28,7 +28,7 @@ def untouched(may_change: tuple[str, ...], built: Built) -> RungVerdict:
 
 
 def _tree(folder: AppFolder, tables: Tables) -> dict[str, Any]:
-    """With the defaults filled in, so that the first hook is a new hook, and not a new section."""
+    """The app as nested data. Defaults are filled in, so that a first hook is a new hook and not a new section."""
     shapes = {
         name: {"(keys)": str(table.rules), **{key: str(column) for key, column in table.columns.items()}}
         for name, table in tables.items()

@@ -1,0 +1,1 @@
+"""Results as text for a terminal, Markdown, JUnit XML and CSV."""

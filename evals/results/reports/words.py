@@ -28,7 +28,7 @@ def interval_in_words(rate: Rate) -> str:
 
 
 def headline_pass_hat_k(chances: dict[str, float | None]) -> list[tuple[str, str]]:
-    """The first few and the last, where there are many."""
+    """The values of pass^k to show: the first four and the last."""
     known = [(k, f"{chance:.0%}") for k, chance in chances.items() if chance is not None]
     return known[:4] + known[4:][-1:]
 
@@ -39,7 +39,7 @@ def sent_in_words(request: SentRequest) -> str:
 
 
 def sent_lines(run: RunResult) -> list[str]:
-    """Re-scoring sends nothing, whatever the run that it scores did."""
+    """A line for each request that really went out. A re-scoring sends none, whatever its run did."""
     return [] if run.kind == "rescore" else [sent_in_words(request) for request in run.sent]
 
 

@@ -15,7 +15,7 @@ from evals.store.models import Job
 
 
 def subject_of(chat: BuildChat) -> str:
-    """Names the state of the draft too, so that a comparison of an earlier one is known for what it is."""
+    """Identifies the chat and the state of its draft, so that a comparison of an earlier state shows as outdated."""
     return f"{chat.pk}:{chat.review.digest if chat.review else ''}"
 
 

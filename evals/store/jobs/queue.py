@@ -16,7 +16,7 @@ from evals.store.models import Job
 
 @transaction.atomic
 def queue_job(app: App, kind: JobKind[Input, Any], given: Input, user: User | None, subject: str = "") -> Job:
-    """The same job, if it has not ended, is given and not a second one: a double click costs nothing."""
+    """If the same job is already queued or running, that one is returned: a double click costs nothing."""
     app.lock()
     same = {"kind": kind.name, "subject": subject, "input_json": given.model_dump_json()}
     if active := app.jobs.filter(status__in=ACTIVE, cancel_requested=False, **same).first():

@@ -43,7 +43,7 @@ def _broken_off(what_happened: str) -> dict[str, str]:
 
 
 def _work(job: Job, environment: RunEnvironment, claim: Claim) -> dict[str, Any]:
-    """Gives the fields that say how it ended."""
+    """Does the job, and returns the fields of its row that say how it ended."""
     kind = JOB_KINDS[job.kind]
     progress: dict[str, Any] = {}
 

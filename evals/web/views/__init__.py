@@ -1,0 +1,1 @@
+"""The evals' pages: a module for each tab or page."""

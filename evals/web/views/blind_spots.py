@@ -118,7 +118,7 @@ def _as_it_stands(job: Job, app: App, sets: list[StoredSet]) -> BlindSpots | Non
 
 
 def _last_on_this_version(stored: StoredSet) -> StoredRun | None:
-    """Its checks may have changed since: the recording is scored against today's."""
+    """The set's last whole run on the app as it is now. Its recording is scored against today's checks."""
     return judged_runs(stored).filter(version__chat_digest=stored.app.latest.chat_digest).first()
 
 

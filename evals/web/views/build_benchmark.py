@@ -79,6 +79,7 @@ def _run(runs: dict[str, RunFolder], name: str) -> RunFolder:
 
 
 def _sample(folder: RunFolder, key: str) -> Sample:
-    if found := next((each for each in folder.samples if each.key == key), None):
-        return found
+    for found in folder.samples:
+        if found.key == key:
+            return found
     raise Http404

@@ -60,7 +60,7 @@ def _note_what_is_edited(state: FormState, stored: StoredSet, case: Case | None)
 
 
 def _number_now(stored: StoredSet, state: FormState) -> int | None:
-    """Of the case that the form was opened on, however it has been renamed or moved. None if it is new or deleted."""
+    """The present number of the case that the form was opened on. None if it is new, or has been deleted."""
     title, revision = state.form.given("was_title"), state.form.text("revision")
     if title and revision.isdecimal() and len(revision) < 19:
         title = present_title(stored, title, int(revision))
@@ -69,7 +69,7 @@ def _number_now(stored: StoredSet, state: FormState) -> int | None:
 
 @transaction.atomic
 def _save(request: AppRequest, slug: str, state: FormState) -> Case | None:
-    """A change to another case, or to their order, is no conflict."""
+    """Saves the case, or places mistakes on the form. A change to another case, or to the order, is no conflict."""
     stored = locked_set(request, slug)
     cases, number = list(stored.spec.cases), _number_now(stored, state)
     current = cases[number - 1] if number else None

@@ -76,7 +76,7 @@ def chart_of(stored: StoredSet) -> Chart | None:
             runs=runs,
             x=round(100 * (index + 0.5) / len(groups), 1),
             rate=rate_from(*(sum(getattr(run.rate, part) for run in runs) for part in ("passed", "judged", "errors"))),
-            spend="unknown" if spend is None else cost_in_words(spend) if priced else f"{spend:,.0f}",
+            spend=_spend_in_words(spend, priced),
             spend_share=round(100 * (spend or 0) / most, 1),
         )
         for index, (runs, spend) in enumerate(zip(groups, spends, strict=True))
@@ -86,6 +86,12 @@ def chart_of(stored: StoredSet) -> Chart | None:
 
 def _basis(run: StoredRun) -> tuple[str, str, str]:
     return run.revision.digest, run.model, run.judge
+
+
+def _spend_in_words(spend: float | None, priced: bool) -> str:
+    if spend is None:
+        return "unknown"
+    return cost_in_words(spend) if priced else f"{spend:,.0f}"
 
 
 def _spend_a_trial(runs: list[StoredRun], priced: bool) -> float | None:

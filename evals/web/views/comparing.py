@@ -24,7 +24,7 @@ _CHOICES = 100
 
 @dataclass(frozen=True)
 class Shown:
-    """One side of one case."""
+    """One case in one of the two runs, with the trial that best explains its status."""
 
     run: StoredRun
     number: int

@@ -52,7 +52,7 @@ def index(request: AppRequest) -> HttpResponse:
 def _lacking_a_verdict(
     app: App, sets: list[StoredSet], runs: dict[StoredSet, StoredRun], active: list[StoredRun]
 ) -> tuple[list[StoredSet], list[str]]:
-    """The sets that a run would help, and why the others that lack one cannot have it."""
+    """Of the sets with no current verdict: those that can be run, and why each of the others cannot."""
     running = {run.stored_set_id for run in active}
     unrun, misfits = [], []
     for stored in sets:

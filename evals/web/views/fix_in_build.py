@@ -1,4 +1,4 @@
-"""Fix in Build: a failed case, as the builder and the model are each told of it."""
+"""Fix in Build: describes a failed case to the builder and to the model, to start a Build chat with."""
 
 import re
 from collections.abc import Iterable
@@ -67,7 +67,7 @@ def _record(stored: StoredTrial, secrets: Secrets) -> list[str]:
 
 
 def _call(call: dict[str, Any]) -> dict[str, Any]:
-    """The error comes before what can be long, so that it is never what is cut."""
+    """Puts a call's error before its arguments and result, so that shortening never cuts it."""
     return {key: call[key] for key in ("turn", "tool", "error") if key in call} | call
 
 

@@ -56,9 +56,9 @@ def review(request: AppRequest, conversation: UUID) -> HttpResponse:
     form = ReviewForm(state, real, blueprint, offline, joining.spec if joining else SetSpec(), ticked=not was_unhelpful)
 
     is_saving = request.method == "POST" and not state.form.text("action")
-    if is_saving and (saved := _save(request, form, joining)):
+    saved = _save(request, form, joining) if is_saving else None
+    if saved:
         return redirect(request.app.url("evals:set", saved.slug))
-    review = form.review
     context = {
         "form": state.form,
         "is_saving": is_saving,
@@ -66,14 +66,14 @@ def review(request: AppRequest, conversation: UUID) -> HttpResponse:
         "other_turns": [mark for mark in marked if mark != turn],
         "was_unhelpful": was_unhelpful,
         "recorded": form.recorded,
-        "review": review,
+        "review": form.review,
         "exchanges": [
             (field, form.recorded.replies.get(number), number in marked)
             for number, field in enumerate(state.form["turns"], 1)
         ],
         "checks": [
-            (state.form["checks"][name], check, _in_full(check), review.objections.get(name))
-            for name, check in review.checks.items()
+            (state.form["checks"][name], check, _in_full(check), form.review.objections.get(name))
+            for name, check in form.review.checks.items()
         ],
         "joining": joining,
         "destinations": [("", "A new set"), *((slug, f"The end of “{each}”") for slug, each in choices.items())],
@@ -89,7 +89,7 @@ def _offline(
 
 
 def _last_turn(stored: StoredConversation, marked: list[int], asked: str | None) -> int:
-    """0 if no turn has ended."""
+    """The turn that the case will end with. 0 if no turn has ended."""
     speaker = "assistant" if stored.is_busy else "user"
     last = max((message.turn for message in stored.transcript.messages if message.role == speaker), default=0)
     if asked is None:

@@ -53,8 +53,9 @@ def import_cases(request: AppRequest, slug: str | None = None) -> HttpResponse:
     if form.given("into") and target is None:
         form["into"].reject("This set has been deleted. Choose another.")
     is_confirmed = form.text("action") == "import" and not request.FILES and not state.errors
-    if is_confirmed and (imported := context.get("imported")) and (saved := _save(request, form, imported, target)):
-        messages.success(request, f"Imported {plural(len(imported.cases), 'case')} into “{saved}”.")
+    saved = _save(request, form, context["imported"], target) if is_confirmed and "imported" in context else None
+    if saved:
+        messages.success(request, f"Imported {plural(len(context['imported'].cases), 'case')} into “{saved}”.")
         return redirect(request.app.url("evals:set", saved.slug))
     context |= {
         "set": opened_from,

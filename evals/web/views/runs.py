@@ -60,7 +60,7 @@ def rescore(request: AppRequest, number: int) -> HttpResponse:
 
 @app_page
 def detail(request: AppRequest, number: int, case: int | None = None, trial: int | None = None) -> HttpResponse:
-    """A link to a case or a trial is this page with that one open."""
+    """The run's page. A link to a case or a trial is this page with that one open."""
     run = stored_run(request, number)
     if (case is not None and not 1 <= case <= run.case_count) or (trial is not None and not 1 <= trial <= run.repeat):
         raise Http404

@@ -135,7 +135,7 @@ def _save(request: AppRequest, stored: StoredSet | None, state: FormState, curre
 
 @transaction.atomic
 def _update(request: AppRequest, slug: str, state: FormState, spec: SetSpec) -> StoredSet | None:
-    """A change to the cases is no conflict, and nor is the same form sent twice."""
+    """Saves the set's settings. A change to its cases is no conflict, and nor is the same form sent twice."""
     stored = locked_set(request, slug)
     digest_now = _settings_digest(stored.spec)
     if digest_now not in (state.form.text("was_digest"), _settings_digest(spec)):

@@ -23,7 +23,7 @@ def stored_set(request: AppRequest, slug: str) -> StoredSet:
 
 
 def locked_set(request: AppRequest, slug: str) -> StoredSet:
-    """As it is now, and stays until the transaction ends."""
+    """The set, which cannot then change until the transaction ends."""
     request.app.lock()
     return stored_set(request, slug)
 

@@ -81,7 +81,7 @@ def accept(request: AppRequest, job: UUID) -> HttpResponse:
 
 
 def _is_stale(app: App, given: ToSharpen) -> bool:
-    """A newer case might need a line that was dropped."""
+    """Whether the app or its sets have changed since. A newer case might need a line that was dropped."""
     then = {slug: each.digest for slug, each in sets_in(given.snapshot.files).items()}
     now = {stored.slug: stored.revision.digest for stored in runnable_sets(app)}
     return then != now or parse_blueprint(given.snapshot.files).chat_digest != app.latest.chat_digest
