@@ -8,6 +8,7 @@ samples/ARM.PROMPT.N/sample.json    the whole record, with its scores
 """
 
 import json
+import subprocess
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +23,7 @@ from blueprint.spec.folder import Files, natural_order, write_folder
 from evals.build_benchmark.records import BuildRun, Sample
 
 Record = TypeVar("Record", bound=BaseModel)
+_CHECKOUT = Path(__file__).parents[2]
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,20 @@ def find_run(name: str) -> RunFolder:
     if name not in runs:
         raise UsageError(f"There is no run `{name}`, and no folder of that name with a run.json. {suggest(name, runs)}")
     return runs[name]
+
+
+def commit_and_cleanness(root: Path = _CHECKOUT) -> tuple[str | None, bool | None]:
+    """The commit, and whether nothing is uncommitted. Both are None unless Greenroom runs from its own checkout."""
+    if not (root / ".git").exists():
+        return None, None
+    try:
+        commit, changes = (
+            subprocess.run(["git", "-C", root, *words], capture_output=True, text=True, check=True).stdout.strip()
+            for words in (["rev-parse", "HEAD"], ["status", "--porcelain"])
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return None, None
+    return commit, not changes
 
 
 def _files_in(folder: Path) -> Files:

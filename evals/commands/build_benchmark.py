@@ -16,12 +16,11 @@ from blueprint.common.text import plural, suggest, unused_name
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
 from chat_agent.llm.settings import ModelSettings
 from evals.build_benchmark.prompts import BUILT_IN, Prompts, load_prompts
-from evals.build_benchmark.provenance import commit_and_cleanness
 from evals.build_benchmark.records import ARMS, BuildRun, Quality, Setup
 from evals.build_benchmark.report import Report, report_on
 from evals.build_benchmark.running import Planned, plan_rescoring, plan_samples, run_samples
 from evals.build_benchmark.score_tables import outcome_in_words
-from evals.build_benchmark.storage import RunFolder, find_run, runs_folder, stored_runs
+from evals.build_benchmark.storage import RunFolder, commit_and_cleanness, find_run, runs_folder, stored_runs
 from evals.build_benchmark.tables import ReportTable
 from evals.commands.options import JsonFile, check_writable, write_json
 from evals.commands.run import open_environment

@@ -1,7 +1,6 @@
 """`greenroom import`."""
 
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated
@@ -12,6 +11,7 @@ from blueprint.common.console import say, warn
 from blueprint.common.problems import InvalidFiles, Problem, UsageError
 from blueprint.common.text import plural
 from blueprint.spec.folder import Files, parse_blueprint, read_folder
+from blueprint.spec.folder_changes import write_changes
 from blueprint.spec.models import Blueprint
 from evals.authoring.importing import limits
 from evals.authoring.importing.cases import Choices, read_cases
@@ -65,7 +65,7 @@ def import_file(
         advice = " --replace replaces the set's cases." * ("The set already has" in str(invalid))
         advice += " --intent gives an intent to every case that has nothing to check." * ("never fail" in str(invalid))
         raise InvalidFiles([*invalid.problems, Problem(str(file), None, f"Nothing was imported.{advice}")]) from None
-    _write(folder / name, outcome.text)
+    write_changes(folder, {}, {name: outcome.text})
     for warning in outcome.warnings:
         warn(f"{file}: {warning}")
     say(f"Imported {outcome.summary} into {folder / name}.")
@@ -82,7 +82,7 @@ def _cases(
 def _seed_rows(
     file: str, data: bytes, blueprint: Blueprint, target: SetFile, written: str, sheet: str | None, *, replace: bool
 ) -> _Outcome:
-    """The table's columns are known only once the migrations have run, so this alone loads and starts a database."""
+    """A table's columns are known only from a database. Its code is slow to load, so only this imports it."""
     from blueprint.runtime.errors import CodeError
     from blueprint.runtime.seeds.seed_rows import BadRow
     from evals.authoring.importing.seed_rows import read_rows, seed_key, table_named
@@ -118,17 +118,3 @@ def _file_of_set(written: str, files: Files) -> str:
     stems = {name: PurePosixPath(name).stem for name in files if name.startswith(f"{SECTION}/")}
     alike = [name for name, stem in stems.items() if stem.casefold() == slug.casefold()]
     return min(alike, key=lambda name: stems[name] != slug, default=file_of(slug))
-
-
-def _write(path: Path, text: str) -> None:
-    """In one step, so that a full disk or Ctrl-C leaves the set as it was."""
-    path = path.resolve()
-    path.parent.mkdir(exist_ok=True)
-    draft = path.with_name(f".{path.name}.new")
-    try:
-        draft.write_bytes(text.encode())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

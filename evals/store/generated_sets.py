@@ -18,7 +18,7 @@ from evals.store.sets import create_set
 
 def accept_generated(app: App, job: Job, generated: EvalSet, kept: Collection[int]) -> str:
     """Returns the new set's slug, the same however often it is called. `kept` counts cases from 1."""
-    if slug := _result(job).accepted_as:
+    if slug := GeneratedSet.model_validate_json(job.result_json).accepted_as:
         return slug
     cases = tuple(case for number, case in enumerate(generated.spec.cases, 1) if number in kept)
     if not cases:
@@ -29,7 +29,7 @@ def accept_generated(app: App, job: Job, generated: EvalSet, kept: Collection[in
     with transaction.atomic():
         app.lock()
         job.refresh_from_db()
-        result = _result(job)
+        result = GeneratedSet.model_validate_json(job.result_json)
         if result.accepted_as is None:
             if app.latest.number != checked.number:
                 raise CannotAccept("The app changed while this was being checked. Accept it again.")
@@ -37,10 +37,6 @@ def accept_generated(app: App, job: Job, generated: EvalSet, kept: Collection[in
             job.result_json = result.model_dump_json()
             job.save(update_fields=["result_json"])
         return result.accepted_as
-
-
-def _result(job: Job) -> GeneratedSet:
-    return GeneratedSet.model_validate_json(job.result_json)
 
 
 def _require_fit(eval_set: EvalSet, version: Version) -> None:

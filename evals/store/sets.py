@@ -1,26 +1,27 @@
 """Creating, changing and deleting an app's eval sets."""
 
 import json
-from functools import partial
+from functools import lru_cache, partial
 
 from django.db import transaction
 from django.db.models import Max
 from django.utils.text import slugify
 
 from blueprint.accounts.models import Workspace
+from blueprint.common.problems import Mistake
 from blueprint.common.text import unused_name
 from blueprint.queue.models import ACTIVE
 from blueprint.spec.folder import Files
 from blueprint.store.extensions import SectionChange, Seeding
 from blueprint.store.models import App, Version
 from evals.spec.folder import SECTION, file_of, parse_folder, seed_lines_of
-from evals.spec.misfit_marks import with_marks, without_marks
+from evals.spec.misfit_marks import cause_of, with_marks, without_marks
 from evals.spec.models import EvalSet, SetSpec
+from evals.spec.references import set_mistakes
 from evals.spec.set_file import SetFile
 from evals.spec.unchecked import sets_in
 from evals.store import set_history
 from evals.store.errors import EditConflict
-from evals.store.misfits import misfits_of
 from evals.store.models import SetRevision, StoredRun, StoredSet, TrialJob
 from evals.store.runs import cancel_run
 from evals.targets.seeding import apply_seed
@@ -81,6 +82,18 @@ class EvalsSection:
 
     def seedings_in(self, folder: Files) -> list[Seeding]:
         return [_seeding(eval_set) for eval_set in sets_in(folder).values()]
+
+
+def misfits_of(revision: SetRevision, version: Version) -> list[Mistake]:
+    """What the set names that this version of the app does not have."""
+    return list(set_mistakes(revision.eval_set.spec, version.blueprint.app)) if revision.case_count else []
+
+
+@lru_cache(maxsize=10_000)
+def why_it_cannot_run(revision_id: int, version_id: int) -> str | None:
+    """Cached, since a revision and a version never change, and the list of sets asks for each row."""
+    revision, version = SetRevision.objects.get(pk=revision_id), Version.objects.defer("files").get(pk=version_id)
+    return next(map(cause_of, misfits_of(revision, version)), None)
 
 
 def names_in(workspace: Workspace) -> dict[tuple[str, str], str]:

@@ -3,8 +3,8 @@
 from django import template
 
 from blueprint.store.models import App
-from evals.store.misfits import why_it_cannot_run
 from evals.store.models import StoredSet
+from evals.store.sets import why_it_cannot_run
 
 register = template.Library()
 

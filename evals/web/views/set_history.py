@@ -9,13 +9,12 @@ from django.views.decorators.http import require_POST
 from blueprint.spec.differences import changed_files
 from blueprint.web.page_context import AppRequest, app_page
 from evals.store.errors import CannotBringBack, EditConflict
-from evals.store.misfits import why_it_cannot_run
 from evals.store.models import SetChange, SetRevision
 from evals.store.restoring import bring_back_case, bring_back_set
 from evals.store.retention import days_runs_are_kept
 from evals.store.set_differences import set_differences
 from evals.store.set_history import listed_changes
-from evals.store.sets import state_of
+from evals.store.sets import state_of, why_it_cannot_run
 
 _CHANGES_A_PAGE = 25
 _DIFFERENCES_A_PAGE = 100

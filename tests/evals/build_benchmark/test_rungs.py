@@ -10,12 +10,11 @@ from blueprint.common.problems import InvalidFiles
 from chat_agent.agent.transcript import ToolCall
 from evals.build_benchmark.pools import pools_by_digest
 from evals.build_benchmark.prompts import load_prompts
-from evals.build_benchmark.provenance import commit_and_cleanness
 from evals.build_benchmark.records import Blank, QualitySignals, Share
 from evals.build_benchmark.report import report_on
 from evals.build_benchmark.rungs.selection import binding
 from evals.build_benchmark.score_tables import _extremes
-from evals.build_benchmark.storage import RunFolder
+from evals.build_benchmark.storage import RunFolder, commit_and_cleanness
 from evals.spec.folder import load_folder
 from tests.evals.build_benchmark import scenes
 from tests.support.forking import run_forked
