@@ -12,20 +12,20 @@ from blueprint.runtime.values import dump_json
 from blueprint.runtime.wording import quote, show_fields
 from chat_agent.agent.app_agent import brief
 from evals.checks.evidence import CannotCheck, Evidence, Finding
-from evals.checks.grounded import grounded_in
 from evals.checks.judged import Judge
-from evals.checks.query import query
+from evals.checks.kinds.grounded import grounded_in
+from evals.checks.kinds.query import query
+from evals.checks.kinds.sends import sends
 from evals.checks.replies import contains
-from evals.checks.sends import sends
 from evals.improve.blind_spots import remedies
 from evals.improve.blind_spots.replay import Replayed, Stage
 from evals.improve.blind_spots.results import Kind, Sabotage
 from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, TakenValue, given_values, taken_values
 from evals.results.records import CheckResult, Recording, Trial
-from evals.runner.plan import RunPlan
 from evals.runner.scorer import Scorer, decide
 from evals.spec.checks import JUDGED, Check
 from evals.spec.models import Case
+from evals.targets.environment import RunPlan
 
 
 @dataclass

@@ -20,7 +20,7 @@ from blueprint.store.models import App
 from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.conversations.models import StoredConversation
-from evals.authoring.from_conversation.form import LockForm
+from evals.authoring.from_conversation.form import ReviewForm
 from evals.authoring.from_conversation.recorded import Recorded
 from evals.authoring.from_conversation.review import Fill
 from evals.spec.checks import Check
@@ -33,7 +33,7 @@ from evals.web.views.sets import CONFLICT
 
 @app_page
 @needs(to_look=MemberRole.BUILDER)
-def lock(request: AppRequest, conversation: UUID) -> HttpResponse:
+def review(request: AppRequest, conversation: UUID) -> HttpResponse:
     stored = get_object_or_404(StoredConversation, app=request.app, pk=conversation)
     blueprint = request.app.latest.blueprint
     marked = sorted(stored.marks.values_list("turn", flat=True))
@@ -41,27 +41,26 @@ def lock(request: AppRequest, conversation: UUID) -> HttpResponse:
     role = blueprint.app.roles.get(stored.role)
     if role is None or not turn:
         reason = "It has no reply yet." if role else f"Its role, `{stored.role}`, is not in the latest version."
-        return render(request, "evals/lock_refused.html", {"reason": reason})
+        return render(request, "evals/from_conversation/refused.html", {"reason": reason})
 
     email = None if role.public else stored.email or None
     started = stored.started_at.astimezone(blueprint.app.zone)
-    real = Recorded.of(stored.role, email, started, stored.transcript, stored.footprint, turn)
-    draft = FormState.from_post(request.POST) if request.method == "POST" else FormState({"guards": "yes"})
+    real = Recorded.of(stored.role, email, started, stored.transcript, stored.touched_rows, turn)
+    state = FormState.from_post(request.POST) if request.method == "POST" else FormState({"guards": "yes"})
     choices = {each.slug: each for each in request.app.eval_sets.select_related("revision")}
-    joining = choices.get(draft.form.text("set"))
-    if draft.form.text("set") and joining is None:
-        draft.reject("set", "That set has been deleted. Choose another.")
+    joining = choices.get(state.form.text("set"))
+    if state.form.text("set") and joining is None:
+        state.reject("set", "That set has been deleted. Choose another.")
     was_unhelpful = any(mark <= turn for mark in marked)
     offline = partial(_offline, request.app, blueprint)
-    form = LockForm(draft, real, blueprint, offline, joining.spec if joining else SetSpec(), ticked=not was_unhelpful)
+    form = ReviewForm(state, real, blueprint, offline, joining.spec if joining else SetSpec(), ticked=not was_unhelpful)
 
-    is_saving = request.method == "POST" and not draft.form.text("action")
+    is_saving = request.method == "POST" and not state.form.text("action")
     if is_saving and (saved := _save(request, form, joining)):
         return redirect(request.app.url("evals:set", saved.slug))
     review = form.review
     context = {
-        "draft": draft,
-        "form": draft.form,
+        "form": state.form,
         "is_saving": is_saving,
         "turn": turn,
         "other_turns": [mark for mark in marked if mark != turn],
@@ -70,16 +69,16 @@ def lock(request: AppRequest, conversation: UUID) -> HttpResponse:
         "review": review,
         "exchanges": [
             (field, form.recorded.replies.get(number), number in marked)
-            for number, field in enumerate(draft.form["turns"], 1)
+            for number, field in enumerate(state.form["turns"], 1)
         ],
         "checks": [
-            (draft.form["checks"][name], check, _in_full(check), review.objections.get(name))
+            (state.form["checks"][name], check, _in_full(check), review.objections.get(name))
             for name, check in review.checks.items()
         ],
         "joining": joining,
         "destinations": [("", "A new set"), *((slug, f"The end of “{each}”") for slug, each in choices.items())],
     }
-    return render(request, "evals/lock.html", context)
+    return render(request, "evals/from_conversation/review.html", context)
 
 
 def _offline(
@@ -105,7 +104,7 @@ def _in_full(check: Check) -> str:
     return f"{check.query.sql} → {show(check.query.equals)}" if check.query else check_subject(check)
 
 
-def _save(request: AppRequest, form: LockForm, joining: StoredSet | None) -> StoredSet | None:
+def _save(request: AppRequest, form: ReviewForm, joining: StoredSet | None) -> StoredSet | None:
     if (read := form.read(is_new=joining is None)) is None:
         return None
     case, spec = read
@@ -115,7 +114,7 @@ def _save(request: AppRequest, form: LockForm, joining: StoredSet | None) -> Sto
         else:
             saved = sets.create_set(request.app, spec)
     except sets.EditConflict:
-        form.draft.reject("set", f"{CONFLICT} Save again to add the case to it as it is now.")
+        form.state.reject("set", f"{CONFLICT} Save again to add the case to it as it is now.")
         return None
     messages.success(request, f"Locked “{case.title}”. Run the set to see where it stands.")
     return saved
