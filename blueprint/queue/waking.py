@@ -45,6 +45,9 @@ def take_work(queue: str) -> None:
         open_slots[queue].take_announced()
 
 
-# A broker may still hold messages that the first release sent. Their work is in rows, which workers find anyway.
-for _name in ("delivery.send", "delivery.relay"):
-    celery.task(name=_name)(lambda key: None)
+def _ignore(key: object) -> None:
+    """A broker may still hold messages from the first release. Their work is in rows, which workers find anyway."""
+
+
+celery.task(name="delivery.send")(_ignore)
+celery.task(name="delivery.relay")(_ignore)
