@@ -3,11 +3,14 @@
 Every part has `kill()`, `stop()` and `start()`, and comes back on the same port.
 """
 
+import functools
 import json
 import os
+import shutil
 import signal
-import subprocess
+import tempfile
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 import psycopg
 import requests
@@ -15,9 +18,32 @@ import requests
 from blueprint.services.postgres import embedded_postgres
 from blueprint.services.shared import free_port, servers_in_use
 from blueprint.services.valkey import embedded_valkey
-from tests.support.command_line import GREENROOM, eventually
+from tests.support.command_line import eventually
 from tests.support.forking import run_forked
-from tests.support.site import Api
+from tests.support.site import Api, Site
+from tests.support.site_processes import start_site_process
+
+_PASSWORD = "the-servers-password"
+
+
+@functools.cache
+def _data_folder(is_migrated):
+    """A Postgres data folder that is made once, for each cluster to copy."""
+    folder = Path(tempfile.mkdtemp(dir=os.environ["GREENROOM_HOME"]))
+    if is_migrated:
+        shutil.copytree(_data_folder(False), folder / "data")
+    with embedded_postgres(folder, _PASSWORD) as url:
+        if is_migrated:
+            done = run_forked(["credits"], os.environ | {"DATABASE_URL": url, "GREENROOM_HOME": str(folder / "home")})
+            assert done.returncode == 0, done.stderr
+    # Only processes are killed here, and never the machine, so no write needs to wait for the disk.
+    (folder / "data/postgresql.auto.conf").write_text("fsync = off\nfull_page_writes = off\n")
+    return folder / "data"
+
+
+def _postgres(folder, is_migrated):
+    shutil.copytree(_data_folder(is_migrated), folder / "data")
+    return embedded_postgres(folder, _PASSWORD)
 
 
 class Server:
@@ -44,8 +70,9 @@ class Server:
 
 
 class Process:
-    def __init__(self, arguments, environment, log):
-        self._command, self._environment, self.log = [GREENROOM, *arguments], environment, log
+    def __init__(self, arguments, environment, log, waits):
+        self._start = functools.partial(start_site_process, arguments, environment, log, **waits)
+        self.log = log
         self.start()
 
     @property
@@ -54,20 +81,20 @@ class Process:
 
     def start(self):
         """Does not wait: see `Cluster.wait_until_ready`."""
-        with self.log.open("a") as output:
-            environment = os.environ | self._environment
-            self.process = subprocess.Popen(
-                self._command, env=environment, stdout=output, stderr=output, process_group=0
-            )
+        self.process = self._start()
+        self.is_wanted = True
 
     def kill(self):
         """With whatever it started, as when its machine is lost."""
-        if self.process.returncode is None:
+        self.is_wanted = False
+        if self.process.poll() is None:
             with suppress(ProcessLookupError):
                 os.killpg(self.pid, signal.SIGKILL)
+            self.process.kill()
             self.process.wait()
 
     def stop(self):
+        self.is_wanted = False
         self.process.terminate()
         return self.process.wait(60)
 
@@ -76,11 +103,11 @@ class Process:
 
 
 class Cluster:
-    def __init__(self, stack, folder, environment):
+    def __init__(self, stack, folder, environment, is_migrated):
         self._stack, self._folder, self._port = stack, folder, free_port()
         self.url = f"http://127.0.0.1:{self._port}"
-        self.platform = Server(stack, embedded_postgres(folder / "platform", "platform-password"))
-        self.trials = Server(stack, embedded_postgres(folder / "trials", "trials-password"))
+        self.platform = Server(stack, _postgres(folder / "platform", is_migrated))
+        self.trials = Server(stack, _postgres(folder / "trials", False))
         self.broker = Server(stack, embedded_valkey(folder / "valkey", "broker-password"))
         self.environment = {
             "GREENROOM_HOME": str(folder / "home"),
@@ -98,13 +125,13 @@ class Cluster:
         """`workers` take the evals queue. One more takes the live queue."""
         self.web = self.add("web", "--port", str(self._port))
         self.scheduler = self.add("scheduler")
-        self.live_worker = self.add("worker", "--queue", "live")
+        self.live_worker = self.add("worker", "--queue", "live", FIRST_RETRY=0.3)
         self.workers = [self.add("worker", "--queue", "evals") for _ in range(workers)]
         self.wait_until_ready()
 
-    def add(self, *arguments, **environment):
+    def add(self, *arguments, **waits):
         log = self._folder / f"{len(self.processes)}-{arguments[0]}.log"
-        self.processes.append(process := Process(arguments, self.environment | environment, log))
+        self.processes.append(process := Process(arguments, dict(self.environment), log, waits))
         self._stack.callback(process.kill)
         if "--queue" in arguments:
             self._workers.append(process)
@@ -114,7 +141,7 @@ class Cluster:
         """Until the site is healthy, and each worker that was not killed or stopped has said that it is alive."""
 
         def is_ready():
-            expected = [each for each in self.processes if each.process.returncode is None]
+            expected = [each for each in self.processes if each.is_wanted]
             for each in expected:
                 assert each.process.poll() is None, each.log.read_text()
             with suppress(requests.RequestException):
@@ -134,6 +161,19 @@ class Cluster:
         assert done.returncode == 0, done.stderr
         return Api(self, done.stdout.strip())
 
+    def let_silence_pass(self, *killed):
+        """Makes it a minute since these workers, and all running work, last gave a sign of life."""
+        for table in ("evals_trialjob", "chat_agent_storedconversation", "delivery_delivery"):
+            self.platform.rows(f"update {table} set touched_at = now() - interval '1 min' where status = 'running'")
+        for worker in killed:
+            its_name = f"%:{worker.pid}"
+            self.platform.rows(
+                "update credits_charge set created_at = now() - interval '1 min' where held_by like %s", its_name
+            )
+            self.platform.rows(
+                "update blueprint_worker set seen_at = now() - interval '1 min' where name like %s", its_name
+            )
+
     def leftovers(self):
         """Throwaway databases and roles, on either server."""
         names = "select datname from pg_database union select rolname from pg_roles"
@@ -142,10 +182,10 @@ class Cluster:
 
 
 @contextmanager
-def cluster_servers(folder, environment):
+def cluster_servers(folder, environment, is_migrated=True):
     """Only the servers, until `start()`."""
     with ExitStack() as stack:
-        yield Cluster(stack, folder, environment)
+        yield Cluster(stack, folder, environment, is_migrated)
 
 
 @contextmanager
@@ -153,3 +193,17 @@ def running_cluster(folder, environment, workers=1):
     with cluster_servers(folder, environment) as cluster:
         cluster.start(workers)
         yield cluster
+
+
+@contextmanager
+def forked_up(folder, environment):
+    """Like `running_site`, but far quicker to start."""
+    port, log = free_port(), folder / "forked-up.log"
+    environment = {"GREENROOM_HOME": str(folder / "home"), **environment}
+    process = start_site_process(["up", "--port", port], environment, log)
+    site = Site(f"http://127.0.0.1:{port}", process, log, environment)
+    try:
+        site.wait_for_output("/accounts/link/")
+        yield site
+    finally:
+        site.stop()

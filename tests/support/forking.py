@@ -12,9 +12,10 @@ _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["tests.support.preloaded"])
 
 
-def start_forked(arguments, environment, outputs=()):
-    """Gives the running process. `outputs` are the files for its standard output and error."""
-    process = _CONTEXT.Process(target=_main, args=[["greenroom", *map(str, arguments)], dict(environment), outputs])
+def start_forked(arguments, environment, outputs=(), prepare=None):
+    """Gives the running process. `outputs` are files for its standard output and error. It first calls `prepare`."""
+    command = ["greenroom", *map(str, arguments)]
+    process = _CONTEXT.Process(target=_main, args=[command, dict(environment), outputs, prepare])
     process.start()
     return process
 
@@ -28,7 +29,9 @@ def run_forked(arguments, environment):
         return subprocess.CompletedProcess(arguments, process.exitcode, *(path.read_text() for path in outputs))
 
 
-def _main(command, environment, outputs):
+def _main(command, environment, outputs, prepare):
+    if prepare:
+        prepare()
     for descriptor, path in enumerate(outputs, 1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
     os.environ.clear()

@@ -96,10 +96,6 @@ def stored(cluster, conversation, column):
     return cluster.platform.rows(query, conversation["id"])[0][0]
 
 
-def let_silence_pass(cluster):
-    cluster.platform.rows("update chat_agent_storedconversation set touched_at = now() - interval '1 minute'")
-
-
 class HeldTurns:
     """One conversation for each step of a turn. The worker is left frozen, and has not heard of two commits."""
 
@@ -198,7 +194,7 @@ def held(cluster, api, site_model):
 
 
 def test_a_frozen_worker_that_wakes_adds_nothing(cluster, held):
-    let_silence_pass(cluster)
+    cluster.let_silence_pass()
     held.check_the_record()
     held.holder.close()
     os.kill(cluster.live_worker.pid, signal.SIGCONT)
@@ -209,7 +205,7 @@ def test_a_frozen_worker_that_wakes_adds_nothing(cluster, held):
 
 def test_a_killed_worker_leaves_exactly_the_calls_that_stand(cluster, held):
     cluster.live_worker.kill()
-    let_silence_pass(cluster)
+    cluster.let_silence_pass()
     held.check_the_record()
     cluster.live_worker.start()
     held.check_the_next_turn()

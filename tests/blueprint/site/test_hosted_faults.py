@@ -1,9 +1,16 @@
 """Web, a scheduler and two workers as separate processes, with parts of the site taken away under them."""
 
-import pytest
-import requests
+import os
+import signal
+import uuid
 
-from tests.support.apps import app_files, case
+import pytest
+import redis
+import requests
+from celery import Celery
+
+from blueprint.queue.celery_app import LIVE_QUEUE
+from tests.support.apps import app_files, case, python
 from tests.support.cluster import running_cluster
 from tests.support.command_line import eventually
 from tests.support.mail import MailServer
@@ -22,6 +29,7 @@ SETS = {
     }
 }
 CALLS_A_TRIAL = 5
+TELL = python('notify("job_shipped", to="dana@example.com", job=job)', job="integer")
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +55,7 @@ def cluster(tmp_path_factory, site_model, mail):
 @pytest.fixture(scope="module")
 def api(cluster):
     signed_in = cluster.api()
-    signed_in.push(app_files(sets=SETS))
+    signed_in.push(app_files(sets=SETS, tools={"tell": TELL}))
     return signed_in
 
 
@@ -88,6 +96,30 @@ def calls_charged(run):
 
 def workers_of(cluster, run):
     return [worker for worker in cluster.workers if any(line.get("run") == run["id"] for line in worker.lines())]
+
+
+def tell(api, model, job):
+    """A live turn that sends one email."""
+    model.on(f"Tell of {job}.", call("tell", job=job), "Told.")
+    assert api.preview(f"Tell of {job}.")["status"] == "idle"
+
+
+def all_sent(cluster, mail):
+    eventually(lambda: not cluster.platform.rows("select from delivery_delivery where status <> 'sent'"))
+    subjects = sorted(message["subject"] for message in mail.to("dana@example.com"))
+    mail.received.clear()
+    return subjects
+
+
+def test_messages_from_the_first_release_do_a_worker_no_harm(cluster, api, site_model, mail):
+    with Celery(broker=cluster.broker.url, set_as_current=False) as old:
+        old.send_task("delivery.send", [str(uuid.uuid4())], queue=LIVE_QUEUE)
+        old.send_task("delivery.relay", [1], queue=LIVE_QUEUE)
+    with redis.from_url(cluster.broker.url) as broker:
+        eventually(lambda: not broker.llen(LIVE_QUEUE))
+    tell(api, site_model, 1)
+    assert all_sent(cluster, mail) == ["Job 1 has shipped"]
+    assert [line for line in cluster.live_worker.lines() if "delivery." in line["message"]] == []
 
 
 def test_two_workers_share_a_run_and_make_its_databases_on_the_trial_server_alone(cluster, api, gate, site_model):
@@ -139,6 +171,34 @@ def test_runs_go_on_and_new_ones_start_without_the_broker(cluster, api, gate, si
     assert len(site_model.requests) == 2 * CALLS_A_TRIAL
 
 
+def test_a_delivery_is_sent_and_tried_again_without_the_broker_or_the_scheduler(cluster, api, site_model, mail):
+    cluster.broker.kill()
+    os.kill(cluster.scheduler.pid, signal.SIGSTOP)
+    try:
+        mail.answer_to_data = "451 Later"
+        tell(api, site_model, 1)
+        eventually(lambda: cluster.platform.rows("select from delivery_delivery where last_error like '%451%'"))
+        mail.answer_to_data = None
+        assert all_sent(cluster, mail) == ["Job 1 has shipped"]
+    finally:
+        os.kill(cluster.scheduler.pid, signal.SIGCONT)
+        cluster.broker.start()
+
+
+def test_chats_do_not_wait_behind_slow_deliveries(cluster, api, site_model, mail):
+    mail.is_slow = True
+    try:
+        for job in (1, 2):
+            tell(api, site_model, job)
+        eventually(lambda: len(mail.received) == 2)
+        tell(api, site_model, 3)
+        unsent = cluster.platform.rows("select status, attempts from delivery_delivery where status <> 'sent'")
+        assert sorted(unsent) == [("queued", 0), ("running", 0), ("running", 0)]
+    finally:
+        mail.is_slow = False
+    assert all_sent(cluster, mail) == [f"Job {job} has shipped" for job in (1, 2, 3)]
+
+
 def test_what_a_killed_worker_was_doing_ends_as_an_error_and_is_never_done_again(cluster, api, gate, site_model, mail):
     queued = start_and_hold(api, gate)
     mail.is_slow = True
@@ -148,6 +208,7 @@ def test_what_a_killed_worker_was_doing_ends_as_an_error_and_is_never_done_again
     (busy,) = workers_of(cluster, queued)
     busy.kill()
     cluster.live_worker.kill()
+    cluster.let_silence_pass(busy, cluster.live_worker)
     mail.is_slow = False
     cluster.live_worker.start()
     gate.let_through()
@@ -157,7 +218,6 @@ def test_what_a_killed_worker_was_doing_ends_as_an_error_and_is_never_done_again
     assert (run["status"], statuses(run), calls_charged(run)) == ("error", ["passed", "skipped", "skipped"], 2)
     assert "The worker stopped in the middle of this run" in run["error"]
     assert "The worker stopped" in api.answered(conversation)["error"]
-    cluster.platform.rows("update delivery_delivery set due_at = now()")
     reason = eventually(
         lambda: cluster.platform.rows("select last_error from delivery_delivery where status = 'failed'")
     )

@@ -42,9 +42,10 @@ APP = app_files(
 def used(tmp_path_factory):
     """The site has stopped. It was backed up with a run under way, and a mail waiting for a mail server."""
     folder = tmp_path_factory.mktemp("hosted")
+    token = {"GREENROOM_METRICS_TOKEN": "the metrics token"}
     with (
         ScriptedModel() as model,
-        cluster_servers(folder, model.environment | {"GREENROOM_METRICS_TOKEN": "the metrics token"}) as site,
+        cluster_servers(folder, model.environment | token, is_migrated=False) as site,
     ):
         model.on("Stuck", model.never_answers)
         model.on("Add.", call("add_job"), "Added.")
@@ -141,7 +142,8 @@ def test_a_restored_site_works_and_repeats_nothing(used):
         done = site.command("restore", used.backup)
         assert done.returncode == 0, done.stderr
         site.add("web", "--port", used.port)
-        site.add("worker", "--queue", "live")
+        # It looks only once, so that the turns and the mail below also prove that the broker wakes it.
+        site.add("worker", "--queue", "live", LOOK_AGAIN=3600)
         eventually(lambda: site.platform.rows("select 1 from blueprint_worker"))
         eventually(lambda: "Booting" in site.processes[-2].log.read_text())
 

@@ -11,6 +11,7 @@ import requests
 
 from blueprint.services.shared import accepts_connections
 from tests.support.apps import app_files, case
+from tests.support.cluster import forked_up
 from tests.support.command_line import eventually, run_command
 from tests.support.mail import MailServer
 from tests.support.scripted_model import call, script_the_example
@@ -68,19 +69,20 @@ def test_first_start_restarts_stop_second_start_and_kill(tmp_path, model):
         eventually(lambda: b"stuck" in model.requests[-1].body)
 
         children = children_of(site)
+        assert sum("blueprint.site.processes" in command for command in children.values()) == 4
         assert (len(servers), site.stop()) == (2, 0)
         assert not any(accepts_connections(server["port"]) for server in servers)
         assert not children.keys() & processes().keys()
         assert "Traceback" not in site.log.read_text()
 
-    with MailServer() as mail, running_site(tmp_path, model.environment | {"EMAIL_URL": mail.url}) as site:
+    with MailServer() as mail, forked_up(tmp_path, model.environment | {"EMAIL_URL": mail.url}) as site:
         assert eventually(lambda: mail.to("dana@example.com"))[0]["subject"] == "Job 1042 has shipped"
         interrupted = Api(site, api.token).get(f"/runs/{run['id']}")
         assert (interrupted["status"], "was stopped" in interrupted["error"]) == ("error", True)
         assert "Running the example" not in site.log.read_text()
 
         children = children_of(site)
-        assert sum("blueprint.site.processes" in command for command in children.values()) == 4
+        assert len(children) >= 4
         site.process.kill()
         eventually(lambda: not children.keys() & processes().keys())
 
