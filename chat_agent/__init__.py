@@ -1,0 +1,1 @@
+"""The chat agent: talking to models, the agent loop, Build, and real conversations."""

@@ -1,0 +1,1 @@
+"""The builder's pages and the API for apps."""

@@ -1,0 +1,1 @@
+"""The agent loop and its transcript, shared by an app's agent and Build."""

@@ -1,4 +1,4 @@
-"""Text that stands where a reply should, and is none."""
+"""Recognises a model's text that is no reply: it is empty, only thinking, or a tool call written out."""
 
 import re
 from collections.abc import Sequence
@@ -16,12 +16,12 @@ _NO_WORDS = re.compile(r"<\|\w+\|>|</s>|<end_of_turn>|<eos>|[\s\u200b-\u200f\u20
 
 
 def is_empty(reply: str) -> bool:
-    """Also if it holds only thinking, or a chat template's tokens."""
+    """Whether the text holds nothing but white space, thinking, or a chat template's tokens."""
     return reply.strip() == NO_REPLY or not _NO_WORDS.sub("", _THINKING.sub("", reply))
 
 
 def why_no_reply(reply: str, tools: Tools, made: Sequence[ToolCall]) -> str | None:
-    """Goes on from "the agent's reply". `made` holds the conversation's calls so far."""
+    """None for a real reply, else words to follow "the agent's reply". `made` is the conversation's calls so far."""
     if is_empty(reply):
         return "was empty."
     if holds_written_call(_THINKING.sub("", reply), tools, made):

@@ -40,7 +40,7 @@ class ToolCall(BaseModel):
     """What the agent said as it made the call. It is not a reply."""
     hooks_fired: list[str] = []
     tables_read: list[str] = []
-    """Both are empty for a call that ended in an error."""
+    """This and `hooks_fired` are empty for a call that ended in an error."""
     policy_notes: list[PolicyNote] = []
     """Where row-level security stopped the call, or may have hidden rows from it. The agent is not told."""
     tables_needing_uid: list[str] = []
@@ -123,12 +123,8 @@ class Transcript(BaseModel):
         ]
 
     def only_turn(self, turn: int) -> "Transcript":
-        return Transcript(
-            messages=[item for item in self.messages if item.turn == turn],
-            tool_calls=[item for item in self.tool_calls if item.turn == turn],
-            outbound=[item for item in self.outbound if item.turn == turn],
-            http=[item for item in self.http if item.turn == turn],
-        )
+        lists = {name: getattr(self, name) for name in Transcript.model_fields}
+        return Transcript(**{name: [item for item in items if item.turn == turn] for name, items in lists.items()})
 
 
 def _error_text(error: CodeError, secrets: Secrets) -> str:

@@ -36,7 +36,7 @@ _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[(){}\[\]]""")
 
 
 def holds_written_call(reply: str, tools: Tools, made: Sequence[ToolCall]) -> bool:
-    """A mention of a tool, an example, data, or an account of one of the calls really `made` is none."""
+    """A mention of a tool, an example, data, or an account of a call that was really `made` does not count."""
     if _MARKUP.search(reply):
         return True
     text = _FENCE.sub("", reply).strip()
@@ -127,7 +127,8 @@ def _are_arguments(value: Any, parameters: Collection[str]) -> bool:
 
 def _called_in_broken(written: str, tools: Tools) -> str | None:
     """Broken JSON is one reason for a server to leave a call in the text."""
-    keys, argument_keys = "|".join(_NAME_KEYS), "|".join(_ARGUMENT_KEYS)
+    keys = "|".join(_NAME_KEYS)
+    argument_keys = "|".join(_ARGUMENT_KEYS)
     found = re.match(rf"""\{{\s*["']?(?:{keys})["']?:\s*["']([\w-]+)["'],\s*["']?(?:{argument_keys})["']?:""", written)
     return found[1] if found and found[1] in tools and _parsed(written) is None else None
 

@@ -1,0 +1,1 @@
+"""Which models a workspace uses, and charging it for their calls."""

@@ -1,0 +1,1 @@
+"""Build: the agent that changes a draft of an app, through a closed catalog of actions."""

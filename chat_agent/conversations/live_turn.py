@@ -123,7 +123,7 @@ class LiveTurn:
         return update_with_call(without_it, state, self._stored, call) or self._claim.row.exists()
 
     def _record(self, tool: str, outcome: ToolOutcome, effect: str) -> CallRecord:
-        transcript, memory = self._conversation.supposing(tool, outcome)
+        transcript, memory = self._conversation.state_after(tool, outcome)
         touched_rows, events = self._stored.touched_rows.before_reading(
             self._app.secrets, self._conversation.turn, outcome
         )

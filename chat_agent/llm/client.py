@@ -1,4 +1,4 @@
-"""The one door to a model: time-outs, retries, finish reasons, usage and cost."""
+"""Every model call goes through here: time-outs, retries, finish reasons, usage and cost."""
 
 import asyncio
 import random
@@ -31,8 +31,8 @@ _CANCEL_POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
-class _Line:
-    """A provider's client belongs to one event loop. A caller borrows the pair and runs the loop itself."""
+class _Connection:
+    """A provider's client and the event loop that it belongs to. A thread borrows one, and runs the loop itself."""
 
     model: Callable[[bool], Model]
     """Takes whether to use OpenAI's Responses API whatever the model's name."""
@@ -65,7 +65,7 @@ class Client:
     def __init__(self, choice: ModelChoice) -> None:
         self.choice = choice
         self._use_responses = False
-        self._free_lines = [self._new_line()]
+        self._free_connections = [self._new_connection()]
         # The local server answers one request at a time, and waiting for it must not count as a time-out.
         self._capacity = threading.Semaphore(1 if choice.provider == LOCAL else 256)
         self._unpriced: set[str | None] = set()
@@ -80,55 +80,57 @@ class Client:
             length = _likely_length(messages, parameters)
             settle = meter.payer.hold(self.choice, meter.purpose or "agent", length, meter.cancelled)
         try:
-            with self._line(meter.cancelled) as line:
-                response = line.run(self._with_retries(line, messages, parameters, sent), meter.cancelled)
-            meter.add(used := self._usage(response))
+            with self._borrow_connection(meter.cancelled) as connection:
+                response = connection.run(self._with_retries(connection, messages, parameters, sent), meter.cancelled)
+            used = self._usage(response)
+            meter.add(used)
         finally:
             if settle:
                 settle(used, sent.abandoned)
-        if problem := why_cut_short(response, self.choice.provider):
+        problem = why_cut_short(response, self.choice.provider)
+        if problem:
             raise BadAnswer(problem) if is_the_models_doing(response) else ModelError(problem)
         return response
 
     @contextmanager
-    def _line(self, cancelled: threading.Event) -> Iterator[_Line]:
+    def _borrow_connection(self, cancelled: threading.Event) -> Iterator[_Connection]:
         while not cancelled.is_set():
             if self._capacity.acquire(timeout=_CANCEL_POLL_SECONDS):
                 break
         else:
             raise Cancelled
         try:
-            line = self._free_lines.pop()
+            connection = self._free_connections.pop()
         except IndexError:
-            line = self._new_line()
+            connection = self._new_connection()
         try:
-            yield line
+            yield connection
         finally:
-            self._free_lines.append(line)
+            self._free_connections.append(connection)
             self._capacity.release()
 
-    def _new_line(self) -> _Line:
+    def _new_connection(self) -> _Connection:
         loop = asyncio.new_event_loop()
         weakref.finalize(self, loop.close)
-        line = _Line(cache(partial(build_model, self.choice)), loop)
+        connection = _Connection(cache(partial(build_model, self.choice)), loop)
         # Built now, so that loading its library is no part of a call's time.
-        line.model(self._use_responses)
-        return line
+        connection.model(self._use_responses)
+        return connection
 
     async def _try_once(
-        self, line: _Line, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
+        self, connection: _Connection, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
     ) -> ModelResponse:
         """Behind a base URL, only the server's refusal shows that a model needs the Responses API."""
         send = partial(model_request, messages=messages, model_request_parameters=parameters, instrument=False)
         use_responses = self._use_responses
         try:
-            return await send(line.model(use_responses))
+            return await send(connection.model(use_responses))
         except exceptions.ModelHTTPError as error:
             if use_responses or not asks_for_responses(error):
                 raise
             refusal = error
         try:
-            response = await send(line.model(True))
+            response = await send(connection.model(True))
         except exceptions.ModelHTTPError as error:
             # A gateway may pass the refusal on and have no such API itself.
             if error.status_code in (404, 405):
@@ -138,14 +140,14 @@ class Client:
         return response
 
     async def _with_retries(
-        self, line: _Line, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, sent: _Sent
+        self, connection: _Connection, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, sent: _Sent
     ) -> ModelResponse:
         tries = 0
         while True:
             tries += 1
             try:
                 async with asyncio.timeout(self.choice.timeout):
-                    return await self._try_once(line, messages, parameters)
+                    return await self._try_once(connection, messages, parameters)
             except asyncio.CancelledError:
                 sent.abandoned += 1
                 raise
@@ -169,7 +171,8 @@ class Client:
         )
 
     def _cost(self, response: ModelResponse) -> float | None:
-        if (charged := (response.provider_details or {}).get("charged_usd")) is not None:
+        charged = (response.provider_details or {}).get("charged_usd")
+        if charged is not None:
             return float(charged)
         if self.choice.provider in (LOCAL, "ollama") or response.model_name in self._unpriced:
             return None
@@ -190,7 +193,7 @@ def _likely_length(messages: Sequence[ModelMessage], parameters: ModelRequestPar
 
 
 def _pause_before_retry(error: Exception, tries: int) -> float | None:
-    """None when trying again would not help."""
+    """The seconds to wait, or None when trying again would not help."""
     backoff: float = FIRST_WAIT_SECONDS * 2 ** (tries - 1) * random.uniform(0.75, 1.0)
     if tries == TRIES or isinstance(error, exceptions.ModelQuotaExceededError):
         return None

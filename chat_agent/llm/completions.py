@@ -13,7 +13,7 @@ def new_call_id() -> str:
     return secrets.token_hex(5)[:9]
 
 
-def mended(body: Json) -> Json:
+def normalized(body: Json) -> Json:
     """Raises AttributeError, LookupError or TypeError if the body holds no message."""
     choice = body["choices"][0]
     message = choice["message"] | {"role": "assistant"}

@@ -1,4 +1,4 @@
-"""What a failed model call is called, and what to do about it."""
+"""Explains a failed model call to a builder, with advice on what to do."""
 
 import re
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ _PAGE_TITLE = re.compile(r"<title>([^<]+)</title>", re.IGNORECASE)
 
 
 def root_of(error: Exception) -> Exception:
-    """The providers' libraries report anything raised under them as a failure to connect."""
+    """Our own error under this one, if any: the providers' libraries wrap it as a failure to connect."""
     cause: BaseException | None = error
     while cause and not isinstance(cause, BadBody | Redirected | RequestRefused):
         cause = cause.__cause__

@@ -1,4 +1,6 @@
-"""Whether an answer is whole. Only a finish reason that is known to be good counts as one."""
+"""Whether a model's answer is whole, and its final text. Only a finish reason that is known to be good counts."""
+
+import dataclasses
 
 from pydantic_ai.messages import ModelResponse
 
@@ -36,3 +38,9 @@ def is_the_models_doing(response: ModelResponse) -> bool:
     """Of an answer that was cut short: whether the model, and not its provider, is the cause."""
     given = str((response.provider_details or {}).get("finish_reason", ""))
     return response.finish_reason == "length" or given.lower() in ("length", "malformed_function_call")
+
+
+def final_text(response: ModelResponse) -> str:
+    """What the model wrote, less the parts that OpenAI's newer models mark as `commentary` on their work."""
+    parts = [part for part in response.parts if (part.provider_details or {}).get("phase") != "commentary"]
+    return dataclasses.replace(response, parts=parts).text or ""

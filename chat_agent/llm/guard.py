@@ -42,7 +42,7 @@ class GuardedTransport(httpx2.AsyncHTTPTransport):
 
 
 def why_blocked(choice: ModelChoice) -> str | None:
-    """For saying so early. Each call is checked again."""
+    """Why the address may not be reached, for the form that saves it. Each call is checked again."""
     try:
         if choice.base_url and choice.private_hosts is not None:
             _host_to_dial(httpx2.URL(choice.base_url), choice.private_hosts)

@@ -29,7 +29,7 @@ class BadBody(Exception):
 
 
 class Redirected(Exception):
-    """Its argument is the other host."""
+    """A redirect to another host, which was not followed. Its argument is that host."""
 
 
 class RequestRefused(Exception):
@@ -44,7 +44,7 @@ def tls_context() -> ssl.SSLContext:
 
 class ModelHttpClient(httpx2.AsyncClient):
     def __init__(self, timeout: float, transport: httpx2.AsyncBaseTransport | None) -> None:
-        """A `transport` also keeps the operator's proxies out of it."""
+        """With a `transport`, the proxy settings in the operator's environment are not used."""
         hooks = {"response": [_stay_on_this_host]}
         super().__init__(
             timeout=timeout, follow_redirects=True, event_hooks=hooks, transport=transport, verify=tls_context()
@@ -62,7 +62,7 @@ class ModelHttpClient(httpx2.AsyncClient):
         if not is_completion:
             return response
         try:
-            return _rewritten(response, response.status_code, completions.mended(body))
+            return _rewritten(response, response.status_code, completions.normalized(body))
         except (AttributeError, LookupError, TypeError):
             raise BadBody("it is not a chat completion", response.text) from None
 

@@ -1,4 +1,4 @@
-"""A chat with a model that cannot call tools: its output is held to a JSON Schema of them instead."""
+"""Answers in JSON: one question, or a chat with a model that cannot call tools and is held to a schema of them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,8 +11,8 @@ from blueprint.common.text import clean_text, shorten
 from blueprint.runtime.values import dump_json, load_json
 from chat_agent.llm.answers import object_schema
 from chat_agent.llm.client import Client
+from chat_agent.llm.finish import final_text
 from chat_agent.llm.memory import Memory
-from chat_agent.llm.phases import final_text
 from chat_agent.llm.types import NOT_DONE, BadAnswer, Briefing, Meter, Step, ToolOffer, ToolRequest
 
 _HOW_TO_ANSWER = """
@@ -38,13 +38,13 @@ class JsonChat:
     def memory(self, results: Sequence[str] | None = None) -> str:
         if results is None or not self._awaits_result:
             return self._memory.dump()
-        return self._memory.dump(_heard(_as_result(results[0] if results else NOT_DONE)))
+        return self._memory.dump(_from_user(_as_result(results[0] if results else NOT_DONE)))
 
     def _step(self, text: str) -> Step:
         self._awaits_result = False
-        self._memory.messages.append(_heard(text))
+        self._memory.messages.append(_from_user(text))
         messages = [*self._opening, *self._memory.messages]
-        said = final_text(self._client.request(messages, held_to(self._schema()), self._meter))
+        said = final_text(self._client.request(messages, _held_to(self._schema()), self._meter))
         try:
             answer = load_json(said)
         except ValueError:
@@ -58,7 +58,7 @@ class JsonChat:
                 raise BadAnswer(
                     f"The model's answer is neither a tool call nor a reply: {shorten(clean_text(said), 300)}"
                 )
-        self._memory.messages.append(_said(answer))
+        self._memory.messages.append(_from_model(answer))
         self._awaits_result = bool(step.requests)
         return step
 
@@ -69,7 +69,7 @@ class JsonChat:
         return {"anyOf": [*calls, object_schema(reply={"type": "string", **bounds})]}
 
 
-def held_to(schema: dict[str, Any]) -> ModelRequestParameters:
+def _held_to(schema: dict[str, Any]) -> ModelRequestParameters:
     """Request parameters under which the answer can only be JSON of this shape."""
     output = OutputObjectDefinition(schema, name="answer", strict=False)
     return ModelRequestParameters(output_mode="native", output_object=output, prompted_output_template=False)
@@ -83,11 +83,11 @@ def _as_reply(text: str) -> str:
     return dump_json({"reply": text})
 
 
-def _heard(text: str) -> ModelRequest:
+def _from_user(text: str) -> ModelRequest:
     return ModelRequest([UserPromptPart(text)])
 
 
-def _said(answer: dict[str, Any]) -> ModelResponse:
+def _from_model(answer: dict[str, Any]) -> ModelResponse:
     return ModelResponse([TextPart(dump_json(answer))])
 
 
@@ -96,13 +96,24 @@ def _opening(briefing: Briefing, situation: str) -> list[ModelMessage]:
     lines = [briefing.standing + situation, "", "Tools:", *map(_signature, briefing.tools), _HOW_TO_ANSWER]
     messages: list[ModelMessage] = [ModelRequest([SystemPromptPart("\n".join(lines))])]
     for example in briefing.examples:
-        messages.append(_heard(example.say))
+        messages.append(_from_user(example.say))
         if example.tool:
-            messages.append(_said({"tool": example.tool, "args": example.args}))
-            messages.append(_heard(_as_result(dump_json(example.result))))
-        messages.append(_said({"reply": example.reply}))
+            messages.append(_from_model({"tool": example.tool, "args": example.args}))
+            messages.append(_from_user(_as_result(dump_json(example.result))))
+        messages.append(_from_model({"reply": example.reply}))
     return messages
 
 
 def _signature(tool: ToolOffer) -> str:
     return f"- {tool.name}({', '.join(tool.schema['properties'])}): {tool.description}"
+
+
+def ask(client: Client, instructions: str, exchange: Sequence[str], schema: dict[str, Any], meter: Meter) -> str:
+    """Only a model that needs it is held to the schema, because many servers refuse `response_format`."""
+    messages: list[ModelMessage] = [ModelRequest([SystemPromptPart(instructions), UserPromptPart(exchange[0])])]
+    for theirs, ours in zip(exchange[1::2], exchange[2::2], strict=True):
+        messages += [ModelResponse([TextPart(theirs)]), _from_user(ours)]
+    parameters = ModelRequestParameters() if client.choice.calls_tools else _held_to(schema)
+    response = client.request(messages, parameters, meter)
+    as_calls = [call.args if isinstance(call.args, str) else dump_json(call.args) for call in response.tool_calls]
+    return clean_text("\n".join(filter(None, [final_text(response), *as_calls])))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Model:
-    """pydantic-ai takes over a second to import, so nothing here loads it until it is needed."""
+    """One model, to chat with or ask. pydantic-ai takes over a second to import, so it is loaded on first use."""
 
     def __init__(self, choice: ModelChoice) -> None:
         self.choice = choice
@@ -41,7 +41,7 @@ class Model:
     def ask(self, instructions: str, exchange: Sequence[str], schema: dict[str, Any], meter: Meter) -> str:
         """One answer, meant to be JSON of that shape. `exchange` takes turns, starting and ending with ours."""
         client = self.load()
-        from chat_agent.llm.question import ask
+        from chat_agent.llm.json_chat import ask
 
         return ask(client, instructions, exchange, schema, meter)
 
@@ -61,18 +61,9 @@ def open_models(settings: ModelSettings, *, seek_first_choice: bool = True) -> I
             from blueprint.services.local_model import local_model
 
             local = stack.enter_context(local_model(seek_first_choice=seek_first_choice))
-            choices = [
-                dataclasses.replace(
-                    choice,
-                    label=local.label,
-                    name=local.name,
-                    base_url=local.base_url,
-                    calls_tools=local.calls_tools,
-                    is_fallback=local.is_fallback,
-                )
-                if choice.provider == LOCAL
-                else choice
-                for choice in choices
-            ]
+            served = {
+                name: getattr(local, name) for name in ("label", "name", "base_url", "calls_tools", "is_fallback")
+            }
+            choices = [dataclasses.replace(each, **served) if each.provider == LOCAL else each for each in choices]
         agent = Model(choices[0])
         yield Models(agent, agent if choices[1] == choices[0] else Model(choices[1]))

@@ -25,8 +25,8 @@ from blueprint.runtime.values import dump_json
 from blueprint.spec.models import WorkedExample
 from chat_agent.llm.client import Client
 from chat_agent.llm.completions import new_call_id
+from chat_agent.llm.finish import final_text
 from chat_agent.llm.memory import Memory
-from chat_agent.llm.phases import final_text
 from chat_agent.llm.tool_schemas import portable
 from chat_agent.llm.types import NOT_DONE, Briefing, Meter, Step, ToolRequest
 

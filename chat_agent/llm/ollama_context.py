@@ -15,7 +15,7 @@ from chat_agent.llm.http_client import BadBody, Redirected, RequestRefused
 _BYTES_THAT_ALWAYS_FIT = 4096
 
 
-async def refuse_if_too_long(wire: httpx2.AsyncClient, request: httpx2.Request) -> None:
+async def refuse_if_too_long(http: httpx2.AsyncClient, request: httpx2.Request) -> None:
     """Any other trouble is left for the real request to meet."""
     if not request.url.path.endswith("/v1/chat/completions") or len(request.content) <= _BYTES_THAT_ALWAYS_FIT:
         return
@@ -30,7 +30,7 @@ async def refuse_if_too_long(wire: httpx2.AsyncClient, request: httpx2.Request) 
     }
     url = request.url.copy_with(path=request.url.path.removesuffix("/v1/chat/completions") + "/api/chat")
     try:
-        answer = await wire.post(url, json=probe, headers={"authorization": request.headers["authorization"]})
+        answer = await http.post(url, json=probe, headers={"authorization": request.headers["authorization"]})
     except (BadBody, Redirected):
         return
     if answer.is_error and "exceed" in answer.text and "context" in answer.text:

@@ -1,4 +1,4 @@
-"""What work that has not been done yet would cost."""
+"""Estimates what model calls will cost, before they are made."""
 
 from chat_agent.llm.settings import LOCAL, ModelChoice
 from chat_agent.llm.usage import Usage

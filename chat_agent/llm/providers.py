@@ -1,36 +1,22 @@
 """Builds pydantic-ai's model for a choice. Each provider's library is imported only when it is used."""
 
-from collections.abc import Mapping
-from functools import partial
-from typing import TYPE_CHECKING, Any
-
 from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
-from chat_agent.llm.addresses import Address, read_address
 from chat_agent.llm.http_client import ModelHttpClient
-from chat_agent.llm.ollama_context import refuse_if_too_long
-from chat_agent.llm.settings import LOCAL, LONGEST_ANTHROPIC_ANSWER, ModelChoice
-
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
-
-# Always passed: left out, the library would send OPENAI_API_KEY to whatever address was given.
-_NO_KEY = "no-key"
-_OPENROUTER = "openrouter.ai"
-_ENTRA_TOKEN_START = "eyJ"
+from chat_agent.llm.settings import LONGEST_ANTHROPIC_ANSWER, ModelChoice
 
 
 def build_model(choice: ModelChoice, use_responses: bool) -> Model:
     """The libraries' own retries are off: `client.py` owns that policy."""
-    wire = _wire(choice)
+    http = _http_client(choice)
     if choice.provider == "anthropic":
         from anthropic import AsyncAnthropic
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.providers.anthropic import AnthropicProvider
 
         anthropic = AsyncAnthropic(
-            api_key=choice.api_key, base_url=choice.base_url, max_retries=0, timeout=choice.timeout, http_client=wire
+            api_key=choice.api_key, base_url=choice.base_url, max_retries=0, timeout=choice.timeout, http_client=http
         )
         settings = ModelSettings(max_tokens=LONGEST_ANTHROPIC_ANSWER, cache=True)
         return AnthropicModel(choice.name, provider=AnthropicProvider(anthropic_client=anthropic), settings=settings)
@@ -41,112 +27,18 @@ def build_model(choice: ModelChoice, use_responses: bool) -> Model:
         from pydantic_ai.providers.google import GoogleProvider
 
         once = HttpRetryOptions(attempts=1)
-        google = GoogleProvider(api_key=choice.api_key, base_url=choice.base_url, retry_options=once, http_client=wire)
+        google = GoogleProvider(api_key=choice.api_key, base_url=choice.base_url, retry_options=once, http_client=http)
         return GoogleModel(choice.name, provider=google)
 
-    return _speaking_openai(choice, wire, use_responses)
+    from chat_agent.llm.openai_formats import build_openai_model
+
+    return build_openai_model(choice, http, use_responses)
 
 
-def _wire(choice: ModelChoice) -> ModelHttpClient:
+def _http_client(choice: ModelChoice) -> ModelHttpClient:
     if choice.private_hosts is None:
         return ModelHttpClient(choice.timeout, transport=None)
     # Imported late: it needs `requests`, which takes a tenth of a second to load.
     from chat_agent.llm.guard import GuardedTransport
 
     return ModelHttpClient(choice.timeout, GuardedTransport(choice.private_hosts))
-
-
-def _speaking_openai(choice: ModelChoice, wire: ModelHttpClient, use_responses: bool) -> Model:
-    from pydantic_ai.models.openai import OpenAIResponsesModel, OpenAIResponsesModelSettings
-    from pydantic_ai.profiles.openai import OpenAIModelProfile
-    from pydantic_ai.providers.openai import OpenAIProvider
-
-    from chat_agent.llm.chat_completions_model import CachingChatCompletionsModel, ChatCompletionsModel
-
-    if choice.provider == "openai" and _needs_responses(choice.name, OpenAIProvider.model_profile(choice.name) or {}):
-        use_responses = True
-    address = read_address(choice.base_url, for_responses=use_responses)
-    client = _openai_client(choice, address, wire)
-    # Many chat templates take one system message only.
-    profile = OpenAIModelProfile(openai_chat_supports_multiple_system_messages=False)
-    if choice.provider in ("ollama", LOCAL):
-        from pydantic_ai.providers.ollama import OllamaProvider
-
-        # Ollama's hosted models would charge for the prompt twice.
-        if not choice.name.endswith("cloud") and client.base_url.host != "ollama.com":
-            wire.event_hooks["request"].append(partial(refuse_if_too_long, wire))
-        # A small model can ramble without end, and is at its best with no sampling.
-        small = ModelSettings(temperature=0, max_tokens=400) if not choice.calls_tools else None
-        ollama = OllamaProvider(openai_client=client)
-        return ChatCompletionsModel(choice.name, provider=ollama, profile=profile, settings=small)
-
-    provider = OpenAIProvider(openai_client=client)
-    # The transformer only serves strict tools, which these are not, and it copies every schema on every call.
-    profile["json_schema_transformer"] = None
-    name = address.deployment or choice.name
-    if use_responses or address.names_responses:
-        # The library goes by the model's name, which on Azure may be anything. It sends only phases that it was given.
-        profile["openai_supports_phase"] = True
-        settings = OpenAIResponsesModelSettings(openai_store=False)
-        if address.is_openais:
-            settings["cache"] = True
-        else:
-            # Other servers refuse OpenAI's cache options, and cache unasked.
-            profile["openai_responses_supports_prompt_cache_diagnostics"] = False
-        return OpenAIResponsesModel(name, provider=provider, profile=profile, settings=settings)
-    # A gateway may serve such a model over Chat Completions all the same. If not, it will say so.
-    profile["openai_chat_function_tools_require_reasoning_off"] = False
-    if client.base_url.host == _OPENROUTER and choice.name.lstrip("~").startswith("anthropic/"):
-        profile["openai_chat_supports_multiple_system_messages"] = True
-        return CachingChatCompletionsModel(choice.name, provider=provider, profile=profile)
-    return ChatCompletionsModel(name, provider=provider, profile=profile)
-
-
-def _needs_responses(name: str, profile: Mapping[str, Any]) -> bool:
-    """Over Chat Completions, OpenAI refuses tools for some models while they reason, and others altogether."""
-    if profile.get("openai_chat_function_tools_require_reasoning_off") and profile.get("thinking_enabled_by_default"):
-        return True
-    return name.startswith(("gpt-", "o1-", "o3-")) and not {"pro", "codex"}.isdisjoint(name.split("-"))
-
-
-def _openai_client(choice: ModelChoice, address: Address, wire: ModelHttpClient) -> "AsyncOpenAI":
-    from openai import AsyncOpenAI
-
-    client = AsyncOpenAI(
-        api_key=choice.api_key or _NO_KEY,
-        base_url=address.base_url,
-        default_query=address.query,
-        max_retries=0,
-        timeout=choice.timeout,
-        http_client=wire,
-    )
-    if choice.provider != "openai" or choice.is_workspaces:
-        # The library fills these from OPENAI_* settings, which are meant for the operator's OpenAI account alone.
-        client.organization = client.project = client.admin_api_key = None
-        client._custom_headers = {}
-    if address.is_azure and choice.api_key and not choice.api_key.startswith(_ENTRA_TOKEN_START):
-        # Azure's older API takes a key only in this header, and Entra's tokens only in `Authorization`.
-        wire.headers["api-key"] = choice.api_key
-    client.chat.completions.create = partial(_create_as_given, client)  # type: ignore[method-assign]
-    return client
-
-
-async def _create_as_given(
-    client: "AsyncOpenAI", /, *, extra_headers: Any, extra_body: Any, timeout: Any, **fields: Any
-) -> Any:
-    """OpenAI's own `create` walks every message, tool and unused field against its type hints, on every call."""
-    from openai import NotGiven, Omit
-    from openai.types.chat import ChatCompletion
-
-    body = {name: value for name, value in fields.items() if not isinstance(value, NotGiven | Omit)}
-    return await client.post(
-        "/chat/completions",
-        body=body,
-        cast_to=ChatCompletion,
-        options={
-            "headers": extra_headers,
-            "extra_json": extra_body,
-            "timeout": timeout,
-            "security": {"bearer_auth": True},
-        },
-    )

@@ -100,8 +100,10 @@ def _key(provider: str, settings: Mapping[str, str]) -> str | None:
 
 
 def _choose(label: str, settings: Mapping[str, str]) -> ModelChoice:
-    timeout, calls_tools = _timeout(settings), _calls_tools(settings)
-    if base_url := settings.get("GREENROOM_BASE_URL"):
+    timeout = _timeout(settings)
+    calls_tools = _calls_tools(settings)
+    base_url = settings.get("GREENROOM_BASE_URL")
+    if base_url:
         if not base_url.startswith(("http://", "https://")):
             raise UsageError(f"The base URL `{base_url}` must start with http:// or https://.")
         path, mark, query = base_url.partition("?")
@@ -116,7 +118,8 @@ def _choose(label: str, settings: Mapping[str, str]) -> ModelChoice:
     if provider not in _KEY_SETTINGS:
         advice = "For any other OpenAI-compatible server, give --base-url."
         raise UsageError(f"There is no provider `{provider}`. {suggest(provider, _KEY_SETTINGS)} {advice}")
-    key, base_url = _key(provider, settings), settings.get(_ADDRESS_SETTINGS[provider])
+    key = _key(provider, settings)
+    base_url = settings.get(_ADDRESS_SETTINGS[provider])
     if provider == "ollama":
         base_url = (base_url or "http://127.0.0.1:11434").rstrip("/").removesuffix("/v1") + "/v1"
     elif key is None:

@@ -1,4 +1,4 @@
-"""What the rest of the product knows of a model."""
+"""The types through which the rest of the product uses a model. They import no provider's library."""
 
 import threading
 from collections.abc import Sequence
@@ -50,7 +50,8 @@ class Meter:
 
     def __post_init__(self) -> None:
         if self.whole:
-            self.purpose, self.payer = self.purpose or self.whole.purpose, self.payer or self.whole.payer
+            self.purpose = self.purpose or self.whole.purpose
+            self.payer = self.payer or self.whole.payer
 
     def part(self, purpose: Purpose) -> "Meter":
         return Meter(self.cancelled, whole=self, purpose=purpose)
@@ -71,6 +72,8 @@ class ToolOffer:
 
 @dataclass(frozen=True)
 class Briefing:
+    """What a model is told before a chat's first message."""
+
     instructions: str
     tools: Sequence[ToolOffer] = ()
     examples: Sequence[WorkedExample] = ()

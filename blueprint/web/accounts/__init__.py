@@ -1,0 +1,1 @@
+"""Signing in, and a workspace's members, tokens and settings."""

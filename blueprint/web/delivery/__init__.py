@@ -1,0 +1,1 @@
+"""The pages that list an app's users and webhooks."""

@@ -1,0 +1,1 @@
+"""Making and deleting apps, and their versions, publishing and secrets."""

@@ -1,0 +1,1 @@
+"""The actions that Build can take on a blueprint."""

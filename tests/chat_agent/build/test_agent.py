@@ -18,7 +18,7 @@ GOOD, BAD = act("set_instructions", text="Be brief."), act("set_instructions")
 
 @pytest.fixture
 def ask(model, throwaways, draft, monkeypatch):
-    monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.001)
 
     def ask(*steps, environment=None, after=None, **options):
         model.on("Change it.", *steps)

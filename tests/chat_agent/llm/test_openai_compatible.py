@@ -32,7 +32,7 @@ def test_openai_s_own_key_is_not_sent_to_another_address(run_cases, model, monke
 
 def test_a_rate_limit_is_waited_out_without_running_the_tool_again(run_cases, model, monkeypatch):
     pauses, pause_before_retry = [], client._pause_before_retry
-    monkeypatch.setattr(client, "_pause_before_retry", lambda *a: pauses.append(pause_before_retry(*a)) or pauses[-1])
+    monkeypatch.setattr(client, "_pause_before_retry", lambda *a: pauses.append(pause_before_retry(*a)) or 0)
     model.on("Go", call("add_job"), in_turn(Response(429, headers={"Retry-After": 1}), Response(408), "Added."))
     run = run_cases(case("Go", {"query": {"sql": "select count(*) from jobs", "equals": 2}}))
     assert (run.status, run.usage.calls, pauses[0]) == ("passed", 2, 1)
@@ -57,7 +57,7 @@ def test_what_a_retry_cannot_mend_is_an_error_at_once(run_cases, model, answer, 
 
 def test_a_server_that_never_answers(run_cases, model):
     model.on("Go", model.never_answers)
-    error = first_trial(run_cases(case("Go", QUIET), environment={"GREENROOM_TIMEOUT": "0.3"})).error
+    error = first_trial(run_cases(case("Go", QUIET), environment={"GREENROOM_TIMEOUT": "0.1"})).error
     assert "timed out after 3 tries" in error
 
 

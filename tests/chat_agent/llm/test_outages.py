@@ -97,7 +97,7 @@ def test_a_body_that_breaks_off_or_trickles_for_ever(monkeypatch, trickles, word
             with suppress(OSError), listener.accept()[0] as connection:
                 connection.recv(65536)
                 connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 99999\r\n\r\n{")
-                while trickles and not over.wait(0.02):
+                while trickles and not over.wait(0.01):
                     connection.sendall(b" ")
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -105,7 +105,7 @@ def test_a_body_that_breaks_off_or_trickles_for_ever(monkeypatch, trickles, word
         threading.Thread(target=serve, args=[listener], daemon=True).start()
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         served = Provider(SimpleNamespace(url=address, requests=[]), *COMPATIBLE).answers(None)
-        served.model = Model(ModelChoice("m", *COMPATIBLE, address, timeout=0.2 if trickles else 20))
+        served.model = Model(ModelChoice("m", *COMPATIBLE, address, timeout=0.08 if trickles else 20))
         try:
             assert words in served.error()
         finally:

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 from blueprint.runtime.app import Caller
 from blueprint.spec.folder import parse_blueprint
 from chat_agent.agent.app_agent import brief
-from chat_agent.llm import providers
+from chat_agent.llm import openai_formats
 from chat_agent.llm.types import ModelError
 from tests.chat_agent.llm.formats import ANTHROPIC, COMPATIBLE, GOOGLE, OPENAI, SAYS_OK, anthropic, google, responses
 from tests.support.apps import app_files
@@ -139,7 +139,7 @@ def test_anthropic_s_cache_mark_comes_before_the_user_and_the_clock(provider):
 
 
 def test_claude_through_openrouter_gets_cache_marks(provider, monkeypatch):
-    monkeypatch.setattr(providers, "_OPENROUTER", "127.0.0.1")
+    monkeypatch.setattr(openai_formats, "_OPENROUTER", "127.0.0.1")
     first, second = two_requests(provider(name="anthropic/claude-sonnet-4.6"), reply("Ok."))
     assert first["messages"][0] == second["messages"][0]
     assert ["cache_control" in str(message) for message in second["messages"]] == [True, False, True]
