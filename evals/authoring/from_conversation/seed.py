@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import datetime
 from graphlib import CycleError, TopologicalSorter
 
-from blueprint.runtime.live.finding_touched_rows import Found
 from blueprint.runtime.live.row_reading import RowReader, TextRow
+from blueprint.runtime.live.touched_rows import Found
 from blueprint.runtime.schema.catalog import Catalog, Column, Relation
 from blueprint.spec.sql_lexer import split_statements
 
