@@ -2,8 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from pydantic import BaseModel
+
+from evals.build_benchmark.records import Blank, Sample, Validity
 
 
 class Cell(BaseModel):
@@ -30,7 +33,7 @@ class ReportTable(BaseModel):
 
     @property
     def reasons(self) -> list[str]:
-        """For its blanks, each once. A cell refers to one by its place here."""
+        """Why cells are blank, each reason once. A cell refers to one by its place here."""
         return list(dict.fromkeys(cell.blank for row in self.rows for cell in row.cells if cell.blank))
 
 
@@ -39,11 +42,32 @@ def count(number: int) -> Cell:
 
 
 def rate(held: int, of: int, reasons: Iterable[str]) -> Cell:
-    """`reasons` are those of the samples that were left out."""
+    """A cell such as `3 of 4 (75%)`. `reasons` say why samples were left out, and show if none is left."""
     return Cell(text=f"{held} of {of} ({held / of:.0%})", value=held / of) if of else blank(reasons)
 
 
 def blank(reasons: Iterable[str]) -> Cell:
-    """With the commonest reason, by its first sentence: the rest is about one sample."""
+    """An empty cell, with the first sentence of its commonest reasons: the rest is about one sample."""
     firsts = Counter(reason.partition(". ")[0].removesuffix(".") + "." for reason in reasons)
     return Cell(blank=" ".join(reason for reason, _ in firsts.most_common(3)) or "There are no such samples.")
+
+
+def scores_on(samples: Iterable[Sample], rung: str) -> tuple[list[Any], list[str]]:
+    """The scores that count, and the reason for each that does not. `rung` is a field of `Scores`."""
+    scores = []
+    reasons = []
+    for sample in samples:
+        score = getattr(sample.scores, rung)
+        if isinstance(score, Blank):
+            reasons.append(score.blank)
+        elif isinstance(score, Validity) and score.status == "failed":
+            reasons.append("The model was not reached.")
+        else:
+            scores.append(score)
+    return scores, reasons
+
+
+def rate_of(samples: Iterable[Sample], rung: str, key: str, wanted: object) -> Cell:
+    """How many of the scores on that rung have `wanted` as their `key`."""
+    scores, reasons = scores_on(samples, rung)
+    return rate(sum(getattr(score, key) == wanted for score in scores), len(scores), reasons)

@@ -6,8 +6,9 @@ from blueprint.store.extensions import Requirement
 from blueprint.store.models import Version
 from chat_agent.billing.model_source import ModelLabels, models_in_use
 from evals.results.reports.words import counts_in_words
+from evals.store.errors import CannotRun
 from evals.store.models import StoredRun, StoredSet
-from evals.store.queueing import CannotRun, queue_run, require_fit
+from evals.store.queueing import queue_run, require_fit
 from evals.store.reading import listed
 
 
@@ -66,6 +67,7 @@ def _deciding_run(stored: StoredSet, version: Version) -> StoredRun | None:
 
 
 def _standing(run: StoredRun) -> tuple[str, str]:
+    """The status that the run gives its set on the Publish page, and a sentence on it."""
     if run.is_active:
         return run.status, f"{run} is {run.status}."
     if run.status == "cancelled":

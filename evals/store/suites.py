@@ -1,4 +1,4 @@
-"""A hosted app's sets as a suite, for estimates now and for a job later."""
+"""A hosted app's sets in the form that blind spots, model choice and sharpening work on."""
 
 from collections.abc import Iterable
 
@@ -34,12 +34,8 @@ class Snapshot(BaseModel):
         return AppSuite(self.files, list(sets_in(self.files).values()), with_roles)
 
 
-def runnable_sets(app: App) -> list[StoredSet]:
-    return list(app.eval_sets.filter(revision__case_count__gt=0).select_related("revision"))
-
-
 def suite_to_estimate(app: App, chosen: Iterable[StoredSet], *, with_roles: bool = False) -> AppSuite:
-    """It knows what each set used when it last ran as it is now."""
+    """A suite that knows what each set used when it last ran, so that its estimates are close."""
     revisions = [stored.revision for stored in chosen]
     used = last_shares([revision.pk for revision in revisions])
     usage = {revision.slug: used[revision.pk] for revision in revisions if revision.pk in used}

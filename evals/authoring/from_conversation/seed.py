@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
 from graphlib import CycleError, TopologicalSorter
 
-from blueprint.runtime.live.finding_touched_rows import Found
 from blueprint.runtime.live.row_reading import RowReader, TextRow
+from blueprint.runtime.live.touched_rows import Found
 from blueprint.runtime.schema.catalog import Catalog, Column, Relation
 from blueprint.spec.sql_lexer import split_statements
 
@@ -82,6 +84,17 @@ def condition(column: Column, value: str | None) -> str:
     return f"{column.sql}{cast} = {literal(column, value)}"
 
 
+def moment_condition(column: Column, text: str) -> str:
+    """For a date or time that a tool worked out, such as a due date."""
+    with suppress(ValueError):
+        if column.type.startswith("timestamp"):
+            moment = datetime.fromisoformat(text)
+            # Seconds mean that a clock was read at some point in the conversation. The case's is pinned to its start.
+            if moment.second or moment.microsecond:
+                return f"{column.sql} - {quoted(text)} between '-1 hour' and '1 hour'"
+    return condition(column, text)
+
+
 def _write(table: Relation, row: TextRow, migrated: RowReader) -> str | None:
     columns = [column for name, column in table.columns.items() if name in row and not column.is_generated]
     for key in table.keys:
@@ -125,7 +138,8 @@ def _parents_first(rows: Sequence[Found]) -> Iterator[list[Found]]:
     groups = {place: [place] for place in parents}
     while True:
         try:
-            (sorter := TopologicalSorter(parents)).prepare()
+            sorter = TopologicalSorter(parents)
+            sorter.prepare()
             break
         except CycleError as error:
             head, *rest = error.args[1][:-1]

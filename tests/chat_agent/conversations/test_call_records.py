@@ -9,7 +9,7 @@ from blueprint.queue.kinds import Claim
 from blueprint.runtime.errors import DatabaseUnavailable, Fault
 from blueprint.runtime.postgres.connection import AppConnection
 from chat_agent.conversations.previewing import preview_speaker
-from chat_agent.conversations.store.broken_turns import recover
+from chat_agent.conversations.store.broken_turns import recover, start_recoveries
 from chat_agent.conversations.store.conversations import start_conversation
 from chat_agent.conversations.tasks import TURNS, do_turn
 from chat_agent.conversations.views.thread import thread_context
@@ -105,6 +105,7 @@ def test_a_record_that_is_out_of_reach_is_taken_before_the_next_turn(api, model,
     with api.live_connection() as by_hand:
         hide = "alter table _greenroom.calls rename entry to away"
         conversation = play_here("Add.", DatabaseUnavailable("Postgres stopped."), lambda: by_hand.execute(hide))
+        start_recoveries()
         assert "will show here once" in api.answered(conversation)["error"]
         by_hand.execute("alter table _greenroom.calls rename away to entry")
     ended = api.say(conversation, "Well?")
