@@ -20,8 +20,9 @@ from blueprint.services.shared import free_port, servers_in_use
 from blueprint.services.valkey import embedded_valkey
 from tests.support.command_line import eventually
 from tests.support.forking import run_forked
-from tests.support.site import Api, Site
+from tests.support.site import Api
 from tests.support.site_processes import start_site_process
+from tests.support.up import Up
 
 _PASSWORD = "the-servers-password"
 
@@ -201,7 +202,7 @@ def forked_up(folder, environment):
     port, log = free_port(), folder / "forked-up.log"
     environment = {"GREENROOM_HOME": str(folder / "home"), **environment}
     process = start_site_process(["up", "--port", port], environment, log)
-    site = Site(f"http://127.0.0.1:{port}", process, log, environment)
+    site = Up(f"http://127.0.0.1:{port}", process, log, environment)
     try:
         site.wait_for_output("/accounts/link/")
         yield site

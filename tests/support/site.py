@@ -120,7 +120,7 @@ class Api:
 
 
 class Account(Api):
-    """A member of a workspace whose site's database this process has joined, so that it can also look behind the pages."""
+    """A workspace's member, who can also look behind the pages: this process shares the site's database."""
 
     def __init__(self, site, member):
         from blueprint.accounts import access
