@@ -25,9 +25,8 @@ from blueprint.runtime.schema.sequences import Position, read_positions
 from blueprint.runtime.schema.supabase import SEARCH_PATH, secure_as_supabase_does
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.seeds.seed_rows import SeedRows, insert_rows
-from blueprint.runtime.tools.addresses import spellings_to_use
 from blueprint.runtime.tools.call import Call
-from blueprint.runtime.tools.sign_in import SignIn
+from blueprint.runtime.tools.sign_in import SignIn, spellings_to_use
 from blueprint.spec.folder import APP_FILE
 from blueprint.spec.models import Blueprint
 

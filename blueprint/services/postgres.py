@@ -14,7 +14,7 @@ from typing import Any
 import psycopg
 
 from blueprint.common.problems import UsageError
-from blueprint.runtime.postgres.scram import verifier_of
+from blueprint.runtime.postgres.provisioning import verifier_of
 from blueprint.services import conda
 from blueprint.services.folders import ServiceError, home, is_root, stored_secret, write_private
 from blueprint.services.shared import Launch, SharedServer

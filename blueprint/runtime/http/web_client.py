@@ -1,9 +1,11 @@
 """`http()` and `web_search()`: real unless canned, kept off private networks, and always recorded."""
 
+import html
 import io
 import logging
 import os
 import random
+import re
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -21,7 +23,6 @@ from blueprint.common.text import clean_text
 from blueprint.runtime import limits
 from blueprint.runtime.errors import Fault
 from blueprint.runtime.http.canned import longest_match, refuse_near_miss
-from blueprint.runtime.http.web_search import NoResultsPage, read_results, search_request
 from blueprint.runtime.http.web_settings import READING_METHODS, CannedAnswer, WebRequest, WebSettings
 from blueprint.runtime.postgres.watchdog import Watchdog
 from blueprint.runtime.secrets import credentials_in, without_credentials
@@ -32,6 +33,7 @@ _NO_ANSWER = "no answer in time"
 _BAD_ADDRESS = (requests.exceptions.InvalidURL, requests.exceptions.InvalidSchema, requests.exceptions.MissingSchema)
 _SEARCH_TRIES = 8
 _SEARCH_PATIENCE_SECONDS = 10
+_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 
 
 def blocked_words(host: str | None) -> str:
@@ -62,10 +64,10 @@ class WebClient:
                 "Web search is not set up. The operator sets GREENROOM_SEARCH_URL to a SearXNG or Brave "
                 "address; or the set can give a canned answer under `web_search`."
             )
-        answer = self._get_patiently(*search_request(self._settings.search_url, self._settings.search_key, query))
+        answer = self._get_patiently(*_search_request(self._settings.search_url, self._settings.search_key, query))
         try:
-            return read_results(answer["status"], answer["json"])
-        except NoResultsPage as error:
+            return _read_results(answer["status"], answer["json"])
+        except _NoResultsPage as error:
             self._log[-1].error = f"the search service {error}"
             raise ConnectionError(f"The search service {error}.") from None
 
@@ -240,3 +242,37 @@ def _decode(response: requests.Response) -> str:
     if "charset" not in response.headers.get("Content-Type", "").lower():
         response.encoding = "utf-8"
     return response.text
+
+
+class _NoResultsPage(Exception):
+    """The search service answered, but did not search."""
+
+
+def _search_request(url: str, key: str | None, query: str) -> tuple[str, dict[str, Any]]:
+    """The address and options of a GET to SearXNG or Brave. Only Brave has a key, which must follow no redirect."""
+    if urlsplit(url).path in ("", "/"):
+        url = url.rstrip("/") + ("/res/v1/web/search" if key else "/search")
+    if key:
+        headers = {"X-Subscription-Token": key, "Accept": "application/json"}
+        return url, {"params": {"q": query}, "headers": headers, "allow_redirects": False}
+    return url, {"params": {"q": query, "format": "json"}}
+
+
+def _read_results(status: int, page: Any) -> list[dict[str, str]]:
+    if status != 200 or not isinstance(page, dict):
+        raise _NoResultsPage(f"answered {status}, with no results page")
+    if page.get("web"):
+        found = [
+            (_without_markup(item.get("title")), item.get("url"), _without_markup(item.get("description")))
+            for item in page["web"].get("results") or []
+        ]
+    else:
+        found = [(item.get("title"), item.get("url"), item.get("content")) for item in page.get("results") or []]
+        # SearXNG does not say which engines did answer, so an empty page counts only if none failed.
+        if not found and page.get("unresponsive_engines"):
+            raise _NoResultsPage("found nothing, and its search engines did not answer")
+    return [{"title": title or "", "url": url or "", "snippet": snippet or ""} for title, url, snippet in found]
+
+
+def _without_markup(markup: str | None) -> str:
+    return html.unescape(_TAG.sub("", markup or ""))

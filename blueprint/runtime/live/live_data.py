@@ -1,20 +1,20 @@
 """An app's live data: a database and role like a trial's, which are kept."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 import psycopg
 
 from blueprint.runtime import limits
 from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, Refusal
-from blueprint.runtime.live.auth_users import account_triggers_off, has_account, insert_account
-from blueprint.runtime.live.live_migrations import apply_new_migrations, forget_migration, read_ledger
+from blueprint.runtime.live.live_migrations import apply_new_migrations, read_ledger
 from blueprint.runtime.live.migration_ledger import Applied
 from blueprint.runtime.postgres.connecting import connect, is_up, when_free
-from blueprint.runtime.postgres.connection import Row
+from blueprint.runtime.postgres.connection import AppConnection, Row
 from blueprint.runtime.postgres.databases import Database
 from blueprint.runtime.postgres.lease_connection import LOST
 from blueprint.runtime.postgres.provisioning import (
@@ -29,6 +29,7 @@ from blueprint.runtime.postgres.provisioning import (
 )
 from blueprint.runtime.row_security.revokes import Revoke, store_revokes
 from blueprint.runtime.schema.supabase import has_accounts
+from blueprint.runtime.sql_names import quoted
 from blueprint.runtime.tools.sign_in import uuid_of
 from blueprint.spec.supabase_needs import AUDIENCES
 
@@ -38,6 +39,11 @@ _OUTBOX = """create table if not exists _greenroom.outbox (
 _LOCK_HOLDERS = """from pg_locks where database = (select oid from pg_database where datname = %s)
     and locktype = 'advisory' and classid = %s::oid and objid = %s::oid and objsubid = 2"""
 _TERMINATE_SECONDS = 5.0
+_HAS_ADDRESS = "select from auth.users where lower(email) = lower(%s)"
+_USER_COLUMNS = "select attname from pg_attribute where attrelid = 'auth.users'::regclass and attgenerated = ''"
+_APPS_TRIGGERS = """select tgname from pg_trigger
+where tgrelid = 'auth.users'::regclass and not tgisinternal and tgenabled = 'O' and not tgname ^@ '!greenroom'"""
+_MOMENTS = ("created_at", "updated_at", "invited_at", "email_confirmed_at")
 
 
 class LiveServer:
@@ -124,7 +130,7 @@ class LiveApp(RunningApp):
             return
         roles = {person.email: person.role for person in people if person.email}
         for typed, email in self.spellings_to_use(roles, are_new=False).items():
-            if not has_account(self._connection, email):
+            if not self._connection.fetch(_HAS_ADDRESS, [email]):
                 self._add_account(Caller(roles[typed], email), email)
 
     def _add_account(self, person: Caller, email: str) -> None:
@@ -134,12 +140,12 @@ class LiveApp(RunningApp):
             before = self._profile_of(person)
             known_id = uuid_of(before)
             if known_id is None:
-                insert_account(self._connection, email, None)
+                _insert_account(self._connection, email, None)
                 if not before.items() <= self._profile_of(person).items():
                     raise Refusal("Signing up changed the profile.")
-        if not has_account(self._connection, email):
-            with self._connection.transaction(), account_triggers_off(self._connection):
-                insert_account(self._connection, email, known_id)
+        if not self._connection.fetch(_HAS_ADDRESS, [email]):
+            with self._connection.transaction(), _account_triggers_off(self._connection):
+                _insert_account(self._connection, email, known_id)
 
     def _profile_of(self, person: Caller) -> Row:
         """The person's `me`, without its empty columns. Raises CodeError if it has more than one row."""
@@ -153,7 +159,29 @@ class LiveApp(RunningApp):
         self._connection.command(_OUTBOX)
 
     def forget_migration(self, file: str) -> None:
-        forget_migration(self._connection, file)
+        self._connection.fetch("delete from _greenroom.migrations where file = %s", [file])
 
     def applied_migrations(self) -> dict[str, Applied]:
         return read_ledger(self._connection)
+
+
+def _insert_account(connection: AppConnection, email: str, id_: str | None) -> None:
+    """Add a row to `auth.users`, as signing up does on Supabase. An app may make that table with fewer columns."""
+    values = {"id": id_ or str(uuid4()), "email": email, "aud": "authenticated", "role": "authenticated"}
+    values |= dict.fromkeys(_MOMENTS, "now")
+    columns = [name for (name,) in connection.fetch(_USER_COLUMNS) if name in values]
+    marks = ", ".join(["%s"] * len(columns))
+    insert = f"insert into auth.users ({', '.join(map(quoted, columns))}) values ({marks}) on conflict do nothing"
+    connection.fetch(insert, [values[name] for name in columns])
+
+
+@contextmanager
+def _account_triggers_off(connection: AppConnection) -> Iterator[None]:
+    """Turn off the app's triggers on `auth.users`. Use it in a transaction, whose rollback turns them on again."""
+    names = [quoted(name) for (name,) in connection.fetch(_APPS_TRIGGERS)]
+    for name in names:
+        connection.command(f"alter table auth.users disable trigger {name}")
+    yield
+    connection.command("set constraints all immediate")
+    for name in names:
+        connection.command(f"alter table auth.users enable trigger {name}")

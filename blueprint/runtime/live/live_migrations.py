@@ -35,10 +35,6 @@ def read_ledger(connection: AppConnection) -> dict[str, Applied]:
     return {row[0]: Applied(*row) for row in connection.fetch("select * from _greenroom.migrations")}
 
 
-def forget_migration(connection: AppConnection, file: str) -> None:
-    connection.fetch("delete from _greenroom.migrations where file = %s", [file])
-
-
 def apply_new_migrations(migrator: Migrator, before_commit: Callable[[], None]) -> None:
     connection = migrator.connection
     applied = read_ledger(connection)

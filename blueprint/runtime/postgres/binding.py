@@ -1,4 +1,4 @@
-"""Binds values to a statement's `:names` as server-side parameters, typed as a literal would be."""
+"""Converts values: to a statement's `:names`, typed as a literal would be, and back to what the sandbox can hold."""
 
 import datetime as dt
 import re
@@ -9,6 +9,11 @@ from typing import Any
 
 import psycopg
 from psycopg import errors, pq
+from psycopg.abc import Buffer
+from psycopg.adapt import Loader
+from psycopg.types import TypeInfo
+from psycopg.types.array import register_array
+from psycopg.types.string import TextLoader
 
 from blueprint.common.text import clean_text
 from blueprint.runtime.values import dump_json, to_json_value
@@ -17,6 +22,10 @@ from blueprint.spec.sql_lexer import Statement
 _JSON_TYPES = frozenset({114, 3802})
 _NEEDS_SHARED_PARAMETERS = (errors.GroupingError, errors.InvalidColumnReference)
 _REMEMBERED_PLANS = 2000
+_RANGES = [f"{kind}{multi}range" for kind in ("int4", "int8", "num", "date", "ts", "tstz") for multi in ("", "multi")]
+_AS_TEXT = ("uuid", "inet", "cidr", *_RANGES)
+_MAY_NOT_FIT = ("date", "timestamp", "timestamptz", "time", "interval")
+_OWN_TYPES = "select typname, oid, typarray from pg_type where oid >= 16384 and typtype in ('e', 'b') and typarray > 0"
 
 
 @dataclass(frozen=True)
@@ -150,3 +159,29 @@ def _array_item(value: Any) -> str:
     if text is None:
         return "NULL"
     return text if isinstance(value, list | tuple) else '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+
+
+class _TextIfUnfit(Loader):
+    """Python has no `infinity` date, no 24:00, and no interval of months."""
+
+    def __init__(self, oid: int, context: Any = None) -> None:
+        super().__init__(oid, context)
+        usual = psycopg.adapters.get_loader(oid, pq.Format.TEXT) or TextLoader
+        self._usual = usual(oid, context)
+
+    def load(self, data: Buffer) -> Any:
+        text = bytes(data).decode()
+        try:
+            return text if " mon" in text or " year" in text else self._usual.load(data)
+        except psycopg.DataError:
+            return text
+
+
+def register_loaders(connection: psycopg.Connection) -> None:
+    for name in _AS_TEXT:
+        connection.adapters.register_loader(name, TextLoader)
+    for name in _MAY_NOT_FIT:
+        connection.adapters.register_loader(name, _TextIfUnfit)
+    # Otherwise an array of the app's own enum would arrive as the text "{a,b}".
+    for name, oid, array_oid in connection.execute(_OWN_TYPES).fetchall():
+        register_array(TypeInfo(name, oid, array_oid), connection)

@@ -15,12 +15,11 @@ from blueprint.common.text import shorten
 from blueprint.runtime import limits
 from blueprint.runtime.clock.clock_sql import as_written
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, Fault, Refusal, Rejection
-from blueprint.runtime.postgres.binding import Planner, checked
+from blueprint.runtime.postgres.binding import Planner, checked, register_loaders
 from blueprint.runtime.postgres.connecting import connect, when_free
 from blueprint.runtime.postgres.databases import Database
 from blueprint.runtime.postgres.disk import DiskLimit, reclaim
 from blueprint.runtime.postgres.lease_connection import LOST
-from blueprint.runtime.postgres.loaders import register_loaders
 from blueprint.runtime.postgres.socket_meter import SocketMeter
 from blueprint.runtime.postgres.watchdog import Allowance, Watchdog
 from blueprint.runtime.values import size_of
@@ -120,7 +119,7 @@ class AppConnection:
     def set_time(self, now: datetime, *, is_pinned: bool, is_seed: bool = False) -> datetime:
         """Set the clock for the open transaction, or else for the next. Gives the time that Postgres will report."""
         now = self.clock.set(now, is_pinned=is_pinned, is_seed=is_seed)
-        if self.clock.settings and self.status == pq.TransactionStatus.INTRANS:
+        if self.clock.settings and self._status == pq.TransactionStatus.INTRANS:
             self.command(self.clock.settings)
         return now
 
@@ -234,7 +233,7 @@ class AppConnection:
 
     def _roll_back(self) -> None:
         try:
-            if self.status in (pq.TransactionStatus.ACTIVE, pq.TransactionStatus.UNKNOWN):
+            if self._status in (pq.TransactionStatus.ACTIVE, pq.TransactionStatus.UNKNOWN):
                 self.close()
             else:
                 self.raw.execute(f"rollback; {_FORGET_SESSION}")
@@ -242,12 +241,12 @@ class AppConnection:
             self.close()
 
     @property
-    def status(self) -> pq.TransactionStatus:
+    def _status(self) -> pq.TransactionStatus:
         return self._opened[0].info.transaction_status if self._opened else pq.TransactionStatus.UNKNOWN
 
     def _reclaim(self) -> None:
         """Vacuum away what a failed call wrote. Inside a transaction that goes on, that is left for later."""
-        self._has_dead_rows = self.status in (pq.TransactionStatus.INTRANS, pq.TransactionStatus.INERROR)
+        self._has_dead_rows = self._status in (pq.TransactionStatus.INTRANS, pq.TransactionStatus.INERROR)
         if self._has_dead_rows:
             return
         ended_backend = self._backend

@@ -28,7 +28,6 @@ from blueprint.runtime.postgres.provisioning import (
     create_database,
     create_empty_roles,
     create_owner,
-    drop_quietly,
     hand_over_public_schema,
     login_of,
 )
@@ -113,7 +112,7 @@ class Lease:
         return Database(name, self._owner, login_of(self.connection.server_url, name, password), self)
 
     def log_in(self, database: Database) -> psycopg.Connection:
-        """A connection as the database's own role. It has no watchdog, so is only for statements that run none of the builder's code."""
+        """A connection as the database's own role. It has no watchdog, so must run none of the builder's code."""
         return when_free(partial(connect, database.conninfo, options="-c search_path=pg_catalog"), self._cancelled)
 
     def terminate(self, database: Database, backend: int) -> None:
@@ -132,8 +131,7 @@ class Lease:
             create_caller_roles(admin, owner)
 
     def drop(self, database: Database) -> None:
-        with self.connection.for_slow_work() as admin:
-            drop_quietly(admin, [database.name])
+        self.connection.drop([database.name])
 
     def server_answers(self) -> bool:
         # In this order, since a server that is stopping may not have ended the lease connection yet.
@@ -152,7 +150,7 @@ class Lease:
     def _close(self) -> None:
         try:
             if self.connection.holds():
-                _drop(self.connection, [name for name in _leased_names(self.connection) if name.startswith(self._name)])
+                self.connection.drop([name for name in _leased_names(self.connection) if name.startswith(self._name)])
             else:
                 _sweep_once_restarted(self.connection.server_url)
         except (psycopg.Error, DatabaseUnavailable) as error:
@@ -204,7 +202,7 @@ def _sweep(lease_connection: LeaseConnection) -> None:
         # Names first: a lease that starts between the two queries then has nothing in the list.
         names = _leased_names(lease_connection)
         living = {lease for (lease,) in lease_connection.ask(_LIVING_LEASES)} if names else set()
-        _drop(lease_connection, [name for name in names if name.split("_")[-2] not in living])
+        lease_connection.drop([name for name in names if name.split("_")[-2] not in living])
     finally:
         lease_connection.sweeping.release()
 
@@ -219,9 +217,3 @@ def _sweep_once_restarted(server_url: str) -> None:
 def _leased_names(lease_connection: LeaseConnection) -> list[str]:
     """Every lease's roles, in an order that can be dropped: numbered databases first, and each owner last."""
     return sorted(name for (name,) in lease_connection.ask(_LEASED_NAMES) if _LEASED_NAME.fullmatch(name))
-
-
-def _drop(lease_connection: LeaseConnection, names: list[str]) -> None:
-    if names:
-        with lease_connection.for_slow_work() as admin:
-            drop_quietly(admin, names)

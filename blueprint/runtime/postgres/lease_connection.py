@@ -15,6 +15,7 @@ import psycopg
 
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.postgres.connecting import NoFreeConnection, connect
+from blueprint.runtime.postgres.provisioning import drop_quietly
 
 LOST = "The connection to Postgres was lost: the server stopped or restarted, or the network failed."
 _OLDEST_SERVER = 15
@@ -107,6 +108,12 @@ class LeaseConnection:
             with _explained(admin):
                 admin.execute("set statement_timeout = 0")
                 yield admin
+
+    def drop(self, names: list[str]) -> None:
+        """Drop each role and its database. Postgres makes this wait for a copy that has begun."""
+        if names:
+            with self.for_slow_work() as admin:
+                drop_quietly(admin, names)
 
     def is_crowded(self) -> bool:
         if time.monotonic() - self._counted_at > _LOAD_KEPT_SECONDS:

@@ -1,6 +1,10 @@
 """The statements that make and drop an app's database and roles. None runs a builder's code."""
 
+import hashlib
+import hmac
 import logging
+import secrets
+from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -10,12 +14,13 @@ from psycopg.conninfo import make_conninfo
 
 from blueprint.runtime import limits
 from blueprint.runtime.errors import DatabaseUnavailable
-from blueprint.runtime.postgres.scram import verifier_of
 from blueprint.spec.supabase_needs import AUDIENCES
 
 logger = logging.getLogger(__name__)
 _END_BACKENDS = "select pg_terminate_backend(pid) from pg_stat_activity where usename = %s"
 _IS_TEMPLATE = "select from pg_database where datname = %s and datistemplate"
+# Rounds slow down guessing, and these passwords are random. The usual 4,096 are most of the cost of connecting.
+_SCRAM_ROUNDS = 1
 
 
 def login_of(server_url: str, name: str, password: str) -> str:
@@ -148,3 +153,13 @@ def drop_quietly(admin: psycopg.Connection, names: list[str]) -> None:
             continue
         except psycopg.Error as error:
             logger.warning("Could not drop %s: %s", name, error)
+
+
+def verifier_of(password: str) -> str:
+    """What Postgres stores for a password (RFC 5803). Before version 17, libpq makes none with fewer rounds."""
+    salt = secrets.token_bytes(16)
+    salted = hashlib.pbkdf2_hmac("sha256", password.encode(), salt, _SCRAM_ROUNDS)
+    stored_key = hashlib.sha256(hmac.digest(salted, b"Client Key", "sha256")).digest()
+    server_key = hmac.digest(salted, b"Server Key", "sha256")
+    keys = ":".join(b64encode(key).decode() for key in (stored_key, server_key))
+    return f"SCRAM-SHA-256${_SCRAM_ROUNDS}:{b64encode(salt).decode()}${keys}"

@@ -9,14 +9,7 @@ from collections.abc import Iterator
 from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.postgres.provisioning import caller_role
 from blueprint.runtime.row_security import revokes
-from blueprint.runtime.row_security.grants import (
-    PRIVILEGES,
-    PUBLIC,
-    Grant,
-    grant_statements,
-    read_objects,
-    revoke_statements,
-)
+from blueprint.runtime.row_security.grants import PRIVILEGES, PUBLIC, Grant, read_objects, statements_to
 from blueprint.runtime.sql_names import quoted
 from blueprint.spec.supabase_needs import AUDIENCES
 
@@ -108,7 +101,7 @@ def _copy_grants(connection: AppConnection, roles: dict[str, str]) -> list[str]:
     if unwanted:
         # Revoking a table's privilege revokes its columns' too.
         missing |= {grant for grant in wanted if grant.column}
-    return revoke_statements(unwanted) + grant_statements(missing)
+    return statements_to("revoke", unwanted) + statements_to("grant", missing)
 
 
 def _copy_policies(connection: AppConnection, roles: dict[str, str]) -> Iterator[str]:

@@ -76,15 +76,7 @@ def read_objects(connection: AppConnection, roles: Collection[str]) -> list[AppO
     return objects
 
 
-def grant_statements(grants: Iterable[Grant]) -> list[str]:
-    return [f"grant {what} to {role}" for what, role in _grouped(grants)]
-
-
-def revoke_statements(grants: Iterable[Grant]) -> list[str]:
-    return [f"revoke {what} from {role}" for what, role in _grouped(grants)]
-
-
-def _grouped(grants: Iterable[Grant]) -> list[tuple[str, str]]:
+def statements_to(verb: Literal["grant", "revoke"], grants: Iterable[Grant]) -> list[str]:
     """Objects with the same privileges share a statement, so an app of any size needs only a few."""
     privileges = defaultdict(list)
     for grant in sorted(grants):
@@ -93,6 +85,8 @@ def _grouped(grants: Iterable[Grant]) -> list[tuple[str, str]]:
     names = defaultdict(list)
     for (role, kind, name), listed in privileges.items():
         names[role, kind, ", ".join(listed)].append(name)
+    to = "to" if verb == "grant" else "from"
     return [
-        (f"{listed} on {kind} {', '.join(objects)}", quoted(role)) for (role, kind, listed), objects in names.items()
+        f"{verb} {listed} on {kind} {', '.join(objects)} {to} {quoted(role)}"
+        for (role, kind, listed), objects in names.items()
     ]

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from blueprint.runtime.postgres.connection import AppConnection
-from blueprint.runtime.row_security.grants import PUBLIC, AppObject, grant_statements, read_objects
+from blueprint.runtime.row_security.grants import PUBLIC, AppObject, read_objects, statements_to
 from blueprint.runtime.row_security.revokes import Revoke, store_revokes
 from blueprint.spec.migration_formats.statements import find, outline_of, replaced
 from blueprint.spec.models import Migration
@@ -78,7 +78,7 @@ class RevokeTracker:
             return
         objects = [each for each in read_objects(self._connection, ()) if each.schema_oid in new]
         grants = [grant for each in objects for audience in AUDIENCES for grant in each.full_use_by(audience)]
-        self._connection.command(";".join(grant_statements(grants)))
+        self._connection.command(";".join(statements_to("grant", grants)))
         self._change_defaults(new.values(), "grant", "to")
         self._granted_schemas |= set(new)
 

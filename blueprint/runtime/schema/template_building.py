@@ -27,7 +27,6 @@ from blueprint.runtime.schema.supabase import SEARCH_PATH, sql_of
 from blueprint.runtime.schema.templates import (
     NOTES_SCHEMA,
     copy_template,
-    drop_templates,
     empty_database,
     find_templates,
     template_name,
@@ -97,7 +96,7 @@ def build_template(server_url: str, app_key: str, blueprint: Blueprint, sets_clo
             _built.add((server_url, name))
             if not _can_be_copied(lease, name):
                 unfit.set()
-                drop_templates(lease.connection, [name])
+                lease.connection.drop([name])
 
 
 @lru_cache(maxsize=1024)
@@ -165,4 +164,4 @@ def _leave_nothing_behind() -> None:
         thread.join(5)
     for server_url in {url for url, _ in _built}:
         with suppress(DatabaseUnavailable), LeaseConnection.attach(server_url) as lease_connection:
-            drop_templates(lease_connection, [name for url, name in _built if url == server_url])
+            lease_connection.drop([name for url, name in _built if url == server_url])

@@ -23,7 +23,7 @@ from blueprint.runtime.clock.pinned_clock import Clock
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.postgres.databases import Database, Lease
 from blueprint.runtime.postgres.lease_connection import LeaseConnection
-from blueprint.runtime.postgres.provisioning import drop_quietly, run
+from blueprint.runtime.postgres.provisioning import run
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import Blueprint
 
@@ -123,20 +123,13 @@ def evict_templates(server_url: str) -> None:
                 kept[app] += 1
             else:
                 unwanted.append(template.name)
-        drop_templates(lease_connection, unwanted)
+        lease_connection.drop(unwanted)
 
 
 def drop_templates_of(server_url: str, app_key: str) -> None:
     with LeaseConnection.attach(server_url) as lease_connection:
         found = find_templates(lease_connection, _prefix_of(app_key))
-        drop_templates(lease_connection, [template.name for template in found])
-
-
-def drop_templates(lease_connection: LeaseConnection, names: list[str]) -> None:
-    """Postgres makes this wait for a copy that has begun."""
-    if names:
-        with lease_connection.for_slow_work() as admin:
-            drop_quietly(admin, names)
+        lease_connection.drop([template.name for template in found])
 
 
 def _prefix_of(app_key: str) -> str:

@@ -1,12 +1,14 @@
 """Runs a builder's Python in a Monty worker, which can reach nothing but the functions we hand it."""
 
+import ast
 import atexit
 import functools
 import os
 import re
 import signal
 import threading
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -17,8 +19,8 @@ from blueprint.common.text import clean_text, shorten
 from blueprint.runtime import limits
 from blueprint.runtime.errors import CodeError, Fault, Refusal, SandboxKilled
 from blueprint.runtime.postgres.watchdog import Watchdog
-from blueprint.runtime.tools.raises import REPORT, RaisedMessages, script_reporting_raises
 from blueprint.runtime.values import size_of
+from blueprint.spec.code import as_function_call
 
 HostFunctions = Mapping[str, Callable[..., Any]]
 
@@ -26,9 +28,37 @@ HostFunctions = Mapping[str, Callable[..., Any]]
 _MAX_WORKERS = 1024
 _LIMITS = monty.ResourceLimits(max_memory=limits.SANDBOX_MEMORY_BYTES, max_suspensions=10_000_000)
 _pool_lock = threading.Lock()
-_script = functools.lru_cache(maxsize=1024)(script_reporting_raises)
 # Any other signal comes from outside the worker.
 _CRASH_SIGNALS = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGTRAP)
+_REPORT = "_greenroom_report"
+_MESSAGE_START = 1000
+_RAISING = "_greenroom_raising"
+_RAISING_FUNCTION = f"""def {_RAISING}(error):
+ {_REPORT}(f"{{error}}"[:{_MESSAGE_START}])
+ return error"""
+
+
+class _RaisedMessages:
+    """Tells a ValueError that builder code meant from one that it ran into, as in `int("soon")`.
+
+    The sandbox's traceback cannot: an error that passes through a `try` loses its place. So each `raise` reports its
+    message, which is all of an error that leaves the sandbox.
+    """
+
+    def __init__(self) -> None:
+        # Hashes, so that a loop of long messages takes little memory. A bare `raise ValueError` has no message.
+        self._meant = {hash("")}
+
+    def report(self, message: str) -> None:
+        self._meant.add(hash(message[:_MESSAGE_START]))
+
+    def note_refusal(self, refusal: Refusal) -> None:
+        """A hook's accident is still one when it reaches the tool through `sql()`."""
+        if not refusal.accident:
+            self.report(refusal.message)
+
+    def was_meant(self, message: str) -> bool:
+        return hash(message[:_MESSAGE_START]) in self._meant
 
 
 @functools.cache
@@ -48,12 +78,12 @@ def run_python(body: str, names: Mapping[str, Any], functions: HostFunctions, no
         pool = _start_pool()
     policy = monty.OSPolicy(datetime=now, timezone=str(now.tzinfo), sleep_system_max=1e9)
     sleep_limit = monty.ResourceLimits(max_total_sleep_secs=watchdog.seconds_left)
-    raises = RaisedMessages()
-    functions = {**functions, REPORT: raises.report}
+    raises = _RaisedMessages()
+    functions = {**functions, _REPORT: raises.report}
     try:
         with pool.checkout(limits=_LIMITS | sleep_limit, os_policy=policy) as session:
             with watchdog.interrupting(functools.partial(_kill, session.worker_pid)):
-                script = _script(body, tuple(names))
+                script = _script_reporting_raises(body, tuple(names))
                 step = session.feed_start(script, inputs=dict(names), print_callback=lambda stream, text: None)
                 while not isinstance(step, monty.MontyComplete):
                     watchdog.check()
@@ -65,7 +95,7 @@ def run_python(body: str, names: Mapping[str, Any], functions: HostFunctions, no
         raise _explain(error, raises) from error
 
 
-def _answer(step: Any, functions: HostFunctions, script: str, raises: RaisedMessages) -> Any:
+def _answer(step: Any, functions: HostFunctions, script: str, raises: _RaisedMessages) -> Any:
     if isinstance(step, monty.NameLookupSnapshot) and step.variable_name in functions:
         return step.resume(value=functions[step.variable_name])
     if not isinstance(step, monty.FunctionSnapshot) or step.is_os_function or step.function_name not in functions:
@@ -103,7 +133,7 @@ def _was_killed(error: monty.MontyError) -> bool:
     return named is not None and int(named[1]) not in _CRASH_SIGNALS
 
 
-def _explain(error: monty.MontyError, raises: RaisedMessages) -> CodeError:
+def _explain(error: monty.MontyError, raises: _RaisedMessages) -> CodeError:
     if _was_killed(error):
         return SandboxKilled("The sandbox was stopped from outside, which is no fault of this code. Try again.")
     if not isinstance(error, monty.MontyRuntimeError | monty.MontySyntaxError):
@@ -120,3 +150,34 @@ def _explain(error: monty.MontyError, raises: RaisedMessages) -> CodeError:
 
 def _printable(message: str) -> str:
     return clean_text(shorten(message, limits.MESSAGE_CHARACTERS))
+
+
+@functools.lru_cache(maxsize=1024)
+def _script_reporting_raises(body: str, names: Iterable[str]) -> str:
+    """The body as a script in which each `raise` reports its message. Each line keeps its number."""
+    places = []
+    for raised in _raised_in(body):
+        places.append((raised.lineno, raised.col_offset, f" {_RAISING}("))
+        places.append((raised.end_lineno or 0, raised.end_col_offset or 0, ")"))
+    if not places:
+        return as_function_call(body, names)
+    # Columns count bytes.
+    lines = body.encode().splitlines(keepends=True)
+    for line, column, text in sorted(places, reverse=True):
+        lines[line - 1] = lines[line - 1][:column] + text.encode() + lines[line - 1][column:]
+    function, _, call = as_function_call(b"".join(lines).decode(), names).rpartition("\n")
+    return "\n".join([function, _RAISING_FUNCTION, call])
+
+
+def _raised_in(body: str) -> list[ast.expr]:
+    """Leaves out an error that is only passed on, as in `except ValueError as error: raise error`."""
+    with warnings.catch_warnings(action="ignore"):
+        nodes = list(ast.walk(ast.parse(body)))
+    passed_on = {
+        node
+        for handler in nodes
+        if isinstance(handler, ast.ExceptHandler)
+        for node in ast.walk(handler)
+        if isinstance(node, ast.Name) and node.id == handler.name
+    }
+    return [node.exc for node in nodes if isinstance(node, ast.Raise) and node.exc and node.exc not in passed_on]

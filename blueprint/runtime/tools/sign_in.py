@@ -1,14 +1,18 @@
 """Who is calling: `me` for builder code, and the claims that policies, `auth.uid()` and its siblings read."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+import psycopg
+
+from blueprint.runtime import limits
 from blueprint.runtime.errors import CodeError, Fault, Rejection
 from blueprint.runtime.postgres.connection import AppConnection, Row
 from blueprint.runtime.row_security.enforcing import RowSecurity
+from blueprint.runtime.schema.catalog import read_catalog
 from blueprint.runtime.schema.supabase import has_accounts
 from blueprint.runtime.tools.call import Call
 from blueprint.spec.models import Blueprint, Tool
@@ -16,6 +20,14 @@ from blueprint.spec.models import Blueprint, Tool
 _ACCOUNT = """select id::text, to_jsonb(u) -> 'raw_user_meta_data', to_jsonb(u) -> 'raw_app_meta_data' from auth.users u
 where lower(email) = lower(%(email)s) order by email <> %(email)s limit 1"""
 _SET = "select pg_catalog.set_config(key, value, true) from pg_catalog.json_each_text($1)"
+# What can stand next to an address in a row's text, an array, JSON or a list of recipients.
+_SEPARATORS = '"()[]{}<>,;:|\\\t\r\n'
+_WORDS_AMONG = """select distinct word
+from (select array_to_string(array[{columns}], ' ') cells from {table}) stored,
+    unnest(string_to_array(translate(cells, $1, $2), ' ')) word
+where cells like any($3) and word = any($4)"""
+_MOST_PATTERNS = 10
+_KINDS_WITH_TEXT = ("text", "enum", "json", "array", "other")
 
 
 def uuid_of(me: Mapping[str, Any]) -> str | None:
@@ -96,3 +108,54 @@ class SignIn:
         settings = {f"request.jwt.claim.{name}": self._claims[name] or "" for name in ("sub", "role", "email")}
         settings["request.jwt.claims"] = json.dumps(self._claims, default=float)
         self._connection.command(_SET, [json.dumps(settings).encode()])
+
+
+def spellings_to_use(
+    connection: AppConnection, blueprint: Blueprint, emails: Iterable[str], *, are_new: bool
+) -> dict[str, str]:
+    """What `me.email` is for each address: lower case, unless the app already knows the person by other capitals.
+
+    Where rows hold both spellings, only a new address is lowered.
+    """
+    chosen = {email: email.lower() for email in emails}
+    capitalised = {email for email, lower in chosen.items() if email != lower}
+    if not capitalised:
+        return chosen
+    with connection.limited(limits.SETUP_SECONDS), connection.transaction(read_only=True, keep=False):
+        held = _held_in_rows(connection, capitalised | {email.lower() for email in capitalised})
+    for email in capitalised:
+        if email.lower() in held:
+            stays = email in held and not are_new
+        else:
+            stays = email in held or _is_in_code(email, blueprint)
+        if stays:
+            chosen[email] = email
+    return chosen
+
+
+def _held_in_rows(connection: AppConnection, spellings: Collection[str]) -> set[str]:
+    held: set[str] = set()
+    # Splitting a row into words is the slow part, and so is trying many patterns on it.
+    patterns = [f"%{spelling}%" for spelling in spellings] if len(spellings) <= _MOST_PATTERNS else ["%@%"]
+    values = [_SEPARATORS, " " * len(_SEPARATORS), patterns, list(spellings)]
+    with connection.guarded():
+        cursor = psycopg.RawCursor(connection.raw)
+        for table in read_catalog(connection).tables.values():
+            columns = [f"{column.sql}::text" for column in table.columns.values() if column.kind in _KINDS_WITH_TEXT]
+            if columns:
+                query = _WORDS_AMONG.format(columns=", ".join(columns), table=table.sql)
+                held.update(word for (word,) in cursor.execute(query.encode(), values))
+    return held
+
+
+def _is_in_code(email: str, blueprint: Blueprint) -> bool:
+    """Such as a tool or a policy that compares `me.email` with it."""
+    app = blueprint.app
+    code = [
+        *(step.sql for step in blueprint.migrations),
+        *(tool.python or tool.sql for tool in app.tools.values()),
+        *(hook.python for hook in app.hooks.values()),
+        *(role.profile for role in app.roles.values()),
+        *(block.table for page in app.pages.values() for block in page.blocks),
+    ]
+    return any(f"'{email}'" in text or f'"{email}"' in text for text in code if text)

@@ -1,7 +1,7 @@
 """Row changes as checks see them under a pinned clock."""
 
 from blueprint.runtime.changes.net_effect import Change
-from blueprint.runtime.clock.clock_fraction import AddedFraction
+from blueprint.runtime.clock.pinned_clock import AddedFraction
 from blueprint.runtime.values import dump_json
 
 _ONE_MILLISECOND = 1000

@@ -3,6 +3,7 @@
 import psycopg
 import pytest
 
+from blueprint.runtime import reach
 from blueprint.runtime.app import Caller
 from blueprint.runtime.errors import Fault, Refusal
 from tests.support.apps import DANA, python
@@ -156,6 +157,20 @@ def test_a_call_says_which_policies_it_met(start_app):
         ("tools", "peek", ["closed"], []),
         ("pages", "all", ["closed"], ["news"]),
     ]
+
+
+def test_a_caller_with_no_uid_is_told_so_from_one_reading_of_the_catalog_until_it_changes(start_app, monkeypatch):
+    readings = []
+    read = reach.read_definitions
+    monkeypatch.setattr(reach, "read_definitions", lambda connection: readings.append(1) or read(connection))
+    app = start_app(
+        "create view me as select 1 as n from auth.users", tools=ANY_SQL | {"who": {"sql": "select * from me"}}
+    )
+    stranger = Caller("manager", "new@example.com")
+    assert [notes_of(app.call_tool("who", {}, stranger)) for _ in range(3)] == [[], [], []]
+    assert len(readings) == 1
+    assert run(app, "create or replace view me as select 1 as n where auth.uid() is not null").error is None
+    assert notes_of(app.call_tool("who", {}, stranger)) == [("auth.users", "no_uid")]
 
 
 REVOKES = """

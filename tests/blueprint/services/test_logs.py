@@ -43,3 +43,11 @@ def test_a_secret_that_json_would_escape_is_masked_too(monkeypatch):
 def test_no_way_in_is_logged(text, secret, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "the operator's own key")
     assert (secret in line(text.format(secret)), "[secret]" in line(text.format(secret))) == (False, True)
+
+
+def test_a_secret_is_masked_in_a_message_and_in_a_traceback(monkeypatch):
+    monkeypatch.setattr(logs, "_loaded", {})
+    logs.mask_in_logs(1, Secrets({"key": "eval value"}, "", also_masked=["live/value"]))
+    error = ValueError("GET /?key=live%2Fvalue")
+    record = logging.LogRecord("any", logging.ERROR, "", 1, "sent %s", ("eval value",), (ValueError, error, None))
+    assert logs.MaskingFormatter().format(record) == "sent [secret]\nValueError: GET /?key=[secret]"

@@ -41,8 +41,9 @@ JOB = {"id": 1042, "status": "printing", "note": None}
         ),
     ],
 )
-def test_net_effect(run_tool, sql, expected):
-    outcome = run_tool({"sql": sql}, sql=TABLES)
+def test_net_effect(shared_app, sql, expected):
+    with shared_app(TABLES, tools={"it": {"sql": sql}}) as app:
+        (outcome,) = app.rehearse([("it", {})], DANA, ())
     assert outcome.error is None
     assert [(change.table, change.op, change.old, change.new) for change in net_changes(outcome.events)] == expected
 

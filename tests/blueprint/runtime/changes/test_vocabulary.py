@@ -27,8 +27,8 @@ def test_declared_values_need_no_rows(start_app):
 
 def test_text_columns_count_when_their_values_are_short_and_few(start_app):
     sql = """
-    create table t as select case when n = 50000 then 'lost' else 'kept' end as fate, 'name ' || n as name,
-        repeat('long ', 20) as story, array['a tag'] as tags from generate_series(1, 100000) n;
+    create table t as select case when n = 4000 then 'lost' else 'kept' end as fate, 'name ' || n as name,
+        repeat('long ', 20) as story, array['a tag'] as tags from generate_series(1, 5000) n;
     """
     found = start_app(sql).vocabulary()
     assert {key: found[key] for key in found if key[:2] == "t."} == {"t.fate": {"kept", "lost"}, "t.tags": {"a tag"}}

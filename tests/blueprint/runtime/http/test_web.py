@@ -15,9 +15,9 @@ def allowing(server):
     return {"GREENROOM_HTTP_ALLOW": f"other.test, 127.0.0.1:{server.port}"}
 
 
-def test_a_request_is_really_sent_and_recorded(run_tool, web):
+def test_a_request_is_really_sent_and_recorded(try_tool, web):
     body = f"return http('post', '{web.url}/sms', params={{'a': 1}}, headers={{'X-Id': 7}}, json={{'to': 'é'}})"
-    outcome = run_tool(body, environment=allowing(web))
+    outcome = try_tool(body, environment=allowing(web))
     (received,) = web.requests
     assert (received.path, received.headers["x-id"], received.json) == ("/sms?a=1", "7", {"to": "é"})
     assert outcome.result == {"status": 200, "text": '{"ok": true}', "json": {"ok": True}}
@@ -26,15 +26,15 @@ def test_a_request_is_really_sent_and_recorded(run_tool, web):
     ]
 
 
-def test_a_private_address_is_blocked_even_if_the_code_catches_it(run_tool, web):
-    outcome = run_tool(f"try:\n  http('GET', '{web.url}')\nexcept Exception:\n  pass")
+def test_a_private_address_is_blocked_even_if_the_code_catches_it(try_tool, web):
+    outcome = try_tool(f"try:\n  http('GET', '{web.url}')\nexcept Exception:\n  pass")
     assert (type(outcome.error), web.requests, outcome.requests) == (Fault, [], [])
     assert "GREENROOM_HTTP_ALLOW" in outcome.error.message
 
 
-def test_a_redirect_cannot_lead_to_a_private_address(run_tool, web):
+def test_a_redirect_cannot_lead_to_a_private_address(try_tool, web):
     with Server(lambda request: Response(302, headers={"Location": web.url})) as allowed:
-        outcome = run_tool(f"http('GET', '{allowed.url}')", environment=allowing(allowed))
+        outcome = try_tool(f"http('GET', '{allowed.url}')", environment=allowing(allowed))
     assert "blocked" in outcome.error.message
     assert web.requests == []
 
@@ -76,9 +76,9 @@ def test_a_case_that_meets_an_outage_has_no_verdict(run_cases, model, web, monke
         ("k", {"web": {"results": [{"title": "T", "url": "U", "description": "S"}]}}, "/res/v1/web/search?q=a+b"),
     ],
 )
-def test_search_speaks_searxng_and_brave(run_tool, web, key, page, path):
+def test_search_speaks_searxng_and_brave(try_tool, web, key, page, path):
     web.answer = lambda request: Response(body=page)
-    outcome = run_tool(
+    outcome = try_tool(
         "return web_search('a b')", environment={"GREENROOM_SEARCH_URL": web.url, "GREENROOM_SEARCH_KEY": key}
     )
     assert outcome.result == [{"title": "T", "url": "U", "snippet": "S"}]
@@ -86,7 +86,7 @@ def test_search_speaks_searxng_and_brave(run_tool, web, key, page, path):
     assert len(outcome.requests) == 1
 
 
-def test_search_waits_out_a_429_drops_markup_and_knows_dead_engines(start_app, web):
+def test_search_waits_out_a_429_drops_markup_and_knows_dead_engines(shared_app, web):
     marked_up = {"title": "Q&amp;A", "url": "U", "description": "<strong>A4</strong> isn&#x27;t &lt;b&gt; 1 < 2"}
     answers = [
         *[Response(429, headers={"Retry-After": "0"})] * 2,
@@ -96,7 +96,7 @@ def test_search_waits_out_a_429_drops_markup_and_knows_dead_engines(start_app, w
         Response(body={"results": [], "unresponsive_engines": []}),
     ]
     web.answer = lambda request: answers.pop(0)
-    app = start_app(tools={"it": python("return web_search('a4')")}, environment={"GREENROOM_SEARCH_URL": web.url})
+    app = shared_app(tools={"it": python("return web_search('a4')")}, environment={"GREENROOM_SEARCH_URL": web.url})
     found, limited, down, empty = (app.call_tool("it", {}, DANA) for _ in range(4))
     assert found.result == [{"title": "Q&A", "url": "U", "snippet": "A4 isn't <b> 1 < 2"}]
     assert (empty.result, empty.error) == ([], None)
@@ -147,5 +147,9 @@ def test_a_check_can_forbid_a_secret_and_an_encoded_one_is_masked(run_cases, mod
         app={"tools": {"it": python(tool)}},
         environment={"GREENROOM_SECRET_T": secret},
     )
+    trial = first_trial(run)
     assert (run.status, secret in run.model_dump_json()) == ("failed", False)
-    assert all("[secret]" in encoded for encoded in first_trial(run).tool_calls[0].result)
+    assert [(sent.name, sent.args) for sent in trial.outbound] == [("job_changed", {"key": "[secret]"})]
+    assert "job_changed" in trial.reason
+    # Only the characters that share their bits with the prefix or the padding are left.
+    assert trial.tool_calls[0].result == ["[secret]Q==", "YX[secret]k=", "YTp[secret]"]

@@ -9,9 +9,9 @@ from blueprint.runtime.postgres.lease_connection import LeaseConnection
 from tests.support.apps import DANA, case
 
 
-def test_it_holds_only_what_the_migrations_made(start_app):
+def test_it_holds_only_what_the_migrations_made(shared_app):
     tables = "select table_name from information_schema.tables where table_schema = 'public' order by 1"
-    assert start_app().read(tables, DANA) == [{"table_name": "clients"}, {"table_name": "jobs"}]
+    assert shared_app().read(tables, DANA) == [{"table_name": "clients"}, {"table_name": "jobs"}]
 
 
 def test_its_role_can_connect_nowhere_else(postgres):
@@ -32,8 +32,8 @@ def test_its_role_can_connect_nowhere_else(postgres):
     "sql",
     ["set role greenroom", "reset role; create role x", "select pg_read_file('PG_VERSION')", "create extension dblink"],
 )
-def test_a_tool_has_none_of_the_platforms_rights(run_tool, sql):
-    assert "permission denied" in run_tool({"sql": sql}).error.message
+def test_a_tool_has_none_of_the_platforms_rights(try_tool, sql):
+    assert "permission denied" in try_tool({"sql": sql}).error.message
 
 
 def test_runs_do_not_see_each_others_rows(run_cases):

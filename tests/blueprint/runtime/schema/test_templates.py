@@ -1,11 +1,14 @@
 """An app's migrated schema is copied from a template only when the copy is as good as migrating again."""
 
+import importlib
 import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 
+import grimp
 import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
@@ -15,7 +18,7 @@ from blueprint.runtime.app import RunningApp
 from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.runtime.postgres.databases import Lease, leased, sweep
 from blueprint.runtime.postgres.lease_connection import LeaseConnection
-from blueprint.runtime.schema import template_building, templates
+from blueprint.runtime.schema import supabase, template_building, templates
 from blueprint.runtime.schema.repeatable import is_repeatable
 from blueprint.runtime.schema.template_building import build_template
 from blueprint.runtime.schema.templates import database_for, drop_templates_of, evict_templates
@@ -106,6 +109,15 @@ def test_what_the_schema_depends_on_is_in_its_name():
     names |= {templates.template_name(key, BLUEPRINT, major) for key, major in [("app", 15), ("app", 16), ("b", 15)]}
     assert len(names) == 5
     assert templates.template_name("app", parse_blueprint(app_files(MORE, name="Renamed")), 15) in names
+
+
+def test_all_the_code_that_makes_a_template_is_in_its_name():
+    imports = grimp.build_graph("blueprint", cache_dir=None)
+    modules = {template_building.__name__, *imports.find_upstream_modules(template_building.__name__)}
+    code = {Path(importlib.import_module(module).__file__) for module in modules}
+    stand_ins = set(supabase._SQL.glob("*.sql"))
+    assert stand_ins
+    assert code | stand_ins <= set(templates.files_that_shape_templates())
 
 
 def test_a_trial_leaves_a_template_on_which_a_seed_still_fires_no_hook(

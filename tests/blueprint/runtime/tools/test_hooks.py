@@ -35,15 +35,15 @@ def test_hooks_fire_hooks_eight_deep_and_no_deeper(start_app):
     assert len(app.call_tool("add", {"id": 8}, DANA).events) == 8
 
 
-def test_a_hook_that_refuses_undoes_the_whole_call(start_app):
-    app = start_app(hooks={"a": hook("signal('job_changed')"), "b": hook("raise ValueError('We are full.')")})
+def test_a_hook_that_refuses_undoes_the_whole_call(shared_app):
+    app = shared_app(hooks={"a": hook("signal('job_changed')"), "b": hook("raise ValueError('We are full.')")})
     outcome = app.call_tool("add_job", {}, DANA)
     assert (type(outcome.error), outcome.error.message, outcome.outbound) == (Refusal, "We are full.", [])
     assert app.read("select count(*) from jobs", DANA) == [{"count": 1}]
 
 
-def test_a_fault_names_the_hook(run_tool):
-    error = run_tool("sql('delete from jobs')", hooks={"tidy": hook("x = 1\nnew['id']", "delete")}).error
+def test_a_fault_names_the_hook(try_tool):
+    error = try_tool("sql('delete from jobs')", hooks={"tidy": hook("x = 1\nnew['id']", "delete")}).error
     assert error.message.startswith("In the hook `tidy`, line 2: TypeError")
 
 

@@ -5,7 +5,7 @@ from blueprint.runtime.errors import Fault, Refusal
 from tests.support.apps import DANA, python
 
 
-def test_it_is_a_function_body(run_tool, capfd):
+def test_it_is_a_function_body(try_tool, capfd):
     body = '''
         total = 0
         def add(n):
@@ -17,13 +17,13 @@ def test_it_is_a_function_body(run_tool, capfd):
         return [total, """a
         b""", run("select 1.50 as price")[0]["price"] * 2]
     '''
-    assert run_tool(python(body, id="integer"), {"id": 2.0}).result == [2, "a\nb", 3.0]
-    assert run_tool("sql('select 1')").result is None
+    assert try_tool(python(body, id="integer"), {"id": 2.0}).result == [2, "a\nb", 3.0]
+    assert try_tool("sql('select 1')").result is None
     assert capfd.readouterr().out == ""
 
 
-def test_outbound_calls_are_returned_as_values(run_tool):
-    outcome = run_tool("""
+def test_outbound_calls_are_returned_as_values(try_tool):
+    outcome = try_tool("""
         notify("job_shipped", to=["a@example.com", "b@example.com"], job=7, name="kept")
         notify("job_shipped", to=[], job=8)
         signal("job_changed", at=now.date().replace(year=2027, month=3, day=1))
@@ -59,8 +59,8 @@ def test_outbound_calls_are_returned_as_values(run_tool):
         ("return [['x' * 1000] * 1000] * 1000", Fault, "over the limit"),
     ],
 )
-def test_a_call_that_fails_drops_its_writes_and_its_outbound_calls(start_app, line, kind, words):
-    app = start_app(
+def test_a_call_that_fails_drops_its_writes_and_its_outbound_calls(shared_app, line, kind, words):
+    app = shared_app(
         tools={
             "it": python(
                 f"sql('delete from jobs')\nsql('insert into jobs (id) values (1042)')\nsignal('job_changed')\n{line}"
@@ -85,14 +85,14 @@ def test_code_can_catch_a_refusal_and_carry_on(run_tool):
     assert len(outcome.events) == 1
 
 
-def test_code_cannot_swallow_a_fault(run_tool):
-    error = run_tool("try:\n  sql('select nope')\nexcept BaseException:\n  return 'fine'").error
+def test_code_cannot_swallow_a_fault(try_tool):
+    error = try_tool("try:\n  sql('select nope')\nexcept BaseException:\n  return 'fine'").error
     assert (type(error), error.line) == (Fault, 2)
 
 
 @pytest.mark.parametrize("body", ["while True: pass", "import time\ntime.sleep(600)", "while True: sql('select 1')"])
-def test_code_that_never_ends_is_stopped_and_the_next_call_works(start_app, monkeypatch, body):
-    app = start_app(tools={"it": python(body), "next": python("return len(sql('select 1'))")})
+def test_code_that_never_ends_is_stopped_and_the_next_call_works(shared_app, monkeypatch, body):
+    app = shared_app(tools={"it": python(body), "next": python("return len(sql('select 1'))")})
     with monkeypatch.context() as patch:
         patch.setattr(limits, "TOOL_SECONDS", 0.3)
         assert isinstance(app.call_tool("it", {}, DANA).error, Fault)

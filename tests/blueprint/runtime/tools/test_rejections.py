@@ -42,8 +42,8 @@ def test_defaults_fill_what_is_left_out_or_null():
     assert repr(values) == "{'id': 1042, 'size': 'A4', 'tags': []}"
 
 
-def test_a_role_reaches_only_its_own_tools(start_app):
-    app = start_app()
+def test_a_role_reaches_only_its_own_tools(shared_app):
+    app = shared_app()
     assert app.call_tool("nope", {}, DANA).error.reason == "unknown_action"
     assert app.call_tool("ship_job", {"id": 1042}, DANA).error.reason == "unauthorized_path"
     assert app.call_tool("get_job", {"id": 1042}, Caller("visitor", None)).error.reason == "unauthorized_path"

@@ -41,10 +41,10 @@ FILLERS = {
     "hook": {"sql": "insert into watched values (1)"},
 }
 FLOODS = {
-    "cell": {"sql": "select repeat(repeat('x', 1000), 150000)"},
+    "cell": {"sql": "select repeat('x', 6000000)"},
     "notices": {"sql": "do $$ begin loop raise notice '%', repeat('x', 10000); end loop; end $$"},
-    "logged_row": {"sql": "insert into jobs (note) values (repeat('x', 25000000))"},
-    "argument": python("sql('select length(:x)', x='x' * 21_000_000)"),
+    "logged_row": {"sql": "insert into jobs (note) values (repeat('x', 2500000))"},
+    "argument": python("sql('select length(:x)', x='x' * 2_100_000)"),
     "many_sends": python("while True:\n    signal('job_changed', filler='x' * 900_000)"),
 }
 TOOLS = {
@@ -139,11 +139,15 @@ def test_on_live_data_a_call_that_only_waited_is_not_blamed(live):
 
 
 def test_what_another_call_wrote_just_before_it_let_go_is_not_blamed_either(live, monkeypatch):
-    # One reading while it waits, and the next at its commit, when the writer has gone.
-    monkeypatch.setattr(disk, "_MEASURE_SECONDS", 1.5)
+    def note_and_stop_measuring(growth, reading):
+        # So there is a reading while the call waits, and the next is at its commit, when the writer has gone.
+        monkeypatch.setattr(disk, "_MEASURE_SECONDS", 600)
+        note(growth, reading)
+        readings.append(reading)
+
     readings = []
     note = disk.Growth.note
-    monkeypatch.setattr(disk.Growth, "note", lambda growth, reading: (note(growth, reading), readings.append(reading)))
+    monkeypatch.setattr(disk.Growth, "note", note_and_stop_measuring)
     with psycopg.connect(live.database.conninfo) as writer, ThreadPoolExecutor() as pool:
         writer.execute("select pg_advisory_xact_lock(1)")
         waiting = pool.submit(live.call_tool, "patient", {}, DANA)
@@ -184,6 +188,8 @@ def test_filling_it_a_little_at_a_time_fails_that_tool_and_not_later_cases(run_c
 def test_a_huge_value_is_a_fault(throwaway, tool, monkeypatch):
     monkeypatch.setattr(limits, "GROWTH_BYTES", 500 * MB)
     monkeypatch.setattr(limits, "KEPT_BYTES", 5 * MB)
+    monkeypatch.setattr(limits, "RECEIVED_BYTES", 5 * MB)
+    monkeypatch.setattr(limits, "QUERY_BYTES", 2 * MB)
     assert " bytes" in fault_of(throwaway, tool)
     assert throwaway.call_tool("add_job", {}, DANA).error is None
 
@@ -198,7 +204,7 @@ def test_a_huge_cell_is_cut_off_before_it_is_read_whole(throwaway, monkeypatch):
     Path("/proc/self/clear_refs").write_text("5")
     before = peak()
     with pytest.raises(Fault, match="returned too much"):
-        throwaway.read(FLOODS["cell"]["sql"], DANA)
+        throwaway.read("select repeat(repeat('x', 1000), 150000)", DANA)
     assert peak() - before < 150 * MB
 
 

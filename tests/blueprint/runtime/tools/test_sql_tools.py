@@ -10,10 +10,10 @@ from blueprint.runtime.values import dump_json
 from tests.support.apps import DANA
 
 
-def test_values_are_bound_and_never_pasted(run_tool):
+def test_values_are_bound_and_never_pasted(try_tool):
     text = "'); drop table jobs; -- %s :id $1 \\"
     tool = {"parameters": {"text": "string"}, "sql": "select :text as said, '100%' as rest, current_query() as sql"}
-    (row,) = run_tool(tool, {"text": text}).result
+    (row,) = try_tool(tool, {"text": text}).result
     assert (row["said"], row["rest"]) == (text, "100%")
     assert "drop table" not in row["sql"]
 
@@ -37,24 +37,24 @@ def test_values_are_bound_and_never_pasted(run_tool):
         ("select id from jobs limit :x", 1, 1042),
     ],
 )
-def test_a_parameter_works_where_a_literal_would(run_tool, sql, value, expected):
-    outcome = run_tool({"parameters": {"x": {"default": None}}, "sql": sql}, {"x": value})
+def test_a_parameter_works_where_a_literal_would(try_tool, sql, value, expected):
+    outcome = try_tool({"parameters": {"x": {"default": None}}, "sql": sql}, {"x": value})
     assert outcome.error is None
     assert list(outcome.result[0].values()) == [expected]
 
 
-def test_every_kind_of_value_becomes_json(run_tool):
+def test_every_kind_of_value_becomes_json(try_tool):
     sql = """select 12.50 as a, 'NaN'::float as b, 12345678901234567890.123 as c, date '2027-03-01' as d,
         '00000000-0000-0000-0000-00000000000a'::uuid as e, array['printing']::job_status[] as f, '\\x01'::bytea as g,
         int4range(1, 3) as h, 1 as i, 2 as i, timestamp 'infinity' as j"""
-    assert list(json.loads(json.dumps(run_tool({"sql": sql}).result, allow_nan=False))[0].values()) == [
+    assert list(json.loads(json.dumps(try_tool({"sql": sql}).result, allow_nan=False))[0].values()) == [
         *(12.5, "NaN", "12345678901234567890.123", "2027-03-01", "00000000-0000-0000-0000-00000000000a"),
         *(["printing"], "\\x01", "[1,3)", 1, 2, "infinity"),
     ]
 
 
-def test_me_is_the_user_the_role_and_the_profile(start_app):
-    app = start_app(
+def test_me_is_the_user_the_role_and_the_profile(shared_app):
+    app = shared_app(
         tools={"who": {"roles": ["client", "visitor"], "python": "return me"}, "mine": {"sql": "select :me.id"}}
     )
     stranger = Caller("client", "new@example.com")
@@ -64,9 +64,9 @@ def test_me_is_the_user_the_role_and_the_profile(start_app):
     assert app.call_tool("mine", {}, stranger).error.reason == "missing_derived_kwarg"
 
 
-def test_the_clock_is_in_the_apps_zone(start_app):
+def test_the_clock_is_in_the_apps_zone(shared_app):
     body = "import datetime\nreturn [now, datetime.date.today(), sql('select :now::text as t')[0]['t']]"
-    app = start_app(timezone="Asia/Tokyo", tools={"time": {"python": body}})
+    app = shared_app(timezone="Asia/Tokyo", tools={"time": {"python": body}})
     outcome = app.call_tool("time", {}, Caller("manager", None, datetime.fromisoformat("2027-03-01 01:00")))
     assert outcome.result == ["2027-03-01T01:00:00+09:00", "2027-03-01", "2027-03-01 01:00:00+09"]
 
@@ -88,31 +88,31 @@ def test_the_clock_is_in_the_apps_zone(start_app):
         ("select repeat('x', 2000000)", Fault, "over the limit"),
     ],
 )
-def test_a_call_that_fails_writes_nothing(start_app, sql, kind, words):
+def test_a_call_that_fails_writes_nothing(shared_app, sql, kind, words):
     lines = "create table lines (job int references jobs deferrable initially deferred)"
-    app = start_app(lines, tools={"it": {"sql": f"update jobs set note = 'written'; {sql}"}})
+    app = shared_app(lines, tools={"it": {"sql": f"update jobs set note = 'written'; {sql}"}})
     outcome = app.call_tool("it", {}, DANA)
     assert (type(outcome.error), outcome.events) == (kind, [])
     assert words in outcome.error.message
     assert app.read("select note from jobs", DANA) == [{"note": None}]
 
 
-def test_a_sleep_is_stopped_even_with_its_timeout_unset(start_app, monkeypatch):
-    app = start_app(tools={"it": {"sql": "set statement_timeout = 0; select pg_sleep(600)"}})
+def test_a_sleep_is_stopped_even_with_its_timeout_unset(shared_app, monkeypatch):
+    app = shared_app(tools={"it": {"sql": "set statement_timeout = 0; select pg_sleep(600)"}})
     with monkeypatch.context() as patch:
         patch.setattr(limits, "TOOL_SECONDS", 0.3)
         assert "timed out" in app.call_tool("it", {}, DANA).error.message
     assert app.call_tool("get_job", {"id": 1042}, DANA).result == [{"id": 1042, "status": "printing"}]
 
 
-def test_one_call_s_settings_do_not_reach_the_next(start_app):
-    app = start_app(tools={"it": {"sql": "create temp table jobs (x int); set search_path = ''; set role none"}})
+def test_one_call_s_settings_do_not_reach_the_next(shared_app):
+    app = shared_app(tools={"it": {"sql": "create temp table jobs (x int); set search_path = ''; set role none"}})
     assert app.call_tool("it", {}, DANA).error is None
     assert app.call_tool("get_job", {"id": 1042}, DANA).result == [{"id": 1042, "status": "printing"}]
 
 
-def test_money_keeps_its_zeros_and_intervals_read_as_postgres_writes_them(run_tool):
-    outcome = run_tool("""
+def test_money_keeps_its_zeros_and_intervals_read_as_postgres_writes_them(try_tool):
+    outcome = try_tool("""
         (row,) = sql("select 95.00 as paid, interval '-1 hour' as a, interval '1 month' as b, interval '3 days' as c")
         notify("job_shipped", to="a@example.com", job=row["paid"])
         return row

@@ -24,9 +24,9 @@ create table log (line text);
 
 
 @pytest.fixture
-def with_tools(start_app):
+def with_tools(shared_app, start_app):
     def start(table, owner=None):
-        with start_app(TABLES).reading() as connection:
+        with shared_app(TABLES).reading() as connection:
             offers = TableTools(read_catalog(connection).tables[table], owner).offers(taken={"list_log"})
         return start_app(TABLES, tools={offer.name: offer.tool for offer in offers}), [offer.name for offer in offers]
 
