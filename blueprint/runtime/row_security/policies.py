@@ -118,7 +118,7 @@ def read_policies(connection: AppConnection) -> Policies:
         # With no condition at all, a policy allows nothing.
         if policy.conditions and _name(schema, table) in by_table:
             by_table[_name(schema, table)].append(policy)
-    definitions = defaultdict(list)
+    definitions: dict[tuple[str, str], list[tuple[str, bool]]] = defaultdict(list)
     for kind, name, body, runs_as_caller in read_definitions(connection):
         definitions[kind, name].append((body, runs_as_caller))
     return Policies(by_table, dict(definitions))
