@@ -11,7 +11,7 @@ class ChatAgentConfig(AppConfig):
         from chat_agent.billing import model_source
         from chat_agent.build.chat.tasks import BUILD_TURNS
         from chat_agent.conversations import tasks
-        from chat_agent.conversations.store import broken_turns, rates, renames
+        from chat_agent.conversations.store import broken_turns, conversations, rates
 
         extensions.navigation += [
             extensions.NavigationItem("Build", "build:index", "use"),
@@ -21,8 +21,8 @@ class ChatAgentConfig(AppConfig):
         extensions.housekeeping += [broken_turns.start_recoveries, rates.drop_ended_windows]
         extensions.site_restored.append(broken_turns.recover_after_restore)
         extensions.workspace_navigation.insert(-1, extensions.WorkspaceTab("Models", "workspace_models:index"))
-        extensions.version_landed.append(renames.follow_landing)
-        extensions.renames_published.append(renames.follow_publication)
+        extensions.version_landed.append(conversations.follow_landing)
+        extensions.renames_published.append(conversations.follow_publication)
         work_kinds.extend([tasks.TURNS, BUILD_TURNS])
         extensions.setting_checks.append(model_source.operators_settings)
         extensions.site_services.append(model_source.serve_models)

@@ -1,9 +1,39 @@
-from django.urls import include, path
+from collections.abc import Callable
 
-from chat_agent.conversations.views import executions
+from django.urls import URLPattern, include, path
+
+from blueprint.web.trying.views import page_tried, tool_tried
+from chat_agent.billing.views import models_page
+from chat_agent.build.chat import review_views, views
+from chat_agent.conversations.portal import entering, visitors
+from chat_agent.conversations.views import chat, executions, live_page
 from chat_agent.conversations.views.preview import as_preview
-from chat_agent.conversations.views.room_urls import room_urls
 
+
+def _visit_urls(as_someone: Callable[[visitors.View], visitors.View]) -> list[URLPattern]:
+    """The pages that Preview as and an app's own address share. `as_someone` gives each view its `Visit`."""
+    return [
+        path("", as_someone(chat.chat), name="chat"),
+        path("chat/<uuid:id>/", as_someone(chat.chat), name="conversation"),
+        path("chat/<uuid:id>/news/", as_someone(chat.news), name="news"),
+        path("chat/<uuid:id>/mark/", as_someone(chat.mark), name="mark"),
+        path("inbox/", as_someone(chat.inbox), name="inbox"),
+        path("pages/<str:name>/", as_someone(live_page.page), name="page"),
+    ]
+
+
+_build = [
+    path("", views.index, name="index"),
+    path("<uuid:chat>/", views.detail, name="chat"),
+    path("<uuid:chat>/news/", views.news, name="news"),
+    path("<uuid:chat>/stop/", views.stop, name="stop"),
+    path("<uuid:chat>/update/", review_views.bring_up_to_date, name="update"),
+    path("<uuid:chat>/land/", review_views.land, name="land"),
+    path("<uuid:chat>/discard/", review_views.discard, name="discard"),
+    path("<uuid:chat>/changes/", review_views.whole_difference, name="changes"),
+    path("<uuid:chat>/try/tools/<str:name>/", review_views.try_draft, {"view": tool_tried}, name="try_tool"),
+    path("<uuid:chat>/try/pages/<str:name>/", review_views.try_draft, {"view": page_tried}, name="try_page"),
+]
 _executions = [
     path("", executions.conversations, name="conversations"),
     path("conversations/<uuid:id>/", executions.conversation, name="conversation"),
@@ -11,8 +41,16 @@ _executions = [
     path("deliveries/", executions.deliveries, name="deliveries"),
     path("deliveries/<uuid:id>/again/", executions.send_again, name="send_again"),
 ]
+_portal = [
+    *_visit_urls(visitors.as_visitor),
+    path("enter/<str:key>", entering.enter, name="enter"),
+    path("sign-in/", entering.sign_in, name="sign_in"),
+    path("sign-out/", entering.sign_out, name="sign_out"),
+]
 urlpatterns = [
-    path("build/", include("chat_agent.build.chat.urls")),
-    path("preview/", include((room_urls(as_preview), "preview"))),
-    path("executions/", include((_executions, "executions"))),
+    path("w/<str:workspace>/<str:app>/build/", include((_build, "build"))),
+    path("w/<str:workspace>/<str:app>/preview/", include((_visit_urls(as_preview), "preview"))),
+    path("w/<str:workspace>/<str:app>/executions/", include((_executions, "executions"))),
+    path("workspaces/<str:workspace>/models/", include(([path("", models_page, name="index")], "workspace_models"))),
+    path("a/<str:workspace>/<str:app>/", include((_portal, "portal"))),
 ]

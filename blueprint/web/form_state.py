@@ -16,6 +16,8 @@ _DEEPEST = 8
 
 @dataclass
 class FormState:
+    """The values in a form's fields, and the errors to show beside them."""
+
     values: dict[str, Any]
     errors: dict[str, list[str]] = field(default_factory=dict)
     """By field name. The empty name is for the form as a whole."""
@@ -134,6 +136,14 @@ class Field:
     def given(self, key: str) -> str | None:
         """What was typed, or None for a blank."""
         return self.text(key) if self.text(key).strip() else None
+
+    def one_line(self, longest: int) -> str | None:
+        """What was typed, on one line. None if it is blank or too long, which is then rejected."""
+        line = " ".join(self.field_text.split())
+        if 0 < len(line) <= longest:
+            return line
+        self.reject(f"Use at most {longest} characters." if line else "Fill this in.")
+        return None
 
     def reject(self, message: str) -> None:
         self.field_state.reject(self.field_name, message)

@@ -100,13 +100,13 @@ def app_context(request: Any) -> dict[str, Any]:
         return context
     # The template calls the last two, so a page that is redrawn in part pays nothing.
     return context | {
-        "closed_uses": [(use, _link_to_mend(app, use)) for use in app.closed_uses],
+        "closed_uses": [(use, _editor_link(app, use)) for use in app.closed_uses],
         "fit_problems": partial(linked_problems, app.latest),
         "old_names": cache(lambda: old_names_in_use(app.latest)),
     }
 
 
-def _link_to_mend(app: App, use: ClosedUse) -> str | None:
+def _editor_link(app: App, use: ClosedUse) -> str | None:
     """None if the latest version has already dealt with it."""
     entry = getattr(app.latest.blueprint.app, use.section).get(use.name)
     if entry is None or entry.as_owner:

@@ -1,3 +1,5 @@
+"""How the API's lists are paged."""
+
 from ninja import Field, Schema
 from ninja.pagination import LimitOffsetPagination
 

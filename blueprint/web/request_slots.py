@@ -15,8 +15,8 @@ _started: defaultdict[int, list[float]] = defaultdict(list)
 
 
 @contextmanager
-def share_of_web(workspace_id: int) -> Iterator[None]:
-    """Waits its turn behind quick requests. Behind slow ones it raises DatabaseUnavailable."""
+def request_slot(workspace_id: int) -> Iterator[None]:
+    """Holds one of the workspace's slots. Waits for quick requests, but raises DatabaseUnavailable if all are slow."""
     with _changed:
         theirs = _started[workspace_id]
         while len(theirs) >= PAGES_AT_ONCE:

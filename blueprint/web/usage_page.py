@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Sum
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -16,6 +15,7 @@ from blueprint.credits.rates import MOST_CREDITS
 from blueprint.store import extensions
 from blueprint.web.form_state import Field, FormState
 from blueprint.web.page_context import WorkspaceRequest, workspace_page
+from blueprint.web.responses import page_of
 
 _PURPOSES = {"agent": "Agent", "judge": "Judge", "simulated_user": "Simulated user", "build": "Build"}
 _CAPS = ("run_cap", "month_cap")
@@ -57,7 +57,8 @@ class UsageLine:
 def usage(request: WorkspaceRequest) -> HttpResponse:
     workspace = request.workspace
     budget, current = caps.budget_of(workspace.pk), caps.month_of(workspace.pk)
-    state = FormState({name: "" if (cap := getattr(budget, name)) is None else str(cap) for name in _CAPS})
+    stored = {name: getattr(budget, name) for name in _CAPS}
+    state = FormState({name: "" if cap is None else str(cap) for name, cap in stored.items()})
     if request.method == "POST":
         state = FormState.from_post(request.POST)
         typed = {name: _read_cap(state.form[name]) for name in _CAPS}
@@ -76,7 +77,7 @@ def usage(request: WorkspaceRequest) -> HttpResponse:
         "months": months,
         "shown": shown,
         "purposes": _PURPOSES.values(),
-        "lines": Paginator(_lines(shown) if shown.pk else [], 50).get_page(request.GET.get("lines")),
+        "lines": page_of(request, _lines(shown) if shown.pk else [], "lines", 50),
     }
     return render(request, "credits/usage.html", context)
 
@@ -91,7 +92,7 @@ def _read_cap(field: Field) -> int | None:
 
 
 def _lines(month: Month) -> list[UsageLine]:
-    """The dearest first."""
+    """One line for each app, activity and subject, with the dearest first."""
     lines: dict[tuple[str, str, str], UsageLine] = {}
     names = {key: name for names_in in extensions.set_names for key, name in names_in(month.workspace).items()}
     groups = month.charges.filter(held_by="").values_list("app", "activity", "subject", "purpose")

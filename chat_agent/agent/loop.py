@@ -80,7 +80,7 @@ class Conversation(Generic[S]):
 
     def _run_tools(self, step: Step, after_call: AfterCall | None) -> list[ToolCall]:
         """Runs the calls of one answer in order, and collects their results for the model in `_results`."""
-        calls = []
+        calls: list[ToolCall] = []
         self._results = []
         for request in step.requests:
             # What the model said along with its calls is recorded on the first of them.

@@ -34,6 +34,8 @@ _giving_turns = threading.Lock()
 
 @dataclass
 class Billing:
+    """Pays for model calls: it holds the most that each could cost, and settles once the cost is known."""
+
     app: App
     activity: Activity
     work: UUID
@@ -57,13 +59,13 @@ class Billing:
         if self.refusal:
             raise ModelError(self.refusal)
         try:
-            self._wait_for_room(charge, quote, cancelled)
+            self._wait_until_held(charge, quote, cancelled)
         except (ModelError, Cancelled, DatabaseUnavailable):
             _without_fail(ledger.release, charge)
             raise
         return partial(_settle, charge, quote.likely)
 
-    def _wait_for_room(self, charge: Charge, quote: Quote, cancelled: threading.Event) -> None:
+    def _wait_until_held(self, charge: Charge, quote: Quote, cancelled: threading.Event) -> None:
         while not self.refusal:
             try:
                 if persistently(ledger.hold, self.app.workspace_id, charge, quote):
@@ -89,7 +91,7 @@ def _quote(choice: ModelChoice, tokens_in: int) -> Quote:
 
 
 def _seconds_until_turn(workspace_id: int) -> float:
-    """A workspace's waiting calls take turns to ask again. All at once, they would crowd everyone off the desk."""
+    """A workspace's waiting calls take turns to ask again. All at once, they would fill the database pool."""
     with _giving_turns:
         now = time.monotonic()
         _last_turn[workspace_id] = max(_last_turn.get(workspace_id, now), now) + _WAIT_SECONDS
@@ -97,7 +99,7 @@ def _seconds_until_turn(workspace_id: int) -> float:
 
 
 def _without_fail(step: Callable[Given, None], *args: Given.args, **named: Given.kwargs) -> None:
-    """Nobody else ends a living worker's hold, and near a cap every other call would wait for it for ever."""
+    """Keeps trying in the background. Nobody else ends a living worker's hold, and other calls may wait for it."""
 
     def keep_trying() -> None:
         while True:

@@ -33,6 +33,8 @@ class ModelLabels(NamedTuple):
 
 @dataclass(frozen=True)
 class ModelSource:
+    """A workspace's stored choice of models, from which its settings and its opened models come."""
+
     stored: WorkspaceModels = field(repr=False)
 
     @classmethod

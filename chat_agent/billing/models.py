@@ -1,3 +1,5 @@
+"""A workspace's stored choice of models."""
+
 from django.db import models
 
 from blueprint.accounts.models import Workspace

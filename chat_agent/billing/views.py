@@ -5,7 +5,6 @@ from urllib.parse import urlsplit
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 
 from blueprint.common.problems import UsageError
 from blueprint.web.form_state import FormState
@@ -20,7 +19,7 @@ _LONGEST_KEY = 4_000
 
 
 @workspace_page
-def index(request: WorkspaceRequest) -> HttpResponse:
+def models_page(request: WorkspaceRequest) -> HttpResponse:
     source = ModelSource.of(request.workspace.pk)
     stored = source.stored
     state = FormState(
@@ -50,11 +49,13 @@ def index(request: WorkspaceRequest) -> HttpResponse:
 def _read(request: WorkspaceRequest, state: FormState, stored: WorkspaceModels) -> WorkspaceModels:
     changed = WorkspaceModels(calls_tools=not state.form.text("as_json"))
     for name, longest in _LONGEST.items():
-        setattr(changed, name, text := state.form.text(name).strip())
+        text = state.form.text(name).strip()
+        setattr(changed, name, text)
         if len(text) > longest or not text.isprintable():
             state.reject(name, f"Use one line, of at most {longest:,} characters.")
     for name in _KEYS:
-        key, is_cleared = request.POST.get(name, "").strip(), f"clear_{name}" in request.POST
+        key = request.POST.get(name, "").strip()
+        is_cleared = f"clear_{name}" in request.POST
         if key and is_cleared:
             state.reject(name, "Type a new key or clear the old one, not both.")
         elif len(key) > _LONGEST_KEY or not (key.isascii() and key.isprintable()):
@@ -76,7 +77,8 @@ def _check(state: FormState, source: ModelSource) -> None:
         return
     for name in ("agent", "judge"):
         try:
-            if (typed := getattr(source.stored, name)) or (name == "agent" and source.is_workspaces):
+            typed = getattr(source.stored, name)
+            if typed or (name == "agent" and source.is_workspaces):
                 choice = source.choose(typed)
                 if name == "agent" and (problem := why_blocked(choice)):
                     state.reject("address", problem)
@@ -94,7 +96,3 @@ def _problem_with(address: str) -> str | None:
     except ValueError:
         pass
     return "An address is written like `https://models.example.com/v1`."
-
-
-app_name = "workspace_models"
-urlpatterns = [path("", index, name="index")]

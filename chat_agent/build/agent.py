@@ -59,7 +59,7 @@ class BuildAnswer:
 
 
 class _Drafter:
-    """The loop's subject. Its tools are the catalog's actions."""
+    """The agent that the loop runs for Build. Its tools are the catalog's actions, which change `draft`."""
 
     max_steps = MOST_STEPS
 
@@ -82,7 +82,8 @@ class _Drafter:
         except Rejection as rejection:
             outcome.error = rejection
         else:
-            self.calls += [(request.name, outcome.args)] * (after != self.draft)
+            if after != self.draft:
+                self.calls.append((request.name, outcome.args))
             self.draft = after
         return outcome
 
@@ -93,6 +94,8 @@ class _Stop(Exception):
 
 
 class _Budget:
+    """Counts the retries of one request, and ends the turn when they are spent or the model repeats itself."""
+
     def __init__(self, retries: int) -> None:
         self._retries, self.used = retries, 0
         self._last: list[Call] = []
@@ -107,7 +110,8 @@ class _Budget:
     def review(self, calls: Sequence[ToolCall]) -> None:
         made = [(call.tool, call.args) for call in calls]
         self.last_refused = [call for call in calls if call.rejected]
-        if refused := len(self.last_refused):
+        refused = len(self.last_refused)
+        if refused:
             self.spend(f"{plural(refused, 'call')} in its last answer {'was' if refused == 1 else 'were'} refused")
         elif made == self._last:
             # A small model that is done will often repeat itself for ever, and never reply.
@@ -163,13 +167,15 @@ class Build:
 
 def guidance(catalog: ActionCatalog, scope: Scope) -> list[str]:
     parts = catalog.parts_in(scope)
-    writes_python = any(part.key in ("tools", "hooks", "evals") for part in parts)
-    return [*(f"{part.label}. {part.guide}" for part in parts), *[guides.PYTHON] * writes_python]
+    paragraphs = [f"{part.label}. {part.guide}" for part in parts]
+    if any(part.key in ("tools", "hooks", "evals") for part in parts):
+        paragraphs.append(guides.PYTHON)
+    return paragraphs
 
 
 def situation_of(draft: Draft, request: Request) -> str:
     limit = f"This request may change only: {', '.join(request.scope)}. If it needs more, say so in your reply."
-    return "\n\n".join(filter(None, [show_draft(draft), request.background, limit * bool(request.scope)]))
+    return "\n\n".join(filter(None, [show_draft(draft), request.background, limit if request.scope else ""]))
 
 
 def _play(

@@ -1,7 +1,7 @@
 """The closed catalog of actions: the only way in which a model changes a draft."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from typing import Any
 
 from blueprint.common.problems import InvalidData, UsageError
@@ -18,13 +18,6 @@ Scope = Collection[str]
 """The keys of the parts that a request may change. Empty means all of them."""
 Call = tuple[str, dict[str, Any]]
 """An action's name and its arguments."""
-
-
-@dataclass(frozen=True)
-class RebuiltDraft:
-    draft: Draft
-    applied: list[Call]
-    refused: list[tuple[Call, Rejection]]
 
 
 class ActionCatalog:
@@ -77,16 +70,12 @@ class ActionCatalog:
         self._require_in_scope(self.changed_parts(draft, after), scope)
         return after, action.result(draft, after)
 
-    def replay(self, draft: Draft, calls: Iterable[Call]) -> RebuiltDraft:
+    def replay(self, draft: Draft, calls: Iterable[Call]) -> Draft:
         """Calls that were accepted once can be refused on another folder. The rest are still applied."""
-        applied, refused = [], []
         for call in calls:
-            try:
+            with suppress(Rejection):
                 draft, _ = self.apply(draft, *call)
-                applied.append(call)
-            except Rejection as rejection:
-                refused.append((call, rejection))
-        return RebuiltDraft(draft, applied, refused)
+        return draft
 
     def changed_parts(self, before: Draft, after: Draft) -> list[AppPart]:
         return [part for part in self.parts.values() if part.differs(before, after)]
@@ -95,6 +84,7 @@ class ActionCatalog:
         return (callout for part in self.parts.values() for callout in part.callouts(draft))
 
     def _require_in_scope(self, parts: list[AppPart], scope: Scope) -> None:
-        if scope and (outside := [part.key for part in parts if part.key not in scope]):
+        outside = [part.key for part in parts if part.key not in scope]
+        if scope and outside:
             limit = f"This request may change only {', '.join(scope)}"
             raise Rejection("unauthorized_path", f"{limit}, and this would change {', '.join(outside)}.")

@@ -1,11 +1,13 @@
-"""The parts of a blueprint."""
+"""The parts of a blueprint that Build can change, each with its actions and its warnings to the builder."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
+from blueprint.common.text import plural
 from blueprint.runtime.errors import Rejection
 from blueprint.spec.analysis.uses import sql_in, uses_me
-from blueprint.spec.models import AppFile
+from blueprint.spec.models import AppFile, Page, Tool
 from blueprint.spec.renames.leftovers import database_passages, passages_in, places_holding
 from blueprint.spec.sql_lexer import placeholder_names
 from chat_agent.build import guides
@@ -22,7 +24,6 @@ from chat_agent.build.actions.table_actions import (
 )
 from chat_agent.build.draft import Draft
 from chat_agent.build.part import AppPart, Callout
-from chat_agent.build.unseen import changed_settings, changes_as_owner
 
 _TABLE_ACTIONS = (CreateTable, AddColumn, ChangeColumn, RenameColumn, DropColumn, RenameTable, DropTable)
 
@@ -47,7 +48,20 @@ class _Instructions(AppPart):
         return old != new
 
     def callouts(self, draft: Draft) -> Iterator[Callout]:
-        return (Callout(self.key, text, is_risky) for text, is_risky in changed_settings(draft))
+        old, new = draft.start.blueprint.app, draft.app
+        steps = f"The most model calls in a turn (`max_steps`) goes from {old.agent.max_steps} to {new.agent.max_steps}"
+        if new.agent.max_steps > old.agent.max_steps:
+            yield Callout(self.key, f"{steps}, so a turn can take longer and cost more.")
+        elif new.agent.max_steps < old.agent.max_steps:
+            yield Callout(self.key, f"{steps}, so a long job may be cut short.", is_risky=False)
+        if new.timezone != old.timezone:
+            text = f"The time zone (`timezone`) goes from {old.timezone} to {new.timezone}, which moves “today”."
+            yield Callout(self.key, text, is_risky=False)
+        if new.name != old.name:
+            yield Callout(self.key, f"The app's name goes from “{old.name}” to “{new.name}”.", is_risky=False)
+        lost = len(old.agent.examples) - len(new.agent.examples)
+        if lost > 0:
+            yield Callout(self.key, f"The agent loses {plural(lost, 'worked example')}.", is_risky=False)
 
 
 @dataclass(frozen=True)
@@ -60,7 +74,27 @@ class _Entries(AppPart):
 
 class _ToolsOrPages(_Entries):
     def callouts(self, draft: Draft) -> Iterator[Callout]:
-        return (Callout(self.key, text, is_risky) for text, is_risky in changes_as_owner(draft, self.key))
+        """Changes to the tools or pages that no policy limits."""
+        section = self.key
+        old, new = draft.start.blueprint.app, draft.app
+        for old_name, before in getattr(old, section).items():
+            name = draft.renames.get((section, old_name), old_name)
+            after = getattr(new, section).get(name)
+            if after is None or not before.as_owner:
+                continue
+            subject = f"The {section.removesuffix('s')} `{name}`"
+            if not after.as_owner:
+                yield Callout(self.key, f"{subject} no longer sees every row (`as_owner`).", is_risky=False)
+                continue
+            if _code(before) != _code(after):
+                text = f"{subject} sees every row, whatever the policies say (`as_owner`), and its code changes."
+                yield Callout(self.key, text)
+            had = {draft.renames.get(("roles", role), role) for role in old.roles_of(before)}
+            has = set(new.roles_of(after))
+            if has != had:
+                roles = ", ".join(f"`{role}`" for role in sorted(has)) or "nobody"
+                text = f"{subject} sees every row (`as_owner`), and its roles change: it is now for {roles}."
+                yield Callout(self.key, text, is_risky=bool(has - had))
 
 
 class _Roles(_Entries):
@@ -102,6 +136,12 @@ class _Roles(_Entries):
             if count < before.get((section, was.get((section, name), name)), 0):
                 text = f"The {section[:-1]} `{name}` no longer uses `me` where it did, so it may reach anyone's rows."
                 yield Callout(section, text)
+
+
+def _code(entry: Tool | Page) -> Any:
+    if isinstance(entry, Tool):
+        return entry.sql, entry.python, entry.parameters
+    return [block.table for block in entry.blocks if block.table]
 
 
 def _limited_by_me(app: AppFile) -> dict[tuple[str, str], int]:

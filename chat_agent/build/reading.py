@@ -32,20 +32,21 @@ def show_draft(draft: Draft) -> str:
     """Migrations are shown as the tables that they make."""
     others = {name: text for name, text in draft.files.items() if not name.startswith(f"{MIGRATIONS}/")}
     shown = {_TABLES: describe(draft.tables) or "There are none yet.", APP_FILE: others.pop(APP_FILE), **others}
-    pieces, room = ["The app as it is now:"], BRIEFING_CHARACTERS
+    pieces, space = ["The app as it is now:"], BRIEFING_CHARACTERS
     for name, text in shown.items():
-        page = _page(name, text, 1, room // 2)
+        page = _page(name, text, 1, space // 2)
         pieces.append(f"=== {name}\n{page}")
-        room -= len(page)
+        space -= len(page)
     return shorten("\n\n".join(pieces), BRIEFING_CHARACTERS + _PAGE_CHARACTERS)
 
 
-def _page(name: str, text: str, from_line: int, room: int) -> str:
+def _page(name: str, text: str, from_line: int, space: int) -> str:
     lines = unix_newlines(text).removeprefix("\ufeff").removesuffix("\n").split("\n")[from_line - 1 :]
     taken: list[str] = []
     for line in lines:
         line = shorten(line, _PAGE_CHARACTERS - 1)
-        if (room := room - len(line) - 1) < 0:
+        space -= len(line) + 1
+        if space < 0:
             rest = plural(len(lines) - len(taken), "more line")
             taken.append(f"({rest}: call read_file with path {name} and from_line {from_line + len(taken)}.)")
             break

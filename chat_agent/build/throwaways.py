@@ -21,7 +21,7 @@ from chat_agent.build.tables import Tables, read_tables
 
 @dataclass(frozen=True)
 class MigratedApp:
-    """A blueprint whose migrations have run."""
+    """A blueprint on a throwaway database, with its migrations run and no rows."""
 
     running: RunningApp
     tables: Tables
@@ -38,7 +38,7 @@ class MigratedApp:
 
 @dataclass(frozen=True)
 class ThrowawayDatabases:
-    """Where Build gets its throwaway databases. Nothing in it makes a web request."""
+    """Makes the throwaway databases on which drafts are proved. Nothing on them makes a web request."""
 
     server_url: str = field(repr=False)
     secrets: Secrets

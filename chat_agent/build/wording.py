@@ -10,6 +10,8 @@ def call_in_words(action: str, args: dict[str, Any]) -> str:
     column = args.get("column")
     names = [args.get(key) for key in ("set", "path", "table" if "name" not in args else "name")]
     about = " › ".join(name for name in names if isinstance(name, str))
-    if isinstance(column := column.get("name") if isinstance(column, dict) else column, str):
+    if isinstance(column, dict):
+        column = column.get("name")
+    if isinstance(column, str):
         about += f".{column}"
     return shorten(f"{action} {about}".strip(), 200)

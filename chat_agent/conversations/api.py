@@ -13,8 +13,7 @@ from blueprint.web.api import app_of, object_of
 from chat_agent.agent.refusals import BadMessage, NotNow
 from chat_agent.agent.transcript import Transcript
 from chat_agent.conversations.models import Channel, StoredConversation
-from chat_agent.conversations.previewing import preview_speaker
-from chat_agent.conversations.store.conversations import go_on, start_conversation
+from chat_agent.conversations.store.conversations import go_on, preview_speaker, start_conversation
 
 router = Router(tags=["conversations"])
 

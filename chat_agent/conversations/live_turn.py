@@ -1,4 +1,4 @@
-"""One turn of a real conversation. What is stored is at each moment what it should show if the turn ended there."""
+"""One turn of a real conversation. It is stored after each call, so that it can be cut short at any moment."""
 
 from contextlib import suppress
 from typing import Any
@@ -31,6 +31,8 @@ from chat_agent.llm.usage import Usage
 
 
 class LiveTurn:
+    """Plays a stored conversation's waiting message, and is the `Recorder` of the calls that this makes."""
+
     def __init__(self, stored: StoredConversation, claim: Claim, version: Version, app: RecordingApp) -> None:
         self.token = claim.token
         self._stored = stored
@@ -40,7 +42,7 @@ class LiveTurn:
         self._caller = Caller(stored.role, stored.email or None)
         self._effects: list[str] = []
         self._requests_begun: list[str] = []
-        """By the call that is under way."""
+        """In words, the web requests that the call under way has begun."""
         billing = Billing(stored.app, Activity.CONVERSATION, stored.pk)
         self._meter = Meter(claim.cancelled, Usage(**stored.usage_json), payer=billing)
         model = ModelSource.of(claim.workspace_id).open().agent
@@ -50,7 +52,7 @@ class LiveTurn:
         app.recorder = self
 
     def play(self) -> str:
-        """Gives the reason if there is no reply. If it raises, the turn must be broken off."""
+        """Returns why there is no reply, or "" if there is one. If it raises, the turn must be broken off."""
         if self._stored.effects is None:
             self._update(effects=[])
         try:
@@ -157,7 +159,7 @@ class LiveTurn:
             raise Cancelled
 
     def _drop_record(self) -> None:
-        """What is left here, the scheduler drops."""
+        """Deletes the call record from the live database. If that fails, the scheduler does it later."""
         # A backup that has copied the platform's database already needs the record to make up for it.
         if self._stored.has_live_record and not persistently(is_backing_up):
             with suppress(DatabaseUnavailable, Cancelled):

@@ -1,3 +1,5 @@
+"""Real conversations, and what is kept about them."""
+
 import uuid
 from collections import Counter
 from functools import cached_property
@@ -124,6 +126,8 @@ class ToolError(models.Model):
 
 
 class RateWindow(models.Model):
+    """How often someone has done something in the current period of a rate limit."""
+
     key = models.CharField(max_length=200, primary_key=True)
     count = models.PositiveIntegerField()
     ends_at = models.DateTimeField(db_index=True)

@@ -1,4 +1,4 @@
-"""What the live worker does. A turn of a real conversation is played on live data, and sends for real."""
+"""Plays a queued turn of a real conversation, in a worker. It runs on live data, and sends for real."""
 
 from blueprint.queue.celery_app import LIVE_QUEUE
 from blueprint.queue.db_pool import persistently
@@ -10,11 +10,12 @@ from chat_agent.conversations.live_turn import LiveTurn
 from chat_agent.conversations.models import StoredConversation
 from chat_agent.conversations.store.broken_turns import break_off_turns, break_off_with, recover, take_calls
 from chat_agent.conversations.store.call_records import recording
-from chat_agent.conversations.store.conversations import version_for
+from chat_agent.conversations.store.conversations import version_to_play
 
 
 def do_turn(claim: Claim) -> None:
-    if (stored := claim.row.select_related("app").first()) is None:
+    stored = claim.row.select_related("app").first()
+    if stored is None:
         return
     with logs.about(conversation=stored.pk):
         try:
@@ -33,10 +34,8 @@ def do_turn(claim: Claim) -> None:
 
 
 def _play(stored: StoredConversation, claim: Claim) -> str:
-    """Gives the reason if there is no reply."""
-    version = version_for(stored.app, stored.channel)
-    if stored.role not in version.blueprint.app.roles:
-        raise NotNow(f"The app no longer has the role `{stored.role}`.")
+    """Plays the turn. Returns why it has no reply, or "" if it has one."""
+    version = version_to_play(stored)
     with recording(version, stored.pk, claim.cancelled) as app:
         if stored.broken_claim:
             # The live data was out of reach when an earlier turn was ended.

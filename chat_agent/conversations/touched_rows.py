@@ -60,6 +60,8 @@ class LiveWebAnswer(BaseModel):
 
 
 class TouchedRows(BaseModel):
+    """The rows that a conversation read and wrote, and the web answers that it got, within fixed bounds."""
+
     rows: dict[str, KeptRow] = {}
     """As they were before the conversation changed them, by a digest of their table and key."""
     made: set[str] = set()
@@ -68,7 +70,7 @@ class TouchedRows(BaseModel):
     changed_tables: dict[str, int] = {}
     """The first turn that changed each. It is complete even where `writes` is not."""
     first_numbers: dict[str, int] = {}
-    """By sequence."""
+    """The first number that the conversation drew from each sequence."""
     answers: list[LiveWebAnswer] = []
     gaps: list[str] = []
     """What was left out, in a builder's words."""
@@ -136,11 +138,11 @@ class TouchedRows(BaseModel):
         self, secrets: Secrets, turn: int, tool: str, outcome: ToolOutcome, touched: TouchedRowFinder
     ) -> None:
         # Once a write has been missed, a row that is read may be one that the conversation changed.
-        was_blind = TOO_MANY_WRITES in self.gaps
+        missed_a_write = TOO_MANY_WRITES in self.gaps
         written = touched.written(outcome.events[:MOST_WRITES])
         self._keep_writes(secrets, turn, written, all_of=sum(bool(each.old or each.new) for each in outcome.events))
         self.first_numbers = dict(touched.first_numbers(tool, outcome, written)) | self.first_numbers
-        if was_blind:
+        if missed_a_write:
             self._note(TOO_MANY_ROWS)
             return
         self._keep_with_parents(secrets, touched, self._as_they_were(written))
@@ -189,7 +191,8 @@ class TouchedRows(BaseModel):
         ]
         if not fresh:
             return
-        family, generation = dict(fresh), dict(fresh)
+        family = dict(fresh)
+        generation = dict(fresh)
         while generation and len(self.rows) + len(family) <= MOST_ROWS:
             generation = {
                 identity: parent
@@ -205,7 +208,8 @@ class TouchedRows(BaseModel):
             }
             return
         self._note(TOO_MANY_ROWS)
-        if half := len(fresh) // 2:
+        half = len(fresh) // 2
+        if half:
             self._keep_with_parents(secrets, touched, dict(fresh[:half]), unless_made=unless_made)
 
     def _keep_writes(self, secrets: Secrets, turn: int, written: list[Written], all_of: int) -> None:

@@ -34,7 +34,7 @@ class Built:
 
     @cached_property
     def draft(self) -> Draft:
-        return CATALOG.replay(Draft.of(self.start), self.accepted_calls).draft
+        return CATALOG.replay(Draft.of(self.start), self.accepted_calls)
 
     @cached_property
     def folder(self) -> AppFolder:

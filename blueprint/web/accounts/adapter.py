@@ -1,3 +1,5 @@
+"""Fits allauth to this site: its mail, its links, and how it counts wrong passwords."""
+
 from typing import Any
 from urllib.parse import urlsplit
 

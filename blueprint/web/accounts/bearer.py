@@ -1,3 +1,5 @@
+"""Signing in to the API with a token."""
+
 from django.http import HttpRequest
 from ninja.errors import HttpError
 from ninja.security import HttpBearer

@@ -6,13 +6,13 @@ from django.contrib import messages
 from django.contrib.auth import login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
 from blueprint.accounts.models import User
 from blueprint.accounts.teams import TeamChangeRefused
 from blueprint.delivery import workspace_invitations
+from blueprint.web.responses import done
 
 
 class _NewAccount(forms.Form):
@@ -27,10 +27,11 @@ def invitation(request: HttpRequest, key: str) -> HttpResponse:
     if found is None:
         return render(request, "account/invitation_gone.html", status=410)
     user = request.user if isinstance(request.user, User) else None
-    is_theirs, is_posted = user is not None and user.email == found.email, request.method == "POST"
-    form = (
-        _NewAccount(request.POST if is_posted else None) if not user and workspace_invitations.lets_in(found) else None
-    )
+    is_theirs = user is not None and user.email == found.email
+    is_posted = request.method == "POST"
+    form = None
+    if not user and workspace_invitations.lets_in(found):
+        form = _NewAccount(request.POST if is_posted else None)
     try:
         if is_posted and user and is_theirs:
             workspace_invitations.accept(found, user)
@@ -42,5 +43,4 @@ def invitation(request: HttpRequest, key: str) -> HttpResponse:
     except TeamChangeRefused as error:
         messages.error(request, str(error))
         return redirect(request.path)
-    messages.success(request, f"You have joined “{found.workspace}”.")
-    return redirect(f"{reverse('home')}?all")
+    return done(request, f"You have joined “{found.workspace}”.")

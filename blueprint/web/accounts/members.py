@@ -16,9 +16,9 @@ from blueprint.accounts.permissions import needs
 from blueprint.common.text import is_email
 from blueprint.delivery import workspace_invitations
 from blueprint.delivery.account_mail import NotMailed, can_mail
-from blueprint.web.confirming import ask_first
 from blueprint.web.form_state import FormState
 from blueprint.web.page_context import WorkspaceRequest, workspace_page
+from blueprint.web.responses import ask_first, done
 
 _CHOOSE_A_ROLE = "Choose viewer, builder or owner."
 
@@ -26,7 +26,9 @@ _CHOOSE_A_ROLE = "Choose viewer, builder or owner."
 @never_cache
 @workspace_page
 def index(request: WorkspaceRequest) -> HttpResponse:
-    workspace, state, handed = request.workspace, FormState({"role": MemberRole.BUILDER.value}), None
+    workspace = request.workspace
+    state = FormState({"role": MemberRole.BUILDER.value})
+    handed = None
     if request.method == "POST":
         posted = FormState.from_post(request.POST)
         email = posted.form.text("email").strip().lower()
@@ -36,8 +38,7 @@ def index(request: WorkspaceRequest) -> HttpResponse:
         elif link:
             handed = {"email": email, "link": link}
         else:
-            messages.success(request, f"An invitation was sent to {email}.")
-            return redirect(workspace.url("members:index"))
+            return done(request, f"An invitation was sent to {email}.", workspace.url("members:index"))
     context = {
         "form": state.form,
         "handed": handed,
@@ -52,6 +53,7 @@ def index(request: WorkspaceRequest) -> HttpResponse:
 
 
 def _invite(request: WorkspaceRequest, state: FormState, email: str) -> str | None:
+    """Returns the link to pass on by hand, if it could not be mailed. A refusal is placed on the form."""
     if not _is_address(email):
         state.reject("email", "This is not an email address.")
     elif state.form.text("role") not in MemberRole.values:
@@ -67,7 +69,7 @@ def _invite(request: WorkspaceRequest, state: FormState, email: str) -> str | No
 
 
 def _is_address(email: str) -> bool:
-    """One that the sign-in form takes too."""
+    """Whether the sign-in form would take it too."""
     try:
         validate_email(email)
     except ValidationError:
@@ -78,7 +80,8 @@ def _is_address(email: str) -> bool:
 @workspace_page
 @require_POST
 def change_role(request: WorkspaceRequest, member: int) -> HttpResponse:
-    changed, role = get_object_or_404(request.workspace.members, pk=member), request.POST.get("role", "")
+    changed = get_object_or_404(request.workspace.members, pk=member)
+    role = request.POST.get("role", "")
     try:
         if role not in MemberRole.values:
             raise teams.TeamChangeRefused(_CHOOSE_A_ROLE)
@@ -93,25 +96,25 @@ def change_role(request: WorkspaceRequest, member: int) -> HttpResponse:
 @needs(to_look=MemberRole.OWNER)
 def remove(request: WorkspaceRequest, member: int) -> HttpResponse:
     removed = get_object_or_404(request.workspace.members.exclude(pk=request.member.pk), pk=member)
+    back = request.workspace.url("members:index")
     if request.method != "POST":
-        question, back = f"Remove {removed.user}?", request.workspace.url("members:index")
         consequence = "Their tokens stop working, and they need a new invitation to come back. What they built stays."
-        return ask_first(request, question, consequence, button="Remove", back=back)
+        return ask_first(request, f"Remove {removed.user}?", consequence, button="Remove", back=back)
     try:
         teams.remove_member(request.member, removed)
         messages.success(request, f"{removed.user} was removed, and their tokens no longer work.")
     except teams.TeamChangeRefused as error:
         messages.error(request, str(error))
-    return redirect(request.workspace.url("members:index"))
+    return redirect(back)
 
 
 @workspace_page
 @needs(to_look=MemberRole.OWNER)
 def withdraw(request: WorkspaceRequest, invitation: int) -> HttpResponse:
     withdrawn = get_object_or_404(request.workspace.invitations, pk=invitation)
+    back = request.workspace.url("members:index")
     if request.method != "POST":
-        question, back = f"Withdraw the invitation to {withdrawn.email}?", request.workspace.url("members:index")
+        question = f"Withdraw the invitation to {withdrawn.email}?"
         return ask_first(request, question, "Its link stops working.", button="Withdraw", back=back)
     withdrawn.delete()
-    messages.success(request, f"The invitation to {withdrawn.email} was withdrawn.")
-    return redirect(request.workspace.url("members:index"))
+    return done(request, f"The invitation to {withdrawn.email} was withdrawn.", back)

@@ -25,17 +25,17 @@ def sign_in_link(request: HttpRequest, key: str) -> HttpResponse:
     return redirect("home")
 
 
-class _SayingWhatIsOpen:
+class _WithSiteOptions:
     @property
     def extra_context(self) -> dict[str, bool]:
         return {"can_mail": can_mail(), "can_sign_up": settings.SIGN_UP_IS_OPEN}
 
 
-class SignIn(_SayingWhatIsOpen, allauth.LoginView):  # type: ignore[misc]
+class SignIn(_WithSiteOptions, allauth.LoginView):  # type: ignore[misc]
     pass
 
 
-class AskForReset(_SayingWhatIsOpen, allauth.PasswordResetView):  # type: ignore[misc]
+class AskForReset(_WithSiteOptions, allauth.PasswordResetView):  # type: ignore[misc]
     pass
 
 

@@ -5,15 +5,13 @@ from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 
 from blueprint.accounts import teams
 from blueprint.accounts.models import MemberRole
 from blueprint.accounts.permissions import needs
-from blueprint.web.accounts.naming import typed_name
-from blueprint.web.confirming import ask_first
 from blueprint.web.form_state import FormState
 from blueprint.web.page_context import WorkspaceRequest, workspace_page
+from blueprint.web.responses import ask_first, done
 
 
 @login_required
@@ -21,10 +19,10 @@ def new(request: WorkspaceRequest) -> HttpResponse:
     state = FormState.from_post(request.POST)
     try:
         teams.require_may_found(request.user)
-        if request.method == "POST" and (name := typed_name(state)):
+        name = state.form["name"].one_line(100) if request.method == "POST" else None
+        if name:
             teams.found_workspace(request.user, name)
-            messages.success(request, f"“{name}” was created.")
-            return redirect(f"{reverse('home')}?all")
+            return done(request, f"“{name}” was created.")
     except teams.TeamChangeRefused as error:
         raise PermissionDenied(str(error)) from error
     return render(request, "workspace/new.html", {"form": state.form})
@@ -34,11 +32,11 @@ def new(request: WorkspaceRequest) -> HttpResponse:
 def rename(request: WorkspaceRequest) -> HttpResponse:
     workspace = request.workspace
     state = FormState.from_post(request.POST) if request.method == "POST" else FormState({"name": workspace.name})
-    if request.method == "POST" and (name := typed_name(state)):
+    name = state.form["name"].one_line(100) if request.method == "POST" else None
+    if name:
         workspace.name = name
         workspace.save(update_fields=["name"])
-        messages.success(request, "The workspace was renamed.")
-        return redirect(workspace.url("workspace:index"))
+        return done(request, "The workspace was renamed.", workspace.url("workspace:index"))
     context = {"form": state.form, "is_last_owner": teams.is_last_owner(request.member)}
     return render(request, "workspace/settings.html", context)
 
@@ -46,13 +44,13 @@ def rename(request: WorkspaceRequest) -> HttpResponse:
 @workspace_page
 @needs(to_change=MemberRole.VIEWER)
 def leave(request: WorkspaceRequest) -> HttpResponse:
+    back = request.workspace.url("workspace:index")
     if request.method != "POST":
-        question, back = f"Leave “{request.workspace}”?", request.workspace.url("workspace:index")
+        question = f"Leave “{request.workspace}”?"
         return ask_first(request, question, "You will need a new invitation to come back.", button="Leave", back=back)
     try:
         teams.leave(request.member)
     except teams.TeamChangeRefused as error:
         messages.error(request, str(error))
-        return redirect(request.workspace.url("workspace:index"))
-    messages.success(request, f"You have left “{request.workspace}”.")
-    return redirect(f"{reverse('home')}?all")
+        return redirect(back)
+    return done(request, f"You have left “{request.workspace}”.")

@@ -1,8 +1,6 @@
 """The builder's list of an app's users."""
 
 from django.conf import settings
-from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -19,9 +17,9 @@ from blueprint.runtime.live.live_data import LiveApp
 from blueprint.store.app_secrets import live_secrets
 from blueprint.store.databases import live
 from blueprint.store.models import App
-from blueprint.web.confirming import ask_first
 from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
+from blueprint.web.responses import ask_first, done, page_of
 
 
 @app_page
@@ -39,8 +37,7 @@ def index(request: AppRequest) -> HttpResponse:
             _add_account(app, Caller(role, email), state)
         if not state.errors:
             queue_link(app, email, role)
-            messages.success(request, f"Invited {email} as {role}.")
-            return redirect(app.url("users:index"))
+            return done(request, f"Invited {email} as {role}.", app.url("users:index"))
     mail = app.deliveries.filter(pk=OuterRef("pk"))
     invites = app.entry_links.exclude(role="").annotate(
         mail_status=Subquery(mail.values("status")), mail_error=Subquery(mail.values("last_error"))
@@ -51,8 +48,8 @@ def index(request: AppRequest) -> HttpResponse:
         "invitable": invitable,
         "public_roles": [name for name in roles if name not in invitable],
         "address": settings.SITE_URL + app.url("portal:chat"),
-        "users": Paginator(app.users.all(), 100).get_page(request.GET.get("users")),
-        "invites": Paginator(invites.order_by("email"), 100).get_page(request.GET.get("invites")),
+        "users": page_of(request, app.users.all(), "users", 100),
+        "invites": page_of(request, invites.order_by("email"), "invites", 100),
         "has_mail_server": mail_server() is not None,
     }
     return render(request, "delivery/users.html", context)
@@ -75,16 +72,14 @@ def remove(request: AppRequest) -> HttpResponse:
     email = clean_text(str(given.get("email", "")))
     if not is_email(email):
         return redirect(back)
-    if request.method != "POST" and "invite_only" in given:
-        question = f"Withdraw the invite to {email}?"
-        return ask_first(request, question, "Its link stops working.", button="Withdraw", back=back)
+    if "invite_only" in given:
+        if request.method != "POST":
+            question = f"Withdraw the invite to {email}?"
+            return ask_first(request, question, "Its link stops working.", button="Withdraw", back=back)
+        request.app.entry_links.filter(email__iexact=email).exclude(role="").delete()
+        return done(request, f"Withdrew the invite to {email}.", back)
     if request.method != "POST":
         consequence = "They are signed out, and need a new invite to come back. Their rows and conversations are kept."
         return ask_first(request, f"Remove {email}?", consequence, button="Remove", back=back)
-    if "invite_only" in given:
-        request.app.entry_links.filter(email__iexact=email).exclude(role="").delete()
-        messages.success(request, f"Withdrew the invite to {email}.")
-    else:
-        remove_person(request.app, email)
-        messages.success(request, f"Removed {email}. Their rows and conversations are kept.")
-    return redirect(back)
+    remove_person(request.app, email)
+    return done(request, f"Removed {email}. Their rows and conversations are kept.", back)

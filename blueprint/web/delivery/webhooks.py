@@ -2,18 +2,17 @@
 
 from urllib.parse import urlsplit
 
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 
 from blueprint.accounts.models import MemberRole
 from blueprint.accounts.permissions import needs
 from blueprint.delivery.renames import as_published
 from blueprint.delivery.webhooks import new_signing_secret
-from blueprint.web.confirming import ask_first
 from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
+from blueprint.web.responses import ask_first, done
 
 _MOST_WEBHOOKS = 20
 _LONGEST_URL = 2000
@@ -36,16 +35,11 @@ def index(request: AppRequest) -> HttpResponse:
         if not state.errors:
             signal = as_published(app.latest, "signals", signal)
             webhook = app.webhooks.create(url=url, signal=signal, signing_secret=new_signing_secret())
-            messages.success(request, f"Signals now go to {webhook}.")
-            return redirect(app.url("webhooks:index"))
+            return done(request, f"Signals now go to {webhook}.", app.url("webhooks:index"))
     webhooks, renaming = list(app.webhooks.all()), app.latest.renaming_from_published
     for webhook in webhooks:
         webhook.signal = renaming.name("signals", webhook.signal)
-    context = {
-        "form": state.form,
-        "webhooks": webhooks,
-        "signals": [("", "Every signal"), *signals],
-    }
+    context = {"form": state.form, "webhooks": webhooks, "signals": [("", "Every signal"), *signals]}
     return render(request, "delivery/webhooks.html", context)
 
 
@@ -57,9 +51,8 @@ def remove(request: AppRequest, number: int) -> HttpResponse:
     if request.method != "POST":
         consequence = "Signals stop going there, and its signing secret is gone for good."
         return ask_first(request, f"Remove the webhook to {webhook}?", consequence, button="Remove", back=back)
-    messages.success(request, f"Signals no longer go to {webhook}.")
     webhook.delete()
-    return redirect(back)
+    return done(request, f"Signals no longer go to {webhook}.", back)
 
 
 def _is_web_address(url: str) -> bool:

@@ -3,7 +3,6 @@
 from functools import cache, partial
 from zoneinfo import available_timezones
 
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -25,11 +24,8 @@ _CONFLICT = "Someone else changed the agent after you opened it. Save again to r
 @app_page
 def edit(request: AppRequest) -> HttpResponse:
     editing = Editing.start(request, lambda: _to_form(request.app.latest.blueprint.app))
-    if editing.wants_to_save:
-        with transaction.atomic():
-            request.app.lock()
-            if _save(editing):
-                return redirect(request.app.url("agent:index"))
+    if editing.save(lambda: _save(editing)):
+        return redirect(request.app.url("agent:index"))
     choices = {
         "zones": _zones(),
         "roles": [("", "Any role"), *editing.app.roles],
@@ -42,7 +38,7 @@ def edit(request: AppRequest) -> HttpResponse:
 def _save(editing: Editing) -> bool:
     if editing.meets_newer_save(_as_file, _CONFLICT):
         return False
-    form, before = editing.state.form, editing.app
+    form, before = editing.form, editing.app
     typed = read_changes(form, _part(before), _to_form(before), partial(_from_form, app=before))
     fields: dict[KeyPath, str] = {("name",): "name", ("timezone",): "timezone", ("agent", "max_steps"): "max_steps"}
     for index, example in enumerate(form["examples"]):

@@ -32,11 +32,12 @@ from blueprint.web.page_context import AppRequest, app_page
 _LONGEST_NAME = 100
 
 
-class Kind:
+class EntryKind:
     """How one section's entries go to a form and come back."""
 
     noun: ClassVar[str]
     namespace: ClassVar[str]
+    """Of its URLs, which is also the page that lists it."""
     can_try: ClassVar[bool] = False
 
     @property
@@ -75,25 +76,22 @@ class Kind:
 
 
 @app_page
-def edit(request: AppRequest, kind: Kind, name: str | None = None) -> HttpResponse:
+def edit(request: AppRequest, kind: EntryKind, name: str | None = None) -> HttpResponse:
     def shown() -> Data:
         entry = {} if name is None else _existing(request, kind, name)
         return kind.to_form(entry, request.app.latest.blueprint.app) | {"name": name or ""}
 
     editing = Editing.start(request, shown)
-    if editing.wants_to_save:
-        with transaction.atomic():
-            request.app.lock()
-            if _save(editing, kind, name):
-                if kind.can_try and editing.state.form.given("then"):
-                    return redirect(request.app.url(f"try:{kind.noun}", editing.state.form.text("name").strip()))
-                return redirect(request.app.url(f"{kind.namespace}:index"))
+    if editing.save(lambda: _save(editing, kind, name)):
+        if kind.can_try and editing.form.given("then"):
+            return redirect(request.app.url(f"try:{kind.noun}", editing.form.text("name").strip()))
+        return redirect(request.app.url(f"{kind.namespace}:index"))
     context = editing.context | kind.choices(request.app) | _page_context(editing, kind, name)
     return render(request, f"editors/{kind.noun}_form.html", context)
 
 
 @app_page
-def delete(request: AppRequest, kind: Kind, name: str) -> HttpResponse:
+def delete(request: AppRequest, kind: EntryKind, name: str) -> HttpResponse:
     editing = Editing.start(request, dict)
     with transaction.atomic():
         if editing.wants_to_save:
@@ -112,8 +110,8 @@ def delete(request: AppRequest, kind: Kind, name: str) -> HttpResponse:
     return render(request, "editors/delete.html", context)
 
 
-def _save(editing: Editing, kind: Kind, name: str | None) -> bool:
-    form, data = editing.state.form, editing.app.as_data()
+def _save(editing: Editing, kind: EntryKind, name: str | None) -> bool:
+    form, data = editing.form, editing.app.as_data()
     entries = data.setdefault(kind.section, {})
     old = name if name in entries else None
     if name is not None and _meets_newer_save(editing, kind, name, "Save"):
@@ -130,21 +128,25 @@ def _save(editing: Editing, kind: Kind, name: str | None) -> bool:
     inner = kind.follow(data, key, form, stored, editing.latest.names.former_names(editing.app))
     renames: dict[KeyPath, str] = {(kind.section, old or key, *path): name for path, name in inner.items()}
     kind.prove(editing.request.app, form, entry)
-    if (app := editing.check(data, fields)) is None:
+    app = editing.check(data, fields)
+    if app is None:
         return False
     held = {query.sql for query in kind.queries(form, stored)}
     check_queries(editing.request.app, app, [each for each in kind.queries(form, entry) if each.sql not in held])
     return not editing.state.errors and _land(editing, kind, app, old, key, renames)
 
 
-def _land(editing: Editing, kind: Kind, app: AppFile, old: str | None, new: str, renames: Renames) -> bool:
+def _land(editing: Editing, kind: EntryKind, app: AppFile, old: str | None, new: str, renames: Renames) -> bool:
     if old is None or old == new:
         return editing.land_app(app, f"{'Edited' if old else 'Added'} the {kind.noun} {new}", renames)
     return editing.land_app(app, f"Renamed the {kind.noun} {old} to {new}", {**renames, (kind.section, old): new})
 
 
-def _delete(editing: Editing, kind: Kind, name: str, data: Data) -> bool:
-    if _meets_newer_save(editing, kind, name, "Delete") or (app := editing.check(data, {})) is None:
+def _delete(editing: Editing, kind: EntryKind, name: str, data: Data) -> bool:
+    if _meets_newer_save(editing, kind, name, "Delete"):
+        return False
+    app = editing.check(data, {})
+    if app is None:
         return False
     return editing.land_app(app, f"Deleted the {kind.noun} {name}", {}, _advice_on_deleting(editing, kind, name, app))
 
@@ -164,23 +166,26 @@ def _typed_name(field: Field, old: str | None, taken: Iterable[str]) -> str | No
     return None
 
 
-def _meets_newer_save(editing: Editing, kind: Kind, name: str, verb: str) -> bool:
-    entries, opened = _entries(editing.latest, kind), editing.opened
-    names, subject = [name], f"Someone else changed this {kind.noun} after you opened it."
+def _meets_newer_save(editing: Editing, kind: EntryKind, name: str, verb: str) -> bool:
+    entries = _entries(editing.latest, kind)
+    opened = editing.opened
+    known = _entries(opened, kind) if opened else {}
+    names = [name]
+    subject = f"Someone else changed this {kind.noun} after you opened it."
     advice = f"{verb} again to {'replace their change with yours' if verb == 'Save' else 'go ahead'}."
-    if name not in entries and opened and name in (known := _entries(opened, kind)):
+    if name in known and name not in entries:
         names += [other for other in entries if other not in known]
         subject = f"Someone else renamed or deleted this {kind.noun} after you opened it."
         advice = f"Save again to add yours as a new {kind.noun}."
     return editing.meets_newer_save(partial(_as_file, kind, names), f"{subject} {advice}")
 
 
-def _as_file(kind: Kind, names: list[str], version: Version) -> Files:
+def _as_file(kind: EntryKind, names: list[str], version: Version) -> Files:
     entries = {name: entry for name, entry in _entries(version, kind).items() if name in names}
     return {APP_FILE: write_yaml(entries) if entries else ""}
 
 
-def _advice_on_deleting(editing: Editing, kind: Kind, name: str, after: AppFile) -> list[str]:
+def _advice_on_deleting(editing: Editing, kind: EntryKind, name: str, after: AppFile) -> list[str]:
     if kind.section not in SECTIONS:
         return []
     app = editing.request.app
@@ -194,18 +199,19 @@ def _advice_on_deleting(editing: Editing, kind: Kind, name: str, after: AppFile)
     return advice + kind.left_behind(app, name)
 
 
-def _entries(version: Version, kind: Kind) -> dict[str, Data]:
+def _entries(version: Version, kind: EntryKind) -> dict[str, Data]:
     entries: dict[str, Data] = version.blueprint.app.as_data().get(kind.section, {})
     return entries
 
 
-def _existing(request: AppRequest, kind: Kind, name: str) -> Data:
-    if (entry := _entries(request.app.latest, kind).get(name)) is None:
+def _existing(request: AppRequest, kind: EntryKind, name: str) -> Data:
+    entry = _entries(request.app.latest, kind).get(name)
+    if entry is None:
         raise Http404
     return entry
 
 
-def _page_context(editing: Editing, kind: Kind, name: str | None) -> Data:
+def _page_context(editing: Editing, kind: EntryKind, name: str | None) -> Data:
     url = editing.request.app.url
     exists = name in _entries(editing.latest, kind)
     return {

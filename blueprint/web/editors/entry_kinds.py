@@ -1,32 +1,32 @@
-"""Tools: what the agent can do."""
+"""Each kind of entry in `app.yaml`, as its form shows and reads it. `entries.py` has the views that they share."""
 
+import re
 from collections.abc import Mapping
 
-from django.http import HttpResponse
-from django.shortcuts import render
-
 from blueprint.common.problems import KeyPath
+from blueprint.common.text import plural, suggest
+from blueprint.delivery.renames import as_published
 from blueprint.spec.models import AppFile
 from blueprint.spec.renames import mentions
 from blueprint.spec.yaml.patcher import Renames
 from blueprint.store.models import App
 from blueprint.web.editors.app_file import Data
 from blueprint.web.editors.audience import audience_choices, audience_from_form, audience_to_form
-from blueprint.web.editors.entries import Kind
+from blueprint.web.editors.entries import EntryKind
 from blueprint.web.editors.parameters import TYPE_CHOICES, parameters_from_form, parameters_to_form
 from blueprint.web.editors.queries import TypedQuery
+from blueprint.web.editors.schema import schema_of
 from blueprint.web.editors.typed import tidy
 from blueprint.web.form_state import Field
-from blueprint.web.page_context import AppRequest, app_page
+
+_BLOCK_KINDS = (("", "A table of rows"), ("form", "A form that uses a tool"))
+_UNCLOSED = re.compile(r"\{\{(?![^{}]*\}\})(?!\{)")
+EVENTS = {"insert": "added", "update": "changed", "delete": "deleted"}
 
 
-@app_page
-def index(request: AppRequest) -> HttpResponse:
-    return render(request, "editors/tools.html", {"tools": list(request.app.latest.blueprint.app.tools.items())})
-
-
-class Tools(Kind):
-    noun, namespace = "tool", "tools"
+class Tools(EntryKind):
+    noun = "tool"
+    namespace = "tools"
     can_try = True
 
     def to_form(self, entry: Data, app: AppFile) -> Data:
@@ -67,3 +67,129 @@ class Tools(Kind):
     def choices(self, app: App) -> Data:
         languages = (("sql", "SQL"), ("python", "Python"))
         return audience_choices(app.latest.blueprint.app) | {"languages": languages} | TYPE_CHOICES
+
+
+class Roles(EntryKind):
+    noun = "role"
+    namespace = "roles"
+
+    def to_form(self, entry: Data, app: AppFile) -> Data:
+        return entry | {"email": entry.get("user", {}).get("email"), "public": "yes" if entry.get("public") else ""}
+
+    def from_form(self, form: Field) -> Data:
+        email, is_public = form.text("email").strip(), bool(form.given("public"))
+        if email and is_public:
+            form["email"].reject("Nobody signs in to a public role. Clear this, or untick “Public”.")
+        return {
+            "instructions": tidy(form.text("instructions")),
+            "user": {"email": email} if email and not is_public else None,
+            "profile": tidy(form.text("profile")) or None,
+            "public": is_public,
+        }
+
+    def fields(self, form: Field) -> Mapping[KeyPath, str]:
+        return {("user",): "email", ("profile",): "profile"}
+
+    def queries(self, form: Field, entry: Data) -> list[TypedQuery]:
+        return [TypedQuery(form["profile"], entry["profile"])] if entry.get("profile") else []
+
+    def left_behind(self, app: App, name: str) -> list[str]:
+        count = app.users.filter(role=as_published(app.latest, "roles", name)).count()
+        advice = f"The role `{name}` has {plural(count, 'user')}, who will need a new invite once you publish."
+        return [advice] if count else []
+
+
+class Pages(EntryKind):
+    noun = "page"
+    namespace = "pages"
+    can_try = True
+
+    def to_form(self, entry: Data, app: AppFile) -> Data:
+        blocks = [block | {"kind": "form" if "form" in block else ""} for block in entry.get("blocks", [{}])]
+        return audience_to_form(entry, app) | {"title": entry.get("title"), "blocks": blocks}
+
+    def from_form(self, form: Field) -> Data:
+        if not len(form["blocks"]):
+            form["blocks"].reject("Add at least one table or form.")
+        blocks = [_block(block) for block in form["blocks"]]
+        return audience_from_form(form) | {"title": form.text("title").strip(), "blocks": blocks}
+
+    def fields(self, form: Field) -> Mapping[KeyPath, str]:
+        fields: dict[KeyPath, str] = {(key,): key for key in ("title", "roles", "blocks")}
+        for index, block in enumerate(form["blocks"]):
+            fields["blocks", index] = block["form" if block.given("kind") else "table"].field_name
+        return fields
+
+    def queries(self, form: Field, entry: Data) -> list[TypedQuery]:
+        return [
+            TypedQuery(form["blocks"][str(index)]["table"], block["table"], only_reads=True)
+            for index, block in enumerate(entry.get("blocks", ()))
+            if block.get("table")
+        ]
+
+    def choices(self, app: App) -> Data:
+        spec = app.latest.blueprint.app
+        return audience_choices(spec) | {"block_kinds": _BLOCK_KINDS, "tools": [("", "Choose a tool"), *spec.tools]}
+
+
+def _block(form: Field) -> Data:
+    title = form.text("title").strip()
+    if not form.given("kind"):
+        return {"title": title, "table": tidy(form.text("table"))}
+    if not form.given("form"):
+        form["form"].reject("Choose a tool.")
+    return {"title": title, "form": form.text("form"), "button": form.text("button").strip() or None}
+
+
+class Notifications(EntryKind):
+    noun = "notification"
+    namespace = "outbound"
+
+    def from_form(self, form: Field) -> Data:
+        if not form.given("subject"):
+            form["subject"].reject("Give it a subject.")
+        for key in ("subject", "body"):
+            if _UNCLOSED.search(form.text(key)):
+                form[key].reject("A `{{` is not closed. Write a value as `{{ name }}`, with two braces on each side.")
+        return {"subject": form.text("subject").strip(), "body": tidy(form.text("body"))}
+
+    def fields(self, form: Field) -> Mapping[KeyPath, str]:
+        return {("subject",): "subject", ("body",): "body"}
+
+
+class Signals(EntryKind):
+    noun = "signal"
+    namespace = "outbound"
+
+    def from_form(self, form: Field) -> Data:
+        return {"description": tidy(form.text("description"))}
+
+    def fields(self, form: Field) -> Mapping[KeyPath, str]:
+        return {("description",): "description"}
+
+
+class Hooks(EntryKind):
+    noun = "hook"
+    namespace = "data"
+
+    def to_form(self, entry: Data, app: AppFile) -> Data:
+        return entry | {"after": [event for event in EVENTS if event in entry.get("after", ["insert"])]}
+
+    def from_form(self, form: Field) -> Data:
+        after = form["after"].field_ticked
+        if not after:
+            form["after"].reject("Tick at least one.")
+        return {"table": form.text("table").strip(), "after": after, "python": tidy(form.text("python"))}
+
+    def fields(self, form: Field) -> Mapping[KeyPath, str]:
+        return {(key,): key for key in ("table", "after", "python")}
+
+    def choices(self, app: App) -> Data:
+        return {"tables": list(schema_of(app).tables), "events": list(EVENTS.items())}
+
+    def prove(self, app: App, form: Field, entry: Data) -> None:
+        table, schema = entry["table"], schema_of(app)
+        if schema.problem:
+            form["table"].reject(f"The table cannot be checked until the migrations run. {schema.problem}")
+        elif table and not schema.table(table):
+            form["table"].reject(f"The migrations make no table `{table}`. {suggest(table, schema.tables)}")

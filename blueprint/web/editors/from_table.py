@@ -1,6 +1,5 @@
 """Adding ready-made tools for one of the app's tables."""
 
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -19,7 +18,7 @@ def add_tools(request: AppRequest) -> HttpResponse:
     schema = schema_of(request.app)
     first = {"table": next(iter(schema.tables), ""), "actions": list(_ACTIONS), "audience": "everyone"}
     editing = Editing.start(request, lambda: first)
-    form = editing.state.form
+    form = editing.form
     table = schema.tables.get(form.text("table"))
     owners = _possible_owners(table) if table else {}
     if form.text("owner") not in owners:
@@ -27,21 +26,17 @@ def add_tools(request: AppRequest) -> HttpResponse:
             form["owner"].reject("The table has no such column.")
         editing.state.values["owner"] = ""
     maker = TableTools(table, form.text("owner") or None) if table else None
-    if editing.wants_to_save:
-        with transaction.atomic():
-            request.app.lock()
-            if _save(editing, maker.offers(editing.app.tools) if maker else []):
-                return redirect(request.app.url("tools:index"))
+    if editing.save(lambda: _save(editing, maker.offers(editing.app.tools) if maker else [])):
+        return redirect(request.app.url("tools:index"))
     offers = maker.offers(editing.app.tools) if maker else []
+    left_out = [name for name, each in table.columns.items() if each not in maker.shown] if table and maker else []
     context = {
         "problem": schema.problem,
         "tables": list(schema.tables),
         "actions": [(offer.action, _ACTIONS[offer.action]) for offer in offers],
         "owners": [("", "Every row"), *owners.items()],
         "offers": offers,
-        "left_out": [name for name, column in table.columns.items() if column not in maker.shown]
-        if table and maker
-        else [],
+        "left_out": left_out,
     }
     return render(request, "editors/from_table.html", editing.context | audience_choices(editing.app) | context)
 
@@ -56,18 +51,17 @@ def _possible_owners(table: Relation) -> dict[str, str]:
 
 
 def _save(editing: Editing, offers: list[Offer]) -> bool:
-    form, data = editing.state.form, editing.app.as_data()
-    chosen, audience = (
-        [offer for offer in offers if offer.action in form["actions"].field_ticked],
-        audience_from_form(form),
-    )
+    form, data = editing.form, editing.app.as_data()
+    chosen = [offer for offer in offers if offer.action in form["actions"].field_ticked]
+    audience = audience_from_form(form)
     if not offers:
         form["table"].reject("The latest version has no such table.")
     elif not chosen:
         form["actions"].reject("Tick at least one tool.")
     tools = {offer.name: {"description": offer.tool["description"], **audience, **offer.tool} for offer in chosen}
     data["tools"] = data.get("tools", {}) | tools
-    if (app := editing.check(data, {})) is None:
+    app = editing.check(data, {})
+    if app is None:
         return False
     needs_id = [name for name, tool in tools.items() if ":me.id" in tool["sql"]]
     lacking = [role for name in needs_id[:1] for role in app.roles_of(app.tools[name]) if not app.roles[role].profile]

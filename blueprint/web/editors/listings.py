@@ -1,4 +1,4 @@
-"""Data: the tables, and the migrations and hooks behind them."""
+"""The pages that list a blueprint's roles, tools, pages, outbound calls and data."""
 
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -6,14 +6,42 @@ from django.shortcuts import render
 from blueprint.runtime.live.migration_ledger import pending
 from blueprint.runtime.schema.catalog import Column, Relation
 from blueprint.spec.folder import MIGRATIONS
+from blueprint.spec.renames.mentions import referrers
 from blueprint.web.editors.app_file import Data
-from blueprint.web.editors.hooks import EVENTS
+from blueprint.web.editors.entry_kinds import EVENTS
 from blueprint.web.editors.schema import schema_of
 from blueprint.web.page_context import AppRequest, app_page
 
 
 @app_page
-def index(request: AppRequest) -> HttpResponse:
+def roles(request: AppRequest) -> HttpResponse:
+    app = request.app.latest.blueprint.app
+    listed = [(name, role, list(app.tools_for(name))) for name, role in app.roles.items()]
+    return render(request, "editors/roles.html", {"roles": listed})
+
+
+@app_page
+def tools(request: AppRequest) -> HttpResponse:
+    return render(request, "editors/tools.html", {"tools": list(request.app.latest.blueprint.app.tools.items())})
+
+
+@app_page
+def pages(request: AppRequest) -> HttpResponse:
+    return render(request, "editors/pages.html", {"pages": list(request.app.latest.blueprint.app.pages.items())})
+
+
+@app_page
+def outbound(request: AppRequest) -> HttpResponse:
+    app = request.app.latest.blueprint.app.as_data()
+    context = {
+        section: [(name, entry, referrers(app, section, name)) for name, entry in app.get(section, {}).items()]
+        for section in ("notifications", "signals")
+    }
+    return render(request, "editors/outbound.html", context)
+
+
+@app_page
+def data(request: AppRequest) -> HttpResponse:
     blueprint, applied = request.app.latest.blueprint, request.app.applied_migrations()
     schema = schema_of(request.app)
     due = {step.file for step in pending(applied, blueprint.migrations) if step.runs != "once"}
@@ -53,4 +81,6 @@ def _rules(table: Relation, column: Column) -> list[str]:
         rules.append(f"{'worked out as' if column.is_generated else 'default'} `{column.plain_default}`")
     elif column.is_required:
         rules.append("required")
-    return rules + [f"one of {', '.join(column.choices)}"] * bool(column.choices)
+    if column.choices:
+        rules.append(f"one of {', '.join(column.choices)}")
+    return rules

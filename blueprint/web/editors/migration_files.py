@@ -1,6 +1,7 @@
 """Adding, editing, renaming and deleting a migration. Each change is proved on a throwaway database first."""
 
 from functools import partial
+from itertools import dropwhile
 
 from django.contrib import messages
 from django.db import transaction
@@ -33,11 +34,8 @@ _APPLIED = "This migration is applied to the live database, so it cannot change.
 def edit(request: AppRequest, name: str | None = None) -> HttpResponse:
     file = name and f"{MIGRATIONS}/{name}"
     editing = Editing.start(request, lambda: {"name": name, "sql": _existing(request, file)} if file else {})
-    if editing.wants_to_save:
-        with transaction.atomic():
-            request.app.lock()
-            if _save(editing, file):
-                return redirect(request.app.url("data:index"))
+    if editing.save(lambda: _save(editing, file)):
+        return redirect(request.app.url("data:index"))
     context = editing.context | _page_context(editing, name)
     is_read_only = request.method != "POST" and context["applied"] and context["applied"].is_whole
     return render(request, f"editors/migration{'' if is_read_only else '_form'}.html", context)
@@ -63,7 +61,7 @@ def delete(request: AppRequest, name: str) -> HttpResponse:
 
 
 def _save(editing: Editing, file: str | None) -> bool:
-    form, stored = editing.state.form, _texts(editing.latest)
+    form, stored = editing.form, _texts(editing.latest)
     if file and editing.meets_newer_save(partial(_only, file), _conflict(exists=file in stored)):
         return False
     old, sql = file if file in stored else None, form.text("sql")
@@ -76,7 +74,8 @@ def _save(editing: Editing, file: str | None) -> bool:
         form["sql"].reject(_APPLIED)
         return False
     files = _without(editing.latest.files, old)
-    if new != old and (mistake := _name_mistake(new, files)):
+    mistake = _name_mistake(new, files) if new != old else None
+    if mistake:
         form["name"].reject(mistake)
     if not is_same_text and not any(split_statements(split_directions(unix_newlines(sql))[0])):
         form["sql"].reject("Write at least one SQL statement.")
@@ -84,25 +83,27 @@ def _save(editing: Editing, file: str | None) -> bool:
         sql = shaped_like(list(stored.values())[-1], sql)
     files[new] = editing.latest.files[old] if is_same_text else sql
     files = with_journal_entry(files, old, new)
-    if editing.state.errors or (migrations := _readable(editing, files, new, is_renamed=new != old)) is None:
+    migrations = None if editing.state.errors else _readable(editing, files, new, is_renamed=new != old)
+    if migrations is None:
         return False
     schema = schema_of(editing.request.app, migrations)
     if schema.failure and schema.failed_file in (new, None):
         form["sql"].reject(schema.failure)
         return False
     # A change to a table can take two saves, such as this migration and then its hook.
-    if (others := _trouble(schema, editing.app)) and not form.given("anyway"):
+    others = _trouble(schema, editing.app)
+    if others and not form.given("anyway"):
         form["sql"].reject(others)
         editing.state.values["offers_anyway"] = "yes"
         return False
-    verb = "Added" if old is None else "Edited" if old == new else "Renamed"
+    verb = {None: "Added", new: "Edited"}.get(old, "Renamed")
     names = " to ".join(each.removeprefix(f"{MIGRATIONS}/") for each in dict.fromkeys([old or new, new]))
     return editing.land(files, f"{verb} the migration {names}", [f"Still to fix: {others}"] if others else [])
 
 
 def _readable(editing: Editing, files: Files, file: str, *, is_renamed: bool) -> tuple[Migration, ...] | None:
     """The folder's migrations, unless this file spoils it or would not run."""
-    form, applied = editing.state.form, editing.request.app.applied_migrations()
+    form, applied = editing.form, editing.request.app.applied_migrations()
     try:
         migrations = migrations_in(files)
     except InvalidFiles as invalid:
@@ -112,15 +113,18 @@ def _readable(editing: Editing, files: Files, file: str, *, is_renamed: bool) ->
         return None
     order = [step.file for step in migrations]
     fixed = _fixed(editing.request)
+    later = [other for other in dropwhile(lambda other: other != file, order) if other in fixed]
+    orphans = _orphans(editing.latest.files, files)
     if file not in order:
         form["name"].reject("A file with this name would not run. Name it like the other migrations.")
-    elif orphans := _orphans(editing.latest.files, files):
+    elif orphans:
         form["name"].reject(f"`{min(orphans)}` undoes this migration, and would start to run if the names differed.")
-    elif is_renamed and not runs_again(file) and (later := [f for f in order[order.index(file) :] if f in fixed]):
+    elif is_renamed and not runs_again(file) and later:
         advice = "which the live database has already had. Give it a higher number."
         form["name"].reject(f"It would come before `{later[0]}`, {advice}")
-    for problem in () if editing.state.errors else rewritten_history(applied, migrations):
-        form["name" if is_renamed else "sql"].reject(problem.message)
+    else:
+        for problem in rewritten_history(applied, migrations):
+            form["name" if is_renamed else "sql"].reject(problem.message)
     return None if editing.state.errors else migrations
 
 
@@ -165,7 +169,8 @@ def _what_needs(editing: Editing, files: Files) -> str | None:
         return f"The other files cannot be read without it. {invalid}"
     if before.failed_file or (not after.failure and after.stray_hooks(editing.app) == before.stray_hooks(editing.app)):
         return None
-    return f"The rest of the app needs it. {_trouble(after, editing.app)}" if _trouble(after, editing.app) else None
+    trouble = _trouble(after, editing.app)
+    return f"The rest of the app needs it. {trouble}" if trouble else None
 
 
 def _texts(version: Version) -> dict[str, str]:
@@ -192,7 +197,8 @@ def _orphans(before: Files, after: Files) -> set[str]:
 
 
 def _existing(request: AppRequest, file: str) -> str:
-    if (text := _texts(request.app.latest).get(file)) is None:
+    text = _texts(request.app.latest).get(file)
+    if text is None:
         raise Http404
     return text
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.contrib import messages
+from django.db import transaction
 
 from blueprint.common.problems import InvalidData, InvalidFiles, KeyPath, Mistake
 from blueprint.spec.differences import ChangedFile, changed_files
@@ -15,13 +16,13 @@ from blueprint.store.models import Version
 from blueprint.store.rename_landing import names_after
 from blueprint.store.versions import land_version
 from blueprint.web.editors.app_file import Data, checked, edited_text
-from blueprint.web.form_state import FormState
+from blueprint.web.form_state import Field, FormState
 from blueprint.web.page_context import AppRequest
 
 
 @dataclass
 class Editing:
-    """One request to an editor. To save, take `app.lock()` in a transaction first."""
+    """One request to an editor: its form, and the steps of saving it."""
 
     request: AppRequest
     state: FormState
@@ -35,9 +36,21 @@ class Editing:
         state.apply(state.form.text("action"))
         return cls(request, state)
 
+    def save(self, attempt: Callable[[], bool]) -> bool:
+        """If the form was posted to be saved, makes the attempt with the app locked. Says whether it was saved."""
+        if not self.wants_to_save:
+            return False
+        with transaction.atomic():
+            self.request.app.lock()
+            return attempt()
+
+    @property
+    def form(self) -> Field:
+        return self.state.form
+
     @property
     def wants_to_save(self) -> bool:
-        return self.request.method == "POST" and not self.state.form.text("action")
+        return self.request.method == "POST" and not self.form.text("action")
 
     @property
     def latest(self) -> Version:
@@ -50,13 +63,13 @@ class Editing:
     @property
     def opened(self) -> Version | None:
         """The version that the form was filled from."""
-        number = self.state.form.text("version")
+        number = self.form.text("version")
         is_number = number.isdecimal() and len(number) < 10
         return self.request.app.versions.defer("files").filter(number=int(number)).first() if is_number else None
 
     @property
     def context(self) -> Data:
-        return {"form": self.state.form, "their_change": self.their_change}
+        return {"form": self.form, "their_change": self.their_change}
 
     def meets_newer_save(self, part: Callable[[Version], Files], message: str) -> bool:
         """Refuses if this part has changed since the form was opened. The next try is deliberate, and is let by."""

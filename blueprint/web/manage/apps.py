@@ -1,26 +1,29 @@
-"""The builder's apps, and the three ways to make another."""
+"""The list of a builder's apps, the three ways to make one, and deleting one."""
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
 from blueprint.accounts.models import MemberRole, Membership
-from blueprint.accounts.permissions import refusal
+from blueprint.accounts.permissions import needs, refusal
 from blueprint.accounts.teams import may_found
 from blueprint.common.problems import InvalidFiles
+from blueprint.runtime.live.live_data import LiveServer
 from blueprint.spec.folder import APP_FILE
 from blueprint.spec.yaml.writer import write_yaml
 from blueprint.store import extensions
+from blueprint.store.databases import forget_templates, key_of
 from blueprint.store.example_app import create_example
-from blueprint.store.models import App
+from blueprint.store.models import App, LiveDatabase
 from blueprint.store.versions import PushOutcome, create_app
 from blueprint.web.form_state import FormState
 from blueprint.web.manage.archives import uploaded_files
-from blueprint.web.page_context import AppRequest
-
-_LONGEST = {"name": 200, "role": 100}
+from blueprint.web.page_context import AppRequest, app_page
+from blueprint.web.responses import done
 
 
 @login_required
@@ -28,8 +31,8 @@ def home(request: AppRequest) -> HttpResponse:
     members = list(request.user.memberships.select_related("workspace").order_by("id"))
     apps = list(App.objects.filter(workspace__members__user=request.user).select_related("workspace"))
     if len(members) == len(apps) == 1 and "all" not in request.GET:
-        return redirect(_landing(apps[0]))
-    listed = [(app, _landing(app), app.url("versions:download")) for app in apps]
+        return redirect(_first_page(apps[0]))
+    listed = [(app, _first_page(app), app.url("versions:download")) for app in apps]
     context = {
         "places": [(each, [row for row in listed if row[0].workspace_id == each.workspace_id]) for each in members],
         "may_found": may_found(request.user),
@@ -41,7 +44,9 @@ def home(request: AppRequest) -> HttpResponse:
 def new_app(request: AppRequest) -> HttpResponse:
     members = list(request.user.memberships.select_related("workspace").order_by("id"))
     member = _destination(members, request.GET.get("workspace"))
-    start, problems, pushed = request.POST.get("start"), [], None
+    start = request.POST.get("start")
+    problems = []
+    pushed = None
     state = FormState.from_post(request.POST) if start == "nothing" else FormState({"role": "member"})
     try:
         if start == "example":
@@ -58,7 +63,7 @@ def new_app(request: AppRequest) -> HttpResponse:
     messages.success(request, f"“{pushed.app.name}” was created.")
     for note in pushed.notes:
         messages.warning(request, note)
-    return redirect(pushed.app.url("agent:index") if start == "nothing" else _landing(pushed.app))
+    return redirect(pushed.app.url("agent:index") if start == "nothing" else _first_page(pushed.app))
 
 
 def _destination(members: list[Membership], slug: str | None) -> Membership:
@@ -66,21 +71,47 @@ def _destination(members: list[Membership], slug: str | None) -> Membership:
     asked = [each for each in members if slug in (None, each.workspace.slug)]
     if not asked:
         raise Http404
-    if found := next((each for each in asked if each.can_build), None):
-        return found
+    for member in asked:
+        if member.can_build:
+            return member
     raise PermissionDenied(refusal(asked[0], MemberRole.BUILDER))
 
 
 def _from_nothing(member: Membership, state: FormState) -> PushOutcome | None:
-    typed = {key: " ".join(state.form.text(key).split()) for key in _LONGEST}
-    for key, text in typed.items():
-        if not 0 < len(text) <= _LONGEST[key]:
-            state.reject(key, f"Use at most {_LONGEST[key]} characters." if text else "Fill this in.")
+    name = state.form["name"].one_line(200)
+    role = state.form["role"].one_line(100)
     if state.errors:
         return None
-    app = {"version": 1, "name": typed["name"], "roles": {typed["role"]: {"user": {"email": "sam@example.com"}}}}
+    app = {"version": 1, "name": name, "roles": {role: {"user": {"email": "sam@example.com"}}}}
     return create_app(member, {APP_FILE: write_yaml(app)}, note="A new app")
 
 
-def _landing(app: App) -> str:
+def _first_page(app: App) -> str:
     return app.url([item for item in extensions.navigation if item.group == "blueprint"][-1].url_name)
+
+
+@app_page
+@needs(to_look=MemberRole.OWNER)
+def delete(request: AppRequest) -> HttpResponse:
+    app, state = request.app, FormState.from_post(request.POST)
+    if request.method == "POST":
+        if state.form.text("slug").strip() == app.slug:
+            _delete(app)
+            return done(request, f"Deleted “{app}”.")
+        state.reject("slug", f"Type `{app.slug}` to delete the app.")
+    return render(request, "blueprint/delete_app.html", {"form": state.form})
+
+
+def _delete(app: App) -> None:
+    """The live database goes last, so that a failure never leaves an app that has lost its data."""
+    key = key_of(app)
+    with transaction.atomic():
+        app.lock()
+        live = LiveDatabase.objects.filter(app=app)
+        names = list(live.values_list("name", flat=True))
+        live.delete()
+        App.objects.filter(pk=app.pk).update(published=None)
+        app.delete()
+    for name in names:
+        LiveServer(settings.DATABASE_URL).drop(name)
+    forget_templates(key)

@@ -28,11 +28,10 @@ def download(request: AppRequest) -> HttpResponse:
 def upload(request: AppRequest) -> HttpResponse:
     app, problems = request.app, []
     if request.method == "POST":
-        member = request.user.memberships.get(workspace=app.workspace)
         try:
             files = _held_files(request.POST["held_zip"]) if "held_zip" in request.POST else uploaded_files(request)
             prune, accepted = "prune" in request.POST, request.POST.get("accepted", "")
-            pushed = push_folder(member, files, note="Uploaded", slug=app.slug, prune=prune, accepted=accepted)
+            pushed = push_folder(request.member, files, note="Uploaded", slug=app.slug, prune=prune, accepted=accepted)
         except LossNotAccepted as loss:
             # A browser will not send a file again, so the page that asks holds it.
             held_zip = base64.b64encode(write_archive("app", files)).decode()
@@ -50,7 +49,8 @@ def upload(request: AppRequest) -> HttpResponse:
 
 def uploaded_files(request: HttpRequest) -> dict[str, str]:
     """Raises InvalidFiles."""
-    if (chosen := request.FILES.get("zip")) is None:
+    chosen = request.FILES.get("zip")
+    if chosen is None:
         raise InvalidFiles([Problem("The zip", None, "Choose a file first.")])
     return _files_in(chosen.file or io.BytesIO())
 

@@ -1,7 +1,6 @@
 """An app's versions: the list, the difference between two, and restoring one."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,6 +12,7 @@ from blueprint.store.models import App, Version
 from blueprint.store.rename_landing import renaming_if_restored
 from blueprint.store.versions import restore_version, restored_files
 from blueprint.web.page_context import AppRequest, app_page
+from blueprint.web.responses import page_of
 
 _VERSIONS_A_PAGE = 25
 _LINES_A_PAGE = 2_000
@@ -22,7 +22,7 @@ _SET_CHANGES_SHOWN = 25
 @app_page
 def index(request: AppRequest) -> HttpResponse:
     versions = request.app.versions.defer("files").select_related("author").prefetch_related("publications__author")
-    page = Paginator(versions.order_by("-number"), _VERSIONS_A_PAGE).get_page(request.GET.get("versions"))
+    page = page_of(request, versions.order_by("-number"), "versions", _VERSIONS_A_PAGE)
     return render(request, "blueprint/versions.html", {"versions": page})
 
 
@@ -49,17 +49,17 @@ def compare(request: AppRequest) -> HttpResponse:
         "choices": app.versions.order_by("-number").values_list("number", "note"),
         "whole_url": comparison_url(before, after),
     }
-    if whole := next((file for file in files if file.name == request.GET.get("file")), None):
-        context |= {
-            "whole": whole,
-            "lines": Paginator(whole.all_lines, _LINES_A_PAGE).get_page(request.GET.get("page")),
-        }
+    for file in files:
+        if file.name == request.GET.get("file"):
+            context |= {"whole": file, "lines": page_of(request, file.all_lines, "page", _LINES_A_PAGE)}
     return render(request, "blueprint/compare.html", context)
 
 
 @app_page
 def restore(request: AppRequest, number: int) -> HttpResponse:
-    app, version, errors = request.app, numbered(request.app, str(number)), []
+    app = request.app
+    version = numbered(app, str(number))
+    errors = []
     if request.method == "POST":
         try:
             with transaction.atomic():

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
 
 from blueprint.spec.base import digest_of
@@ -17,6 +16,7 @@ from blueprint.store.publishing import CannotPublish, Held, publish, requirement
 from blueprint.web.form_state import FormState
 from blueprint.web.manage.history import comparison_url, numbered
 from blueprint.web.page_context import AppRequest, app_page
+from blueprint.web.responses import done
 
 _LONGEST_REASON = 2_000
 _UNFINISHED = ("queued", "running")
@@ -27,9 +27,9 @@ def publish_page(request: AppRequest) -> HttpResponse:
     app, state = request.app, FormState.from_post(request.POST)
     if "state" in request.GET:
         return _news(request)
-    if request.method == "POST" and (published := _publish(request, state)):
-        messages.success(request, f"{published} is published.")
-        return redirect(app.url("versions:index"))
+    published = _publish(request, state) if request.method == "POST" else None
+    if published:
+        return done(request, f"{published} is published.", app.url("versions:index"))
     version = app.latest
     finders = [] if app.published_id == version.pk else [_closed_use_warnings, *extensions.publishing_warnings]
     context = _gate(version) | {
@@ -64,7 +64,7 @@ def _publish(request: AppRequest, state: FormState) -> Version | None:
 
 
 def _news(request: AppRequest) -> HttpResponse:
-    """It stays on the version whose changes the builder is looking at, and redraws only when there is news."""
+    """Answers the page's poll, about the version that the builder is looking at even if a newer one has landed."""
     version = numbered(request.app, request.GET.get("seen", ""))
     if request.app.published_id == version.pk:
         return HttpResponseClientRefresh()

@@ -1,6 +1,9 @@
 """An app's secrets. Values go in and never come out: these pages do not even decrypt them."""
 
+import ast
 import re
+import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from django.contrib import messages
@@ -12,17 +15,18 @@ from django.utils import timezone
 
 from blueprint.common.text import clean_text, unix_newlines
 from blueprint.runtime.secrets import SHORT, canonical_name
+from blueprint.spec.models import AppFile
 from blueprint.store.models import App
 from blueprint.web.form_state import FormState
-from blueprint.web.manage.secret_uses import secret_uses
 from blueprint.web.page_context import AppRequest, app_page
+from blueprint.web.responses import done
 
 _COLUMNS = {"eval_value": "eval value", "live_value": "live value"}
 _LONGEST_VALUE = 10_000
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedSecret:
     name: str
     is_stored: bool
     has_eval: bool
@@ -57,9 +61,8 @@ def add(request: AppRequest) -> HttpResponse:
 
 @app_page
 def edit(request: AppRequest, name: str) -> HttpResponse:
-    secret, state = _listed(request.app).get(name), FormState({})
-    if secret is None:
-        raise Http404
+    secret = _existing(request.app, name)
+    state = FormState({})
     if request.method == "POST" and _save(request, name, state):
         return redirect(request.app.url("secrets:index"))
     return _form(request, state, secret)
@@ -67,16 +70,14 @@ def edit(request: AppRequest, name: str) -> HttpResponse:
 
 @app_page
 def delete(request: AppRequest, name: str) -> HttpResponse:
-    if (secret := _listed(request.app).get(name)) is None:
-        raise Http404
+    secret = _existing(request.app, name)
     if request.method != "POST":
         return render(request, "blueprint/delete_secret.html", {"secret": secret})
     request.app.secrets.filter(name=name).only("pk").delete()
-    messages.success(request, f"`{name}` was deleted.")
-    return redirect(request.app.url("secrets:index"))
+    return done(request, f"`{name}` was deleted.", request.app.url("secrets:index"))
 
 
-def _form(request: AppRequest, state: FormState, secret: Listed | None) -> HttpResponse:
+def _form(request: AppRequest, state: FormState, secret: ListedSecret | None) -> HttpResponse:
     context = {"form": state.form, "secret": secret, "short": SHORT}
     return render(request, "blueprint/secret_form.html", context)
 
@@ -85,7 +86,8 @@ def _save(request: AppRequest, name: str, state: FormState) -> bool:
     """A blank field keeps its value. What was typed never enters the form, which is drawn again after a mistake."""
     values = {}
     for column in _COLUMNS:
-        value, is_cleared = unix_newlines(request.POST.get(column, "")).strip(), f"clear_{column}" in request.POST
+        value = unix_newlines(request.POST.get(column, "")).strip()
+        is_cleared = f"clear_{column}" in request.POST
         if value and is_cleared:
             state.reject(column, "Type a new value or clear the old one, not both.")
         elif len(value) > _LONGEST_VALUE or clean_text(value) != value:
@@ -106,15 +108,46 @@ def _save(request: AppRequest, name: str, state: FormState) -> bool:
     return True
 
 
-def _listed(app: App) -> dict[str, Listed]:
-    uses = secret_uses(version.blueprint.app for version in (app.latest, app.published) if version)
+def _existing(app: App, name: str) -> ListedSecret:
+    secret = _listed(app).get(name)
+    if secret is None:
+        raise Http404
+    return secret
+
+
+def _listed(app: App) -> dict[str, ListedSecret]:
+    uses = _secret_uses(version.blueprint.app for version in (app.latest, app.published) if version)
     is_set = (ExpressionWrapper(~Q(**{column: ""}), BooleanField()) for column in _COLUMNS)
     stored = {name: (has_eval, has_live) for name, has_eval, has_live in app.secrets.values_list("name", *is_set)}
     return {
-        name: Listed(name, name in stored, *stored.get(name, (False, False)), users=uses.get(name, []))
+        name: ListedSecret(name, name in stored, *stored.get(name, (False, False)), users=uses.get(name, []))
         for name in sorted({*stored, *filter(_is_name, uses)})
     }
 
 
 def _is_name(name: str) -> bool:
     return re.fullmatch(r"\w{1,100}", name) is not None and bool(name.strip("_"))
+
+
+def _secret_uses(apps: Iterable[AppFile]) -> dict[str, list[str]]:
+    """For each secret, the tools and hooks that ask for it."""
+    uses: dict[str, set[str]] = {}
+    for app in apps:
+        bodies = [(name, tool.python) for name, tool in app.tools.items()]
+        bodies += [(name, hook.python) for name, hook in app.hooks.items()]
+        for user, body in bodies:
+            for name in _names_asked_for(body or ""):
+                uses.setdefault(canonical_name(name), set()).add(user)
+    return {name: sorted(users) for name, users in uses.items()}
+
+
+def _names_asked_for(body: str) -> Iterator[str]:
+    with warnings.catch_warnings(action="ignore"):
+        tree = ast.parse(body)
+    for node in ast.walk(tree):
+        match node:
+            case (
+                ast.Call(func=ast.Name(id="secret"), args=[ast.Constant(value=str(name))])
+                | ast.Call(func=ast.Name(id="secret"), keywords=[ast.keyword(value=ast.Constant(value=str(name)))])
+            ):
+                yield name

@@ -13,7 +13,7 @@ from blueprint.store import extensions
 from blueprint.store.databases import throwaway
 from blueprint.store.models import App
 from blueprint.web.form_state import FormState
-from blueprint.web.request_slots import share_of_web
+from blueprint.web.request_slots import request_slot
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,9 @@ class Candidate:
         return cls(app, label, parse_blueprint(folder), seedings, frame)
 
 
-class Setting:
+class TryChoices:
+    """The role, user and seed rows that the builder chose for a try, and the form that holds them."""
+
     def __init__(self, candidate: Candidate, roles: Sequence[str], chosen: Mapping[str, Any]) -> None:
         self.candidate, self._blueprint = candidate, candidate.blueprint
         seedings = {seeding.key: seeding for seeding in candidate.seedings}
@@ -77,5 +79,5 @@ class Setting:
     @contextmanager
     def start(self) -> Iterator[RunningApp]:
         app = self.candidate.app
-        with share_of_web(app.workspace_id), throwaway(app, self._blueprint, self.seeding) as running:
+        with request_slot(app.workspace_id), throwaway(app, self._blueprint, self.seeding) as running:
             yield running

@@ -24,9 +24,12 @@ class Failure:
     @classmethod
     def of(cls, error: CodeError, tool: Tool, secrets: Secrets) -> Self:
         is_fault = isinstance(error, Fault)
-        heading = "The tool broke" if is_fault else "The tool refused" if isinstance(error, Refusal) else "Not called"
         if error.accident:
             heading = "The tool was stopped by accident"
+        elif is_fault:
+            heading = "The tool broke"
+        else:
+            heading = "The tool refused" if isinstance(error, Refusal) else "Not called"
         line = error.line if is_fault else None
         code = "".join((tool.python or tool.sql or "").split("\n")[line - 1 : line]) if line else ""
         message = secrets.mask_error(error.message)

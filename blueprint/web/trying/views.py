@@ -1,4 +1,4 @@
-"""Trying a tool or a page, under the lock and on a throwaway database."""
+"""Trying a tool or a page on a throwaway database. Its outbound calls are shown, and not sent."""
 
 from typing import Any
 
@@ -12,8 +12,8 @@ from blueprint.store.app_secrets import eval_secrets
 from blueprint.web.app_pages.forms import ToolForm
 from blueprint.web.app_pages.showing import show_page
 from blueprint.web.page_context import AppRequest, app_page
+from blueprint.web.trying.choices import Candidate, TryChoices
 from blueprint.web.trying.effects import Effects
-from blueprint.web.trying.setting import Candidate, Setting
 
 
 @app_page
@@ -30,16 +30,18 @@ def try_page(request: AppRequest, name: str) -> HttpResponse:
 
 def tool_tried(request: AppRequest, candidate: Candidate, name: str) -> HttpResponse:
     spec = candidate.blueprint.app
-    if (tool := spec.tools.get(name)) is None:
+    tool = spec.tools.get(name)
+    if tool is None:
         raise Http404
     post, secrets = _posted(request), eval_secrets(request.app)
-    setting = Setting(candidate, spec.roles_of(tool), post or request.GET.dict())
+    choices = TryChoices(candidate, spec.roles_of(tool), post or request.GET.dict())
     form = ToolForm(spec, name, secrets, post)
-    context: dict[str, Any] = {"name": name, "tool": tool, "setting": setting, "form": form}
-    if setting.is_valid and (arguments := form.arguments) is not None:
+    context: dict[str, Any] = {"name": name, "tool": tool, "choices": choices, "form": form}
+    arguments = form.arguments
+    if choices.is_valid and arguments is not None:
         try:
-            with setting.start() as running:
-                outcome = running.call_tool(name, arguments, running.as_known(setting.caller))
+            with choices.start() as running:
+                outcome = running.call_tool(name, arguments, running.as_known(choices.caller))
                 context["effects"] = Effects.of(outcome, tool, running.secrets)
         except (SetupError, DatabaseUnavailable) as error:
             context["setup_error"] = secrets.mask_text(str(error))
@@ -48,16 +50,17 @@ def tool_tried(request: AppRequest, candidate: Candidate, name: str) -> HttpResp
 
 def page_tried(request: AppRequest, candidate: Candidate, name: str) -> HttpResponse:
     spec = candidate.blueprint.app
-    if (page := spec.pages.get(name)) is None:
+    page = spec.pages.get(name)
+    if page is None:
         raise Http404
     post = _posted(request)
-    setting = Setting(candidate, spec.roles_of(page), post or request.GET.dict())
-    context: dict[str, Any] = {"title": page.title, "setting": setting}
-    if setting.is_valid:
+    choices = TryChoices(candidate, spec.roles_of(page), post or request.GET.dict())
+    context: dict[str, Any] = {"title": page.title, "choices": choices}
+    if choices.is_valid:
         try:
-            with setting.start() as running:
-                shown = show_page(running, name, running.as_known(setting.caller), post)
-                context |= {"shown": shown, "hidden_fields": setting.values.items(), "for_builder": True}
+            with choices.start() as running:
+                shown = show_page(running, name, running.as_known(choices.caller), post)
+                context |= {"shown": shown, "hidden_fields": choices.values.items(), "for_builder": True}
                 if shown.submitted:
                     tool, outcome = shown.submitted
                     context["effects"] = Effects.of(outcome, spec.tools[tool], running.secrets)

@@ -3,17 +3,15 @@
 import inspect
 import re
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, WithJsonSchema
 
 from blueprint.common.text import suggest
 from blueprint.runtime.errors import Rejection
 from blueprint.runtime.tools.arguments import bind_arguments
+from chat_agent.build.draft import Draft
 from chat_agent.llm.types import ToolOffer
-
-if TYPE_CHECKING:
-    from chat_agent.build.draft import Draft
 
 Scalar = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]})]
 FreeObject = Annotated[dict[str, Any], WithJsonSchema({"type": "object", "additionalProperties": True})]
@@ -30,11 +28,11 @@ class Arguments(BaseModel):
 class Action(Arguments):
     """The model is told the class's name in snake case, its docstring, and its fields with theirs."""
 
-    def apply(self, draft: "Draft") -> "Draft":
+    def apply(self, draft: Draft) -> Draft:
         """The same draft and arguments always give the same result. Raises Rejection or InvalidData."""
         raise NotImplementedError
 
-    def result(self, before: "Draft", after: "Draft") -> str:
+    def result(self, before: Draft, after: Draft) -> str:
         return "Nothing changed: it was already so." if after == before else "Done."
 
     @classmethod

@@ -25,8 +25,7 @@ from chat_agent.agent.refusals import NotNow
 from chat_agent.build.catalog import ActionCatalog, Call
 from chat_agent.build.chat import extensions
 from chat_agent.build.chat.catching_up import CaughtUp, catch_up
-from chat_agent.build.chat.models import BuildChat
-from chat_agent.build.chat.records import CalloutGroup, DraftReview, Handover
+from chat_agent.build.chat.models import BuildChat, CalloutGroup, DraftReview, Handover
 from chat_agent.build.draft import Draft
 from chat_agent.build.parts import BLUEPRINT_PARTS
 from chat_agent.build.proof import Proof, prove

@@ -1,4 +1,4 @@
-"""The two ends of a draft."""
+"""Landing a draft as a new version, or discarding it."""
 
 from collections.abc import Collection
 
@@ -12,8 +12,7 @@ from blueprint.store.versions import land_changes
 from chat_agent.agent.refusals import NotNow
 from chat_agent.build.chat import extensions
 from chat_agent.build.chat.drafts import changed_since, require_idle
-from chat_agent.build.chat.models import BuildChat
-from chat_agent.build.chat.records import DraftReview
+from chat_agent.build.chat.models import BuildChat, DraftReview
 
 
 @transaction.atomic
@@ -24,7 +23,8 @@ def land(chat: BuildChat, user: User, *, seen: str, accepted: Collection[str] = 
     if chat.landed_as and chat.review and chat.review.digest == seen:
         return chat.landed_as
     review = sound_review(chat, seen)
-    if waiting := [group.label for group in review.risky if group.part not in accepted]:
+    waiting = [group.label for group in review.risky if group.part not in accepted]
+    if waiting:
         raise NotNow(f"Read the warnings about {' and '.join(waiting)}, and tick to accept them.")
     try:
         note, renames = f"Build: {chat.title}", from_rows(review.renames)

@@ -1,3 +1,5 @@
+"""A stored Build chat, and the review that it keeps so that its page needs no throwaway database."""
+
 import json
 import uuid
 from functools import cached_property
@@ -5,12 +7,52 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from pydantic import BaseModel
 
 from blueprint.queue.models import ACTIVE, Work
 from blueprint.store.models import App, Version
 from chat_agent.agent.transcript import Transcript
-from chat_agent.build.chat.records import DraftReview, Handover
 from chat_agent.llm.usage import Usage
+
+
+class CalloutGroup(BaseModel):
+    part: str
+    label: str
+    risks: list[str]
+    """The draft lands only if the builder accepts these."""
+    notes: list[str]
+
+
+class DraftReview(BaseModel):
+    """A draft as the builder is shown it, and as it lands."""
+
+    files: dict[str, str]
+    problems: list[str]
+    callouts: list[CalloutGroup]
+    digest: str
+    """Covers the folder that it started from too."""
+    renames: list[list[str]] = []
+    """Each is a path, and then the new name."""
+
+    @property
+    def risky(self) -> list[CalloutGroup]:
+        return [group for group in self.callouts if group.risks]
+
+
+class Handover(BaseModel):
+    """Something that another page gives Build to work on."""
+
+    heading: str
+    facts: list[str]
+    url: str
+    link: str
+    request: str
+    """A suggestion, which the builder can edit."""
+    scope: list[str]
+    background: str
+    """For the model, in every turn."""
+    key: str
+    """For whoever handed it over, to know it again."""
 
 
 class BuildChat(Work):

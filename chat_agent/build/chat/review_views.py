@@ -14,14 +14,13 @@ from blueprint.accounts.permissions import needs
 from blueprint.common.problems import InvalidFiles
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.spec.differences import changed_files
-from blueprint.web.confirming import ask_first
 from blueprint.web.page_context import AppRequest, app_page
-from blueprint.web.trying.setting import Candidate
-from blueprint.web.trying.views import page_tried, tool_tried
+from blueprint.web.responses import ask_first
+from blueprint.web.trying.choices import Candidate
 from chat_agent.agent.refusals import NotNow
 from chat_agent.build.chat import landing
 from chat_agent.build.chat.drafts import record_calls, require_idle
-from chat_agent.build.chat.showing import stored_chat
+from chat_agent.build.chat.views import stored_chat
 
 
 @app_page
@@ -68,19 +67,8 @@ def whole_difference(request: AppRequest, chat: UUID) -> HttpResponse:
 
 @app_page
 @needs(to_look=MemberRole.BUILDER)
-def try_tool(request: AppRequest, chat: UUID, name: str) -> HttpResponse:
-    return _tried(request, chat, name, tool_tried)
-
-
-@app_page
-@needs(to_look=MemberRole.BUILDER)
-def try_page(request: AppRequest, chat: UUID, name: str) -> HttpResponse:
-    return _tried(request, chat, name, page_tried)
-
-
-def _tried(
-    request: AppRequest, chat: UUID, name: str, view: Callable[[AppRequest, Candidate, str], HttpResponse]
-) -> HttpResponse:
+def try_draft(request: AppRequest, chat: UUID, name: str, view: Callable[..., HttpResponse]) -> HttpResponse:
+    """Try it, on the draft. `view` is the one for a tool or for a page."""
     found = stored_chat(request, chat)
     with explaining(request):
         require_idle(found)
@@ -92,6 +80,7 @@ def _tried(
 
 @contextmanager
 def explaining(request: AppRequest, opening: str = "") -> Iterator[None]:
+    """Shows a refusal as an error message, and goes on after the block."""
     try:
         yield
     except (NotNow, InvalidFiles, DatabaseUnavailable) as error:

@@ -1,33 +1,76 @@
-"""Plays one turn of a Build chat, in a worker."""
+"""The turns of a Build chat: queueing one, stopping it, and playing it in a worker."""
 
 import json
+from collections.abc import Sequence
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
+from blueprint.common.text import clean_text, unix_newlines
 from blueprint.credits.models import Activity
 from blueprint.queue.celery_app import LIVE_QUEUE, stopping
 from blueprint.queue.db_pool import persistently
 from blueprint.queue.kinds import Claim, WorkKind
+from blueprint.queue.waking import wake_on_commit
 from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.runtime.wording import quote
 from blueprint.services import logs
-from chat_agent.agent.refusals import NotNow
-from chat_agent.agent.transcript import ToolCall
+from blueprint.store.app_secrets import eval_secrets
+from chat_agent.agent.refusals import MOST_TURNS, BadMessage, NotNow
+from chat_agent.agent.transcript import Message, ToolCall
 from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
-from chat_agent.build.agent import Build, Request
-from chat_agent.build.chat.drafts import caught_up, checked_fields, draft_fields, site_catalog, throwaways_for
+from chat_agent.build.agent import LONGEST_REQUEST, Build, Request
+from chat_agent.build.chat.drafts import (
+    caught_up,
+    checked_fields,
+    draft_fields,
+    require_idle,
+    site_catalog,
+    throwaways_for,
+)
+from chat_agent.build.chat.landing import locked
 from chat_agent.build.chat.models import BuildChat
-from chat_agent.build.chat.queue import STOPPED
 from chat_agent.build.reading import ReadFile
 from chat_agent.llm.types import Meter
 
 _MOST_UNHEARD = 5
+STOPPED = "It was stopped."
+
+
+@transaction.atomic
+def queue_request(chat: BuildChat, text: str, scope: Sequence[str] = ()) -> BuildChat:
+    """Raises BadMessage or NotNow."""
+    if not text.strip():
+        raise BadMessage("Say what Build should change.")
+    if len(text) > LONGEST_REQUEST:
+        raise BadMessage(f"A request may be at most {LONGEST_REQUEST:,} characters. This one has {len(text):,}.")
+    chat = locked(chat)
+    require_idle(chat)
+    transcript = chat.transcript
+    if transcript.turns >= MOST_TURNS:
+        raise NotNow(f"A chat holds at most {MOST_TURNS} messages. Land or discard its draft, and start a new one.")
+    text = eval_secrets(chat.app).mask_text(clean_text(unix_newlines(text)))
+    transcript.messages.append(Message(turn=transcript.turns + 1, role="user", text=text))
+    chat.transcript_json, chat.scope = transcript.model_dump_json(), list(scope)
+    chat.status, chat.error, chat.stop_requested = "queued", "", False
+    chat.revision, chat.touched_at = chat.revision + 1, timezone.now()
+    chat.save()
+    wake_on_commit(LIVE_QUEUE)
+    return chat
+
+
+def stop_turn(chat: BuildChat) -> None:
+    this = BuildChat.objects.filter(pk=chat.pk)
+    this.filter(status="queued").update(status="idle", error=STOPPED)
+    this.filter(status="running").update(stop_requested=True)
 
 
 def do_turn(claim: Claim) -> None:
-    if (chat := claim.row.select_related("app").first()) is None:
+    chat = claim.row.select_related("app").first()
+    if chat is None:
         return
     meter = Meter(claim.cancelled, chat.usage, payer=Billing(chat.app, Activity.BUILD, claim.token))
     claim.news = lambda: {"usage_json": meter.usage.model_dump()}
@@ -36,7 +79,7 @@ def do_turn(claim: Claim) -> None:
             with logs.about(build=chat.pk):
                 error = _play(chat, claim.row, meter)
         except Cancelled:
-            error = _wind_up(claim.row)
+            error = _keep_stopped_turn(claim.row)
     except (NotNow, DatabaseUnavailable) as trouble:
         error = str(trouble)
     persistently(claim.row.update, status="idle", error=error, **claim.news())
@@ -47,7 +90,7 @@ def break_off_turns(running: QuerySet[BuildChat], what_happened: str) -> None:
 
 
 def _play(chat: BuildChat, ours: QuerySet[BuildChat], meter: Meter) -> str:
-    """Gives the reason if Build did not finish."""
+    """Plays the turn. Returns why Build did not finish, or "" if it did."""
     throwaways = throwaways_for(chat.app, meter.cancelled)
     found = caught_up(chat, throwaways)
     dropped = list(map(throwaways.secrets.mask_error, found.dropped))
@@ -74,17 +117,18 @@ def _play(chat: BuildChat, ours: QuerySet[BuildChat], meter: Meter) -> str:
     return answer.trouble or ""
 
 
-def _wind_up(ours: QuerySet[BuildChat]) -> str:
+def _keep_stopped_turn(ours: QuerySet[BuildChat]) -> str:
     """What a stopped turn had done is kept, and checked so that the builder can review it."""
     if stopping.is_set():
         return "Greenroom was stopped in the middle of this turn."
-    if (chat := ours.select_related("app").first()) and chat.calls:
+    chat = ours.select_related("app").first()
+    if chat and chat.calls:
         ours.update(**checked_fields(chat))
     return STOPPED
 
 
 def _background(chat: BuildChat, dropped: list[str]) -> str:
-    """With what the model's own memory of the chat lacks."""
+    """What the model is told beside the draft: the handover, and what its own memory of the chat lacks."""
     cut_short = [message for message in chat.transcript.messages if message.turn > chat.turns_in_memory]
     unheard = [quote(message.text, 4000) for message in cut_short if message.role == "user"][-_MOST_UNHEARD:]
     lists = {

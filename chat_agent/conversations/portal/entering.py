@@ -28,13 +28,14 @@ def enter(request: HttpRequest, version: Version, key: str) -> HttpResponse:
     if link and link.role and link.role not in version.blueprint.app.roles:
         link = None
     if link and request.method != "POST":
-        return _render(request, version, "chat/enter.html", {"link": link})
-    if link and (user := use_link(link)):
+        return _render(request, version, "enter", link=link)
+    user = use_link(link) if link else None
+    if user:
         request.session.cycle_key()
         rotate_token(request)
         request.session[session_key(app)] = user.pk
         return redirect(app.url("portal:chat"))
-    return _render(request, version, "chat/enter.html", {}, status=410)
+    return _render(request, version, "enter", status=410)
 
 
 @portal_page
@@ -51,13 +52,14 @@ def sign_in(request: HttpRequest, version: Version) -> HttpResponse:
             state.reject("email", str(error))
             status = 429
         else:
-            if known := app.users.filter(email__iexact=email).first():
+            known = app.users.filter(email__iexact=email).first()
+            if known:
                 queue_link(app, known.email)
             # The same answer either way, so that nobody learns who uses the app.
-            return _render(request, version, "chat/sign_in.html", {"asked_for": email})
+            return _render(request, version, "sign_in", asked_for=email)
     user = signed_in_user(request, app)
-    context = {"form": state.form, "role_is_gone": user and user.role not in version.blueprint.app.roles}
-    return _render(request, version, "chat/sign_in.html", context, status)
+    role_is_gone = user and user.role not in version.blueprint.app.roles
+    return _render(request, version, "sign_in", status, form=state.form, role_is_gone=role_is_gone)
 
 
 @require_POST
@@ -67,9 +69,6 @@ def sign_out(request: HttpRequest, version: Version) -> HttpResponse:
     return redirect(version.app.url("portal:chat"))
 
 
-def _render(
-    request: HttpRequest, version: Version, template: str, context: dict[str, Any], status: int = 200
-) -> HttpResponse:
-    return render(
-        request, template, {"app": version.app, "app_name": version.blueprint.app.name, **context}, status=status
-    )
+def _render(request: HttpRequest, version: Version, name: str, status: int = 200, **context: Any) -> HttpResponse:
+    context |= {"app": version.app, "app_name": version.blueprint.app.name}
+    return render(request, f"chat/{name}.html", context, status=status)

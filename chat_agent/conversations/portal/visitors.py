@@ -18,7 +18,7 @@ from blueprint.store.models import App, Version
 from chat_agent.conversations.models import Channel
 from chat_agent.conversations.store.conversations import Speaker
 from chat_agent.conversations.store.rates import RateLimit
-from chat_agent.conversations.views.room import Action, Room
+from chat_agent.conversations.views.visit import Action, Visit
 
 View = Callable[..., HttpResponse]
 _DAY = 86_400
@@ -56,13 +56,12 @@ def portal_page(view: View) -> View:
 def as_visitor(view: View) -> View:
     @portal_page
     def visited(request: HttpRequest, version: Version, **arguments: Any) -> HttpResponse:
-        if room := _users_room(request, version) or _public_room(request, version):
-            return view(request, room, **arguments)
-        return (
-            HttpResponseClientRefresh()
-            if request.headers.get("HX-Request")
-            else redirect(version.app.url("portal:sign_in"))
-        )
+        visit = _users_visit(request, version) or _public_visit(request, version)
+        if visit:
+            return view(request, visit, **arguments)
+        if request.headers.get("HX-Request"):
+            return HttpResponseClientRefresh()
+        return redirect(version.app.url("portal:sign_in"))
 
     return visited
 
@@ -79,30 +78,28 @@ def client_of(request: HttpRequest, app: App) -> str:
     return f"{app.pk} {request.META['REMOTE_ADDR']}"
 
 
-def _users_room(request: HttpRequest, version: Version) -> Room | None:
+def _users_visit(request: HttpRequest, version: Version) -> Visit | None:
     user = signed_in_user(request, version.app)
     if user is None or user.role not in version.blueprint.app.roles:
         return None
     speaker = Speaker(Channel.USER, f"user:{user.pk}", Caller(user.role, user.email))
-    return Room(version.app, version, speaker, lambda action: _FOR_A_USER[action].spend(speaker.owner))
+    return Visit(version.app, version, speaker, lambda action: _FOR_A_USER[action].spend(speaker.owner))
 
 
-def _public_room(request: HttpRequest, version: Version) -> Room | None:
+def _public_visit(request: HttpRequest, version: Version) -> Visit | None:
     roles = version.blueprint.app.roles
     public = [name for name, role in roles.items() if role.public]
     if not public:
         return None
     role = request.GET["role"] if request.GET.get("role") in public else public[0]
     # Only someone who does something gets a session, so that crawlers leave no rows.
-    visitor = (
+    if request.method == "POST":
         request.session.setdefault("visitor", secrets.token_hex(16))
-        if request.method == "POST"
-        else request.session.get("visitor")
-    )
+    visitor = request.session.get("visitor")
     speaker = Speaker(Channel.PUBLIC, f"visitor:{visitor}", Caller(role, None))
     frame = {"public_roles": public if len(public) > 1 else [], "can_sign_in": len(public) < len(roles)}
     query = {} if role == public[0] else {"role": role}
-    return Room(version.app, version, speaker, partial(_spend_publicly, request, version.app), query, frame)
+    return Visit(version.app, version, speaker, partial(_spend_publicly, request, version.app), query, frame)
 
 
 def _spend_publicly(request: HttpRequest, app: App, action: Action) -> None:

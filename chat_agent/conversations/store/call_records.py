@@ -64,6 +64,8 @@ class CallRecord(BaseModel, validate_by_name=True, serialize_by_alias=True):
 
 
 class Recorder(Protocol):
+    """What a `RecordingApp` needs from the turn that it is playing."""
+
     token: UUID
     """The claim on the turn."""
 
@@ -77,6 +79,8 @@ class Recorder(Protocol):
 
 
 class RecordingApp(SendingApp):
+    """An app on live data that writes a `CallRecord` in the transaction of each call that writes or sends."""
+
     recorder: Recorder
     _tool_name = ""
     _committing: tuple[ToolOutcome, CallRecord] | None = None

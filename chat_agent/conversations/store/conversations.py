@@ -1,4 +1,4 @@
-"""Starting real conversations, and queueing their turns."""
+"""Starting real conversations, queueing their turns, and keeping their roles through renames."""
 
 from dataclasses import dataclass
 
@@ -6,20 +6,27 @@ from django.db import transaction
 from django.utils import timezone
 
 from blueprint.accounts.models import User
-from blueprint.common.text import clean_text, shorten, unix_newlines
+from blueprint.common.text import clean_text, is_email, shorten, suggest, unix_newlines
+from blueprint.delivery.renames import rename_in
 from blueprint.queue.celery_app import LIVE_QUEUE
 from blueprint.queue.waking import wake_on_commit
 from blueprint.runtime.app import Caller
+from blueprint.spec.renames.names import Renaming
 from blueprint.store.app_secrets import live_secrets
 from blueprint.store.models import App, Version
 from blueprint.store.publishing import unpublished_migrations
+from blueprint.store.user_addresses import address_for
 from chat_agent.agent.refusals import LONGEST_MESSAGE, MOST_TURNS, BadMessage, NotNow
 from chat_agent.agent.transcript import Message
 from chat_agent.conversations.models import Channel, StoredConversation
 
+_MOST_OFFERED = 500
+
 
 @dataclass(frozen=True)
 class Speaker:
+    """Who a real conversation is with. `owner` identifies the builder, user or visitor who may go on with it."""
+
     channel: Channel
     owner: str
     caller: Caller
@@ -32,12 +39,21 @@ def version_for(app: App, channel: str) -> Version:
         raise NotNow("The app has not been published yet, so it has no live data.")
     if channel != Channel.PREVIEW:
         return app.published
-    if waiting := unpublished_migrations(app.latest):
+    waiting = unpublished_migrations(app.latest)
+    if waiting:
         files = shorten(", ".join(f"`{migration.file}`" for migration in waiting), 300)
         raise NotNow(
             f"{app.latest} has unpublished migrations, which the live data has not had: {files}. Publish it first."
         )
     return app.latest
+
+
+def version_to_play(conversation: StoredConversation) -> Version:
+    """The version that answers the conversation's next message. Raises NotNow."""
+    version = version_for(conversation.app, conversation.channel)
+    if conversation.role not in version.blueprint.app.roles:
+        raise NotNow(f"The app no longer has the role `{conversation.role}`.")
+    return version
 
 
 @transaction.atomic
@@ -74,9 +90,7 @@ def _queue_turn(conversation: StoredConversation, text: str) -> StoredConversati
         raise BadMessage("Type a message first.")
     if len(text) > LONGEST_MESSAGE:
         raise BadMessage(f"A message may be at most {LONGEST_MESSAGE:,} characters. This one has {len(text):,}.")
-    conversation.version = version_for(conversation.app, conversation.channel)
-    if conversation.role not in conversation.version.blueprint.app.roles:
-        raise NotNow(f"The app no longer has the role `{conversation.role}`.")
+    conversation.version = version_to_play(conversation)
     transcript = conversation.transcript
     if transcript.turns == MOST_TURNS:
         raise NotNow(f"A conversation holds at most {MOST_TURNS} messages. Start a new one.")
@@ -89,3 +103,35 @@ def _queue_turn(conversation: StoredConversation, text: str) -> StoredConversati
     conversation.save()
     wake_on_commit(LIVE_QUEUE)
     return conversation
+
+
+def follow_landing(version: Version) -> None:
+    """A preview takes its role's new name when the version lands. Other conversations wait until it is published."""
+    if version.renaming:
+        previews = version.app.conversations.filter(channel=Channel.PREVIEW)
+        rename_in(previews, "role", version.renaming.within("roles"))
+
+
+def follow_publication(app: App, renaming: Renaming) -> None:
+    rename_in(app.conversations.exclude(channel=Channel.PREVIEW), "role", renaming.within("roles"))
+
+
+def people_in(app: App, role: str) -> list[str]:
+    """The addresses that a builder can preview a role as: its own user, and then those who accepted an invite."""
+    usual = app.latest.blueprint.app.roles[role].user
+    invited = app.users.filter(role=role).values_list("email", flat=True)[:_MOST_OFFERED]
+    return list(dict.fromkeys([*([usual.email] if usual else []), *invited]))
+
+
+def preview_speaker(app: App, builder: User, role: str, email: str | None) -> Speaker:
+    roles, email = app.latest.blueprint.app.roles, clean_text(email or "").strip()
+    if role not in roles:
+        raise BadMessage(f"There is no role `{shorten(clean_text(role), 100)}`. {suggest(role, roles)}")
+    if email and roles[role].public:
+        raise BadMessage(f"The role `{role}` is public, so nobody is signed in.")
+    if email and not is_email(email):
+        raise BadMessage(f"`{shorten(email, 100)}` is not an email address.")
+    if not email and not roles[role].public:
+        email = next(iter(people_in(app, role)), None)
+    caller = Caller(role, address_for(app, email) if email else None)
+    return Speaker(Channel.PREVIEW, f"builder:{builder.pk}", caller, builder)

@@ -1,4 +1,4 @@
-"""Counts of what visitors do, shared by every web process."""
+"""Rate limits on what an app's users and the public do, counted in the platform's database."""
 
 from dataclasses import dataclass
 

@@ -5,8 +5,6 @@ from operator import or_
 from typing import Any
 from uuid import UUID
 
-from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -17,6 +15,7 @@ from blueprint.delivery.attempts import try_again
 from blueprint.delivery.mail import mail_server
 from blueprint.queue.models import ACTIVE
 from blueprint.web.page_context import AppRequest, app_page, next_page
+from blueprint.web.responses import done, page_of, render_if_changed
 from chat_agent.conversations.models import ToolError, UnhelpfulMark
 from chat_agent.conversations.store.conversations import mark_unhelpful
 from chat_agent.conversations.views.thread import thread_context
@@ -44,13 +43,9 @@ def tool_errors(request: AppRequest) -> HttpResponse:
 
 @app_page
 def deliveries(request: AppRequest) -> HttpResponse:
-    rows, searched = (
-        request.app.deliveries.defer("content_json"),
-        ("kind", "name", "recipient", "snapshot", "last_error"),
-    )
-    return _listing(
-        request, "deliveries", rows, searched, {"Waiting": Q(status__in=ACTIVE), "Failed": Q(status="failed")}
-    )
+    searched = ("kind", "name", "recipient", "snapshot", "last_error")
+    filters = {"Waiting": Q(status__in=ACTIVE), "Failed": Q(status="failed")}
+    return _listing(request, "deliveries", request.app.deliveries.defer("content_json"), searched, filters)
 
 
 @app_page
@@ -62,19 +57,14 @@ def conversation(request: AppRequest, id: UUID) -> HttpResponse:
     context = thread_context(found, for_builder=True) | {"mark_url": request.path, "news_url": request.path}
     if "stamp" not in request.GET:
         return render(request, "executions/conversation.html", context)
-    return (
-        HttpResponse(status=204)
-        if request.GET["stamp"] == context["stamp"]
-        else render(request, "chat/thread.html", context)
-    )
+    return render_if_changed(request, "chat/thread.html", context)
 
 
 @require_POST
 @app_page
 def send_again(request: AppRequest, id: UUID) -> HttpResponse:
     try_again(get_object_or_404(request.app.deliveries, pk=id))
-    messages.success(request, "It is being tried again.")
-    return redirect(next_page(request) or request.app.url("executions:deliveries"))
+    return done(request, "It is being tried again.", next_page(request) or request.app.url("executions:deliveries"))
 
 
 def _listing(
@@ -85,7 +75,7 @@ def _listing(
         rows = rows.filter(reduce(or_, (Q(**{f"{column}__icontains": word}) for column in searched)))
     context = {
         "listing": name,
-        "rows": Paginator(rows.filter(filters.get(only, Q())), _PAGE_SIZE).get_page(request.GET.get("rows")),
+        "rows": page_of(request, rows.filter(filters.get(only, Q())), "rows", _PAGE_SIZE),
         "search": search,
         "filters": filters,
         "only": only if only in filters else "",

@@ -9,48 +9,47 @@ from blueprint.delivery.outbox import sending
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.values import dump_json
 from blueprint.web.app_pages.showing import show_page
-from blueprint.web.request_slots import share_of_web
+from blueprint.web.request_slots import request_slot
 from chat_agent.agent.refusals import NotNow
 from chat_agent.agent.transcript import ToolCall
 from chat_agent.conversations.store.conversations import version_for
 from chat_agent.conversations.store.rates import TooMany
 from chat_agent.conversations.store.tool_errors import record_if_failed
-from chat_agent.conversations.views.room import Room, allow_repeat, is_repeat
+from chat_agent.conversations.views.visit import Visit, allow_repeat, is_repeat
 
 _RESULT = "page_result"
 _LONGEST_RESULT_SHOWN = 50_000
 _STATUS_OF = {NotNow: 409, TooMany: 429, DatabaseUnavailable: 503}
 
 
-def page(request: HttpRequest, room: Room, name: str) -> HttpResponse:
-    caller, tab, here = room.speaker.caller, f"page {name}", room.url("page", name)
-    if name not in room.version.blueprint.app.pages_for(caller.role):
+def page(request: HttpRequest, visit: Visit, name: str) -> HttpResponse:
+    caller, tab, here = visit.speaker.caller, f"page {name}", visit.url("page", name)
+    if name not in visit.version.blueprint.app.pages_for(caller.role):
         raise Http404
     is_post = request.method == "POST"
     try:
-        room.spend("form" if is_post else "look")
-        version_for(room.app, room.speaker.channel)
-        with share_of_web(room.app.workspace_id), sending(room.version) as running:
+        visit.spend("form" if is_post else "look")
+        version_for(visit.app, visit.speaker.channel)
+        with request_slot(visit.app.workspace_id), sending(visit.version) as running:
             if is_post and is_repeat(request):
                 return redirect(here)
             shown = show_page(running, name, caller, request.POST.dict() if is_post else None)
     except (TooMany, NotNow, DatabaseUnavailable) as error:
-        is_ours = isinstance(error, DatabaseUnavailable) and not room.for_builder
+        is_ours = isinstance(error, DatabaseUnavailable) and not visit.for_builder
         context = {"trouble": "This page cannot be shown just now." if is_ours else str(error)}
-        return room.render(request, "chat/page.html", tab, context, _STATUS_OF[type(error)])
+        return visit.render(request, "chat/page.html", tab, context, _STATUS_OF[type(error)])
     if shown.submitted:
         call = ToolCall.of(1, *shown.submitted, running.secrets)
-        record_if_failed(room.app, caller, call, page=name)
+        record_if_failed(visit.app, caller, call, page=name)
         if call.error is None:
-            if room.for_builder and (sent := len(shown.submitted[1].outbound)):
+            sent = len(shown.submitted[1].outbound)
+            if visit.for_builder and sent:
                 messages.success(request, f"That made {plural(sent, 'real outbound call')}. Executions lists them.")
-            request.session[_RESULT] = [
-                here,
-                call.result if len(dump_json(call.result)) <= _LONGEST_RESULT_SHOWN else None,
-            ]
+            is_short = len(dump_json(call.result)) <= _LONGEST_RESULT_SHOWN
+            request.session[_RESULT] = [here, call.result if is_short else None]
             # So that reloading the page does not send the form again.
             return redirect(here)
     if is_post:
         allow_repeat(request)
     done_at, result = request.session.pop(_RESULT, (None, None))
-    return room.render(request, "chat/page.html", tab, {"shown": shown, "is_done": done_at == here, "result": result})
+    return visit.render(request, "chat/page.html", tab, {"shown": shown, "is_done": done_at == here, "result": result})

@@ -14,9 +14,8 @@ from blueprint.delivery.mail import mail_server
 from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.agent.refusals import BadMessage, NotNow
 from chat_agent.conversations.models import Channel
-from chat_agent.conversations.previewing import people_in, preview_speaker
-from chat_agent.conversations.store.conversations import version_for
-from chat_agent.conversations.views.room import Room
+from chat_agent.conversations.store.conversations import people_in, preview_speaker, version_for
+from chat_agent.conversations.views.visit import Visit
 
 
 def as_preview(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -40,7 +39,7 @@ def as_preview(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]
             "obstacle": _obstacle(request),
         }
         query = {"role": role} | ({"email": speaker.caller.email} if speaker.caller.email else {})
-        return view(request, Room(app, app.latest, speaker, query=query, frame_context=frame), **arguments)
+        return view(request, Visit(app, app.latest, speaker, query=query, frame_context=frame), **arguments)
 
     return previewed
 

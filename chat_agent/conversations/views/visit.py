@@ -22,12 +22,14 @@ _ONCE = RateLimit("once", 1, 3600)
 
 
 @dataclass(frozen=True)
-class Room:
+class Visit:
+    """Who is using the app, in which role and on which version."""
+
     app: App
     version: Version
     speaker: Speaker
     spend: Callable[[Action], None] = lambda action: None
-    """Raises TooMany."""
+    """Counts an action against this person's rate limits. Raises TooMany."""
     query: Mapping[str, str] = field(default_factory=dict)
     """What its links carry, to stay in this role."""
     frame_context: Mapping[str, Any] = field(default_factory=dict)
@@ -60,7 +62,7 @@ class Room:
         if self.speaker.caller.email:
             tabs.append(("inbox", "Inbox", self.url("inbox"), self.inbox().filter(is_read=False).count()))
         shared = {
-            "room": self,
+            "visit": self,
             "for_builder": self.for_builder,
             "frame": "chat/preview_frame.html" if self.for_builder else "chat/portal_frame.html",
             "tabs": [

@@ -71,7 +71,7 @@ def idempotent(built: Built) -> RungVerdict | Blank:
         return Blank(blank="Writing the same files twice cannot differ.")
     if built.draft.is_empty:
         return Blank(blank="Nothing was built.")
-    again = CATALOG.replay(built.draft, built.accepted_calls).draft
+    again = CATALOG.replay(built.draft, built.accepted_calls)
     changed = CATALOG.changed_parts(built.draft, again)
     return RungVerdict(holds=not changed, wrong=[f"{part.key} changed again" for part in changed])
 

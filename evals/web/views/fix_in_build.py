@@ -10,7 +10,7 @@ from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import dump_json
 from blueprint.store.app_secrets import eval_secrets
 from blueprint.store.models import App
-from chat_agent.build.chat.records import Handover
+from chat_agent.build.chat.models import Handover
 from chat_agent.build.parts import BLUEPRINT_PARTS
 from evals.store.models import StoredTrial
 

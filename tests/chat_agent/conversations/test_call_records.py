@@ -28,8 +28,7 @@ def play_here(api, model, monkeypatch):
     from django.db import connections, transaction
 
     from blueprint.queue.kinds import Claim
-    from chat_agent.conversations.previewing import preview_speaker
-    from chat_agent.conversations.store.conversations import start_conversation
+    from chat_agent.conversations.store.conversations import preview_speaker, start_conversation
     from chat_agent.conversations.tasks import TURNS, do_turn
 
     def play(text, trouble, meanwhile=lambda: None):

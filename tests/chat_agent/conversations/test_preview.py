@@ -101,8 +101,8 @@ def test_a_turn_with_no_reply_is_an_error_and_the_conversation_can_go_on(api, mo
 
 
 def test_a_turn_whose_worker_died_is_not_played_again_and_a_lost_one_is(api, model, monkeypatch):
-    from chat_agent.conversations.previewing import preview_speaker
     from chat_agent.conversations.store import conversations
+    from chat_agent.conversations.store.conversations import preview_speaker
 
     api.push(app_files())
     monkeypatch.setattr(conversations, "wake_on_commit", lambda *_: None)
