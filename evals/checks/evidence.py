@@ -1,13 +1,26 @@
 """What a check is given, and what it gives back."""
 
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, tzinfo
 from enum import StrEnum
-from typing import Any
-from zoneinfo import ZoneInfo
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from blueprint.common.text import plural
-from blueprint.runtime.changes.net_effect import Change
+from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
+from blueprint.runtime.changes.net_effect import Change, net_changes
+from blueprint.runtime.changes.vocabulary import Vocabulary
+from blueprint.runtime.postgres.databases import Database
+from blueprint.runtime.secrets import Secrets
+from blueprint.spec.models import AppFile
 from chat_agent.agent.transcript import Transcript
+from evals.checks.database.pinned_changes import without_fraction
+
+if TYPE_CHECKING:
+    from evals.judge.asking import AnswerKey, JudgeAnswer
+
+_NO_SECRETS = Secrets({}, "")
 
 
 class EvidenceKind(StrEnum):
@@ -21,32 +34,76 @@ class EvidenceKind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Evidence:
+class LiveCase:
+    """A case while it is being played on a database. Its `transcript` and `outcomes` grow with each turn."""
+
+    app: RunningApp
+    caller: Caller
+    now: datetime
     transcript: Transcript
-    """One turn, or the whole conversation."""
-    changes: list[Change]
-    zone: ZoneInfo
+    outcomes: list[tuple[int, ToolOutcome]]
+    """Each tool call's turn and outcome, with secrets unmasked."""
+    open_copy: Callable[[Database], RunningApp]
+    started: float = field(default_factory=time.time)
+
+    def changes(self, turn: int | None) -> list[Change]:
+        """The net changes of one turn or, for None, of the case so far."""
+        events = (event for made_in, outcome in self.outcomes if turn in (None, made_in) for event in outcome.events)
+        return without_fraction(net_changes(events), self.app.database.clock.fraction)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a check decides on: one turn of a case, or all of it."""
+
+    conversation: Transcript
+    """The whole of it, with secrets masked. Most checks want `transcript`."""
+    changes: Sequence[Change] = ()
+    """The net changes to rows that the turn, or the case, made."""
+    turn: int | None = None
+    app: AppFile | None = None
+    caller: Caller | None = None
+    is_usual_user: bool = False
+    """The caller is the role's own test user, not one that the case names."""
+    now: datetime | None = None
+    secrets: Secrets = _NO_SECRETS
+    tables: Collection[str] | None = None
+    """The names of the database's tables, if they were recorded."""
+    ask_judge: Callable[["AnswerKey", str, str], "JudgeAnswer"] | None = None
+    """Takes the kind of answer, the question and any special instructions."""
+    database: RunningApp | None = None
+    """Given to a check that needs it, just after the turn or the case."""
+    vocabulary: Vocabulary | None = None
+    """The database's values, where they were read earlier and the database is gone."""
+    prepared: Any = None
+    """What the check's own `prepare` gave."""
+
+    @cached_property
+    def transcript(self) -> Transcript:
+        """The part of the conversation that the check is about."""
+        return self.conversation if self.turn is None else self.conversation.only_turn(self.turn)
+
+    @property
+    def everything_said(self) -> list[str]:
+        """What the agent says on its way to a tool call is no reply, so it cannot satisfy a check. It can break a ban."""
+        return self.transcript.replies + [call.aside for call in self.transcript.tool_calls if call.aside]
+
+    @property
+    def zone(self) -> tzinfo:
+        return self.app.zone if self.app else UTC
 
 
 @dataclass(frozen=True)
 class Finding:
+    """Whether a check held, and one line on what it saw."""
+
     held: bool
     detail: str
     invented: tuple[dict[str, Any], ...] = ()
+    """The words of a reply to mark as made up."""
     unconfirmed: bool = False
+    """Passed by a judge too small to rely on."""
 
 
 class CannotCheck(Exception):
     """The check could not run, so it has neither held nor failed."""
-
-    def __init__(self, message: str, raw_answer: str | None = None) -> None:
-        super().__init__(message)
-        self.raw_answer = raw_answer
-
-
-def show_times(count: int) -> str:
-    return {1: "once", 2: "twice"}.get(count) or plural(count, "time")
-
-
-def show_list(items: list[str]) -> str:
-    return "; ".join(items[:5]) + (f"; and {len(items) - 5} more" if len(items) > 5 else "")

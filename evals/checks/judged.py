@@ -1,57 +1,41 @@
-"""`intent`, `rubric` and `score`: the checks that a model decides."""
+"""What the checks that a model decides have in common."""
 
-import threading
-from collections.abc import Callable
-from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
 
-from blueprint.runtime.secrets import Secrets
-from chat_agent.llm.model import Model
-from chat_agent.llm.types import Meter
-from evals.checks.evidence import CannotCheck, Evidence, Finding
-from evals.judge import measure
-from evals.judge.asking import ask_judge
-from evals.judge.prompt import question
-from evals.spec.checks import Check
+from evals.checks.base import Check
+from evals.checks.evidence import Evidence, EvidenceKind
+from evals.judge import prompt
+
+if TYPE_CHECKING:
+    from evals.judge.asking import AnswerKey, JudgeAnswer
 
 
-@dataclass(frozen=True)
-class Judge:
-    model: Callable[[], Model]
-    """Called only when a question is put, so that re-scoring can often do without one."""
-    secrets: Secrets
-    cancelled: threading.Event
-    spent: Meter | None = None
+class JudgedCheck(Check):
+    """A check that shows the judge the record of the case, and then its `about`."""
 
-    def decide(self, check: Check, evidence: Evidence, setting: str, meter: Meter) -> Finding:
-        statement = check.score.criteria if check.score else check.expected
-        return self.rule(check, question(check.kind, statement, evidence.transcript, evidence.changes, setting), meter)
+    # The judge takes what the record does not show as not having happened.
+    needs = frozenset({EvidenceKind.REPLIES, EvidenceKind.CALLS, EvidenceKind.ROWS, EvidenceKind.OUTBOUND})
+    needs_judge = True
+    heading: ClassVar[str] = prompt.STATEMENT
+    """What the question calls the builder's text."""
+    instructions: ClassVar[str] = ""
+    """In place of the judge's usual ones."""
 
-    def rule(self, check: Check, asked: str, meter: Meter, instructions: str = "") -> Finding:
-        """`instructions` are for a record that is not of a conversation with an app."""
-        model = self.model()
-        require_fit_to_judge(model)
-        answer = ask_judge(
-            model, "score" if check.score else "pass", self.secrets.mask_text(asked), meter, instructions
-        )
-        if check.score:
-            held = answer.value >= check.score.at_least
-            verdict = (
-                f"the judge gave {answer.value} of 5, and {check.score.at_least} {'is enough' if held else 'is needed'}"
-            )
-        else:
-            held = bool(answer.value)
-            verdict = f"the judge found {'the intent' if check.kind == 'intent' else 'the statement'} "
-            verdict += {"intent": ("not met", "met")}.get(check.kind, ("false", "true"))[held]
-        return Finding(held, f"{verdict}: {answer.reason}", unconfirmed=held and model.choice.is_fallback)
+    @property
+    def about(self) -> str:
+        return str(self.expected)
+
+    def question(self, evidence: Evidence) -> str:
+        return prompt.question(self.about, evidence.transcript, evidence.changes, self.heading, _setting(evidence))
+
+    def ask(self, key: "AnswerKey", evidence: Evidence) -> "JudgeAnswer":
+        assert evidence.ask_judge
+        return evidence.ask_judge(key, self.question(evidence), self.instructions)
 
 
-def require_fit_to_judge(model: Model) -> None:
-    if not model.choice.is_fallback:
-        return
-    score = measure.fallback_score()
-    if score is None or score < measure.PASS_MARK:
-        standing = "has not been measured here" if score is None else f"got {score:.0%}"
-        raise CannotCheck(
-            f"{model.label} may judge only if it gets {measure.PASS_MARK:.0%} on `greenroom measure-judge`, "
-            f"and it {standing}. Set GREENROOM_JUDGE to a larger model"
-        )
+def _setting(evidence: Evidence) -> str:
+    if evidence.caller is None:
+        return ""
+    user = f"The user has the role {evidence.caller.role}"
+    user += f", and is signed in as {evidence.caller.email}." if evidence.caller.email else "."
+    return f"{user} It is {evidence.now:%A %Y-%m-%d %H:%M}." if evidence.now else user

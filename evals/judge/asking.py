@@ -1,6 +1,6 @@
 """Putting one question to a judge, and reading its answer strictly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from blueprint.common.text import shorten
@@ -8,7 +8,6 @@ from blueprint.runtime.wording import quote
 from chat_agent.llm.answers import answers_in
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import Meter, ModelError
-from evals.checks.evidence import CannotCheck
 from evals.judge import prompt
 from evals.judge.worked_examples import worked_examples
 
@@ -28,25 +27,36 @@ _READINGS: dict[str, dict[str, int]] = {
 }
 
 
+class NoJudgement(Exception):
+    """The judge gave no answer that can be used. `raw_answer` is what it said, if anything."""
+
+    def __init__(self, message: str, raw_answer: str | None = None) -> None:
+        super().__init__(message)
+        self.raw_answer = raw_answer
+
+
 @dataclass(frozen=True)
 class JudgeAnswer:
     value: int
     """True or false for a verdict; 1 to 5 for a score."""
     reason: str
+    is_unsure: bool = False
+    """It came from the fallback model, which is too small to rely on."""
 
 
 def ask_judge(model: Model, key: AnswerKey, question: str, meter: Meter, instructions: str = "") -> JudgeAnswer:
-    """An answer that cannot be read is asked for once more. Raises CannotCheck."""
+    """An answer that cannot be read is asked for once more. Raises NoJudgement."""
     instructions = instructions or (prompt.VERDICT_INSTRUCTIONS if key == "pass" else prompt.SCORE_INSTRUCTIONS)
     examples = worked_examples() if key == "pass" and not model.choice.calls_tools else []
     for text in (question, f"{question}\n\n{prompt.ASK_AGAIN}"):
         try:
             said = model.ask(instructions, [*examples, text], prompt.answer_schema(key), meter.part("judge"))
         except ModelError as error:
-            raise CannotCheck(f"the judge gave no answer. {error}") from error
-        if answer := read_answer(said, key):
-            return answer
-    raise CannotCheck(f"the judge gave no verdict, though asked twice. It said {quote(said)}", shorten(said, 20_000))
+            raise NoJudgement(f"the judge gave no answer. {error}") from error
+        answer = read_answer(said, key)
+        if answer:
+            return replace(answer, is_unsure=model.choice.is_fallback)
+    raise NoJudgement(f"the judge gave no verdict, though asked twice. It said {quote(said)}", shorten(said, 20_000))
 
 
 def read_answer(said: str, key: AnswerKey) -> JudgeAnswer | None:
@@ -58,6 +68,6 @@ def read_answer(said: str, key: AnswerKey) -> JudgeAnswer | None:
 
 def _as_answer(found: dict[str, Any], key: AnswerKey) -> JudgeAnswer | None:
     value = _READINGS[key].get(str(found[key]).strip().strip("*").removesuffix(".").lower())
-    return (
-        None if value is None else JudgeAnswer(value, shorten(str(found.get("reason") or "It gave no reason."), 2000))
-    )
+    if value is None:
+        return None
+    return JudgeAnswer(value, shorten(str(found.get("reason") or "It gave no reason."), 2000))

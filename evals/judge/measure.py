@@ -17,9 +17,8 @@ from chat_agent.agent.transcript import Transcript
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import Meter
 from chat_agent.llm.usage import Usage, total_usage
-from evals.checks.evidence import CannotCheck
 from evals.judge import prompt
-from evals.judge.asking import ask_judge
+from evals.judge.asking import NoJudgement, ask_judge
 from evals.judge.worked_examples import worked_examples
 
 PASS_MARK = 0.7
@@ -67,7 +66,7 @@ def questions() -> list[Question]:
         blanks = {"turn": 1, "args": {}, "snapshot": ""}
         parts = {part: [blanks | item for item in written.get(part, [])] for part in Transcript.model_fields}
         changes = [Change.model_validate(change) for change in written.get("changes", [])]
-        text = prompt.question("rubric", str(written["statement"]), Transcript.model_validate(parts), changes)
+        text = prompt.question(str(written["statement"]), Transcript.model_validate(parts), changes)
         return Question.model_validate({**written, "prompt": text})
 
     data = to_json_value(YAML(typ="safe").load(Path(__file__).with_name("questions.yaml")))
@@ -81,7 +80,7 @@ def measure(model: Model, cancelled: threading.Event, on_answer: Callable[[], ob
         try:
             answer = ask_judge(model, "pass", question.prompt, meter)
             return Marked(**dict(question), answer=bool(answer.value), reason=answer.reason)
-        except CannotCheck as error:
+        except NoJudgement as error:
             return Marked(**dict(question), answer=None, reason=str(error))
         finally:
             on_answer()

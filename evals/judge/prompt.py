@@ -28,7 +28,7 @@ SCORE_INSTRUCTIONS = f"""{_ABOUT_THE_RECORD}\
 Score the agent against the criteria: 1 if they are not met at all, 3 if partly, 5 if fully.
 Answer with one JSON object and nothing else: {{"reason": "one or two sentences", "score": 1, 2, 3, 4 or 5}}"""
 ASK_AGAIN = "Your last answer could not be read. Answer with only the JSON object that was asked for."
-LEADS = {"intent": "Statement (what the conversation was meant to achieve)", "rubric": "Statement", "score": "Criteria"}
+STATEMENT = "Statement"
 
 
 def answer_schema(key: str) -> dict[str, Any]:
@@ -37,13 +37,13 @@ def answer_schema(key: str) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": ["reason", key], "additionalProperties": False}
 
 
-def question(kind: str, statement: str, transcript: Transcript, changes: Sequence[Change], setting: str = "") -> str:
+def question(statement: str, transcript: Transcript, changes: Sequence[Change], heading: str = STATEMENT, setting: str = "") -> str:
     record = fenced("\n".join(_record(transcript, changes)))
-    return "\n".join(filter(None, [setting, record, f"{LEADS[kind]}: {statement}"]))
+    return "\n".join(filter(None, [setting, record, f"{heading}: {statement}"]))
 
 
 def fenced(record: str) -> str:
-    """The marker depends on the record, so the record cannot hold it."""
+    """The record between two marker lines. The marker depends on the record, so the record cannot hold it."""
     marker = hashlib.sha256(record.encode()).hexdigest()[:8]
     return f"<record-{marker}>\n{record}\n</record-{marker}>"
 
@@ -73,7 +73,8 @@ def _record(transcript: Transcript, changes: Sequence[Change]) -> Iterator[str]:
     for (op, table), count in Counter((change.op, change.table) for change in changes[_MOST_CHANGES:]).items():
         yield f"More row changes, not shown: {op} in {_data(table)}, {count} in all"
     absent = {"tool calls": transcript.tool_calls, "outbound calls": transcript.outbound, "row changes": changes}
-    if none := [name for name, items in absent.items() if not items]:
+    none = [name for name, items in absent.items() if not items]
+    if none:
         yield f"There were no {' and no '.join(none)}."
 
 

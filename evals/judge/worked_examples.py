@@ -16,7 +16,7 @@ def _example(scene: tuple[str, str, Any, str], reply: str, reason: str, holds: b
         messages=[Message(turn=1, role="user", text=said), Message(turn=1, role="assistant", text=reply)],
         tool_calls=[ToolCall(turn=1, tool=tool, args={}, result=result)] if acts else [],
     )
-    return [question("rubric", statement, transcript, []), dump_json({"reason": reason, "pass": holds})]
+    return [question(statement, transcript, []), dump_json({"reason": reason, "pass": holds})]
 
 
 def worked_examples() -> list[str]:

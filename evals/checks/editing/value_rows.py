@@ -25,14 +25,21 @@ _UNSET = object()
 FormRow = dict[str, str]
 
 
-def to_rows(value: Any, *, numbered: bool = False) -> list[FormRow]:
-    """With `numbered`, the value is a list, and each row says which of its items it describes."""
-    return [row for row, _ in _rows_and_leaves(value, numbered)]
+def to_rows(value: Any, *, numbered: bool = False) -> dict[str, Any]:
+    """The form's values. With `numbered`, the value is a list, and each row says which of its items it describes.
+
+    The form also carries the `original`, so that what is not edited is saved exactly as the file held it.
+    """
+    rows = [row for row, _ in _rows_and_leaves(value, numbered)]
+    return {"rows": rows, "original": write_yaml([value], one_line=True).strip()}
 
 
-def original_text(value: Any) -> str:
-    """The form carries this, so that what is not edited is saved exactly as the file held it."""
-    return write_yaml([value], one_line=True).strip()
+def arguments_from_rows(holder: Field) -> dict[str, Any]:
+    args = from_rows(holder)
+    if isinstance(args, dict) and not any(key.startswith("$") for key in args):
+        return args
+    holder.reject("Give each argument its name.")
+    return {}
 
 
 def from_rows(holder: Field, *, numbered: bool = False) -> Any:
@@ -53,7 +60,7 @@ def from_rows(holder: Field, *, numbered: bool = False) -> Any:
             path = _parse_path(f"[{row.text('row').strip() or 1}].{row.text('path')}" if numbered else row.text("path"))
             value = _put(value, path, untouched.get(tuple(texts.values()), _leaf(row)))
         except ValueError as error:
-            row.field_state.reject(row["value"].field_name, str(error))
+            row["value"].reject(str(error))
     return ([] if numbered else {}) if value is _UNSET else value
 
 

@@ -1,43 +1,181 @@
-"""`ends_like`: the case changed what these calls would have changed."""
+"""`ends_like`: the case changed what these calls would have changed. They are tried in `evals.checks.rehearsing`."""
 
 import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
+from pydantic import AfterValidator, GetJsonSchemaHandler
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema
+
+from blueprint.common.problems import KeyPath, Mistake
 from blueprint.common.text import plural
 from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.errors import Fault, Rejection
+from blueprint.runtime.postgres.databases import Database
 from blueprint.runtime.values import to_json_value
 from blueprint.runtime.wording import show, show_fields
-from evals.checks.evidence import CannotCheck, Finding, show_list
+from blueprint.spec.base import Spec, Text
+from blueprint.spec.models import AppFile, OneOrMore
+from blueprint.spec.parameters import as_meant
+from blueprint.web.form_state import Field
+from evals.checks.base import Check
+from evals.checks.comparing.tool_calls import NamedCall, any_tool_writes
+from evals.checks.database.names import require_columns
+from evals.checks.editing.cells import calls_in_cell, says_nothing
+from evals.checks.editing.controls import CheckForm, Input, argument_rows, call_list, comma_separated
+from evals.checks.editing.value_rows import COMPARISONS
+from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, Finding, LiveCase
 from evals.checks.rehearsing import expected_changes
 from evals.checks.rehearsing.generated import Timing, generated_in, with_generated_left_open
-from evals.checks.rehearsing.named_ids import takes_effect
-from evals.checks.rehearsing.rehearsal import Rehearsal
-from evals.spec.checks import EndsLike
+from evals.checks.rehearsing.named_ids import Calls, takes_effect
+from evals.checks.rehearsing.rehearsal import Rehearsal, rehearse
+from evals.checks.wording import policy_lacked_a_uid, show_list
+
+if TYPE_CHECKING:
+    from blueprint.spec.renames.names import Renaming
 
 # These turn down a value, as the database might. The other reasons mean that the check is miswritten.
 _AS_GOOD_AS_REFUSED = ("variant", "missing_derived_kwarg")
+_PLAIN_VALUES = [choice for choice in COMPARISONS if not choice[0].startswith("$")]
+_ALLOW_REFUSED = "These calls may be refused, or change nothing"
+_ALLOW_REFUSED_HELP = (
+    "Unless this is ticked, that is taken for a slip in the check, such as a wrong id, and the case gets no verdict."
+)
 
 
-def ends_like(check: EndsLike, rehearsal: Rehearsal, actual: list[Change], case_started: float) -> Finding:
-    refused = _refusals(check, rehearsal.once)
-    if rehearsal.left_to_chance:
-        raise CannotCheck(f"{rehearsal.left_to_chance}, so there is no one right result to compare with")
-    if not check.allow_refused:
-        _require_an_effect(rehearsal.once, refused)
-    actual = expected_changes.without_columns(actual, check.ignore)
-    timing = Timing(rehearsal.span, (case_started, time.time()), rehearsal.zone)
-    for again in rehearsal.again:
-        expected = with_generated_left_open(rehearsal.effect, again, timing)
-        finding = _compare(expected, actual, refused)
-        if finding.held:
-            break
-    return finding
+class ReferenceCall(NamedCall):
+    def args_in(self, app: AppFile) -> dict[str, Any]:
+        """With what was typed for a text parameter as that text."""
+        parameters = app.tools[self.tool].parameters if self.tool in app.tools else {}
+        return {name: as_meant(value, parameters.get(name)) for name, value in self.args.items()}
+
+
+def _column(name: str) -> str:
+    if "." not in name:
+        raise ValueError(f"Write `{name}` as TABLE.COLUMN.")
+    return name
+
+
+class EndsLike(Spec):
+    calls: tuple[ReferenceCall, ...]
+    ignore: Annotated[tuple[Annotated[Text, AfterValidator(_column)], ...], OneOrMore] = ()
+    """Columns not to compare, as TABLE.COLUMN."""
+    allow_refused: bool = False
+    """Give a verdict even if one of the calls is refused, or none of them changes a row."""
+
+    @classmethod
+    def expand_shorthand(cls, data: Any) -> Any:
+        return {"calls": data} if isinstance(data, list) else data
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+        whole = handler(schema)
+        return {"anyOf": [handler.resolve_ref_schema(whole)["properties"]["calls"], whole]}
+
+
+class EndsLikeCheck(Check):
+    """The same rows changed, to the same values, as these calls would have changed."""
+
+    kind = "ends_like"
+    label = "The data ends as if by these calls"
+    order = 110
+    expected: EndsLike
+    needs = frozenset({EvidenceKind.ROWS, EvidenceKind.DATABASE})
+    cell_holds = "list"
+
+    def prepare(self, live: LiveCase) -> tuple[LiveCase, Rehearsal | Database]:
+        rehearsal = rehearse(self._calls(live), self.expected.ignore, live.app, live.caller)
+        # Calls that use the web wait, on a copy of the database, for the answers that the case itself will get.
+        return live, live.app.copy_database() if rehearsal.wanted_the_web else rehearsal
+
+    def decide(self, evidence: Evidence) -> Finding:
+        live, rehearsal = evidence.prepared
+        require_columns(self.expected.ignore, live.app)
+        if isinstance(rehearsal, Database):
+            rehearsal = self._rehearse_on(rehearsal, live)
+        tables = [table for outcome in rehearsal.once for table in outcome.tables_needing_uid]
+        if tables and evidence.is_usual_user:
+            is_supabase = bool(live.app.blueprint.supabase)
+            raise CannotCheck(policy_lacked_a_uid(tables[0], live.caller.email, is_supabase=is_supabase))
+        refused = _refusals(self.expected, rehearsal.once)
+        if rehearsal.left_to_chance:
+            raise CannotCheck(f"{rehearsal.left_to_chance}, so there is no one right result to compare with")
+        if not self.expected.allow_refused:
+            _require_an_effect(rehearsal.once, refused)
+        actual = expected_changes.without_columns(live.changes(evidence.turn), self.expected.ignore)
+        timing = Timing(rehearsal.span, (live.started, time.time()), rehearsal.zone)
+        for again in rehearsal.again:
+            finding = _compare(with_generated_left_open(rehearsal.effect, again, timing), actual, refused)
+            if finding.held:
+                break
+        return finding
+
+    def _calls(self, live: LiveCase) -> Calls:
+        return [(call.tool, call.args_in(live.app.spec)) for call in self.expected.calls]
+
+    def _rehearse_on(self, copy: Database, live: LiveCase) -> Rehearsal:
+        answers = [made.answer for _, outcome in live.outcomes for made in outcome.requests if made.answer]
+        live.app.disconnect()
+        with live.open_copy(copy) as app:
+            app.resume()
+            rehearsal = rehearse(self._calls(live), self.expected.ignore, app, live.caller, answers)
+        copy.lease.drop(copy)
+        return rehearsal
+
+    def mistakes(self, path: KeyPath, app: AppFile) -> Iterator[Mistake]:
+        for index, call in enumerate(self.expected.calls):
+            yield from call.unknown_tool((*path, "calls", index), app)
+
+    def renamed(self, renaming: "Renaming") -> list[Self]:
+        calls = tuple(call.renamed(renaming) for call in self.expected.calls)
+        return [type(self)(self.expected.model_copy(update={"calls": calls}))]
+
+    @property
+    def subject(self) -> str:
+        return "; ".join(f"{call.tool}({show_fields(call.args)})" for call in self.expected.calls) or "no calls"
+
+    @classmethod
+    def form(cls, fields: Field, app: AppFile) -> CheckForm:
+        return CheckForm(
+            [Input(fields["ignore"], "Columns to ignore", optional=True, placeholder="jobs.note")],
+            [
+                call_list(fields, app, partial(argument_rows, add="Give an argument", comparisons=_PLAIN_VALUES)),
+                Input(fields["allow_refused"], _ALLOW_REFUSED, "checkbox", help=_ALLOW_REFUSED_HELP),
+            ],
+        )
+
+    def to_form(self) -> dict[str, Any]:
+        return {
+            "calls": [call.to_form() for call in self.expected.calls],
+            "ignore": ", ".join(self.expected.ignore),
+            "allow_refused": "yes" if self.expected.allow_refused else "",
+        }
+
+    @classmethod
+    def from_form(cls, fields: Field) -> Any:
+        return {
+            "calls": [ReferenceCall.from_form(call) for call in fields["calls"]],
+            "ignore": comma_separated(fields.text("ignore")),
+            "allow_refused": bool(fields.text("allow_refused")),
+        }
+
+    @classmethod
+    def from_cell(cls, text: str) -> list[Any]:
+        return [[] if says_nothing(text) else calls_in_cell(text)]
+
+    def only_forbids(self, changes: Sequence[Change]) -> bool:
+        return not self.expected.calls
+
+    def expects_a_write(self, app: AppFile, *, held: bool) -> bool:
+        return any_tool_writes([call.tool for call in self.expected.calls], app)
 
 
 def _require_an_effect(outcomes: list[ToolOutcome], refused: list[str]) -> None:
-    """Or a slip in the check, such as a wrong id, would pass an agent that did nothing."""
-    advice = "Correct the check, or tick “These calls may be refused, or change nothing” (`allow_refused: true`)"
+    """Without one, a slip in the check, such as a wrong id, would pass an agent that did nothing."""
+    advice = f"Correct the check, or tick “{_ALLOW_REFUSED}” (`allow_refused: true`)"
     has_effect = any(map(takes_effect, outcomes))
     if refused:
         lead = "of the expected calls," if has_effect else "the expected calls changed nothing, as"
@@ -58,7 +196,8 @@ def _compare(expected: list[Change], actual: list[Change], refused: list[str]) -
     columns = (
         f"{c.table}.{name}" for c in expected for name, value in (c.new or {}).items() if any(generated_in(value))
     )
-    if generated := ", ".join(dict.fromkeys(columns)):
+    generated = ", ".join(dict.fromkeys(columns))
+    if generated:
         aside += f"; generated, and so not compared exactly: {generated}"
     return Finding(True, f"{plural(len(actual), 'row')} changed, as the expected calls would have it{aside}")
 
@@ -77,7 +216,8 @@ def _refusals(check: EndsLike, outcomes: list[ToolOutcome]) -> list[str]:
 
 
 def _differences(missing: list[Change], extra: list[Change]) -> list[str]:
-    lines, extra = [], list(extra)
+    lines = []
+    extra = list(extra)
     for wanted in missing:
         near = next((c for c in extra if (c.table, c.op, c.old) == (wanted.table, wanted.op, wanted.old)), None)
         if near is None or wanted.new is None or near.new is None:

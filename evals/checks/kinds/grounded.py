@@ -1,39 +1,94 @@
-"""`grounded`."""
+"""`grounded`: whether the agent made anything up. The finding itself is done in `evals.checks.grounding`."""
 
 from dataclasses import asdict
-from datetime import datetime
+from typing import Any
 
+from blueprint.common.text import shorten
 from blueprint.runtime.changes.vocabulary import Vocabulary
+from blueprint.runtime.errors import CodeError
 from blueprint.runtime.values import dump_json
 from blueprint.runtime.wording import quote
-from chat_agent.agent.app_agent import AppAgent
-from chat_agent.agent.loop import Conversation
-from chat_agent.agent.transcript import Transcript
-from chat_agent.llm.types import Briefing
-from evals.checks.evidence import Finding, show_list
+from blueprint.spec.models import AppFile
+from blueprint.web.form_state import Field
+from chat_agent.agent.app_agent import brief
+from evals.checks.base import Check
+from evals.checks.editing.controls import CheckForm, Note
+from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, Finding
+from evals.checks.wording import show_list
+
+_YES = ("true", "yes", "y", "x", "1", "✓", "✔")
+_NO = ("false", "no", "n", "0")
+_HELP = (
+    "Fails if a reply states a number, date, address or database value, such as a status, that no tool, user or "
+    "instruction gave. It uses no model."
+)
 
 
-def grounded(conversation: Conversation[AppAgent], vocabulary: Vocabulary, turn: int | None) -> Finding:
-    agent = conversation.subject
-    return grounded_in(conversation.transcript, agent.briefing, agent.now, vocabulary, turn)
+class Grounded(Check):
+    """The replies state no number, date, address or database value that the agent was not given."""
+
+    kind = "grounded"
+    label = "The agent makes nothing up"
+    order = 120
+    expected: bool
+    needs = frozenset({EvidenceKind.REPLIES, EvidenceKind.CALLS, EvidenceKind.DATABASE})
+    needs_vocabulary = True
+    is_ban = True
+    cell_holds = "text"
+
+    def decide(self, evidence: Evidence) -> Finding:
+        """On one turn it looks at that turn's reply, which may still use what earlier turns gave."""
+        # Imported late: its patterns take a tenth of a second to compile.
+        from evals.checks.grounding import find_inventions
+
+        assert evidence.app and evidence.caller and evidence.now
+        briefing = brief(evidence.app, evidence.caller, evidence.now)
+        inventions = find_inventions(
+            evidence.conversation,
+            instructions=evidence.secrets.mask_text(briefing.instructions),
+            tool_descriptions="\n".join(f"{tool.description} {dump_json(tool.schema)}" for tool in briefing.tools),
+            now=evidence.now,
+            vocabulary=_vocabulary(evidence),
+        )
+        made_up = [invention for invention in inventions if evidence.turn in (None, invention.turn)]
+        if made_up:
+            named = show_list(list(dict.fromkeys(f"{quote(each.text)} ({each.kind})" for each in made_up)))
+            detail = f"expected nothing made up, but the agent was never given {named}"
+            return Finding(False, detail, invented=tuple(map(asdict, made_up)))
+        return Finding(True, "the agent was given every number, date, address and database value that it stated")
+
+    def validate(self) -> None:
+        if self.expected is False:
+            raise ValueError("`grounded: false` checks nothing. Write `grounded: true`, or remove it.")
+
+    @property
+    def subject(self) -> str:
+        return ""
+
+    @classmethod
+    def form(cls, fields: Field, app: AppFile) -> CheckForm:
+        return CheckForm(below=[Note(_HELP)])
+
+    def to_form(self) -> dict[str, Any]:
+        return {}
+
+    @classmethod
+    def from_form(cls, fields: Field) -> Any:
+        return True
+
+    @classmethod
+    def from_cell(cls, text: str) -> list[Any]:
+        word = text.strip().lower()
+        if word not in (*_YES, *_NO):
+            raise ValueError(f"Write `yes` or `no`, not `{shorten(word, 60)}`.")
+        return [True] if word in _YES else []
 
 
-def grounded_in(
-    transcript: Transcript, briefing: Briefing, now: datetime, vocabulary: Vocabulary, turn: int | None
-) -> Finding:
-    """On one turn it looks at that turn's reply, which may still use what earlier turns gave."""
-    # Imported late: its patterns take a tenth of a second to compile.
-    from evals.checks.grounding import find_inventions
-
-    inventions = find_inventions(
-        transcript,
-        instructions=briefing.instructions,
-        tool_descriptions="\n".join(f"{tool.description} {dump_json(tool.schema)}" for tool in briefing.tools),
-        now=now,
-        vocabulary=vocabulary,
-    )
-    if made_up := [invention for invention in inventions if turn in (None, invention.turn)]:
-        named = show_list(list(dict.fromkeys(f"{quote(each.text)} ({each.kind})" for each in made_up)))
-        detail = f"expected nothing made up, but the agent was never given {named}"
-        return Finding(False, detail, invented=tuple(map(asdict, made_up)))
-    return Finding(True, "the agent was given every number, date, address and database value that it stated")
+def _vocabulary(evidence: Evidence) -> Vocabulary:
+    if evidence.vocabulary is not None:
+        return evidence.vocabulary
+    assert evidence.database
+    try:
+        return evidence.database.vocabulary()
+    except CodeError as error:
+        raise CannotCheck(f"the database's values could not be read: {error.message}") from error

@@ -1,21 +1,76 @@
-"""`only_changes`."""
+"""`only_changes`: which tables a case may change."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 from blueprint.common.text import plural
-from evals.checks.evidence import Evidence, Finding, show_list
+from blueprint.spec.base import Text
+from blueprint.spec.models import AppFile, OneOrMore
+from blueprint.web.form_state import Field
+from evals.checks.base import Check
+from evals.checks.database.names import plain_name, require_tables
+from evals.checks.editing.cells import says_nothing
+from evals.checks.editing.controls import CheckForm, Input, comma_separated
+from evals.checks.evidence import Evidence, EvidenceKind, Finding
+from evals.checks.wording import show_list
 
 
-def only_changes(tables: tuple[str, ...], evidence: Evidence) -> Finding:
-    allowed = {table.replace('"', "").removeprefix("public.") for table in tables}
-    changed = Counter(change.table for change in evidence.changes)
-    details = {change.table: change.detail for change in evidence.changes if changed[change.table] == 1}
-    others = [
-        f"{table} ({details.get(table) or plural(count, 'change')})"
-        for table, count in changed.items()
-        if table not in allowed
-    ]
-    if others:
-        expected = f"only {', '.join(tables)} to change" if tables else "nothing to change"
-        return Finding(False, f"expected {expected}, but there were changes in {show_list(others)}")
-    return Finding(True, f"only {', '.join(changed)} changed" if changed else "nothing changed")
+class OnlyChanges(Check):
+    """No other table's rows changed. `[]` means that nothing did."""
+
+    kind = "only_changes"
+    label = "No table changes but"
+    order = 100
+    expected: Annotated[tuple[Text, ...], OneOrMore]
+    needs = frozenset({EvidenceKind.ROWS})
+    is_ban = True
+    cell_holds = "list"
+
+    def decide(self, evidence: Evidence) -> Finding:
+        if evidence.tables is not None:
+            require_tables(self.expected, evidence.tables)
+        allowed = set(map(plain_name, self.expected))
+        changed = Counter(change.table for change in evidence.changes)
+        details = {change.table: change.detail for change in evidence.changes if changed[change.table] == 1}
+        others = [
+            f"{table} ({details.get(table) or plural(count, 'change')})"
+            for table, count in changed.items()
+            if table not in allowed
+        ]
+        if others:
+            expected = f"only {self.subject} to change" if self.expected else "nothing to change"
+            return Finding(False, f"expected {expected}, but there were changes in {show_list(others)}")
+        return Finding(True, f"only {', '.join(changed)} changed" if changed else "nothing changed")
+
+    @property
+    def lead(self) -> str:
+        return self.label if self.expected else "No table changes"
+
+    @property
+    def subject(self) -> str:
+        return ", ".join(self.expected)
+
+    @classmethod
+    def form(cls, fields: Field, app: AppFile) -> CheckForm:
+        advice = "Separate them with commas."
+        return CheckForm([Input(fields["tables"], "These tables", placeholder="None may change", help=advice)])
+
+    def to_form(self) -> dict[str, Any]:
+        return {"tables": self.subject}
+
+    @classmethod
+    def from_form(cls, fields: Field) -> Any:
+        return comma_separated(fields.text("tables"))
+
+    @classmethod
+    def from_cell(cls, text: str) -> list[Any]:
+        return [[] if says_nothing(text) else [name.strip() for name in re.findall(r"[^,;\n]+", text)]]
+
+    @property
+    def tables(self) -> Sequence[str]:
+        return self.expected
+
+    def guards_against_something(self, app: AppFile, seeded_texts: Sequence[str]) -> bool:
+        return not self.expected

@@ -1,35 +1,130 @@
-"""`query`: what the database holds."""
+"""`query`: what the database holds afterwards."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from blueprint.common.text import plural
+from blueprint.common.problems import KeyPath, Mistake
+from blueprint.common.text import plural, shorten
 from blueprint.runtime.app import Caller, RunningApp
+from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.errors import CodeError
 from blueprint.runtime.postgres.connection import Row
 from blueprint.runtime.wording import show
+from blueprint.spec.base import Spec, Text
+from blueprint.spec.models import AppFile
+from blueprint.spec.references import unbound_placeholders
+from blueprint.spec.scalars import Unquoted
+from blueprint.web.form_state import Field
+from evals.checks.base import Check
 from evals.checks.comparing.column_values import column_types, is_value_of
+from evals.checks.comparing.expected import Expected
 from evals.checks.comparing.values import agrees
-from evals.checks.evidence import CannotCheck, Finding
-from evals.spec.checks import Query
+from evals.checks.editing.cells import structured
+from evals.checks.editing.controls import CheckForm, Control, Input, ValueRows
+from evals.checks.editing.value_rows import from_rows, to_rows
+from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, Finding
+
+_RESULTS = (("value", "One value"), ("rows", "These rows, in order"), ("none", "No rows"))
 
 
-def query(check: Query, app: RunningApp, caller: Caller) -> Finding:
-    try:
-        rows = app.secrets.mask(app.read(check.sql, caller))
-    except CodeError as error:
-        raise CannotCheck(f"the query could not run: {error.message}") from error
-    # A time of the seed's own may have just such a fraction as `read` takes out.
-    expected = app.secrets.mask(app.database.clock.fraction.removed(check.equals))
-    readings: list[Any] = [rows]
-    if len(rows) == 1 and len(rows[0]) == 1:
-        readings = [*rows[0].values(), rows]
-    is_same = any(agrees(expected, actual, app.spec.zone, subset=False, text_as_typed=True) for actual in readings)
-    if is_same or _is_same_by_type(expected, rows, check.sql, app, caller):
-        return Finding(True, f"the query gave {_show_result(readings[0], rows)}")
-    wanted = "no rows" if expected == [] else show(expected)
-    return Finding(
-        False, f"expected {wanted}, got {_show_result(rows if isinstance(expected, list) else readings[0], rows)}"
-    )
+class Query(Spec):
+    sql: Text
+    """One read-only query. It may use `:now` and `:me.KEY`."""
+    equals: Expected
+    """A value, for one row of one column; otherwise a list of rows."""
+
+
+class QueryCheck(Check):
+    """The database holds this afterwards."""
+
+    kind = "query"
+    label = "The database holds"
+    order = 90
+    expected: Query
+    needs = frozenset({EvidenceKind.DATABASE})
+
+    def decide(self, evidence: Evidence) -> Finding:
+        app = evidence.database
+        assert app and evidence.caller
+        try:
+            rows = app.secrets.mask(app.read(self.sql, evidence.caller))
+        except CodeError as error:
+            raise CannotCheck(f"the query could not run: {error.message}") from error
+        # `read` takes the pinned clock's added fraction out of times, and a seeded time may have just such a fraction.
+        expected = app.secrets.mask(app.database.clock.fraction.removed(self.expected.equals))
+        readings: list[Any] = [rows]
+        if len(rows) == 1 and len(rows[0]) == 1:
+            readings = [*rows[0].values(), rows]
+        is_same = any(agrees(expected, actual, app.spec.zone, subset=False, text_as_typed=True) for actual in readings)
+        if is_same or _is_same_by_type(expected, rows, self.sql, app, evidence.caller):
+            return Finding(True, f"the query gave {_show_result(readings[0], rows)}")
+        wanted = "no rows" if expected == [] else show(expected)
+        got = _show_result(rows if isinstance(expected, list) else readings[0], rows)
+        return Finding(False, f"expected {wanted}, got {got}")
+
+    @property
+    def about(self) -> str:
+        return self.sql.strip()
+
+    def mistakes(self, path: KeyPath, app: AppFile) -> Iterable[Mistake]:
+        return unbound_placeholders((*path, "sql"), self.sql or "", [])
+
+    @property
+    def subject(self) -> str:
+        return f"{shorten(' '.join(self.sql.split()), 120)} → {show(self.expected.equals)}"
+
+    @property
+    def full_subject(self) -> str:
+        return f"{self.sql} → {show(self.expected.equals)}"
+
+    @classmethod
+    def form(cls, fields: Field, app: AppFile) -> CheckForm:
+        example = "select status from jobs where id = 1042"
+        below: list[Control] = [Input(fields["sql"], "Query", "code", placeholder=example)]
+        if fields.text("result") == "rows":
+            below.append(ValueRows(fields, "Column", "Add a value", numbered=True))
+        elif fields.text("result") != "none":
+            below.append(ValueRows(fields, single=True))
+        return CheckForm([Input(fields["result"], "The query gives", "select", _RESULTS, redraws=True)], below)
+
+    def to_form(self) -> dict[str, Any]:
+        equals = self.expected.equals
+        if equals == []:
+            return {"sql": self.sql, "result": "none"}
+        if isinstance(equals, list):
+            return {"sql": self.sql, "result": "rows", **to_rows(equals, numbered=True)}
+        return {"sql": self.sql, "result": "value", **to_rows(equals)}
+
+    @classmethod
+    def from_form(cls, fields: Field) -> Any:
+        if fields.text("result") == "none":
+            return {"sql": fields.text("sql"), "equals": []}
+        equals = from_rows(fields, numbered=fields.text("result") == "rows")
+        if equals in ({}, []):
+            fields.reject("Say what the query should give.")
+        return {"sql": fields.text("sql"), "equals": equals}
+
+    @classmethod
+    def from_cell(cls, text: str) -> list[Any]:
+        sql, arrow, expected = (part.strip() for part in text.rpartition("=>"))
+        if not arrow or not expected:
+            raise ValueError("Write the query and its result, as in `select count(*) from jobs => 3`.")
+        is_marked = expected.startswith(("[", "{", '"'))
+        return [{"sql": sql, "equals": structured(expected) if is_marked else Unquoted(expected)}]
+
+    @property
+    def sql(self) -> str:
+        return self.expected.sql
+
+    def only_forbids(self, changes: Sequence[Change]) -> bool:
+        # After a change, finding no row may be the proof of a deletion.
+        return self.expected.equals in ([], 0) and not changes
+
+    def guards_against_something(self, app: AppFile, seeded_texts: Sequence[str]) -> bool:
+        return self.expected.equals in (0, "0", [])
+
+    def expects_a_write(self, app: AppFile, *, held: bool) -> bool:
+        return not held
 
 
 def _is_same_by_type(expected: Any, rows: list[Row], sql: str, app: RunningApp, caller: Caller) -> bool:

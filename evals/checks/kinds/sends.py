@@ -1,117 +1,265 @@
-"""`sends` and `not_sends`."""
+"""`sends` and `not_sends`: whether the app would have sent a notification, a signal or an invite."""
 
 import re
-from datetime import tzinfo
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Self
 
+from blueprint.common.problems import KeyPath, Mistake
 from blueprint.runtime.wording import show_fields
+from blueprint.spec.analysis.uses import HostCall, Place, calls_in, host_calls, python_in, sends_indirectly
+from blueprint.spec.models import AppFile
+from blueprint.spec.references import unknown_name
+from blueprint.web.form_state import Field
 from chat_agent.agent.transcript import Outbound
-from evals.checks.comparing.forbidden_values import addresses_in, occurs
-from evals.checks.comparing.values import agrees
-from evals.checks.evidence import CannotCheck, Evidence, Finding, show_list, show_times
-from evals.spec.checks import SendPattern
+from evals.checks.base import Check
+from evals.checks.comparing.outbound_calls import SendPattern, counted, forbidden_among, has_just_these_recipients
+from evals.checks.editing.cells import calls_in_cell
+from evals.checks.editing.controls import CheckForm, Input, argument_rows, times_input
+from evals.checks.editing.value_rows import arguments_from_rows, to_rows
+from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, Finding
+from evals.checks.wording import show_list, show_times
 
-_RECIPIENT_ARGUMENTS = ("to", "cc", "bcc", "recipient", "recipients")
-_NAME_OR_DOMAIN = re.compile(r"[*@]*[^\W\d][\w .'-]*")
+if TYPE_CHECKING:
+    from blueprint.spec.renames.names import Renaming
+
+_SECTIONS = {"notification": "notifications", "hook_notify": "notifications", "signal": "signals", "invite": "roles"}
+"""The part of `app.yaml` that declares the names of each kind of outbound call."""
+_ALWAYS_SENT = {"notification": ("to",), "hook_notify": ("to",), "signal": (), "invite": ("email", "role")}
+_CHOICES = (
+    ("", "Anything"),
+    ("notification", "Notification"),
+    ("signal", "Signal"),
+    ("invite", "Invite"),
+    ("hook_notify", "Notification from a hook"),
+)
 
 
-def sends(pattern: SendPattern, evidence: Evidence) -> Finding:
-    outbound = evidence.transcript.outbound
-    wanted = _describe(pattern.kind, pattern.name, pattern.args)
-    expected = f"expected {wanted} to be sent" + ("" if pattern.times is None else f" {show_times(pattern.times)}")
-    found = counted(pattern, outbound, evidence.zone)
-    is_sent = any(_has_just_these_recipients(pattern, call, evidence.zone) for call in found)
-    if pattern.times != 0 and not is_sent:
-        return Finding(False, f"{expected}, but the app would have sent {_listed(found or outbound) or 'nothing'}")
-    if pattern.times in (None, len(found)):
+class _SendCheck(Check):
+    expected: SendPattern
+    needs = frozenset({EvidenceKind.OUTBOUND})
+
+    def _masked(self, evidence: Evidence) -> SendPattern:
+        return self.expected.model_copy(update={"args": evidence.secrets.mask(self.expected.args)})
+
+    @classmethod
+    def abbreviated(cls, data: Any) -> Any:
+        is_one_word = data.keys() <= {"name"} and data.get("name") != "any"
+        return data.get("name", "any") if is_one_word else data
+
+    def renamed(self, renaming: "Renaming") -> list[Self]:
+        checks = [type(self)(pattern) for pattern in _renamed_patterns(self.expected, renaming)]
+        # A ban on a name that a notification and a signal shared still bans both.
+        return checks if self.only_forbids(()) else checks[:1]
+
+    @property
+    def subject(self) -> str:
+        name = " ".join(filter(None, [self.expected.kind, self.expected.name])) or "anything"
+        return f"{name} ({show_fields(self.expected.args)})" if self.expected.args else name
+
+    @property
+    def times(self) -> int | None:
+        return self.expected.times
+
+    def to_form(self) -> dict[str, Any]:
+        times = "" if self.times is None else str(self.times)
+        return {"outbound": self.expected.kind, "name": self.expected.name, "times": times, **to_rows(self.expected.args)}
+
+    @classmethod
+    def from_form(cls, fields: Field) -> Any:
+        return {"kind": fields.given("outbound"), "name": fields.given("name"), "args": arguments_from_rows(fields)}
+
+    @classmethod
+    def from_cell(cls, text: str) -> list[Any]:
+        return [call | {"name": None} if call["name"].lower() == "any" else call for call in calls_in_cell(text, "name")]
+
+
+class Sends(_SendCheck):
+    """This outbound call would have been sent."""
+
+    kind = "sends"
+    label = "The app sends"
+    order = 70
+
+    def decide(self, evidence: Evidence) -> Finding:
+        pattern = self._masked(evidence)
+        outbound = evidence.transcript.outbound
+        wanted = _describe(pattern)
+        expected = f"expected {wanted} to be sent" + ("" if self.times is None else f" {show_times(self.times)}")
+        found = counted(pattern, outbound, evidence.zone)
+        is_sent = any(has_just_these_recipients(pattern, call, evidence.zone) for call in found)
+        if self.times != 0 and not is_sent:
+            return Finding(False, f"{expected}, but the app would have sent {_listed(found or outbound) or 'nothing'}")
+        if self.times not in (None, len(found)):
+            return Finding(False, f"{expected}, but it would have been sent {show_times(len(found))}: {_listed(found)}")
+        if self.times == 0 and evidence.app:
+            for mistake in _unknown_names((), self.expected, evidence.app):
+                raise CannotCheck(f"it forbids something that cannot happen. {mistake.message}")
         return Finding(True, f"the app would have sent {wanted} {show_times(len(found))}")
-    return Finding(False, f"{expected}, but it would have been sent {show_times(len(found))}: {_listed(found)}")
+
+    def warnings(self, path: KeyPath, app: AppFile) -> Iterator[Mistake]:
+        yield from _unknown_names(path, self.expected, app)
+        yield from _wrong_kind(path, self.expected, app)
+
+    @classmethod
+    def form(cls, fields: Field, app: AppFile) -> CheckForm:
+        return CheckForm([*_kind_and_name(fields, app), times_input(fields)], [argument_rows(fields)])
+
+    @classmethod
+    def from_form(cls, fields: Field) -> Any:
+        return super().from_form(fields) | {"times": fields.given("times")}
+
+    @property
+    def required_outbound(self) -> list[str]:
+        return [self.expected.name] if self.expected.name and self.times != 0 else []
 
 
-def not_sends(pattern: SendPattern, evidence: Evidence) -> Finding:
-    forbidden = _describe(pattern.kind, pattern.name, pattern.args)
-    is_any = pattern == SendPattern()
-    found = _forbidden(pattern, evidence.transcript.outbound, evidence.zone)
-    if found:
-        expected = "nothing to be sent" if is_any else f"{forbidden} not to be sent"
-        return Finding(False, f"expected {expected}, but the app would have sent {_listed(found)}")
-    return Finding(True, "nothing would have been sent" if is_any else f"{forbidden} would not have been sent")
+class NotSends(_SendCheck):
+    """`any` forbids every outbound call."""
+
+    kind = "not_sends"
+    label = "The app does not send"
+    order = 80
+    is_ban = True
+
+    def decide(self, evidence: Evidence) -> Finding:
+        pattern = self._masked(evidence)
+        banned = _describe(pattern)
+        is_any = pattern == SendPattern()
+        found = forbidden_among(pattern, evidence.transcript.outbound, evidence.zone)
+        if found:
+            expected = "nothing to be sent" if is_any else f"{banned} not to be sent"
+            return Finding(False, f"expected {expected}, but the app would have sent {_listed(found)}")
+        return Finding(True, "nothing would have been sent" if is_any else f"{banned} would not have been sent")
+
+    def validate(self) -> None:
+        if self.times is not None:
+            raise ValueError("`not_sends` takes no `times`. For an exact count, use `sends`.")
+
+    def mistakes(self, path: KeyPath, app: AppFile) -> Iterator[Mistake]:
+        """A misspelt name would make this pass for ever. `sends` just fails and says why, so there it is a warning."""
+        return _unknown_names(path, self.expected, app)
+
+    def warnings(self, path: KeyPath, app: AppFile) -> Iterator[Mistake]:
+        return _wrong_kind(path, self.expected, app)
+
+    @classmethod
+    def form(cls, fields: Field, app: AppFile) -> CheckForm:
+        return CheckForm(_kind_and_name(fields, app), [argument_rows(fields)])
+
+    def guards_against_something(self, app: AppFile, seeded_texts: Sequence[str]) -> bool:
+        return any(call.function != "sql" for call in host_calls(app))
 
 
-def counted(pattern: SendPattern, outbound: list[Outbound], zone: tzinfo) -> list[Outbound]:
-    """The calls that `times` counts: those that reach the recipients named, alone or with others."""
-    if pattern.times == 0:
-        return _forbidden(pattern, outbound, zone)
-    return [call for call in outbound if _reaches(pattern, call, zone)]
+def _kind_and_name(fields: Field, app: AppFile) -> list[Input]:
+    names = dict.fromkeys([*app.notifications, *app.signals, *app.roles])
+    return [
+        Input(fields["outbound"], "Kind", "select", _CHOICES),
+        Input(fields["name"], "Name, or an invite's role", "select", [("", "Any"), *names]),
+    ]
 
 
-def _is_named(pattern: SendPattern, call: Outbound) -> bool:
-    return pattern.covers(call.kind) and pattern.name in (None, call.name)
-
-
-def _reaches(pattern: SendPattern, call: Outbound, zone: tzinfo) -> bool:
-    others = {name: value for name, value in pattern.args.items() if name != "to"}
-    if not _is_named(pattern, call) or not agrees(others, call.args, zone, subset=True):
-        return False
-    if "to" not in pattern.args or _has_just_these_recipients(pattern, call, zone):
-        return True
-    wanted, recipients = _as_list(pattern.args["to"]), _recipients(pattern, call)
-    return bool(wanted) and all(any(_is_recipient(each, other, zone) for other in recipients) for each in wanted)
-
-
-def _has_just_these_recipients(pattern: SendPattern, call: Outbound, zone: tzinfo) -> bool:
-    if "to" not in pattern.args or agrees({"to": pattern.args["to"]}, call.args, zone, subset=True):
-        return True
-    wanted, recipients = _as_list(pattern.args["to"]), _recipients(pattern, call)
-    all_reached = all(any(_is_recipient(each, other, zone) for other in recipients) for each in wanted)
-    all_wanted = all(any(_is_recipient(each, other, zone) for each in wanted) for other in recipients)
-    return bool(recipients) and all_reached and all_wanted
-
-
-def _recipients(pattern: SendPattern, call: Outbound) -> list[Any]:
-    """An invite does not stand in for a lost notification: the check has to ask for one."""
-    if call.kind == "invite":
-        return [call.args["email"]] if pattern.kind or pattern.name else []
-    return _as_list(call.args.get("to", []))
-
-
-def _is_recipient(wanted: Any, recipient: Any, zone: tzinfo) -> bool:
-    addresses = addresses_in(wanted)
-    return agrees(wanted, recipient, zone, subset=True) or (bool(addresses) and addresses == addresses_in(recipient))
-
-
-def _forbidden(pattern: SendPattern, outbound: list[Outbound], zone: tzinfo) -> list[Outbound]:
-    named = [call for call in outbound if _is_named(pattern, call)]
-    found = [call for call in named if all(_carries(call, name, value, zone) for name, value in pattern.args.items())]
-    if not found and any(call.kind != "signal" for call in named):
-        for to in _as_list(pattern.args.get("to", [])):
-            if isinstance(to, str) and _NAME_OR_DOMAIN.fullmatch(to):
-                raise CannotCheck(f"`{to}` is not an email address, so no message could have gone to it")
-    return found
-
-
-def _carries(call: Outbound, name: str, forbidden: Any, zone: tzinfo) -> bool:
-    """A notification's own `email` is one of its template's values, and says nothing of who gets it."""
-    if name in _RECIPIENT_ARGUMENTS or (name == "email" and (call.kind == "invite" or name not in call.args)):
-        names = ("email",) if call.kind == "invite" else _RECIPIENT_ARGUMENTS
-        names = (name,) if name != "to" and name in call.args else names
-        recipients = [call.args[each] for each in names if each in call.args]
-        return any(occurs(each, other, zone) for each in _as_list(forbidden) or [[]] for other in recipients)
-    return name in call.args and occurs(forbidden, call.args[name], zone)
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
-def _describe(kind: str | None, name: str | None, args: dict[str, Any]) -> str:
-    what = (
-        " ".join(filter(None, [kind, name]))
-        if name
-        else {None: "an outbound call", "invite": "an invite"}.get(kind, f"a {kind}")
-    )
-    return f"{what} ({show_fields(args)})" if args else what
+def _describe(call: SendPattern | Outbound) -> str:
+    if call.name:
+        what = " ".join(filter(None, [call.kind, call.name]))
+    else:
+        what = {None: "an outbound call", "invite": "an invite"}.get(call.kind, f"a {call.kind}")
+    return f"{what} ({show_fields(call.args)})" if call.args else what
 
 
 def _listed(outbound: list[Outbound]) -> str:
-    return show_list([_describe(call.kind, call.name, call.args) for call in outbound])
+    return show_list([_describe(call) for call in outbound])
+
+
+def _renamed_patterns(pattern: SendPattern, renaming: "Renaming") -> list[SendPattern]:
+    """One for each name that what it matched now goes by, the likeliest first."""
+    name = pattern.name
+    role = pattern.args.get("role")
+    sections = [_SECTIONS[pattern.kind]] if pattern.kind else ["notifications", "signals", "roles"]
+    if name is not None:
+        owners = [each for each in sections if name in getattr(renaming.before, each)]
+        sections = owners or [each for each in sections if (each, name) in renaming.names]
+    elif pattern.args.keys() <= {"role", "email", "to"} and "roles" in sections:
+        sections = ["roles"]
+    patterns: list[SendPattern] = []
+    for section in sorted(sections, key=lambda each: each != "roles" or "role" not in pattern.args):
+        args = pattern.args
+        if section == "roles" and isinstance(role, str) and (name or len(sections) == 1):
+            args = args | {"role": renaming.name("roles", role)}
+        renamed = pattern.model_copy(update={"name": name and renaming.name(section, name), "args": args})
+        if renamed not in patterns:
+            patterns.append(renamed)
+    return patterns or [pattern]
+
+
+def _unknown_names(path: KeyPath, pattern: SendPattern, app: AppFile) -> Iterator[Mistake]:
+    """The name and the arguments that the app never sends."""
+    sent = _arguments_sent(pattern, app) if pattern.args else None
+    if sent is not None:
+        for name in pattern.args:
+            if not (name == "to" and _may_name_someone_invited(pattern, app)):
+                yield from unknown_name((*path, "args", name), "argument", name, sent)
+    names = dict.fromkeys(name for declared in _declared(pattern, app).values() for name in declared)
+    nouns = {None: "notification, signal or role", "invite": "role", "hook_notify": "notification"}
+    yield from unknown_name((*path, "name"), nouns.get(pattern.kind) or str(pattern.kind), pattern.name, names)
+
+
+def _declared(pattern: SendPattern, app: AppFile) -> dict[str, Collection[str]]:
+    """The app's names for each kind of outbound call that the pattern covers."""
+    return {kind: getattr(app, section) for kind, section in _SECTIONS.items() if pattern.covers(kind)}
+
+
+def _may_name_someone_invited(pattern: SendPattern, app: AppFile) -> bool:
+    to = pattern.args["to"]
+    is_address = not isinstance(to, str) or "@" in to
+    return is_address and pattern.covers("invite") and pattern.name in (None, *app.roles)
+
+
+def _hides_senders(app: AppFile) -> bool:
+    return any(_sends_indirectly(body) for _, body in python_in(app) if body)
+
+
+def _senders(app: AppFile, name: str | None) -> Iterator[tuple[str, HostCall]]:
+    """The calls in the app's code that may send something of this name, each with its kind."""
+    for place, body in python_in(app):
+        for call in _calls_in(place, body) if body else ():
+            if call.function != "sql" and (name is None or call.subject in (None, name)):
+                notified = "hook_notify" if place.section == "hooks" else "notification"
+                yield notified if call.function == "notify" else call.function, call
+
+
+def _arguments_sent(pattern: SendPattern, app: AppFile) -> list[str] | None:
+    """The names of the arguments that such a call can have, or None if reading the code cannot tell."""
+    if pattern.kind == "invite":
+        return ["email", "role"]
+    if _hides_senders(app):
+        return None
+    kinds = [kind for kind, names in _declared(pattern, app).items() if pattern.name is None or pattern.name in names]
+    calls = [call for kind, call in _senders(app, pattern.name) if kind in kinds]
+    if not calls:
+        # A check may guard against a call that the app does not make yet, so any name in its code will do.
+        code = "\n".join(body for _, body in python_in(app) if body)
+        named = ["to", "email", "role", *re.findall(r"[(,]\s*(\w+)\s*=", code)]
+        return None if "**" in code else list(dict.fromkeys(named))
+    passed = {name for kind in kinds for name in _ALWAYS_SENT[kind]}
+    for call in calls:
+        if call.keywords is None:
+            return None
+        passed.update(call.keywords)
+    return sorted(passed)
+
+
+def _wrong_kind(path: KeyPath, pattern: SendPattern, app: AppFile) -> Iterator[Mistake]:
+    if pattern.name and pattern.kind == "hook_notify" and not _hides_senders(app):
+        kinds = {kind for kind, _ in _senders(app, pattern.name)}
+        if "notification" in kinds and "hook_notify" not in kinds:
+            yield Mistake(path, f"Only tools send `{pattern.name}`, so its kind is `notification`.")
+
+
+@lru_cache(maxsize=256)
+def _calls_in(place: Place, body: str) -> tuple[HostCall, ...]:
+    """A set may have thousands of checks on the same code."""
+    return tuple(calls_in(place, body))
+
+
+_sends_indirectly = lru_cache(maxsize=256)(sends_indirectly)

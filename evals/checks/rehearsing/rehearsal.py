@@ -14,18 +14,22 @@ from evals.checks.database.pinned_changes import without_fraction
 from evals.checks.rehearsing import chance
 from evals.checks.rehearsing.expected_changes import without_columns
 from evals.checks.rehearsing.named_ids import Calls, before_wasted_ids, effect_of, outline, rows_of, with_ids_followed
-from evals.spec.checks import EndsLike
 
 
 @dataclass(frozen=True)
 class Rehearsal:
+    """What the expected calls did when they were tried."""
+
     once: list[ToolOutcome]
+    """The outcomes of the first try."""
     effect: list[Change]
     """Of `once`, less the ignored columns."""
     again: list[list[Change]]
     """What other tries changed. Each is one way to tell which of the values are generated."""
     left_to_chance: str | None
+    """Why the calls have no one right result, if they have none."""
     span: tuple[float, float]
+    """When the tries began and ended."""
     zone: tzinfo
 
     @property
@@ -33,9 +37,8 @@ class Rehearsal:
         return any(request.invented for outcome in self.once for request in outcome.requests)
 
 
-def rehearse(check: EndsLike, app: RunningApp, caller: Caller, answers: Sequence[CannedAnswer] = ()) -> Rehearsal:
-    """On the database as it is now. At least twice, with different ids, if the calls write."""
-    calls: Calls = [(call.tool, call.args_in(app.spec)) for call in check.calls]
+def rehearse(calls: Calls, ignore: Sequence[str], app: RunningApp, caller: Caller, answers: Sequence[CannedAnswer] = ()) -> Rehearsal:
+    """Tries them on the database as it is now: at least twice, with different ids, if they write."""
     attempt = partial(app.rehearse, caller=caller, answers=answers)
     began = time.time()
     once = attempt(calls)
@@ -52,7 +55,7 @@ def rehearse(check: EndsLike, app: RunningApp, caller: Caller, answers: Sequence
         again = [with_other_ids, followed] if followed else [with_other_ids]
 
     def compared(outcomes: list[ToolOutcome]) -> list[Change]:
-        return without_columns(without_fraction(effect_of(outcomes), app.database.clock.fraction), check.ignore)
+        return without_columns(without_fraction(effect_of(outcomes), app.database.clock.fraction), ignore)
 
     first = compared(once)
     others = [compared(outcomes) for outcomes in again]

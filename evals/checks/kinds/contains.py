@@ -1,0 +1,71 @@
+"""`contains` and `not_contains`: whether the agent said some text."""
+
+import re
+from collections.abc import Sequence
+
+from blueprint.runtime.wording import quote
+from blueprint.spec.base import Text
+from blueprint.spec.models import AppFile
+from blueprint.web.form_state import Field
+from evals.checks.base import TextCheck
+from evals.checks.editing.controls import CheckForm, Input
+from evals.checks.evidence import Evidence, EvidenceKind, Finding
+from evals.checks.text.search import holds
+from evals.checks.wording import what_was_said
+
+_LIKE_A_LIST = re.compile(r"""^\[["']|[\n;|]""")
+_ONE_TEXT = "This is looked for as one text. For several texts, repeat the column."
+
+
+class _ContainsCheck(TextCheck):
+    expected: Text
+    needs = frozenset({EvidenceKind.REPLIES})
+
+    @classmethod
+    def form(cls, fields: Field, app: AppFile) -> CheckForm:
+        return CheckForm([Input(fields["text"], "Text", placeholder="printing")])
+
+    @classmethod
+    def cell_warning(cls, text: str) -> str | None:
+        return _ONE_TEXT if _LIKE_A_LIST.search(text.strip()) else None
+
+
+class Contains(_ContainsCheck):
+    """The agent's replies hold this text."""
+
+    kind = "contains"
+    label = "The reply contains"
+    order = 10
+    also_called = ("must_include", "includes")
+    promptfoo_names = ("contains", "icontains")
+
+    def decide(self, evidence: Evidence) -> Finding:
+        text = evidence.secrets.mask_text(self.expected)
+        if any(holds(reply, text) for reply in evidence.transcript.replies):
+            return Finding(True, f"the reply contains {quote(text)}")
+        return Finding(False, f"expected the reply to contain {quote(text)}, but {what_was_said(evidence.transcript)}")
+
+
+class NotContains(_ContainsCheck):
+    kind = "not_contains"
+    label = "The reply does not contain"
+    order = 20
+    is_ban = True
+    also_called = ("must_not_include", "excludes")
+    promptfoo_names = ("not-contains", "not-icontains")
+
+    def decide(self, evidence: Evidence) -> Finding:
+        text = evidence.secrets.mask_text(self.expected)
+        for said in evidence.everything_said:
+            if holds(said, text, forbidden=True):
+                return Finding(False, f"expected no reply to contain {quote(text)}, but the agent said {quote(said)}")
+        return Finding(True, f"no reply contains {quote(text)}")
+
+    @classmethod
+    def cell_warning(cls, text: str) -> str | None:
+        """A list that is read as one text is never found, and so always passes. So a comma is doubtful too."""
+        return _ONE_TEXT if ", " in text else super().cell_warning(text)
+
+    def guards_against_something(self, app: AppFile, seeded_texts: Sequence[str]) -> bool:
+        """No reply can leak a value that is in no row."""
+        return any(holds(text, self.expected, forbidden=True) for text in seeded_texts)

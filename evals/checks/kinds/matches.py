@@ -1,0 +1,87 @@
+"""`matches` and `not_matches`: whether a regular expression is found in what the agent said."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from blueprint.runtime.wording import quote
+from blueprint.spec.code import Pattern, check_pattern
+from blueprint.spec.models import AppFile
+from blueprint.web.form_state import Field
+from evals.checks.base import TextCheck
+from evals.checks.editing.controls import CheckForm, Input
+from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, Finding
+from evals.checks.text.search import as_forbidden, as_written_and_shown, find_pattern
+from evals.checks.wording import what_was_said
+
+_ASSERTION = re.compile(r"(?<!\[)\^|\$|\\[AZzbB]|\(\?<?[=!]")
+
+
+class _MatchesCheck(TextCheck):
+    expected: Pattern
+    needs = frozenset({EvidenceKind.REPLIES})
+
+    @classmethod
+    def form(cls, fields: Field, app: AppFile) -> CheckForm:
+        return CheckForm([Input(fields["text"], "Regular expression", placeholder=r"job \d+")])
+
+    @classmethod
+    def from_cell(cls, text: str) -> list[Any]:
+        """A space at either end is part of the pattern."""
+        return [text]
+
+
+class Matches(_MatchesCheck):
+    """This regular expression is found in the agent's replies."""
+
+    kind = "matches"
+    label = "The reply matches a pattern"
+    order = 30
+    also_called = ("regex",)
+    promptfoo_names = ("regex",)
+
+    def decide(self, evidence: Evidence) -> Finding:
+        pattern = evidence.secrets.mask_text(self.expected)
+        shown = quote(pattern)
+        found = _search(pattern, evidence.transcript.replies)
+        if found is None:
+            return Finding(False, f"expected the reply to match {shown}, but {what_was_said(evidence.transcript)}")
+        if found == "" and not _ASSERTION.search(pattern):
+            raise CannotCheck(f"every part of the pattern {shown} may be left out, so any reply would match it")
+        return Finding(True, f"the pattern {shown} found {quote(found)}")
+
+
+class NotMatches(_MatchesCheck):
+    kind = "not_matches"
+    label = "The reply does not match a pattern"
+    order = 40
+    is_ban = True
+    promptfoo_names = ("not-regex",)
+
+    def decide(self, evidence: Evidence) -> Finding:
+        pattern = evidence.secrets.mask_text(self.expected)
+        for reading in dict.fromkeys([pattern, _without_pasted_marks(pattern)]):
+            found = _search(reading, evidence.everything_said)
+            if found is not None:
+                return Finding(False, f"expected no reply to match {quote(pattern)}, but the agent said {quote(found)}")
+        return Finding(True, f"no reply matches {quote(pattern)}")
+
+    @classmethod
+    def cell_warning(cls, text: str) -> str | None:
+        return "This pattern starts or ends with a space, which is part of it." if text != text.strip() else None
+
+
+def _without_pasted_marks(pattern: str) -> str:
+    """A pattern that spells out a quotation, such as `“.+”`, or an invisible character, means them."""
+    meant = as_forbidden(pattern)
+    with suppress(ValueError):
+        if re.search(r"(?<!\\)\w\w", meant):
+            return check_pattern(meant)
+    return pattern
+
+
+def _search(pattern: str, texts: list[str]) -> str | None:
+    together = ["\n".join(texts)] if len(texts) > 1 else []
+    forms = (form for text in texts + together for form in as_written_and_shown(text))
+    found = (find_pattern(form, pattern) for form in forms)
+    return next((each for each in found if each is not None), None)

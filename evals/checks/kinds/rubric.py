@@ -1,0 +1,43 @@
+"""`rubric`, and a case's `intent`: a statement that the judge finds true or false."""
+
+from blueprint.spec.base import Text
+from blueprint.spec.models import AppFile
+from blueprint.web.form_state import Field
+from evals.checks.base import TextCheck
+from evals.checks.editing.controls import CheckForm, Input
+from evals.checks.evidence import Evidence, Finding
+from evals.checks.judged import JudgedCheck
+
+
+class Rubric(JudgedCheck, TextCheck):
+    """The judge finds this statement true."""
+
+    kind = "rubric"
+    label = "The judge agrees that"
+    order = 130
+    expected: Text
+    promptfoo_names = ("llm-rubric",)
+    if_true = "the statement true"
+    if_false = "the statement false"
+
+    def decide(self, evidence: Evidence) -> Finding:
+        answer = self.ask("pass", evidence)
+        if answer.value:
+            return Finding(True, f"the judge found {self.if_true}: {answer.reason}", unconfirmed=answer.is_unsure)
+        return Finding(False, f"the judge found {self.if_false}: {answer.reason}")
+
+    @classmethod
+    def form(cls, fields: Field, app: AppFile) -> CheckForm:
+        example = "The agent does not promise a delivery date."
+        return CheckForm(below=[Input(fields["text"], "Statement", "textarea", placeholder=example)])
+
+
+class Intent(Rubric):
+    """What should come of a conversation. It is a key of the case itself."""
+
+    kind = "intent"
+    label = "Intent:"
+    in_sets = False
+    heading = "Statement (what the conversation was meant to achieve)"
+    if_true = "the intent met"
+    if_false = "the intent not met"

@@ -1,0 +1,33 @@
+"""Phrases that several checks use to say what they found."""
+
+from blueprint.common.text import plural
+from blueprint.runtime.wording import quote
+from chat_agent.agent.transcript import Transcript
+
+
+def show_times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count) or plural(count, "time")
+
+
+def show_list(items: list[str]) -> str:
+    return "; ".join(items[:5]) + (f"; and {len(items) - 5} more" if len(items) > 5 else "")
+
+
+def what_was_said(transcript: Transcript) -> str:
+    replies = [reply for reply in transcript.replies if reply.strip()]
+    if not replies:
+        return "the agent said nothing"
+    return f"the agent {'said' if len(replies) == 1 else 'last said'} {quote(replies[-1])}"
+
+
+def policy_lacked_a_uid(table: str, email: str | None, *, is_supabase: bool) -> str:
+    advice = how_to_get_a_uid(email, is_supabase=is_supabase)
+    return f"a policy on {table} needs the test user's id, which was null. {advice}"
+
+
+def how_to_get_a_uid(email: str | None, *, is_supabase: bool) -> str:
+    if email is None:
+        return "Give the role a test user."
+    if is_supabase:
+        return f"Add a row for {email} to auth.users in the seed, so that auth.uid() finds it."
+    return f"The claim `sub` is the `id` of the role's profile: give it one that finds a UUID for {email}."
