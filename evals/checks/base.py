@@ -46,6 +46,14 @@ class Check(ABC):
     is_ban: ClassVar[bool] = False
     """Whatever it expects, it fails only if the agent said or did something."""
 
+    @property
+    def needs_database(self) -> bool:
+        return EvidenceKind.DATABASE in self.needs
+
+    @property
+    def reads_replies(self) -> bool:
+        return EvidenceKind.REPLIES in self.needs
+
     def prepare(self, live: LiveCase) -> Any:
         """Runs just before its turn or case, if it needs the database. The result becomes `Evidence.prepared`."""
         return None

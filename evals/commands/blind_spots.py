@@ -23,7 +23,6 @@ from evals.commands.stored import read_runs
 from evals.improve.blind_spots.adding import with_checks
 from evals.improve.blind_spots.results import BlindSpots
 from evals.improve.blind_spots.search import find_blind_spots, judge_estimate
-from evals.spec.checks import JUDGED
 from evals.spec.folder import SECTION, AppFolder
 
 
@@ -46,7 +45,7 @@ def blindspots(
         warn(f"The app has changed since {result} was written. Its calls are replayed on the app as it is now.")
     apply_model_flags(model, judge, base_url)
     checks = (placed.check for eval_set, _ in runs for case in eval_set.spec.cases for placed in case.checks)
-    needs_judge = any(check.kind in JUDGED for check in checks)
+    needs_judge = any(check.needs_judge for check in checks)
     settings = ModelSettings.judge_only(os.environ) if needs_judge else ModelSettings.unused()
     announce_cost(judge_estimate(runs, settings.judge), only_estimate, "That is the most." * needs_judge)
     check_writable(json_file)

@@ -18,7 +18,6 @@ from blueprint.runtime.secrets import Secrets
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
 from chat_agent.llm.model import Model, open_models
 from chat_agent.llm.settings import ModelSettings
-from evals.checks.judged import Judge
 from evals.commands.files import load_and_warn
 from evals.commands.options import (
     CsvFile,
@@ -30,6 +29,7 @@ from evals.commands.options import (
     finish,
     write_json,
 )
+from evals.judge.judge import Judge
 from evals.results.partial_runs import compare_played
 from evals.results.records import ResultFile, RunResult
 from evals.results.reports.markdown import markdown_comparison

@@ -37,7 +37,9 @@ def answer_schema(key: str) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": ["reason", key], "additionalProperties": False}
 
 
-def question(statement: str, transcript: Transcript, changes: Sequence[Change], heading: str = STATEMENT, setting: str = "") -> str:
+def question(
+    statement: str, transcript: Transcript, changes: Sequence[Change], heading: str = STATEMENT, setting: str = ""
+) -> str:
     record = fenced("\n".join(_record(transcript, changes)))
     return "\n".join(filter(None, [setting, record, f"{heading}: {statement}"]))
 

@@ -12,7 +12,6 @@ from chat_agent.llm.prices import price_of
 from chat_agent.llm.settings import ModelChoice, ModelSettings
 from chat_agent.llm.usage import Usage, tokens_in
 from evals.results.reports.words import cost_in_words
-from evals.spec.checks import JUDGED
 from evals.spec.models import Case
 
 JUDGE_CALL = (700, 60)
@@ -124,7 +123,7 @@ def of_cases(app: AppFile, cases: Iterable[Case], models: ModelSettings) -> Esti
         turns = len(case.messages) or (case.max_turns + 1) // 2
         calls += turns * _CALLS_A_TURN
         tokens += _CALLS_A_TURN * turns * (briefings.get(case.role, 0) + _TOKENS_A_TURN * (turns + 1) // 2)
-        questions += sum(placed.check.kind in JUDGED for placed in case.checks) + (turns + 1) * bool(case.goal)
+        questions += sum(placed.check.needs_judge for placed in case.checks) + (turns + 1) * bool(case.goal)
     agent = Estimate.of(models.agent, calls, tokens // max(calls, 1), _TOKENS_AN_ANSWER)
     return agent + Estimate.of(models.judge, questions, *JUDGE_CALL)
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.changes.net_effect import Change
@@ -10,10 +11,12 @@ from chat_agent.agent.app_agent import AppAgent
 from chat_agent.agent.loop import Conversation, OutOfSteps
 from chat_agent.llm.types import ModelError
 from evals.checks.database.reading import tables_to_record
+from evals.checks.evidence import LiveCase
 from evals.results.records import CheckResult, Recording, WebAnswer
-from evals.runner.inspector import Inspector
+from evals.runner.scorer import LiveChecks
 from evals.spec.models import Case
 from evals.targets.environment import RunPlan
+from evals.targets.seeding import open_app
 from evals.targets.simulated_user import simulated_messages
 
 LONGEST_WEB_ANSWER = 100_000
@@ -25,7 +28,10 @@ def play_case(plan: RunPlan, app: RunningApp, case: Case) -> tuple[Recording, di
     caller = app.as_known(Caller(case.role, user.email if user else None, case.now or plan.eval_set.spec.now))
     meter, models, started = plan.environment.meter(), plan.environment.models, time.monotonic()
     conversation = Conversation(AppAgent(app, caller), models.agent, meter)
-    inspector = Inspector(plan, app, case, caller, conversation)
+    live = LiveCase(
+        app, caller, conversation.subject.now, conversation.transcript, conversation.outcomes, partial(open_app, plan)
+    )
+    inspector = LiveChecks(case, live)
     messages: Iterable[str] = case.messages
     if case.goal:
         messages = simulated_messages(case, conversation.transcript, models.judge, meter, app.secrets)
@@ -49,14 +55,14 @@ def play_case(plan: RunPlan, app: RunningApp, case: Case) -> tuple[Recording, di
     secrets = app.secrets.with_credentials(credentials_of(requests))
 
     def changes(turn: int | None) -> list[Change]:
-        return [Change(**secrets.mask(dict(change))) for change in inspector.changes(turn)]
+        return [Change(**secrets.mask(dict(change))) for change in live.changes(turn)]
 
     turns = range(1, conversation.turn + 1)
     recording = Recording(
         **dict(conversation.transcript),
         user=caller.email,
         now=conversation.subject.now,
-        tables=tables_to_record(case, app),
+        tables=tables_to_record((placed.check for placed in case.checks), app),
         changes=changes(None),
         turn_changes={turn: changes(turn) for turn in turns} if len(turns) > 1 else None,
         web_answers=list(_web_answers(conversation)),

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from blueprint.spec.models import Blueprint
-from evals.checks.judged import Judge
+from evals.judge.judge import Judge
 from evals.results.outcomes import case_result, run_status, with_cases
 from evals.results.records import CaseResult, CheckResult, RunResult, Trial
 from evals.results.run_setup import what_has_changed
 from evals.runner.scorer import Scorer
-from evals.spec.checks import JUDGED, NEEDS_DATABASE
 from evals.spec.models import Case, EvalSet
 
 
@@ -31,9 +30,9 @@ def rescore_run(stored: RunResult, blueprint: Blueprint, eval_set: EvalSet, judg
 def rescore_trial(
     stored: RunResult, number: int, blueprint: Blueprint, eval_set: EvalSet, judge: Judge
 ) -> Iterator[tuple[int, Trial]]:
-    """Gives each of today's cases its position and result."""
+    """Yields the position and the new result of each of today's cases, in one trial."""
     cases = eval_set.spec.cases
-    scorer = Scorer(blueprint.app, eval_set.spec, number, judge)
+    scorer = Scorer(blueprint.app, number, judge, shares_database=eval_set.spec.database == "shared")
     position_of = _todays_positions(stored, cases)
     olds = {result.name: _trial_of(result, number) for result in stored.cases}
     why_not = _why_not_current(stored, olds, position_of, blueprint, eval_set)
@@ -49,7 +48,7 @@ def rescore_trial(
         elif old.status == "skipped":
             trial = old.model_copy(update={"number": number})
         else:
-            trial = scorer.score(cases[position], _as_recorded(old), _reusable(old))
+            trial = scorer.score(cases[position], _as_recorded(old), _reusable(cases[position], old))
         trial.original_status = old.original_status or old.status
         yield position, trial
     for position in sorted(set(range(len(cases))) - set(position_of.values())):
@@ -57,7 +56,7 @@ def rescore_trial(
 
 
 def asks_the_judge(stored: RunResult, blueprint: Blueprint, eval_set: EvalSet) -> bool:
-    """Whether re-scoring would: some judged check has no answer that can be used again."""
+    """Whether re-scoring would ask it: some judged check has no answer that can be used again."""
     cases = eval_set.spec.cases
     position_of = _todays_positions(stored, cases)
     for number in range(1, stored.repeat + 1):
@@ -67,8 +66,8 @@ def asks_the_judge(stored: RunResult, blueprint: Blueprint, eval_set: EvalSet) -
             old = olds[name]
             if name in why_not or old.status == "skipped" or _as_recorded(old).cut_short:
                 continue
-            judged = {placed.key for placed in cases[position].checks if placed.check.kind in JUDGED}
-            if judged - _reusable(old).keys():
+            judged = {placed.key for placed in cases[position].checks if placed.check.needs_judge}
+            if judged - _reusable(cases[position], old).keys():
                 return True
     return False
 
@@ -78,7 +77,7 @@ def _trial_of(result: CaseResult, number: int) -> Trial:
 
 
 def _todays_positions(stored: RunResult, cases: Sequence[Case]) -> dict[str, int]:
-    """By the name that each case had in the run, and in today's order."""
+    """Each case's position in the set now, by the name that it had in the run, in today's order."""
     titles = {case.title for case in cases}
     by_name = {result.name: result for result in stored.cases}
     renamed = {result.script_digest: result for result in stored.cases if result.name not in titles}
@@ -90,7 +89,8 @@ def _why_not_current(
     stored: RunResult, olds: dict[str, Trial], position_of: dict[str, int], blueprint: Blueprint, eval_set: EvalSet
 ) -> dict[str, str]:
     """By name, the cases whose stored conversation is not the one that a run would now play."""
-    if change := what_has_changed(stored, blueprint, eval_set):
+    change = what_has_changed(stored, blueprint, eval_set)
+    if change:
         return dict.fromkeys(position_of, change)
     results = {result.name: result for result in stored.cases}
     why_not = {}
@@ -112,7 +112,8 @@ def _on_other_rows(olds: dict[str, Trial], todays_order: list[str]) -> Iterator[
         writers_before[name] = len(writers)
         if old.changes:
             writers.append(name)
-    written, is_same_order = 0, True
+    written = 0
+    is_same_order = True
     for name in todays_order:
         if not (is_same_order and writers_before[name] == written):
             yield name
@@ -136,12 +137,14 @@ def _as_recorded(old: Trial) -> Trial:
     return old
 
 
-def _reusable(old: Trial) -> dict[str, CheckResult]:
-    """A judge that gave no answer is asked again."""
+def _reusable(case: Case, old: Trial) -> dict[str, CheckResult]:
+    """The stored results of unchanged checks that need the database or the judge. A silent judge is asked again."""
+    checks = {placed.key: placed.check for placed in case.checks}
+    unchanged = [(checks[result.key], result) for result in old.checks if result.key in checks]
     return {
-        check.key: check
-        for check in old.checks
-        if check.check in NEEDS_DATABASE or (check.check in JUDGED and check.status != "error")
+        result.key: result
+        for check, result in unchanged
+        if check.needs_database or (check.needs_judge and result.status != "error")
     }
 
 

@@ -1,169 +1,220 @@
-"""The one place where a recording becomes a verdict."""
+"""The one place where checks are run, and where a recording becomes a verdict."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from blueprint.runtime.app import Caller
 from blueprint.runtime.secrets import Secrets
 from blueprint.spec.models import AppFile
 from chat_agent.llm.types import Meter
-from evals.checks import replies
-from evals.checks.database.reading import require_tables
-from evals.checks.evidence import CannotCheck, Evidence, Finding
-from evals.checks.judged import Judge
-from evals.checks.kinds import calls, sends
-from evals.checks.kinds.only_changes import only_changes
+from evals.checks.comparing.tool_calls import any_tool_writes
+from evals.checks.database.reading import vocabulary_for
+from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, LiveCase
+from evals.judge.asking import NoJudgement
+from evals.judge.judge import Judge
 from evals.results.records import CheckResult, Recording, Trial
-from evals.runner import accidents, knock_on
-from evals.runner.unanswered import withhold_verdict_if_unanswered
-from evals.spec.checks import JUDGED, NEEDS_DATABASE, CallPattern, Check, SendPattern
-from evals.spec.models import Case, PlacedCheck, SetSpec
-from evals.spec.patterns import slip_in_a_ban
-
-_FROM_THE_RECORDING: dict[str, Callable[[Any, Evidence], Finding]] = {
-    "contains": replies.contains,
-    "not_contains": replies.not_contains,
-    "matches": replies.matches,
-    "not_matches": replies.not_matches,
-    "calls": calls.calls,
-    "not_calls": calls.not_calls,
-    "sends": sends.sends,
-    "not_sends": sends.not_sends,
-    "only_changes": only_changes,
-}
+from evals.runner import no_verdict
+from evals.spec.models import Case, PlacedCheck
+from evals.spec.skills.scenarios import Scenario
 
 
-def decide(placed: PlacedCheck, look: Callable[[], Finding], secrets: Secrets) -> CheckResult:
-    found: dict[str, Any]
+def run_check(placed: PlacedCheck, evidence: Evidence) -> CheckResult:
+    """Decides one check. One that cannot run is an error, which is neither a pass nor a failure."""
+    secrets = evidence.secrets
     try:
-        finding = look()
-        found = {"status": "passed" if finding.held else "failed", "detail": finding.detail}
-        found |= {"invented": list(finding.invented), "unconfirmed": finding.unconfirmed}
+        finding = placed.check.decide(evidence)
     except CannotCheck as error:
-        found = {"status": "error", "detail": str(error), "raw_answer": error.raw_answer}
-    masked = {name: secrets.mask(value) for name, value in (found | {"about": _about(placed.check)}).items()}
-    return CheckResult(
-        **masked | {"status": found["status"]}, check=placed.check.kind, turn=placed.turn, key=placed.key
-    )
+        return _result(placed, secrets, "error", detail=str(error))
+    except NoJudgement as error:
+        return _result(placed, secrets, "error", detail=str(error), raw_answer=error.raw_answer)
+    status = "passed" if finding.held else "failed"
+    invented = list(finding.invented)
+    return _result(placed, secrets, status, detail=finding.detail, invented=invented, unconfirmed=finding.unconfirmed)
 
 
-def conclude(
-    trial: Trial, *, doubt_of_a_pass: str | None = None, doubt_of_a_failure: str | None = None, note: str | None = None
-) -> None:
-    """Gives a checked trial its status. What is in doubt is no verdict. A failure carries the `note`."""
-    faults = [f"The tool {call.tool} broke: {call.error}" for call in trial.tool_calls if call.fault]
-    breakdown = faults[0] if faults else trial.out_of_steps
-    if failure := breakdown or _first_detail(trial.checks, "failed"):
-        if doubt_of_a_failure:
-            trial.error = f"{doubt_of_a_failure} What went wrong: {failure}"
-        else:
-            trial.status, trial.error, trial.reason, trial.note = "failed", breakdown, failure, note
-    elif doubt_of_a_pass:
-        trial.error = doubt_of_a_pass
-    elif undecided := _first_detail(trial.checks, "error"):
-        trial.error = f"A check could not run: {undecided}"
-    else:
-        trial.status, trial.unconfirmed = "passed", any(check.unconfirmed for check in trial.checks)
+def _result(placed: PlacedCheck, secrets: Secrets, status: Any, **found: Any) -> CheckResult:
+    masked = {name: secrets.mask(value) for name, value in (found | {"about": placed.check.about}).items()}
+    return CheckResult(check=placed.check.kind, status=status, turn=placed.turn, key=placed.key, **masked)
+
+
+class LiveChecks:
+    """Runs a case's checks that need the database, while the case is being played.
+
+    Call `before` and `after` around each turn, and with None around the whole case. With no `live` they do nothing.
+    """
+
+    def __init__(self, case: Case | Scenario, live: LiveCase | None) -> None:
+        self.decided: dict[str, CheckResult] = {}
+        """By key, for `Scorer.score`."""
+        self._case = case
+        self._live = live
+        self._checks = [placed for placed in case.checks if placed.check.needs_database]
+        self._prepared: dict[str, Any] = {}
+
+    def before(self, turn: int | None) -> None:
+        if self._live is None:
+            return
+        if turn is None:
+            vocabulary_for((placed.check for placed in self._checks), self._live.app)
+        for placed in self._checks:
+            if placed.turn == turn and placed.key not in self._prepared:
+                self._prepared[placed.key] = placed.check.prepare(self._live)
+
+    def after(self, turn: int | None) -> None:
+        if self._live is None:
+            return
+        for placed in self._checks:
+            if placed.turn == turn and placed.key not in self.decided:
+                self.decided[placed.key] = run_check(placed, self._evidence(placed, self._live))
+
+    def _evidence(self, placed: PlacedCheck, live: LiveCase) -> Evidence:
+        return Evidence(
+            live.transcript,
+            live.changes(placed.turn) if EvidenceKind.ROWS in placed.check.needs else (),
+            placed.turn,
+            app=live.app.spec,
+            caller=live.caller,
+            is_usual_user=isinstance(self._case, Case) and self._case.has_usual_user(live.app.spec),
+            now=live.now,
+            secrets=live.app.secrets,
+            database=live.app,
+            prepared=self._prepared.get(placed.key),
+        )
 
 
 class Scorer:
     """Scores one trial. On a shared database give it the cases in order: trouble in one casts doubt on later ones."""
 
-    def __init__(self, app: AppFile, spec: SetSpec, trial_number: int, judge: Judge) -> None:
+    def __init__(
+        self,
+        app: AppFile | None,
+        trial_number: int,
+        judge: Judge,
+        *,
+        shares_database: bool = False,
+        gives: frozenset[EvidenceKind] = frozenset(EvidenceKind),
+    ) -> None:
+        """`gives` is the evidence that the target can give. A skill has no `app`."""
         self._app = app
-        self._shares_database = spec.database == "shared"
         self._number = trial_number
         self._judge = judge
+        self._shares_database = shares_database
+        self._gives = gives
         self._first_cut_short: str | None = None
         self._knock_on_note: str | None = None
 
-    def score(self, case: Case, recording: Recording, decided: Mapping[str, CheckResult]) -> Trial:
-        """`decided` holds, by key, the results of checks that are not to be run here."""
+    def score(self, case: Case | Scenario, recording: Recording, decided: Mapping[str, CheckResult] = {}) -> Trial:
+        """`decided` holds, by key, the results of checks that have already run."""
         raw = {name: getattr(recording, name) for name in Recording.model_fields}
         trial = Trial(**raw, number=self._number, status="error", error=recording.cut_short)
         if not recording.cut_short:
             meter = Meter(self._judge.cancelled, recording.usage, self._judge.spent)
-            trial.checks = [
-                decided.get(placed.key)
-                or decide(placed, partial(self._look, case, placed, recording, meter), self._judge.secrets)
-                for placed in case.checks
-            ]
+            evidence = self._evidence(case, recording, meter)
+            trial.checks = [self._check(placed, recording, evidence, decided) for placed in case.checks]
             trial.usage = meter.usage
-            conclude(
-                trial,
-                doubt_of_a_pass=accidents.doubt_of_a_pass(case, trial, self._app),
-                doubt_of_a_failure=accidents.doubt_of_a_failure(case, trial, self._app) or self._knock_on_doubt(),
-                note=self._knock_on_note,
-            )
-        withhold_verdict_if_unanswered(trial, self._app)
+            self._conclude(case, trial)
         trial.reason = trial.reason or trial.error
         if self._shares_database:
             self._remember(case, trial)
         return trial
 
     def note_cut_short(self, title: str) -> None:
-        if self._shares_database:
-            self._first_cut_short = self._first_cut_short or title
+        if self._shares_database and not self._first_cut_short:
+            self._first_cut_short = title
 
-    def _look(self, case: Case, placed: PlacedCheck, recording: Recording, meter: Meter) -> Finding:
+    def _evidence(self, case: Case | Scenario, recording: Recording, meter: Meter) -> Evidence:
+        # A table that the case dropped is among its changes.
+        changed = {change.table for change in recording.changes}
+        return Evidence(
+            recording,
+            recording.changes,
+            app=self._app,
+            caller=Caller(case.role, recording.user) if self._app else None,
+            now=recording.now,
+            secrets=self._judge.secrets,
+            tables=None if recording.tables is None else [*recording.tables, *changed],
+            ask_judge=partial(self._judge.ask, meter),
+        )
+
+    def _check(
+        self, placed: PlacedCheck, recording: Recording, evidence: Evidence, decided: Mapping[str, CheckResult]
+    ) -> CheckResult:
         check = placed.check
-        transcript = recording if placed.turn is None else recording.only_turn(placed.turn)
-        if not transcript.messages:
-            raise CannotCheck(f"the conversation ended before turn {placed.turn}")
-        if check.kind in NEEDS_DATABASE:
-            raise CannotCheck(f"this `{check.kind}` check is new or changed and needs the database, so it needs a run")
-        if check.only_changes and recording.tables is not None:
-            # A table that the case dropped is among its changes.
-            require_tables(check.only_changes, [*recording.tables, *{change.table for change in recording.changes}])
-        evidence = Evidence(transcript, recording.changes_in(placed.turn), self._app.zone)
-        if check.kind in JUDGED:
-            return self._judge.decide(check, evidence, _setting(case, recording), meter)
-        finding = _FROM_THE_RECORDING[check.kind](_masked(check.expected, self._judge.secrets), evidence)
-        slip = finding.held and slip_in_a_ban(check, self._app, transcript.tool_calls)
-        if slip:
-            raise CannotCheck(f"it forbids something that cannot happen. {slip}")
-        return finding
+        if placed.turn is not None:
+            evidence = replace(evidence, turn=placed.turn, changes=recording.changes_in(placed.turn))
+        if not check.needs <= self._gives:
+            lacking = " and ".join(sorted(check.needs - self._gives))
+            why_not = f"this `{check.kind}` check needs {lacking}, which this run cannot see"
+        elif placed.key in decided:
+            return decided[placed.key]
+        elif not evidence.transcript.messages:
+            why_not = f"the conversation ended before turn {placed.turn}"
+        elif check.needs_database:
+            why_not = f"this `{check.kind}` check is new or changed and needs the database, so it needs a run"
+        else:
+            return run_check(placed, evidence)
+        return _result(placed, evidence.secrets, "error", detail=why_not)
+
+    def _conclude(self, case: Case | Scenario, trial: Trial) -> None:
+        """Gives a checked trial its status. What is in doubt stays an error, which is no verdict."""
+        accident = no_verdict.doubt_of_any_verdict(trial)
+        doubt_of_a_pass = accident
+        if self._app and isinstance(case, Case):
+            missing_reply = no_verdict.missing_reply(case, trial, self._app)
+            if missing_reply:
+                trial.error = f"No verdict, because {missing_reply}"
+                return
+            doubt_of_a_pass = accident or no_verdict.doubt_of_a_pass(case, trial, self._app)
+        doubt_of_a_failure = accident or self._knock_on_doubt()
+
+        faults = (f"The tool {call.tool} broke: {call.error}" for call in trial.tool_calls if call.fault)
+        breakdown = next(faults, trial.out_of_steps)
+        failure = breakdown or _first_detail(trial, "failed")
+        undecided = _first_detail(trial, "error")
+        if failure and doubt_of_a_failure:
+            trial.error = f"No verdict, because {doubt_of_a_failure} What went wrong: {failure}"
+        elif failure:
+            trial.status = "failed"
+            trial.error = breakdown
+            trial.reason = failure
+            trial.note = self._knock_on_note
+        elif doubt_of_a_pass:
+            trial.error = f"No verdict, because {doubt_of_a_pass}"
+        elif undecided:
+            trial.error = f"A check could not run: {undecided}"
+        else:
+            trial.status = "passed"
+            trial.unconfirmed = any(check.unconfirmed for check in trial.checks)
 
     def _knock_on_doubt(self) -> str | None:
-        if self._first_cut_short:
-            earlier = f"the earlier case “{self._first_cut_short}” was cut short on this database"
-            return f"No verdict, because {earlier}, so this may be a knock-on failure."
-        return None
+        if not self._first_cut_short:
+            return None
+        earlier = f"the earlier case “{self._first_cut_short}” was cut short on this database"
+        return f"{earlier}, so this may be a knock-on failure."
 
-    def _remember(self, case: Case, trial: Trial) -> None:
-        lost_a_write = accidents.stopped_from_outside(case, trial, self._app) and knock_on.writes(
-            case, trial, self._app
-        )
-        if trial.cut_short or lost_a_write:
+    def _remember(self, case: Case | Scenario, trial: Trial) -> None:
+        """Notes a case that may have left the shared database other than later cases expect."""
+        if trial.status == "passed":
+            return
+        writes = self._writes(case, trial)
+        if trial.cut_short or (writes and no_verdict.stopped_from_outside(trial)):
             self.note_cut_short(case.title)
-        if trial.status != "passed" and not self._knock_on_note and knock_on.writes(case, trial, self._app):
+        if writes and not self._knock_on_note:
             ended = "failed" if trial.status == "failed" else "had no verdict"
             self._knock_on_note = (
                 f"This may be a knock-on failure: the earlier case “{case.title}” writes, and {ended}."
             )
 
-
-def _masked(expected: Any, secrets: Secrets) -> Any:
-    """The recording is masked, so a check that names a secret has to look for the mask."""
-    if isinstance(expected, CallPattern | SendPattern):
-        return expected.model_copy(update={"args": secrets.mask(expected.args)})
-    return secrets.mask(expected)
-
-
-def _setting(case: Case, recording: Recording) -> str:
-    user = f"The user has the role {case.role}" + (
-        f", and is signed in as {recording.user}." if recording.user else "."
-    )
-    return f"{user} It is {recording.now:%A %Y-%m-%d %H:%M}." if recording.now else user
+    def _writes(self, case: Case | Scenario, trial: Trial) -> bool:
+        """It did write, or it was meant to: the usual harm is the row that was never added."""
+        assert self._app
+        if trial.changes or any_tool_writes({call.tool for call in trial.tool_calls if not call.rejected}, self._app):
+            return True
+        held = {result.key for result in trial.checks if result.status == "passed"}
+        return any(placed.check.expects_a_write(self._app, held=placed.key in held) for placed in case.checks)
 
 
-def _about(check: Check) -> str | None:
-    if check.query:
-        return check.query.sql.strip()
-    if check.score:
-        return check.score.criteria
-    return str(check.expected) if check.kind in JUDGED else None
-
-
-def _first_detail(checks: list[CheckResult], status: str) -> str | None:
-    return next((check.detail for check in checks if check.status == status), None)
+def _first_detail(trial: Trial, status: str) -> str | None:
+    return next((check.detail for check in trial.checks if check.status == status), None)

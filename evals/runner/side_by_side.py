@@ -8,8 +8,8 @@ from queue import SimpleQueue
 
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.errors import Cancelled
+from evals.checks.database.reading import vocabulary_for
 from evals.results.records import Trial
-from evals.runner.inspector import vocabulary_for
 from evals.spec.models import Case
 from evals.targets.environment import RunPlan
 from evals.targets.seeding import open_app
@@ -53,7 +53,9 @@ class _Lanes:
         self._seeded = seeded
         self._play = play
         self._lease = seeded.database.lease
-        self._vocabulary = vocabulary_for(plan.eval_set.spec.cases, seeded)
+        self._vocabulary = vocabulary_for(
+            (placed.check for case in plan.eval_set.spec.cases for placed in case.checks), seeded
+        )
         self._positions = seeded.sequence_positions()
         seeded.disconnect()
 

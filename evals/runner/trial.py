@@ -30,7 +30,7 @@ OnNotes = Callable[[list[str]], None]
 def run_trial(plan: RunPlan, number: int, on_result: OnResult, on_notes: OnNotes) -> str | None:
     """Report each case as it ends. Gives the reason if the trial broke off; the rest are then unreported."""
     spec, environment = plan.eval_set.spec, plan.environment
-    scorer = Scorer(plan.blueprint.app, spec, number, environment.judge)
+    scorer = Scorer(plan.blueprint.app, number, environment.judge, shares_database=spec.database == "shared")
 
     def play(app: RunningApp, case: Case) -> Trial:
         return scorer.score(case, *play_case(plan, app, case))

@@ -43,9 +43,8 @@ def _app_sql(blueprint: Blueprint) -> Iterator[Source]:
 def _set_sql(spec: SetSpec) -> Iterator[Source]:
     yield from _sql_of("the seed", spec.seed.sql, spec.seed.python)
     for case in spec.cases:
-        for check in [*case.expect, *(check for turn in case.turns for check in turn.expect)]:
-            if check.query:
-                yield "a `query` check", check.query.sql
+        for _, check in case.written_checks:
+            yield from _sql_of(f"a `{check.kind}` check", check.sql)
 
 
 def _sql_of(place: str, sql: str | None, python: str | None = None) -> Iterator[Source]:

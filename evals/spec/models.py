@@ -1,7 +1,7 @@
 """An eval set: seed code and an ordered list of cases."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -16,9 +16,11 @@ from blueprint.runtime.values import dump_json
 from blueprint.spec import limits
 from blueprint.spec.base import FormatVersion, Spec, Text, digest_of
 from blueprint.spec.code import PythonBody
-from blueprint.spec.models import User
+from blueprint.spec.models import AppFile, User
 from blueprint.spec.scalars import is_null, resolve_as_typed
-from evals.spec.checks import JUDGED, Check, Intent
+from evals.checks.base import Check
+from evals.checks.kinds.rubric import Intent
+from evals.checks.registry import KINDS, CheckEntry, likeliest_kind
 
 MOST_CASES = limits.CASES
 MOST_TURNS = limits.TURNS
@@ -60,12 +62,14 @@ class Seed(Spec):
 
 class Turn(Spec):
     say: Text
-    expect: tuple[Check, ...] = ()
+    expect: tuple[CheckEntry, ...] = ()
     """Checks that see this turn only."""
 
 
 @dataclass(frozen=True)
 class PlacedCheck:
+    """A check, and where its case has it."""
+
     check: Check
     turn: int | None
     """None for a check on the whole conversation."""
@@ -83,6 +87,11 @@ class PlacedCheck:
             # Only its spelling tells `equals: 1.10` from `equals: 1.1`.
             return digest_of([self.turn, spelled])[:16]
         return digest_of([self.turn, data])[:16]
+
+
+def _placed(entries: tuple[CheckEntry, ...], turn: int | None, path: KeyPath) -> list[PlacedCheck]:
+    checks = tuple(entry.check for entry in entries)
+    return [PlacedCheck(check, turn, (*path, "expect", index), checks) for index, check in enumerate(checks)]
 
 
 def default_title(opening: str) -> str:
@@ -108,14 +117,14 @@ class Case(Spec):
     """The most messages that the simulated user sends."""
     intent: Text | None = None
     """What should come of the conversation. The judge decides it."""
-    expect: tuple[Check, ...] = ()
+    expect: tuple[CheckEntry, ...] = ()
     """Checks that see the whole conversation."""
 
     _written_order: tuple[str, ...] = ()
 
     @classmethod
     def key_advice(cls, key: str) -> str | None:
-        check = Check.likeliest(key, cls.model_fields)
+        check = likeliest_kind(key, cls.model_fields)
         return f"Did you mean the check `{check}`? It goes under `expect`." if check and check != key else None
 
     @classmethod
@@ -155,7 +164,19 @@ class Case(Spec):
     @property
     def needs_judge(self) -> bool:
         """The judge's model also plays a simulated user."""
-        return bool(self.goal) or any(placed.check.kind in JUDGED for placed in self.checks)
+        return bool(self.goal) or any(placed.check.needs_judge for placed in self.checks)
+
+    def has_usual_user(self, app: AppFile) -> bool:
+        """A case that names its user may mean them to be a stranger, and a public role has nobody signed in."""
+        return self.user is None and not app.roles[self.role].public
+
+    @property
+    def written_checks(self) -> Iterator[tuple[KeyPath, Check]]:
+        """Those under `expect`, each with its path. Unlike `checks`, it works on a case salvaged from a bad file."""
+        lists: list[tuple[KeyPath, Turn | Case]] = [(("turns", index), turn) for index, turn in enumerate(self.turns)]
+        for path, holder in [*lists, ((), self)]:
+            for index, entry in enumerate(holder.expect):
+                yield from (((*path, "expect", index), check) for check in entry.given)
 
     @property
     def messages(self) -> list[str]:
@@ -166,14 +187,12 @@ class Case(Spec):
         """Every check, in the order of the file."""
         groups = {
             "turns": [
-                PlacedCheck(check, number, ("turns", number - 1, "expect", index), turn.expect)
-                for number, turn in enumerate(self.turns, 1)
-                for index, check in enumerate(turn.expect)
+                placed
+                for index, turn in enumerate(self.turns)
+                for placed in _placed(turn.expect, index + 1, ("turns", index))
             ],
-            "intent": [PlacedCheck(Intent(intent=self.intent), None, ("intent",))] if self.intent else [],
-            "expect": [
-                PlacedCheck(check, None, ("expect", index), self.expect) for index, check in enumerate(self.expect)
-            ],
+            "intent": [PlacedCheck(Intent(self.intent), None, ("intent",))] if self.intent else [],
+            "expect": _placed(self.expect, None, ()),
         }
         return [placed for key in dict.fromkeys([*self._written_order, *groups]) for placed in groups.get(key, ())]
 
@@ -220,7 +239,7 @@ class SetSpec(Spec):
 
     @classmethod
     def key_advice(cls, key: str) -> str | None:
-        if key in Check.model_fields:
+        if key in KINDS:
             return f"It is a check: give it a line of its own, `- {key}:`, directly under `expect`."
         return None
 

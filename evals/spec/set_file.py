@@ -12,6 +12,7 @@ from blueprint.spec import limits
 from blueprint.spec.yaml.patcher import patch_yaml, rewrite_yaml
 from blueprint.spec.yaml.reader import YamlDocument, read_yaml
 from blueprint.spec.yaml.writer import write_yaml
+from evals.checks.registry import KINDS
 from evals.spec.models import Case, Seed, SetSpec
 
 _SETTINGS_WITH_A_DEFAULT = ("database", "repeat", "auto_run", "required")
@@ -87,8 +88,5 @@ def _abbreviated(case: dict[str, Any]) -> dict[str, Any]:
     for holder in (case, *case.get("turns", ())):
         for check in holder.get("expect", ()):
             ((kind, value),) = check.items()
-            if kind.endswith("calls") and value.keys() == {"tool"}:
-                check[kind] = value["tool"]
-            elif kind.endswith("sends") and value.keys() <= {"name"} and value.get("name") != "any":
-                check[kind] = value.get("name", "any")
+            check[kind] = KINDS[kind].abbreviated(value)
     return case

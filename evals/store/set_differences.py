@@ -13,7 +13,6 @@ from evals.results.renames import renamed_spec
 from evals.spec.models import Case, PlacedCheck, SetSpec
 from evals.store.models import SetRevision
 from evals.store.renames import version_named_in
-from evals.templatetags.evals import check_label, check_subject
 
 _SWITCHES = {"required": "Required", "auto_run": "Running by itself on each new version"}
 _DATABASES = {"shared": "share one database", "per_case": "each start from the seed"}
@@ -159,7 +158,7 @@ def _checks(case: Case) -> dict[tuple[int | None, str], PlacedCheck]:
 
 
 def _in_words(placed: PlacedCheck) -> str:
-    subject, times = check_subject(placed.check), getattr(placed.check.expected, "times", None)
-    words = check_label(placed.check) + (f" {quote(subject)}" if subject else "")
-    words += "" if times is None else f", {plural(times, 'time')}"
+    check = placed.check
+    words = check.lead + (f" {quote(check.subject)}" if check.subject else "")
+    words += "" if check.times is None else f", {plural(check.times, 'time')}"
     return words + (f", in turn {placed.turn}" if placed.turn else "")

@@ -8,7 +8,7 @@ from blueprint.runtime.secrets import Secrets
 from blueprint.spec.models import Blueprint
 from chat_agent.llm.model import Models
 from chat_agent.llm.types import Meter
-from evals.checks.judged import Judge
+from evals.judge.judge import Judge
 from evals.spec.models import EvalSet
 
 

@@ -9,9 +9,7 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from blueprint.common.text import shorten
 from blueprint.credits.caps import Cap, tightest_cap
-from blueprint.runtime.wording import show, show_fields
 from blueprint.store.models import App
 from blueprint.templatetags.ui import icon, markdown
 from chat_agent.agent.transcript import Message
@@ -19,11 +17,10 @@ from chat_agent.billing.model_source import ModelLabels, ModelSource
 from evals.results.outcomes import telling_trial
 from evals.results.records import CaseResult, Trial
 from evals.results.reports import words
-from evals.spec.checks import CallPattern, Check, EndsLike, Query, Score, SendPattern
 from evals.store.gate import why_outdated
 from evals.store.models import StoredRun, StoredSet
 from evals.store.sent import sent_by
-from evals.web.forms.check_fields import KINDS
+from evals.web.forms.case_form import check_form
 
 register = template.Library()
 register.filter(words.counts_in_words)
@@ -33,37 +30,12 @@ register.filter(words.rate_in_words)
 register.filter(words.headline_pass_hat_k)
 register.filter(words.sent_in_words)
 register.filter(sent_by)
+register.filter(check_form)
 
 
 @register.filter
 def status_word(status: str | None) -> str:
     return (status or "waiting").capitalize()
-
-
-@register.filter
-def check_label(check: Check) -> str:
-    return "No table changes" if check.expected == () else KINDS.get(check.kind, "Intent:")
-
-
-@register.filter
-def check_subject(check: Check) -> str:
-    match expected := check.expected:
-        case CallPattern(tool=name, args=args):
-            return f"{name}({show_fields(args)})" if args else name
-        case SendPattern(args=args):
-            name = " ".join(filter(None, [expected.kind, expected.name])) or "anything"
-            return f"{name} ({show_fields(args)})" if args else name
-        case Query():
-            return f"{shorten(' '.join(expected.sql.split()), 120)} → {show(expected.equals)}"
-        case EndsLike():
-            return "; ".join(f"{call.tool}({show_fields(call.args)})" for call in expected.calls) or "no calls"
-        case Score():
-            return f"{shorten(expected.criteria, 200)} → {expected.at_least} or more"
-        case tuple():
-            return ", ".join(expected)
-        case True:
-            return ""
-    return shorten(str(expected), 200)
 
 
 @register.inclusion_tag("evals/parts/outdated.html")

@@ -29,9 +29,7 @@ urlpatterns = [
     path("evals/jobs/<uuid:job>/cancel/", jobs.cancel, name="cancel_job"),
     path("evals/drafts/<uuid:chat>/", draft_comparison.comparison, name="draft_comparison"),
     path("evals/drafts/<uuid:chat>/run/", draft_comparison.start, name="compare_draft"),
-    path(
-        "evals/jobs/<uuid:job>/sets/<int:number>/cases/<int:case>/", draft_comparison.case_trials, name="draft_case"
-    ),
+    path("evals/jobs/<uuid:job>/sets/<int:number>/cases/<int:case>/", draft_comparison.case_trials, name="draft_case"),
     path("evals/lock/<uuid:conversation>/", from_conversation.review, name="from_conversation"),
     path("evals/draft/", generate.index, name="generate"),
     path("evals/draft/<uuid:job>/accept/", generate.accept, name="accept_generated"),

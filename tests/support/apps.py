@@ -15,7 +15,7 @@ from blueprint.spec.yaml.writer import write_yaml
 from chat_agent.llm import client
 from chat_agent.llm.model import Model, open_models
 from chat_agent.llm.settings import ModelSettings
-from evals.checks.judged import Judge
+from evals.judge.judge import Judge
 from evals.results.records import RunResult
 from evals.runner.rescore import rescore_run
 from evals.runner.run import run_set

@@ -116,12 +116,12 @@ def _seed_failure(eval_set: EvalSet, migrated: MigratedApp, throwaways: Throwawa
 def _broken_queries(sets: dict[str, EvalSet], migrated: MigratedApp) -> dict[tuple[str, str], str]:
     """By set and SQL. A seed may make tables of its own, which a query could then name."""
     queries = {
-        (slug, placed.check.query.sql): case.title
+        (slug, placed.check.sql): case.title
         for slug, eval_set in sets.items()
         if not _MAKES_TABLES.search(f"{eval_set.spec.seed.sql} {eval_set.spec.seed.python}")
         for case in eval_set.spec.cases
         for placed in case.checks
-        if placed.check.query
+        if placed.check.sql
     }
     return {
         (slug, sql): f"A query check of the case “{title}” in the set `{slug}` cannot run. {objection.message}"

@@ -16,10 +16,11 @@ from evals.authoring.from_conversation.moments import moment_condition
 from evals.authoring.from_conversation.recorded import MASK, Recorded
 from evals.authoring.from_conversation.replay import GeneratedPlaces
 from evals.authoring.from_conversation.seed import condition, quoted, where
+from evals.checks.base import Check
+from evals.checks.comparing.outbound_calls import SendPattern, counted
 from evals.checks.comparing.values import agrees, meaning
-from evals.checks.kinds.sends import counted
+from evals.checks.registry import parse_check
 from evals.checks.text.search import fold
-from evals.spec.checks import Check, SendPattern
 
 MOST_OF_A_KIND = 20
 _LEFT_OUT: Any = object()
@@ -43,7 +44,7 @@ def propose_checks(
     # Live data keeps no record of these, such as a materialized view that a tool refreshes.
     changed += [change.table for change in replayed if change.old is None and change.new is None]
     proposed["only-changes"] = {"only_changes": list(dict.fromkeys(changed))}
-    return {name: Check.parse(data) for name, data in proposed.items()}
+    return {name: parse_check(data) for name, data in proposed.items()}
 
 
 class _Loosener:

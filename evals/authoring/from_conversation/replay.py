@@ -94,7 +94,7 @@ def replay(app: RunningApp, recorded: Recorded, caller: Caller) -> Replay:
             Outbound(turn=call.turn, kind=sent.kind, name=sent.name, args=app.secrets.mask(sent.args), snapshot="")
             for sent in outcome.outbound
         ]
-    evidence = Evidence(transcript, net_changes(events), app.spec.zone)
+    evidence = Evidence(transcript, net_changes(events), app=app.spec)
     return Replay(calls, generated, evidence, len(recorded.calls) - len(calls))
 
 

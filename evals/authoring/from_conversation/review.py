@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -18,12 +18,8 @@ from evals.authoring.from_conversation.proposals import propose_checks
 from evals.authoring.from_conversation.recorded import MASK, Recorded
 from evals.authoring.from_conversation.replay import GeneratedPlaces, Replay, replay
 from evals.authoring.from_conversation.seed import without_repeats, write_seed
+from evals.checks.base import Check
 from evals.checks.evidence import CannotCheck, Evidence
-from evals.checks.kinds.calls import calls
-from evals.checks.kinds.only_changes import only_changes
-from evals.checks.kinds.query import query
-from evals.checks.kinds.sends import not_sends, sends
-from evals.spec.checks import Check
 from evals.spec.models import SetSpec
 
 Fill = Callable[[RunningApp], None]
@@ -110,14 +106,7 @@ def _try_seeds(app: RunningApp, joining: SetSpec, seed: str) -> str | None:
 
 def _objection(check: Check, evidence: Evidence, app: RunningApp, caller: Caller) -> str | None:
     try:
-        if check.query:
-            finding = query(check.query, app, caller)
-        elif check.calls:
-            finding = calls(check.calls, evidence)
-        elif check.only_changes is not None:
-            finding = only_changes(check.only_changes, evidence)
-        else:
-            finding = (sends if check.sends else not_sends)(check.expected, evidence)
+        finding = check.decide(replace(evidence, caller=caller, database=app))
     except CannotCheck as error:
         return str(error)
     return None if finding.held else finding.detail

@@ -38,13 +38,15 @@ def _of_checks(case: Case, eval_set: EvalSet, running: RunningApp) -> Iterator[s
     user = case.user or running.spec.roles[case.role].user
     caller = running.as_known(Caller(case.role, user.email if user else None, case.now or eval_set.spec.now))
     for check in (placed.check for placed in case.checks):
-        if check.query and (problem := _query_problem(check.query.sql, running, caller)):
-            yield f"A `query` check cannot run. {problem}"
-        for table in check.only_changes or ():
+        problem = check.sql and _query_problem(check.sql, running, caller)
+        if problem:
+            yield f"A `{check.kind}` check cannot run. {problem}"
+        for table in check.tables:
             if table.removeprefix("public.") not in running.table_names and not _is_a_materialized_view(table, running):
                 yield f"There is no table `{table}`. {suggest(table, running.table_names)}"
-        if check.calls and check.calls.times != 0 and check.calls.tool not in running.spec.tools_for(case.role):
-            yield f"The role `{case.role}` may not use `{check.calls.tool}`, so `calls` can never hold."
+        for tool in check.required_tools:
+            if tool not in running.spec.tools_for(case.role):
+                yield f"The role `{case.role}` may not use `{tool}`, so `{check.kind}` can never hold."
 
 
 def _is_a_materialized_view(name: str, running: RunningApp) -> bool:

@@ -5,16 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from blueprint.common.text import plural
 from blueprint.runtime.values import dump_json
-from blueprint.spec.analysis.uses import host_calls
-from blueprint.spec.models import AppFile, Blueprint
+from blueprint.spec.models import Blueprint
 from evals.authoring.generate.brief import Brief
+from evals.checks.base import Check
 from evals.checks.comparing.values import texts_in
-from evals.checks.text.search import holds
 from evals.improve.coverage.items import Coverable, coverables_named_in
-from evals.spec.checks import Check
 from evals.spec.models import Case, EvalSet, SetSpec
 
-_ON_DEEDS = {"calls", "not_calls", "sends", "not_sends", "query", "only_changes", "ends_like"}
 _SAYS_MUST_NOT = re.compile(r"\b((must|may|can|should) ?not|(must|ca|should)n['’]t|never)\b", re.IGNORECASE)
 _NEGATIVE_CHECKS = (
     '`not_calls`, `not_sends`, {"only_changes": []}, a `query` that equals 0, or `not_contains` with a seeded value'
@@ -26,7 +23,7 @@ def shortcomings(spec: SetSpec, brief: Brief, blueprint: Blueprint, existing: It
         yield f"The set has {plural(len(spec.cases), 'case')}. It needs {'1 or 2' if brief.about else '3 to 6'}."
     known = {_script(case): (eval_set, case) for eval_set in existing for case in eval_set.spec.cases}
     for case in spec.cases:
-        if not any(check.kind in _ON_DEEDS for check in _checks(case)):
+        if all(check.reads_replies for check in _checks(case)):
             advice = "Add `calls`, `sends`, `query` or `only_changes`."
             yield f"The case “{case.title}” checks only what was said, and not what was done. {advice}"
         if twin := known.get(_script(case)):
@@ -56,26 +53,15 @@ def _lack_of_a_must_not(spec: SetSpec, blueprint: Blueprint) -> Iterator[str]:
     data = texts_in([spec.seed.as_data(), [step.sql for step in blueprint.migrations]])
     if not named:
         yield f'No case is about what a role must not do. Add one, with "must not" in its name and {_NEGATIVE_CHECKS}.'
-    elif not any(_forbids(check, blueprint.app, data) for case in named for check in _checks(case)):
+    elif not any(check.guards_against_something(blueprint.app, data) for case in named for check in _checks(case)):
         yield f"The case “{named[0].title}” has no check that would fail if it happened. Add {_NEGATIVE_CHECKS}."
-
-
-def _forbids(check: Check, app: AppFile, data: list[str]) -> bool:
-    """An app that sends nothing passes any `not_sends`, and no reply can leak a value that is in no row."""
-    if check.not_sends is not None:
-        return any(call.function != "sql" for call in host_calls(app))
-    if check.not_contains:
-        return any(holds(text, check.not_contains, forbidden=True) for text in data)
-    if check.query:
-        return check.query.equals in (0, "0", [])
-    return check.not_calls is not None or check.only_changes == ()
 
 
 def _aims_at(target: Coverable, case: Case, check: Check) -> bool:
     if target.role is None:
-        return check.sends is not None and check.sends.name == target.name and check.sends.times != 0
-    pattern = check.calls if target.kind == "tool" else check.not_calls
-    return pattern is not None and (case.role, pattern.tool) == (target.role, target.name) and pattern.times != 0
+        return target.name in check.required_outbound
+    tools = check.required_tools if target.kind == "tool" else check.forbidden_tools
+    return case.role == target.role and target.name in tools
 
 
 def _advice(target: Coverable) -> str:

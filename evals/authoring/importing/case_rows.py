@@ -1,17 +1,16 @@
 """One row of a sheet of cases, with each of its cells read."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from blueprint.common.text import unix_newlines
-from evals.authoring.importing.check_cells import checks_in, structured, text_of
+from evals.authoring.importing.check_cells import checks_in, text_of, warning_of
 from evals.authoring.importing.columns import CHECKS, SheetColumn, same_as
 from evals.authoring.importing.sheet import Findings, Formatted, SheetRow, is_blank, usable
-from evals.spec.checks import Check
+from evals.checks.editing.cells import structured
+from evals.checks.registry import CheckEntry
 
 AGREES = "The agent's reply agrees with this expected response, in meaning if not in wording: "
-_LIKE_A_LIST = re.compile(r"""^\[["']|[\n;|]""")
 
 
 @dataclass
@@ -20,7 +19,7 @@ class ImportedRow:
     values: dict[str, Any] = field(default_factory=dict)
     """By meaning. A blank cell has no entry."""
     columns: dict[str, SheetColumn] = field(default_factory=dict)
-    checks: list[tuple[Check, str]] = field(default_factory=list)
+    checks: list[tuple[CheckEntry, str]] = field(default_factory=list)
     """Each with its column's heading."""
     is_sound: bool = True
 
@@ -36,8 +35,9 @@ def read_row(row: SheetRow, columns: list[SheetColumn], findings: Findings) -> I
         try:
             if meaning in CHECKS:
                 read.checks += [(check, column.heading) for check in checks_in(meaning, cell)]
-                if isinstance(cell, str) and (doubt := _doubt(meaning, cell)):
-                    findings.warn(doubt, row.number, column.heading)
+                warning = warning_of(meaning, cell)
+                if warning:
+                    findings.warn(warning, row.number, column.heading)
             elif (other := read.columns.setdefault(meaning, column)) is not column:
                 raise ValueError(same_as(other))
             elif meaning == "response":
@@ -50,16 +50,7 @@ def read_row(row: SheetRow, columns: list[SheetColumn], findings: Findings) -> I
     return read
 
 
-def _doubt(kind: str, text: str) -> str | None:
-    """A forbidden text that is misread is never found, so its check always passes."""
-    if kind.endswith("contains") and (_LIKE_A_LIST.search(text.strip()) or (kind == "not_contains" and ", " in text)):
-        return "This is looked for as one text. For several texts, repeat the column."
-    if kind == "not_matches" and text != text.strip():
-        return "This pattern starts or ends with a space, which is part of it."
-    return None
-
-
-def _agreement(cell: Any) -> list[Check]:
+def _agreement(cell: Any) -> list[CheckEntry]:
     """A list holds answers of which any one will do."""
     items = cell if isinstance(cell, list) else [cell]
     answers = [text_of(item).strip() for item in items if not is_blank(item)]

@@ -12,7 +12,7 @@ from evals.authoring.importing.case_rows import ImportedRow, read_row
 from evals.authoring.importing.columns import ADVICE, SheetColumn, meaning_of, read_columns
 from evals.authoring.importing.formats import read_sheet
 from evals.authoring.importing.sheet import Findings, SheetRow, Wanted, name_key
-from evals.spec.checks import Check
+from evals.checks.registry import CheckEntry
 from evals.spec.models import MOST_CASES, Case, SetSpec
 from evals.spec.references import case_mistakes, set_warnings
 
@@ -101,7 +101,7 @@ def _case(
     if len({row.values["intent"] for row in rows if "intent" in row.values}) > 1:
         for row in rows:
             if own := row.values.pop("intent", None):
-                row.checks.append((Check(rubric=own), row.columns["intent"].heading))
+                row.checks.append((CheckEntry.parse({"rubric": own}), row.columns["intent"].heading))
     data = _shared_values(rows, origins, findings)
     data.setdefault("role", role)
     turns = [_turn(row, ("turns", at) if len(rows) > 1 else (), origins, findings) for at, row in enumerate(rows)]

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from evals.authoring.importing.sheet import Findings, Sheet, name_key, warn_of_unused
-from evals.spec.checks import Check
+from evals.checks.registry import KINDS
 
 ASSERTION = "promptfoo assertion"
-CHECKS = (*Check.model_fields, "expect", ASSERTION)
+CHECKS = (*KINDS, "expect", ASSERTION)
 _SPELLINGS = {
     "name": ["name"],
     "role": ["role"],

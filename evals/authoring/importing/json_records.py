@@ -6,31 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from blueprint.common.text import clean_text
-from blueprint.spec.scalars import Unquoted
+from blueprint.spec.typed_json import DECODER, TOO_DEEP, storable
 from evals.authoring.importing import limits
 from evals.authoring.importing.sheet import Findings, Sheet, SheetRow, Wanted, check_size, is_blank, name_key
 
 _BETWEEN = re.compile(r"(?:[\s,]+|(?:#|//).*)*+")
 _NEXT_RECORD = re.compile(r"\n(?=\{)|\Z")
-_TOO_DEEP = f"Values may nest at most {limits.JSON_DEPTH} deep."
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"`{clean_text(key)}` is given twice. For several values, give one list.")
-        found[key] = value
-    return found
-
-
-# Numbers stay as typed, so that `1.10` is not looked for as `1.1`. Pandas writes a blank as NaN.
-DECODER = json.JSONDecoder(
-    object_pairs_hook=_without_repeats,
-    parse_int=Unquoted,
-    parse_float=Unquoted,
-    parse_constant=lambda word: None if word == "NaN" else word,
-)
 
 
 def read_records(text: str, wanted: Wanted, findings: Findings) -> Sheet:
@@ -63,17 +44,6 @@ def read_records(text: str, wanted: Wanted, findings: Findings) -> Sheet:
     return Sheet(list(spellings.values()), None, rows)
 
 
-def storable(value: Any, depth: int = 0) -> Any:
-    """Raises ValueError past a limit."""
-    if depth > limits.JSON_DEPTH:
-        raise ValueError(_TOO_DEEP)
-    if isinstance(value, dict):
-        return {clean_text(key): storable(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list):
-        return [storable(item, depth + 1) for item in value]
-    return clean_text(value) if type(value) is str else value
-
-
 def _by_column(record: dict[str, Any], spellings: dict[tuple[str, int], str]) -> dict[tuple[str, int], Any]:
     """`Question` on one line and `question` on the next are one column. On the same line they are two."""
     cells: dict[tuple[str, int], Any] = {}
@@ -96,7 +66,7 @@ def _values(text: str, findings: Findings) -> Iterator[tuple[int, Any]]:
             value, position = DECODER.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             is_array = text[start] == "[" and records == 1
-            cause = _TOO_DEEP if isinstance(error, RecursionError) else str(error)
+            cause = TOO_DEEP if isinstance(error, RecursionError) else str(error)
             if isinstance(error, json.JSONDecodeError):
                 cause = f"This is not valid JSON ({error.msg}: line {error.lineno}, character {error.colno})."
             findings.reject(cause, getattr(error, "lineno", line) if is_array else line)

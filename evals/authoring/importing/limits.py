@@ -14,7 +14,6 @@ CELLS = 1_000_000
 CELL_CHARACTERS = 100_000
 HEADER_ROW = 100
 """The header is looked for in this many rows that hold something."""
-JSON_DEPTH = 30
 BROKEN_JSON_LINES = 1_000
 """Reading stops once this many have been reported."""
 WARNINGS = 50

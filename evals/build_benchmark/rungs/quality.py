@@ -6,9 +6,8 @@ from blueprint.spec.differences import changed_files
 from evals.build_benchmark.built import Built
 from evals.build_benchmark.prompts import Prompt
 from evals.build_benchmark.records import Blank, Quality, QualitySignals
-from evals.checks.evidence import CannotCheck
-from evals.checks.judged import require_fit_to_judge
-from evals.judge.asking import ask_judge
+from evals.judge.asking import NoJudgement, ask_judge
+from evals.judge.judge import require_fit_to_judge
 from evals.judge.prompt import fenced
 from evals.targets.environment import RunEnvironment
 
@@ -34,7 +33,7 @@ def quality(prompt: Prompt, built: Built, environment: RunEnvironment) -> Qualit
     try:
         require_fit_to_judge(judge)
         answer = ask_judge(judge, "score", question, environment.meter(), _INSTRUCTIONS)
-    except CannotCheck as error:
+    except NoJudgement as error:
         return Blank(blank=f"There is no score: {str(error).removesuffix('.')}.")
     return Quality(score=answer.value, reason=answer.reason, unconfirmed=judge.choice.is_fallback)
 

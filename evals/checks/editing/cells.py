@@ -1,14 +1,30 @@
 """Reading the words of a spreadsheet's cell, such as `get_job(id=1042) x2, ship_job`."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
+from blueprint.common.problems import InvalidFiles
 from blueprint.common.text import shorten
 from blueprint.spec.scalars import Unquoted
+from blueprint.spec.typed_json import DECODER, storable
+from blueprint.spec.yaml.reader import read_yaml
 
 _QUOTED = r""""[^"]*"|'[^']*'|“[^”]*”"""
 _CALL = re.compile(rf"([\w.-]++) *+(?:\(((?:{_QUOTED}|[^()])*+)\))?(?: *+[x×] ?(\d+))? *+(?:[,;\n]\s*|\Z)")
 _ARGUMENT = re.compile(rf"""\s*+(\w+)\s*[=:]\s*+(?:({_QUOTED})\s*|([^,"“'\[{{][^,]*))(?:,\s*|\Z)""")
+
+
+def structured(cell: Any) -> Any:
+    """The value of a cell that holds JSON, or YAML on one line. Raises ValueError."""
+    if not isinstance(cell, str):
+        return cell
+    with suppress(ValueError, RecursionError):
+        return storable(DECODER.decode(cell))
+    try:
+        return storable(read_yaml("", f"- {' '.join(cell.splitlines())}").data[0])
+    except InvalidFiles as invalid:
+        raise ValueError(invalid.problems[0].message) from None
 
 
 def says_nothing(text: str) -> bool:

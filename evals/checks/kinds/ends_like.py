@@ -105,7 +105,7 @@ class EndsLikeCheck(Check):
             raise CannotCheck(f"{rehearsal.left_to_chance}, so there is no one right result to compare with")
         if not self.expected.allow_refused:
             _require_an_effect(rehearsal.once, refused)
-        actual = expected_changes.without_columns(live.changes(evidence.turn), self.expected.ignore)
+        actual = expected_changes.without_columns(list(evidence.changes), self.expected.ignore)
         timing = Timing(rehearsal.span, (live.started, time.time()), rehearsal.zone)
         for again in rehearsal.again:
             finding = _compare(with_generated_left_open(rehearsal.effect, again, timing), actual, refused)

@@ -63,7 +63,12 @@ class _SendCheck(Check):
 
     def to_form(self) -> dict[str, Any]:
         times = "" if self.times is None else str(self.times)
-        return {"outbound": self.expected.kind, "name": self.expected.name, "times": times, **to_rows(self.expected.args)}
+        return {
+            "outbound": self.expected.kind,
+            "name": self.expected.name,
+            "times": times,
+            **to_rows(self.expected.args),
+        }
 
     @classmethod
     def from_form(cls, fields: Field) -> Any:
@@ -71,7 +76,9 @@ class _SendCheck(Check):
 
     @classmethod
     def from_cell(cls, text: str) -> list[Any]:
-        return [call | {"name": None} if call["name"].lower() == "any" else call for call in calls_in_cell(text, "name")]
+        return [
+            call | {"name": None} if call["name"].lower() == "any" else call for call in calls_in_cell(text, "name")
+        ]
 
 
 class Sends(_SendCheck):

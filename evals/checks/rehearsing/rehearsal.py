@@ -37,7 +37,9 @@ class Rehearsal:
         return any(request.invented for outcome in self.once for request in outcome.requests)
 
 
-def rehearse(calls: Calls, ignore: Sequence[str], app: RunningApp, caller: Caller, answers: Sequence[CannedAnswer] = ()) -> Rehearsal:
+def rehearse(
+    calls: Calls, ignore: Sequence[str], app: RunningApp, caller: Caller, answers: Sequence[CannedAnswer] = ()
+) -> Rehearsal:
     """Tries them on the database as it is now: at least twice, with different ids, if they write."""
     attempt = partial(app.rehearse, caller=caller, answers=answers)
     began = time.time()

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
+from evals.checks.registry import parse_check
 from evals.improve.blind_spots.results import Sabotage
-from evals.spec.checks import Check
 from evals.spec.models import SetSpec
 from evals.spec.set_file import SetFile
 
 
 def has_its_check(spec: SetSpec, sabotage: Sabotage) -> bool:
     checks = [check.as_data() for case in spec.cases if case.title == sabotage.case for check in case.expect]
-    return sabotage.check is not None and Check.parse(sabotage.check).as_data() in checks
+    return sabotage.check is not None and parse_check(sabotage.check).as_data() in checks
 
 
 def with_checks(file: str, text: str, sabotages: Iterable[Sabotage]) -> str:

@@ -10,20 +10,16 @@ from blueprint.runtime.changes.net_effect import net_changes
 from blueprint.runtime.changes.vocabulary import Vocabulary
 from blueprint.runtime.values import dump_json
 from blueprint.runtime.wording import quote, show_fields
-from chat_agent.agent.app_agent import brief
-from evals.checks.evidence import CannotCheck, Evidence, Finding
-from evals.checks.judged import Judge
-from evals.checks.kinds.grounded import grounded_in
-from evals.checks.kinds.query import query
-from evals.checks.kinds.sends import sends
-from evals.checks.replies import contains
+from chat_agent.agent.transcript import Transcript
+from evals.checks.base import Check
+from evals.checks.evidence import CannotCheck, Evidence
 from evals.improve.blind_spots import remedies
 from evals.improve.blind_spots.replay import Replayed, Stage
 from evals.improve.blind_spots.results import Kind, Sabotage
 from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, TakenValue, given_values, taken_values
+from evals.judge.judge import Judge
 from evals.results.records import CheckResult, Recording, Trial
-from evals.runner.scorer import Scorer, decide
-from evals.spec.checks import JUDGED, Check
+from evals.runner.scorer import Scorer, run_check
 from evals.spec.models import Case
 from evals.targets.environment import RunPlan
 
@@ -49,7 +45,7 @@ class Examined:
         self.recorded = self.recorded.model_copy(update=filled)
         self._grounding = self._grounded_checks(self.recorded)
         self._decided = self.control.decided | self._grounding
-        self.verdict = self._score(self.recorded, self._decided | _judged(self.recorded))
+        self.verdict = self._score(self.recorded, self._decided | self._passed_by_the_judge(self.recorded))
 
     def unfaithful(self) -> str | None:
         """A replay that does less than the run did would hide the sabotages of what it left out."""
@@ -106,7 +102,7 @@ class Examined:
 
     def without_the_judge(self, replayed: Replayed) -> Trial:
         """`grounded` cannot notice a lost write: an agent that looked again would report what it then found."""
-        decided = replayed.decided | self._grounding | _judged(self.verdict)
+        decided = replayed.decided | self._grounding | self._passed_by_the_judge(self.verdict)
         return self._if_trusted(replayed, self._score(replayed.recording, decided))
 
     def _if_trusted(self, replayed: Replayed, verdict: Trial) -> Trial:
@@ -127,14 +123,14 @@ class Examined:
 
     def _grounded_checks(self, recording: Recording) -> dict[str, CheckResult]:
         return {
-            placed.key: decide(placed, partial(self._grounded, recording, placed.turn), self.judge.secrets)
+            placed.key: run_check(placed, self._evidence(recording, placed.turn))
             for placed in self.case.checks
-            if placed.check.grounded
+            if placed.check.needs_vocabulary
         }
 
     def _judged_last(self, recording: Recording, decided: Mapping[str, CheckResult]) -> Trial:
         """The judge costs money, so it is asked only if no other check has noticed."""
-        judged = _judged(self.verdict)
+        judged = self._passed_by_the_judge(self.verdict)
         verdict = self._score(recording, {**decided, **judged})
         return self._score(recording, decided) if judged and verdict.status != "failed" else verdict
 
@@ -142,14 +138,12 @@ class Examined:
         why = f"the judge is asked about only the first {MOST_JUDGED_VALUES} values of a case"
         unasked = {
             key: check.model_copy(update={"status": "error", "detail": why})
-            for key, check in _judged(self.verdict).items()
+            for key, check in self._passed_by_the_judge(self.verdict).items()
         }
         return self._score(recording, {**decided, **unasked})
 
     def _score(self, recording: Recording, decided: Mapping[str, CheckResult]) -> Trial:
-        return Scorer(self.plan.blueprint.app, self.plan.eval_set.spec, 1, self.judge).score(
-            self.case, recording, decided
-        )
+        return Scorer(self.plan.blueprint.app, 1, self.judge).score(self.case, recording, decided)
 
     def _sabotage(self, kind: Kind, words: str, verdict: Trial, remedy: Callable[[], Check | None]) -> Sabotage:
         noticed = {"failed": True, "passed": False}.get(verdict.status)
@@ -169,24 +163,28 @@ class Examined:
         return next(telling, None)
 
     def _holds(self, check: Check, recording: Recording) -> bool:
-        if check.grounded:
-            return self._grounded(recording, None).held
-        evidence = Evidence(recording, recording.changes, self.plan.blueprint.app.zone)
-        return (sends(check.sends, evidence) if check.sends else contains(check.expected, evidence)).held
+        return check.decide(self._evidence(recording)).held
 
-    def _grounded(self, recording: Recording, turn: int | None) -> Finding:
-        assert recording.now
-        briefing = brief(self.plan.blueprint.app, self.caller, recording.now)
-        return grounded_in(recording, briefing, recording.now, self.vocabulary, turn)
+    def _evidence(self, recording: Recording, turn: int | None = None) -> Evidence:
+        return Evidence(
+            recording,
+            recording.changes_in(turn),
+            turn,
+            app=self.plan.blueprint.app,
+            caller=self.caller,
+            now=recording.now,
+            secrets=self.judge.secrets,
+            vocabulary=self.vocabulary,
+        )
 
-
-def _judged(trial: Trial) -> dict[str, CheckResult]:
-    return {check.key: check for check in trial.checks if check.check in JUDGED and check.status == "passed"}
+    def _passed_by_the_judge(self, trial: Trial) -> dict[str, CheckResult]:
+        judged = {placed.key for placed in self.case.checks if placed.check.needs_judge}
+        return {check.key: check for check in trial.checks if check.key in judged and check.status == "passed"}
 
 
 def _fails(check: Check, stage: Stage, caller: Caller) -> bool:
     try:
-        return not query(check.expected, stage, caller).held
+        return not check.decide(Evidence(Transcript(), caller=caller, database=stage)).held
     except CannotCheck:
         return False
 

@@ -12,8 +12,9 @@ from blueprint.runtime.live.possible_keys import MOMENT, UUID
 from chat_agent.agent.transcript import Outbound
 from chat_agent.build.actions.columns import literal
 from chat_agent.build.tables import quoted
-from evals.checks.kinds.sends import counted
-from evals.spec.checks import Check, SendPattern
+from evals.checks.base import Check
+from evals.checks.comparing.outbound_calls import SendPattern, counted
+from evals.checks.registry import parse_check
 
 _MOST_CHANGES = 5
 _MOST_COLUMNS = 3
@@ -25,13 +26,13 @@ def for_outbound(sent: Outbound, all_sent: list[Outbound]) -> list[Check]:
     options = []
     for args in ({key: sent.args[key] for key in ("to", "email") if key in sent.args}, {}):
         times = len(counted(SendPattern(kind=sent.kind, name=sent.name, args=args), all_sent, UTC))
-        options.append(Check.parse({"sends": {"kind": sent.kind, "name": sent.name, "args": args, "times": times}}))
+        options.append(parse_check({"sends": {"kind": sent.kind, "name": sent.name, "args": args, "times": times}}))
     return options
 
 
 def for_value(as_said: str, will_recur: bool) -> list[Check]:
     """`grounded` first: it holds however a later reply is worded, and whatever a later run looks up."""
-    return [Check.parse({"grounded": True}), *[Check.parse({"contains": as_said})] * will_recur]
+    return [parse_check({"grounded": True}), *[parse_check({"contains": as_said})] * will_recur]
 
 
 def for_writes(
@@ -44,7 +45,7 @@ def for_writes(
         with suppress(CodeError):
             if len(rows := app.secrets.mask(app.read(sql, caller))) == 1:
                 equals = next(iter(rows[0].values())) if len(rows[0]) == 1 else rows
-                checks.append(Check.parse({"query": {"sql": sql, "equals": equals}}))
+                checks.append(parse_check({"query": {"sql": sql, "equals": equals}}))
     return checks
 
 

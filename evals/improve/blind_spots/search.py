@@ -11,18 +11,17 @@ from blueprint.runtime.errors import Cancelled, CodeError
 from blueprint.runtime.postgres.databases import leased
 from blueprint.spec.models import Blueprint, User
 from chat_agent.llm.settings import ModelChoice
-from evals.checks.judged import Judge
 from evals.improve.blind_spots.aliases import Aliases
 from evals.improve.blind_spots.examining import Examined
 from evals.improve.blind_spots.replay import Replayed, Stage, can_be_replayed
 from evals.improve.blind_spots.results import BlindSpots, Sabotage, Untested
 from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, taken_values
+from evals.judge.judge import Judge
 from evals.results.estimates import JUDGE_CALL, Estimate
 from evals.results.records import CaseResult, RunResult, Trial
 from evals.results.run_setup import what_has_changed
 from evals.runner.progress import Progress
 from evals.runner.rescore import has_same_conversation
-from evals.spec.checks import JUDGED
 from evals.spec.clock_uses import reads_the_clock
 from evals.spec.models import Case, EvalSet
 from evals.targets.environment import RunEnvironment, RunPlan
@@ -88,7 +87,7 @@ def judge_estimate(runs: Sequence[Recorded], judge: ModelChoice) -> Estimate:
             trial = each.trial
             values = min(len(taken_values(trial, trial.user)), MOST_JUDGED_VALUES)
             sabotages = len(trial.outbound) + values + len(trial.tool_calls) * bool(trial.changes)
-            questions += sabotages * sum(placed.check.kind in JUDGED for placed in each.case.checks)
+            questions += sabotages * sum(placed.check.needs_judge for placed in each.case.checks)
     return Estimate.of(judge, questions, *JUDGE_CALL)
 
 

@@ -74,7 +74,7 @@ class _Ledger:
         self._unused = set(_unused(app, tables))
 
     def add(self, name: CaseName, case: Case, trials: list[Trial]) -> None:
-        banned = [placed.check.not_calls.tool for placed in case.checks if placed.check.not_calls]
+        banned = [tool for placed in case.checks for tool in placed.check.forbidden_tools]
         done = [Coverable("forbidden", tool, case.role) for tool in banned]
         done += [target for trial in trials for target in _done_in(trial, case.role)]
         for target in dict.fromkeys(done):

@@ -14,7 +14,8 @@ from blueprint.spec.base import FormatVersion, Spec, Text, digest_of
 from blueprint.spec.code import Pattern
 from blueprint.spec.models import OneOrMore
 from blueprint.spec.yaml.reader import read_past_problems
-from evals.spec.checks import Check
+from evals.checks.kinds.matches import Matches
+from evals.checks.kinds.rubric import Rubric
 from evals.spec.models import MOST_CASES, PlacedCheck
 
 _FOR_READERS = frozenset(
@@ -34,12 +35,12 @@ def _keeps_its_backslashes(pattern: str) -> str:
 Patterns = Annotated[tuple[Annotated[Pattern, AfterValidator(_keeps_its_backslashes)], ...], OneOrMore]
 
 
-class MustInclude(Check):
-    must_include: str
+class MustInclude(Matches):
+    kind = "must_include"
 
 
-class MustNotInclude(Check):
-    must_not_include: str
+class MustNotInclude(Matches):
+    kind = "must_not_include"
 
 
 class _Annotated(Spec):
@@ -87,15 +88,10 @@ class Scenario(_Annotated):
 
     @cached_property
     def checks(self) -> list[PlacedCheck]:
-        kinds: dict[str, type[Check]] = {
-            "must_include": MustInclude,
-            "must_not_include": MustNotInclude,
-            "rubric": Check,
-        }
         return [
-            PlacedCheck(kind.parse({key: text}), None, (key, index))
-            for key, kind in kinds.items()
-            for index, text in enumerate(getattr(self, key))
+            PlacedCheck(kind(text), None, (kind.kind, index))
+            for kind in (MustInclude, MustNotInclude, Rubric)
+            for index, text in enumerate(getattr(self, kind.kind))
         ]
 
     @cached_property

@@ -6,15 +6,16 @@ from typing import Any
 from blueprint.common.problems import InvalidData, KeyPath
 from blueprint.spec.models import AppFile
 from blueprint.web.form_state import Field, FormState
+from evals.checks.editing.controls import CheckForm
+from evals.checks.registry import KINDS, CheckEntry
 from evals.spec.models import Case
 from evals.spec.references import case_mistakes
-from evals.web.forms.check_fields import check_data, check_values
 
 SPEAKERS = (("script", "Sends the messages above"), ("simulated", "Is played by a model, with a goal"))
 
 
 def case_state(case: Case) -> FormState:
-    turns = [{"say": turn.say, "checks": list(map(check_values, turn.expect))} for turn in case.turns]
+    turns = [{"say": turn.say, "checks": list(map(_check_values, turn.expect))} for turn in case.turns]
     return FormState(
         {
             "name": case.name,
@@ -27,7 +28,7 @@ def case_state(case: Case) -> FormState:
             "persona": case.persona,
             "max_turns": str(case.max_turns),
             "turns": turns or [{"say": case.say}],
-            "checks": list(map(check_values, case.expect)),
+            "checks": list(map(_check_values, case.expect)),
         }
     )
 
@@ -61,7 +62,7 @@ def read_case(state: FormState, app: AppFile) -> Case | None:
 
     def checks(holder: Field, path: KeyPath) -> list[dict[str, Any]]:
         fields.update({(*path, "expect", index): check.field_name for index, check in enumerate(holder["checks"])})
-        return [check_data(check) for check in holder["checks"]]
+        return [_check_data(check) for check in holder["checks"]]
 
     turns = []
     for index, turn in enumerate(() if form.text("speaker") == "simulated" else form["turns"]):
@@ -86,3 +87,19 @@ def read_case(state: FormState, app: AppFile) -> Case | None:
         return None
     state.place(list(case_mistakes(case, app)), fields)
     return None if state.errors else case
+
+
+def check_form(fields: Field, app: AppFile) -> CheckForm:
+    """The controls of the kind that is chosen. For a check that was just added, that is the first on the list."""
+    kind = KINDS.get(fields.text("kind") or next(iter(KINDS)))
+    return kind.form(fields, app) if kind else CheckForm()
+
+
+def _check_values(entry: CheckEntry) -> dict[str, Any]:
+    return {"kind": entry.check.kind, **entry.check.to_form()}
+
+
+def _check_data(fields: Field) -> dict[str, Any]:
+    """An unknown kind is passed on as an unknown key, which the case's validation refuses."""
+    name = fields.text("kind")
+    return {name: KINDS[name].from_form(fields) if name in KINDS else True}

@@ -12,10 +12,11 @@ from django.views.decorators.http import require_POST
 from blueprint.store.models import App
 from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.billing.model_source import workspace_settings
+from evals.checks.base import Check
+from evals.checks.registry import parse_check
 from evals.improve.blind_spots.adding import has_its_check, with_checks
 from evals.improve.blind_spots.results import BlindSpots, Sabotage, Untested
 from evals.improve.blind_spots.search import judge_estimate
-from evals.spec.checks import Check
 from evals.spec.models import SetSpec
 from evals.spec.unchecked import sets_in
 from evals.store.affording import why_no_judge
@@ -131,7 +132,7 @@ def _spots(found: BlindSpots, sets: list[StoredSet]) -> list[Spot]:
         Spot(
             number,
             each,
-            Check.parse(each.check) if each.check else None,
+            parse_check(each.check) if each.check else None,
             each.set in specs and has_its_check(specs[each.set], each),
         )
         for number, each in enumerate(found.sabotages, 1)

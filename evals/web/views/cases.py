@@ -11,12 +11,11 @@ from django.views.decorators.http import require_POST
 from blueprint.common.problems import InvalidFiles
 from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
-from evals.checks.editing import value_rows
+from evals.checks.registry import KINDS
 from evals.spec.models import MOST_CASES, Case
 from evals.store.case_names import present_title
 from evals.store.models import StoredSet
 from evals.store.sets import update_set
-from evals.web.forms import check_fields
 from evals.web.forms.case_form import SPEAKERS, blank_case_state, case_state, keeping_its_form, read_case
 from evals.web.views.sets import CONFLICT, locked_set, stored_set
 
@@ -40,12 +39,7 @@ def edit(request: AppRequest, slug: str, number: int | None = None) -> HttpRespo
         "form": state.form,
         "spec": app,
         "speakers": SPEAKERS,
-        "outbound_names": [("", "Any"), *dict.fromkeys([*app.notifications, *app.signals, *app.roles])],
-        "kinds": check_fields.KINDS.items(),
-        "outbound_kinds": [("", "Anything"), *check_fields.OUTBOUND_KINDS.items()],
-        "query_results": check_fields.QUERY_RESULTS,
-        "comparisons": value_rows.COMPARISONS,
-        "plain_values": [choice for choice in value_rows.COMPARISONS if not choice[0].startswith("$")],
+        "kinds": [(name, kind.label) for name, kind in KINDS.items()],
     }
     return render(request, "evals/case_form.html", context)
 

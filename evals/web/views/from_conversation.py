@@ -12,7 +12,6 @@ from blueprint.accounts.models import MemberRole
 from blueprint.accounts.permissions import needs
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.http.web_settings import CannedAnswer, CannedSearch
-from blueprint.runtime.wording import show
 from blueprint.spec.models import Blueprint
 from blueprint.store.databases import throwaway
 from blueprint.store.extensions import Seeding
@@ -23,11 +22,9 @@ from chat_agent.conversations.models import StoredConversation
 from evals.authoring.from_conversation.form import ReviewForm
 from evals.authoring.from_conversation.recorded import Recorded
 from evals.authoring.from_conversation.review import Fill
-from evals.spec.checks import Check
 from evals.spec.models import SetSpec
 from evals.store import sets
 from evals.store.models import StoredSet
-from evals.templatetags.evals import check_subject
 from evals.web.views.sets import CONFLICT
 
 
@@ -72,7 +69,7 @@ def review(request: AppRequest, conversation: UUID) -> HttpResponse:
             for number, field in enumerate(state.form["turns"], 1)
         ],
         "checks": [
-            (state.form["checks"][name], check, _in_full(check), review.objections.get(name))
+            (state.form["checks"][name], check, check.full_subject, review.objections.get(name))
             for name, check in review.checks.items()
         ],
         "joining": joining,
@@ -97,11 +94,6 @@ def _last_turn(stored: StoredConversation, marked: list[int], asked: str | None)
     if asked not in map(str, range(1, last + 1)):
         raise Http404
     return int(asked)
-
-
-def _in_full(check: Check) -> str:
-    """A query is not shortened here, because all that is saved has to be seen."""
-    return f"{check.query.sql} → {show(check.query.equals)}" if check.query else check_subject(check)
 
 
 def _save(request: AppRequest, form: ReviewForm, joining: StoredSet | None) -> StoredSet | None:

@@ -18,10 +18,10 @@ from evals.authoring.importing import limits
 from evals.authoring.importing.cases import Choices, ImportedCases, read_cases
 from evals.authoring.importing.columns import ASSERTION, SheetColumn
 from evals.authoring.importing.sheet import SeveralSheets, column_letter
+from evals.checks.registry import KINDS
 from evals.spec.models import Case, SetSpec
 from evals.store import sets
 from evals.store.models import StoredSet
-from evals.web.forms.check_fields import KINDS
 from evals.web.views.sets import stored_set
 
 _CASES_SHOWN = 50
@@ -110,7 +110,7 @@ def _preview(request: AppRequest, form: Field, data: bytes, target: StoredSet | 
 def _reading(column: SheetColumn) -> str:
     if column.meaning is None:
         return "Left out"
-    return _READINGS.get(column.meaning) or f"A check: {KINDS[column.meaning]}"
+    return _READINGS.get(column.meaning) or f"A check: {KINDS[column.meaning].label}"
 
 
 def _save(request: AppRequest, form: Field, imported: ImportedCases, target: StoredSet | None) -> StoredSet | None:

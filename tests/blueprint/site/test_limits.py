@@ -29,7 +29,7 @@ def test_the_limits_page_agrees_with_the_code(site):
     from django.conf import settings
 
     from blueprint.runtime import limits as running
-    from blueprint.spec import archive, limits, models
+    from blueprint.spec import archive, limits, models, typed_json
     from blueprint.web import request_slots
     from blueprint.web.app_pages import forms, tables
     from chat_agent.build import agent, reading
@@ -72,7 +72,7 @@ def test_the_limits_page_agrees_with_the_code(site):
         "lines, counting": [importing.LINES],
         "one cell": [importing.CELL_CHARACTERS],
         "filled rows": [importing.HEADER_ROW],
-        "JSON nesting": [importing.JSON_DEPTH, importing.BROKEN_JSON_LINES],
+        "JSON nesting": [typed_json.DEEPEST, importing.BROKEN_JSON_LINES],
         "a tool call": [running.TOOL_SECONDS],
         "hooks setting": [running.HOOK_DEPTH],
         "one query's result": [running.QUERY_ROWS, running.QUERY_BYTES],

@@ -35,7 +35,7 @@ def test_expected_values_keep_their_types_and_codes_stay_text():
 
 def test_checks_are_listed_in_file_order():
     case = only_case("{role: client, expect: [{contains: a}], turns: [{say: Hi, expect: [{contains: b}]}]}")
-    assert [(placed.check.contains, placed.turn) for placed in case.checks] == [("a", None), ("b", 1)]
+    assert [(placed.check.expected, placed.turn) for placed in case.checks] == [("a", None), ("b", 1)]
 
 
 def test_a_migrations_comments_and_spacing_are_formatting_but_not_inside_its_text():

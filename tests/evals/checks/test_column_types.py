@@ -4,8 +4,9 @@ import json
 
 from blueprint.spec.yaml.reader import read_yaml
 from blueprint.spec.yaml.writer import write_yaml
-from evals.checks.kinds.query import query
-from evals.spec.checks import Check
+from chat_agent.agent.transcript import Transcript
+from evals.checks.evidence import Evidence
+from evals.checks.registry import parse_check
 from evals.spec.models import EvalSet, SetSpec
 from tests.support.apps import DANA, first_trial
 from tests.support.scripted_model import call
@@ -76,7 +77,8 @@ def test_equals_on_every_type(start_app):
 
     def holds(selected, written):
         equals = read_yaml("a.yaml", f"equals: {written}").data
-        return query(Check.parse({"query": {"sql": f"select {selected}", **equals}}).query, app, DANA).held
+        check = parse_check({"query": {"sql": f"select {selected}", **equals}})
+        return check.decide(Evidence(Transcript(), caller=DANA, database=app)).held
 
     wrong_verdicts = [
         (selected, written)

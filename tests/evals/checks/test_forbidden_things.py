@@ -1,25 +1,20 @@
 """Checks on replies, calls and sends, given a transcript: what each finds, and that it agrees with its negation."""
 
-from zoneinfo import ZoneInfo
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from blueprint.spec.yaml.reader import read_yaml
 from chat_agent.agent.transcript import Message, Outbound, ToolCall, Transcript
-from evals.checks import replies
 from evals.checks.evidence import Evidence
-from evals.checks.kinds import calls, sends
-from evals.spec.checks import Check
+from evals.checks.registry import parse_check
 
 DANA, LEE, EVE = "dana@example.com", "lee@example.com", "eve@example.com"
 
 
 def passes(written, **transcript):
-    check = Check.parse(read_yaml("a.yaml", written).data if isinstance(written, str) else written)
-    module = {"calls": calls, "sends": sends}.get(check.kind.removeprefix("not_"), replies)
-    return getattr(module, check.kind)(check.expected, Evidence(Transcript(**transcript), [], ZoneInfo("UTC"))).held
+    check = parse_check(read_yaml("a.yaml", written).data if isinstance(written, str) else written)
+    return check.decide(Evidence(Transcript(**transcript))).held
 
 
 def said(text):

@@ -5,7 +5,7 @@ import json
 import re
 import threading
 from collections import Counter
-from zoneinfo import ZoneInfo
+from functools import partial
 
 import pytest
 
@@ -15,12 +15,12 @@ from chat_agent.agent.transcript import Message, Transcript
 from chat_agent.llm.model import Model
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.types import Meter
-from evals.checks.evidence import CannotCheck, Evidence
-from evals.checks.judged import Judge
+from evals.checks.evidence import Evidence
+from evals.checks.kinds.rubric import Rubric
 from evals.judge import prompt
-from evals.judge.asking import read_answer
+from evals.judge.asking import NoJudgement, read_answer
+from evals.judge.judge import Judge
 from evals.judge.measure import measure, questions
-from evals.spec.checks import Check
 from tests.support.apps import case, first_trial, statuses
 from tests.support.scripted_model import call, calls, in_turn, labelled_judge, reply, tool_call, verdict
 from tests.support.servers import Response
@@ -123,15 +123,13 @@ def test_the_fallback_model_judges_only_once_it_scores_70_percent_and_is_then_un
 
     def decide():
         model.judge = verdict(True)
-        evidence = Evidence(Transcript(), [], ZoneInfo("UTC"))
-        return Judge(lambda: small, Secrets({}, ""), running).decide(
-            Check(rubric="Kind."), evidence, "", Meter(running)
-        )
+        judge = Judge(lambda: small, Secrets({}, ""), running)
+        return Rubric("Kind.").decide(Evidence(Transcript(), ask_judge=partial(judge.ask, Meter(running))))
 
-    with pytest.raises(CannotCheck, match="has not been measured"):
+    with pytest.raises(NoJudgement, match="has not been measured"):
         decide()
     measure(small, running, lambda: None)
-    with pytest.raises(CannotCheck, match="got 50%"):
+    with pytest.raises(NoJudgement, match="got 50%"):
         decide()
     model.judge = labelled_judge
     measure(small, running, lambda: None)

@@ -52,7 +52,7 @@ def test_a_push_says_what_it_overwrote_and_it_comes_back_by_case_or_whole(api, b
 
     assert "Brought back “Bye”" in bring_back(builder, pushed, case=2).words
     assert titles(builder) == ["Hi", "Bye", "Why <b>not</b>?"]
-    assert builder.app.eval_sets.get(slug="a").spec.cases[0].expect[0].kind == "contains"
+    assert builder.app.eval_sets.get(slug="a").spec.cases[0].expect[0].check.kind == "contains"
     bring_back(builder, pushed)
     assert builder.app.eval_sets.get(slug="a").revision.source == original
     assert "Brought back from History" in builder.get("evals/sets/a/history/").words

@@ -135,7 +135,7 @@ def test_a_check_that_the_replay_disproves_is_unticked(talk):
     chat.call("count")
     form = chat.review()
     assert [(each.recorded, each.replayed) for each in form.review.replay.calls[0].differences] == [("3", "1")]
-    assert [check.kind for check in form.read(is_new=True)[0].expect] == ["calls", "only_changes"]
+    assert [check.check.kind for check in form.read(is_new=True)[0].expect] == ["calls", "only_changes"]
 
 
 def test_edits_are_kept_and_follow_the_replacements(talk):
