@@ -127,7 +127,7 @@ class Check(ABC):
     # In a spreadsheet
 
     cell_holds: ClassVar[Literal["text", "value", "list"]] = "value"
-    """A cell may also hold `expected` as JSON or YAML, unless that is text. A list is several checks, unless it is one."""
+    """What `expected` is. Unless text, a cell may give it as JSON or YAML, where a list of values is several checks."""
     promptfoo_names: ClassVar[tuple[str, ...]] = ()
 
     @classmethod

@@ -85,7 +85,7 @@ class Evidence:
 
     @property
     def everything_said(self) -> list[str]:
-        """What the agent says on its way to a tool call is no reply, so it cannot satisfy a check. It can break a ban."""
+        """The replies, and what was said on the way to a tool call. That can break a ban, but satisfies no check."""
         return self.transcript.replies + [call.aside for call in self.transcript.tool_calls if call.aside]
 
     @property

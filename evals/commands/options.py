@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 from pydantic import BaseModel
 
+from blueprint.common.console import complain
 from blueprint.common.problems import UsageError
 from evals.results.outcomes import overall_status
 from evals.results.records import ResultFile, RunResult
@@ -42,9 +43,15 @@ def cancel_on_signals(cancelled: threading.Event) -> None:
 
 
 def finish(runs: list[RunResult], files: Mapping[str, Path | None]) -> NoReturn:
-    """`files` is by the name of a format."""
+    """Writes the result files, which are keyed by format, and exits with the status that the runs call for."""
     results = ResultFile(status=overall_status(runs), runs=runs)
     for name, path in files.items():
         if path:
             path.write_bytes(FORMATS[name].write(results).encode())
     raise typer.Exit({"passed": 0, "failed": 1}.get(results.status, 3))
+
+
+def give_up(reasons: list[str], status: int) -> NoReturn:
+    """Ends a command that would have changed a folder."""
+    complain("\n".join([*reasons, "Nothing was changed."]))
+    raise typer.Exit(status)

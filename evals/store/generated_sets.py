@@ -1,4 +1,4 @@
-"""Stores the cases that a builder kept of a drafted set."""
+"""Stores the cases that a builder kept of a generated set."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -10,30 +10,26 @@ from blueprint.store.models import App, Version
 from chat_agent.build.chat.drafts import throwaways_for
 from evals.authoring.generate.fit import misfits
 from evals.spec.models import EvalSet
-from evals.store.jobs.generate import GENERATE, GeneratedSet
+from evals.store.errors import CannotAccept
+from evals.store.jobs.kinds import GENERATE, GeneratedSet
 from evals.store.models import Job
 from evals.store.sets import create_set
 
 
-class CannotAccept(Exception):
-    def __init__(self, *reasons: str) -> None:
-        self.reasons = reasons
-
-
-def accept_generated(app: App, job: Job, drafted: EvalSet, kept: Collection[int]) -> str:
-    """`kept` counts cases from 1. Gives the new set's slug, which is the same however often this is called."""
-    if slug := _result(job).accepted_as:
+def accept_generated(app: App, job: Job, generated: EvalSet, kept: Collection[int]) -> str:
+    """Returns the new set's slug, the same however often it is called. `kept` counts cases from 1."""
+    if slug := GeneratedSet.model_validate_json(job.result_json).accepted_as:
         return slug
-    cases = tuple(case for number, case in enumerate(drafted.spec.cases, 1) if number in kept)
+    cases = tuple(case for number, case in enumerate(generated.spec.cases, 1) if number in kept)
     if not cases:
         raise CannotAccept("Tick at least one case.")
-    spec, checked = drafted.spec.model_copy(update={"cases": cases, "name": drafted.name}), app.latest
+    spec, checked = generated.spec.model_copy(update={"cases": cases, "name": generated.name}), app.latest
     if checked.number != GENERATE.input_of(job).version:
-        _require_fit(replace(drafted, spec=spec), checked)
+        _require_fit(replace(generated, spec=spec), checked)
     with transaction.atomic():
         app.lock()
         job.refresh_from_db()
-        result = _result(job)
+        result = GeneratedSet.model_validate_json(job.result_json)
         if result.accepted_as is None:
             if app.latest.number != checked.number:
                 raise CannotAccept("The app changed while this was being checked. Accept it again.")
@@ -41,10 +37,6 @@ def accept_generated(app: App, job: Job, drafted: EvalSet, kept: Collection[int]
             job.result_json = result.model_dump_json()
             job.save(update_fields=["result_json"])
         return result.accepted_as
-
-
-def _result(job: Job) -> GeneratedSet:
-    return GeneratedSet.model_validate_json(job.result_json)
 
 
 def _require_fit(eval_set: EvalSet, version: Version) -> None:

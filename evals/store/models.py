@@ -1,3 +1,5 @@
+"""The tables of sets, their history, runs, trials and jobs."""
+
 import json
 import uuid
 from functools import cached_property
@@ -18,7 +20,7 @@ Row = TypeVar("Row", bound=models.Model)
 
 
 class NotDeleted(models.Manager[Row]):
-    """A deleted set and its runs are kept, out of sight, so that they can be brought back."""
+    """Hides deleted sets and their runs, which are kept so that they can be brought back."""
 
     def get_queryset(self) -> models.QuerySet[Row]:
         return super().get_queryset().filter(is_deleted=False)
@@ -55,6 +57,8 @@ class SetRevision(models.Model):
 
 
 class StoredSet(models.Model):
+    """An app's eval set. What it holds is in its current revision."""
+
     app = models.ForeignKey(App, models.CASCADE, related_name="eval_sets")
     slug = models.CharField(max_length=100)
     position = models.PositiveIntegerField()
@@ -110,7 +114,7 @@ class SetChange(models.Model):
 
 
 class LastNumbers(models.Model):
-    """The last numbers that an app gave out, which outlive what they were given to."""
+    """The last numbers that an app gave to a run and to a change, so that none is given twice. Take the app's lock."""
 
     app = models.OneToOneField(App, models.CASCADE, primary_key=True, related_name="+")
     run = models.PositiveIntegerField(default=0)
@@ -119,8 +123,24 @@ class LastNumbers(models.Model):
     def __str__(self) -> str:
         return f"Run {self.run}, change {self.set_change}"
 
+    @classmethod
+    def next_run(cls, app: App) -> int:
+        last, _ = cls.objects.get_or_create(app=app)
+        last.run = max(last.run, app.runs.aggregate(highest=models.Max("number"))["highest"] or 0) + 1
+        last.save(update_fields=["run"])
+        return last.run
+
+    @classmethod
+    def next_change(cls, app: App) -> int:
+        last, _ = cls.objects.get_or_create(app=app)
+        last.set_change += 1
+        last.save(update_fields=["set_change"])
+        return last.set_change
+
 
 class StoredRun(models.Model):
+    """One run of one revision of a set on one version of the app."""
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     app = models.ForeignKey(App, models.CASCADE, related_name="runs")
     number = models.PositiveIntegerField()

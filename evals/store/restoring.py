@@ -8,13 +8,10 @@ from evals.spec.folder import file_of
 from evals.spec.models import MOST_CASES, Case
 from evals.spec.set_file import SetFile
 from evals.spec.unchecked import sets_in
+from evals.store.errors import CannotBringBack, EditConflict
 from evals.store.models import SetRevision, StoredSet
 from evals.store.renames import version_named_in
-from evals.store.sets import EditConflict, state_of, store_revision, undelete
-
-
-class CannotBringBack(Exception):
-    pass
+from evals.store.sets import state_of, store_revision, undelete
 
 
 @transaction.atomic
@@ -63,7 +60,7 @@ def _store_source(stored: StoredSet, source: str) -> StoredSet:
 
 
 def _with_case(now: tuple[Case, ...], then: tuple[Case, ...], index: int) -> tuple[Case, ...]:
-    """In place of the case of its name, or else after the nearest case that it used to follow."""
+    """Puts `then[index]` in place of the case of its name, or else after the nearest case that it used to follow."""
     case, places = then[index], {each.title: place for place, each in enumerate(now)}
     if case.title in places:
         return *now[: places[case.title]], case, *now[places[case.title] + 1 :]

@@ -1,35 +1,35 @@
 """Creating, changing and deleting an app's eval sets."""
 
 import json
-from functools import partial
+from functools import lru_cache, partial
 
 from django.db import transaction
 from django.db.models import Max
 from django.utils.text import slugify
 
 from blueprint.accounts.models import Workspace
+from blueprint.common.problems import Mistake
 from blueprint.common.text import unused_name
 from blueprint.queue.models import ACTIVE
 from blueprint.spec.folder import Files
 from blueprint.store.extensions import SectionChange, Seeding
 from blueprint.store.models import App, Version
 from evals.spec.folder import SECTION, file_of, parse_folder, seed_lines_of
-from evals.spec.misfit_marks import with_marks, without_marks
+from evals.spec.misfit_marks import cause_of, with_marks, without_marks
 from evals.spec.models import EvalSet, SetSpec
+from evals.spec.references import set_mistakes
 from evals.spec.set_file import SetFile
 from evals.spec.unchecked import sets_in
 from evals.store import set_history
-from evals.store.misfits import misfits_of
+from evals.store.errors import EditConflict
 from evals.store.models import SetRevision, StoredRun, StoredSet, TrialJob
 from evals.store.runs import cancel_run
 from evals.targets.seeding import apply_seed
 
 
-class EditConflict(Exception):
-    """Somebody saved or deleted the set after this form was opened."""
-
-
 class EvalsSection:
+    """The `evals/` part of an app's folder, as pushing, pulling and landing see it."""
+
     name = SECTION
 
     def export(self, app: App, *, with_unfinished: bool = False) -> Files:
@@ -84,6 +84,18 @@ class EvalsSection:
         return [_seeding(eval_set) for eval_set in sets_in(folder).values()]
 
 
+def misfits_of(revision: SetRevision, version: Version) -> list[Mistake]:
+    """What the set names that this version of the app does not have."""
+    return list(set_mistakes(revision.eval_set.spec, version.blueprint.app)) if revision.case_count else []
+
+
+@lru_cache(maxsize=10_000)
+def why_it_cannot_run(revision_id: int, version_id: int) -> str | None:
+    """Cached, since a revision and a version never change, and the list of sets asks for each row."""
+    revision, version = SetRevision.objects.get(pk=revision_id), Version.objects.defer("files").get(pk=version_id)
+    return next(map(cause_of, misfits_of(revision, version)), None)
+
+
 def names_in(workspace: Workspace) -> dict[tuple[str, str], str]:
     found = StoredSet.objects.filter(app__workspace=workspace).values_list("app__slug", "slug", "revision__name")
     return {(app, slug): name for app, slug, name in found}
@@ -130,7 +142,7 @@ def move_set(stored: StoredSet, step: int) -> None:
 
 @transaction.atomic
 def delete_set(stored: StoredSet) -> None:
-    """It and its runs are hidden, until they are brought back or retention deletes them."""
+    """Hides the set and its runs, until they are brought back or retention deletes them."""
     stored.app.lock()
     stored.refresh_from_db()
     if stored.is_deleted:
@@ -144,7 +156,7 @@ def delete_set(stored: StoredSet) -> None:
 
 
 def undelete(stored: StoredSet) -> None:
-    """Under another slug, if a newer set has its own. Follow it with `store_revision`."""
+    """Unhides the set, under another slug if a newer set has its own. Follow it with `store_revision`."""
     taken = {slug.casefold() for slug in stored.app.eval_sets.values_list("slug", flat=True)}
     if stored.slug.casefold() in taken:
         stored.slug = unused_name(stored.slug.casefold()[:90], taken, "-")
@@ -158,7 +170,7 @@ def _mark_deleted(stored: StoredSet, is_deleted: bool) -> None:
 
 
 def state_of(stored: StoredSet) -> str:
-    """For a form to send back, so that a change made meanwhile is noticed."""
+    """A token for a form to send back, so that a change made meanwhile is noticed."""
     return "deleted" if stored.is_deleted else str(stored.revision_id)
 
 

@@ -41,7 +41,9 @@ class Grounded(Check):
         # Imported late: its patterns take a tenth of a second to compile.
         from evals.checks.grounding import find_inventions
 
-        assert evidence.app and evidence.caller and evidence.now
+        assert evidence.app
+        assert evidence.caller
+        assert evidence.now
         briefing = brief(evidence.app, evidence.caller, evidence.now)
         inventions = find_inventions(
             evidence.conversation,

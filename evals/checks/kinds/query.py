@@ -45,7 +45,8 @@ class QueryCheck(Check):
 
     def decide(self, evidence: Evidence) -> Finding:
         app = evidence.database
-        assert app and evidence.caller
+        assert app
+        assert evidence.caller
         try:
             rows = app.secrets.mask(app.read(self.sql, evidence.caller))
         except CodeError as error:

@@ -75,7 +75,7 @@ def test_the_judge_sees_all_of_a_long_reply_and_every_table_that_changed():
     said = [Message(turn=1, role="user", text="Go"), Message(turn=1, role="assistant", text="a " * 20_000 + "PIN 4821")]
     changes = [Change(table="jobs", op="insert", old=None, new={"id": number}) for number in range(201)]
     changes.append(Change(table="clients", op="delete", old={"id": 1}, new=None))
-    asked = prompt.question("rubric", "Discreet.", Transcript(messages=said), changes)
+    asked = prompt.question("Discreet.", Transcript(messages=said), changes)
     assert ("PIN 4821" in asked, 'delete in "clients", 1 in all' in asked) == (True, True)
 
 
