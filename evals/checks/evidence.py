@@ -11,16 +11,18 @@ from typing import TYPE_CHECKING, Any
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
 from blueprint.runtime.changes.net_effect import Change, net_changes
 from blueprint.runtime.changes.vocabulary import Vocabulary
+from blueprint.runtime.clock.clock_fraction import AddedFraction
 from blueprint.runtime.postgres.databases import Database
 from blueprint.runtime.secrets import Secrets
+from blueprint.runtime.values import dump_json
 from blueprint.spec.models import AppFile
 from chat_agent.agent.transcript import Transcript
-from evals.checks.database.pinned_changes import without_fraction
 
 if TYPE_CHECKING:
     from evals.judge.asking import AnswerKey, JudgeAnswer
 
 _NO_SECRETS = Secrets({}, "")
+_ONE_MILLISECOND = 1000
 
 
 class EvidenceKind(StrEnum):
@@ -107,3 +109,18 @@ class Finding:
 
 class CannotCheck(Exception):
     """The check could not run, so it has neither held nor failed."""
+
+
+def without_fraction(changes: list[Change], fraction: AddedFraction) -> list[Change]:
+    """The changes as checks see them: without the fraction of a second by which a pinned clock moves on."""
+    return changes if fraction.pinned is None else [_without_fraction(change, fraction) for change in changes]
+
+
+def _without_fraction(change: Change, fraction: AddedFraction) -> Change:
+    old = fraction.removed(change.old)
+    new = fraction.removed(change.new)
+    if change.old and change.new and dump_json(old) == dump_json(new):
+        # Only a time stamp was renewed. The row was still written, so it must not come to look unchanged.
+        renewed = {name: value for name, value in change.new.items() if value != change.old.get(name)}
+        new |= fraction.removed(renewed, leaving=_ONE_MILLISECOND)
+    return change.model_copy(update={"old": old, "new": new})

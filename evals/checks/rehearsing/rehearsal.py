@@ -10,7 +10,7 @@ from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
 from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.http.web_settings import CannedAnswer
 from blueprint.runtime.schema.sequences import Position, skipped
-from evals.checks.database.pinned_changes import without_fraction
+from evals.checks.evidence import without_fraction
 from evals.checks.rehearsing import chance
 from evals.checks.rehearsing.expected_changes import without_columns
 from evals.checks.rehearsing.named_ids import Calls, before_wasted_ids, effect_of, outline, rows_of, with_ids_followed
