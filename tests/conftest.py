@@ -14,11 +14,13 @@ from psycopg.conninfo import make_conninfo
 
 from blueprint.services.postgres import embedded_postgres
 from blueprint.services.shared import servers_in_use
+from tests.support.django_setup import load_django
 from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import Server
 
 pytest_plugins = [
     "tests.support.apps",
+    "tests.support.browser",
     "tests.support.building",
     "tests.support.command_line",
     "tests.support.site_fixtures",
@@ -29,6 +31,7 @@ settings.load_profile("seeded")
 _SETTINGS = re.compile(
     r"(GREENROOM_(?!CACHE|TEST)|OPENAI_|ANTHROPIC_|GOOGLE_|GEMINI_|OLLAMA_).*|((TRIAL_)?DATABASE|BROKER|EMAIL)_URL"
 )
+_SLOW_FIXTURES = {"chromium", "cluster"}
 
 
 def pytest_configure():
@@ -41,6 +44,7 @@ def pytest_configure():
     os.environ["GREENROOM_HOME"] = tempfile.mkdtemp(prefix="greenroom-tests-")
     # With every library in one process, the collector's usual pace takes two fifths of each later import.
     gc.set_threshold(50_000)
+    load_django()
 
 
 def pytest_collection_finish():
@@ -53,10 +57,9 @@ def pytest_unconfigure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a running site stay in one process. There are two sites, with about half of the work each."""
     for item in items:
-        if "site" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("site" if item.path.stem < "test_f" else "second site"))
+        if _SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 def docker_answers():
@@ -115,10 +118,7 @@ def leftovers(postgres):
 
 
 @pytest.fixture
-def model(request):
-    if "site" in request.fixturenames:
-        yield request.getfixturevalue("reset_site_model")
-        return
+def model():
     with ScriptedModel() as server:
         yield server
 
