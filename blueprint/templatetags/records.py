@@ -8,6 +8,8 @@ from django import template
 from blueprint.common.text import shorten
 from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.wording import show_fields
+from blueprint.web.app_pages.tables import grid_of
+from blueprint.web.app_pages.wording import cell_of
 
 register = template.Library()
 register.filter(show_fields)
@@ -33,6 +35,16 @@ def value(data: Any) -> dict[str, Any]:
     if data is None or data == []:
         return {"nothing": "No rows" if data == [] else "Nothing returned"}
     return {"text": shorten(data if isinstance(data, str) else json.dumps(data, indent=2, ensure_ascii=False), 20_000)}
+
+
+@register.filter
+def laid_out(result: Any) -> dict[str, Any]:
+    """A tool's result for an app's users: one record as labelled facts, several as a table, else text."""
+    rows = [result] if isinstance(result, dict) else result
+    if not (isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)):
+        return {"text": shorten(cell_of(result), 20_000)}
+    grid = grid_of(rows)
+    return {"table": grid} if len(rows) > 1 else {"facts": list(zip(grid.columns, grid.rows[0], strict=True))}
 
 
 @register.filter

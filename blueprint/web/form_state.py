@@ -56,7 +56,8 @@ class FormState:
                 holder[last] = []
             self.added = f"{target}.{len(holder[last])}"
             holder[last].append({})
-        elif isinstance(holder, list) and last.isdecimal() and (index := int(last)) < len(holder):
+        elif isinstance(holder, list) and last.isdecimal() and int(last) < len(holder):
+            index = int(last)
             if verb == "remove":
                 del holder[index]
             elif verb == "up" and index:

@@ -92,7 +92,8 @@ def app_context(request: Any) -> dict[str, Any]:
     navigation: dict[str, list[dict[str, Any]]] = {"use": [], "blueprint": [], "manage": []}
     for item in extensions.navigation:
         is_current = item.url_name.partition(":")[0] == section
-        if _may_open(request.member, url := app.url(item.url_name)):
+        url = app.url(item.url_name)
+        if _may_open(request.member, url):
             navigation[item.group].append({"label": item.label, "url": url, "current": is_current})
     can_build = request.member.can_build
     context = {"app": app, "navigation": navigation, "is_read_only": not can_build}

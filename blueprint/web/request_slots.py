@@ -20,10 +20,12 @@ def request_slot(workspace_id: int) -> Iterator[None]:
     with _changed:
         theirs = _started[workspace_id]
         while len(theirs) >= PAGES_AT_ONCE:
-            if (patience := theirs[-1] + _SLOW_SECONDS - time.monotonic()) <= 0:
+            patience = theirs[-1] + _SLOW_SECONDS - time.monotonic()
+            if patience <= 0:
                 raise DatabaseUnavailable("This workspace's tools are slow, and busy with other pages. Try again soon.")
             _changed.wait(patience)
-        theirs.append(now := time.monotonic())
+        now = time.monotonic()
+        theirs.append(now)
     try:
         yield
     finally:

@@ -56,7 +56,8 @@ class UsageLine:
 @workspace_page
 def usage(request: WorkspaceRequest) -> HttpResponse:
     workspace = request.workspace
-    budget, current = caps.budget_of(workspace.pk), caps.month_of(workspace.pk)
+    budget = caps.budget_of(workspace.pk)
+    current = caps.month_of(workspace.pk)
     stored = {name: getattr(budget, name) for name in _CAPS}
     state = FormState({name: "" if cap is None else str(cap) for name, cap in stored.items()})
     if request.method == "POST":

@@ -78,7 +78,8 @@ class ModelSource:
         """As a run that started now would name them."""
         choice = self.settings.agent
         agent, judge = choice.label, self.settings.judge.label
-        if LOCAL in (choice.provider, self.settings.judge.provider) and (local := LocalModel.objects.first()):
+        local = LocalModel.objects.first() if LOCAL in (choice.provider, self.settings.judge.provider) else None
+        if local:
             agent, judge = (local.label if label == LOCAL else label for label in (agent, judge))
         return ModelLabels(agent, judge, digest_of([choice.base_url, choice.calls_tools]))
 
@@ -140,7 +141,8 @@ def _offered() -> list[str]:
 
 
 def _operators_choice(name: str) -> ModelChoice:
-    choice, offered = choice_named(name, os.environ), _offered()
+    choice = choice_named(name, os.environ)
+    offered = _offered()
     if offered and choice.label not in offered:
         raise UsageError(f"The operator does not offer `{choice.label}`. {suggest(choice.label, offered)}")
     if choice.provider == LOCAL != operators_settings().agent.provider and not offered:

@@ -72,7 +72,8 @@ def _read(request: WorkspaceRequest, state: FormState, stored: WorkspaceModels) 
 
 
 def _check(state: FormState, source: ModelSource) -> None:
-    if source.stored.address and (problem := _problem_with(source.stored.address)):
+    problem = _problem_with(source.stored.address) if source.stored.address else None
+    if problem:
         state.reject("address", problem)
         return
     for name in ("agent", "judge"):
@@ -80,7 +81,8 @@ def _check(state: FormState, source: ModelSource) -> None:
             typed = getattr(source.stored, name)
             if typed or (name == "agent" and source.is_workspaces):
                 choice = source.choose(typed)
-                if name == "agent" and (problem := why_blocked(choice)):
+                problem = why_blocked(choice) if name == "agent" else None
+                if problem:
                     state.reject("address", problem)
         except UsageError as error:
             state.reject(name, str(error))

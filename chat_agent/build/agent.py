@@ -64,8 +64,10 @@ class _Drafter:
     max_steps = MOST_STEPS
 
     def __init__(self, catalog: ActionCatalog, draft: Draft, request: Request, secrets: Secrets, model: Model) -> None:
-        self._catalog, self._scope = catalog, request.scope
-        self.draft, self.secrets = draft, secrets
+        self._catalog = catalog
+        self._scope = request.scope
+        self.draft = draft
+        self.secrets = secrets
         self.calls: list[Call] = []
         situation = secrets.mask_text(situation_of(draft, request))
         instructions = [guides.WHAT_AN_APP_IS, guides.HOW_TO_WORK, *guidance(catalog, request.scope), situation]
@@ -90,14 +92,16 @@ class _Drafter:
 
 class _Stop(Exception):
     def __init__(self, ending: Ending, trouble: str | None = None) -> None:
-        self.ending, self.trouble = ending, trouble
+        self.ending = ending
+        self.trouble = trouble
 
 
 class _Budget:
     """Counts the retries of one request, and ends the turn when they are spent or the model repeats itself."""
 
     def __init__(self, retries: int) -> None:
-        self._retries, self.used = retries, 0
+        self._retries = retries
+        self.used = 0
         self._last: list[Call] = []
         self.last_refused: list[ToolCall] = []
 
@@ -151,7 +155,8 @@ class Build:
             except _Stop as spent:
                 stop = spent
                 break
-            text, asker = _objection(proof), "greenroom"
+            text = _objection(proof)
+            asker = "greenroom"
         return BuildAnswer(
             drafter.draft,
             drafter.calls,

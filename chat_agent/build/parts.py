@@ -101,8 +101,9 @@ class _Roles(_Entries):
     def follow(self, action: Action, before: Draft, after: Draft) -> Draft:
         if after.app != before.app and not isinstance(action, on_app.RenameEntry):
             known = set(_lacking_keys(before.app))
-            if lack := next((each for each in _lacking_keys(after.app) if each not in known), None):
-                raise Rejection("missing_derived_kwarg", lack)
+            for lack in _lacking_keys(after.app):
+                if lack not in known:
+                    raise Rejection("missing_derived_kwarg", lack)
         return after
 
     def callouts(self, draft: Draft) -> Iterator[Callout]:
@@ -128,7 +129,8 @@ class _Roles(_Entries):
                 yield Callout(self.key, f"The role `{role}` has another profile, which can change whose rows it sees.")
         for (section, name), new_name in draft.renames.items():
             passages = [*passages_in(new), *database_passages(draft.start.blueprint.migrations)]
-            if places := places_holding((section, name), passages):
+            places = places_holding((section, name), passages)
+            if places:
                 text = f"`{name}` is now `{new_name}`, but the old name still stands in {', '.join(places)}."
                 yield Callout(str(section), text)
         before, after = _limited_by_me(old), _limited_by_me(new)

@@ -32,7 +32,8 @@ def show_draft(draft: Draft) -> str:
     """Migrations are shown as the tables that they make."""
     others = {name: text for name, text in draft.files.items() if not name.startswith(f"{MIGRATIONS}/")}
     shown = {_TABLES: describe(draft.tables) or "There are none yet.", APP_FILE: others.pop(APP_FILE), **others}
-    pieces, space = ["The app as it is now:"], BRIEFING_CHARACTERS
+    pieces = ["The app as it is now:"]
+    space = BRIEFING_CHARACTERS
     for name, text in shown.items():
         page = _page(name, text, 1, space // 2)
         pieces.append(f"=== {name}\n{page}")

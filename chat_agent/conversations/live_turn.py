@@ -25,7 +25,7 @@ from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
 from chat_agent.conversations.models import StoredConversation
 from chat_agent.conversations.store.call_records import CallRecord, RecordingApp, RowWritten
-from chat_agent.conversations.store.tool_errors import update_with_call
+from chat_agent.conversations.store.conversations import update_with_call
 from chat_agent.llm.types import Meter, ModelError
 from chat_agent.llm.usage import Usage
 

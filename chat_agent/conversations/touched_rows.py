@@ -168,16 +168,16 @@ class TouchedRows(BaseModel):
             balance[json.dumps([table.name, new])] += 1
         before: dict[str, Found] = {}
         for table, old, _ in written:
-            if old and (identity := _identity(table, old)) not in self.made:
+            if old and _identity(table, old) not in self.made:
                 for copy in range(-balance[json.dumps([table.name, old])]):
-                    before[identity + "+" * copy] = (table, old)
+                    before[_identity(table, old) + "+" * copy] = (table, old)
         self.made |= {
             _identity(table, new) for table, _, new in written if new and balance[json.dumps([table.name, new])] > 0
         }
         # What is left was written to and ended as it began.
         for table, old, new in written:
-            if old and (identity := _identity(table, old)) not in self.made:
-                before.setdefault(identity, (table, old))
+            if old and _identity(table, old) not in self.made:
+                before.setdefault(_identity(table, old), (table, old))
             if new:
                 self.made.add(_identity(table, new))
         return before

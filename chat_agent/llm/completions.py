@@ -57,7 +57,8 @@ def _usage(usage: Any) -> Json | None:
         case {"prompt_tokens": int(read), "completion_tokens": int(written)} if read > 0 and written >= 0:
             # Most servers count reasoning inside `completion_tokens`. Some count it only in the total.
             reasoning = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
-            if isinstance(total := usage.get("total_tokens"), int) and reasoning in (None, total - read - written):
+            total = usage.get("total_tokens")
+            if isinstance(total, int) and reasoning in (None, total - read - written):
                 written = max(written, total - read)
             return {**usage, "completion_tokens": written, "total_tokens": read + written}
     return None

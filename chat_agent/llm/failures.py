@@ -84,7 +84,8 @@ def _advice(error: exceptions.ModelHTTPError, choice: ModelChoice) -> str:
 
 def _about_tools(words: str, tools: Sequence[str]) -> str:
     """Servers point at a tool by its position, which a builder never sees."""
-    if (found := _TOOL_POSITION.search(words)) and int(found[1]) < len(tools):
+    found = _TOOL_POSITION.search(words)
+    if found and int(found[1]) < len(tools):
         return f" That is the tool `{tools[int(found[1])]}`: change its parameters."
     if _TOO_MANY_TOOLS.search(words[:500]):
         return f" This role has {len(tools)} tools: give it fewer."

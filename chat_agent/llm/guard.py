@@ -29,7 +29,8 @@ class GuardedTransport(httpx2.AsyncHTTPTransport):
         headers["accept-encoding"] = "identity"
         extensions = {**request.extensions, "sni_hostname": request.url.raw_host.decode()}
         pinned = httpx2.Request(request.method, url, headers=headers, stream=request.stream, extensions=extensions)
-        response, body = await super().handle_async_request(pinned), bytearray()
+        response = await super().handle_async_request(pinned)
+        body = bytearray()
         try:
             async for chunk in response.aiter_raw():
                 body += chunk

@@ -57,7 +57,8 @@ class ModelHttpClient(httpx2.AsyncClient):
         await response.aread()
         is_completion = request.url.path.endswith("/chat/completions")
         body = _body_of(response, is_completion)
-        if error := _error_in(body):
+        error = _error_in(body)
+        if error:
             return _rewritten(response, _status_of(error), {"error": error})
         if not is_completion:
             return response

@@ -101,7 +101,9 @@ class NativeChat:
             args = parse_arguments(part.args)
         except Rejection:
             args = {}
-        part.tool_name, part.args, part.tool_call_id = clean_text(part.tool_name), args, call_id
+        part.tool_name = clean_text(part.tool_name)
+        part.args = args
+        part.tool_call_id = call_id
         return part
 
 

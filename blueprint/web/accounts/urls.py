@@ -2,7 +2,7 @@ from allauth.account import views as allauth
 from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
 
-from blueprint.web.accounts import joining, members, signing_in, tokens, workspaces
+from blueprint.web.accounts import members, signing_in, tokens, workspaces
 
 
 class _UserId(StringConverter):
@@ -13,7 +13,7 @@ register_converter(_UserId, "uid")
 
 _accounts = [
     path("link/<str:key>", signing_in.sign_in_link, name="sign_in_link"),
-    path("invitation/<str:key>", joining.invitation, name="invitation"),
+    path("invitation/<str:key>", signing_in.invitation, name="invitation"),
     path("login/", signing_in.SignIn.as_view(), name="account_login"),
     path("logout/", allauth.logout, name="account_logout"),
     path("inactive/", allauth.account_inactive, name="account_inactive"),

@@ -48,7 +48,8 @@ class ToolForm:
     """With no `post` it is blank. A post whose `more` names a list only adds a row to that list."""
 
     def __init__(self, app: AppFile, tool: str, secrets: Secrets, post: Mapping[str, str] | None = None) -> None:
-        self._zone, self._secrets = app.zone, secrets
+        self._zone = app.zone
+        self._secrets = secrets
         self._typed = {name: clean_text(unix_newlines(post[name])) for name in post} if post else {}
         self._under = _by_enclosing_field(self._typed)
         self._grown = self._typed.get("more")
@@ -71,12 +72,16 @@ class ToolForm:
         return _values(self.inputs) if self._is_submitted and not self.has_mistakes else None
 
     def _input(self, name: str, key: str, shape: Shape, is_optional: bool, is_read: bool) -> Input:
-        schema, mask, text = shape.schema, self._secrets.mask_text, self._typed.get(name, "")
+        schema = shape.schema
+        mask = self._secrets.mask_text
+        text = self._typed.get(name, "")
         default = in_words(schema.get("default"))
         notes = [schema.get("description"), _HINTS.get(shape.kind), default and f"If left blank: {default}."]
         made = Input(name, mask(schema.get("title") or label_of(key)), shape.kind, is_optional)
-        made.help, made.text = mask(" ".join(filter(None, notes))), text if shape.kind == "choice" else mask(text)
-        made.choices, made.is_long = list(shape.choices), "\n" in text or schema.get("maxLength", 0) > LONGEST_LINE
+        made.help = mask(" ".join(filter(None, notes)))
+        made.text = text if shape.kind == "choice" else mask(text)
+        made.choices = list(shape.choices)
+        made.is_long = "\n" in text or schema.get("maxLength", 0) > LONGEST_LINE
         is_filled = any(value.strip() for value in self._under.get(name, ()))
         is_read = is_read and (is_filled or not is_optional)
         if shape.kind == "group":
@@ -98,7 +103,8 @@ class ToolForm:
     def _group(self, group: Input, shape: Shape, is_read: bool) -> dict[str, Any]:
         parts = {}
         for key, written in shape.schema["properties"].items():
-            name, part = f"{group.name}.{quote(key, safe='').replace('.', '%2E')}", shape.part(written)
+            name = f"{group.name}.{quote(key, safe='').replace('.', '%2E')}"
+            part = shape.part(written)
             parts[key] = self._input(name, key, part, key not in shape.schema.get("required", ()), is_read)
             if '"$ref"' not in dump_json(part.schema):
                 self._check(parts[key], part.schema)
@@ -115,16 +121,20 @@ class ToolForm:
         count = min(count + (self._grown == rows.name), most)
         for index in range(count):
             rows.parts.append(self._input(f"{rows.name}.{index}", "", shape.item, True, is_read))
-            rows.parts[-1].label, rows.parts[-1].is_optional = f"{rows.label} {index + 1}", False
+            rows.parts[-1].label = f"{rows.label} {index + 1}"
+            rows.parts[-1].is_optional = False
         rows.can_grow = count < most
         if self._grown == rows.name:
             next(part for part in rows.parts[-1].walk() if not part.parts).is_new = True
         return [row.value for row in rows.parts if row.value is not None]
 
     def _ticks(self, ticks: Input, shape: Shape) -> list[Any]:
-        choices, ticked = shape.item.choices, set(self._under.get(ticks.name, ()))
+        choices = shape.item.choices
+        ticked = set(self._under.get(ticks.name, ()))
         for index, text in enumerate(choices):
-            ticks.parts.append(Input(f"{ticks.name}.{index}", text, "choice", True, text=text * (text in ticked)))
+            ticks.parts.append(
+                Input(f"{ticks.name}.{index}", text, "choice", True, text=text if text in ticked else "")
+            )
         return [value for text, value in choices.items() if text in ticked]
 
     def _check(self, made: Input, schema: dict[str, Any]) -> None:

@@ -30,11 +30,14 @@ class Shape:
         return cls({}, parameter).part(parameter)
 
     def part(self, written: Any) -> "Shape":
-        schema, followed = dict(written) if isinstance(written, dict) else {}, self.followed
+        schema = dict(written) if isinstance(written, dict) else {}
+        followed = self.followed
         while True:
-            if (reference := schema.pop("$ref", None)) is not None:
+            reference = schema.pop("$ref", None)
+            if reference is not None:
                 target = None if reference in followed else self._target(reference)
-                schema, followed = (target or {"type": "object"}) | schema, (*followed, reference)
+                schema = (target or {"type": "object"}) | schema
+                followed = (*followed, reference)
             elif keyword := next((key for key in ("allOf", "anyOf", "oneOf") if len(_options(schema, key)) == 1), None):
                 schema = _options(schema, keyword)[0] | {key: item for key, item in schema.items() if key != keyword}
             else:
@@ -47,7 +50,8 @@ class Shape:
     @property
     def types(self) -> set[str]:
         if "type" not in self.schema:
-            if implied := {"properties", "items"} & self.schema.keys():
+            implied = {"properties", "items"} & self.schema.keys()
+            if implied:
                 return {"object" if "properties" in implied else "array"}
             return {name for option in self._alternatives for name in option.types}
         named = self.schema["type"]
@@ -77,7 +81,9 @@ class Shape:
             return "number" if "number" in types else "integer"
         if types == {"array"} and "prefixItems" not in self.schema:
             kind = self.item.kind
-            return "ticks" if kind == "choice" else "rows" if kind in _COMPOUND else "lines"
+            if kind == "choice":
+                return "ticks"
+            return "rows" if kind in _COMPOUND else "lines"
         if types == {"object"} and self.schema.get("properties"):
             return "group"
         if types == {"object"} and not self._alternatives and self.item.kind not in _COMPOUND:

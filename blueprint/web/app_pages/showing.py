@@ -69,19 +69,24 @@ def show_page(running: RunningApp, name: str, caller: Caller, post: Mapping[str,
     page = running.spec.pages_for(caller.role).get(name)
     if page is None:
         raise NoSuchPage(name)
-    allowed, mask = running.spec.tools_for(caller.role), running.secrets.mask_text
+    allowed = running.spec.tools_for(caller.role)
+    mask = running.secrets.mask_text
     blocks = {at: block for at, block in enumerate(page.blocks) if block.table or block.form in allowed}
     posted = None if post is None else _posted_position(blocks, post)
     shown = ShownPage(mask(page.title), is_form_gone=post is not None and posted is None)
     for position, block in blocks.items():
-        shown.blocks.append(made := ShownBlock(position, mask(block.title)))
+        made = ShownBlock(position, mask(block.title))
+        shown.blocks.append(made)
         if block.form:
-            made.tool, made.button = block.form, mask(block.button or label_of(block.form))
+            made.tool = block.form
+            made.button = mask(block.button or label_of(block.form))
             made.form = ToolForm(running.spec, block.form, running.secrets, post if position == posted else None)
-            if (arguments := made.form.arguments) is not None:
+            arguments = made.form.arguments
+            if arguments is not None:
                 _submit(running, caller, arguments, made, shown)
     for made in shown.blocks:
-        if query := blocks[made.position].table:
+        query = blocks[made.position].table
+        if query:
             try:
                 rows, made.policy_notes = running.read_for_page(_capped(query), caller, as_owner=page.as_owner)
                 made.table = grid_of(running.secrets.mask(rows))
@@ -103,7 +108,8 @@ def _submit(running: RunningApp, caller: Caller, args: dict[str, Any], block: Sh
         block.trouble = Trouble.of(outcome.error, running.secrets)
     else:
         page.result = running.secrets.mask(outcome.result)
-        block.form, block.is_done = ToolForm(running.spec, block.tool, running.secrets), True
+        block.form = ToolForm(running.spec, block.tool, running.secrets)
+        block.is_done = True
 
 
 def _capped(query: str) -> str:

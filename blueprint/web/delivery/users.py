@@ -24,11 +24,13 @@ from blueprint.web.responses import ask_first, done, page_of
 
 @app_page
 def index(request: AppRequest) -> HttpResponse:
-    app, state = request.app, FormState.from_post(request.POST)
+    app = request.app
+    state = FormState.from_post(request.POST)
     roles = app.published.blueprint.app.roles if app.published else {}
     invitable = [name for name, role in roles.items() if not role.public]
     if request.method == "POST":
-        email, role = state.form.text("email").strip(), state.form.text("role")
+        email = state.form.text("email").strip()
+        role = state.form.text("role")
         if not is_email(email):
             state.reject("email", "This is not an email address.")
         if role not in invitable:
@@ -68,7 +70,8 @@ def _add_account(app: App, person: Caller, state: FormState) -> None:
 @app_page
 @needs(to_look=MemberRole.BUILDER)
 def remove(request: AppRequest) -> HttpResponse:
-    given, back = request.GET.dict() | request.POST.dict(), request.app.url("users:index")
+    given = request.GET.dict() | request.POST.dict()
+    back = request.app.url("users:index")
     email = clean_text(str(given.get("email", "")))
     if not is_email(email):
         return redirect(back)

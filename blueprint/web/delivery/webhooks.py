@@ -22,10 +22,12 @@ _LONGEST_URL = 2000
 @app_page
 @needs(to_look=MemberRole.BUILDER)
 def index(request: AppRequest) -> HttpResponse:
-    app, state = request.app, FormState.from_post(request.POST)
+    app = request.app
+    state = FormState.from_post(request.POST)
     signals = app.latest.blueprint.app.signals
     if request.method == "POST":
-        url, signal = state.form.text("url").strip(), state.form.text("signal")
+        url = state.form.text("url").strip()
+        signal = state.form.text("signal")
         if not _is_web_address(url):
             state.reject("url", "Give a whole web address, such as https://example.com/hooks.")
         if signal and signal not in signals:
@@ -36,7 +38,8 @@ def index(request: AppRequest) -> HttpResponse:
             signal = as_published(app.latest, "signals", signal)
             webhook = app.webhooks.create(url=url, signal=signal, signing_secret=new_signing_secret())
             return done(request, f"Signals now go to {webhook}.", app.url("webhooks:index"))
-    webhooks, renaming = list(app.webhooks.all()), app.latest.renaming_from_published
+    webhooks = list(app.webhooks.all())
+    renaming = app.latest.renaming_from_published
     for webhook in webhooks:
         webhook.signal = renaming.name("signals", webhook.signal)
     context = {"form": state.form, "webhooks": webhooks, "signals": [("", "Every signal"), *signals]}

@@ -38,7 +38,8 @@ def edit(request: AppRequest) -> HttpResponse:
 def _save(editing: Editing) -> bool:
     if editing.meets_newer_save(_as_file, _CONFLICT):
         return False
-    form, before = editing.form, editing.app
+    form = editing.form
+    before = editing.app
     typed = read_changes(form, _part(before), _to_form(before), partial(_from_form, app=before))
     fields: dict[KeyPath, str] = {("name",): "name", ("timezone",): "timezone", ("agent", "max_steps"): "max_steps"}
     for index, example in enumerate(form["examples"]):

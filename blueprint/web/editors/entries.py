@@ -38,6 +38,8 @@ class EntryKind:
     noun: ClassVar[str]
     namespace: ClassVar[str]
     """Of its URLs, which is also the page that lists it."""
+    keys: ClassVar[tuple[str, ...]] = ()
+    """Those of an entry whose mistakes are shown beside the field of the same name."""
     can_try: ClassVar[bool] = False
 
     @property
@@ -53,7 +55,7 @@ class EntryKind:
 
     def fields(self, form: Field) -> Mapping[KeyPath, str]:
         """The field that each path within the entry comes from."""
-        raise NotImplementedError
+        return {(key,): key for key in self.keys}
 
     def choices(self, app: App) -> Data:
         """What its template needs besides the form."""
@@ -111,7 +113,8 @@ def delete(request: AppRequest, kind: EntryKind, name: str) -> HttpResponse:
 
 
 def _save(editing: Editing, kind: EntryKind, name: str | None) -> bool:
-    form, data = editing.form, editing.app.as_data()
+    form = editing.form
+    data = editing.app.as_data()
     entries = data.setdefault(kind.section, {})
     old = name if name in entries else None
     if name is not None and _meets_newer_save(editing, kind, name, "Save"):

@@ -11,7 +11,6 @@ from blueprint.spec.renames import mentions
 from blueprint.spec.yaml.patcher import Renames
 from blueprint.store.models import App
 from blueprint.web.editors.app_file import Data
-from blueprint.web.editors.audience import audience_choices, audience_from_form, audience_to_form
 from blueprint.web.editors.entries import EntryKind
 from blueprint.web.editors.parameters import TYPE_CHOICES, parameters_from_form, parameters_to_form
 from blueprint.web.editors.queries import TypedQuery
@@ -22,6 +21,7 @@ from blueprint.web.form_state import Field
 _BLOCK_KINDS = (("", "A table of rows"), ("form", "A form that uses a tool"))
 _UNCLOSED = re.compile(r"\{\{(?![^{}]*\}\})(?!\{)")
 EVENTS = {"insert": "added", "update": "changed", "delete": "deleted"}
+_AUDIENCES = (("everyone", "Everyone who is signed in"), ("some", "Only some roles"))
 
 
 class Tools(EntryKind):
@@ -77,7 +77,8 @@ class Roles(EntryKind):
         return entry | {"email": entry.get("user", {}).get("email"), "public": "yes" if entry.get("public") else ""}
 
     def from_form(self, form: Field) -> Data:
-        email, is_public = form.text("email").strip(), bool(form.given("public"))
+        email = form.text("email").strip()
+        is_public = bool(form.given("public"))
         if email and is_public:
             form["email"].reject("Nobody signs in to a public role. Clear this, or untick “Public”.")
         return {
@@ -144,6 +145,7 @@ def _block(form: Field) -> Data:
 class Notifications(EntryKind):
     noun = "notification"
     namespace = "outbound"
+    keys = ("subject", "body")
 
     def from_form(self, form: Field) -> Data:
         if not form.given("subject"):
@@ -153,24 +155,20 @@ class Notifications(EntryKind):
                 form[key].reject("A `{{` is not closed. Write a value as `{{ name }}`, with two braces on each side.")
         return {"subject": form.text("subject").strip(), "body": tidy(form.text("body"))}
 
-    def fields(self, form: Field) -> Mapping[KeyPath, str]:
-        return {("subject",): "subject", ("body",): "body"}
-
 
 class Signals(EntryKind):
     noun = "signal"
     namespace = "outbound"
+    keys = ("description",)
 
     def from_form(self, form: Field) -> Data:
         return {"description": tidy(form.text("description"))}
-
-    def fields(self, form: Field) -> Mapping[KeyPath, str]:
-        return {("description",): "description"}
 
 
 class Hooks(EntryKind):
     noun = "hook"
     namespace = "data"
+    keys = ("table", "after", "python")
 
     def to_form(self, entry: Data, app: AppFile) -> Data:
         return entry | {"after": [event for event in EVENTS if event in entry.get("after", ["insert"])]}
@@ -181,15 +179,34 @@ class Hooks(EntryKind):
             form["after"].reject("Tick at least one.")
         return {"table": form.text("table").strip(), "after": after, "python": tidy(form.text("python"))}
 
-    def fields(self, form: Field) -> Mapping[KeyPath, str]:
-        return {(key,): key for key in ("table", "after", "python")}
-
     def choices(self, app: App) -> Data:
         return {"tables": list(schema_of(app).tables), "events": list(EVENTS.items())}
 
     def prove(self, app: App, form: Field, entry: Data) -> None:
-        table, schema = entry["table"], schema_of(app)
+        table = entry["table"]
+        schema = schema_of(app)
         if schema.problem:
             form["table"].reject(f"The table cannot be checked until the migrations run. {schema.problem}")
         elif table and not schema.table(table):
             form["table"].reject(f"The migrations make no table `{table}`. {suggest(table, schema.tables)}")
+
+
+def audience_to_form(entry: Data, app: AppFile) -> Data:
+    ticked = [name for name in app.roles if name in entry.get("roles", ())]
+    as_owner = "yes" if entry.get("as_owner") else ""
+    return {"audience": "some" if "roles" in entry else "everyone", "roles": ticked, "as_owner": as_owner}
+
+
+def audience_from_form(form: Field) -> Data:
+    """Who may use a tool or see a page. It is everyone only when the builder says so, never for want of a tick."""
+    rights = {"as_owner": True} if form.given("as_owner") else {}
+    if form.text("audience") == "everyone":
+        return rights
+    if not form["roles"].field_ticked:
+        form["roles"].reject("Tick at least one role.")
+    return {"roles": form["roles"].field_ticked, **rights}
+
+
+def audience_choices(app: AppFile) -> Data:
+    roles = [(name, f"{name} (public)" if role.public else name) for name, role in app.roles.items()]
+    return {"audiences": _AUDIENCES, "roles": roles}

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 
 from blueprint.runtime.schema.catalog import Relation
 from blueprint.runtime.tools.table_tools import Offer, TableTools, holds_an_address
-from blueprint.web.editors.audience import audience_choices, audience_from_form
+from blueprint.web.editors.entry_kinds import audience_choices, audience_from_form
 from blueprint.web.editors.saving import Editing
 from blueprint.web.editors.schema import schema_of
 from blueprint.web.page_context import AppRequest, app_page
@@ -51,7 +51,8 @@ def _possible_owners(table: Relation) -> dict[str, str]:
 
 
 def _save(editing: Editing, offers: list[Offer]) -> bool:
-    form, data = editing.form, editing.app.as_data()
+    form = editing.form
+    data = editing.app.as_data()
     chosen = [offer for offer in offers if offer.action in form["actions"].field_ticked]
     audience = audience_from_form(form)
     if not offers:

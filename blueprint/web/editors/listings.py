@@ -42,7 +42,8 @@ def outbound(request: AppRequest) -> HttpResponse:
 
 @app_page
 def data(request: AppRequest) -> HttpResponse:
-    blueprint, applied = request.app.latest.blueprint, request.app.applied_migrations()
+    blueprint = request.app.latest.blueprint
+    applied = request.app.applied_migrations()
     schema = schema_of(request.app)
     due = {step.file for step in pending(applied, blueprint.migrations) if step.runs != "once"}
     applied = {file: entry for file, entry in applied.items() if file not in due}

@@ -43,7 +43,8 @@ def edit(request: AppRequest, name: str | None = None) -> HttpResponse:
 
 @app_page
 def delete(request: AppRequest, name: str) -> HttpResponse:
-    file, editing = f"{MIGRATIONS}/{name}", Editing.start(request, dict)
+    file = f"{MIGRATIONS}/{name}"
+    editing = Editing.start(request, dict)
     conflict = "Someone else changed this migration after you opened it. Delete again to go ahead."
     with transaction.atomic():
         if editing.wants_to_save:
@@ -61,10 +62,12 @@ def delete(request: AppRequest, name: str) -> HttpResponse:
 
 
 def _save(editing: Editing, file: str | None) -> bool:
-    form, stored = editing.form, _texts(editing.latest)
+    form = editing.form
+    stored = _texts(editing.latest)
     if file and editing.meets_newer_save(partial(_only, file), _conflict(exists=file in stored)):
         return False
-    old, sql = file if file in stored else None, form.text("sql")
+    old = file if file in stored else None
+    sql = form.text("sql")
     new = f"{MIGRATIONS}/{form.text('name').strip()}" if file else next_migration(list(stored), form.text("name"))
     is_same_text = old is not None and sql == stored[old]
     if is_same_text and new == old:
@@ -103,7 +106,8 @@ def _save(editing: Editing, file: str | None) -> bool:
 
 def _readable(editing: Editing, files: Files, file: str, *, is_renamed: bool) -> tuple[Migration, ...] | None:
     """The folder's migrations, unless this file spoils it or would not run."""
-    form, applied = editing.form, editing.request.app.applied_migrations()
+    form = editing.form
+    applied = editing.request.app.applied_migrations()
     try:
         migrations = migrations_in(files)
     except InvalidFiles as invalid:
@@ -204,7 +208,9 @@ def _existing(request: AppRequest, file: str) -> str:
 
 
 def _page_context(editing: Editing, name: str | None) -> Data:
-    app, file, stored = editing.request.app, f"{MIGRATIONS}/{name}", _texts(editing.latest)
+    app = editing.request.app
+    file = f"{MIGRATIONS}/{name}"
+    stored = _texts(editing.latest)
     applied = _fixed(editing.request).get(file)
     return {
         "noun": "migration",

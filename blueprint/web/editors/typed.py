@@ -15,12 +15,14 @@ from blueprint.web.form_state import Field, FormState
 
 def read_changes(form: Field, stored: Data, shown: Data, read: Callable[[Field], Data]) -> Data:
     """What the form holds. Whatever was left as `shown` stays as `stored`, even what the form cannot express."""
-    untouched, state = FormState.showing(shown), form.field_state
+    untouched = FormState.showing(shown)
+    state = form.field_state
     before, after = read(untouched.form), read(form)
     if stored:
         # What the file already held is not the builder's mistake.
         for name, errors in untouched.errors.items():
-            if state.errors.get(at := f"{form.field_name}.{name}".lstrip(".")) == errors:
+            at = f"{form.field_name}.{name}".lstrip(".")
+            if state.errors.get(at) == errors:
                 del state.errors[at]
     return _keeping(stored, before, after) if stored else after
 

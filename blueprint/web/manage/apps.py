@@ -93,7 +93,8 @@ def _first_page(app: App) -> str:
 @app_page
 @needs(to_look=MemberRole.OWNER)
 def delete(request: AppRequest) -> HttpResponse:
-    app, state = request.app, FormState.from_post(request.POST)
+    app = request.app
+    state = FormState.from_post(request.POST)
     if request.method == "POST":
         if state.form.text("slug").strip() == app.slug:
             _delete(app)

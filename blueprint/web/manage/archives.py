@@ -26,11 +26,13 @@ def download(request: AppRequest) -> HttpResponse:
 
 @app_page
 def upload(request: AppRequest) -> HttpResponse:
-    app, problems = request.app, []
+    app = request.app
+    problems = []
     if request.method == "POST":
         try:
             files = _held_files(request.POST["held_zip"]) if "held_zip" in request.POST else uploaded_files(request)
-            prune, accepted = "prune" in request.POST, request.POST.get("accepted", "")
+            prune = "prune" in request.POST
+            accepted = request.POST.get("accepted", "")
             pushed = push_folder(request.member, files, note="Uploaded", slug=app.slug, prune=prune, accepted=accepted)
         except LossNotAccepted as loss:
             # A browser will not send a file again, so the page that asks holds it.

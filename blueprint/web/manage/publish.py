@@ -24,7 +24,8 @@ _UNFINISHED = ("queued", "running")
 
 @app_page
 def publish_page(request: AppRequest) -> HttpResponse:
-    app, state = request.app, FormState.from_post(request.POST)
+    app = request.app
+    state = FormState.from_post(request.POST)
     if "state" in request.GET:
         return _news(request)
     published = _publish(request, state) if request.method == "POST" else None
@@ -47,7 +48,8 @@ def publish_page(request: AppRequest) -> HttpResponse:
 
 
 def _publish(request: AppRequest, state: FormState) -> Version | None:
-    seen, reason = numbered(request.app, state.form.text("seen")), state.form.text("reason")
+    seen = numbered(request.app, state.form.text("seen"))
+    reason = state.form.text("reason")
     if len(reason) > _LONGEST_REASON:
         state.reject("reason", f"Use at most {_LONGEST_REASON:,} characters.")
         return None
@@ -80,7 +82,8 @@ def _closed_use_warnings(version: Version) -> list[str]:
 
 
 def _gate(version: Version) -> dict[str, Any]:
-    requirements, problems = requirements_of(version), linked_problems(version)
+    requirements = requirements_of(version)
+    problems = linked_problems(version)
     waits_for_sets = not all(each.is_met for each in requirements)
     return {
         "version": version,

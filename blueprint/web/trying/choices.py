@@ -43,7 +43,8 @@ class TryChoices:
     """The role, user and seed rows that the builder chose for a try, and the form that holds them."""
 
     def __init__(self, candidate: Candidate, roles: Sequence[str], chosen: Mapping[str, Any]) -> None:
-        self.candidate, self._blueprint = candidate, candidate.blueprint
+        self.candidate = candidate
+        self._blueprint = candidate.blueprint
         seedings = {seeding.key: seeding for seeding in candidate.seedings}
         defaults = {"role": next(iter(roles), ""), "email": "", "rows": next(iter(seedings), "")}
         self.values = {name: clean_text(chosen.get(name, default)) for name, default in defaults.items()}
@@ -72,7 +73,8 @@ class TryChoices:
     @property
     def clock(self) -> str | None:
         """The moment that the set pins, in the app's time zone."""
-        if self.seeding is None or (now := self.seeding.now) is None:
+        now = self.seeding.now if self.seeding else None
+        if now is None:
             return None
         return f"{now.astimezone(self._blueprint.app.zone) if now.tzinfo else now:%Y-%m-%d %H:%M}"
 

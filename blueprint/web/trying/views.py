@@ -33,7 +33,8 @@ def tool_tried(request: AppRequest, candidate: Candidate, name: str) -> HttpResp
     tool = spec.tools.get(name)
     if tool is None:
         raise Http404
-    post, secrets = _posted(request), eval_secrets(request.app)
+    post = _posted(request)
+    secrets = eval_secrets(request.app)
     choices = TryChoices(candidate, spec.roles_of(tool), post or request.GET.dict())
     form = ToolForm(spec, name, secrets, post)
     context: dict[str, Any] = {"name": name, "tool": tool, "choices": choices, "form": form}

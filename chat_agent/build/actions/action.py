@@ -96,6 +96,7 @@ def _without_nulls(value: Any, schema: dict[str, Any]) -> Any:
     """Only within our own shapes: in a seed's row or a check, null is a value."""
     if isinstance(value, list) and "items" in schema:
         return [_without_nulls(item, schema["items"]) for item in value]
-    if isinstance(value, dict) and (known := schema.get("properties")):
+    if isinstance(value, dict) and schema.get("properties"):
+        known = schema["properties"]
         return {key: _without_nulls(item, known.get(key, {})) for key, item in value.items() if item is not None}
     return value

@@ -84,7 +84,8 @@ def record_calls(chat: BuildChat, calls: Sequence[Call] = ()) -> BuildChat:
 
 
 def checked_fields(chat: BuildChat, more: Sequence[Call] = ()) -> dict[str, Any]:
-    throwaways, catalog = throwaways_for(chat.app), site_catalog()
+    throwaways = throwaways_for(chat.app)
+    catalog = site_catalog()
     found = caught_up(chat, throwaways)
     draft = found.draft
     for call in more:

@@ -54,9 +54,13 @@ def queue_request(chat: BuildChat, text: str, scope: Sequence[str] = ()) -> Buil
         raise NotNow(f"A chat holds at most {MOST_TURNS} messages. Land or discard its draft, and start a new one.")
     text = eval_secrets(chat.app).mask_text(clean_text(unix_newlines(text)))
     transcript.messages.append(Message(turn=transcript.turns + 1, role="user", text=text))
-    chat.transcript_json, chat.scope = transcript.model_dump_json(), list(scope)
-    chat.status, chat.error, chat.stop_requested = "queued", "", False
-    chat.revision, chat.touched_at = chat.revision + 1, timezone.now()
+    chat.transcript_json = transcript.model_dump_json()
+    chat.scope = list(scope)
+    chat.status = "queued"
+    chat.error = ""
+    chat.stop_requested = False
+    chat.revision = chat.revision + 1
+    chat.touched_at = timezone.now()
     chat.save()
     wake_on_commit(LIVE_QUEUE)
     return chat
@@ -95,7 +99,8 @@ def _play(chat: BuildChat, ours: QuerySet[BuildChat], meter: Meter) -> str:
     found = caught_up(chat, throwaways)
     dropped = list(map(throwaways.secrets.mask_error, found.dropped))
     ours.update(dropped=dropped, **draft_fields(found.draft, found.calls, None))
-    transcript, calls = chat.transcript, list(found.calls)
+    transcript = chat.transcript
+    calls = list(found.calls)
     request = Request(transcript.messages.pop().text, chat.scope, _background(chat, [*chat.dropped, *dropped]))
 
     def after_call(call: ToolCall, outcome: ToolOutcome) -> None:

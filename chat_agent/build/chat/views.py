@@ -98,7 +98,8 @@ def _form_state(request: AppRequest, text: str, scope: list[str]) -> FormState:
 
 def _ask(request: AppRequest, state: FormState, chat: BuildChat | None, handover: Handover | None) -> BuildChat | None:
     """Queues the typed request, in a new chat if none is given. None if it is refused: the form then says why."""
-    text, catalog = state.form.text("say"), site_catalog()
+    text = state.form.text("say")
+    catalog = site_catalog()
     try:
         scope = catalog.scope_of(state.form["scope"].field_ticked)
         if not scope:

@@ -40,7 +40,9 @@ def enter(request: HttpRequest, version: Version, key: str) -> HttpResponse:
 
 @portal_page
 def sign_in(request: HttpRequest, version: Version) -> HttpResponse:
-    app, state, status = version.app, FormState.from_post(request.POST), 200
+    app = version.app
+    state = FormState.from_post(request.POST)
+    status = 200
     email = state.form.text("email").strip()
     if request.method == "POST" and not is_email(email):
         state.reject("email", "This is not an email address.")

@@ -19,7 +19,7 @@ from blueprint.store.backup_under_way import is_backing_up
 from blueprint.store.models import App, LiveDatabase
 from chat_agent.conversations.models import NEEDS_RECOVERY, StoredConversation
 from chat_agent.conversations.store.call_records import CallRecord, RecordingApp, end_calls, recording
-from chat_agent.conversations.store.tool_errors import update_with_call
+from chat_agent.conversations.store.conversations import update_with_call
 
 logger = logging.getLogger(__name__)
 _RETRY_SECONDS = 10

@@ -95,7 +95,9 @@ class RecordingApp(SendingApp):
             self.recorder.before_sending(name, sent_args, method, url)
 
         self._web = dataclasses.replace(self._web, before_sending=before_sending)
-        self._tool_name, self._committing, self.has_written = name, None, False
+        self._tool_name = name
+        self._committing = None
+        self.has_written = False
         return super().call_tool(name, sent_args, caller)
 
     def read_record(self, conversation_id: UUID) -> CallRecord | None:
@@ -164,7 +166,8 @@ def recording(
 ) -> Iterator[RecordingApp]:
     """Raises DatabaseUnavailable."""
     with live(version, RecordingApp, cancelled) as running:
-        running.version, running.conversation_id = version, conversation_id
+        running.version = version
+        running.conversation_id = conversation_id
         running.make_table()
         yield running
 

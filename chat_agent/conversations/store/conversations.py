@@ -1,8 +1,10 @@
-"""Starting real conversations, queueing their turns, and keeping their roles through renames."""
+"""Storing real conversations: starting them, queueing their turns, their tool errors, and their roles' renames."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from blueprint.accounts.models import User
@@ -11,13 +13,14 @@ from blueprint.delivery.renames import rename_in
 from blueprint.queue.celery_app import LIVE_QUEUE
 from blueprint.queue.waking import wake_on_commit
 from blueprint.runtime.app import Caller
+from blueprint.runtime.wording import show_fields
 from blueprint.spec.renames.names import Renaming
 from blueprint.store.app_secrets import live_secrets
 from blueprint.store.models import App, Version
 from blueprint.store.publishing import unpublished_migrations
 from blueprint.store.user_addresses import address_for
 from chat_agent.agent.refusals import LONGEST_MESSAGE, MOST_TURNS, BadMessage, NotNow
-from chat_agent.agent.transcript import Message
+from chat_agent.agent.transcript import Message, ToolCall
 from chat_agent.conversations.models import Channel, StoredConversation
 
 _MOST_OFFERED = 500
@@ -97,8 +100,11 @@ def _queue_turn(conversation: StoredConversation, text: str) -> StoredConversati
     text = live_secrets(conversation.app).mask_text(clean_text(unix_newlines(text)))
     transcript.messages.append(Message(turn=transcript.turns + 1, role="user", text=text))
     conversation.title = conversation.title or shorten(" ".join(text.split()), 120)
-    conversation.transcript_json, conversation.search_text = transcript.model_dump_json(), transcript.search_text
-    conversation.status, conversation.error, conversation.touched_at = "queued", "", timezone.now()
+    conversation.transcript_json = transcript.model_dump_json()
+    conversation.search_text = transcript.search_text
+    conversation.status = "queued"
+    conversation.error = ""
+    conversation.touched_at = timezone.now()
     conversation.effects = []
     conversation.save()
     wake_on_commit(LIVE_QUEUE)
@@ -124,7 +130,8 @@ def people_in(app: App, role: str) -> list[str]:
 
 
 def preview_speaker(app: App, builder: User, role: str, email: str | None) -> Speaker:
-    roles, email = app.latest.blueprint.app.roles, clean_text(email or "").strip()
+    roles = app.latest.blueprint.app.roles
+    email = clean_text(email or "").strip()
     if role not in roles:
         raise BadMessage(f"There is no role `{shorten(clean_text(role), 100)}`. {suggest(role, roles)}")
     if email and roles[role].public:
@@ -135,3 +142,32 @@ def preview_speaker(app: App, builder: User, role: str, email: str | None) -> Sp
         email = next(iter(people_in(app, role)), None)
     caller = Caller(role, address_for(app, email) if email else None)
     return Speaker(Channel.PREVIEW, f"builder:{builder.pk}", caller, builder)
+
+
+def record_if_failed(app: App, caller: Caller, call: ToolCall, **source: Any) -> None:
+    """Lists a call that ended in an error under Executions. `source` is its `conversation` or its `page`."""
+    if call.error is not None:
+        app.tool_errors.create(
+            tool=call.tool,
+            arguments=show_fields(call.args),
+            message=call.error,
+            is_fault=call.fault,
+            role=caller.role,
+            email=caller.email or "",
+            **source,
+        )
+
+
+def update_with_call(
+    rows: QuerySet[StoredConversation], changes: dict[str, Any], stored: StoredConversation, call: ToolCall
+) -> bool:
+    """Stores a conversation that has gained a call, together with its error. Says whether `rows` still held it."""
+    if call.error is None:
+        return bool(rows.update(**changes))
+    with transaction.atomic(), connection.cursor() as cursor:
+        # A worker that froze in here would keep its turn from being ended.
+        cursor.execute("set local idle_in_transaction_session_timeout = '10s'")
+        if not rows.update(**changes):
+            return False
+        record_if_failed(stored.app, Caller(stored.role, stored.email or None), call, conversation=stored)
+    return True

@@ -24,7 +24,8 @@ _STATUS_OF = {BadMessage: 422, NotNow: 409, TooMany: 429}
 
 def chat(request: HttpRequest, visit: Visit, id: UUID | None = None) -> HttpResponse:
     conversation = get_object_or_404(visit.conversations(), pk=id) if id else None
-    state, status = FormState.from_post(request.POST), 200
+    state = FormState.from_post(request.POST)
+    status = 200
     if request.method == "POST":
         text = state.form.text("say")
         try:

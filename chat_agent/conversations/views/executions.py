@@ -70,7 +70,8 @@ def send_again(request: AppRequest, id: UUID) -> HttpResponse:
 def _listing(
     request: AppRequest, name: str, rows: QuerySet[Any], searched: tuple[str, ...], filters: dict[str, Q]
 ) -> HttpResponse:
-    search, only = clean_text(request.GET.get("q", "")).strip()[:200], request.GET.get("only", "")
+    search = clean_text(request.GET.get("q", "")).strip()[:200]
+    only = request.GET.get("only", "")
     for word in search.split()[:_MOST_WORDS]:
         rows = rows.filter(reduce(or_, (Q(**{f"{column}__icontains": word}) for column in searched)))
     context = {

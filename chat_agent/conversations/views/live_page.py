@@ -12,9 +12,8 @@ from blueprint.web.app_pages.showing import show_page
 from blueprint.web.request_slots import request_slot
 from chat_agent.agent.refusals import NotNow
 from chat_agent.agent.transcript import ToolCall
-from chat_agent.conversations.store.conversations import version_for
+from chat_agent.conversations.store.conversations import record_if_failed, version_for
 from chat_agent.conversations.store.rates import TooMany
-from chat_agent.conversations.store.tool_errors import record_if_failed
 from chat_agent.conversations.views.visit import Visit, allow_repeat, is_repeat
 
 _RESULT = "page_result"
@@ -23,7 +22,9 @@ _STATUS_OF = {NotNow: 409, TooMany: 429, DatabaseUnavailable: 503}
 
 
 def page(request: HttpRequest, visit: Visit, name: str) -> HttpResponse:
-    caller, tab, here = visit.speaker.caller, f"page {name}", visit.url("page", name)
+    caller = visit.speaker.caller
+    tab = f"page {name}"
+    here = visit.url("page", name)
     if name not in visit.version.blueprint.app.pages_for(caller.role):
         raise Http404
     is_post = request.method == "POST"

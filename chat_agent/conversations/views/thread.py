@@ -11,7 +11,8 @@ _DELIVERIES_SHOWN = 50
 
 def thread_context(conversation: StoredConversation, *, for_builder: bool) -> dict[str, Any]:
     """An app's users see messages only: no tool call, delivery or error text."""
-    transcript, app = conversation.transcript, conversation.app
+    transcript = conversation.transcript
+    app = conversation.app
     context = {
         "conversation": conversation,
         "exchanges": transcript.exchanges,
