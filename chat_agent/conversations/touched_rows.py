@@ -130,7 +130,7 @@ class TouchedRows(BaseModel):
         except OutOfTime:
             self._note(TOO_SLOW)
         except Exception as error:
-            # The user's conversation matters more than the chance to lock it.
+            # The user's conversation matters more than the chance to make a case of it.
             logger.warning("Could not keep a conversation's rows: %s", app.secrets.mask_text(repr(error)))
             self._note(UNREADABLE)
 

@@ -125,3 +125,12 @@ def test_an_old_a_foreign_or_a_made_up_record_changes_nothing(api, model):
         recover(conversation["id"])
         assert api.answered(conversation) == conversation
         eventually(lambda: not api.live_rows("select from _greenroom.calls"))
+
+
+def test_a_record_keeps_the_key_under_which_live_databases_hold_its_touched_rows(api):
+    from chat_agent.conversations.store.call_records import CallRecord
+
+    stored = {"conversation_id": "0" * 32, "transcript": {}, "memory": "", "effects": [], "usage": {}}
+    record = CallRecord.model_validate(stored | {"footprint": {"changed_tables": {"jobs": 1}}})
+    assert record.touched_rows.changed_tables == {"jobs": 1}
+    assert '"footprint":{' in record.model_dump_json()
