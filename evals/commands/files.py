@@ -11,13 +11,14 @@ from blueprint.common.text import plural
 from blueprint.spec.analysis.misfits import parsed_python_in, python_misfits
 from blueprint.spec.folder import APP_FILE
 from blueprint.spec.migration_formats.reading import foreseen_notes
-from evals.commands.options import Folder
 from evals.spec.folder import AppFolder, load_folder
 from evals.spec.schemas import json_schema
 
 
 def check(
-    folder: Folder, as_json: Annotated[bool, typer.Option("--json", help="Print the app, normalised, as JSON.")] = False
+    # Not `options.Folder`: that module imports every report, which would slow the start of this command.
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The app's folder.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the app, normalised, as JSON.")] = False,
 ) -> None:
     """Validate a folder, with no database or model."""
     app = load_and_warn(folder)
