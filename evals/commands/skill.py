@@ -16,9 +16,9 @@ from evals.authoring import generate_for_skill
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
 from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, check_writable, finish
 from evals.commands.run import open_environment
+from evals.improve.skill_suite import SkillSuite, load_skill
 from evals.results.records import RunResult, Trial
 from evals.results.reports.terminal import print_summary, print_trial, progress_bar
-from evals.runner.skill_suite import SkillSuite, load_skill
 from evals.spec.models import MOST_REPEATS
 from evals.spec.skills.folder import EVALUATIONS_FILE, SKILL_FILE, evaluations_in, read_skill_file
 from evals.targets.environment import RunEnvironment

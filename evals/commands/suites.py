@@ -5,8 +5,8 @@ from pathlib import Path
 from blueprint.common.console import warn
 from blueprint.common.problems import UsageError
 from blueprint.spec.folder import read_folder
+from evals.improve.skill_suite import is_skill, load_skill
 from evals.improve.suites import AppSuite, Suite
-from evals.runner.skill_suite import is_skill, load_skill
 from evals.spec.folder import SECTION, parse_folder
 
 

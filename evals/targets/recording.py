@@ -14,10 +14,10 @@ from blueprint.runtime.postgres.databases import Database
 from chat_agent.llm.model import Model, Models
 from chat_agent.llm.settings import ModelChoice
 from chat_agent.llm.types import Briefing, Chat, Meter, Step, ToolRequest
-from evals.improve.blind_spots.aliases import Aliases
 from evals.results.records import CheckResult, Recording, Trial, WebAnswer
 from evals.runner.case import play_case
 from evals.spec.models import Case, Turn
+from evals.targets.aliases import Aliases
 from evals.targets.environment import RunPlan
 from evals.targets.seeding import web_of
 

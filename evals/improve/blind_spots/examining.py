@@ -18,7 +18,6 @@ from evals.checks.kinds.query import query
 from evals.checks.kinds.sends import sends
 from evals.checks.replies import contains
 from evals.improve.blind_spots import remedies
-from evals.improve.blind_spots.replay import Replayed, Stage
 from evals.improve.blind_spots.results import Kind, Sabotage
 from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, TakenValue, given_values, taken_values
 from evals.results.records import CheckResult, Recording, Trial
@@ -26,6 +25,7 @@ from evals.runner.scorer import Scorer, decide
 from evals.spec.checks import JUDGED, Check
 from evals.spec.models import Case
 from evals.targets.environment import RunPlan
+from evals.targets.recording import Replayed, Stage
 
 
 @dataclass

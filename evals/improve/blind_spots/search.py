@@ -12,9 +12,7 @@ from blueprint.runtime.postgres.databases import leased
 from blueprint.spec.models import Blueprint, User
 from chat_agent.llm.settings import ModelChoice
 from evals.checks.judged import Judge
-from evals.improve.blind_spots.aliases import Aliases
 from evals.improve.blind_spots.examining import Examined
-from evals.improve.blind_spots.replay import Replayed, Stage, can_be_replayed
 from evals.improve.blind_spots.results import BlindSpots, Sabotage, Untested
 from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, taken_values
 from evals.results.estimates import JUDGE_CALL, Estimate
@@ -25,7 +23,9 @@ from evals.runner.rescore import has_same_conversation
 from evals.spec.checks import JUDGED
 from evals.spec.clock_uses import reads_the_clock
 from evals.spec.models import Case, EvalSet
+from evals.targets.aliases import Aliases
 from evals.targets.environment import RunEnvironment, RunPlan
+from evals.targets.recording import Replayed, Stage, can_be_replayed
 from evals.targets.seeding import migrate_and_seed, trial_database
 
 Recorded = tuple[EvalSet, RunResult]

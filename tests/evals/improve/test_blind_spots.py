@@ -5,15 +5,15 @@ import pytest
 
 from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
 from chat_agent.agent.transcript import Message, ToolCall, Transcript
-from evals.improve.blind_spots.aliases import Aliases
-from evals.improve.blind_spots.replay import can_be_replayed
 from evals.improve.blind_spots.search import find_blind_spots
 from evals.improve.blind_spots.values import taken_values
 from evals.results.outcomes import case_result
 from evals.results.records import RunResult, Trial
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
+from evals.targets.aliases import Aliases
 from evals.targets.environment import RunPlan
+from evals.targets.recording import can_be_replayed
 from tests.support.apps import app_files, case, python
 from tests.support.scripted_model import call, echo, script_the_example, verdict
 from tests.support.servers import Response

@@ -10,9 +10,9 @@ import typer
 
 from blueprint.common.problems import UsageError
 from evals.commands import skill as command
+from evals.improve.skill_suite import load_skill
 from evals.results.compare import compare
 from evals.results.records import ResultFile
-from evals.runner.skill_suite import load_skill
 from tests.evals.targets.skill.conftest import plan, scenario
 from tests.support.command_line import GREENROOM
 from tests.support.forking import run_forked

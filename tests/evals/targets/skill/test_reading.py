@@ -1,7 +1,7 @@
 import pytest
 
 from blueprint.common.problems import InvalidFiles
-from evals.runner.skill_suite import is_skill, load_skill
+from evals.improve.skill_suite import is_skill, load_skill
 from tests.evals.targets.skill.conftest import SKILL, scenario
 
 START = "version: 1\nscenarios:\n  - id: one\n    user_message: Go.\n"

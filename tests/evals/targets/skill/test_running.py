@@ -5,7 +5,7 @@ import pytest
 
 from blueprint.runtime import limits
 from evals.improve.sharpen.search import Options, sharpen
-from evals.runner.skill_suite import load_skill
+from evals.improve.skill_suite import load_skill
 from tests.evals.targets.skill.conftest import plan, scenario
 from tests.support.scripted_model import in_turn, verdict
 from tests.support.servers import Response
