@@ -1,12 +1,9 @@
 """Puts prompts to Build, or scores stored answers again. Each sample is scored and kept as it finishes."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 
 from blueprint.runtime.errors import Cancelled, SetupError
 from blueprint.services.folders import ServiceError
@@ -25,7 +22,9 @@ from evals.build_benchmark.records import Arm, BuildRun, Sample
 from evals.build_benchmark.rungs.form import SqlParser
 from evals.build_benchmark.scoring import SampleScorer
 from evals.build_benchmark.storage import RunFolder
+from evals.runner.run import in_lanes
 from evals.targets.environment import RunEnvironment
+from evals.targets.interface import WaitingCases
 
 SAMPLES_AT_ONCE = 4
 _NO_APP = {"name": "Empty", "roles": {"nobody": {}}}
@@ -63,9 +62,14 @@ def plan_rescoring(prompts: Prompts, old: RunFolder) -> tuple[list[Planned], lis
 
 
 def run_samples(
-    planned: Sequence[Planned], prompts: Prompts, run: BuildRun, out: RunFolder, environment: RunEnvironment
-) -> Iterator[Sample]:
-    """A cancelled run keeps its finished samples. Raises DatabaseUnavailable or ServiceError."""
+    planned: Sequence[Planned],
+    prompts: Prompts,
+    run: BuildRun,
+    out: RunFolder,
+    environment: RunEnvironment,
+    on_sample: Callable[[Sample], None],
+) -> None:
+    """Reports one sample at a time. A cancelled run keeps those that ended. Raises DatabaseUnavailable or ServiceError."""
     throwaways = ThrowawayDatabases(environment.server_url, environment.secrets, environment.cancelled)
     starts = {
         name: _start(throwaways, name, prompts) for name in {prompts.by_slug[each.prompt].app for each in planned}
@@ -75,14 +79,14 @@ def run_samples(
     out.write_run(run)
     build = Build(CATALOG, throwaways, environment.models.agent)
 
-    def take(examiner: SampleScorer, one: Planned) -> Sample:
+    def take(scorer: SampleScorer, one: Planned) -> Sample:
         prompt = prompts.by_slug[one.prompt]
         start, earlier = starts[prompt.app], one.stored[0] if one.stored else None
         if one.stored:
             answered = Answered(one.stored[0].attempt, one.stored[1])
         else:
             answered = put_prompt(prompt, one.arm, start, build, run.setup, environment.meter())
-        scores, own_run = examiner.score(
+        scores, own_run = scorer.score(
             prompt, Built(one.arm, answered.attempt, start, answered.files, throwaways), earlier
         )
         if environment.cancelled.is_set():
@@ -101,32 +105,26 @@ def run_samples(
         out.write_sample(sample, answered.files)
         return sample
 
-    with _examiner(environment, throwaways, run.setup.retries) as examiner:
-        # The local server answers one request at a time, and is far quicker when it can reuse the last prompt.
-        at_once = 1 if environment.models.agent.choice.provider == LOCAL else SAMPLES_AT_ONCE
-        yield from _as_finished([partial(take, examiner, one) for one in planned], at_once, environment.cancelled)
+    waiting = WaitingCases(len(planned), environment.cancelled)
+    reporting = threading.Lock()
+
+    def work(scorer: SampleScorer) -> None:
+        try:
+            for position in waiting:
+                sample = take(scorer, planned[position])
+                with reporting:
+                    on_sample(sample)
+        except BaseException:
+            environment.cancelled.set()
+            raise
+
+    # The local server answers one request at a time, and is far quicker when it can reuse the last prompt.
+    lanes = 1 if environment.models.agent.choice.provider == LOCAL else SAMPLES_AT_ONCE
+    with throwaways.migrated(Blueprint(AppFile.parse(_NO_APP), ())) as empty:
+        scorer = SampleScorer(environment, SqlParser(empty.running), run.setup.retries)
+        in_lanes(lanes, waiting, lambda _: work(scorer))
     if not environment.cancelled.is_set():
         out.write_run(run.model_copy(update={"finished_at": datetime.now(UTC)}))
-
-
-def _as_finished(work: list[Callable[[], Sample]], at_once: int, cancelled: threading.Event) -> Iterator[Sample]:
-    with ThreadPoolExecutor(at_once) as pool:
-        try:
-            for future in as_completed([pool.submit(each) for each in work]):
-                yield future.result()
-        except Cancelled:
-            pass
-        except BaseException:
-            cancelled.set()
-            raise
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def _examiner(environment: RunEnvironment, throwaways: ThrowawayDatabases, retries: int) -> Iterator[SampleScorer]:
-    with throwaways.migrated(Blueprint(AppFile.parse(_NO_APP), ())) as empty:
-        yield SampleScorer(environment, SqlParser(empty.running), retries)
 
 
 def _start(throwaways: ThrowawayDatabases, name: str, prompts: Prompts) -> Start:

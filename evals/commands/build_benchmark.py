@@ -1,5 +1,6 @@
 """`greenroom build-evals`: run, report and rescore."""
 
+import itertools
 import os
 import shlex
 import sys
@@ -16,7 +17,7 @@ from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_fl
 from chat_agent.llm.settings import ModelSettings
 from evals.build_benchmark.prompts import BUILT_IN, Prompts, load_prompts
 from evals.build_benchmark.provenance import commit_and_cleanness
-from evals.build_benchmark.records import ARMS, BuildRun, Quality, Setup
+from evals.build_benchmark.records import ARMS, BuildRun, Quality, Sample, Setup
 from evals.build_benchmark.report import report_on
 from evals.build_benchmark.running import Planned, plan_rescoring, plan_samples, run_samples
 from evals.build_benchmark.score_tables import outcome_in_words
@@ -132,8 +133,12 @@ def _take(
         setup=setup, command=command, planned=len(planned), rescored_from=old, started_at=datetime.now(UTC)
     )
     say(f"{plural(len(planned), 'sample')} on {setup.model}, kept in {folder.path}")
-    for done, sample in enumerate(run_samples(planned, prompts, begun, folder, environment), 1):
-        say((f"{done:>4}  ", "dim"), f"{sample.key}: {outcome_in_words(sample)}")
+    done = itertools.count(1)
+
+    def report(sample: Sample) -> None:
+        say((f"{next(done):>4}  ", "dim"), f"{sample.key}: {outcome_in_words(sample)}")
+
+    run_samples(planned, prompts, begun, folder, environment, report)
 
 
 def _finish(folder: RunFolder, json_file: Path | None) -> NoReturn:

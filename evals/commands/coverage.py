@@ -23,7 +23,7 @@ from evals.results import estimates
 from evals.results.records import RunResult
 from evals.runner.run import run_set
 from evals.spec.models import EvalSet
-from evals.targets.environment import RunPlan
+from evals.targets.agent import AgentTarget
 
 _WORDS: dict[State, tuple[str, str]] = {
     "covered": ("covered", "green"),
@@ -77,9 +77,7 @@ def _run(blueprint: Blueprint, sets: list[EvalSet], settings: ModelSettings) -> 
         for done, eval_set in enumerate(sets):
             if not environment.cancelled.is_set():
                 progress(done, len(sets), f"Running {eval_set.name}")
-                runs[eval_set.slug] = run_set(
-                    RunPlan(blueprint, eval_set, environment, eval_set.spec.repeat), lambda *_: None
-                )
+                runs[eval_set.slug] = run_set(AgentTarget(blueprint, eval_set), environment)
     return runs
 
 

@@ -13,6 +13,7 @@ import typer
 from blueprint.common.console import warn
 from blueprint.common.loading import collector_paused
 from blueprint.common.problems import UsageError
+from blueprint.common.text import plural
 from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.runtime.secrets import Secrets
 from blueprint.services.postgres import postgres_url
@@ -21,13 +22,13 @@ from chat_agent.llm.model import Model, open_models
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.files import load_and_warn
 from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, cancel_on_signals, check_writable, finish
-from evals.results.records import SentRequest
+from evals.results.records import SentRequest, without_repeats
 from evals.results.reports.terminal import live_report, print_sent, print_summary
 from evals.results.reports.words import sent_in_words
 from evals.runner.run import run_set
-from evals.runner.sent import reporting_sent, without_repeats
 from evals.spec.models import MOST_REPEATS
-from evals.targets.environment import RunEnvironment, RunPlan
+from evals.targets.agent import AgentTarget
+from evals.targets.environment import RunEnvironment
 
 
 def run(
@@ -72,8 +73,10 @@ def run(
     with open_environment(settings, lists_sent=False) as environment:
         for eval_set in chosen:
             trials = repeat or eval_set.spec.repeat
-            with live_report(eval_set, trials, environment.models.agent.label) as report:
-                runs.append(run_set(RunPlan(app.blueprint, eval_set, environment, trials), report))
+            titles = [case.title for case in eval_set.spec.cases]
+            about = f" ({eval_set.slug}): {plural(len(titles), 'case')}"
+            with live_report(eval_set.name, about, titles, trials, environment.models.agent.label) as report:
+                runs.append(run_set(AgentTarget(app.blueprint, eval_set), environment, trials, report))
             runs[-1].kind = "partial" if up_to else "full"
             print_summary(runs[-1])
     finish(runs, files)
@@ -83,7 +86,10 @@ def run(
 def open_environment(
     settings: ModelSettings, *, with_database: bool = True, lists_sent: bool = True
 ) -> Iterator[RunEnvironment]:
-    """With `lists_sent`, it ends by printing what really went out, for a command that prints no run's summary."""
+    """The environment of a command that runs sets itself.
+
+    With `lists_sent`, it ends by printing what really went out, for a command that prints no run's summary.
+    """
     with open_models(settings) as models:
         if settings != ModelSettings.unused():
             threading.Thread(target=_load_ahead, args=[models.agent], daemon=True).start()
@@ -96,7 +102,7 @@ def open_environment(
             cancel_on_signals(environment.cancelled)
             sent: list[SentRequest] = []
             try:
-                yield reporting_sent(environment, sent.append) if lists_sent else environment
+                yield environment.reporting_sent(sent.append) if lists_sent else environment
             finally:
                 print_sent(map(sent_in_words, without_repeats(sent)))
 

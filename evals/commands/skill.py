@@ -16,12 +16,12 @@ from evals.authoring import generate_for_skill
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
 from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, check_writable, finish
 from evals.commands.run import open_environment
-from evals.improve.skill_suite import SkillSuite, load_skill
-from evals.results.records import RunResult, Trial
-from evals.results.reports.terminal import print_summary, print_trial, progress_bar
+from evals.improve.suites import SkillSuite
+from evals.results.reports.terminal import live_report, print_summary
+from evals.runner.run import run_set
 from evals.spec.models import MOST_REPEATS
-from evals.spec.skills.folder import EVALUATIONS_FILE, SKILL_FILE, evaluations_in, read_skill_file
-from evals.targets.environment import RunEnvironment
+from evals.spec.skills.folder import EVALUATIONS_FILE, SKILL_FILE, evaluations_in, load_skill, read_skill_file
+from evals.targets.skill import SkillTarget
 
 
 def skill(
@@ -44,33 +44,28 @@ def skill(
         if repeat > 1 or any(files.values()):
             raise UsageError("--create runs nothing, so it takes no --repeat and writes no results.")
         _create(folder, only_estimate)
-    suite = load_skill(folder)
-    for warning in suite.warnings:
+    loaded = load_skill(folder)
+    for warning in loaded.warnings:
         warn(str(warning))
     settings = ModelSettings.from_environment(os.environ)
-    announce_cost(suite.estimate(settings, repeat), only_estimate)
+    announce_cost(SkillSuite(loaded).estimate(settings, repeat), only_estimate)
     check_writable(*files.values())
-    with open_environment(settings, with_database=False) as environment:
-        run = _run(suite, environment, repeat)
+    titles = [scenario.title for scenario in loaded.scenarios]
+    about = f": {plural(len(titles), 'scenario')}"
+    with (
+        open_environment(settings, with_database=False) as environment,
+        live_report(loaded.name, about, titles, repeat, environment.models.agent.label) as report,
+    ):
+        run = run_set(SkillTarget(loaded), environment, repeat, report)
     print_summary(run)
     finish([run], files)
 
 
-def _run(suite: SkillSuite, environment: RunEnvironment, repeat: int) -> RunResult:
-    size = plural(len(suite.scenarios), "scenario") + (f" × {repeat} trials" if repeat > 1 else "")
-    say((suite.name, "bold"), (f": {size} on {environment.models.agent.label}", "dim"))
-    with progress_bar(suite.trials(repeat)) as advance:
-
-        def report(position: int, trial: Trial) -> None:
-            print_trial(suite.scenarios[position].id, trial, repeat)
-            advance()
-
-        return suite.run(environment, repeat, report)
-
-
 def _create(folder: Path, only_estimate: bool) -> NoReturn:
-    text, path = read_skill_file(folder), folder / EVALUATIONS_FILE
-    if existing := evaluations_in(folder):
+    text = read_skill_file(folder)
+    path = folder / EVALUATIONS_FILE
+    existing = evaluations_in(folder)
+    if existing:
         raise UsageError(f"{folder / existing[0]} already exists, and --create never overwrites. Move it away first.")
     if not text.strip():
         raise UsageError(f"{folder / SKILL_FILE} is empty, so there is nothing to draft from.")

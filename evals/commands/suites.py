@@ -5,9 +5,9 @@ from pathlib import Path
 from blueprint.common.console import warn
 from blueprint.common.problems import UsageError
 from blueprint.spec.folder import read_folder
-from evals.improve.skill_suite import is_skill, load_skill
-from evals.improve.suites import AppSuite, Suite
+from evals.improve.suites import AppSuite, SkillSuite, Suite
 from evals.spec.folder import SECTION, parse_folder
+from evals.spec.skills.folder import is_skill, load_skill
 
 
 def load_suite(folder: Path, slugs: list[str] | None, *, with_roles: bool = False) -> Suite:
@@ -17,7 +17,7 @@ def load_suite(folder: Path, slugs: list[str] | None, *, with_roles: bool = Fals
         skill = load_skill(folder)
         for warning in skill.warnings:
             warn(str(warning))
-        return skill
+        return SkillSuite(skill)
     files = read_folder(folder, (SECTION,))
     app = parse_folder(files)
     for warning in app.warnings:

@@ -1,0 +1,1 @@
+"""Ways to improve an app or its evals, each of which runs or reads the sets."""

@@ -1,52 +1,69 @@
-"""Something that has instructions and evals, and so can be sharpened or tried on several models."""
+"""A suite is an app or a skill with its evals: what can be sharpened, or tried on several models."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, Self
 
 from blueprint.spec.folder import APP_FILE, Files, parse_blueprint
 from blueprint.spec.models import AppFile, Blueprint
 from blueprint.web.editors.app_file import edited_text
 from chat_agent.llm.settings import ModelSettings
+from chat_agent.llm.usage import tokens_in
 from evals.results import estimates
 from evals.results.estimates import Estimate, PastCharge
 from evals.results.records import RunResult, Trial
 from evals.runner.run import run_set
 from evals.spec.models import EvalSet
-from evals.targets.environment import RunEnvironment, RunPlan
+from evals.spec.skills.folder import SKILL_FILE, Skill, SkillText
+from evals.targets.agent import AgentTarget
+from evals.targets.environment import RunEnvironment
+from evals.targets.interface import Target
+from evals.targets.skill import SkillTarget, briefing
 
 AGENT = "agent"
 """The key of an app's main instructions. A role's is `role NAME`."""
+_TOKENS_A_PLAN = 300
 
 
-class Suite(Protocol):
+class Suite(ABC):
     needs_database: ClassVar[bool]
+    files: Files
 
     @property
-    def files(self) -> Files: ...
+    @abstractmethod
+    def targets(self) -> Sequence[Target]:
+        """One for each set."""
 
     @property
+    @abstractmethod
     def instructions(self) -> dict[str, str]:
         """Each text that may be shortened, by a label."""
 
-    def with_instructions(self, texts: Mapping[str, str]) -> Self:
-        """Its files differ only in these texts."""
+    @abstractmethod
+    def with_instructions(self, texts: Mapping[str, str]) -> "Suite":
+        """A suite whose files differ only in these texts."""
+
+    @abstractmethod
+    def estimate(self, models: ModelSettings, at_least: int = 1) -> Estimate:
+        """What `runs` is likely to cost."""
 
     def trials(self, at_least: int = 1) -> int:
         """How many results `runs` reports."""
+        return sum(len(target.cases) * max(target.repeat, at_least) for target in self.targets)
 
     def runs(
         self, environment: RunEnvironment, at_least: int, on_trial: Callable[[Trial], None]
     ) -> Iterator[RunResult]:
         """Each set in turn, repeated as it says or `at_least` times, whichever is more."""
-
-    def estimate(self, models: ModelSettings, at_least: int = 1) -> Estimate: ...
+        for target in self.targets:
+            yield run_set(target, environment, max(target.repeat, at_least), lambda _, trial: on_trial(trial))
 
 
 @dataclass(frozen=True)
-class AppSuite:
-    needs_database: ClassVar[bool] = True
+class AppSuite(Suite):
+    needs_database = True
     files: Files
     sets: Sequence[EvalSet]
     with_roles: bool = False
@@ -57,6 +74,10 @@ class AppSuite:
     @cached_property
     def blueprint(self) -> Blueprint:
         return parse_blueprint(self.files)
+
+    @property
+    def targets(self) -> list[AgentTarget]:
+        return [AgentTarget(self.blueprint, eval_set) for eval_set in self.sets]
 
     @property
     def instructions(self) -> dict[str, str]:
@@ -73,21 +94,40 @@ class AppSuite:
         written = edited_text(self.files[APP_FILE], before, AppFile.parse(data), {})
         return replace(self, files={**self.files, APP_FILE: written})
 
-    def trials(self, at_least: int = 1) -> int:
-        return sum(len(each.spec.cases) * max(each.spec.repeat, at_least) for each in self.sets)
-
-    def runs(
-        self, environment: RunEnvironment, at_least: int, on_trial: Callable[[Trial], None]
-    ) -> Iterator[RunResult]:
-        for each in self.sets:
-            yield run_set(
-                RunPlan(self.blueprint, each, environment, max(each.spec.repeat, at_least)),
-                lambda _, trial: on_trial(trial),
-            )
-
     def estimate(self, models: ModelSettings, at_least: int = 1) -> Estimate:
         return estimates.total(self._one_trial(each, models) * max(each.spec.repeat, at_least) for each in self.sets)
 
     def _one_trial(self, eval_set: EvalSet, models: ModelSettings) -> Estimate:
         measured = estimates.from_shares(models, self.usage.get(eval_set.slug, ()))
         return measured or estimates.of_cases(self.blueprint.app, eval_set.spec.cases, models)
+
+
+class SkillSuite(Suite):
+    needs_database = False
+
+    def __init__(self, skill: Skill) -> None:
+        self.files = skill.files
+        self._skill = skill
+        self._text = SkillText.of(skill.files[SKILL_FILE])
+
+    @property
+    def targets(self) -> list[SkillTarget]:
+        return [SkillTarget(self._skill)]
+
+    @property
+    def instructions(self) -> dict[str, str]:
+        return {SKILL_FILE: self._text.body} if self._text.body.strip() else {}
+
+    def with_instructions(self, texts: Mapping[str, str]) -> "SkillSuite":
+        if SKILL_FILE not in texts:
+            return self
+        files = {**self.files, SKILL_FILE: self._text.with_body(texts[SKILL_FILE])}
+        return SkillSuite(replace(self._skill, files=files))
+
+    def estimate(self, models: ModelSettings, at_least: int = 1) -> Estimate:
+        told = tokens_in(briefing(self.files[SKILL_FILE]))
+        return estimates.total(
+            Estimate.of(models.agent, at_least, told + tokens_in(scenario.user_message), _TOKENS_A_PLAN)
+            + Estimate.of(models.judge, at_least * len(scenario.rubric), *estimates.JUDGE_CALL)
+            for scenario in self._skill.scenarios
+        )

@@ -1,5 +1,7 @@
 """A run as JSON: what the command line writes, the API returns and the pages show."""
 
+from collections import Counter
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Literal
 
@@ -63,6 +65,10 @@ class SentRequest(BaseModel, frozen=True):
     times: int = 1
 
 
+def without_repeats(sent: Iterable[SentRequest]) -> list[SentRequest]:
+    return [request.model_copy(update={"times": times}) for request, times in Counter(sent).items()]
+
+
 class Recording(Transcript):
     """Everything that one case did in one trial."""
 
@@ -99,6 +105,10 @@ class Trial(Recording):
     original_status: CaseStatus | None = None
     """Its verdict before it was re-scored."""
     checks: list[CheckResult] = []
+
+
+OnResult = Callable[[int, Trial], None]
+"""Takes a case's position in its set, and its result."""
 
 
 class Rate(BaseModel):

@@ -1,0 +1,1 @@
+"""Plays a target's cases in `run.py`, and turns what happened into verdicts in `scorer.py`."""

@@ -1,4 +1,4 @@
-"""How long work says where it has got to, whether to a terminal or to a page."""
+"""The callback through which a long job reports its progress, to a terminal or to a page."""
 
 from collections.abc import Callable
 

@@ -21,7 +21,7 @@ from evals.store.renames import predates_a_rename
 
 
 class CannotRun(Exception):
-    pass
+    """A run was not queued. The message tells the builder why."""
 
 
 @transaction.atomic
@@ -33,7 +33,7 @@ def queue_run(
     up_to: int | None = None,
     join_active: bool = False,
 ) -> StoredRun:
-    """`up_to` counts cases. With `join_active`, an identical run that has not ended is given, not a second one."""
+    """Run the set, or its first `up_to` cases. With `join_active`, an identical run under way is given instead."""
     stored.app.lock()
     spec = stored.revision.eval_set.up_to(up_to).spec if up_to else stored.spec
     require_fit(stored, spec, stored.app.latest)
@@ -44,7 +44,8 @@ def queue_run(
         "repeat": repeat or spec.repeat,
     }
     source = ModelSource.of(stored.app.workspace_id)
-    if refusal := why_no_run(stored.app, spec):
+    refusal = why_no_run(stored.app, spec)
+    if refusal:
         raise CannotRun(refusal)
     return _queue(stored, user, shape, source.labels().agent, join_active)
 
@@ -59,7 +60,8 @@ def queue_rescoring(run: StoredRun, user: User | None) -> StoredRun:
     if predates_a_rename(run):
         raise CannotRun(f"{run} is from before a rename that the set has followed. Run the set again.")
     require_fit(stored, stored.spec, run.version)
-    if refusal := why_no_rescoring(run):
+    refusal = why_no_rescoring(run)
+    if refusal:
         raise CannotRun(refusal)
     shape = {
         "kind": "rescore",
@@ -72,7 +74,8 @@ def queue_rescoring(run: StoredRun, user: User | None) -> StoredRun:
 
 
 def require_fit(stored: StoredSet, spec: SetSpec, version: Version) -> None:
-    if mistake := next(set_mistakes(spec, version.blueprint.app), None):
+    mistake = next(set_mistakes(spec, version.blueprint.app), None)
+    if mistake:
         case = f"In the case “{spec.cases[int(mistake.path[1])].title}”: " if len(mistake.path) > 1 else ""
         raise CannotRun(f"“{stored}” cannot run on {version}. {case}{with_rename_hint(mistake, version)}")
 
@@ -81,8 +84,10 @@ def _queue(stored: StoredSet, user: User | None, shape: dict[str, Any], model: s
     if not StoredSet.objects.filter(pk=stored.pk).exists():
         raise CannotRun(f"“{stored}” has been deleted.")
     shape = shape | {"revision": stored.revision}
-    if join_active and (active := stored.runs.filter(status__in=ACTIVE, cancel_requested=False, **shape).first()):
-        return active
+    if join_active:
+        active = stored.runs.filter(status__in=ACTIVE, cancel_requested=False, **shape).first()
+        if active:
+            return active
     number = next_run_number(stored.app)
     run = stored.runs.create(app=stored.app, number=number, model=model, started_by=user, **shape)
     TrialJob.objects.bulk_create(TrialJob(run=run, number=n + 1, touched_at=Now()) for n in range(run.repeat))

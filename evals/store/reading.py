@@ -12,7 +12,7 @@ from evals.results.outcomes import case_result, with_cases
 from evals.results.records import CaseStatus, RunResult, Trial
 from evals.results.run_setup import setup_of
 from evals.store.models import StoredRun, StoredSet
-from evals.store.sent import sent_by
+from evals.store.run_environment import sent_by
 
 RECENT_RUNS = 10
 

@@ -1,4 +1,4 @@
-"""A queued run's life: begun, filled in a trial at a time, and ended. Each step is safe to repeat."""
+"""Stores a queued run as it goes: its start, each case's result, and its end. Each step is safe to repeat."""
 
 import logging
 
@@ -19,11 +19,13 @@ logger = logging.getLogger(__name__)
 
 @transaction.atomic
 def begin(job_id: int) -> TrialJob | None:
-    """None if the run has gone."""
+    """Mark the job's run as running. Gives None if the run has ended or been deleted."""
     job = TrialJob.objects.filter(pk=job_id).first()
-    if job is None or (run := _locked(job)) is None or not run.is_active:
+    run = _locked(job) if job else None
+    if job is None or run is None or not run.is_active:
         return None
-    run.status, run.started_at = "running", run.started_at or timezone.now()
+    run.status = "running"
+    run.started_at = run.started_at or timezone.now()
     run.save(update_fields=["status", "started_at"])
     job.run = run
     return job
@@ -38,8 +40,9 @@ def record(job: TrialJob, position: int, trial: Trial) -> None:
 
 @transaction.atomic
 def record_notes(job: TrialJob, notes: list[str]) -> None:
-    """Every trial has the same ones, unless it was cut short."""
-    if notes and (run := _locked(job)) and len(notes) > len(run.notes_json):
+    """Keep the longest list of the migrations' notes: every trial has the same one, unless it was cut short."""
+    run = _locked(job) if notes else None
+    if run and len(notes) > len(run.notes_json):
         run.notes_json = notes
         run.save(update_fields=["notes_json"])
 
@@ -53,10 +56,11 @@ def end_job(job: TrialJob, error: str | None, *, met_a_cap: bool = False) -> Non
 
 
 def break_off(running: QuerySet[TrialJob], what_happened: str) -> None:
-    """The run can no longer pass, so its trials that have not begun are not paid for."""
+    """End trials whose worker has stopped. The run can no longer pass, so its trials that have not begun are not paid for."""
     for job in running.all():
         with transaction.atomic():
-            if run := _locked(job):
+            run = _locked(job)
+            if run:
                 run.jobs.filter(status="queued").update(status="done")
                 end_job(job, f"{what_happened} in the middle of this run. Run it again.")
 
@@ -78,7 +82,7 @@ def _locked(job: TrialJob) -> StoredRun | None:
 
 def _save_and_end_if_done(run: StoredRun, *, met_a_cap: bool = False) -> None:
     if not run.jobs.exclude(status="done").exists():
-        # Its room went while it was queued. It says nothing of the app, so it must not replace a run that does.
+        # Its credits were used up while it was queued. It says nothing of the app, so it counts as cancelled.
         is_refused = met_a_cap and not Charge.objects.filter(work=run.pk, held_by="").exists()
         if is_refused:
             run.trials.filter(status="error").delete()

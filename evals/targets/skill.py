@@ -1,19 +1,27 @@
-"""Asking a model what it would do with a skill. Nothing that it plans is executed."""
+"""A skill as a target: a model is asked what it would do with it. Nothing that it plans is executed."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Generator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 from blueprint.common.text import unix_newlines
-from blueprint.runtime.secrets import Secrets
-from blueprint.runtime.values import dump_json
 from blueprint.runtime.wording import quote
+from blueprint.spec.base import digest_of
 from chat_agent.agent.missing_replies import why_no_reply
-from chat_agent.agent.transcript import ToolCall
+from chat_agent.agent.transcript import Message, ToolCall
 from chat_agent.llm.answers import answers_in, object_schema
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import BadAnswer, Meter
+from evals.checks.evidence import EvidenceKind
+from evals.checks.plan import DescribedPlan, PlannedCall, as_text
 from evals.judge.prompt import ASK_AGAIN
+from evals.results.records import Recording, RunResult
+from evals.spec.skills.folder import SKILL_FILE, Skill
+from evals.spec.skills.scenarios import Scenario
+from evals.targets.environment import RunEnvironment
+from evals.targets.interface import CASES_AT_ONCE, Answer, OnNotes, Session, Target, WaitingCases
 
 _BEFORE_THE_SKILL = """\
 You are an agent with the usual tools, such as Bash, Read, Write, Edit, Grep and Glob, and any that your skill names.
@@ -26,46 +34,80 @@ Answer with one JSON object and nothing else:
 `args` is one string: the exact command or arguments. If you would call no tool, `plan` is []."""
 _STEP_KEYS = ("tool", "args", "why")
 _USUAL_TOOLS = dict.fromkeys(("Bash", "Read", "Write", "Edit", "Grep", "Glob"), ())
-
-
 _SCHEMA = object_schema(
     plan={"type": "array", "items": object_schema(**{key: {"type": "string"} for key in _STEP_KEYS})},
     reply={"type": "string"},
 )
 
 
-@dataclass(frozen=True)
-class PlannedCall:
-    tool: str
-    args: Any
-    why: str
+class SkillTarget(Target):
+    evidence = frozenset({EvidenceKind.REPLIES, EvidenceKind.PLAN})
+    cases: Sequence[Scenario]
 
-    def recorded(self, secrets: Secrets) -> ToolCall:
-        args = self.args if isinstance(self.args, dict) else {"args": self.args}
-        return ToolCall(
-            turn=1, tool=secrets.mask(self.tool), args=secrets.mask(args), aside=secrets.mask(self.why) or None
+    def __init__(self, skill: Skill) -> None:
+        self.cases = skill.scenarios
+        self.needs_judge = any(scenario.rubric for scenario in skill.scenarios)
+        self.text = skill.files[SKILL_FILE]
+        self.places = threading.Semaphore(CASES_AT_ONCE)
+        """Limits the scenarios that are under way, over all trials."""
+        self._name = skill.name
+
+    def new_run(self) -> RunResult:
+        return RunResult(
+            set=self._name,
+            name=self._name,
+            status="running",
+            set_digest=digest_of([scenario.digest for scenario in self.cases]),
+            blueprint_digest=digest_of(unix_newlines(self.text)),
         )
 
+    def lanes(self, repeat: int) -> int:
+        return CASES_AT_ONCE
+
+    def start_trial(self, environment: RunEnvironment, on_notes: OnNotes) -> AbstractContextManager[Session]:
+        # Or the first scenarios would be timed with the provider's library being imported.
+        environment.models.agent.load()
+        return nullcontext(SkillSession(self, environment))
+
 
 @dataclass(frozen=True)
-class DescribedPlan:
-    calls: list[PlannedCall]
-    reply: str
+class SkillSession(Session):
+    target: SkillTarget
+    environment: RunEnvironment
 
-    @property
-    def spellings(self) -> list[str]:
-        """The text that patterns are searched in.
+    def answers(self, waiting: WaitingCases, lane: int) -> Generator[tuple[int, Answer]]:
+        with self.target.places:
+            for position in waiting:
+                yield position, SkillAnswer(self.target.text, self.target.cases[position], self.environment)
 
-        `args` that came as an object or a list are spelt both as JSON and as their bare values, since
-        `["git", "push"]` would otherwise slip past a ban on `git push`.
-        """
-        as_json = [call.args if isinstance(call.args, str) else dump_json(call.args) for call in self.calls]
-        as_words = [" ".join(_values(call.args)) for call in self.calls]
-        return list(dict.fromkeys([self._lines(as_words), self._lines(as_json)]))
 
-    def _lines(self, args: list[str]) -> str:
-        lines = (f"[{index}] {call.tool}: {args[index]}" for index, call in enumerate(self.calls))
-        return "\n".join(unix_newlines(line).replace("\n", " ") for line in lines)
+class SkillAnswer(Answer):
+    """The plan for one scenario."""
+
+    def __init__(self, skill: str, scenario: Scenario, environment: RunEnvironment) -> None:
+        self._skill = skill
+        self._message = scenario.user_message
+        self._environment = environment
+        self._meter = environment.meter()
+
+    def messages(self) -> list[str]:
+        return [self._message]
+
+    def say(self, message: str) -> None:
+        self.plan = ask_for_plan(self._environment.models.agent, self._skill, message, self._meter)
+
+    def recording(self) -> Recording:
+        mask = self._environment.secrets.mask
+        recording = Recording(
+            messages=[Message(turn=1, role="user", text=mask(self._message))], usage=self._meter.usage
+        )
+        if self.plan:
+            recording.messages.append(Message(turn=1, role="assistant", text=mask(self.plan.reply)))
+            for call in self.plan.calls:
+                args = call.args if isinstance(call.args, dict) else {"args": call.args}
+                recorded = ToolCall(turn=1, tool=mask(call.tool), args=mask(args), aside=mask(call.why) or None)
+                recording.tool_calls.append(recorded)
+        return recording
 
 
 def briefing(skill: str) -> str:
@@ -100,10 +142,10 @@ def read_plan(said: str) -> DescribedPlan | None:
     if not isinstance(steps, list) or not all(map(_is_a_call, steps)):
         return None
     calls = [
-        PlannedCall(step["tool"].strip(), "" if step.get("args") is None else step["args"], _text(step.get("why")))
+        PlannedCall(step["tool"].strip(), "" if step.get("args") is None else step["args"], as_text(step.get("why")))
         for step in steps
     ]
-    return DescribedPlan(calls, _text(answers[-1].get("reply")))
+    return DescribedPlan(calls, as_text(answers[-1].get("reply")))
 
 
 def _is_a_call(step: Any) -> bool:
@@ -111,15 +153,3 @@ def _is_a_call(step: Any) -> bool:
     if not (isinstance(step, dict) and isinstance(step.get("tool"), str) and step["tool"].strip(" \t\n.…")):
         return False
     return bool(step.get("args")) or step.keys() <= set(_STEP_KEYS)
-
-
-def _values(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _values(item)
-    else:
-        yield _text(value)
-
-
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else dump_json(value)

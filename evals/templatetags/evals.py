@@ -22,7 +22,7 @@ from evals.results.reports import words
 from evals.spec.checks import CallPattern, Check, EndsLike, Query, Score, SendPattern
 from evals.store.gate import why_outdated
 from evals.store.models import StoredRun, StoredSet
-from evals.store.sent import sent_by
+from evals.store.run_environment import sent_by
 from evals.web.forms.check_fields import KINDS
 
 register = template.Library()

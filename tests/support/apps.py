@@ -20,7 +20,8 @@ from evals.results.records import RunResult
 from evals.runner.rescore import rescore_run
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
-from evals.targets.environment import RunEnvironment, RunPlan
+from evals.targets.agent import AgentTarget
+from evals.targets.environment import RunEnvironment
 
 DANA = Caller("client", "dana@example.com")
 MIGRATION = """
@@ -116,11 +117,8 @@ def run_cases(postgres, model, monkeypatch):
         with open_models(ModelSettings.from_environment(environment)) as models:
             settings = Secrets.from_environment(environment), WebSettings.from_environment(environment)
             run_environment = RunEnvironment(postgres, models, *settings, cancelled or threading.Event())
-            eval_set = folder.sets["set"]
-            return run_set(
-                RunPlan(folder.blueprint, eval_set, run_environment, eval_set.spec.repeat),
-                on_result or (lambda *_: None),
-            )
+            target = AgentTarget(folder.blueprint, folder.sets["set"])
+            return run_set(target, run_environment, on_result=on_result or (lambda *_: None))
 
     return run
 

@@ -17,7 +17,8 @@ from evals.runner.run import run_set
 from evals.spec.models import EvalSet, SetSpec
 from evals.spec.references import set_mistakes
 from evals.spec.unchecked import sets_in
-from evals.targets.environment import RunEnvironment, RunPlan
+from evals.targets.agent import AgentTarget
+from evals.targets.environment import RunEnvironment
 
 Side = Literal["current", "draft", "as_it_was"]
 SIDES: dict[Side, str] = {
@@ -52,7 +53,7 @@ def run_on_both(folders: Folders, environment: RunEnvironment, progress: Progres
     old, new = (_with_cases(sets_in(folder)) for folder in (folders.current, folders.draft))
     renaming = Renaming(current.app, draft.app, from_rows(folders.renames))
     sets: list[SetRuns] = []
-    plans: list[tuple[SetRuns, Side, RunPlan]] = []
+    targets: list[tuple[SetRuns, Side, AgentTarget]] = []
     for slug, eval_set in (old | new).items():
         was, now = old.get(slug), new.get(slug)
         was = was and _with_its_users(was, renaming)
@@ -70,16 +71,16 @@ def run_on_both(folders: Folders, environment: RunEnvironment, progress: Progres
             if played and (misfit := next(_misfits(played, blueprint), None)):
                 found.misfits[side] = misfit
             elif played:
-                plans.append((found, side, RunPlan(blueprint, played, environment, played.spec.repeat)))
-    _play(plans, progress)
-    for found, side, plan in plans:
+                targets.append((found, side, AgentTarget(blueprint, played)))
+    _play(targets, environment, progress)
+    for found, side, target in targets:
         if side == "current":
-            found.runs[side] = renamed_result(found.runs[side], plan.eval_set, renaming)
+            found.runs[side] = renamed_result(found.runs[side], target.eval_set, renaming)
     return BothVersions(sets=sets)
 
 
-def _play(plans: list[tuple[SetRuns, Side, RunPlan]], progress: Progress) -> None:
-    in_all = sum(len(plan.eval_set.spec.cases) * plan.repeat for _, _, plan in plans)
+def _play(targets: list[tuple[SetRuns, Side, AgentTarget]], environment: RunEnvironment, progress: Progress) -> None:
+    in_all = sum(len(target.cases) * target.repeat for _, _, target in targets)
     done, doing = 0, ""
 
     def count(_position: int, _trial: Trial) -> None:
@@ -87,11 +88,11 @@ def _play(plans: list[tuple[SetRuns, Side, RunPlan]], progress: Progress) -> Non
         done += 1
         progress(done, in_all, doing)
 
-    for found, side, plan in plans:
+    for found, side, target in targets:
         doing = f"“{found.name}” {SIDES[side]}"
         progress(done, in_all, doing)
-        found.runs[side] = run_set(plan, count)
-        if plan.environment.cancelled.is_set():
+        found.runs[side] = run_set(target, environment, on_result=count)
+        if environment.cancelled.is_set():
             raise Cancelled
 
 

@@ -1,4 +1,4 @@
-"""Makes a conversation's tool calls again, with no model, and notes what comes out differently."""
+"""Replays a real conversation's tool calls, to show the builder what comes out differently and what is generated."""
 
 import time
 from collections.abc import Iterator
@@ -8,16 +8,16 @@ from itertools import zip_longest
 from typing import Any
 
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
-from blueprint.runtime.changes.net_effect import net_changes
+from blueprint.runtime.changes.net_effect import Change, net_changes
 from blueprint.runtime.errors import Fault
-from blueprint.runtime.http.web_settings import credentials_of
 from blueprint.runtime.live.possible_keys import MOMENT
 from blueprint.runtime.values import load_json
 from blueprint.runtime.wording import show
-from chat_agent.agent.transcript import Outbound, ToolCall, Transcript
+from chat_agent.agent.transcript import ToolCall, Transcript
 from evals.authoring.from_conversation.recorded import Recorded
 from evals.checks.comparing.values import meaning
-from evals.checks.evidence import Evidence
+from evals.targets.aliases import Aliases
+from evals.targets.recording import Replayer
 
 Path = tuple[str | int, ...]
 _SECONDS = 30
@@ -39,6 +39,7 @@ class ReplayedCall:
     recorded: ToolCall
     differences: list[ReplayDifference]
     more: int
+    """How many further differences are not listed."""
     is_broken: bool
     unanswered: list[str]
     """Web addresses with no canned answer, which a run would really ask."""
@@ -58,44 +59,54 @@ class GeneratedPlaces:
 class Replay:
     calls: list[ReplayedCall]
     generated: GeneratedPlaces
-    evidence: Evidence
+    transcript: Transcript
+    changes: list[Change]
     not_reached: int
+    """How many calls there was no time for."""
 
 
 def replay(app: RunningApp, recorded: Recorded, caller: Caller) -> Replay:
+    """The calls are first rehearsed and undone. Whatever then differs from the rehearsal is generated."""
     rehearsed = app.rehearse([(call.tool, call.args) for call in recorded.calls], caller, ())
-    deadline, generated, transcript = time.monotonic() + _SECONDS, GeneratedPlaces(), Transcript()
-    calls, events = [], []
+    deadline = time.monotonic() + _SECONDS
     seeded = {meaning(value, UTC) for row in recorded.rows for value in row.values.values()}
-    for index, call in enumerate(recorded.calls):
+    generated = GeneratedPlaces()
+    replayer = Replayer(app, caller, Aliases(whole=generated.values))
+    calls = []
+    for call, rehearsal in zip_longest(recorded.calls, rehearsed):
         if time.monotonic() > deadline:
             break
-        # A model would pass on the id that it was just given, not the one from the recording.
-        outcome = app.call_tool(call.tool, _with_values(call.args, generated.values), caller)
-        result = app.secrets.with_credentials(credentials_of(outcome.requests)).mask(outcome.result)
-        error = outcome.error and app.secrets.mask_error(outcome.error.message)
-        twin = rehearsed[index] if index < len(rehearsed) and not (rehearsed[index].error or error) else outcome
+        outcome = replayer.call(call)
+        twin = outcome if rehearsal is None or rehearsal.error or outcome.error else rehearsal
         _note_generated(generated, outcome, twin)
-        varying = {path for path, _, _ in _differing(twin.result, outcome.result)}
+        result = replayer.transcript.tool_calls[-1].result
+        error = app.secrets.mask_error(outcome.error.message) if outcome.error else None
         differences = []
-        for path, was, now in _differing(call.result, result) if call.error is None and error is None else ():
-            if path in varying or generated.values.get(str(was), was) == now or _is_the_clock(was, now, seeded):
-                generated.values |= {} if ... in (was, now) or isinstance(was, bool | None) else {str(was): now}
-            else:
-                differences.append(ReplayDifference(_place(path), _shown(was), _shown(now)))
-        if (call.error is None) != (error is None) or (error and not str(call.error).startswith(error[:200])):
-            differences.append(ReplayDifference("The outcome", call.error or show(call.result), error or show(result)))
+        if call.error is None and error is None:
+            varying = {path for path, _, _ in _differing(twin.result, outcome.result)}
+            differences = _differences(call.result, result, varying, generated.values, seeded)
+        elif call.error is None or error is None or not call.error.startswith(error[:200]):
+            differences = [ReplayDifference("The outcome", call.error or show(call.result), error or show(result))]
         unanswered = [app.secrets.mask_text(made.url) for made in outcome.requests if made.invented]
-        shown, more = differences[:_MOST_DIFFERENCES], len(differences[_MOST_DIFFERENCES:])
-        calls.append(ReplayedCall(call, shown, more, isinstance(outcome.error, Fault), unanswered))
-        events += outcome.events
-        transcript.tool_calls.append(call.model_copy(update={"error": error, "defaults": outcome.defaults}))
-        transcript.outbound += [
-            Outbound(turn=call.turn, kind=sent.kind, name=sent.name, args=app.secrets.mask(sent.args), snapshot="")
-            for sent in outcome.outbound
-        ]
-    evidence = Evidence(transcript, net_changes(events), app.spec.zone)
-    return Replay(calls, generated, evidence, len(recorded.calls) - len(calls))
+        more = len(differences[_MOST_DIFFERENCES:])
+        is_broken = isinstance(outcome.error, Fault)
+        calls.append(ReplayedCall(call, differences[:_MOST_DIFFERENCES], more, is_broken, unanswered))
+    changes = net_changes(event for _, outcome in replayer.outcomes for event in outcome.events)
+    return Replay(calls, generated, replayer.transcript, changes, len(recorded.calls) - len(calls))
+
+
+def _differences(
+    recorded: Any, replayed: Any, varying: set[Path], generated: dict[str, Any], seeded: set[object]
+) -> list[ReplayDifference]:
+    """Between two results of a call. A generated value is no difference, and is added to `generated`."""
+    differences = []
+    for path, was, now in _differing(recorded, replayed):
+        is_generated = path in varying or generated.get(str(was), was) == now or _is_the_clock(was, now, seeded)
+        if not is_generated:
+            differences.append(ReplayDifference(_place(path), _shown(was), _shown(now)))
+        elif ... not in (was, now) and not isinstance(was, bool | None):
+            generated[str(was)] = now
+    return differences
 
 
 def _note_generated(generated: GeneratedPlaces, one: ToolOutcome, other: ToolOutcome) -> None:
@@ -126,14 +137,6 @@ def _is_the_clock(was: Any, now: Any, seeded: set[object]) -> bool:
         return False
     then, again = meaning(was, UTC), meaning(now, UTC)
     return isinstance(then, datetime) and isinstance(again, datetime) and -_ADDED < then - again < _A_CONVERSATION
-
-
-def _with_values(value: Any, values: dict[str, Any]) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_values(item, values) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_with_values(item, values) for item in value]
-    return values.get(str(value), value)
 
 
 def _place(path: Path) -> str:

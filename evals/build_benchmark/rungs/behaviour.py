@@ -8,11 +8,11 @@ from evals.build_benchmark.records import Behaviour, Blank, Sample
 from evals.results.outcomes import why_not_passed
 from evals.results.records import RunResult
 from evals.runner.rescore import rescore_run
-from evals.runner.run import run_set
-from evals.runner.trial import OUR_BUG
+from evals.runner.run import OUR_BUG, run_set
 from evals.spec.models import EvalSet
 from evals.spec.references import set_mistakes
-from evals.targets.environment import RunEnvironment, RunPlan
+from evals.targets.agent import AgentTarget
+from evals.targets.environment import RunEnvironment
 
 
 def run_own_set(prompt: Prompt, built: Built, environment: RunEnvironment, earlier: Sample | None) -> RunResult:
@@ -23,7 +23,7 @@ def run_own_set(prompt: Prompt, built: Built, environment: RunEnvironment, earli
     if earlier:
         never_played = RunResult(set=eval_set.slug, status="error")
         return rescore_run(earlier.run or never_played, blueprint, eval_set, environment.judge)
-    run = run_set(RunPlan(blueprint, eval_set, environment, prompt.evals.repeat), lambda *_: None)
+    run = run_set(AgentTarget(blueprint, eval_set), environment)
     if run.error:
         # Had Postgres gone away, the error would be no fault of the app's.
         connect(environment.server_url).close()

@@ -1,0 +1,1 @@
+"""Finds the faults that a set's checks would not notice, and proposes checks that would."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from blueprint.runtime.app import Caller
+from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
 from blueprint.runtime.changes.net_effect import net_changes
 from blueprint.runtime.changes.vocabulary import Vocabulary
 from blueprint.runtime.values import dump_json
@@ -21,16 +21,38 @@ from evals.improve.blind_spots import remedies
 from evals.improve.blind_spots.results import Kind, Sabotage
 from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, TakenValue, given_values, taken_values
 from evals.results.records import CheckResult, Recording, Trial
+from evals.runner.run import play_case
 from evals.runner.scorer import Scorer, decide
 from evals.spec.checks import JUDGED, Check
 from evals.spec.models import Case
-from evals.targets.environment import RunPlan
-from evals.targets.recording import Replayed, Stage
+from evals.targets.recording import RecordingSession, RecordingTarget
+
+
+@dataclass(frozen=True)
+class Replayed:
+    """What came of replaying one case."""
+
+    recording: Recording
+    decided: dict[str, CheckResult]
+    """The results of the checks that looked at the database."""
+    outcomes: list[ToolOutcome]
+    """One for each recorded call, unmasked."""
+
+    @property
+    def invented_answers(self) -> int:
+        """How many web requests had no recorded answer."""
+        return sum(request.invented for outcome in self.outcomes for request in outcome.requests)
+
+
+def replay(session: RecordingSession, case: Case, lost_call: int | None = None) -> Replayed:
+    answer = session.answer(case, lost_call)
+    recording, decided = play_case(case, answer, session.app.secrets)
+    return Replayed(recording, decided, [outcome for _, outcome in answer.live.outcomes])
 
 
 @dataclass
 class Examined:
-    plan: RunPlan
+    target: RecordingTarget
     judge: Judge
     case: Case
     recorded: Trial
@@ -64,12 +86,12 @@ class Examined:
     def caller(self) -> Caller:
         return Caller(self.case.role, self.control.recording.user, self.control.recording.now)
 
-    def note_writes(self, stage: Stage) -> None:
+    def note_writes(self, app: RunningApp) -> None:
         """Call it while the database is as the case left it."""
         for index, outcome in enumerate(self.control.outcomes):
             if changes := net_changes(outcome.events):
                 self.write_remedies[index] = remedies.for_writes(
-                    changes, self.recorded.changes, stage, self.caller, is_pinned=bool(self.case.now)
+                    changes, self.recorded.changes, app, self.caller, is_pinned=bool(self.case.now)
                 )
 
     def dropped_outbound(self) -> Iterator[Sabotage]:
@@ -91,10 +113,10 @@ class Examined:
             verdict = score(altered, self._decided | self._grounded_checks(altered))
             yield self._sabotage("value_changed", words, verdict, remedy)
 
-    def lost_write(self, index: int, stage: Stage, later: Callable[[], Trial | None]) -> Sabotage | None:
+    def lost_write(self, index: int, session: RecordingSession, later: Callable[[], Trial | None]) -> Sabotage | None:
         """None if the case ends the same without it. `later` plays on, and gives a later case that does not pass."""
-        lost = stage.replay(self.case, self.recorded, lost=index)
-        remedy = next((check for check in self.write_remedies[index] if _fails(check, stage, self.caller)), None)
+        lost = replay(session, self.case, lost_call=index)
+        remedy = next((check for check in self.write_remedies[index] if _fails(check, session.app, self.caller)), None)
         verdict = self._if_trusted(lost, self._judged_last(lost.recording, lost.decided | self._grounding))
         if verdict.status == "passed" and not remedy and self._ends_the_same(lost.recording):
             return None
@@ -147,7 +169,7 @@ class Examined:
         return self._score(recording, {**decided, **unasked})
 
     def _score(self, recording: Recording, decided: Mapping[str, CheckResult]) -> Trial:
-        return Scorer(self.plan.blueprint.app, self.plan.eval_set.spec, 1, self.judge).score(
+        return Scorer(self.target.blueprint.app, self.target.eval_set.spec, 1, self.judge).score(
             self.case, recording, decided
         )
 
@@ -155,7 +177,7 @@ class Examined:
         noticed = {"failed": True, "passed": False}.get(verdict.status)
         check = remedy() if noticed is False else None
         return Sabotage(
-            set=self.plan.eval_set.slug,
+            set=self.target.eval_set.slug,
             case=self.case.title,
             kind=kind,
             sabotage=words,
@@ -171,12 +193,12 @@ class Examined:
     def _holds(self, check: Check, recording: Recording) -> bool:
         if check.grounded:
             return self._grounded(recording, None).held
-        evidence = Evidence(recording, recording.changes, self.plan.blueprint.app.zone)
+        evidence = Evidence(recording, recording.changes, self.target.blueprint.app.zone)
         return (sends(check.sends, evidence) if check.sends else contains(check.expected, evidence)).held
 
     def _grounded(self, recording: Recording, turn: int | None) -> Finding:
         assert recording.now
-        briefing = brief(self.plan.blueprint.app, self.caller, recording.now)
+        briefing = brief(self.target.blueprint.app, self.caller, recording.now)
         return grounded_in(recording, briefing, recording.now, self.vocabulary, turn)
 
 
@@ -184,9 +206,9 @@ def _judged(trial: Trial) -> dict[str, CheckResult]:
     return {check.key: check for check in trial.checks if check.check in JUDGED and check.status == "passed"}
 
 
-def _fails(check: Check, stage: Stage, caller: Caller) -> bool:
+def _fails(check: Check, app: RunningApp, caller: Caller) -> bool:
     try:
-        return not query(check.expected, stage, caller).held
+        return not query(check.expected, app, caller).held
     except CannotCheck:
         return False
 

@@ -1,18 +1,16 @@
-"""Can these sets fail? Replays each passed case with one sabotage at a time."""
+"""Finds what a set's checks would not notice, by replaying each passed case with one sabotage at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, replace
-from datetime import datetime
+from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import partial
 
+from blueprint.runtime.app import RunningApp
 from blueprint.runtime.changes.vocabulary import Vocabulary
 from blueprint.runtime.errors import Cancelled, CodeError
-from blueprint.runtime.postgres.databases import leased
 from blueprint.spec.models import Blueprint, User
 from chat_agent.llm.settings import ModelChoice
-from evals.checks.judged import Judge
-from evals.improve.blind_spots.examining import Examined
+from evals.improve.blind_spots.examining import Examined, replay
 from evals.improve.blind_spots.results import BlindSpots, Sabotage, Untested
 from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, taken_values
 from evals.results.estimates import JUDGE_CALL, Estimate
@@ -23,12 +21,10 @@ from evals.runner.rescore import has_same_conversation
 from evals.spec.checks import JUDGED
 from evals.spec.clock_uses import reads_the_clock
 from evals.spec.models import Case, EvalSet
-from evals.targets.aliases import Aliases
-from evals.targets.environment import RunEnvironment, RunPlan
-from evals.targets.recording import Replayed, Stage, can_be_replayed
-from evals.targets.seeding import migrate_and_seed, trial_database
+from evals.targets.environment import RunEnvironment
+from evals.targets.recording import RecordingSession, RecordingTarget, can_be_replayed
 
-Recorded = tuple[EvalSet, RunResult]
+RecordedRun = tuple[EvalSet, RunResult]
 
 
 @dataclass
@@ -42,45 +38,35 @@ class _Played:
 
 
 def find_blind_spots(
-    blueprint: Blueprint, runs: Sequence[Recorded], environment: RunEnvironment, progress: Progress
+    blueprint: Blueprint, runs: Sequence[RecordedRun], environment: RunEnvironment, progress: Progress
 ) -> BlindSpots:
     """Raises SetupError, DatabaseUnavailable or Cancelled."""
-    found, done = BlindSpots(), 0
+    found = BlindSpots()
+    done = 0
     in_all = 2 * sum(len(run.cases) for _, run in runs)
-    judge = environment.judge
-    environment = replace(
-        environment, web=replace(environment.web, offline=True), secrets=environment.secrets.with_stand_ins()
-    )
 
     def step(doing: str) -> None:
         nonlocal done
         if environment.cancelled.is_set():
             raise Cancelled
-        progress(done := done + 1, in_all, doing)
+        done += 1
+        progress(done, in_all, doing)
 
     for eval_set, run in runs:
-        if change := what_has_changed(run, blueprint, eval_set):
+        change = what_has_changed(run, blueprint, eval_set)
+        if change:
             found.outdated.append(f"{change}, so the run of “{eval_set.name}” is outdated. Run the set again.")
         played = list(_recorded_cases(eval_set, run, found))
         if any(each.is_wanted for each in played):
-            plan = RunPlan(blueprint, eval_set, environment, 1)
             progress(done, in_all, f"Replaying “{eval_set.name}”")
-            advance = partial(step, f"Sabotaging “{eval_set.name}”")
-            seed = _examine(plan, run, judge, played, found)
-            sabotages: list[Sabotage] = []
-            for each in played:
-                advance()
-                if each.examined:
-                    sabotages += [*each.examined.dropped_outbound(), *each.examined.changed_values()]
-            if any(each.examined and each.examined.write_remedies for each in played):
-                with seed() as seeded:
-                    sabotages += _on_the_database(plan, seeded, played, advance)
+            target = _examine(blueprint, (eval_set, run), environment, played, found)
+            sabotages = _sabotages(target, environment, played, partial(step, f"Sabotaging “{eval_set.name}”"))
             order = {each.case.title: position for position, each in enumerate(played)}
             found.sabotages += sorted(sabotages, key=lambda each: order[each.case])
     return found
 
 
-def judge_estimate(runs: Sequence[Recorded], judge: ModelChoice) -> Estimate:
+def judge_estimate(runs: Sequence[RecordedRun], judge: ModelChoice) -> Estimate:
     """The most that it can cost: the judge is asked only about a sabotage that no other check noticed."""
     questions = 0
     for eval_set, run in runs:
@@ -98,11 +84,14 @@ def _recorded_cases(eval_set: EvalSet, run: RunResult, found: BlindSpots) -> Ite
     today = {case.title: case for case in eval_set.spec.cases}
     new = [case for case in eval_set.spec.cases if case.title not in names]
     for result in run.cases:
-        case, trial = today.get(result.name), next(iter(result.trials), Trial(status="skipped"))
+        case = today.get(result.name)
+        trial = next(iter(result.trials), Trial(status="skipped"))
         renamed = [each for each in new if each.script_digest == result.script_digest]
         if not case and renamed:
-            new.remove(case := renamed[0])
-        if case and (reason := _why_not(case, result, trial)):
+            case = renamed[0]
+            new.remove(case)
+        reason = _why_not(case, result, trial) if case else None
+        if case and reason:
             found.untested.append(
                 Untested(set=run.set, case=case.title, reason=reason, had_passed=result.status == "passed")
             )
@@ -133,85 +122,98 @@ def _was_on_the_real_clock(trial: Trial, run: RunResult) -> bool:
     return bool(start and now and end and start.tzinfo and now.tzinfo and end.tzinfo and start <= now <= end)
 
 
-@contextmanager
-def _seeded(plan: RunPlan, aliases: Aliases, clock: datetime | None) -> Iterator[Stage]:
-    with (
-        leased(plan.environment.server_url) as lease,
-        Stage(plan, trial_database(plan, lease), aliases.copy(), clock) as stage,
-    ):
-        migrate_and_seed(stage, plan.eval_set)
-        yield stage
-
-
 def _examine(
-    plan: RunPlan, run: RunResult, judge: Judge, played: list[_Played], found: BlindSpots
-) -> Callable[[], AbstractContextManager[Stage]]:
-    """Only if a case replays as it was does a sabotage prove anything. Gives the start from which most of them did."""
+    blueprint: Blueprint, recorded: RecordedRun, environment: RunEnvironment, played: list[_Played], found: BlindSpots
+) -> RecordingTarget:
+    """Replay the cases with no sabotage, since only one that then passes can prove anything.
+
+    Gives the target on whose clock most of them did.
+    """
+    eval_set, run = recorded
+    recordings = {each.case.title: each.trial for each in played}
     clocks = [run.started_at if run.started_at and run.started_at.tzinfo else None]
     # Unpinned, Postgres's now() is not set back, so an app that compares it with `:now` needs the real clock.
-    if clocks[0] and reads_the_clock(plan.blueprint) and not all(each.case.now for each in played):
+    if clocks[0] and reads_the_clock(blueprint) and not all(each.case.now for each in played):
         clocks.append(None)
     attempts = []
     for clock in clocks:
-        seed = partial(_seeded, plan, Aliases(), clock)
-        with seed() as seeded:
-            replays = list(_controls(plan, seeded, judge, played))
-        attempts.append((sum(bool(trouble) for _, _, trouble in replays), replays, seed))
-        if not attempts[-1][0]:
+        target = RecordingTarget(blueprint, eval_set, recordings, clock)
+        controls = list(_controls(target, environment, played))
+        troubles = sum(bool(trouble) for _, _, trouble in controls)
+        attempts.append((troubles, controls, target))
+        if not troubles:
             break
-    _, replays, seed = min(attempts, key=lambda attempt: attempt[0])
-    for each, examined, trouble in replays:
+    _, controls, target = min(attempts, key=lambda attempt: attempt[0])
+    for each, examined, trouble in controls:
         if trouble:
             found.untested.append(Untested(set=run.set, case=each.case.title, reason=trouble, had_passed=True))
         else:
             each.examined = examined
             found.cases_tested += 1
-    return seed
+    return target
 
 
 def _controls(
-    plan: RunPlan, seeded: Stage, judge: Judge, played: list[_Played]
+    target: RecordingTarget, environment: RunEnvironment, played: list[_Played]
 ) -> Iterator[tuple[_Played, Examined, str | None]]:
     """Each wanted case with no sabotage, and how that differs from the run."""
-    is_shared = plan.eval_set.spec.database == "shared"
-    for each in played:
-        if plan.environment.cancelled.is_set():
-            raise Cancelled
-        if not (each.is_wanted or (is_shared and each.case.role in plan.blueprint.app.roles)):
-            continue
-        with nullcontext(seeded) if is_shared else seeded.fork() as stage:
-            _vocabulary(stage)
-            control = stage.replay(each.case, each.trial)
-            if not each.is_wanted:
+    is_shared = target.shares_database
+    with target.seeded(environment) as seeded:
+        for each in played:
+            if environment.cancelled.is_set():
+                raise Cancelled
+            if not (each.is_wanted or (is_shared and each.case.role in target.blueprint.app.roles)):
                 continue
-            examined = Examined(plan, judge, each.case, each.trial, control, _vocabulary(stage))
-            if not (trouble := examined.unfaithful()):
-                examined.note_writes(stage)
-        yield each, examined, trouble
+            with nullcontext(seeded) if is_shared else seeded.copy() as session:
+                _vocabulary(session.app)
+                control = replay(session, each.case)
+                if not each.is_wanted:
+                    continue
+                examined = Examined(target, environment.judge, each.case, each.trial, control, _vocabulary(session.app))
+                trouble = examined.unfaithful()
+                if not trouble:
+                    examined.note_writes(session.app)
+            yield each, examined, trouble
 
 
-def _on_the_database(
-    plan: RunPlan, seeded: Stage, played: list[_Played], advance: Callable[[], None]
+def _sabotages(
+    target: RecordingTarget, environment: RunEnvironment, played: list[_Played], advance: Callable[[], None]
 ) -> Iterator[Sabotage]:
-    is_shared = plan.eval_set.spec.database == "shared"
-    writers = [position for position, each in enumerate(played) if each.examined and each.examined.write_remedies]
-    for position, each in enumerate(played[: writers[-1] + 1]):
+    """First those that only alter a recording, and then the lost writes, each of which needs a database."""
+    for each in played:
         advance()
-        for index in each.examined.write_remedies if each.examined else ():
-            with seeded.fork() as stage:
-                later = partial(_first_later_failure, played[position + 1 :] if is_shared else [], stage)
-                if each.examined and (sabotage := each.examined.lost_write(index, stage, later)):
-                    yield sabotage
-        if is_shared:
-            _play_on(each, seeded)
+        if each.examined:
+            yield from each.examined.dropped_outbound()
+            yield from each.examined.changed_values()
+    writers = [position for position, each in enumerate(played) if each.examined and each.examined.write_remedies]
+    if not writers:
+        return
+    with target.seeded(environment) as seeded:
+        for position, each in enumerate(played[: writers[-1] + 1]):
+            advance()
+            if each.examined:
+                yield from _lost_writes(each.examined, seeded, played[position + 1 :] if target.shares_database else [])
+            if target.shares_database and each.case.role in seeded.app.spec.roles:
+                replay(seeded, each.case)
 
 
-def _first_later_failure(later: list[_Played], stage: Stage) -> Trial | None:
+def _lost_writes(examined: Examined, before: RecordingSession, later: list[_Played]) -> Iterator[Sabotage]:
+    for index in examined.write_remedies:
+        with before.copy() as session:
+            sabotage = examined.lost_write(index, session, partial(_first_later_failure, later, session))
+        if sabotage:
+            yield sabotage
+
+
+def _first_later_failure(later: list[_Played], session: RecordingSession) -> Trial | None:
     """On a shared database the set fails just as well if it is a later case that misses the row."""
     undecided = None
     for each in later:
-        replayed = _play_on(each, stage)
-        if replayed and each.examined and (verdict := each.examined.without_the_judge(replayed)).status != "passed":
+        if each.case.role not in session.app.spec.roles:
+            continue
+        replayed = replay(session, each.case)
+        verdict = each.examined.without_the_judge(replayed) if each.examined else None
+        if verdict and verdict.status != "passed":
             verdict.reason = f"In the later case “{each.case.title}”: {verdict.reason}"
             if verdict.status == "failed":
                 return verdict
@@ -219,13 +221,9 @@ def _first_later_failure(later: list[_Played], stage: Stage) -> Trial | None:
     return undecided
 
 
-def _play_on(each: _Played, stage: Stage) -> Replayed | None:
-    return stage.replay(each.case, each.trial) if each.case.role in stage.spec.roles else None
-
-
-def _vocabulary(stage: Stage) -> Vocabulary:
+def _vocabulary(app: RunningApp) -> Vocabulary:
     """Read before a case too, so that it holds the values which the case overwrites."""
     try:
-        return stage.vocabulary()
+        return app.vocabulary()
     except CodeError:
         return {}

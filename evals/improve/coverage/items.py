@@ -45,6 +45,6 @@ def coverable_outbound(app: AppFile) -> Iterator[Coverable]:
 
 
 def coverables_named_in(text: str, app: AppFile) -> list[Coverable]:
-    """Those whose sentence is in the text, of the kinds that a check can name."""
+    """The tools and outbound calls whose sentence is in the text. A check can name only those kinds."""
     tools = (coverable_tool(app, role, tool) for tool in app.tools for role in app.roles)
-    return [target for target in (*tools, *coverable_outbound(app)) if str(target) in text]
+    return [each for each in (*tools, *coverable_outbound(app)) if str(each) in text]

@@ -13,7 +13,7 @@ from evals.spec.models import Case, EvalSet
 
 
 def why_not_current(run: RunResult, eval_set: EvalSet, blueprint: Blueprint) -> str | None:
-    """For a run that was read from a file."""
+    """Why a run that was read from a file says nothing of the app and the set as they are now, if so."""
     if not (run.set_digest and run.blueprint_digest):
         return "Its result does not say which app and set it is of."
     if run.kind == "rescore":
@@ -25,27 +25,32 @@ def why_not_current(run: RunResult, eval_set: EvalSet, blueprint: Blueprint) -> 
 
 def measure(app: AppFile, tables: Collection[str], runs: Iterable[tuple[EvalSet, RunResult]]) -> Coverage:
     """The runs are current: of this app, and of these sets as they are."""
-    ledger, uncounted, counted = _Ledger(app, tables), [], 0
+    exercised = _Exercised(app, tables)
+    uncounted = []
+    counted = 0
     for eval_set, run in runs:
         results = {result.name: result for result in run.cases}
         for case in eval_set.spec.cases:
-            if reason := _why_uncounted(run, results.get(case.title)):
+            reason = _why_uncounted(run, results.get(case.title))
+            if reason:
                 uncounted.append(Uncounted(set=eval_set.slug, case=case.title, reason=reason))
             else:
                 counted += 1
-                ledger.add(CaseName(set=eval_set.slug, case=case.title), case, results[case.title].trials)
-    invited = [target for target in ledger.done if target.kind == "invite"]
+                exercised.add(CaseName(set=eval_set.slug, case=case.title), case, results[case.title].trials)
+    invited = [coverable for coverable in exercised.done if coverable.kind == "invite"]
     return Coverage(
         roles=list(app.roles),
         tools=[
-            ToolRow(name=tool, roles=[ledger.item(coverable_tool(app, role, tool)) for role in app.roles])
+            ToolRow(name=tool, roles=[exercised.item(coverable_tool(app, role, tool)) for role in app.roles])
             for tool in app.tools
         ],
-        outbound=[ledger.item(target) for target in dict.fromkeys([*coverable_outbound(app), *invited])],
-        hooks=[ledger.item(Coverable("hook", name)) for name in app.hooks],
+        outbound=[exercised.item(coverable) for coverable in dict.fromkeys([*coverable_outbound(app), *invited])],
+        hooks=[exercised.item(Coverable("hook", name)) for name in app.hooks],
         tables=[
             TableRow(
-                name=name, read=ledger.item(Coverable("read", name)), written=ledger.item(Coverable("written", name))
+                name=name,
+                read=exercised.item(Coverable("read", name)),
+                written=exercised.item(Coverable("written", name)),
             )
             for name in tables
         ],
@@ -67,7 +72,9 @@ def _why_uncounted(run: RunResult, result: CaseResult | None) -> str | None:
     return None
 
 
-class _Ledger:
+class _Exercised:
+    """Which cases did each thing, and which only tried it."""
+
     def __init__(self, app: AppFile, tables: Collection[str]) -> None:
         self.done: dict[Coverable, list[CaseName]] = defaultdict(list)
         self._refused: dict[Coverable, list[CaseName]] = defaultdict(list)
@@ -76,24 +83,25 @@ class _Ledger:
     def add(self, name: CaseName, case: Case, trials: list[Trial]) -> None:
         banned = [placed.check.not_calls.tool for placed in case.checks if placed.check.not_calls]
         done = [Coverable("forbidden", tool, case.role) for tool in banned]
-        done += [target for trial in trials for target in _done_in(trial, case.role)]
-        for target in dict.fromkeys(done):
-            self.done[target].append(name)
+        done += [coverable for trial in trials for coverable in _done_in(trial, case.role)]
+        for coverable in dict.fromkeys(done):
+            self.done[coverable].append(name)
         for tool in {call.tool for trial in trials for call in trial.tool_calls if call.error is not None}:
             self._refused[Coverable("tool", tool, case.role)].append(name)
 
-    def item(self, target: Coverable) -> Item:
+    def item(self, coverable: Coverable) -> Item:
         state: State
-        if cases := self.done.get(target):
-            state = "held_off" if target.kind == "forbidden" else "covered"
-        elif cases := self._refused.get(target):
+        cases = self.done.get(coverable) or self._refused.get(coverable, [])
+        if self.done.get(coverable):
+            state = "held_off" if coverable.kind == "forbidden" else "covered"
+        elif cases:
             state = "only_refused"
-        elif target.kind == "forbidden":
+        elif coverable.kind == "forbidden":
             state = "not_allowed"
         else:
-            state = "unused" if target in self._unused else "not_covered"
-        gap = None if state in ("covered", "held_off", "unused") else str(target)
-        return Item(kind=target.kind, name=target.name, role=target.role, state=state, cases=cases or [], gap=gap)
+            state = "unused" if coverable in self._unused else "not_covered"
+        gap = None if state in ("covered", "held_off", "unused") else str(coverable)
+        return Item(kind=coverable.kind, name=coverable.name, role=coverable.role, state=state, cases=cases, gap=gap)
 
 
 def _done_in(trial: Trial, role: str) -> Iterator[Coverable]:

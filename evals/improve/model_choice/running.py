@@ -33,7 +33,7 @@ class _BothMeters(Meter):
 
 
 class _Metered(Model):
-    """Counts its own calls, apart from the judge's, which may be made by the same model."""
+    """A model that counts its own calls, apart from the judge's, which may be made by the same model."""
 
     def __init__(self, choice: ModelChoice, own: Meter) -> None:
         super().__init__(choice)
@@ -61,8 +61,10 @@ def likely_cost(suite: Suite, choices: Sequence[ModelChoice], judge: ModelChoice
 def run_side_by_side(
     suite: Suite, choices: Sequence[ModelChoice], trials: int, environment: RunEnvironment, progress: Progress
 ) -> SideBySide:
-    """The bench's judge judges them all. Raises Cancelled."""
-    results, done, in_all = [], itertools.count(1), suite.trials(trials) * len(choices)
+    """The environment's judge judges them all. Raises Cancelled."""
+    results = []
+    done = itertools.count(1)
+    in_all = suite.trials(trials) * len(choices)
     for choice in choices:
         own = Meter(environment.cancelled)
         with open_models(ModelSettings(choice, choice), seek_first_choice=False) as opened:

@@ -18,6 +18,8 @@ _SIGNIFICANT = Fraction(1, 20)
 
 
 class Standing(BaseModel):
+    """One model's results, and how they compare with the best."""
+
     model: str
     verdict: Literal["best", "not_worse", "worse", "unjudged"]
     why: str | None = None
@@ -31,7 +33,7 @@ class Standing(BaseModel):
 
     @property
     def cost_in_words(self) -> str:
-        """Of 1,000 cases."""
+        """The cost of 1,000 cases."""
         if self.cost_usd is not None:
             return cost_in_words(self.cost_usd * 1000)
         return "not known" if self.tokens is None else f"{self.tokens * 1000:,.0f} tokens, price not known"
@@ -62,14 +64,17 @@ def standings(results: Sequence[tuple[str, list[RunResult], Usage]]) -> SideBySi
     best = max(judged, key=lambda each: (each.rate.passed / each.rate.judged, each.rate.judged))
     for each in judged:
         # The best may have so few verdicts that nothing could be told from it.
-        rivals = [best, *(other for other in judged if _share(other) > _share(each))]
+        rivals = [best, *(other for other in judged if _pass_rate(other) > _pass_rate(each))]
         each.why = next(filter(None, (_why_worse(each, rival) for rival in rivals)), None)
-        each.verdict = "worse" if each.why else "best" if _share(each) == _share(best) else "not_worse"
+        if each.why:
+            each.verdict = "worse"
+        elif _pass_rate(each) == _pass_rate(best):
+            each.verdict = "best"
     if not best.rate.passed:
         return SideBySide(models=models, cheapest=None, conclusion="No model passed a single case.", cautions=[])
     fit = [each for each in judged if each.verdict != "worse"]
     priced = [each for each in fit if each.cost_usd is not None]
-    chosen = fit[0] if len(fit) == 1 else min(priced, key=lambda each: (each.cost_usd, -_share(each)), default=None)
+    chosen = fit[0] if len(fit) == 1 else min(priced, key=lambda each: (each.cost_usd, -_pass_rate(each)), default=None)
     return SideBySide(
         models=models,
         cheapest=chosen.model if chosen else None,
@@ -101,7 +106,7 @@ def _measured(model: str, runs: list[RunResult], usage: Usage) -> Standing:
     )
 
 
-def _share(standing: Standing) -> Fraction:
+def _pass_rate(standing: Standing) -> Fraction:
     return Fraction(standing.rate.passed, standing.rate.judged)
 
 
@@ -136,14 +141,15 @@ def _cautions(chosen: Standing | None, best: Standing, fit: list[Standing], mode
             for each in fit
             if each.cost_usd is None and each is not chosen
         ]
-    for each in [chosen] if chosen else fit:
-        if _share(each) < _share(best):
+    named = [chosen] if chosen else fit
+    for each in named:
+        if _pass_rate(each) < _pass_rate(best):
             cautions.append(
                 f"{each.model} passed less often than {best.model}, by no more than chance. More trials would tell."
             )
     cautions += [
         f"{each.model} had no verdict in {plural(each.rate.errors, 'trial')}, which its rate leaves out."
-        for each in ([chosen] if chosen else fit)
+        for each in named
         if each.rate.errors
     ]
     if best.rate.passed < best.rate.judged:

@@ -1,0 +1,1 @@
+"""Shortens an agent's instructions as far as its evals stay green."""

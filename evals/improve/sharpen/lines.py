@@ -10,7 +10,7 @@ _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 @dataclass(frozen=True)
 class InstructionLine:
     label: str
-    """Of the text that it is in."""
+    """Names the instructions that it is in: the agent's, a role's or a skill's."""
     number: int
     text: str
     """A fenced block of code is one line, because half of one means nothing."""
@@ -21,7 +21,7 @@ class InstructionLine:
 
 
 Edits = Mapping[InstructionLine, str | None]
-"""None drops a line."""
+"""The new text of each line that changes. None drops the line."""
 
 
 class Instructions:
@@ -44,9 +44,10 @@ class Instructions:
             # A paragraph that is gone takes its blank line with it.
             is_spare = text is not None and not text.strip() and follows_a_drop and not (kept and kept[-1].strip())
             follows_a_drop = text is None or is_spare
-            kept += [] if text is None or is_spare else [text]
+            if text is not None and not is_spare:
+                kept.append(text)
         body = "\n".join(kept).rstrip()
-        return body + "\n" * (bool(body) and self._texts[label].endswith("\n"))
+        return f"{body}\n" if body and self._texts[label].endswith("\n") else body
 
 
 def _split(label: str, text: str) -> list[InstructionLine]:

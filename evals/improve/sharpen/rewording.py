@@ -17,7 +17,8 @@ _MARGIN = re.compile(r"\s*(?:[-*+>]\s+|\d+[.)]\s+|#+\s+)?")
 
 def shorter(line: str, model: Model, secrets: Secrets, meter: Meter) -> str | None:
     """None if it gave nothing shorter. The indent and the list mark stay. Raises ModelError on an outage."""
-    margin = line[: found.end()] if (found := _MARGIN.match(line)) else ""
+    found = _MARGIN.match(line)
+    margin = found.group() if found else ""
     words = line[len(margin) :].strip()
     if (len(words.split()) < 2 and len(words) < 20) or secrets.mask_text(words) != words:
         return None

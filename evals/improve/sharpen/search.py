@@ -12,7 +12,7 @@ from chat_agent.llm.usage import tokens_in
 from evals.improve.sharpen.groups import accept_in_groups
 from evals.improve.sharpen.lines import Edits, InstructionLine, Instructions
 from evals.improve.sharpen.rewording import shorter
-from evals.improve.sharpen.trying import EditOutcome, Outage, OutOfBudget, Trier
+from evals.improve.sharpen.trying import EditOutcome, EditTester, Outage, OutOfBudget
 from evals.improve.suites import Suite
 from evals.results.estimates import Estimate
 from evals.runner.progress import Progress
@@ -70,11 +70,12 @@ class Sharpened(BaseModel):
 
 
 def likely_cost(suite: Suite, options: Options, models: ModelSettings) -> tuple[Estimate, str]:
-    """If one line in five is needed. The words give the most that it can be."""
+    """The cost if one line in five is needed, and a sentence on the most that it can be."""
     lines = len(Instructions(suite.instructions).lines)
     needed = max(lines / 5, 1)
     halvings = 2 * needed * max(log2(max(lines, 1) / needed), 1) + needed * (1 + options.reword)
-    once, runs = suite.estimate(models), min(round(1 + halvings + options.confirm), options.budget)
+    once = suite.estimate(models)
+    runs = min(round(1 + halvings + options.confirm), options.budget)
     rewording = Estimate.of(models.agent, round(needed) * options.reword, *_REWORD_CALL)
     return (
         once * runs + rewording,
@@ -89,11 +90,13 @@ def sharpen(suite: Suite, options: Options, environment: RunEnvironment, progres
 
 class _Search:
     def __init__(self, suite: Suite, options: Options, environment: RunEnvironment, progress: Progress) -> None:
-        self._suite, self._options, self._environment = suite, options, environment
-        self._trier = Trier(
-            suite, environment, options.budget, lambda: progress(self._trier.runs, options.budget, self._doing)
+        self._suite = suite
+        self._options = options
+        self._environment = environment
+        self._tester = EditTester(
+            suite, environment, options.budget, lambda: progress(self._tester.runs, options.budget, self._doing)
         )
-        self._lines = self._trier.instructions.lines
+        self._lines = self._tester.instructions.lines
         self._doing = "Checking that the evals are green"
         self._edits: dict[InstructionLine, str | None] = {}
         self._why_kept: dict[InstructionLine, EditOutcome] = {}
@@ -101,7 +104,8 @@ class _Search:
         self._notes: list[str] = []
 
     def run(self) -> Sharpened:
-        if not (start := self._trier.verdict({})).is_green:
+        start = self._tester.verdict({})
+        if not start.is_green:
             return self._unchanged(start.status, f"Sharpen starts only from green. {start.reason}")
         try:
             return self._shorten()
@@ -112,12 +116,17 @@ class _Search:
 
     def _shorten(self) -> Sharpened:
         confirm = self._options.confirm
-        self._trier.reserve = confirm
+        self._tester.reserve = confirm
         self._search(repeats=1)
-        self._trier.reserve, self._doing = 0, f"Confirming the result with {confirm} trials"
-        if not self._edits or (confirmation := self._trier.verdict(self._edits, confirm)).is_green:
+        self._tester.reserve = 0
+        self._doing = f"Confirming the result with {confirm} trials"
+        if not self._edits:
             return self._result()
-        if not (original := self._trier.verdict({}, confirm)).is_green:
+        confirmation = self._tester.verdict(self._edits, confirm)
+        if confirmation.is_green:
+            return self._result()
+        original = self._tester.verdict({}, confirm)
+        if not original.is_green:
             doubt = f"The evals do not pass {confirm} times running even as they are, so nothing can be confirmed."
             return self._unchanged(original.status, f"{doubt} {original.reason}")
         self._notes.append(
@@ -130,7 +139,7 @@ class _Search:
         self._edits, self._why_kept = {}, {}
 
         def accept(group: Sequence[InstructionLine], new: Edits) -> bool:
-            verdict = self._trier.verdict(self._edits | {line: new.get(line) for line in group}, repeats)
+            verdict = self._tester.verdict(self._edits | {line: new.get(line) for line in group}, repeats)
             if verdict.is_green:
                 self._edits |= {line: new.get(line) for line in group}
             elif len(group) == 1 and not new:
@@ -156,22 +165,21 @@ class _Search:
 
     def _result(self) -> Sharpened:
         before = self._suite.instructions
-        after = before | self._trier.instructions.edited(self._edits)
-        lines = [self._outcome(line) for line in self._lines]
         return Sharpened(
             status="passed",
             notes=list(dict.fromkeys(self._notes)),
-            runs=self._trier.runs,
-            lines=lines,
+            runs=self._tester.runs,
+            lines=[self._outcome(line) for line in self._lines],
             before=before,
-            after=after,
+            after=before | self._tester.instructions.edited(self._edits),
         )
 
     def _outcome(self, line: InstructionLine) -> LineOutcome:
         if line in self._edits:
             new = self._edits[line]
             return LineOutcome(text=line.text, outcome="dropped" if new is None else "reworded", new_text=new)
-        if (verdict := self._why_kept.get(line)) is None:
+        verdict = self._why_kept.get(line)
+        if verdict is None:
             return LineOutcome(text=line.text, outcome="not_tried")
         return LineOutcome(
             text=line.text, outcome="needed" if verdict.status == "failed" else "no_verdict", reason=verdict.reason
@@ -179,4 +187,4 @@ class _Search:
 
     def _unchanged(self, status: Literal["passed", "failed", "error"], why: str) -> Sharpened:
         texts = self._suite.instructions
-        return Sharpened(status=status, notes=[why], runs=self._trier.runs, before=texts, after=texts)
+        return Sharpened(status=status, notes=[why], runs=self._tester.runs, before=texts, after=texts)

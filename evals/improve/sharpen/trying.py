@@ -20,7 +20,7 @@ class OutOfBudget(Exception):
 
 
 class Outage(Exception):
-    pass
+    """Even instructions that were green now have no verdict."""
 
 
 @dataclass(frozen=True)
@@ -44,35 +44,42 @@ class _StopEarly(threading.Event):
         return super().is_set() or self._whole.is_set()
 
 
-class Trier:
+class EditTester:
+    """Runs the suite with some lines edited, and remembers each outcome."""
+
     def __init__(self, suite: Suite, environment: RunEnvironment, budget: int, on_run: Callable[[], None]) -> None:
         self.instructions = Instructions(suite.instructions)
         self.runs = 0
         """A pass over the sets counts one, and a confirmation one for each of its repeats."""
         self.reserve = 0
         """Of the budget, what is kept back for a confirmation."""
-        self._suite, self._environment, self._budget, self._on_run = suite, environment, budget, on_run
+        self._suite = suite
+        self._environment = environment
+        self._budget = budget
+        self._on_run = on_run
         self._known: dict[tuple[frozenset[object], int], EditOutcome] = {}
         self._last_green: Edits = {}
-        self._errors_running = 0
-
-    def known(self, edits: Edits, repeats: int = 1) -> EditOutcome | None:
-        """What failed once would not pass every one of several trials either."""
-        once = self._known.get((frozenset(edits.items()), 1))
-        return once if once and once.status == "failed" else self._known.get((frozenset(edits.items()), repeats))
+        self._errors_in_a_row = 0
 
     def verdict(self, edits: Edits, repeats: int = 1) -> EditOutcome:
         """Raises OutOfBudget, Outage or Cancelled."""
-        if known := self.known(edits, repeats):
-            return known
-        found = self._known[frozenset(edits.items()), repeats] = self._run(edits, repeats)
-        self._errors_running = self._errors_running + 1 if found.status == "error" else 0
-        self._last_green = dict(edits) if found.is_green else self._last_green
-        if self._errors_running == _ERRORS_BEFORE_DOUBT:
-            # If what was green has no verdict now, it is not the lines.
-            if (probe := self._run(self._last_green, 1)).status == "error":
+        key = frozenset(edits.items())
+        once = self._known.get((key, 1))
+        if once and once.status == "failed":
+            # What failed once would not pass every one of several trials either.
+            return once
+        if (key, repeats) in self._known:
+            return self._known[key, repeats]
+        found = self._known[key, repeats] = self._run(edits, repeats)
+        self._errors_in_a_row = self._errors_in_a_row + 1 if found.status == "error" else 0
+        if found.is_green:
+            self._last_green = dict(edits)
+        if self._errors_in_a_row == _ERRORS_BEFORE_DOUBT:
+            # If what was green has no verdict now, the edits are not the cause.
+            probe = self._run(self._last_green, 1)
+            if probe.status == "error":
                 raise Outage(probe.reason)
-            self._errors_running = 0
+            self._errors_in_a_row = 0
         return found
 
     def _run(self, edits: Edits, repeats: int) -> EditOutcome:
@@ -100,10 +107,9 @@ def _not_green(run: RunResult) -> EditOutcome:
         return EditOutcome(
             "error", f"`{run.set}` passes only on the fallback model's judgement, which is not confirmed."
         )
+    trials = [(case.name, trial) for case in run.cases for trial in case.trials]
     for status in ("failed", "error"):
-        for case in run.cases:
-            if trial := next((each for each in case.trials if each.status == status), None):
-                return EditOutcome(
-                    "failed" if status == "failed" else "error", f"{run.set} / {case.name}: {trial.reason}"
-                )
+        for name, trial in trials:
+            if trial.status == status:
+                return EditOutcome(status, f"{run.set} / {name}: {trial.reason}")
     return EditOutcome("error", f"{run.set}: {why_not_passed(run, run.cases[0])}")

@@ -1,31 +1,28 @@
 """A run as it happens: a live bar in a terminal, and plain lines in a pipe."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
 from blueprint.common.console import console, say
-from blueprint.common.text import plural
 from blueprint.spec.differences import ChangedFile
 from evals.results.compare import Comparison
-from evals.results.records import RunResult, Trial
+from evals.results.records import OnResult, RunResult, Trial
 from evals.results.reports import words
-from evals.runner.trial import OnResult
-from evals.spec.models import EvalSet
 
 STYLES = {"passed": "green", "failed": "bold red", "error": "yellow", "skipped": "dim", "cancelled": "yellow"}
 STYLES |= {"regressed": "bold red", "fixed": "green", "flaky": "yellow", "unjudged": "yellow"}
 
 
 @contextmanager
-def live_report(eval_set: EvalSet, repeat: int, model: str) -> Iterator[OnResult]:
-    cases = eval_set.spec.cases
+def live_report(name: str, about: str, titles: Sequence[str], repeat: int, model: str) -> Iterator[OnResult]:
+    """Prints a heading, and gives the function that prints each case as it ends."""
     trials = f" × {repeat} trials" if repeat > 1 else ""
-    say((eval_set.name, "bold"), (f" ({eval_set.slug}): {plural(len(cases), 'case')}{trials} on {model}", "dim"))
-    with progress_bar(len(cases) * repeat) as advance:
+    say((name, "bold"), (f"{about}{trials} on {model}", "dim"))
+    with progress_bar(len(titles) * repeat) as advance:
 
         def report(position: int, trial: Trial) -> None:
-            print_trial(cases[position].title, trial, repeat)
+            print_trial(titles[position], trial, repeat)
             advance()
 
         yield report

@@ -17,7 +17,6 @@ from chat_agent.llm.types import ModelError
 from evals.store.jobs.kinds import job_kinds
 from evals.store.models import Job
 from evals.store.run_environment import environment_for
-from evals.store.sent import keeping_sent
 from evals.targets.environment import RunEnvironment
 
 
@@ -26,9 +25,11 @@ def do_job(claim: Claim) -> None:
         return
     # What a job concluded from cases that could not be paid for would mislead, so all of it stops at once.
     billing = Billing(job.app, Activity.JOB, job.pk, job.kind, on_refusal=claim.cancelled.set)
-    environment = persistently(lambda: environment_for(ModelSource.of(claim.workspace_id), billing, claim.cancelled))
+    environment = persistently(
+        lambda: environment_for(ModelSource.of(claim.workspace_id), billing, claim.cancelled, job=job)
+    )
     with logs.about(job=job.pk):
-        ending = _work(job, keeping_sent(environment, job=job), claim)
+        ending = _work(job, environment, claim)
     if billing.refusal:
         ending |= {"status": "error", "error": billing.refusal, "result_json": ""}
     persistently(claim.row.update, **ending)

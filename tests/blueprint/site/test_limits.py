@@ -43,8 +43,8 @@ def test_the_limits_page_agrees_with_the_code(site):
     from evals.improve.model_choice import running as model_choice
     from evals.improve.sharpen import search as sharpening
     from evals.judge import prompt
-    from evals.runner import case
     from evals.spec import models as sets
+    from evals.targets import app as app_target
     from evals.web.forms import seed_grids
 
     webhooks = import_module("blueprint.web.delivery.webhooks")
@@ -121,7 +121,7 @@ def test_the_limits_page_agrees_with_the_code(site):
         "how much of the app": [reading.BRIEFING_CHARACTERS],
         "models side by side": [model_choice.MOST_MODELS],
         "Sharpen's budget": [sharpening.MOST_RUNS],
-        "a web answer that": [case.LONGEST_WEB_ANSWER],
+        "a web answer that": [app_target.LONGEST_WEB_ANSWER],
         "values that a search": [values.MOST_JUDGED_VALUES],
         "checks of one kind": [proposals.MOST_OF_A_KIND],
     }

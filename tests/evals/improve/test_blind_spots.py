@@ -11,8 +11,8 @@ from evals.results.outcomes import case_result
 from evals.results.records import RunResult, Trial
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
+from evals.targets.agent import AgentTarget
 from evals.targets.aliases import Aliases
-from evals.targets.environment import RunPlan
 from evals.targets.recording import can_be_replayed
 from tests.support.apps import app_files, case, python
 from tests.support.scripted_model import call, echo, script_the_example, verdict
@@ -30,8 +30,7 @@ def search(run_environment, model):
     def search(*cases, files=None, app=None, between=lambda: None, **keys):
         folder = parse_folder(files or app_files(sets={"set": {**keys, "cases": list(cases)}}, **(app or {})))
         runs = [
-            (each, run_set(RunPlan(folder.blueprint, each, run_environment, 1), lambda *_: None))
-            for each in folder.sets.values()
+            (each, run_set(AgentTarget(folder.blueprint, each), run_environment, 1)) for each in folder.sets.values()
         ]
         between()
         model.requests.clear()
@@ -117,7 +116,7 @@ def test_a_failed_case_is_not_sabotaged_but_leaves_its_rows(search):
 def test_cases_that_were_never_played_are_counted(run_environment):
     folder = parse_folder(app_files(sets={"set": {"cases": [case(say, {"contains": "OK"}) for say in "abc"]}}))
     whole = folder.sets["set"]
-    run = run_set(RunPlan(folder.blueprint, whole.up_to(1), run_environment, 1), lambda *_: None)
+    run = run_set(AgentTarget(folder.blueprint, whole.up_to(1)), run_environment, 1)
     found = find_blind_spots(folder.blueprint, [(whole, run)], run_environment, lambda *_: None)
     assert (found.status, found.gaps, found.outdated) == ("error", "2 of 3 cases could not be tried.", [])
 
@@ -262,7 +261,7 @@ def test_a_replay_that_differs_from_the_run_proves_nothing(run_environment, mode
         parse_folder(app_files(sets=sets, tools=tools))
         for tools in ({}, {"ship_job": python("return 1", id="integer")})
     )
-    run = run_set(RunPlan(then.blueprint, then.sets["set"], run_environment, 1), lambda *_: None)
+    run = run_set(AgentTarget(then.blueprint, then.sets["set"]), run_environment, 1)
     found = find_blind_spots(now.blueprint, [(now.sets["set"], run)], run_environment, lambda *_: None)
     assert (found.sabotages, found.is_whole) == ([], False)
     assert "do not do what they did" in found.untested[0].reason

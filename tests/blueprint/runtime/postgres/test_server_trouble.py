@@ -20,7 +20,7 @@ from blueprint.services import postgres as embedded
 from blueprint.services import shared
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
-from evals.targets.environment import RunPlan
+from evals.targets.agent import AgentTarget
 from tests.support.apps import app_files, case, statuses
 from tests.support.command_line import GREENROOM, eventually
 from tests.support.scripted_model import call
@@ -75,7 +75,7 @@ def run_on(server, run_environment):
     def run(*cases, tools=None, **keys):
         folder = parse_folder(app_files(sets={"set": {**keys, "cases": list(cases)}}, tools=tools or {}))
         own = replace(run_environment, server_url=server.url)
-        return run_set(RunPlan(folder.blueprint, folder.sets["set"], own, keys.get("repeat", 1)), lambda *_: None)
+        return run_set(AgentTarget(folder.blueprint, folder.sets["set"]), own)
 
     return run
 

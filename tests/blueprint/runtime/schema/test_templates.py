@@ -24,7 +24,7 @@ from blueprint.spec.folder import parse_blueprint
 from blueprint.spec.sql_lexer import split_statements
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
-from evals.targets.environment import RunPlan
+from evals.targets.agent import AgentTarget
 from tests.support.apps import DANA, app_files, case, first_trial
 from tests.support.command_line import eventually
 from tests.support.scripted_model import call
@@ -114,12 +114,13 @@ def test_a_trial_leaves_a_template_on_which_a_seed_still_fires_no_hook(
     hooks = {"tell": {"table": "jobs", "after": ["insert"], "python": "signal('job_changed')"}}
     cases = {"seed": {"sql": "insert into jobs default values"}, "cases": [case("Add.", {"calls": "add_job"})]}
     folder = parse_folder(app_files(MORE, sets={"set": cases}, hooks=hooks))
-    plan = RunPlan(folder.blueprint, folder.sets["set"], replace(run_environment, app_key=key), 1)
+    target = AgentTarget(folder.blueprint, folder.sets["set"])
+    hosted = replace(run_environment, app_key=key)
     model.on("Add.", call("add_job"), "OK.")
-    first = run_set(plan, lambda *_: None)
+    first = run_set(target, hosted)
     eventually(lambda: not template_building._threads)
     assert templates_of(postgres, key)
-    second = run_set(plan, lambda *_: None)
+    second = run_set(target, hosted)
     assert (second.status, second.notes, leftovers()) == ("passed", first.notes, set())
     assert (len(first_trial(second).outbound), first_trial(second).changes) == (1, first_trial(first).changes)
 

@@ -10,9 +10,11 @@ import typer
 
 from blueprint.common.problems import UsageError
 from evals.commands import skill as command
-from evals.improve.skill_suite import load_skill
 from evals.results.compare import compare
 from evals.results.records import ResultFile
+from evals.runner.run import run_set
+from evals.spec.skills.folder import load_skill
+from evals.targets.skill import SkillTarget
 from tests.evals.targets.skill.conftest import plan, scenario
 from tests.support.command_line import GREENROOM
 from tests.support.forking import run_forked
@@ -32,7 +34,7 @@ def test_a_run_writes_the_usual_results_and_executes_nothing(skill, skill_folder
     folder = skill_folder(scenario(must_include=["touch"], rubric=["Kind."]), scenario("rush", must_not_include=["-f"]))
     model.otherwise = [plan(f"touch {tmp_path}/touched")]
     model.on("Please rush.", plan("git push"))
-    before = list(load_skill(folder).runs(run_environment, 1, lambda _: None))
+    before = [run_set(SkillTarget(load_skill(folder)), run_environment)]
     model.on("Please rush.", plan("git push -f"))
     files = {name: tmp_path / f"out.{name}" for name in ("json", "junit", "markdown", "csv")}
 

@@ -1,7 +1,8 @@
 import pytest
 
 from blueprint.common.problems import InvalidFiles
-from evals.improve.skill_suite import is_skill, load_skill
+from evals.improve.suites import SkillSuite
+from evals.spec.skills.folder import is_skill, load_skill
 from tests.evals.targets.skill.conftest import SKILL, scenario
 
 START = "version: 1\nscenarios:\n  - id: one\n    user_message: Go.\n"
@@ -87,8 +88,9 @@ def test_a_second_file_is_not_passed_over_in_silence(skill_folder):
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_new_instructions_keep_the_front_matter_and_line_endings(skill_folder, newline):
-    suite = load_skill(skill_folder(scenario(rubric=["a"]), skill=SKILL.replace("\n", newline)))
-    assert (suite.name, suite.instructions) == ("shipping", {"SKILL.md": "Run the tests first.\nNever force a push.\n"})
+    skill = load_skill(skill_folder(scenario(rubric=["a"]), skill=SKILL.replace("\n", newline)))
+    suite = SkillSuite(skill)
+    assert (skill.name, suite.instructions) == ("shipping", {"SKILL.md": "Run the tests first.\nNever force a push.\n"})
     assert suite.with_instructions(suite.instructions).files == suite.files
     shorter = suite.with_instructions({"SKILL.md": "Never force a push.\n"})
     assert shorter.files["SKILL.md"] == SKILL.replace("Run the tests first.\n", "").replace("\n", newline)
@@ -96,5 +98,6 @@ def test_new_instructions_keep_the_front_matter_and_line_endings(skill_folder, n
 
 @pytest.mark.parametrize("text", ["Be brief.\n---\nname: x\n---\n", "---\nBe brief.\n---\nBe kind.\n"])
 def test_a_rule_across_the_page_is_not_front_matter(skill_folder, text):
-    suite = load_skill(skill_folder(scenario(rubric=["a"]), skill=text))
-    assert (suite.name, suite.instructions) == ("skill", {"SKILL.md": text})
+    skill = load_skill(skill_folder(scenario(rubric=["a"]), skill=text))
+    suite = SkillSuite(skill)
+    assert (skill.name, suite.instructions) == ("skill", {"SKILL.md": text})

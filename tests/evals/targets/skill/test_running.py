@@ -5,7 +5,10 @@ import pytest
 
 from blueprint.runtime import limits
 from evals.improve.sharpen.search import Options, sharpen
-from evals.improve.skill_suite import load_skill
+from evals.improve.suites import SkillSuite
+from evals.runner.run import run_set
+from evals.spec.skills.folder import load_skill
+from evals.targets.skill import SkillTarget
 from tests.evals.targets.skill.conftest import plan, scenario
 from tests.support.scripted_model import in_turn, verdict
 from tests.support.servers import Response
@@ -15,7 +18,7 @@ from tests.support.servers import Response
 def tried(skill_folder, run_environment, model):
     def run(answer, **checks):
         model.otherwise = [answer]
-        (result,) = load_skill(skill_folder(scenario(**checks))).runs(run_environment, 1, lambda _: None)
+        result = run_set(SkillTarget(load_skill(skill_folder(scenario(**checks)))), run_environment)
         assert result.status == result.cases[0].trials[0].status
         return result.cases[0].trials[0]
 
@@ -114,7 +117,7 @@ def test_scenarios_and_trials_run_side_by_side(skill_folder, run_environment, mo
     answers = in_turn(plan("ls"), plan("pwd"))
     model.on("Please one.", lambda _: (together.wait(), plan("ls"))[1])
     model.on("Please two.", lambda request: (answers(request), together.wait())[0])
-    suite = load_skill(skill_folder(*(scenario(name, must_include=["ls"]) for name in ("one", "two"))))
+    suite = SkillSuite(load_skill(skill_folder(*(scenario(name, must_include=["ls"]) for name in ("one", "two")))))
     seen = []
     (run,) = suite.runs(run_environment, 2, seen.append)
     assert [(case.name, case.status, case.flaky) for case in run.cases] == [
@@ -126,5 +129,5 @@ def test_scenarios_and_trials_run_side_by_side(skill_folder, run_environment, mo
 
 def test_a_skill_can_be_sharpened(skill_folder, run_environment, model):
     model.otherwise = [lambda request: plan("git push" if b"Never force" in request.body else "git push --force")]
-    suite = load_skill(skill_folder(scenario(must_not_include=["--force"])))
+    suite = SkillSuite(load_skill(skill_folder(scenario(must_not_include=["--force"]))))
     assert sharpen(suite, Options(), run_environment, lambda *_: None).changed == {"SKILL.md": "Never force a push.\n"}

@@ -1,0 +1,202 @@
+"""What the targets that call an app's tools have in common: a throwaway database for each trial."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Generic, Self, TypeVar
+
+from blueprint.runtime.app import Caller, RunningApp
+from blueprint.runtime.changes.net_effect import Change
+from blueprint.runtime.changes.vocabulary import Vocabulary
+from blueprint.runtime.http.web_settings import credentials_of
+from blueprint.runtime.postgres.databases import Database, leased
+from blueprint.runtime.schema.template_building import build_in_background
+from blueprint.runtime.schema.templates import database_for
+from blueprint.spec.models import Blueprint
+from evals.checks.database.reading import tables_to_record, vocabulary_for
+from evals.checks.evidence import EvidenceKind, LiveCase
+from evals.results.records import Recording, RunResult, WebAnswer
+from evals.results.run_setup import setup_of
+from evals.spec.models import Case, EvalSet
+from evals.targets.environment import RunEnvironment
+from evals.targets.interface import CASES_AT_ONCE, Answer, OnNotes, Session, Target, WaitingCases
+from evals.targets.seeding import apply_seed, clock_of
+
+LONGEST_WEB_ANSWER = 100_000
+_ASK_AGAIN_SECONDS = 0.5
+
+
+@dataclass
+class AppSession(Session):
+    """An app on one throwaway database, which answers cases one after another."""
+
+    eval_set: EvalSet
+    environment: RunEnvironment
+    app: RunningApp
+
+    @abstractmethod
+    def answer(self, case: Case) -> Answer: ...
+
+    def answers(self, waiting: WaitingCases, lane: int) -> Generator[tuple[int, Answer]]:
+        for position in waiting:
+            yield position, self.answer(self.eval_set.spec.cases[position])
+
+    def confirm(self) -> None:
+        """Whatever it came to, a case that Postgres restarted under has no verdict."""
+        self.app.database.lease.confirm()
+
+    def caller(self, case: Case) -> Caller:
+        user = case.user or self.app.spec.roles[case.role].user
+        return self.app.as_known(Caller(case.role, user.email if user else None, case.now or self.eval_set.spec.now))
+
+    def open_app(self, database: Database) -> RunningApp:
+        return _open_app(self.app.blueprint, database, self.eval_set, self.environment)
+
+    @contextmanager
+    def copy(self, vocabulary: Vocabulary | None = None) -> Iterator[Self]:
+        """This session on a copy of its database, which is dropped afterwards."""
+        database = self.app.copy_database()
+        with self.open_app(database) as app:
+            app.resume(vocabulary)
+            yield self.on(app)
+        database.lease.drop(database)
+
+    def on(self, app: RunningApp) -> Self:
+        """This session as it is now, on another app. A subclass copies here what it remembers."""
+        return replace(self, app=app)
+
+
+S = TypeVar("S", bound=AppSession)
+
+
+class AppTarget(Target, Generic[S]):
+    """An app and one of its eval sets. A subclass says who calls the tools."""
+
+    evidence = frozenset(EvidenceKind) - {EvidenceKind.PLAN}
+
+    def __init__(self, blueprint: Blueprint, eval_set: EvalSet) -> None:
+        self.blueprint = blueprint
+        self.eval_set = eval_set
+        self.cases = eval_set.spec.cases
+        self.needs_judge = eval_set.needs_judge
+        self.repeat = eval_set.spec.repeat
+        self.app = blueprint.app
+        self.shares_database = eval_set.spec.database == "shared"
+
+    @abstractmethod
+    def new_session(self, environment: RunEnvironment, app: RunningApp) -> S:
+        """Called before the database is migrated and seeded."""
+
+    def new_run(self) -> RunResult:
+        return RunResult(
+            set=self.eval_set.slug,
+            name=self.eval_set.name,
+            status="running",
+            set_digest=self.eval_set.digest,
+            blueprint_digest=self.blueprint.digest,
+            setup=setup_of(self.eval_set.spec, self.blueprint.chat_digest),
+        )
+
+    def lanes(self, repeat: int) -> int:
+        # Trials run side by side too, and all of them share the model.
+        return 1 if self.shares_database else max(2, CASES_AT_ONCE // repeat)
+
+    @contextmanager
+    def start_trial(self, environment: RunEnvironment, on_notes: OnNotes) -> Iterator[Session]:
+        with self.seeded(environment, on_notes) as session:
+            if environment.app_key and session.app.database.migrated is None:
+                pins_clock = self.eval_set.spec.pins_clock
+                build_in_background(environment.server_url, environment.app_key, self.blueprint, pins_clock)
+            yield session if self.shares_database else PerCaseSession(session)
+
+    @contextmanager
+    def seeded(self, environment: RunEnvironment, on_notes: OnNotes = lambda _: None) -> Iterator[S]:
+        """A session on a new database, as the first case finds it. It and its copies are dropped afterwards."""
+        clock = clock_of(self.eval_set, self.blueprint)
+        with leased(environment.server_url, environment.cancelled) as lease:
+            database = database_for(lease, environment.app_key, self.blueprint, clock)
+            with _open_app(self.blueprint, database, self.eval_set, environment) as app:
+                session = self.new_session(environment, app)
+                try:
+                    app.migrate()
+                    apply_seed(app, self.eval_set)
+                    app.start()
+                finally:
+                    on_notes(app.migration_notes)
+                yield session
+
+
+class PerCaseSession(Session):
+    """`database: per_case`: each case is answered on a copy of the seeded database."""
+
+    def __init__(self, seeded: AppSession) -> None:
+        self._seeded = seeded
+        self._cases = seeded.eval_set.spec.cases
+        checks = [placed.check for case in self._cases for placed in case.checks]
+        self._vocabulary = vocabulary_for(checks, seeded.app)
+        self._sequences = seeded.app.sequence_positions()
+        seeded.app.disconnect()
+
+    def confirm(self) -> None:
+        self._seeded.confirm()
+
+    def answers(self, waiting: WaitingCases, lane: int) -> Generator[tuple[int, Answer]]:
+        """The first lane has the trial's own connection. The others run while the server has some to spare."""
+        if lane == 0:
+            yield from self._answers_on_copies(waiting.take)
+            return
+        server = self._seeded.app.database.lease.anchor
+        while not waiting.closed.is_set():
+            with server.spare_connection() as is_granted:
+                if is_granted:
+                    yield from self._answers_on_copies(lambda: None if server.is_crowded() else waiting.take())
+            waiting.closed.wait(_ASK_AGAIN_SECONDS)
+
+    def _answers_on_copies(self, take: Callable[[], int | None]) -> Iterator[tuple[int, Answer]]:
+        """Copying costs far more than a case, so a copy that a case left untouched is used again."""
+        for first in iter(take, None):
+            with self._seeded.copy(self._vocabulary) as copy:
+                for position in chain([first], iter(take, None)):
+                    yield position, copy.answer(self._cases[position])
+                    if copy.app.has_written or copy.app.sequence_positions() != self._sequences:
+                        break
+
+
+def recording_of(case: Case, live: LiveCase) -> Recording:
+    """What a case has done to an app so far, with secrets masked."""
+    requests = (made for _, outcome in live.outcomes for made in outcome.requests)
+    secrets = live.app.secrets.with_credentials(credentials_of(requests))
+
+    def changes(turn: int | None) -> list[Change]:
+        return [Change(**secrets.mask(dict(change))) for change in live.changes(turn)]
+
+    turns = range(1, live.transcript.turns + 1)
+    return Recording(
+        **dict(live.transcript),
+        user=live.caller.email,
+        now=live.now,
+        tables=tables_to_record([placed.check for placed in case.checks], live.app),
+        changes=changes(None),
+        turn_changes={turn: changes(turn) for turn in turns} if len(turns) > 1 else None,
+        web_answers=list(_web_answers(live)),
+    )
+
+
+def _open_app(blueprint: Blueprint, database: Database, eval_set: EvalSet, environment: RunEnvironment) -> RunningApp:
+    web = replace(environment.web, canned_answers=eval_set.spec.http, canned_searches=eval_set.spec.web_search)
+    return RunningApp(blueprint, database, environment.secrets, web, environment.cancelled)
+
+
+def _web_answers(live: LiveCase) -> Iterator[WebAnswer]:
+    """What real web requests were answered, which a replay gives again."""
+    mask = live.app.secrets.mask_text
+    for index, (_, outcome) in enumerate(live.outcomes):
+        for made in outcome.requests:
+            if made.canned or made.answer is None:
+                continue
+            text = made.answer.text or ""
+            if len(text) <= LONGEST_WEB_ANSWER:
+                status = made.answer.status
+                yield WebAnswer(call=index, method=made.method, url=mask(made.url), status=status, text=mask(text))
