@@ -69,7 +69,7 @@ def run_samples(
     environment: RunEnvironment,
     on_sample: Callable[[Sample], None],
 ) -> None:
-    """Reports one sample at a time. A cancelled run keeps those that ended. Raises DatabaseUnavailable or ServiceError."""
+    """A cancelled run keeps its finished samples. Raises DatabaseUnavailable or ServiceError."""
     throwaways = ThrowawayDatabases(environment.server_url, environment.secrets, environment.cancelled)
     starts = {
         name: _start(throwaways, name, prompts) for name in {prompts.by_slug[each.prompt].app for each in planned}

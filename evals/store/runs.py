@@ -56,7 +56,7 @@ def end_job(job: TrialJob, error: str | None, *, met_a_cap: bool = False) -> Non
 
 
 def break_off(running: QuerySet[TrialJob], what_happened: str) -> None:
-    """End trials whose worker has stopped. The run can no longer pass, so its trials that have not begun are not paid for."""
+    """End trials whose worker has stopped. The run can no longer pass, so its other trials are not begun."""
     for job in running.all():
         with transaction.atomic():
             run = _locked(job)

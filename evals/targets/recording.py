@@ -1,4 +1,4 @@
-"""A recording as a target: it says and calls what the agent once did. Tools really run, but no model or web is asked."""
+"""A recording as a target: it says and calls what the agent did. Tools run, but no model or website is asked."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -142,7 +142,7 @@ class RecordingTarget(AppTarget[RecordingSession]):
     def __init__(
         self, blueprint: Blueprint, eval_set: EvalSet, recordings: Mapping[str, Recording], clock: datetime | None
     ) -> None:
-        """`recordings` are by each case's title. A clock that is not pinned runs on from `clock`, or is the real one."""
+        """`recordings` are by case title. A clock that is not pinned runs on from `clock`, or is the real one."""
         super().__init__(blueprint, eval_set)
         self._recordings = recordings
         self._clock = clock

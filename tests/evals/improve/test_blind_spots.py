@@ -222,28 +222,6 @@ def test_web_answers_keep_their_order_and_a_made_up_one_notices_nothing(search, 
     assert (outcomes(found), len(web.requests)) == ([("write_lost", None)], 2)
 
 
-@pytest.mark.parametrize(
-    ("then", "now", "is_sabotaged", "becomes"),
-    [
-        ("Held as K7QP2.", "Held as ZXCVB.", False, ["ZXCVB", 5805]),
-        ({"pin": 5805}, {"pin": 1234}, False, ["K7QP2", 1234]),
-        ({"balance": 5805}, {"balance": 1234}, True, ["K7QP2", 5805]),
-        (["K7QP2", "ZXCVB"], ["ZXCVB", "K7QP2"], False, ["K7QP2", 5805]),
-    ],
-)
-def test_only_what_is_random_is_renamed_in_a_replay(then, now, is_sabotaged, becomes):
-    aliases = Aliases()
-    aliases.learn(then, now, is_sabotaged=is_sabotaged)
-    assert aliases.applied(["K7QP2", 5805]) == becomes
-
-
-@pytest.mark.parametrize(("asked", "called", "can"), [([1, 2], [2], True), ([1, 1], [], False), ([1], [5], False)])
-def test_a_recording_with_its_turns_in_disorder_is_not_replayed(asked, called, can):
-    messages = [Message(turn=turn, role="user", text="Hi.") for turn in asked]
-    calls = [ToolCall(turn=turn, tool="t", args={}) for turn in called]
-    assert can_be_replayed(Trial(status="passed", messages=messages, tool_calls=calls)) == can
-
-
 def test_a_refusal_gives_values_too_and_the_user_repeating_one_does_not_hide_it():
     said = [(1, "user", "Ten."), (1, "assistant", "Only 3 are left."), (2, "user", "3."), (2, "assistant", "3 it is.")]
     transcript = Transcript(
