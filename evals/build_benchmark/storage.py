@@ -8,6 +8,7 @@ samples/ARM.PROMPT.N/sample.json    the whole record, with its scores
 """
 
 import json
+import subprocess
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +23,7 @@ from blueprint.spec.folder import Files, natural_order, write_folder
 from evals.build_benchmark.records import BuildRun, Sample
 
 Record = TypeVar("Record", bound=BaseModel)
+_CHECKOUT = Path(__file__).parents[2]
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class RunFolder:
 
     @cached_property
     def samples(self) -> list[Sample]:
-        """Those that have finished."""
+        """The samples that have finished."""
         paths = sorted(self.path.glob("samples/*/sample.json"), key=lambda path: natural_order(path.parent.name))
         return [_read(Sample, path) for path in paths]
 
@@ -72,18 +74,33 @@ def runs_folder() -> Path:
 
 
 def stored_runs() -> dict[str, RunFolder]:
-    """Those in the state folder, newest first."""
+    """The runs in the state folder, newest first."""
     paths = sorted(runs_folder().glob("*/run.json"), key=lambda path: path.parent.name, reverse=True)
     return {path.parent.name: RunFolder(path.parent) for path in paths}
 
 
 def find_run(name: str) -> RunFolder:
-    """By its path, or by its name in the state folder. Raises UsageError."""
+    """Finds a run by its path, or by its name in the state folder. Raises UsageError."""
     if (Path(name) / "run.json").is_file():
         return RunFolder(Path(name).resolve())
-    if name not in (runs := stored_runs()):
+    runs = stored_runs()
+    if name not in runs:
         raise UsageError(f"There is no run `{name}`, and no folder of that name with a run.json. {suggest(name, runs)}")
     return runs[name]
+
+
+def commit_and_cleanness(root: Path = _CHECKOUT) -> tuple[str | None, bool | None]:
+    """The commit, and whether nothing is uncommitted. Both are None unless Greenroom runs from its own checkout."""
+    if not (root / ".git").exists():
+        return None, None
+    try:
+        commit, changes = (
+            subprocess.run(["git", "-C", root, *words], capture_output=True, text=True, check=True).stdout.strip()
+            for words in (["rev-parse", "HEAD"], ["status", "--porcelain"])
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return None, None
+    return commit, not changes
 
 
 def _files_in(folder: Path) -> Files:
@@ -101,7 +118,7 @@ def _read(model: type[Record], path: Path) -> Record:
 
 
 def _write(path: Path, text: str) -> None:
-    """Whole or not at all, because the report may be read while the run goes on."""
+    """Writes the file whole or not at all, because the report may be read while the run goes on."""
     path.parent.mkdir(parents=True, exist_ok=True)
     staged = path.with_suffix(".new")
     staged.write_text(text + "\n", encoding="utf-8")

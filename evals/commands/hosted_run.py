@@ -14,7 +14,7 @@ from blueprint.spec.folder import APP_FILE
 from evals.commands.options import cancel_on_signals
 from evals.commands.server import Server
 from evals.results.records import RunResult
-from evals.results.reports.terminal import print_summary, print_trial
+from evals.results.reports.terminal import print_run
 from evals.spec.folder import load_folder, parse_folder, selected_slugs
 
 _OUTAGE_SECONDS = 60
@@ -51,9 +51,10 @@ def run_hosted(
 
 
 def _resolve(server: Server, app: str, sets: list[str] | None) -> tuple[str, list[str]]:
-    """A folder stands for the hosted app that is the same as it. Another's verdict would say nothing about it."""
+    """The slugs of the hosted app and of its sets. A folder stands only for a hosted app that is the same as it."""
     apps = server.listed("apps")
-    if app in (slugs := [each["slug"] for each in apps]):
+    slugs = [each["slug"] for each in apps]
+    if app in slugs:
         hosted = server.listed("apps", app, "evals")
         for empty in (each["slug"] for each in hosted if not each["cases"] and not sets):
             warn(f"The set `{empty}` has no cases yet, so it is not run.")
@@ -97,8 +98,5 @@ def _cancel(server: Server, runs: list[dict[str, Any]]) -> None:
 def _report(run: dict[str, Any]) -> RunResult:
     result = RunResult.model_validate(run if run["finished_at"] else run | {"status": "cancelled"})
     say((result.name or result.set, "bold"), (f" ({result.set}): run {run['number']} on {result.model}", "dim"))
-    for case in result.cases:
-        for trial in case.trials:
-            print_trial(case.name, trial, result.repeat)
-    print_summary(result)
+    print_run(result)
     return result

@@ -147,7 +147,7 @@ class PerCaseSession(Session):
         if lane == 0:
             yield from self._answers_on_copies(waiting.take)
             return
-        server = self._seeded.app.database.lease.anchor
+        server = self._seeded.app.database.lease.connection
         while not waiting.closed.is_set():
             with server.spare_connection() as is_granted:
                 if is_granted:

@@ -8,14 +8,15 @@ from itertools import zip_longest
 from typing import Any
 
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
-from blueprint.runtime.changes.net_effect import Change, net_changes
+from blueprint.runtime.changes.net_effect import net_changes
 from blueprint.runtime.errors import Fault
 from blueprint.runtime.live.possible_keys import MOMENT
 from blueprint.runtime.values import load_json
 from blueprint.runtime.wording import show
-from chat_agent.agent.transcript import ToolCall, Transcript
+from chat_agent.agent.transcript import ToolCall
 from evals.authoring.from_conversation.recorded import Recorded
 from evals.checks.comparing.values import meaning
+from evals.checks.evidence import Evidence
 from evals.targets.aliases import Aliases
 from evals.targets.recording import Replayer
 
@@ -59,8 +60,7 @@ class GeneratedPlaces:
 class Replay:
     calls: list[ReplayedCall]
     generated: GeneratedPlaces
-    transcript: Transcript
-    changes: list[Change]
+    evidence: Evidence
     not_reached: int
     """How many calls there was no time for."""
 
@@ -92,7 +92,8 @@ def replay(app: RunningApp, recorded: Recorded, caller: Caller) -> Replay:
         is_broken = isinstance(outcome.error, Fault)
         calls.append(ReplayedCall(call, differences[:_MOST_DIFFERENCES], more, is_broken, unanswered))
     changes = net_changes(event for _, outcome in replayer.outcomes for event in outcome.events)
-    return Replay(calls, generated, replayer.transcript, changes, len(recorded.calls) - len(calls))
+    evidence = Evidence(replayer.transcript, changes, app=app.spec, caller=caller, database=app)
+    return Replay(calls, generated, evidence, len(recorded.calls) - len(calls))
 
 
 def _differences(

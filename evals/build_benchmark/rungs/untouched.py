@@ -28,7 +28,7 @@ def untouched(may_change: tuple[str, ...], built: Built) -> RungVerdict:
 
 
 def _tree(folder: AppFolder, tables: Tables) -> dict[str, Any]:
-    """With the defaults filled in, so that the first hook is a new hook, and not a new section."""
+    """The app as nested data. Defaults are filled in, so that a first hook is a new hook and not a new section."""
     shapes = {
         name: {"(keys)": str(table.rules), **{key: str(column) for key, column in table.columns.items()}}
         for name, table in tables.items()
@@ -44,9 +44,8 @@ def _differences(before: Any, after: Any, path: _Path) -> Iterator[tuple[_Path, 
     if before is _ABSENT or after is _ABSENT:
         yield path, "added" if before is _ABSENT else "removed"
     elif isinstance(before, dict) and isinstance(after, dict):
-        if path[-1:] == ("cases",) and [key for key in before if key in after] != [
-            key for key in after if key in before
-        ]:
+        is_reordered = [key for key in before if key in after] != [key for key in after if key in before]
+        if path[-1:] == ("cases",) and is_reordered:
             yield path, "put in another order"
         for key in before | after:
             yield from _differences(before.get(key, _ABSENT), after.get(key, _ABSENT), (*path, key))

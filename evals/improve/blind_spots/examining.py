@@ -1,4 +1,4 @@
-"""One case whose replay passed, and what its checks make of each sabotage."""
+"""Tries each sabotage on one case, and finds whether its checks notice."""
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
@@ -10,20 +10,16 @@ from blueprint.runtime.changes.net_effect import net_changes
 from blueprint.runtime.changes.vocabulary import Vocabulary
 from blueprint.runtime.values import dump_json
 from blueprint.runtime.wording import quote, show_fields
-from chat_agent.agent.app_agent import brief
-from evals.checks.evidence import CannotCheck, Evidence, Finding
-from evals.checks.judged import Judge
-from evals.checks.kinds.grounded import grounded_in
-from evals.checks.kinds.query import query
-from evals.checks.kinds.sends import sends
-from evals.checks.replies import contains
+from chat_agent.agent.transcript import Transcript
+from evals.checks.base import Check
+from evals.checks.evidence import CannotCheck, Evidence
 from evals.improve.blind_spots import remedies
 from evals.improve.blind_spots.results import Kind, Sabotage
 from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, TakenValue, given_values, taken_values
+from evals.judge.judge import Judge
 from evals.results.records import CheckResult, Recording, Trial
 from evals.runner.run import play_case
-from evals.runner.scorer import Scorer, decide
-from evals.spec.checks import JUDGED, Check
+from evals.runner.scorer import Scorer, run_check
 from evals.spec.models import Case
 from evals.targets.recording import RecordingSession, RecordingTarget
 
@@ -51,7 +47,9 @@ def replay(session: RecordingSession, case: Case, lost_call: int | None = None) 
 
 
 @dataclass
-class Examined:
+class ExaminedCase:
+    """A case that passed, with its recording and its `control`: a replay with no sabotage."""
+
     target: RecordingTarget
     judge: Judge
     case: Case
@@ -59,9 +57,9 @@ class Examined:
     control: Replayed
     vocabulary: Vocabulary
     verdict: Trial = field(init=False)
-    """Of the recording, on today's checks."""
+    """What today's checks make of the recording."""
     write_remedies: dict[int, list[Check]] = field(default_factory=dict)
-    """By the position of each call that wrote."""
+    """The checks that might notice a lost write, by the position of each call that wrote."""
 
     def __post_init__(self) -> None:
         # The replies fit the results that were recorded, which may hold a moment or a random number. So whatever
@@ -71,14 +69,14 @@ class Examined:
         self.recorded = self.recorded.model_copy(update=filled)
         self._grounding = self._grounded_checks(self.recorded)
         self._decided = self.control.decided | self._grounding
-        self.verdict = self._score(self.recorded, self._decided | _judged(self.recorded))
+        self.verdict = self._score(self.recorded, self._decided | self._passed_by_the_judge(self.recorded))
 
     def unfaithful(self) -> str | None:
-        """A replay that does less than the run did would hide the sabotages of what it left out."""
+        """How the control differs from the run, if it does. What it left out could not be sabotaged."""
         verdict = self.without_the_judge(self.control) if self.verdict.status == "passed" else self.verdict
         if verdict.status != "passed":
             return f"Replayed with no sabotage, it does not pass: {verdict.reason}"
-        if _deeds(self.control.recording) != _deeds(self.recorded):
+        if _effects(self.control.recording) != _effects(self.recorded):
             return "Replayed with no sabotage, its tools do not do what they did in the run. Run the set again."
         return None
 
@@ -87,9 +85,10 @@ class Examined:
         return Caller(self.case.role, self.control.recording.user, self.control.recording.now)
 
     def note_writes(self, app: RunningApp) -> None:
-        """Call it while the database is as the case left it."""
+        """Fill in `write_remedies`. Call it while the database is as the case left it."""
         for index, outcome in enumerate(self.control.outcomes):
-            if changes := net_changes(outcome.events):
+            changes = net_changes(outcome.events)
+            if changes:
                 self.write_remedies[index] = remedies.for_writes(
                     changes, self.recorded.changes, app, self.caller, is_pinned=bool(self.case.now)
                 )
@@ -99,7 +98,7 @@ class Examined:
         for index, sent in enumerate(whole.outbound):
             without = whole.model_copy(update={"outbound": whole.outbound[:index] + whole.outbound[index + 1 :]})
             words = f"Outbound call dropped: {sent.kind} {sent.name} ({show_fields(sent.args)})"
-            remedy = partial(self._first_to_tell, remedies.for_outbound(sent, whole.outbound), without)
+            remedy = partial(self._first_to_notice, remedies.for_outbound(sent, whole.outbound), without)
             yield self._sabotage("outbound_dropped", words, self._judged_last(without, self._decided), remedy)
 
     def changed_values(self) -> Iterator[Sabotage]:
@@ -108,7 +107,7 @@ class Examined:
             wrong = taken.wrong(whole, self.vocabulary)
             altered = whole.model_copy(update={"messages": taken.replaced(whole, wrong)})
             words = f"Value changed in the reply: {quote(taken.as_said, 80)} became {quote(wrong, 80)}"
-            remedy = partial(self._first_to_tell, remedies.for_value(taken.as_said, self._will_recur(taken)), altered)
+            remedy = partial(self._first_to_notice, remedies.for_value(taken.as_said, self._will_recur(taken)), altered)
             score = self._judged_last if number < MOST_JUDGED_VALUES else self._not_judged
             verdict = score(altered, self._decided | self._grounded_checks(altered))
             yield self._sabotage("value_changed", words, verdict, remedy)
@@ -128,7 +127,7 @@ class Examined:
 
     def without_the_judge(self, replayed: Replayed) -> Trial:
         """`grounded` cannot notice a lost write: an agent that looked again would report what it then found."""
-        decided = replayed.decided | self._grounding | _judged(self.verdict)
+        decided = replayed.decided | self._grounding | self._passed_by_the_judge(self.verdict)
         return self._if_trusted(replayed, self._score(replayed.recording, decided))
 
     def _if_trusted(self, replayed: Replayed, verdict: Trial) -> Trial:
@@ -138,7 +137,7 @@ class Examined:
         return verdict
 
     def _ends_the_same(self, lost: Recording) -> bool:
-        """Leaving out the values that differ from one replay to the next."""
+        """Whether it wrote what the control did, apart from values that differ from one replay to the next."""
         usual = _written(self.control.recording)
         unsteady = {cell[:3] for cell in usual - _written(self.recorded)}
         return _written(lost, unsteady) == _written(self.control.recording, unsteady)
@@ -149,14 +148,14 @@ class Examined:
 
     def _grounded_checks(self, recording: Recording) -> dict[str, CheckResult]:
         return {
-            placed.key: decide(placed, partial(self._grounded, recording, placed.turn), self.judge.secrets)
+            placed.key: run_check(placed, self._evidence(recording, placed.turn))
             for placed in self.case.checks
-            if placed.check.grounded
+            if placed.check.needs_vocabulary
         }
 
     def _judged_last(self, recording: Recording, decided: Mapping[str, CheckResult]) -> Trial:
         """The judge costs money, so it is asked only if no other check has noticed."""
-        judged = _judged(self.verdict)
+        judged = self._passed_by_the_judge(self.verdict)
         verdict = self._score(recording, {**decided, **judged})
         return self._score(recording, decided) if judged and verdict.status != "failed" else verdict
 
@@ -164,14 +163,12 @@ class Examined:
         why = f"the judge is asked about only the first {MOST_JUDGED_VALUES} values of a case"
         unasked = {
             key: check.model_copy(update={"status": "error", "detail": why})
-            for key, check in _judged(self.verdict).items()
+            for key, check in self._passed_by_the_judge(self.verdict).items()
         }
         return self._score(recording, {**decided, **unasked})
 
     def _score(self, recording: Recording, decided: Mapping[str, CheckResult]) -> Trial:
-        return Scorer(self.target.blueprint.app, self.target.eval_set.spec, 1, self.judge).score(
-            self.case, recording, decided
-        )
+        return Scorer(self.target.blueprint.app, 1, self.judge).score(self.case, recording, decided)
 
     def _sabotage(self, kind: Kind, words: str, verdict: Trial, remedy: Callable[[], Check | None]) -> Sabotage:
         noticed = {"failed": True, "passed": False}.get(verdict.status)
@@ -186,34 +183,38 @@ class Examined:
             check=check.as_data() if check else None,
         )
 
-    def _first_to_tell(self, options: Iterable[Check], sabotaged: Recording) -> Check | None:
+    def _first_to_notice(self, options: Iterable[Check], sabotaged: Recording) -> Check | None:
         telling = (each for each in options if self._holds(each, self.recorded) and not self._holds(each, sabotaged))
         return next(telling, None)
 
     def _holds(self, check: Check, recording: Recording) -> bool:
-        if check.grounded:
-            return self._grounded(recording, None).held
-        evidence = Evidence(recording, recording.changes, self.target.blueprint.app.zone)
-        return (sends(check.sends, evidence) if check.sends else contains(check.expected, evidence)).held
+        return check.decide(self._evidence(recording)).held
 
-    def _grounded(self, recording: Recording, turn: int | None) -> Finding:
-        assert recording.now
-        briefing = brief(self.target.blueprint.app, self.caller, recording.now)
-        return grounded_in(recording, briefing, recording.now, self.vocabulary, turn)
+    def _evidence(self, recording: Recording, turn: int | None = None) -> Evidence:
+        return Evidence(
+            recording,
+            recording.changes_in(turn),
+            turn,
+            app=self.target.blueprint.app,
+            caller=self.caller,
+            now=recording.now,
+            secrets=self.judge.secrets,
+            vocabulary=self.vocabulary,
+        )
 
-
-def _judged(trial: Trial) -> dict[str, CheckResult]:
-    return {check.key: check for check in trial.checks if check.check in JUDGED and check.status == "passed"}
+    def _passed_by_the_judge(self, trial: Trial) -> dict[str, CheckResult]:
+        judged = {placed.key for placed in self.case.checks if placed.check.needs_judge}
+        return {check.key: check for check in trial.checks if check.key in judged and check.status == "passed"}
 
 
 def _fails(check: Check, app: RunningApp, caller: Caller) -> bool:
     try:
-        return not query(check.expected, app, caller).held
+        return not check.decide(Evidence(Transcript(), caller=caller, database=app)).held
     except CannotCheck:
         return False
 
 
-def _deeds(recording: Recording) -> object:
+def _effects(recording: Recording) -> object:
     sent = [(call.kind, call.name) for call in recording.outbound]
     changed = Counter((row.table, row.op) for row in recording.changes)
     return [call.error is None for call in recording.tool_calls], sent, changed

@@ -10,7 +10,7 @@ from blueprint.runtime.changes.vocabulary import Vocabulary
 from blueprint.runtime.errors import Cancelled, CodeError
 from blueprint.spec.models import Blueprint, User
 from chat_agent.llm.settings import ModelChoice
-from evals.improve.blind_spots.examining import Examined, replay
+from evals.improve.blind_spots.examining import ExaminedCase, replay
 from evals.improve.blind_spots.results import BlindSpots, Sabotage, Untested
 from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, taken_values
 from evals.results.estimates import JUDGE_CALL, Estimate
@@ -18,7 +18,6 @@ from evals.results.records import CaseResult, RunResult, Trial
 from evals.results.run_setup import what_has_changed
 from evals.runner.progress import Progress
 from evals.runner.rescore import has_same_conversation
-from evals.spec.checks import JUDGED
 from evals.spec.clock_uses import reads_the_clock
 from evals.spec.models import Case, EvalSet
 from evals.targets.environment import RunEnvironment
@@ -34,7 +33,7 @@ class _Played:
     case: Case
     trial: Trial
     is_wanted: bool
-    examined: Examined | None = None
+    examined: ExaminedCase | None = None
 
 
 def find_blind_spots(
@@ -74,7 +73,7 @@ def judge_estimate(runs: Sequence[RecordedRun], judge: ModelChoice) -> Estimate:
             trial = each.trial
             values = min(len(taken_values(trial, trial.user)), MOST_JUDGED_VALUES)
             sabotages = len(trial.outbound) + values + len(trial.tool_calls) * bool(trial.changes)
-            questions += sabotages * sum(placed.check.kind in JUDGED for placed in each.case.checks)
+            questions += sabotages * sum(placed.check.needs_judge for placed in each.case.checks)
     return Estimate.of(judge, questions, *JUDGE_CALL)
 
 
@@ -155,7 +154,7 @@ def _examine(
 
 def _controls(
     target: RecordingTarget, environment: RunEnvironment, played: list[_Played]
-) -> Iterator[tuple[_Played, Examined, str | None]]:
+) -> Iterator[tuple[_Played, ExaminedCase, str | None]]:
     """Each wanted case with no sabotage, and how that differs from the run."""
     is_shared = target.shares_database
     with target.seeded(environment) as seeded:
@@ -169,7 +168,9 @@ def _controls(
                 control = replay(session, each.case)
                 if not each.is_wanted:
                     continue
-                examined = Examined(target, environment.judge, each.case, each.trial, control, _vocabulary(session.app))
+                examined = ExaminedCase(
+                    target, environment.judge, each.case, each.trial, control, _vocabulary(session.app)
+                )
                 trouble = examined.unfaithful()
                 if not trouble:
                     examined.note_writes(session.app)
@@ -197,7 +198,7 @@ def _sabotages(
                 replay(seeded, each.case)
 
 
-def _lost_writes(examined: Examined, before: RecordingSession, later: list[_Played]) -> Iterator[Sabotage]:
+def _lost_writes(examined: ExaminedCase, before: RecordingSession, later: list[_Played]) -> Iterator[Sabotage]:
     for index in examined.write_remedies:
         with before.copy() as session:
             sabotage = examined.lost_write(index, session, partial(_first_later_failure, later, session))

@@ -12,23 +12,20 @@ from blueprint.accounts.models import MemberRole
 from blueprint.accounts.permissions import needs
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.http.web_settings import CannedAnswer, CannedSearch
-from blueprint.runtime.wording import show
 from blueprint.spec.models import Blueprint
 from blueprint.store.databases import throwaway
 from blueprint.store.extensions import Seeding
 from blueprint.store.models import App
-from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.conversations.models import StoredConversation
 from evals.authoring.from_conversation.form import ReviewForm
 from evals.authoring.from_conversation.recorded import Recorded
 from evals.authoring.from_conversation.review import Fill
-from evals.spec.checks import Check
 from evals.spec.models import SetSpec
 from evals.store import sets
+from evals.store.errors import EditConflict
 from evals.store.models import StoredSet
-from evals.templatetags.evals import check_subject
-from evals.web.views.sets import CONFLICT
+from evals.web.views.shared import CONFLICT, posted_or
 
 
 @app_page
@@ -46,7 +43,7 @@ def review(request: AppRequest, conversation: UUID) -> HttpResponse:
     email = None if role.public else stored.email or None
     started = stored.started_at.astimezone(blueprint.app.zone)
     real = Recorded.of(stored.role, email, started, stored.transcript, stored.touched_rows, turn)
-    state = FormState.from_post(request.POST) if request.method == "POST" else FormState({"guards": "yes"})
+    state = posted_or(request, guards="yes")
     choices = {each.slug: each for each in request.app.eval_sets.select_related("revision")}
     joining = choices.get(state.form.text("set"))
     if state.form.text("set") and joining is None:
@@ -56,9 +53,9 @@ def review(request: AppRequest, conversation: UUID) -> HttpResponse:
     form = ReviewForm(state, real, blueprint, offline, joining.spec if joining else SetSpec(), ticked=not was_unhelpful)
 
     is_saving = request.method == "POST" and not state.form.text("action")
-    if is_saving and (saved := _save(request, form, joining)):
+    saved = _save(request, form, joining) if is_saving else None
+    if saved:
         return redirect(request.app.url("evals:set", saved.slug))
-    review = form.review
     context = {
         "form": state.form,
         "is_saving": is_saving,
@@ -66,14 +63,14 @@ def review(request: AppRequest, conversation: UUID) -> HttpResponse:
         "other_turns": [mark for mark in marked if mark != turn],
         "was_unhelpful": was_unhelpful,
         "recorded": form.recorded,
-        "review": review,
+        "review": form.review,
         "exchanges": [
             (field, form.recorded.replies.get(number), number in marked)
             for number, field in enumerate(state.form["turns"], 1)
         ],
         "checks": [
-            (state.form["checks"][name], check, _in_full(check), review.objections.get(name))
-            for name, check in review.checks.items()
+            (state.form["checks"][name], check, check.full_subject, form.review.objections.get(name))
+            for name, check in form.review.checks.items()
         ],
         "joining": joining,
         "destinations": [("", "A new set"), *((slug, f"The end of “{each}”") for slug, each in choices.items())],
@@ -89,7 +86,7 @@ def _offline(
 
 
 def _last_turn(stored: StoredConversation, marked: list[int], asked: str | None) -> int:
-    """0 if no turn has ended."""
+    """The turn that the case will end with. 0 if no turn has ended."""
     speaker = "assistant" if stored.is_busy else "user"
     last = max((message.turn for message in stored.transcript.messages if message.role == speaker), default=0)
     if asked is None:
@@ -97,11 +94,6 @@ def _last_turn(stored: StoredConversation, marked: list[int], asked: str | None)
     if asked not in map(str, range(1, last + 1)):
         raise Http404
     return int(asked)
-
-
-def _in_full(check: Check) -> str:
-    """A query is not shortened here, because all that is saved has to be seen."""
-    return f"{check.query.sql} → {show(check.query.equals)}" if check.query else check_subject(check)
 
 
 def _save(request: AppRequest, form: ReviewForm, joining: StoredSet | None) -> StoredSet | None:
@@ -113,7 +105,7 @@ def _save(request: AppRequest, form: ReviewForm, joining: StoredSet | None) -> S
             saved = sets.update_set(joining, spec, seen_revision=str(joining.revision_id))
         else:
             saved = sets.create_set(request.app, spec)
-    except sets.EditConflict:
+    except EditConflict:
         form.state.reject("set", f"{CONFLICT} Save again to add the case to it as it is now.")
         return None
     messages.success(request, f"Locked “{case.title}”. Run the set to see where it stands.")

@@ -12,8 +12,6 @@ from evals.results.records import RunResult, Trial
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
 from evals.targets.agent import AgentTarget
-from evals.targets.aliases import Aliases
-from evals.targets.recording import can_be_replayed
 from tests.support.apps import app_files, case, python
 from tests.support.scripted_model import call, echo, script_the_example, verdict
 from tests.support.servers import Response

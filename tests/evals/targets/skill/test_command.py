@@ -15,10 +15,10 @@ from evals.results.records import ResultFile
 from evals.runner.run import run_set
 from evals.spec.skills.folder import load_skill
 from evals.targets.skill import SkillTarget
-from tests.evals.targets.skill.conftest import plan, scenario
 from tests.support.command_line import GREENROOM
 from tests.support.forking import run_forked
 from tests.support.servers import Response
+from tests.support.skills import plan, scenario
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from evals.improve.suites import SkillSuite
 from evals.runner.run import run_set
 from evals.spec.skills.folder import load_skill
 from evals.targets.skill import SkillTarget
-from tests.evals.targets.skill.conftest import plan, scenario
 from tests.support.scripted_model import in_turn, verdict
 from tests.support.servers import Response
+from tests.support.skills import plan, scenario
 
 
 @pytest.fixture
