@@ -17,6 +17,7 @@ from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import dump_json
 from blueprint.spec.models import AppFile
 from chat_agent.agent.transcript import Transcript
+from evals.checks.plan import DescribedPlan
 
 if TYPE_CHECKING:
     from evals.judge.asking import AnswerKey, JudgeAnswer
@@ -33,6 +34,7 @@ class EvidenceKind(StrEnum):
     ROWS = "changes to rows"
     OUTBOUND = "outbound calls"
     DATABASE = "a live database"
+    PLAN = "a plan of calls"
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ class Evidence:
     """Given to a check that needs it, just after the turn or the case."""
     vocabulary: Vocabulary | None = None
     """The database's values, where they were read earlier and the database is gone."""
+    plan: DescribedPlan | None = None
     prepared: Any = None
     """What the check's own `prepare` gave."""
 
