@@ -1,11 +1,11 @@
-"""One case whose replay passed, and what its checks make of each sabotage."""
+"""Tries each sabotage on one case, and finds whether its checks notice."""
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from blueprint.runtime.app import Caller
+from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
 from blueprint.runtime.changes.net_effect import net_changes
 from blueprint.runtime.changes.vocabulary import Vocabulary
 from blueprint.runtime.values import dump_json
@@ -14,28 +14,52 @@ from chat_agent.agent.transcript import Transcript
 from evals.checks.base import Check
 from evals.checks.evidence import CannotCheck, Evidence
 from evals.improve.blind_spots import remedies
-from evals.improve.blind_spots.replay import Replayed, Stage
 from evals.improve.blind_spots.results import Kind, Sabotage
 from evals.improve.blind_spots.values import MOST_JUDGED_VALUES, TakenValue, given_values, taken_values
 from evals.judge.judge import Judge
 from evals.results.records import CheckResult, Recording, Trial
+from evals.runner.run import play_case
 from evals.runner.scorer import Scorer, run_check
 from evals.spec.models import Case
-from evals.targets.environment import RunPlan
+from evals.targets.recording import RecordingSession, RecordingTarget
+
+
+@dataclass(frozen=True)
+class Replayed:
+    """What came of replaying one case."""
+
+    recording: Recording
+    decided: dict[str, CheckResult]
+    """The results of the checks that looked at the database."""
+    outcomes: list[ToolOutcome]
+    """One for each recorded call, unmasked."""
+
+    @property
+    def invented_answers(self) -> int:
+        """How many web requests had no recorded answer."""
+        return sum(request.invented for outcome in self.outcomes for request in outcome.requests)
+
+
+def replay(session: RecordingSession, case: Case, lost_call: int | None = None) -> Replayed:
+    answer = session.answer(case, lost_call)
+    recording, decided = play_case(case, answer, session.app.secrets)
+    return Replayed(recording, decided, [outcome for _, outcome in answer.live.outcomes])
 
 
 @dataclass
-class Examined:
-    plan: RunPlan
+class ExaminedCase:
+    """A case that passed, with its recording and its `control`: a replay with no sabotage."""
+
+    target: RecordingTarget
     judge: Judge
     case: Case
     recorded: Trial
     control: Replayed
     vocabulary: Vocabulary
     verdict: Trial = field(init=False)
-    """Of the recording, on today's checks."""
+    """What today's checks make of the recording."""
     write_remedies: dict[int, list[Check]] = field(default_factory=dict)
-    """By the position of each call that wrote."""
+    """The checks that might notice a lost write, by the position of each call that wrote."""
 
     def __post_init__(self) -> None:
         # The replies fit the results that were recorded, which may hold a moment or a random number. So whatever
@@ -48,11 +72,11 @@ class Examined:
         self.verdict = self._score(self.recorded, self._decided | self._passed_by_the_judge(self.recorded))
 
     def unfaithful(self) -> str | None:
-        """A replay that does less than the run did would hide the sabotages of what it left out."""
+        """How the control differs from the run, if it does. What it left out could not be sabotaged."""
         verdict = self.without_the_judge(self.control) if self.verdict.status == "passed" else self.verdict
         if verdict.status != "passed":
             return f"Replayed with no sabotage, it does not pass: {verdict.reason}"
-        if _deeds(self.control.recording) != _deeds(self.recorded):
+        if _effects(self.control.recording) != _effects(self.recorded):
             return "Replayed with no sabotage, its tools do not do what they did in the run. Run the set again."
         return None
 
@@ -60,12 +84,13 @@ class Examined:
     def caller(self) -> Caller:
         return Caller(self.case.role, self.control.recording.user, self.control.recording.now)
 
-    def note_writes(self, stage: Stage) -> None:
-        """Call it while the database is as the case left it."""
+    def note_writes(self, app: RunningApp) -> None:
+        """Fill in `write_remedies`. Call it while the database is as the case left it."""
         for index, outcome in enumerate(self.control.outcomes):
-            if changes := net_changes(outcome.events):
+            changes = net_changes(outcome.events)
+            if changes:
                 self.write_remedies[index] = remedies.for_writes(
-                    changes, self.recorded.changes, stage, self.caller, is_pinned=bool(self.case.now)
+                    changes, self.recorded.changes, app, self.caller, is_pinned=bool(self.case.now)
                 )
 
     def dropped_outbound(self) -> Iterator[Sabotage]:
@@ -73,7 +98,7 @@ class Examined:
         for index, sent in enumerate(whole.outbound):
             without = whole.model_copy(update={"outbound": whole.outbound[:index] + whole.outbound[index + 1 :]})
             words = f"Outbound call dropped: {sent.kind} {sent.name} ({show_fields(sent.args)})"
-            remedy = partial(self._first_to_tell, remedies.for_outbound(sent, whole.outbound), without)
+            remedy = partial(self._first_to_notice, remedies.for_outbound(sent, whole.outbound), without)
             yield self._sabotage("outbound_dropped", words, self._judged_last(without, self._decided), remedy)
 
     def changed_values(self) -> Iterator[Sabotage]:
@@ -82,15 +107,15 @@ class Examined:
             wrong = taken.wrong(whole, self.vocabulary)
             altered = whole.model_copy(update={"messages": taken.replaced(whole, wrong)})
             words = f"Value changed in the reply: {quote(taken.as_said, 80)} became {quote(wrong, 80)}"
-            remedy = partial(self._first_to_tell, remedies.for_value(taken.as_said, self._will_recur(taken)), altered)
+            remedy = partial(self._first_to_notice, remedies.for_value(taken.as_said, self._will_recur(taken)), altered)
             score = self._judged_last if number < MOST_JUDGED_VALUES else self._not_judged
             verdict = score(altered, self._decided | self._grounded_checks(altered))
             yield self._sabotage("value_changed", words, verdict, remedy)
 
-    def lost_write(self, index: int, stage: Stage, later: Callable[[], Trial | None]) -> Sabotage | None:
+    def lost_write(self, index: int, session: RecordingSession, later: Callable[[], Trial | None]) -> Sabotage | None:
         """None if the case ends the same without it. `later` plays on, and gives a later case that does not pass."""
-        lost = stage.replay(self.case, self.recorded, lost=index)
-        remedy = next((check for check in self.write_remedies[index] if _fails(check, stage, self.caller)), None)
+        lost = replay(session, self.case, lost_call=index)
+        remedy = next((check for check in self.write_remedies[index] if _fails(check, session.app, self.caller)), None)
         verdict = self._if_trusted(lost, self._judged_last(lost.recording, lost.decided | self._grounding))
         if verdict.status == "passed" and not remedy and self._ends_the_same(lost.recording):
             return None
@@ -112,7 +137,7 @@ class Examined:
         return verdict
 
     def _ends_the_same(self, lost: Recording) -> bool:
-        """Leaving out the values that differ from one replay to the next."""
+        """Whether it wrote what the control did, apart from values that differ from one replay to the next."""
         usual = _written(self.control.recording)
         unsteady = {cell[:3] for cell in usual - _written(self.recorded)}
         return _written(lost, unsteady) == _written(self.control.recording, unsteady)
@@ -143,13 +168,13 @@ class Examined:
         return self._score(recording, {**decided, **unasked})
 
     def _score(self, recording: Recording, decided: Mapping[str, CheckResult]) -> Trial:
-        return Scorer(self.plan.blueprint.app, 1, self.judge).score(self.case, recording, decided)
+        return Scorer(self.target.blueprint.app, 1, self.judge).score(self.case, recording, decided)
 
     def _sabotage(self, kind: Kind, words: str, verdict: Trial, remedy: Callable[[], Check | None]) -> Sabotage:
         noticed = {"failed": True, "passed": False}.get(verdict.status)
         check = remedy() if noticed is False else None
         return Sabotage(
-            set=self.plan.eval_set.slug,
+            set=self.target.eval_set.slug,
             case=self.case.title,
             kind=kind,
             sabotage=words,
@@ -158,7 +183,7 @@ class Examined:
             check=check.as_data() if check else None,
         )
 
-    def _first_to_tell(self, options: Iterable[Check], sabotaged: Recording) -> Check | None:
+    def _first_to_notice(self, options: Iterable[Check], sabotaged: Recording) -> Check | None:
         telling = (each for each in options if self._holds(each, self.recorded) and not self._holds(each, sabotaged))
         return next(telling, None)
 
@@ -170,7 +195,7 @@ class Examined:
             recording,
             recording.changes_in(turn),
             turn,
-            app=self.plan.blueprint.app,
+            app=self.target.blueprint.app,
             caller=self.caller,
             now=recording.now,
             secrets=self.judge.secrets,
@@ -182,14 +207,14 @@ class Examined:
         return {check.key: check for check in trial.checks if check.key in judged and check.status == "passed"}
 
 
-def _fails(check: Check, stage: Stage, caller: Caller) -> bool:
+def _fails(check: Check, app: RunningApp, caller: Caller) -> bool:
     try:
-        return not check.decide(Evidence(Transcript(), caller=caller, database=stage)).held
+        return not check.decide(Evidence(Transcript(), caller=caller, database=app)).held
     except CannotCheck:
         return False
 
 
-def _deeds(recording: Recording) -> object:
+def _effects(recording: Recording) -> object:
     sent = [(call.kind, call.name) for call in recording.outbound]
     changed = Counter((row.table, row.op) for row in recording.changes)
     return [call.error is None for call in recording.tool_calls], sent, changed
