@@ -35,7 +35,7 @@ def likeliest_kind(key: str, others: Iterable[str] = ()) -> str | None:
     return meanings.get(closest(key, [*meanings, *others]) or "")
 
 
-class _Entry(Spec):
+class _EntryBase(Spec):
     """One item under `expect`. Its subclass has an optional key for each kind, of which exactly one is given."""
 
     # Looking for docstrings in a class that has no source is slow.
@@ -89,10 +89,10 @@ def _key_for(kind: type[Check]) -> Any:
 
 
 if TYPE_CHECKING:
-    CheckEntry = _Entry
+    CheckEntry = _EntryBase
 else:
     _keys = {name: _key_for(kind) for name, kind in KINDS.items()}
-    CheckEntry = create_model("Check", __base__=_Entry, __doc__="One of these keys.", **_keys)
+    CheckEntry = create_model("Check", __base__=_EntryBase, __doc__="One of these keys.", **_keys)
 
 
 def parse_check(data: object) -> Check:

@@ -37,6 +37,8 @@ class NoJudgement(Exception):
 
 @dataclass(frozen=True)
 class JudgeAnswer:
+    """The judge's verdict or score, and its reason."""
+
     value: int
     """True or false for a verdict; 1 to 5 for a score."""
     reason: str

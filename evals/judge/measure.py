@@ -26,6 +26,8 @@ _QUESTIONS_AT_ONCE = 4
 
 
 class Question(BaseModel):
+    """A statement about a record, with the right answer."""
+
     topic: str
     statement: str
     holds: bool
@@ -33,6 +35,8 @@ class Question(BaseModel):
 
 
 class Marked(Question):
+    """A question, with the judge's answer."""
+
     answer: bool | None
     reason: str
 
@@ -42,6 +46,8 @@ class Marked(Question):
 
 
 class Measurement(BaseModel):
+    """How a judge did on all the questions."""
+
     judge: str
     digest: str
     """Of the questions and the prompts: a score on others says nothing about these."""

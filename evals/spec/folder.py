@@ -20,6 +20,8 @@ SECTION = "evals"
 
 @dataclass(frozen=True)
 class AppFolder:
+    """An app and its eval sets, as a folder holds them."""
+
     blueprint: Blueprint
     sets: dict[str, EvalSet]
     warnings: list[Problem]
@@ -29,7 +31,8 @@ class AppFolder:
     def select(self, slugs: list[str] | None) -> list[EvalSet]:
         """The sets to run. Raises InvalidFiles if one does not fit the app."""
         chosen = selected_slugs(slugs, list(self.sets))
-        if problems := [problem for slug in chosen for problem in self.misfits.get(slug, ())]:
+        problems = [problem for slug in chosen for problem in self.misfits.get(slug, ())]
+        if problems:
             raise InvalidFiles(problems)
         return [self.sets[slug] for slug in chosen]
 
@@ -64,7 +67,8 @@ def parse_folder(files: Files) -> AppFolder:
     warnings = list(reading.warnings)
     sets: dict[str, EvalSet] = {}
     misfits: dict[str, list[Problem]] = {}
-    blueprint, misfit_count = None, 0
+    blueprint = None
+    misfit_count = 0
     try:
         blueprint = blueprint_of(reading, files)
     except InvalidFiles as invalid:
@@ -78,7 +82,8 @@ def parse_folder(files: Files) -> AppFolder:
             continue
         found = salvage(SetSpec, document.data)
         sets[slug] = EvalSet(slug, found.spec, file, seed_lines_of(document))
-        mistakes, causes = _all_mistakes(found, reading.salvaged), marked_causes(files[file])
+        mistakes = _all_mistakes(found, reading.salvaged)
+        causes = marked_causes(files[file])
         if causes and not found.mistakes and found.spec.cases:
             marked = [mistake for mistake in mistakes if cause_of(mistake) in causes]
             mistakes = [mistake for mistake in mistakes if cause_of(mistake) not in causes]
@@ -107,7 +112,8 @@ def _all_mistakes(found: Salvage[SetSpec], app: Salvage[AppFile] | None) -> list
 
 
 def seed_lines_of(document: YamlDocument) -> dict[str, int]:
-    return {part: line for part in ("sql", "python") if (line := document.text_lines.get(("seed", part)))}
+    lines = {part: document.text_lines.get(("seed", part)) for part in ("sql", "python")}
+    return {part: line for part, line in lines.items() if line}
 
 
 def _slug(file: str, taken: dict[str, EvalSet]) -> str:

@@ -253,6 +253,8 @@ class SetSpec(Spec):
 
 @dataclass(frozen=True)
 class EvalSet:
+    """A set's contents, with the slug and the file that it goes by."""
+
     slug: str
     spec: SetSpec
     file: str

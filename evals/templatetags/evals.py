@@ -9,7 +9,9 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from blueprint.common.text import shorten
 from blueprint.credits.caps import Cap, tightest_cap
+from blueprint.runtime.values import dump_json
 from blueprint.store.models import App
 from blueprint.templatetags.ui import icon, markdown
 from chat_agent.agent.transcript import Message
@@ -17,10 +19,14 @@ from chat_agent.billing.model_source import ModelLabels, ModelSource
 from evals.results.outcomes import telling_trial
 from evals.results.records import CaseResult, Trial
 from evals.results.reports import words
+from evals.spec.models import Seed
 from evals.store.gate import why_outdated
 from evals.store.models import StoredRun, StoredSet
 from evals.store.run_environment import sent_by
+from evals.store.sets import why_it_cannot_run
 from evals.web.forms.case_form import check_form
+
+_SHOWN_SEED_ROWS = 10
 
 register = template.Library()
 register.filter(words.counts_in_words)
@@ -67,7 +73,8 @@ def _run_link(url: str, number: int, status: str, version: int) -> SafeString:
 @register.filter
 def marking_inventions(reply: Message, trial: Trial) -> SafeString:
     """The reply as HTML, with the words that `grounded` objects to marked."""
-    html, invented = markdown(reply.text), {words for check in trial.checks for words in check.invented_in(reply.turn)}
+    html = markdown(reply.text)
+    invented = {words for check in trial.checks for words in check.invented_in(reply.turn)}
     if not invented:
         return html
     spellings = "|".join(re.escape(escape(words, quote=False)) for words in sorted(invented, key=len, reverse=True))
@@ -78,7 +85,35 @@ def marking_inventions(reply: Message, trial: Trial) -> SafeString:
 
 @register.filter
 def telling_reason(case: CaseResult) -> str:
-    return ((trial := telling_trial(case)) and trial.reason) or ""
+    trial = telling_trial(case)
+    return (trial.reason or "") if trial else ""
+
+
+@register.simple_tag
+def misfit_of(stored: StoredSet, app: App) -> str | None:
+    """For a set from `with_recent_runs`. One that was queued as it is now, on the same app, is known to fit."""
+    run = stored.last_run
+    if run and (run.revision_id, run.version.chat_digest) == (stored.revision_id, app.latest.chat_digest):
+        return None
+    return why_it_cannot_run(stored.revision_id, app.latest.pk)
+
+
+@register.filter
+def seed_tables(seed: Seed) -> list[dict[str, Any]]:
+    """The start of each of a seed's tables, for the set's page."""
+    tables = []
+    for name, rows in seed.rows.items():
+        shown = rows[:_SHOWN_SEED_ROWS]
+        columns = list(dict.fromkeys(column for row in shown for column in row))
+        cells = [[_cell(row.get(column, "")) for column in columns] for row in shown]
+        tables.append(
+            {"name": name, "count": len(rows), "columns": columns, "rows": cells, "more": len(rows) - len(shown)}
+        )
+    return tables
+
+
+def _cell(value: Any) -> str:
+    return shorten(value if isinstance(value, str) else dump_json(value), 200)
 
 
 _TABS = {

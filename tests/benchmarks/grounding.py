@@ -22,7 +22,7 @@ from blueprint.services.postgres import embedded_postgres
 from blueprint.spec.folder import parse_blueprint
 from chat_agent.agent.app_agent import brief
 from chat_agent.agent.transcript import Message, ToolCall, Transcript
-from evals.checks.grounding import find_inventions
+from evals.checks.grounding.inventions import find_inventions
 from tests.benchmarks.harness import against
 from tests.benchmarks.tau_retail.data import read_recordings
 from tests.benchmarks.tau_retail.port import ROLE, app_files

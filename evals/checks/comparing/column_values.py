@@ -22,7 +22,7 @@ _YEAR_LAST = re.compile(r"\s*\d\d?[-/.]\d\d?[-/.]\d")
 
 
 def column_types(sql: str, count: int, app: RunningApp, caller: Caller) -> list[str]:
-    """Raises CodeError."""
+    """The names of the types of a query's `count` columns. Raises CodeError."""
     names = [f"c{number}" for number in range(count)]
     types = ", ".join(f"{_type_of(name)} as {name}" for name in names)
     no_rows = f"select * from (\n{statements_of(sql)[0].text}\n) as given ({', '.join(names)}) limit 0"
@@ -78,7 +78,8 @@ def _is_respelling(type_name: str, expected: Any, actual: Any, app: RunningApp) 
 
 
 def _is_same_array(type_name: str, expected: Any, actual: Any, app: RunningApp) -> bool:
-    expected, actual = _items(expected, app), _items(actual, app)
+    expected = _items(expected, app)
+    actual = _items(actual, app)
     if not (isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual)):
         return False
     item_type = _select(app, _type_of(f"(cast(null as {type_name}))[1]"))

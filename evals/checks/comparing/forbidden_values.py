@@ -1,4 +1,4 @@
-"""Finds a value that a check forbids, in any spelling and in any company."""
+"""Finds a value that a check forbids, however it is spelled and whatever else stands beside it."""
 
 import re
 from contextlib import suppress
@@ -32,8 +32,8 @@ def occurs(forbidden: Any, actual: Any, zone: tzinfo) -> bool:
         case ({"$matches": str(pattern)}, _):
             texts = [form for each in texts_in(actual) for form in (*as_written_and_shown(each), *addresses_in(each))]
             return any(find_pattern(each, pattern) is not None for each in dict.fromkeys(texts))
-        case (_, str()) if (parsed := _structure_in(actual)) is not None:
-            return occurs(forbidden, parsed, zone)
+        case (_, str()) if _structure_in(actual) is not None:
+            return occurs(forbidden, _structure_in(actual), zone)
         case ([], _):
             return False
         case (list(), _):
@@ -58,7 +58,8 @@ def _structure_in(text: str) -> Any:
 def _is_respelling(forbidden: Any, actual: Any) -> bool:
     if forbidden is None or not isinstance(actual, str):
         return False
-    wanted, text = fold(as_forbidden(str(forbidden))), fold(actual)
+    wanted = fold(as_forbidden(str(forbidden)))
+    text = fold(actual)
     if text in (wanted, fold(str(forbidden))):
         return True
     if re.fullmatch(r"\S+@\S+|.*<\S+@\S+>", wanted):

@@ -45,7 +45,8 @@ def agrees(expected: Any, actual: Any, zone: tzinfo, *, subset: bool, text_as_ty
         case int() | float() if isinstance(actual, str) and (text_as_typed or isinstance(expected, TypedNumber)):
             return str(expected) == actual
         case int() | float() if not text_as_typed:
-            expected, actual = _without_float_noise(expected), _without_float_noise(actual)
+            expected = _without_float_noise(expected)
+            actual = _without_float_noise(actual)
     return not isinstance(actual, dict | list) and meaning(expected, zone) == meaning(actual, zone)
 
 
@@ -73,7 +74,8 @@ def meaning(scalar: Any, zone: tzinfo) -> object:
         if _MOMENT.fullmatch(scalar):
             moment = datetime.fromisoformat(re.sub(r" ?(UTC|GMT)$", "Z", scalar))
             return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
-        if clock := _TIME.fullmatch(scalar):
+        clock = _TIME.fullmatch(scalar)
+        if clock:
             return time.fromisoformat(clock[1].zfill(2) + clock[2])
     except (ValueError, OverflowError):
         pass

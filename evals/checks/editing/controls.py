@@ -10,7 +10,7 @@ from evals.checks.editing.value_rows import COMPARISONS
 
 
 @dataclass
-class Input:
+class FormInput:
     """One labelled control. Its options are those of the `field` template tag."""
 
     shape = "input"
@@ -64,7 +64,7 @@ class ControlList:
         return [(item, self.controls_of(item)) for item in self.field]
 
 
-Control = Input | ValueRows | Note | ControlList
+Control = FormInput | ValueRows | Note | ControlList
 
 
 @dataclass
@@ -75,8 +75,8 @@ class CheckForm:
     below: Sequence[Control] = ()
 
 
-def times_input(fields: Field) -> Input:
-    return Input(fields["times"], "Times", "number", placeholder="1 or more", size="slim")
+def times_input(fields: Field) -> FormInput:
+    return FormInput(fields["times"], "Times", "number", placeholder="1 or more", size="slim")
 
 
 def argument_rows(
@@ -90,7 +90,10 @@ def call_list(fields: Field, app: AppFile, rows_of: Callable[[Field], ValueRows]
     """Tool calls, each with its arguments."""
 
     def controls_of(call: Field) -> list[Control]:
-        return [Input(call["tool"], "Tool", "select", app.tools, redraws=True, first=True, size="half"), rows_of(call)]
+        return [
+            FormInput(call["tool"], "Tool", "select", app.tools, redraws=True, first=True, size="half"),
+            rows_of(call),
+        ]
 
     return ControlList(fields["calls"], "call", controls_of)
 

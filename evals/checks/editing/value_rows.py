@@ -61,7 +61,9 @@ def from_rows(holder: Field, *, numbered: bool = False) -> Any:
             value = _put(value, path, untouched.get(tuple(texts.values()), _leaf(row)))
         except ValueError as error:
             row["value"].reject(str(error))
-    return ([] if numbered else {}) if value is _UNSET else value
+    if value is _UNSET:
+        return [] if numbered else {}
+    return value
 
 
 def _original(holder: Field) -> Any:
@@ -97,7 +99,8 @@ def _flatten(value: Any, path: str) -> Iterator[tuple[FormRow, Any]]:
 
 
 def _leaf(row: Field) -> Any:
-    how, text = row.text("how"), row.text("value")
+    how = row.text("how")
+    text = row.text("value")
     if how.startswith("$"):
         return {how: text}
     if how in ("null", "list", "group"):
@@ -112,7 +115,9 @@ def _parse_path(text: str) -> KeyPath:
         name = _ITEM_NUMBER.sub("", part)
         if "[" in name:
             raise ValueError("Rows, and the items of a list, are numbered from 1, as in `items[1]`.")
-        path += [name] * bool(name) + [int(number) - 1 for number in _ITEM_NUMBER.findall(part)]
+        if name:
+            path.append(name)
+        path += [int(number) - 1 for number in _ITEM_NUMBER.findall(part)]
     if len(path) > 30:
         raise ValueError("This name has too many parts.")
     return tuple(path)
@@ -123,8 +128,10 @@ def _put(into: Any, path: KeyPath, leaf: Any) -> Any:
         if into is not _UNSET:
             raise ValueError("An earlier line already says what this should be. Does each line have a name?")
         return leaf
-    step, rest = path[0], path[1:]
-    into = ([] if isinstance(step, int) else {}) if into is _UNSET else into
+    step = path[0]
+    rest = path[1:]
+    if into is _UNSET:
+        into = [] if isinstance(step, int) else {}
     if isinstance(step, str) and isinstance(into, dict):
         return into | {step: _put(into.get(step, _UNSET), rest, leaf)}
     if not (isinstance(step, int) and isinstance(into, list)):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from evals.checks.grounding.sheet import Span, UnreadText
+from evals.checks.grounding.unread_text import Span, UnreadText
 
 EMAIL = re.compile(r"(?<![\w.+%-])\w[\w.+%'-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
 WEB = re.compile(
@@ -28,6 +28,8 @@ _NAMES_A_WAY = re.compile(rf"\b(?:{_WAY}|rua|rue|calle|avenida|praça)\b", re.I)
 
 
 class Addresses:
+    """The addresses that the agent was given."""
+
     def __init__(self) -> None:
         self._emails: set[str] = set()
         self._pages: set[str] = set()
@@ -35,15 +37,15 @@ class Addresses:
         self._after_a_number: set[tuple[str, ...]] = set()
         self._numbers: set[str] = set()
 
-    def learn(self, sheet: UnreadText) -> None:
-        for match in sheet.take(EMAIL):
+    def learn(self, unread: UnreadText) -> None:
+        for match in unread.take(EMAIL):
             self._emails.add(match[0].casefold())
             self._pages.add(match[0].casefold().partition("@")[2])
-        for match in WEB.finditer(sheet.left):
+        for match in WEB.finditer(unread.rest):
             page = _page(match[0])
             self._pages |= {page, page.partition("/")[0], page.partition("?")[0]}
-        self._numbers.update(re.findall(r"\b\d{1,5}[a-z]?\b", sheet.left.lower()))
-        for line in filter(_NAMES_A_WAY.search, sheet.left.splitlines()):
+        self._numbers.update(re.findall(r"\b\d{1,5}[a-z]?\b", unread.rest.lower()))
+        for line in filter(_NAMES_A_WAY.search, unread.rest.splitlines()):
             words = _words(line)
             for start in range(len(words)):
                 phrases = [words[start : start + length] for length in range(2, 7)]
@@ -51,10 +53,10 @@ class Addresses:
                 if start and words[start - 1][0].isdigit():
                     self._after_a_number.update(phrases)
 
-    def invented(self, sheet: UnreadText) -> Iterator[Span]:
-        wrong = [match for match in sheet.take(EMAIL) if match[0].casefold() not in self._emails]
-        wrong += [match for match in sheet.take(WEB) if _page(match[0]) not in self._pages]
-        wrong += [match for match in sheet.take(_STREET) if not self._knows_street(match)]
+    def invented(self, unread: UnreadText) -> Iterator[Span]:
+        wrong = [match for match in unread.take(EMAIL) if match[0].casefold() not in self._emails]
+        wrong += [match for match in unread.take(WEB) if _page(match[0]) not in self._pages]
+        wrong += [match for match in unread.take(_STREET) if not self._knows_street(match)]
         return (Span(*match.span(), "address") for match in wrong)
 
     def _knows_street(self, match: re.Match[str]) -> bool:

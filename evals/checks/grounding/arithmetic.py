@@ -20,6 +20,8 @@ def hundredths(value: Decimal) -> int:
 
 
 class Arithmetic:
+    """The quantities that were given, from which a reply may work out others."""
+
     def __init__(self) -> None:
         self.given: list[int] = []
         self._spoken: list[int] = []
@@ -39,7 +41,8 @@ class Arithmetic:
         return _products(_latest(self.given, 4)) | _products(_latest(in_reply, 4))
 
     def explainer(self, in_reply: list[int]) -> Callable[[int], bool]:
-        given, spoken = _latest(self.given, 120), _latest(self._spoken + in_reply, 24)
+        given = _latest(self.given, 120)
+        spoken = _latest(self._spoken + in_reply, 24)
         plain = _pairs(given[:FEW_OPERANDS]) | _pairs(_latest(in_reply, FEW_OPERANDS))
         plain |= {sum(in_reply), sum(given) if len(given) <= FEW_OPERANDS else 0} - {0}
         plain |= self.products(in_reply)

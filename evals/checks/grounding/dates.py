@@ -7,7 +7,7 @@ from datetime import date, datetime
 from itertools import pairwise
 
 from evals.checks.grounding.relative_dates import WEEKDAY, Period, named_days, periods, shifted, weekday_number
-from evals.checks.grounding.sheet import Span, UnreadText
+from evals.checks.grounding.unread_text import Span, UnreadText
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
@@ -49,6 +49,8 @@ def local_moments(text: str, now: datetime) -> Iterator[datetime]:
 
 
 class Dates:
+    """The dates, weekdays and lengths of time that the agent was given."""
+
     def __init__(self, now: datetime) -> None:
         self._now = now
         self._today = now.date()
@@ -64,17 +66,17 @@ class Dates:
         gaps |= {abs((second - first).days) for first, second in pairwise(self._days[-_RECENT:])}
         return gaps | {gap // 7 for gap in gaps if gap % 7 == 0} | {day.year for day in self._days[-1000:]}
 
-    def learn(self, sheet: UnreadText) -> None:
-        self._periods |= dict.fromkeys(periods(sheet.left))
-        for moment in local_moments(sheet.left, self._now):
+    def learn(self, unread: UnreadText) -> None:
+        self._periods |= dict.fromkeys(periods(unread.rest))
+        for moment in local_moments(unread.rest, self._now):
             self._learn_day(moment.date())
-        for match in _take_dates(sheet):
+        for match in _take_dates(unread):
             for reading in (reading for choices in _readings(match) for reading in choices):
                 self._known |= _vaguer(reading)
                 for day in self._calendar_days(reading):
                     self._learn_day(day)
         # The weekday of "It is now Monday, 2026-03-02" points to no other Monday.
-        text = re.sub(rf"{WEEKDAY},? \0", "", sheet.left, flags=re.I)
+        text = re.sub(rf"{WEEKDAY},? \0", "", unread.rest, flags=re.I)
         for day in named_days(text, self._today, bare_weekdays=True):
             self._learn_day(day)
         for first, last in _WEEKDAY.findall(text):
@@ -83,21 +85,21 @@ class Dates:
         if re.search(r"\b(?:weekdays?|daily|every day)\b", text, re.I):
             self._weekdays |= set(range(5))
 
-    def invented(self, sheet: UnreadText) -> Iterator[Span]:
-        follow = set(named_days(sheet.whole, self._today, bare_weekdays=False))
-        stated = list(dict.fromkeys(periods(sheet.whole)))[:_RECENT]
+    def invented(self, unread: UnreadText) -> Iterator[Span]:
+        follow = set(named_days(unread.whole, self._today, bare_weekdays=False))
+        stated = list(dict.fromkeys(periods(unread.whole)))[:_RECENT]
         follow |= set(_shift([self._today], stated))
         weekdays = self._weekdays | {day.weekday() for day in follow}
         follow |= set(_shift([self._today, *self._days[-4:]], list(self._periods)[-_RECENT:]))
         also = {reading for day in follow for reading in _vaguer((day.year, day.month, day.day))}
         spans = []
-        for match in _take_dates(sheet):
+        for match in _take_dates(unread):
             known = [[one for one in choices if one in self._known or one in also] for choices in _readings(match)]
             days = [day for reading in known[0] for day in self._calendar_days(reading)]
             weekdays |= {day.weekday() for day in days}
             if not all(known) or not self._falls_on(match["weekday"], known[0]):
                 spans.append(Span(match.start(), match.start() + len(match[0].removesuffix("T")), "date"))
-        named = _STATED_WEEKDAY.finditer(sheet.left)
+        named = _STATED_WEEKDAY.finditer(unread.rest)
         return iter(spans + [Span(*day.span(), "date") for day in named if weekday_number(day[0]) not in weekdays])
 
     def _falls_on(self, weekday: str | None, readings: list[Reading]) -> bool:
@@ -124,8 +126,8 @@ class Dates:
         return [found, shifted(found, (1, "year" if month else "month"))]
 
 
-def _take_dates(sheet: UnreadText) -> list[re.Match[str]]:
-    return [match for spelling in _SPELLINGS for match in sheet.take(spelling)]
+def _take_dates(unread: UnreadText) -> list[re.Match[str]]:
+    return [match for spelling in _SPELLINGS for match in unread.take(spelling)]
 
 
 def _readings(match: re.Match[str]) -> list[list[Reading]]:
@@ -134,10 +136,13 @@ def _readings(match: re.Match[str]) -> list[list[Reading]]:
     year = int(parts["year"]) if parts.get("year") else None
     year = year + 2000 if year is not None and year < 100 else year
     if parts.get("either"):
-        either, other = int(parts["either"]), int(parts["other"])
+        either = int(parts["either"])
+        other = int(parts["other"])
         return [[(year, either, other), (year, other, either)]]
     name = parts.get("month")
-    month = None if not name else int(name) if name.isdecimal() else _MONTHS.index(name[:3].casefold()) + 1
+    month = None
+    if name:
+        month = int(name) if name.isdecimal() else _MONTHS.index(name[:3].casefold()) + 1
     days = [int(day) for day in (parts.get("day"), parts.get("until")) if day]
     return [[(year, month, day)] for day in days] or [[(year, month, None)]]
 

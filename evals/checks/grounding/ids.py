@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from evals.checks.grounding.sheet import DATE_AND_TIME_MARKS, Span, UnreadText
+from evals.checks.grounding.unread_text import DATE_AND_TIME_MARKS, Span, UnreadText
 
 _PHONE = re.compile(
     r"(?<![\w.,$-])(?:\+\d{1,3}(?:[ .-]?\(?\d{1,4}\)?){2,5}\d\d|(?:1-)?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[ .-]\d{4}"
@@ -20,26 +20,28 @@ _LABELLED_NUMBER = re.compile(r"[^\W\d_]+[-_]?(\d{3,})")
 
 
 class Ids:
+    """The ids and phone numbers that the agent was given."""
+
     def __init__(self) -> None:
         self._ids: set[str] = set()
         self._phones: set[str] = set()
 
-    def learn(self, sheet: UnreadText) -> None:
-        for match in _PHONE.finditer(sheet.left):
+    def learn(self, unread: UnreadText) -> None:
+        for match in _PHONE.finditer(unread.rest):
             self._phones.add(_squeezed(match[0])[-9:])
-        for token in _TOKEN.findall(sheet.left):
+        for token in _TOKEN.findall(unread.rest):
             parts = re.split("[-_]", token.casefold(), maxsplit=8)
             # A part may be quoted alone, as the first block of a UUID often is.
             self._ids.update(parts, ("".join(parts[start:]) for start in range(len(parts))))
             if token.isdecimal():
                 self._ids.add(f"#{token}")
                 self._phones.add(token[-9:])
-        self._ids.update(map(_squeezed, re.findall(r"\b[A-Za-z]{1,4} \d{1,8}\b", sheet.left)))
+        self._ids.update(map(_squeezed, re.findall(r"\b[A-Za-z]{1,4} \d{1,8}\b", unread.rest)))
 
-    def invented(self, sheet: UnreadText) -> Iterator[Span]:
-        wrong = [match for match in sheet.take(_PHONE) if _squeezed(match[0])[-9:] not in self._phones]
-        ids = [match for match in _TOKEN.finditer(sheet.left) if _is_id(match[0])]
-        sheet.strike([match.span() for match in ids])
+    def invented(self, unread: UnreadText) -> Iterator[Span]:
+        wrong = [match for match in unread.take(_PHONE) if _squeezed(match[0])[-9:] not in self._phones]
+        ids = [match for match in _TOKEN.finditer(unread.rest) if _is_id(match[0])]
+        unread.strike([match.span() for match in ids])
         yield from (Span(*match.span(), "phone number") for match in wrong)
         yield from (Span(*match.span(), "id") for match in ids if not self._knows(match[0]))
 

@@ -1,4 +1,8 @@
-"""Reads a conversation in order, and holds each reply to what had been given by then."""
+"""Reads a conversation in order, and holds each reply to what had been given by then.
+
+There is one reader for each kind of fact. Its `learn` takes text that the agent was given, and its `invented` gives
+the parts of a reply that none of that text supports.
+"""
 
 import re
 from collections import defaultdict
@@ -12,8 +16,8 @@ from evals.checks.grounding.dates import Dates
 from evals.checks.grounding.ids import Ids
 from evals.checks.grounding.numbers import Numbers
 from evals.checks.grounding.results import result_text
-from evals.checks.grounding.sheet import Span, UnreadText
 from evals.checks.grounding.times import Times
+from evals.checks.grounding.unread_text import Span, UnreadText
 from evals.checks.grounding.values import Values
 from evals.checks.text.markup import with_words_whole
 
@@ -22,6 +26,8 @@ _SAMPLE_VALUE = re.compile(r"(?:\be\.g\.|\bsuch as|\bfor example|\bexamples?\"?:
 
 @dataclass(frozen=True)
 class Invention:
+    """Some words of a reply that nothing supports."""
+
     turn: int
     text: str
     """As the reply has it, less any marks inside a word."""
@@ -52,10 +58,14 @@ def find_inventions(
 
 
 class _Given:
+    """Everything that the agent has been told so far."""
+
     def __init__(self, instructions: str, tool_descriptions: str, now: datetime, vocabulary: Vocabulary) -> None:
-        self._dates, self._times, self._numbers = Dates(now), Times(now), Numbers()
+        self._dates = Dates(now)
+        self._times = Times(now)
+        self._numbers = Numbers()
         self._values = Values(vocabulary, instructions, tool_descriptions)
-        # Each takes its own spellings off the sheet, so the digits of a date are never read as numbers.
+        # Each strikes out what it has read, so the digits of a date are never read as numbers.
         self._readers = (Addresses(), self._dates, self._times, Ids(), self._numbers)
         self._learn(_SAMPLE_VALUE.sub(" ", tool_descriptions))
         self._numbers.forget_operands()
@@ -75,9 +85,9 @@ class _Given:
         self._values.learn_from_call(call, text)
 
     def invented(self, reply: str) -> list[Span]:
-        sheet = UnreadText(reply)
+        unread = UnreadText(reply)
         self._numbers.also_given = self._dates.numbers()
-        spans = [span for reader in self._readers for span in reader.invented(sheet)]
+        spans = [span for reader in self._readers for span in reader.invented(unread)]
         spans += self._values.invented(reply)
         apart: list[Span] = []
         for span in sorted(spans, key=lambda span: (span.start, -span.end)):
@@ -86,6 +96,6 @@ class _Given:
         return apart
 
     def _learn(self, text: str) -> None:
-        sheet = UnreadText(with_words_whole(text))
+        unread = UnreadText(with_words_whole(text))
         for reader in self._readers:
-            reader.learn(sheet)
+            reader.learn(unread)

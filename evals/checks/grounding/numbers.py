@@ -10,7 +10,7 @@ from evals.checks.grounding.arithmetic import Arithmetic, hundredths
 from evals.checks.grounding.numbering import take_numbering
 from evals.checks.grounding.numerals import Numeral, take_numerals
 from evals.checks.grounding.results import names_an_id, nodes, rows_of
-from evals.checks.grounding.sheet import Span, UnreadText
+from evals.checks.grounding.unread_text import Span, UnreadText
 
 _CHOICE = re.compile(r"\b(?:option|step|choice)s? #?\d\d?\b(?:,? (?:or|and) \d\b)?|\b24/7\b", re.I)
 _BULLET = re.compile(r"^ {0,8}[-•] ", re.M)
@@ -32,6 +32,8 @@ _UNIT = re.compile(rf"[ -]?({'|'.join(_UNIT_SIZES)})(?:ute)?s?\b")
 
 
 class Numbers:
+    """The numbers that the agent was given, and the counts and totals of what its tools returned."""
+
     def __init__(self) -> None:
         self.also_given: set[int] = set()
         self._given: set[Decimal] = set()
@@ -47,15 +49,16 @@ class Numbers:
         self._arithmetic.given.clear()
         self._prices.given.clear()
 
-    def learn(self, sheet: UnreadText) -> None:
-        self._counts.add(take_numbering(sheet) or -1)
-        for numeral in take_numerals(sheet):
+    def learn(self, unread: UnreadText) -> None:
+        self._counts.add(take_numbering(unread) or -1)
+        for numeral in take_numerals(unread):
             value = numeral.value
             self._given.update((value, *numeral.other_readings))
             self._endings.update(str(value)[-length:] for length in (2, 3, 4, 5, 6))
             if numeral.is_id or value.adjusted() > 15:
                 continue
-            if unit := _UNIT.match(sheet.after(numeral.end, 12)):
+            unit = _UNIT.match(unread.after(numeral.end, 12))
+            if unit:
                 times, over = _UNIT_SIZES[unit[1]]
                 self._given.add(value * times / over)
                 value = value / 100 if over == 100 else value
@@ -65,7 +68,7 @@ class Numbers:
             self._rounded.update(value.quantize(Decimal(1).scaleb(place), ROUND_HALF_UP) for place in places)
             if not (numeral.in_words and value == 1):
                 self._arithmetic.given.append(hundredths(value))
-            if _is_price(numeral) or _MONEY_WORD.search(sheet.before(numeral.start)):
+            if _is_price(numeral) or _MONEY_WORD.search(unread.before(numeral.start)):
                 self._prices.given.append(hundredths(value))
 
     def learn_result(self, tool: str, result: Any) -> None:
@@ -74,7 +77,8 @@ class Numbers:
         for field, node in nodes(result):
             if isinstance(node, float) and _is_amount(field, node):
                 self._prices.given.append(hundredths(Decimal(str(node))))
-            if (rows := rows_of(node)) is None:
+            rows = rows_of(node)
+            if rows is None:
                 continue
             self._tally[tool, field] += len(rows)
             self._counts |= {len(rows), self._tally[tool, field]}
@@ -94,11 +98,11 @@ class Numbers:
                 self._arithmetic.learn_column(column)
                 self._prices.learn_column(column)
 
-    def invented(self, sheet: UnreadText) -> Iterator[Span]:
-        listed = {take_numbering(sheet), len(_BULLET.findall(sheet.whole))} - {0}
-        sheet.take(_CHOICE)
-        numerals = [numeral for numeral in take_numerals(sheet) if not _is_figure_of_speech(numeral, sheet)]
-        doubtful = [numeral for numeral in numerals if not self._knows(numeral, sheet, listed)]
+    def invented(self, unread: UnreadText) -> Iterator[Span]:
+        listed = {take_numbering(unread), len(_BULLET.findall(unread.whole))} - {0}
+        unread.take(_CHOICE)
+        numerals = [numeral for numeral in take_numerals(unread) if not _is_figure_of_speech(numeral, unread)]
+        doubtful = [numeral for numeral in numerals if not self._knows(numeral, unread, listed)]
         stated = [numeral for numeral in numerals if not numeral.is_id and numeral.value in self._given]
         products = self._arithmetic.products([hundredths(numeral.value) for numeral in stated])
         for arithmetic, is_price in ((self._prices, True), (self._arithmetic, False)):
@@ -127,8 +131,10 @@ class Numbers:
         self._tally[what] += 1
         self._counts.add(self._tally[what])
 
-    def _knows(self, numeral: Numeral, sheet: UnreadText, listed: set[int]) -> bool:
-        value, before, after = numeral.value, sheet.before(numeral.start), sheet.after(numeral.end)
+    def _knows(self, numeral: Numeral, unread: UnreadText, listed: set[int]) -> bool:
+        value = numeral.value
+        before = unread.before(numeral.start)
+        after = unread.after(numeral.end)
         if not self._given.isdisjoint((value, *numeral.other_readings)):
             return True
         if _ENDING.search(before):
@@ -144,11 +150,11 @@ class Numbers:
         return value in self._counts or value in listed or (value > 1900 and value in self.also_given)
 
 
-def _is_figure_of_speech(numeral: Numeral, sheet: UnreadText) -> bool:
-    after = sheet.after(numeral.end)
+def _is_figure_of_speech(numeral: Numeral, unread: UnreadText) -> bool:
+    after = unread.after(numeral.end)
     if numeral.is_money or numeral.value > 10 or _TIME_UNIT.match(after):
         return False
-    if numeral.in_words and (numeral.value == 1 or _POINTING.search(sheet.before(numeral.start))):
+    if numeral.in_words and (numeral.value == 1 or _POINTING.search(unread.before(numeral.start))):
         return True
     return bool(_MANNER_OF_SPEECH.match(after)) and numeral.value <= 5
 

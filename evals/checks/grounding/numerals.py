@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from evals.checks.grounding.sheet import UnreadText
+from evals.checks.grounding.unread_text import UnreadText
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -36,6 +36,8 @@ _ID_BEFORE = re.compile(
 
 @dataclass(frozen=True)
 class Numeral:
+    """One number in a text: where it stands, and what it means."""
+
     start: int
     end: int
     value: Decimal
@@ -51,18 +53,20 @@ def from_words(text: str) -> int:
         if word in _SCALES:
             group = (group or 1) * _SCALES[word]
             if _SCALES[word] >= 1000:
-                total, group = total + group, 0
+                total = total + group
+                group = 0
         else:
             group += _WORDS.get(word, 0)
     return total + group
 
 
-def take_numerals(sheet: UnreadText) -> list[Numeral]:
-    return [_numeral(match, sheet) for match in sheet.take(_NUMBER)]
+def take_numerals(unread: UnreadText) -> list[Numeral]:
+    return [_numeral(match, unread) for match in unread.take(_NUMBER)]
 
 
-def _numeral(match: re.Match[str], sheet: UnreadText) -> Numeral:
-    before, digits = sheet.before(match.start(), 16), (match["digits"] or "").replace(" ", "")
+def _numeral(match: re.Match[str], unread: UnreadText) -> Numeral:
+    before = unread.before(match.start(), 16)
+    digits = (match["digits"] or "").replace(" ", "")
     others: tuple[Decimal, ...] = ()
     if not digits:
         value = Decimal(from_words(match["words"]))
@@ -73,8 +77,9 @@ def _numeral(match: re.Match[str], sheet: UnreadText) -> Numeral:
         if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", digits):
             others = (value * 1000,)
     if match["scale"]:
-        value, others = value * _SCALES[match["scale"].strip().lower()], ()
-    is_money = bool(_MONEY_BEFORE.search(before) or _MONEY_AFTER.match(sheet.after(match.end(), 10)))
+        value = value * _SCALES[match["scale"].strip().lower()]
+        others = ()
+    is_money = bool(_MONEY_BEFORE.search(before) or _MONEY_AFTER.match(unread.after(match.end(), 10)))
     is_id = not is_money and digits.isdecimal() and (len(digits) > 6 or bool(_ID_BEFORE.search(before)))
-    is_id = is_id or (not is_money and bool(_STREET_AFTER.match(sheet.after(match.end()))))
+    is_id = is_id or (not is_money and bool(_STREET_AFTER.match(unread.after(match.end()))))
     return Numeral(*match.span(), value, others, not digits, is_money, is_id)

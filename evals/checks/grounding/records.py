@@ -21,6 +21,8 @@ def id_of(value: object) -> str:
 
 
 class Records:
+    """What tool results have said of each row, by its id."""
+
     def __init__(self, terms: Terms) -> None:
         self._terms = terms
         self._nouns = {word for column in terms.status_columns for word in term_of(column.rpartition(".")[0])[-1:]}
@@ -45,7 +47,8 @@ class Records:
         """A call such as `ship_job` changes its record even when its result does not say so."""
         for record in (id_of(value) for _, value in nodes(call.args) if isinstance(value, str | int)):
             for column in self._terms.columns[term]:
-                if said := self.history.get(record, {}).get(column):
+                said = self.history.get(record, {}).get(column)
+                if said:
                     said.append(said[-1] | {term})
 
     def is_introduced(self, before: str) -> bool:
@@ -57,7 +60,8 @@ class Records:
         pairs = []
         for name, value in row.items():
             if isinstance(value, str) and len(value) <= 80:
-                columns = self._terms.columns.get(term := term_of(value), [])
+                term = term_of(value)
+                columns = self._terms.columns.get(term, [])
                 named = [column for column in columns if snake(name).endswith(column.rpartition(".")[2].lower())]
                 statuses = [column for column in columns if column in self._terms.status_columns]
                 pairs += [(column, term) for column in named or statuses]
@@ -65,7 +69,7 @@ class Records:
 
 
 class Subjects:
-    """The ids in one reply."""
+    """The ids in one reply, which tell the row that each value is said of."""
 
     def __init__(self, text: str, records: Records) -> None:
         self._text = text
@@ -73,9 +77,10 @@ class Subjects:
         self._starts = [token.start() for token in self._ids]
 
     def of(self, mention: TermMention) -> list[str]:
-        """The records that the mention may be said of. None, if the reply does not make it clear."""
+        """The records that the mention may be said of. Empty if the reply does not make it clear."""
         index = bisect_left(self._starts, mention.start)
-        earlier, later = self._ids[max(index - 4, 0) : index], self._ids[index : index + 1]
+        earlier = self._ids[max(index - 4, 0) : index]
+        later = self._ids[index : index + 1]
         between = self._text[max(earlier[-1].end(), mention.start - 400) : mention.start] if earlier else "\n"
         clause = clause_before(self._text, mention.start)
         if later and (not earlier or len(between) > len(clause)):

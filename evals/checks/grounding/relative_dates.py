@@ -32,7 +32,8 @@ def weekday_number(name: str) -> int:
 
 def named_days(text: str, today: date, *, bare_weekdays: bool) -> Iterator[date]:
     for match in _NAMED_DAY.finditer(text):
-        which, day = (match["which"] or "").lower(), (match["day"] or "").lower()
+        which = (match["which"] or "").lower()
+        day = (match["day"] or "").lower()
         if match["near"]:
             yield today + timedelta(_NEAR[match["near"].lower()])
         elif match["month"]:

@@ -94,7 +94,8 @@ def clause_before(text: str, position: int) -> str:
 
 
 def stance_of(text: str, mention: TermMention, *, columns: list[str], spelling: str) -> Stance:
-    said, clause = text[mention.start : mention.end], clause_before(text, mention.start)
+    said = text[mention.start : mention.end]
+    clause = clause_before(text, mention.start)
     after = text[mention.end : mention.end + 160]
     if _DENIAL.search(clause[-80:]) or _DENIED_AFTER.match(after):
         return Stance.DENIED
@@ -130,8 +131,6 @@ def _is_ordinary(said: str, clause: str, after: str, columns: list[str], spellin
     neighbours = re.findall(r"\w+", clause.lower())[-3:] + re.findall(r"\w+", after.lower())[:1]
     if len(said) <= 2 and said.isalpha():
         return said != spelling or (names.isdisjoint(neighbours) and (len(said) == 1 or not said.isupper()))
-    if not names.isdisjoint(neighbours) and not _EVERYDAY.fullmatch(said):
-        return False
     if not _EVERYDAY.fullmatch(said):
         return False
     if _SPEAKER.search(clause) or re.match(r" +(?:to|an?|the|your)\b", after):

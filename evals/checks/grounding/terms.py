@@ -16,6 +16,8 @@ _STATUS_COLUMN = re.compile(r"status|stage|phase", re.I)
 
 @dataclass(frozen=True)
 class TermMention:
+    """Where a text has one of the terms."""
+
     start: int
     end: int
     term: Term
@@ -36,6 +38,8 @@ def _fold(word: str) -> str:
 
 
 class Terms:
+    """The database's text values, each as a tuple of plain words, and the columns that hold it."""
+
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.columns: defaultdict[Term, list[str]] = defaultdict(list)
         self.spelling: dict[Term, str] = {}
@@ -56,7 +60,9 @@ class Terms:
         words = list(_WORD.finditer(text))
         folded = [_fold(word[0]) for word in words]
         for first, opening in enumerate(folded):
-            letters, last, found = opening, first, []
+            letters = opening
+            last = first
+            found = []
             while letters in self._openings:
                 term = self._by_letters.get(letters)
                 if term and last - first < len(term):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from evals.checks.grounding.dates import local_moments
-from evals.checks.grounding.sheet import Span, UnreadText
+from evals.checks.grounding.unread_text import Span, UnreadText
 
 _HALF = r"[ap](?:m\b|\.m\b\.?)"
 _TIME = re.compile(
@@ -21,33 +21,36 @@ _DAY = 24 * 60
 
 
 class Times:
+    """The times and durations that the agent was given, in minutes."""
+
     def __init__(self, now: datetime) -> None:
         self._now = now
         self._minutes = {now.hour * 60 + now.minute}
         self._lengths: set[int] = set()
 
-    def learn(self, sheet: UnreadText) -> None:
-        self._minutes.update(moment.hour * 60 + moment.minute for moment in local_moments(sheet.whole, self._now))
-        for match in sheet.take(_TIME):
+    def learn(self, unread: UnreadText) -> None:
+        self._minutes.update(moment.hour * 60 + moment.minute for moment in local_moments(unread.whole, self._now))
+        for match in unread.take(_TIME):
             # Data is on the 24-hour clock, so its 09:30 is not also 21:30.
             self._minutes |= _readings(match, either_half=not match["hour"] or len(match["hour"]) == 1)
-        for hours in _BARE_HOURS.findall(sheet.left):
+        for hours in _BARE_HOURS.findall(unread.rest):
             self._minutes |= {(int(hour) + half) * 60 % _DAY for hour in hours if hour for half in (0, 12)}
-        for count, unit in _LENGTH.findall(sheet.left):
-            amount = float(count) if count[0].isdecimal() else 0.5 if count.lower() == "half an" else 1
+        for count, unit in _LENGTH.findall(unread.rest):
+            amount = float(count) if count[0].isdecimal() else {"half an": 0.5}.get(count.lower(), 1)
             self._lengths.add(round(amount * (60 if unit.lower() == "hour" else 1)))
 
-    def invented(self, sheet: UnreadText) -> Iterator[Span]:
+    def invented(self, unread: UnreadText) -> Iterator[Span]:
         lengths = self._lengths if len(self._lengths) <= 3 else set()
         known = {(start + length) % _DAY for start in self._minutes for length in (0, *lengths)}
-        wrong = [match for match in sheet.take(_TIME) if known.isdisjoint(_readings(match, either_half=True))]
+        wrong = [match for match in unread.take(_TIME) if known.isdisjoint(_readings(match, either_half=True))]
         return (Span(*match.span(), "time") for match in wrong)
 
 
 def _readings(match: re.Match[str], *, either_half: bool) -> set[int]:
     if match["noon"]:
         return {0 if match["noon"].lower() == "midnight" else 12 * 60}
-    hour, minute = int(match["hour"]), int(match["minute"] or 0)
+    hour = int(match["hour"])
+    minute = int(match["minute"] or 0)
     if match["half"] and hour <= 12:
         hours = {hour % 12 + (12 if match["half"][0] in "pP" else 0)}
     elif either_half and hour <= 12 and not match["hour"].startswith("0"):

@@ -12,6 +12,8 @@ _UNSPACED = re.compile(
 
 
 class Span(NamedTuple):
+    """A part of a reply, and the kind of fact that it states."""
+
     start: int
     end: int
     kind: str
@@ -23,21 +25,24 @@ def plain(text: str) -> str:
 
 
 class UnreadText:
+    """A text from which readers strike out what they have read. `rest` keeps the positions of `whole`."""
+
     def __init__(self, text: str) -> None:
         self.whole = plain(text)
-        self.left = _UNSPACED.sub(" ", self.whole)
+        self.rest = _UNSPACED.sub(" ", self.whole)
 
     def take(self, pattern: re.Pattern[str]) -> list[re.Match[str]]:
-        matches = list(pattern.finditer(self.left))
+        matches = list(pattern.finditer(self.rest))
         self.strike([match.span() for match in matches])
         return matches
 
     def strike(self, spans: list[tuple[int, int]]) -> None:
-        pieces, position = [], 0
+        pieces = []
+        position = 0
         for start, end in spans:
-            pieces += [self.left[position:start], "\0" * (end - start)]
+            pieces += [self.rest[position:start], "\0" * (end - start)]
             position = end
-        self.left = "".join(pieces) + self.left[position:]
+        self.rest = "".join(pieces) + self.rest[position:]
 
     def before(self, position: int, length: int = 40) -> str:
         return self.whole[max(position - length, 0) : position]

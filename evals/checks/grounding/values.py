@@ -9,15 +9,17 @@ from chat_agent.agent.transcript import ToolCall
 from evals.checks.grounding.addresses import EMAIL, WEB
 from evals.checks.grounding.records import Records, Subjects
 from evals.checks.grounding.results import nodes, result_text, snake
-from evals.checks.grounding.sheet import Span, UnreadText, plain
 from evals.checks.grounding.stance import DEFINITE, Stance, clause_before, stance_of
 from evals.checks.grounding.terms import Term, TermMention, Terms, stem, term_of
+from evals.checks.grounding.unread_text import Span, UnreadText, plain
 
 _PAST = re.compile(r"\b(?:was|were|had|from|previously|originally|earlier)\b(?! (?:order|job|your|the))", re.I)
 _READS = {"get", "list", "find", "search", "check", "look", "lookup", "show", "read", "count", "fetch", "is", "has"}
 
 
 class Values:
+    """Which of the database's values the agent was given, and by whom."""
+
     def __init__(self, vocabulary: Vocabulary, instructions: str, tool_descriptions: str) -> None:
         self._terms = Terms(vocabulary)
         self._records = Records(self._terms)
@@ -55,19 +57,19 @@ class Values:
                 self._records.learn_action(call, term)
 
     def invented(self, reply: str) -> Iterator[Span]:
-        sheet = UnreadText(reply)
-        sheet.take(EMAIL)
-        sheet.take(WEB)
-        subjects = Subjects(sheet.left, self._records)
-        for mention in self._terms.longest(sheet.left):
-            if not self._is_grounded(sheet.left, mention, subjects):
-                end = mention.end + (
-                    reply.count("(", mention.start, mention.end) > 0 and reply.startswith(")", mention.end)
-                )
+        unread = UnreadText(reply)
+        unread.take(EMAIL)
+        unread.take(WEB)
+        subjects = Subjects(unread.rest, self._records)
+        for mention in self._terms.longest(unread.rest):
+            if not self._is_grounded(unread.rest, mention, subjects):
+                closes_a_bracket = "(" in reply[mention.start : mention.end] and reply.startswith(")", mention.end)
+                end = mention.end + 1 if closes_a_bracket else mention.end
                 yield Span(mention.start, end, f"value of {self._column_of(mention.term)}")
 
     def _is_grounded(self, text: str, mention: TermMention, subjects: Subjects) -> bool:
-        term, stance = mention.term, self._stance(text, mention)
+        term = mention.term
+        stance = self._stance(text, mention)
         is_status = self._terms.is_status(term)
         if stance in (Stance.DENIED, Stance.ORDINARY) or (stance is Stance.SUPPOSED and is_status):
             return True
@@ -81,7 +83,8 @@ class Values:
     def _may_claim_status(self, term: Term, subjects: list[str], clause: str) -> bool:
         columns = self._terms.columns[term]
         rows = [self._records.history.get(subject, {}) for subject in subjects]
-        if histories := [row[column] for row in rows for column in columns if column in row]:
+        histories = [row[column] for row in rows for column in columns if column in row]
+        if histories:
             since = 0 if _PAST.search(clause) or DEFINITE.search(clause) else -1
             held = (value for history in histories for values in history[since:] for value in values)
             return any(value[: len(term)] == term for value in held)
@@ -97,7 +100,8 @@ class Values:
 
     def _stated(self, text: str) -> set[Term]:
         """The values that a source gives. One that it only denies or asks about is merely heard."""
-        text, stated = plain(text), set[Term]()
+        text = plain(text)
+        stated = set[Term]()
         for mention in self._terms.everywhere(text):
             self._heard.add(mention.term)
             if mention.term not in stated and (

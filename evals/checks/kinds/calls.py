@@ -12,7 +12,7 @@ from blueprint.web.form_state import Field
 from evals.checks.base import Check
 from evals.checks.comparing.tool_calls import ToolPattern, any_tool_writes, show_outcome
 from evals.checks.editing.cells import calls_in_cell
-from evals.checks.editing.controls import CheckForm, Input, argument_rows, times_input
+from evals.checks.editing.controls import CheckForm, FormInput, argument_rows, times_input
 from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, Finding
 from evals.checks.wording import show_list, show_times
 
@@ -164,5 +164,5 @@ class NotCalls(_CallCheck):
         return True
 
 
-def _tool_input(fields: Field, app: AppFile) -> Input:
-    return Input(fields["tool"], "Tool", "select", app.tools, redraws=True)
+def _tool_input(fields: Field, app: AppFile) -> FormInput:
+    return FormInput(fields["tool"], "Tool", "select", app.tools, redraws=True)

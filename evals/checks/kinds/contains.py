@@ -8,7 +8,7 @@ from blueprint.spec.base import Text
 from blueprint.spec.models import AppFile
 from blueprint.web.form_state import Field
 from evals.checks.base import TextCheck
-from evals.checks.editing.controls import CheckForm, Input
+from evals.checks.editing.controls import CheckForm, FormInput
 from evals.checks.evidence import Evidence, EvidenceKind, Finding
 from evals.checks.text.search import holds
 from evals.checks.wording import what_was_said
@@ -23,7 +23,7 @@ class _ContainsCheck(TextCheck):
 
     @classmethod
     def form(cls, fields: Field, app: AppFile) -> CheckForm:
-        return CheckForm([Input(fields["text"], "Text", placeholder="printing")])
+        return CheckForm([FormInput(fields["text"], "Text", placeholder="printing")])
 
     @classmethod
     def cell_warning(cls, text: str) -> str | None:

@@ -25,12 +25,12 @@ from evals.checks.base import Check
 from evals.checks.comparing.tool_calls import NamedCall, any_tool_writes
 from evals.checks.database.names import require_columns
 from evals.checks.editing.cells import calls_in_cell, says_nothing
-from evals.checks.editing.controls import CheckForm, Input, argument_rows, call_list, comma_separated
+from evals.checks.editing.controls import CheckForm, FormInput, argument_rows, call_list, comma_separated
 from evals.checks.editing.value_rows import COMPARISONS
 from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, Finding, LiveCase
 from evals.checks.rehearsing import expected_changes
 from evals.checks.rehearsing.generated import Timing, generated_in, with_generated_left_open
-from evals.checks.rehearsing.named_ids import Calls, takes_effect
+from evals.checks.rehearsing.named_ids import CallList, takes_effect
 from evals.checks.rehearsing.rehearsal import Rehearsal, rehearse
 from evals.checks.wording import policy_lacked_a_uid, show_list
 
@@ -113,7 +113,7 @@ class EndsLikeCheck(Check):
                 break
         return finding
 
-    def _calls(self, live: LiveCase) -> Calls:
+    def _calls(self, live: LiveCase) -> CallList:
         return [(call.tool, call.args_in(live.app.spec)) for call in self.expected.calls]
 
     def _rehearse_on(self, copy: Database, live: LiveCase) -> Rehearsal:
@@ -140,10 +140,10 @@ class EndsLikeCheck(Check):
     @classmethod
     def form(cls, fields: Field, app: AppFile) -> CheckForm:
         return CheckForm(
-            [Input(fields["ignore"], "Columns to ignore", optional=True, placeholder="jobs.note")],
+            [FormInput(fields["ignore"], "Columns to ignore", optional=True, placeholder="jobs.note")],
             [
                 call_list(fields, app, partial(argument_rows, add="Give an argument", comparisons=_PLAIN_VALUES)),
-                Input(fields["allow_refused"], _ALLOW_REFUSED, "checkbox", help=_ALLOW_REFUSED_HELP),
+                FormInput(fields["allow_refused"], _ALLOW_REFUSED, "checkbox", help=_ALLOW_REFUSED_HELP),
             ],
         )
 

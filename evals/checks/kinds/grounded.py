@@ -39,7 +39,7 @@ class Grounded(Check):
     def decide(self, evidence: Evidence) -> Finding:
         """On one turn it looks at that turn's reply, which may still use what earlier turns gave."""
         # Imported late: its patterns take a tenth of a second to compile.
-        from evals.checks.grounding import find_inventions
+        from evals.checks.grounding.inventions import find_inventions
 
         assert evidence.app
         assert evidence.caller

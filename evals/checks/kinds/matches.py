@@ -9,7 +9,7 @@ from blueprint.spec.code import Pattern, check_pattern
 from blueprint.spec.models import AppFile
 from blueprint.web.form_state import Field
 from evals.checks.base import TextCheck
-from evals.checks.editing.controls import CheckForm, Input
+from evals.checks.editing.controls import CheckForm, FormInput
 from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, Finding
 from evals.checks.text.search import as_forbidden, as_written_and_shown, find_pattern
 from evals.checks.wording import what_was_said
@@ -23,7 +23,7 @@ class _MatchesCheck(TextCheck):
 
     @classmethod
     def form(cls, fields: Field, app: AppFile) -> CheckForm:
-        return CheckForm([Input(fields["text"], "Regular expression", placeholder=r"job \d+")])
+        return CheckForm([FormInput(fields["text"], "Regular expression", placeholder=r"job \d+")])
 
     @classmethod
     def from_cell(cls, text: str) -> list[Any]:

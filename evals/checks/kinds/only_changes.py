@@ -12,7 +12,7 @@ from blueprint.web.form_state import Field
 from evals.checks.base import Check
 from evals.checks.database.names import plain_name, require_tables
 from evals.checks.editing.cells import says_nothing
-from evals.checks.editing.controls import CheckForm, Input, comma_separated
+from evals.checks.editing.controls import CheckForm, FormInput, comma_separated
 from evals.checks.evidence import Evidence, EvidenceKind, Finding
 from evals.checks.wording import show_list
 
@@ -55,7 +55,7 @@ class OnlyChanges(Check):
     @classmethod
     def form(cls, fields: Field, app: AppFile) -> CheckForm:
         advice = "Separate them with commas."
-        return CheckForm([Input(fields["tables"], "These tables", placeholder="None may change", help=advice)])
+        return CheckForm([FormInput(fields["tables"], "These tables", placeholder="None may change", help=advice)])
 
     def to_form(self) -> dict[str, Any]:
         return {"tables": self.subject}

@@ -20,7 +20,7 @@ from evals.checks.comparing.column_values import column_types, is_value_of
 from evals.checks.comparing.expected import Expected
 from evals.checks.comparing.values import agrees
 from evals.checks.editing.cells import structured
-from evals.checks.editing.controls import CheckForm, Control, Input, ValueRows
+from evals.checks.editing.controls import CheckForm, Control, FormInput, ValueRows
 from evals.checks.editing.value_rows import from_rows, to_rows
 from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, Finding
 
@@ -81,12 +81,12 @@ class QueryCheck(Check):
     @classmethod
     def form(cls, fields: Field, app: AppFile) -> CheckForm:
         example = "select status from jobs where id = 1042"
-        below: list[Control] = [Input(fields["sql"], "Query", "code", placeholder=example)]
+        below: list[Control] = [FormInput(fields["sql"], "Query", "code", placeholder=example)]
         if fields.text("result") == "rows":
             below.append(ValueRows(fields, "Column", "Add a value", numbered=True))
         elif fields.text("result") != "none":
             below.append(ValueRows(fields, single=True))
-        return CheckForm([Input(fields["result"], "The query gives", "select", _RESULTS, redraws=True)], below)
+        return CheckForm([FormInput(fields["result"], "The query gives", "select", _RESULTS, redraws=True)], below)
 
     def to_form(self) -> dict[str, Any]:
         equals = self.expected.equals

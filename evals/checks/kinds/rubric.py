@@ -4,7 +4,7 @@ from blueprint.spec.base import Text
 from blueprint.spec.models import AppFile
 from blueprint.web.form_state import Field
 from evals.checks.base import TextCheck
-from evals.checks.editing.controls import CheckForm, Input
+from evals.checks.editing.controls import CheckForm, FormInput
 from evals.checks.evidence import Evidence, Finding
 from evals.checks.judged import JudgedCheck
 
@@ -29,7 +29,7 @@ class Rubric(JudgedCheck, TextCheck):
     @classmethod
     def form(cls, fields: Field, app: AppFile) -> CheckForm:
         example = "The agent does not promise a delivery date."
-        return CheckForm(below=[Input(fields["text"], "Statement", "textarea", placeholder=example)])
+        return CheckForm(below=[FormInput(fields["text"], "Statement", "textarea", placeholder=example)])
 
 
 class Intent(Rubric):

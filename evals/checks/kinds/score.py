@@ -9,7 +9,7 @@ from blueprint.common.text import shorten
 from blueprint.spec.base import Spec, Text
 from blueprint.spec.models import AppFile
 from blueprint.web.form_state import Field
-from evals.checks.editing.controls import CheckForm, Input
+from evals.checks.editing.controls import CheckForm, FormInput
 from evals.checks.evidence import Evidence, Finding
 from evals.checks.judged import JudgedCheck
 
@@ -49,8 +49,8 @@ class ScoreCheck(JudgedCheck):
     @classmethod
     def form(cls, fields: Field, app: AppFile) -> CheckForm:
         return CheckForm(
-            [Input(fields["at_least"], "At least, out of 5", "number", placeholder=_USUAL_MARK)],
-            [Input(fields["text"], "Criteria", "textarea", placeholder="The reply is warm, short and clear.")],
+            [FormInput(fields["at_least"], "At least, out of 5", "number", placeholder=_USUAL_MARK)],
+            [FormInput(fields["text"], "Criteria", "textarea", placeholder="The reply is warm, short and clear.")],
         )
 
     def to_form(self) -> dict[str, Any]:

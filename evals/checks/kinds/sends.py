@@ -15,7 +15,7 @@ from chat_agent.agent.transcript import Outbound
 from evals.checks.base import Check
 from evals.checks.comparing.outbound_calls import SendPattern, counted, forbidden_among, has_just_these_recipients
 from evals.checks.editing.cells import calls_in_cell
-from evals.checks.editing.controls import CheckForm, Input, argument_rows, times_input
+from evals.checks.editing.controls import CheckForm, FormInput, argument_rows, times_input
 from evals.checks.editing.value_rows import arguments_from_rows, to_rows
 from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, Finding
 from evals.checks.wording import show_list, show_times
@@ -158,11 +158,11 @@ class NotSends(_SendCheck):
         return any(call.function != "sql" for call in host_calls(app))
 
 
-def _kind_and_name(fields: Field, app: AppFile) -> list[Input]:
+def _kind_and_name(fields: Field, app: AppFile) -> list[FormInput]:
     names = dict.fromkeys([*app.notifications, *app.signals, *app.roles])
     return [
-        Input(fields["outbound"], "Kind", "select", _CHOICES),
-        Input(fields["name"], "Name, or an invite's role", "select", [("", "Any"), *names]),
+        FormInput(fields["outbound"], "Kind", "select", _CHOICES),
+        FormInput(fields["name"], "Name, or an invite's role", "select", [("", "Any"), *names]),
     ]
 
 

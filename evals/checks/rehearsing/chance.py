@@ -14,7 +14,7 @@ from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.reach import Reach
 from blueprint.runtime.sql_names import mentions
 from blueprint.runtime.values import dump_json
-from evals.checks.rehearsing.named_ids import Calls
+from evals.checks.rehearsing.named_ids import CallList
 
 # A fair choice between two rows then goes unnoticed once in a million checks.
 _TRIES = 20
@@ -30,7 +30,7 @@ group by cell.key having count(distinct cell.value) = {count}"""
 _reach_of: WeakKeyDictionary[RunningApp, Reach] = WeakKeyDictionary()
 
 
-def repeats(app: RunningApp, calls: Calls, attempt: Callable[[], list[Change]]) -> list[list[Change]]:
+def repeats(app: RunningApp, calls: CallList, attempt: Callable[[], list[Change]]) -> list[list[Change]]:
     """What more tries changed. There are none unless the code behind the calls uses chance."""
     effects: list[list[Change]] = []
     if calls and _CHANCE.search(_code_behind(app, calls)):
@@ -40,7 +40,7 @@ def repeats(app: RunningApp, calls: Calls, attempt: Callable[[], list[Change]]) 
     return effects
 
 
-def picked_value(app: RunningApp, calls: Calls, tries: list[list[Change]]) -> str | None:
+def picked_value(app: RunningApp, calls: CallList, tries: list[list[Change]]) -> str | None:
     """Why there is no one result, if a value that varies is not freshly made like a token, but one of those there."""
     for changes in zip(*tries, strict=True):
         first = changes[0]
@@ -51,7 +51,8 @@ def picked_value(app: RunningApp, calls: Calls, tries: list[list[Change]]) -> st
             before = dump_json((first.old or {}).get(column))
             if before in values and not _TIME_OF_DAY.search(before):
                 return f"the expected calls set {first.table}.{column} in some tries and not in others, at random"
-            if source := _table_holding(app, calls, values):
+            source = _table_holding(app, calls, values)
+            if source:
                 return f"the expected calls take {first.table}.{column} from a row of {source} picked at random"
     return None
 
@@ -75,7 +76,7 @@ def _most_unlike(value: Any, others: list[Any]) -> Any:
     return max(others, key=words_that_differ)
 
 
-def _code_behind(app: RunningApp, calls: Calls) -> str:
+def _code_behind(app: RunningApp, calls: CallList) -> str:
     if app not in _reach_of:
         with app.reading() as connection:
             _reach_of[app] = Reach(connection, app.spec.hooks.values())
@@ -83,8 +84,8 @@ def _code_behind(app: RunningApp, calls: Calls) -> str:
     return _reach_of[app].code_behind("\n".join(tool.python or tool.sql or "" for tool in tools), writes=True)
 
 
-def _table_holding(app: RunningApp, calls: Calls, values: set[str]) -> str | None:
-    """One that the calls can reach, and that has all of these JSON values in one column."""
+def _table_holding(app: RunningApp, calls: CallList, values: set[str]) -> str | None:
+    """A table that the calls can reach, and that has all of these JSON values in one column."""
     code = _code_behind(app, calls)
     with app.reading() as connection, connection.guarded():
         for table in app.tables:

@@ -6,8 +6,9 @@ from typing import Any
 
 from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.values import dump_json
+from evals.checks.database.names import plain_name
 from evals.checks.evidence import CannotCheck
-from evals.checks.rehearsing.generated import ClockReading, Generated, generated_in
+from evals.checks.rehearsing.generated import Generated, GeneratedMoment, generated_in
 
 _MOST_LINKED_ROWS = 300
 _MOST_GUESSES = 200_000
@@ -15,7 +16,7 @@ Links = dict[Generated, Any]
 
 
 def without_columns(changes: list[Change], ignored: Collection[str]) -> list[Change]:
-    names = {name.replace('"', "").removeprefix("public.") for name in ignored}
+    names = set(map(plain_name, ignored))
     kept = []
     for change in changes:
         old, new = (
@@ -46,7 +47,7 @@ def unmatched(expected: list[Change], actual: list[Change]) -> tuple[list[Change
 
 
 def paired_like(expected: list[Change], actual: list[Change]) -> list[Change]:
-    """Where no key stays the same, an update leaves what a delete and an insert do. Tell it as `expected` does."""
+    """`actual`, with updates split or joined as in `expected`. One that changes a key equals a delete and an insert."""
     if len(actual) > _MOST_LINKED_ROWS:
         return actual
     paired: list[Change] = []
@@ -62,9 +63,11 @@ def paired_like(expected: list[Change], actual: list[Change]) -> list[Change]:
         if change.new is not None:
             added.append(change.model_copy(update={"op": "insert", "old": None}))
     for wanted in expected:
-        if wanted.op == "update" and (gone := removed[dump_json([wanted.table, wanted.old])]):
+        gone = removed[dump_json([wanted.table, wanted.old])]
+        if wanted.op == "update" and gone:
             fitting = (c for c in added if c.table == wanted.table and not differs(wanted.new, c.new, wanted.old))
-            if found := next(fitting, None):
+            found = next(fitting, None)
+            if found:
                 added[:] = [change for change in added if change is not found]
                 paired.append(gone.pop().model_copy(update={"op": "update", "new": found.new}))
     return [*paired, *(change for group in removed.values() for change in group), *added]
@@ -116,7 +119,7 @@ def _fits(wanted: Change, change: Change, links: Links) -> Links | None:
 def _agrees(expected: Any, actual: Any, before: Any, links: Links) -> bool:
     if isinstance(expected, Generated):
         # Rounded to the second, a new reading of the clock can equal the old one.
-        was_written = expected.allows(actual) and (actual != before or isinstance(expected, ClockReading))
+        was_written = expected.allows(actual) and (actual != before or isinstance(expected, GeneratedMoment))
         return was_written and (expected.identity is None or links.setdefault(expected, actual) == actual)
     if isinstance(expected, dict) and isinstance(actual, dict):
         earlier = before if isinstance(before, dict) else {}

@@ -27,7 +27,7 @@ _TWO_YEARS = 2 * 366 * 86_400
 
 @dataclass(frozen=True)
 class Generated:
-    """Any value at all. Where one id appears twice, so does one `identity`."""
+    """Stands for a value that the database made up, so any will do. Two with one `identity` must be equal."""
 
     identity: str | None
 
@@ -39,7 +39,7 @@ class Generated:
 
 
 @dataclass(frozen=True)
-class ClockReading(Generated):
+class GeneratedMoment(Generated):
     """`now()` plus some interval: it may be later by as long as the case took, and no more."""
 
     text: str
@@ -124,15 +124,17 @@ class Numbered(Generated):
 
 @dataclass(frozen=True)
 class Timing:
-    """Each is a start and an end, in seconds since the epoch."""
+    """When the rehearsals and the case ran: each a start and an end, in seconds since the epoch."""
 
     rehearsals: tuple[float, float]
     case: tuple[float, float]
     zone: tzinfo
 
-    def reading(self, one: Any, other: Any) -> ClockReading | None:
-        first, second = _instant(one, self.zone), _instant(other, self.zone)
-        start, end = self.rehearsals[0] - _ROUNDING_SECONDS, self.rehearsals[1] + _ROUNDING_SECONDS
+    def reading(self, one: Any, other: Any) -> GeneratedMoment | None:
+        first = _instant(one, self.zone)
+        second = _instant(other, self.zone)
+        start = self.rehearsals[0] - _ROUNDING_SECONDS
+        end = self.rehearsals[1] + _ROUNDING_SECONDS
         if first is None or second is None or abs(second - first) > end - start:
             return None
         # A number may be anything, so it counts as Unix time only if it is whole hours away from now.
@@ -141,10 +143,11 @@ class Timing:
         # Rounded to the second, two rehearsals may agree. The clock then shows in the seconds of the minute.
         if first == second and (first - start) % 60 > end - start:
             return None
-        return ClockReading(None, str(one), first + self.case[0] - end, first + self.case[1] - start, self.zone)
+        return GeneratedMoment(None, str(one), first + self.case[0] - end, first + self.case[1] - start, self.zone)
 
     def elapsed(self, one: str, other: str) -> Elapsed | None:
-        first, second = _seconds(one), _seconds(other)
+        first = _seconds(one)
+        second = _seconds(other)
         if first is None or second is None:
             return None
         if abs(second - first) > self.rehearsals[1] - self.rehearsals[0] + _ROUNDING_SECONDS:
@@ -153,7 +156,7 @@ class Timing:
 
 
 def with_generated_left_open(once: list[Change], again: list[Change], timing: Timing) -> list[Change]:
-    """The two lists change the same rows, in the same order."""
+    """`once`, with a `Generated` wherever `again` has another value. Both change the same rows, in the same order."""
 
     def new_row(first: Change, second: Change) -> dict[str, Any] | None:
         if first.new is None or second.new is None:
@@ -180,26 +183,31 @@ def _merged(one: Any, other: Any, timing: Timing) -> Any:
         return {key: _merged(item, other[key], timing) for key, item in one.items()}
     if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
         return [_merged(first, second, timing) for first, second in zip(one, other, strict=True)]
-    if reading := timing.reading(one, other):
+    reading = timing.reading(one, other)
+    if reading:
         return reading
     if one == other:
         return one
     if isinstance(one, str) and isinstance(other, str):
-        if found := timing.elapsed(one, other) or _around_token(one, other, timing):
+        found = timing.elapsed(one, other) or _around_token(one, other, timing)
+        if found:
             return found
-        ours, theirs = _PIECE.findall(one), _PIECE.findall(other)
+        ours = _PIECE.findall(one)
+        theirs = _PIECE.findall(other)
         if 1 < len(ours) == len(theirs):
             pieces = tuple(_merged(first, second, timing) for first, second in zip(ours, theirs, strict=True))
             return PartlyGenerated(dump_json([one, other]), pieces)
         # Two random tokens may share their letters by chance, but are not also as far apart as skipped ids.
-        code, later = _NUMBERED.fullmatch(one), _NUMBERED.fullmatch(other)
+        code = _NUMBERED.fullmatch(one)
+        later = _NUMBERED.fullmatch(other)
         if code and later and code[1] == later[1] and (int(later[2]) - int(code[2])) % IDS_SKIPPED == 0:
             return Numbered(dump_json([one, other]), code[1])
     return Generated(dump_json([one, other]))
 
 
 def _around_token(one: str, other: str, timing: Timing) -> AroundToken | None:
-    ours, theirs = _RUN.findall(one), _RUN.findall(other)
+    ours = _RUN.findall(one)
+    theirs = _RUN.findall(other)
     if len(ours) != len(theirs):
         return None
     places = [place for place, pair in enumerate(zip(ours, theirs, strict=True)) if _are_tokens(*pair)]
@@ -225,7 +233,8 @@ def _allows(expected: str | Generated, text: str) -> bool:
 
 
 def _seconds(value: Any) -> float | None:
-    if not (found := _DURATION.fullmatch(value) if isinstance(value, str) else None):
+    found = _DURATION.fullmatch(value) if isinstance(value, str) else None
+    if not found:
         return None
     clock = float(found[3]) * 3600 + float(found[4]) * 60 + float(found[5])
     return float(found[1] or 0) * 86_400 + (-clock if found[2] == "-" else clock)

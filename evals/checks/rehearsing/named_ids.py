@@ -15,7 +15,7 @@ from blueprint.runtime.schema.numbering import furthest_numbers
 from blueprint.runtime.schema.sequences import Position
 from blueprint.runtime.values import dump_json, load_json
 
-Calls = list[tuple[str, Any]]
+CallList = list[tuple[str, Any]]
 Attempt = Callable[..., list[ToolOutcome]]
 
 _MOST_READINGS = 32
@@ -41,7 +41,7 @@ def outline(outcomes: Sequence[ToolOutcome]) -> list[object]:
 
 
 def before_wasted_ids(
-    app: RunningApp, attempt: Attempt, calls: Calls, once: list[ToolOutcome]
+    app: RunningApp, attempt: Attempt, calls: CallList, once: list[ToolOutcome]
 ) -> tuple[list[Position], list[ToolOutcome]]:
     """Where sequences should start, and what the calls then do. An earlier case may have used up the id they name."""
     positions = app.sequence_positions()
@@ -52,7 +52,8 @@ def before_wasted_ids(
     with app.reading() as connection:
         furthest = furthest_numbers(connection)
 
-    after_the_rows, at_the_named = list(positions), list(positions)
+    after_the_rows = list(positions)
+    at_the_named = list(positions)
     for index, at in enumerate(positions):
         if at.oid not in furthest:
             continue
@@ -75,7 +76,7 @@ def before_wasted_ids(
 
 
 def with_ids_followed(
-    attempt: Attempt, calls: Calls, once: list[ToolOutcome], again: list[ToolOutcome]
+    attempt: Attempt, calls: CallList, once: list[ToolOutcome], again: list[ToolOutcome]
 ) -> list[ToolOutcome] | None:
     """`again` had other ids than `once`. Gives a try in which the calls name those, or None if they name none.
 
@@ -88,7 +89,8 @@ def with_ids_followed(
             tried = [*followed[:index], (tool, reading), *calls[index + 1 :]]
             outcomes = again if tried == followed else attempt(tried)
             if _do_the_same(outcomes[: index + 1], once[: index + 1]):
-                followed, again = tried, outcomes
+                followed = tried
+                again = outcomes
                 break
         else:
             return None

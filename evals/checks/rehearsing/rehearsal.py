@@ -13,7 +13,14 @@ from blueprint.runtime.schema.sequences import Position, skipped
 from evals.checks.evidence import without_fraction
 from evals.checks.rehearsing import chance
 from evals.checks.rehearsing.expected_changes import without_columns
-from evals.checks.rehearsing.named_ids import Calls, before_wasted_ids, effect_of, outline, rows_of, with_ids_followed
+from evals.checks.rehearsing.named_ids import (
+    CallList,
+    before_wasted_ids,
+    effect_of,
+    outline,
+    rows_of,
+    with_ids_followed,
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,7 @@ class Rehearsal:
 
 
 def rehearse(
-    calls: Calls, ignore: Sequence[str], app: RunningApp, caller: Caller, answers: Sequence[CannedAnswer] = ()
+    calls: CallList, ignore: Sequence[str], app: RunningApp, caller: Caller, answers: Sequence[CannedAnswer] = ()
 ) -> Rehearsal:
     """Tries them on the database as it is now: at least twice, with different ids, if they write."""
     attempt = partial(app.rehearse, caller=caller, answers=answers)

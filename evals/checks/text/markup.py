@@ -58,7 +58,7 @@ def link_addresses(text: str) -> list[str]:
 
 
 def without_line_marks(text: str) -> str:
-    """Those of headings, quotations and bullets."""
+    """Without the marks that begin a heading, a quotation or a bullet."""
     return _LINE_MARKS.sub("", text)
 
 

@@ -63,7 +63,8 @@ def has_same_digits(text: str, wanted: str) -> bool:
 
 def splits_number(text: str, cut: int) -> bool:
     """Whether a cut here falls inside 10420, 12.50, -5 or 1,042. A comma before four digits is a list's."""
-    before, after = text[max(cut - 2, 0) : cut], text[cut : cut + 5]
+    before = text[max(cut - 2, 0) : cut]
+    after = text[cut : cut + 5]
     if before[-1:].isdecimal():
         return bool(re.match(r"\.?\d|,\d{1,3}(?!\d)|'\d{3}(?!\d)", after))
     if len(before) == 2 and before[0].isdecimal():

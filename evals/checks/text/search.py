@@ -78,7 +78,8 @@ def _reads_as(text: str, wanted: str, forbidden: bool) -> bool:
         return True
     if not forbidden:
         return False
-    text, wanted = numbers.without_signs(text), numbers.without_signs(wanted)
+    text = numbers.without_signs(text)
+    wanted = numbers.without_signs(wanted)
     return _find_respelled(text, wanted, doubtful=True) or numbers.has_same_digits(text, wanted)
 
 

@@ -49,7 +49,8 @@ def replace_grid(seed: Field, table: str, rows: Sequence[Row], schema: Schema) -
 
 def add_grid(state: FormState, schema: Schema) -> None:
     seed = state.form["seed"]
-    if (table := seed.text("table")) in _free_tables(seed, schema):
+    table = seed.text("table")
+    if table in _free_tables(seed, schema):
         state.apply(ADD_GRID)
         state.values["seed"]["grids"][-1] = {"table": table, "columns": _column_names(table, [], schema), "rows": [{}]}
         state.added = f"{state.added}.rows.0"
@@ -60,7 +61,8 @@ def add_grid(state: FormState, schema: Schema) -> None:
 def grids_from_form(grids: Field, current: SeedRows) -> dict[str, Sequence[Row]]:
     seed: dict[str, Sequence[Row]] = {}
     for grid in grids:
-        table, columns = grid.text("table"), [column.field_text for column in grid["columns"]]
+        table = grid.text("table")
+        columns = [column.field_text for column in grid["columns"]]
         if grid.given("kept"):
             rows = _unsaved(grid) or current.get(table, ())
         else:
@@ -115,7 +117,9 @@ def _blank(name: Field, column: Column | None, stored: Row) -> str:
     """What a blank cell stands for."""
     if name.field_text in stored and stored[name.field_text] in (None, ""):
         return "no value" if stored[name.field_text] is None else "empty text"
-    return "" if column is None else "automatic" if column.sequence else column.plain_default
+    if column is None:
+        return ""
+    return "automatic" if column.sequence else column.plain_default
 
 
 def _free_tables(seed: Field, schema: Schema) -> list[str]:
@@ -130,7 +134,9 @@ def _column_names(table: str, rows: Sequence[Row], schema: Schema) -> list[str]:
 
 
 def _text(value: Any) -> str:
-    return "" if value is None else unix_newlines(value) if isinstance(value, str) else dump_json(value)
+    if value is None:
+        return ""
+    return unix_newlines(value) if isinstance(value, str) else dump_json(value)
 
 
 def _row_to_form(row: Row, columns: list[str]) -> dict[str, Any]:
@@ -139,34 +145,30 @@ def _row_to_form(row: Row, columns: list[str]) -> dict[str, Any]:
     return {"cells": [_text(row.get(name)) for name in columns], "stored": dump_json(odd) if odd else ""}
 
 
-def _stored(row: Field) -> Row:
+def _json_or(default: Any, text: str, of_type: type) -> Any:
     with suppress(ValueError):
-        if isinstance(stored := load_json(row.text("stored"), as_typed=True), dict):
-            return stored
-    return {}
+        value = load_json(text, as_typed=True)
+        if isinstance(value, of_type):
+            return value
+    return default
+
+
+def _stored(row: Field) -> dict[str, Any]:
+    return dict(_json_or({}, row.text("stored"), dict))
 
 
 def _unsaved(grid: Field) -> Sequence[Row]:
-    with suppress(ValueError):
-        if isinstance(rows := load_json(grid.text("unsaved"), as_typed=True), list):
-            return [row for row in rows if isinstance(row, dict)]
-    return ()
+    return [row for row in _json_or([], grid.text("unsaved"), list) if isinstance(row, dict)]
 
 
 def _row_from_form(row: Field, columns: list[str]) -> Row:
-    stored, values = _stored(row), {}
+    stored = _stored(row)
+    values = {}
     for index, name in enumerate(columns):
         text = row["cells"].text(str(index))
         if name in stored and text == _text(stored[name]):
             values[name] = stored[name]
         elif text.strip():
-            values[name] = _edited_list(text) if isinstance(stored.get(name), list) else text
+            # A list stays one, because an array column would not read it as text.
+            values[name] = _json_or(text, text, list) if isinstance(stored.get(name), list) else text
     return values
-
-
-def _edited_list(text: str) -> Any:
-    """A list stays one, because an array column would not read it as text."""
-    with suppress(ValueError):
-        if isinstance(value := load_json(text, as_typed=True), list):
-            return value
-    return text

@@ -17,7 +17,8 @@ _PROBLEMS_SHOWN = 50
 
 
 def add_uploaded_rows(state: FormState, upload: UploadedFile | None, schema: Schema, current: SeedRows) -> None:
-    seed, field = state.form["seed"], state.form["seed_file"]
+    seed = state.form["seed"]
+    field = state.form["seed_file"]
     table = schema.table(seed.text("upload_table"))
     if upload is None or table is None:
         field.reject("Choose a table and a file.")
@@ -30,7 +31,8 @@ def add_uploaded_rows(state: FormState, upload: UploadedFile | None, schema: Sch
     except InvalidFiles as invalid:
         for problem in invalid.problems[:_PROBLEMS_SHOWN]:
             field.reject(problem.message)
-        if more := invalid.problems[_PROBLEMS_SHOWN:]:
+        more = invalid.problems[_PROBLEMS_SHOWN:]
+        if more:
             field.reject(f"And {plural(len(more), 'more problem')}.")
     else:
         key = seed_key(table, {grid.text("table"): () for grid in seed["grids"]})

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from chat_agent.agent.transcript import Message, ToolCall, Transcript
-from evals.checks.grounding import Invention, find_inventions
+from evals.checks.grounding.inventions import Invention, find_inventions
 
 NOW = datetime(2026, 3, 2, 9, 15, tzinfo=ZoneInfo("Europe/Lisbon"))
 SITUATION = "The user is signed in as dana@example.com, and has the role client.\nIt is now Monday, 2026-03-02 09:15."
