@@ -8,9 +8,8 @@ from django.utils import timezone
 from blueprint.queue.kinds import Claim
 from blueprint.runtime.errors import DatabaseUnavailable, Fault
 from blueprint.runtime.postgres.connection import AppConnection
-from chat_agent.conversations.previewing import preview_speaker
 from chat_agent.conversations.store.broken_turns import recover, start_recoveries
-from chat_agent.conversations.store.conversations import start_conversation
+from chat_agent.conversations.store.conversations import preview_speaker, start_conversation
 from chat_agent.conversations.tasks import TURNS, do_turn
 from chat_agent.conversations.views.thread import thread_context
 from tests.support.apps import app_files
@@ -126,3 +125,12 @@ def test_an_old_a_foreign_or_a_made_up_record_changes_nothing(api, model):
         recover(conversation["id"])
         assert api.answered(conversation) == conversation
         eventually(lambda: not api.live_rows("select from _greenroom.calls"))
+
+
+def test_a_record_keeps_the_key_under_which_live_databases_hold_its_touched_rows(api):
+    from chat_agent.conversations.store.call_records import CallRecord
+
+    stored = {"conversation_id": "0" * 32, "transcript": {}, "memory": "", "effects": [], "usage": {}}
+    record = CallRecord.model_validate(stored | {"footprint": {"changed_tables": {"jobs": 1}}})
+    assert record.touched_rows.changed_tables == {"jobs": 1}
+    assert '"footprint":{' in record.model_dump_json()

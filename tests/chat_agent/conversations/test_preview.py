@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from blueprint.queue import waits
 from blueprint.site.processes.scheduler import do_round
-from chat_agent.conversations.previewing import preview_speaker
 from chat_agent.conversations.store import conversations
+from chat_agent.conversations.store.conversations import preview_speaker
 from tests.support.apps import app_files, python
 from tests.support.command_line import eventually
 from tests.support.scripted_model import call, calls, echo, tool_call
