@@ -68,7 +68,8 @@ def _as_file(said: str) -> str:
     if len(answers) != 1:
         raise BadDraft("The answer is not one JSON object with `scenarios`. In JSON, a backslash is written twice.")
     scenarios = _read_back(answers[0]["scenarios"])
-    if mistakes := list(_weaknesses(scenarios)):
+    mistakes = list(_weaknesses(scenarios))
+    if mistakes:
         raise BadDraft("\n".join(mistakes))
     return _HEADING + write_yaml({"version": 1, "scenarios": [scenario.as_data() for scenario in scenarios]})
 

@@ -49,7 +49,9 @@ def _section(digest: str, pools: list[Pool]) -> Section:
 
 
 def run_in_words(folder: RunFolder) -> str:
-    run, setup, samples = folder.run, folder.run.setup, folder.samples
+    run = folder.run
+    setup = folder.run.setup
+    samples = folder.samples
     tree = {True: "clean", False: "with uncommitted changes", None: ""}[setup.is_clean]
     facts = [
         plural(len(samples), "sample"),

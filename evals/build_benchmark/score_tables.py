@@ -121,14 +121,16 @@ def _extremes(pool: Pool) -> ReportTable:
 
 
 def _rank(sample: Sample) -> tuple[float, ...]:
-    behaviour, chosen = sample.scores.behaviour, sample.scores.chosen
+    behaviour = sample.scores.behaviour
+    chosen = sample.scores.chosen
     rank = ("broke", "disagreed", "working").index(behaviour.status) if isinstance(behaviour, Behaviour) else 0
     share = chosen.held / chosen.of if isinstance(chosen, Share) else 0
     return rank, QUALITY.of(sample) or 0, VALID.of(sample) or 0, share
 
 
 def outcome_in_words(sample: Sample) -> str:
-    scores, score = sample.scores, QUALITY.of(sample)
+    scores = sample.scores
+    score = QUALITY.of(sample)
     words = [scores.first_call.status + (f" ({scores.first_call.reason})" if scores.first_call.reason else "")]
     words += [scores.behaviour.status] if isinstance(scores.behaviour, Behaviour) else []
     return ", ".join([*words, *([f"quality {score}"] if score else [])])

@@ -26,7 +26,9 @@ class SampleScorer:
 
     def score(self, prompt: Prompt, built: Built, earlier: Sample | None = None) -> tuple[Scores, RunResult | None]:
         """Scores the answer, and runs the prompt's set. With `earlier`, its conversations and quality are reused."""
-        attempt, has_actions, edits = built.attempt, built.arm == "catalog", prompt.may_change
+        attempt = built.attempt
+        has_actions = built.arm == "catalog"
+        edits = prompt.may_change
         first_call = selection.first_call(attempt)
         if first_call.status == "failed":
             unreached = dict.fromkeys(Scores.model_fields, Blank(blank="The model was not reached."))

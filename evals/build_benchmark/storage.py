@@ -60,7 +60,8 @@ class RunFolder:
         write_folder(self.path / "apps" / name, files)
 
     def write_sample(self, sample: Sample, files: Files) -> None:
-        folder, said = self.path / "samples" / sample.key, sample.attempt.transcript
+        folder = self.path / "samples" / sample.key
+        said = sample.attempt.transcript
         write_folder(folder / "app", files)
         calls = [{"action": call.tool, "args": call.args, "refused": call.rejected} for call in said.tool_calls]
         _write(

@@ -62,7 +62,8 @@ def read_answer(said: str, start: Start, scope: Scope) -> Files:
     except InvalidFiles as invalid:
         raise Rejection("unauthorized_path", str(invalid)) from None
     for path, text in written.items():
-        if text != start.files.get(path) and (outside := _parts_outside(scope, path, text, start)):
+        outside = _parts_outside(scope, path, text, start) if text != start.files.get(path) else []
+        if outside:
             raise Rejection("unauthorized_path", f"`{path}` changes {', '.join(outside)}, which this request may not.")
     return {**start.files, **written}
 

@@ -50,12 +50,14 @@ def run(
 ) -> None:
     """Put the prompts to Build, and score each sample. Exits 3 if any never reached the model."""
     arms = [name.strip() for item in arm or ["catalog"] for name in item.split(",")]
-    if unknown := [name for name in arms if name not in ARMS]:
+    unknown = [name for name in arms if name not in ARMS]
+    if unknown:
         raise UsageError(f"There is no arm `{unknown[0]}`. {suggest(unknown[0], ARMS)}")
     prompts = load_prompts(prompts_folder or BUILT_IN)
     planned = plan_samples(prompts, prompts.select(names), [each for each in ARMS if each in arms], repeat)
     apply_model_flags(model, judge, base_url)
-    settings, (commit, is_clean) = ModelSettings.from_environment(os.environ), commit_and_cleanness()
+    settings = ModelSettings.from_environment(os.environ)
+    (commit, is_clean) = commit_and_cleanness()
     folder = _new_folder(out, json_file)
     with open_environment(settings) as environment:
         setup = Setup(
@@ -82,14 +84,16 @@ def rescore(
     base_url: BaseUrl = None,
 ) -> None:
     """Score a run's stored answers against today's prompts, as a new run. Build is not asked again."""
-    old, prompts = find_run(name), load_prompts(prompts_folder or BUILT_IN)
+    old = find_run(name)
+    prompts = load_prompts(prompts_folder or BUILT_IN)
     planned, orphans = plan_rescoring(prompts, old)
     for slug in dict.fromkeys(sample.prompt for sample in orphans):
         warn(f"The prompt `{slug}` is gone or asks something else now, so its answers are left out.")
     if not planned:
         raise UsageError(f"{old.name} has no answer to any of today's prompts.")
     apply_model_flags(model, judge, base_url)
-    settings, folder = ModelSettings.judge_only(os.environ), _new_folder(out, json_file)
+    settings = ModelSettings.judge_only(os.environ)
+    folder = _new_folder(out, json_file)
     with open_environment(settings) as environment:
         was_judged = any(isinstance(sample.scores.quality, Quality) for sample in old.samples)
         judge_now = {} if was_judged else {"judge": environment.models.judge.label}

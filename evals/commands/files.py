@@ -26,7 +26,8 @@ def check(
     if as_json:
         print(json.dumps(_normalised(app), indent=2))
         return
-    spec, cases = app.blueprint.app, sum(len(eval_set.spec.cases) for eval_set in app.sets.values())
+    spec = app.blueprint.app
+    cases = sum(len(eval_set.spec.cases) for eval_set in app.sets.values())
     sizes = {"migration": app.blueprint.migrations, "role": spec.roles, "tool": spec.tools, "eval set": app.sets}
     parts = [plural(len(items), noun) for noun, items in sizes.items()]
     for position, step in enumerate(app.blueprint.migrations, 1):

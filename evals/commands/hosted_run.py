@@ -28,7 +28,8 @@ def run_hosted(
     slug, chosen = _resolve(server, app, sets)
     if options["up_to"] is not None and len(chosen) > 1:
         raise UsageError("--up-to stops one set early. Name the set.")
-    stop, deadline = threading.Event(), time.monotonic() + seconds
+    stop = threading.Event()
+    deadline = time.monotonic() + seconds
     cancel_on_signals(stop)
     runs: list[dict[str, Any]] = []
     try:
@@ -73,7 +74,8 @@ def _resolve(server: Server, app: str, sets: list[str] | None) -> tuple[str, lis
 
 def _wait(server: Server, run: dict[str, Any], deadline: float, stop: threading.Event) -> bool:
     """Keeps `run` up to date, and says whether it ended. A server that is restarting is waited for."""
-    pause, answered_at = 0.2, time.monotonic()
+    pause = 0.2
+    answered_at = time.monotonic()
     while True:
         try:
             run |= server.call("GET", "runs", run["id"])

@@ -42,7 +42,8 @@ def import_file(
     if table is not None and (role or intent):
         raise UsageError("--role and --intent are for cases, so they do not go with --table.")
     files = read_folder(folder, (SECTION,))
-    blueprint, name = parse_blueprint(files), _file_of_set(slug, files)
+    blueprint = parse_blueprint(files)
+    name = _file_of_set(slug, files)
     target = SetFile(name, files.get(name))
     if table is not None and not target.spec.cases:
         raise UsageError(f"There are no cases in {folder / name} to seed. Import or write the set's cases first.")
@@ -90,15 +91,18 @@ def _seed_rows(
 
     with migrated(blueprint, target.spec.now) as (app, tables):
         table = table_named(written, tables)
-        imported, seed = read_rows(file, data, table, sheet), target.spec.seed.rows
+        imported = read_rows(file, data, table, sheet)
+        seed = target.spec.seed.rows
         key = seed_key(table, seed)
         kept = () if replace else seed.get(key, ())
         rows = {**seed, key: (*kept, *imported.rows)}
         try:
             app.seed_rows(rows)
         except CodeError as error:
-            if isinstance(error, BadRow) and error.table == key and (at := (error.row or 0) - len(kept)) > 0:
-                imported.findings.reject(error.cause, imported.numbers[at - 1], ", ".join(error.columns))
+            if isinstance(error, BadRow) and error.table == key and error.row and error.row > len(kept):
+                imported.findings.reject(
+                    error.cause, imported.numbers[error.row - len(kept) - 1], ", ".join(error.columns)
+                )
             else:
                 imported.findings.reject(f"With these rows, the set's seed fails. {error.message}")
             imported.findings.raise_problems()

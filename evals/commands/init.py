@@ -49,7 +49,8 @@ def init(
         _write(folder, read_folder(EXAMPLE_FOLDER, (SECTION,)))
         say(f"Wrote the example app to {folder}. Run its evals with: greenroom run {folder}")
         return
-    source, app = _locate(migrations), _new_app(folder)
+    source = _locate(migrations)
+    app = _new_app(folder)
     is_in_place = source.resolve() == (folder / MIGRATIONS).resolve()
     if not is_in_place and any((folder / MIGRATIONS).glob("*")):
         raise UsageError(f"{folder / MIGRATIONS} already holds files, so nothing was written. Choose another folder.")
@@ -65,7 +66,8 @@ def init(
 
 
 def _write(folder: Path, files: Files) -> None:
-    if taken := [name for name in files if (folder / name).exists()]:
+    taken = [name for name in files if (folder / name).exists()]
+    if taken:
         raise UsageError(f"{folder / taken[0]} already exists, so nothing was written. Choose another folder.")
     write_folder(folder, {**files, **schemas_named_in(files)})
 

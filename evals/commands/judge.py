@@ -43,7 +43,8 @@ def _print(measured: Measurement) -> None:
         f" got {measured.right} of {total} right: {measured.right / total:.0%} ({low:.0%}–{high:.0%})",
     )
     say(f"  passed {measured.wrong_passes} that are false, and failed {measured.wrong_fails} that are true")
-    if unanswered := [each for each in measured.questions if each.answer is None]:
+    unanswered = [each for each in measured.questions if each.answer is None]
+    if unanswered:
         say(f"  gave no verdict on {len(unanswered)}; the first: {unanswered[0].reason}")
     right = Counter(each.topic for each in measured.questions if each.is_right)
     for topic, asked in Counter(each.topic for each in measured.questions).items():

@@ -39,7 +39,8 @@ def sharpen(
     base_url: BaseUrl = None,
 ) -> None:
     """Write a copy whose evals still pass, with every line of its instructions dropped that can be."""
-    suite, options = load_suite(folder, None, with_roles=roles), Options(reword=reword, budget=budget, confirm=confirm)
+    suite = load_suite(folder, None, with_roles=roles)
+    options = Options(reword=reword, budget=budget, confirm=confirm)
     if budget < confirm + 2:
         raise UsageError(
             f"--budget must be at least {confirm + 2}: a run to start from, one to try, and the confirmation."
@@ -76,7 +77,8 @@ def _write(found: Sharpened, suite: Suite, folder: Path, out: Path) -> None:
     for note in [*found.notes, *[CAUTION] * bool(changed)]:
         warn(note)
     outcomes = [line.outcome for line in found.lines]
-    dropped, reworded = outcomes.count("dropped"), outcomes.count("reworded")
+    dropped = outcomes.count("dropped")
+    reworded = outcomes.count("reworded")
     say(f"Dropped {dropped} and reworded {reworded} of {plural(len(outcomes), 'line')} in {plural(found.runs, 'run')}.")
     say(f"That saves about {found.tokens_saved:,} of {plural(found.tokens_before, 'token')} on each model call.")
     say(f"The copy is in {out}.")

@@ -71,7 +71,8 @@ def compare_played(before: Sequence[RunResult], after: Sequence[RunResult]) -> C
     notes = []
     for slug in [slug for slug in new if slug in old]:
         was, now = old[slug], new[slug]
-        old[slug], new[slug] = _as_far_as(was, now), _as_far_as(now, was)
+        old[slug] = _as_far_as(was, now)
+        new[slug] = _as_far_as(now, was)
         left_out = len(was.cases) + len(now.cases) - len(old[slug].cases) - len(new[slug].cases)
         if left_out:
             cases = "1 later case is" if left_out == 1 else f"{left_out:,} later cases are"
@@ -107,17 +108,18 @@ def _played_the_same(one: RunResult, other: RunResult) -> bool:
 def _compare_case(slug: str, name: str, old: CaseResult | None, new: CaseResult | None) -> CaseChange:
     before, after = _side(old), _side(new)
     result = CaseChange(set=slug, name=name, change="same", before=before, after=after)
-    if not (old and before):
-        result.change = "new"
-    elif not (new and after):
-        result.change = "removed"
-    elif old.digest != new.digest:
+    if not (old and before and new and after):
+        result.change = "removed" if old else "new"
+        return result
+    newly_broken = _newly_broken(old, new)
+    if old.digest != new.digest:
         result.change = "edited"
         if old.script_digest and old.script_digest == new.script_digest:
             if new.status not in _VERDICTS:
                 result.change = "unjudged"
-            elif reason := _newly_broken(old, new):
-                result.change, after.reason = "regressed", reason
+            elif newly_broken:
+                result.change = "regressed"
+                after.reason = newly_broken
     elif not {old.status, new.status} <= _VERDICTS:
         result.change = "unjudged"
     else:
@@ -127,8 +129,9 @@ def _compare_case(slug: str, name: str, old: CaseResult | None, new: CaseResult 
             result.change = "regressed"
         elif (old.status, new.status) == ("failed", "passed"):
             result.change = "fixed"
-        elif reason := _newly_broken(old, new):
-            result.change, after.reason = "regressed", reason
+        elif newly_broken:
+            result.change = "regressed"
+            after.reason = newly_broken
         elif old.flaky or new.flaky:
             result.change = "flaky"
     return result
@@ -169,7 +172,7 @@ def _side(case: CaseResult | None) -> Side | None:
         return None
     telling = telling_trial(case)
     rate = rate_of(trial.status for trial in case.trials)
-    return Side(status=case.status, rate=rate, reason=telling and (telling.reason or telling.error))
+    return Side(status=case.status, rate=rate, reason=(telling.reason or telling.error) if telling else None)
 
 
 def _notes(before: RunResult, after: RunResult) -> list[str]:

@@ -24,6 +24,7 @@ def wilson_interval(passed: int, judged: int) -> tuple[float, float]:
 
 def chance_of_such_a_fall(before: tuple[int, int], after: tuple[int, int]) -> Fraction:
     """Fisher's one-sided exact test: how likely so few passes afterwards are if nothing had changed."""
-    passes, trials = before[0] + after[0], before[1] + after[1]
+    passes = before[0] + after[0]
+    trials = before[1] + after[1]
     ways = sum(comb(passes, k) * comb(trials - passes, after[1] - k) for k in range(after[0] + 1))
     return Fraction(ways, comb(trials, after[1]))

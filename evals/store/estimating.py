@@ -41,7 +41,8 @@ def _measured(revisions: Sequence[int], models: ModelSettings) -> dict[int, Esti
     runs = _last_runs(revisions)
     keys = {run: f"{run}:{hash(models)}" for run in runs}
     known = _known.get_many(keys.values())
-    if unknown := {run: runs[run] for run, key in keys.items() if key not in known}:
+    unknown = {run: runs[run] for run, key in keys.items() if key not in known}
+    if unknown:
         shares = _shares(unknown)
         fresh = {keys[run]: estimates.from_shares(models, shares.get(of, ())) for run, (of, _) in unknown.items()}
         _known.set_many(fresh)

@@ -26,7 +26,8 @@ def run_and_print(app: App) -> None:
 
 
 def _follow(run: StoredRun) -> None:
-    cases, seen = run.eval_set.spec.cases, 0
+    cases = run.eval_set.spec.cases
+    seen = 0
     while run.is_active:
         time.sleep(0.3)
         try:

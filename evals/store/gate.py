@@ -40,7 +40,8 @@ def required_sets(version: Version) -> list[Requirement]:
 
 
 def _requirement(stored: StoredSet, version: Version) -> Requirement:
-    app, run = version.app, _deciding_run(stored, version)
+    app = version.app
+    run = _deciding_run(stored, version)
     url = app.url("evals:run", run.number) if run else app.url("evals:set", stored.slug)
     try:
         require_fit(stored, stored.spec, version)

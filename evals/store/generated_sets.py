@@ -18,12 +18,14 @@ from evals.store.sets import create_set
 
 def accept_generated(app: App, job: Job, generated: EvalSet, kept: Collection[int]) -> str:
     """Returns the new set's slug, the same however often it is called. `kept` counts cases from 1."""
-    if slug := GeneratedSet.model_validate_json(job.result_json).accepted_as:
+    slug = GeneratedSet.model_validate_json(job.result_json).accepted_as
+    if slug:
         return slug
     cases = tuple(case for number, case in enumerate(generated.spec.cases, 1) if number in kept)
     if not cases:
         raise CannotAccept("Tick at least one case.")
-    spec, checked = generated.spec.model_copy(update={"cases": cases, "name": generated.name}), app.latest
+    spec = generated.spec.model_copy(update={"cases": cases, "name": generated.name})
+    checked = app.latest
     if checked.number != GENERATE.input_of(job).version:
         _require_fit(replace(generated, spec=spec), checked)
     with transaction.atomic():

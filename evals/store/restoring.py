@@ -61,7 +61,8 @@ def _store_source(stored: StoredSet, source: str) -> StoredSet:
 
 def _with_case(now: tuple[Case, ...], then: tuple[Case, ...], index: int) -> tuple[Case, ...]:
     """Puts `then[index]` in place of the case of its name, or else after the nearest case that it used to follow."""
-    case, places = then[index], {each.title: place for place, each in enumerate(now)}
+    case = then[index]
+    places = {each.title: place for place, each in enumerate(now)}
     if case.title in places:
         return *now[: places[case.title]], case, *now[places[case.title] + 1 :]
     if len(now) >= MOST_CASES:

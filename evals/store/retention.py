@@ -68,7 +68,8 @@ class Retention:
             if time.monotonic() - started > _SECONDS_A_ROUND:
                 return
         if started >= self._next_pass_at:
-            self._pass, self._next_pass_at = batches(*cutoffs()), started + _SECONDS_BETWEEN_PASSES
+            self._pass = batches(*cutoffs())
+            self._next_pass_at = started + _SECONDS_BETWEEN_PASSES
 
 
 def batches(runs_before: datetime | None, conversations_before: datetime | None) -> Iterator[None]:
@@ -120,7 +121,8 @@ def _delete_runs(set_id: int, before: datetime) -> bool:
     if app is None or stored is None:
         return False
     runs = _newest_first(stored)
-    kept, results = _to_keep(app, stored, runs, before), 0
+    kept = _to_keep(app, stored, runs, before)
+    results = 0
     batch: list[Any] = []
     for run in reversed(runs):
         if run.pk not in kept and len(batch) < _ROWS_AT_ONCE and results < _RESULTS_AT_ONCE:

@@ -30,7 +30,8 @@ _MEANS = {
 
 def record_change(stored: StoredSet, before: SetRevision | None, after: SetRevision | None) -> None:
     """Call it under the app's lock."""
-    author, differences = current_author.get(), set_differences(before, after)
+    author = current_author.get()
+    differences = set_differences(before, after)
     SetChange.objects.create(
         app=stored.app,
         number=LastNumbers.next_change(stored.app),
@@ -71,7 +72,8 @@ def in_full(change: SetChange) -> SectionChange:
 
 
 def note_on_loss(change: SetChange) -> str:
-    slug, way_back = change.stored_set.slug, "It can be brought back from History, on the Evals page."
+    slug = change.stored_set.slug
+    way_back = "It can be brought back from History, on the Evals page."
     if change.after_id is None:
         return f"Deleted the set `{slug}` and its runs. {way_back}"
     return f"Overwrote the set `{slug}`. {shorten(' '.join(change.summary), 600)} {way_back}"

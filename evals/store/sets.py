@@ -52,7 +52,8 @@ class EvalsSection:
 
     def store(self, app: App, folder: Files, *, prune: bool) -> list[str]:
         parsed = parse_folder(folder)
-        sets, last_change = parsed.sets, app.set_changes.aggregate(last=Max("number"))["last"] or 0
+        sets = parsed.sets
+        last_change = app.set_changes.aggregate(last=Max("number"))["last"] or 0
         for eval_set in sets.values():
             source = without_marks(folder[eval_set.file])
             if source != folder[eval_set.file]:
@@ -92,7 +93,8 @@ def misfits_of(revision: SetRevision, version: Version) -> list[Mistake]:
 @lru_cache(maxsize=10_000)
 def why_it_cannot_run(revision_id: int, version_id: int) -> str | None:
     """Cached, since a revision and a version never change, and the list of sets asks for each row."""
-    revision, version = SetRevision.objects.get(pk=revision_id), Version.objects.defer("files").get(pk=version_id)
+    revision = SetRevision.objects.get(pk=revision_id)
+    version = Version.objects.defer("files").get(pk=version_id)
     return next(map(cause_of, misfits_of(revision, version)), None)
 
 
@@ -106,7 +108,8 @@ def seedings_of(app: App) -> list[Seeding]:
 
 
 def _seeding(eval_set: EvalSet) -> Seeding:
-    fill, spec = partial(apply_seed, eval_set=eval_set), eval_set.spec
+    fill = partial(apply_seed, eval_set=eval_set)
+    spec = eval_set.spec
     return Seeding(eval_set.slug, eval_set.name, fill, spec.now, spec.http, spec.web_search)
 
 

@@ -78,7 +78,8 @@ def list_sets(request: TokenRequest, app: str) -> list[StoredSet]:
 
 @router.post("/apps/{app}/evals/{set}/runs", response={202: RunOut})
 def start_run(request: TokenRequest, app: str, set: str, options: RunOptions | None = None) -> Status[RunOut]:
-    stored, options = _set_of(request, app, set), options or RunOptions(repeat=None, up_to=None)
+    stored = _set_of(request, app, set)
+    options = options or RunOptions(repeat=None, up_to=None)
     with _refusing():
         up_to = None if options.up_to is None else stored.revision.eval_set.number_of(options.up_to)
         run = queue_run(stored, request.auth.user, repeat=options.repeat, up_to=up_to)

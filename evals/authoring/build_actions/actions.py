@@ -45,7 +45,8 @@ class SetEvalSet(SetAction):
             return super().apply(draft)
         if not re.fullmatch(r"\w[\w-]{0,79}", self.set):
             raise Rejection("kwarg_type", f"`{self.set}` is a file's name. Use up to 80 letters, digits, `_` and `-`.")
-        if twin := next((slug for slug in sets if slug.casefold() == self.set.casefold()), None):
+        twin = next((slug for slug in sets if slug.casefold() == self.set.casefold()), None)
+        if twin:
             raise Rejection("variant", f"There is already a set `{twin}`.")
         deleted = (file for file in draft.documents if re.fullmatch(rf".*/{self.set}\.\w+", file))
         return with_set(draft, next(deleted, file_of(self.set)), _without_blanks(self.given(without=("set",))))
@@ -87,7 +88,8 @@ class SetCase(SetAction):
 
     def change(self, data: dict[str, Any], eval_set: EvalSet) -> dict[str, Any]:
         cases = dict(zip((case.title for case in eval_set.spec.cases), data["cases"], strict=True))
-        changes, case = self.given(without=("set", "email", "before")), cases.get(self.name, {})
+        changes = self.given(without=("set", "email", "before"))
+        case = cases.get(self.name, {})
         if not case and not (self.role and (self.say or self.turns)):
             needs = "a new one needs `role`, and `say` or `turns`"
             raise Rejection("missing_kwarg", f"The set has no case “{self.name}” yet, and {needs}.")
@@ -145,7 +147,8 @@ class EditSeedCode(SetAction):
     def change(self, data: dict[str, Any], eval_set: EvalSet) -> dict[str, Any]:
         if self.new is None and not self.old:
             raise Rejection("missing_kwarg", "Give `old`, `new` or both. An empty `new` deletes all of the code.")
-        before, new = getattr(eval_set.spec.seed, self.language) or "", self.new or ""
+        before = getattr(eval_set.spec.seed, self.language) or ""
+        new = self.new or ""
         code = replaced(before, self.old, new, "The seed code") if self.old else new
         return _with_seed(data, {self.language: code if code.strip() else ""})
 

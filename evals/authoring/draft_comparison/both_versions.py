@@ -87,7 +87,8 @@ def run_on_both(folders: Folders, environment: RunEnvironment, progress: Progres
 
 def _play(plans: list[tuple[SetRuns, Side, RunPlan]], progress: Progress) -> None:
     in_all = sum(len(plan.eval_set.spec.cases) * plan.repeat for _, _, plan in plans)
-    done, doing = 0, ""
+    done = 0
+    doing = ""
 
     def count(_position: int, _trial: Trial) -> None:
         nonlocal done

@@ -10,7 +10,8 @@ from evals.results.compare import MOST_PRESSING_FIRST, CaseChange, compare
 from evals.results.outcomes import telling_trial
 from evals.results.records import Trial
 
-STILL_FAILING, UNPROVEN = "still failing", "unproven"
+STILL_FAILING = "still failing"
+UNPROVEN = "unproven"
 ORDER = ("regressed", STILL_FAILING, UNPROVEN, *MOST_PRESSING_FIRST[1:])
 _TONES = {STILL_FAILING: "failed", UNPROVEN: "error"}
 

@@ -45,7 +45,8 @@ class ReviewForm:
         self._joining = joining
         replacements, corrections = _read_replacements(state, real, blueprint)
         ordinary = ordinary_words(blueprint)
-        replacer, corrector = Replacer(replacements, ordinary), Replacer(corrections, ordinary)
+        replacer = Replacer(replacements, ordinary)
+        corrector = Replacer(corrections, ordinary)
         self.recorded = real.replaced(replacer).with_user_as_in_a_run()
 
         def in_words(text: str) -> str:
@@ -85,7 +86,8 @@ class ReviewForm:
             self.state.reject("set_name", "A set's name has at most 200 characters.")
         if case is None or self.state.errors:
             return None
-        joining, seed = self._joining, self._form["seed"].text("text")
+        joining = self._joining
+        seed = self._form["seed"].text("text")
         changes: dict[str, Any] = {
             "http": (*joining.http, *self.review.answers),
             "seed": joining.seed.model_copy(update={"sql": joined(joining.seed.sql, seed, f"For “{case.title}”")}),
@@ -99,7 +101,8 @@ class ReviewForm:
 
     def _tick(self, name: str, by_default: bool) -> dict[str, str]:
         """A check is unticked when it first fails. After that, the choice is the builder's."""
-        field, verdict = self._form["checks"][name], "fails" if name in self.review.objections else "holds"
+        field = self._form["checks"][name]
+        verdict = "fails" if name in self.review.objections else "holds"
         is_on = bool(field.text("on")) if field.text("shown") else by_default
         if is_on and verdict == "fails" and field.text("shown") != "fails":
             is_on = False
@@ -107,7 +110,8 @@ class ReviewForm:
         return {"on": "yes" if is_on else "", "shown": verdict}
 
     def _case(self) -> Case | None:
-        form, recorded = self._form, self.recorded
+        form = self._form
+        recorded = self.recorded
         said = [turn.text("text") for turn in form["turns"]]
         checks = [check.as_data() for name, check in self.review.checks.items() if form["checks"][name].text("on")]
         if not checks and not form.given("intent"):
@@ -152,7 +156,8 @@ def _read_replacements(
         if not stand_in and len(original) <= _LONGEST_VALUE:
             stand_in = stand_in_for(original, replacements, said)
         typed = Replacement(original, stand_in)
-        if mistake := _mistake(typed, replacements):
+        mistake = _mistake(typed, replacements)
+        if mistake:
             state.reject(f"replacements.{len(rows)}.stand_in", mistake)
             replacements += [Replacement(original, was)] if was else []
             rows.append(_row(typed) | {"was": was})
@@ -173,7 +178,8 @@ def _read_replacements(
 
 
 def _mistake(typed: Replacement, others: list[Replacement]) -> str | None:
-    original, stand_in = typed.original, typed.stand_in
+    original = typed.original
+    stand_in = typed.stand_in
     if max(len(original), len(stand_in)) > _LONGEST_VALUE:
         return f"A value has at most {_LONGEST_VALUE} characters."
     if not tokens_of(original):

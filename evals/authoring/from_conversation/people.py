@@ -78,30 +78,35 @@ class People:
         elif isinstance(value, list):
             for item in value:
                 self.read(item, label, holder)
-        elif isinstance(value, str) and (inner := _structure(value)) is not None:
-            self.read(inner, label, holder)
         elif isinstance(value, str | int | float) and not isinstance(value, bool):
-            self._read_value(value, _words(label), _words(holder))
+            inner = _structure(value) if isinstance(value, str) else None
+            if inner is None:
+                self._read_value(value, _words(label), _words(holder))
+            else:
+                self.read(inner, label, holder)
 
     def read_name_argument(self, value: Any, tool: str, stored: Collection[str | None]) -> None:
         """A bare `name` is a person's if it is written like one, unless the tool or a row shows it to be a thing's."""
         is_a_thing = not isinstance(value, str) or value in stored or ORGANISATIONS.intersection(_words(tool))
-        if not is_a_thing and (name := _name_in(value)) and name.istitle():
+        name = None if is_a_thing else _name_in(value)
+        if name and name.istitle():
             self._names[name] = True
 
     def _read_value(self, value: str | float, label: list[str], holder: list[str]) -> None:
         text = str(value).strip()
         self._read_text(text)
+        figure = _FIGURE.fullmatch(text)
         if PHONES.intersection(label) or label[-1:] == ["contact"] or label[-2:] == ["contact", "number"]:
             self._phones |= dict.fromkeys(numbers_in(text), True)
-        elif label and (figure := _FIGURE.fullmatch(text)):
+        elif label and figure:
             if FIGURES.intersection(label) or not isinstance(value, str):
                 self._figures.add(digits_of(figure[1]))
             elif label[-1] not in _DESTINATIONS:
                 self._bare_values.add(digits_of(figure[1]))
         # "Approved by Dana" names somebody. "Paid by card" does not.
         is_an_agent = label[-1:] == ["by"] and not text.islower()
-        if (is_an_agent or _labels_a_name(label, holder)) and (name := _name_in(text)):
+        name = _name_in(text) if is_an_agent or _labels_a_name(label, holder) else None
+        if name:
             self._names[name] = True
         elif _labels_an_address(label):
             streets = [*streets_in(text)] or [street_of(text) or ""]
@@ -112,7 +117,8 @@ class People:
 
     def _read_text(self, written: str) -> None:
         text = Unescaped(written).text
-        if "@" in text and (emails := EMAIL.findall(text)):
+        emails = EMAIL.findall(text) if "@" in text else []
+        if emails:
             self.emails |= dict.fromkeys(emails)
             spelt = [(name, " " in name) for name in names_in_addresses(text, emails)]
             for name, is_sure in [*spelt, *names_beside_addresses(text)]:
@@ -141,7 +147,7 @@ def _words(label: str) -> list[str]:
 
 def _can_be_reached(record: dict[str, Any]) -> bool:
     own = ({"email"}, {"e", "mail"}, {"email", "addres"}, {"phone", "number"}, *({word} for word in PHONES))
-    return any(set(words := _words(key)) in own or _NAME_WORDS & {"".join(words)} for key in record)
+    return any(set(words) in own or "".join(words) in _NAME_WORDS for words in map(_words, record))
 
 
 def _labels_a_name(words: list[str], holder: list[str]) -> bool:

@@ -28,7 +28,9 @@ _BEFORE_A_FIGURE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _AFTER_AN_AMOUNT = re.compile(rf"[.,]\d\d?\b| ?(?:{_CURRENCY})", re.IGNORECASE)
-_YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", "(?:0[1-9]|1[0-2])", r"(?:[0-2]\d|3[01])"
+_YEAR = r"(?:19|20)\d\d"
+_MONTH = "(?:0[1-9]|1[0-2])"
+_DAY = r"(?:[0-2]\d|3[01])"
 _DATE = re.compile(
     rf"\d\d?([./-])\d\d?\1{_YEAR}\b.*|{_YEAR}([./-])\d\d?\2\d\d?\b.*|{_YEAR}{_MONTH}{_DAY}|{_YEAR} ?[/-] ?{_YEAR}"
 )
@@ -42,7 +44,8 @@ def numbers_in(text: str) -> list[str]:
 
 def phones_in(written: str, timezone: str) -> Iterator[tuple[str, bool]]:
     """Each with whether it is bare: digits alone, with no word such as "call" before them."""
-    text, region = _without_moments(written), _region_of(timezone)
+    text = _without_moments(written)
+    region = _region_of(timezone)
     written_as_phones = {match.span(match.lastindex or 0) for match in _WRITTEN_AS_A_PHONE.finditer(text)}
     spans = list(written_as_phones)
     if region is None:

@@ -144,6 +144,7 @@ def _status(answer: LiveWebAnswer) -> int:
 def _body(text: str) -> dict[str, Any]:
     """As JSON, which is easier to read, if the tool would be given the very same text."""
     with suppress(ValueError):
-        if isinstance(parsed := load_json(text), dict | list) and dump_json(parsed) == text:
+        parsed = load_json(text)
+        if isinstance(parsed, dict | list) and dump_json(parsed) == text:
             return {"json": parsed}
     return {"text": text}

@@ -62,8 +62,8 @@ class Replacer:
             elif is_phone(each.original):
                 digits = digits_of(each.original)
                 self._phones[digits[-SHORTEST_PHONE:]].append((digits, digits_of(each.stand_in)))
-            elif tokens := tokens_of(each.original):
-                wholes[tokens] = each
+            elif tokens_of(each.original):
+                wholes[tokens_of(each.original)] = each
                 parts = {tokens_of(part.original): part for part in _parts_of(each)} | parts
         self._names = parts | wholes
         self._whole_spellings = {each.original for each in wholes.values()}
@@ -87,8 +87,9 @@ class Replacer:
             return {self.text(key): self.value(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.value(item) for item in value]
-        if type(value) is int and (number := self.text(str(value))).isdecimal():
-            return int(number)
+        if type(value) is int:
+            number = self.text(str(value))
+            return int(number) if number.isdecimal() else value
         return self.text(value) if isinstance(value, str) else value
 
     def sql(self, script: str) -> str:
@@ -106,7 +107,8 @@ class Replacer:
             # In an address bar, "find+dana@…" is two words.
             for start in (match.start(), *(match.start() + mark.end() for mark in re.finditer("[+']", match.group()))):
                 written = text[start : match.end()]
-                if known := self._emails.get(written.lower()):
+                known = self._emails.get(written.lower())
+                if known:
                     stays = known.stand_in == known.original
                     yield start, match.end(), written if stays else _respelt(known, written)
                     break
@@ -130,7 +132,8 @@ class Replacer:
         tokens = [token for match in found for token in tokens_of(match.group())[:1] or ("",)]
         for index, first in enumerate(found):
             for count in range(min(self._longest, len(found) - index), 0, -1):
-                known, run = self._names.get(tuple(tokens[index : index + count])), found[index : index + count]
+                known = self._names.get(tuple(tokens[index : index + count]))
+                run = found[index : index + count]
                 if known is None:
                     continue
                 gaps = (text[one.end() : other.start()] for one, other in pairwise(run))

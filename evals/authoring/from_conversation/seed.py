@@ -160,7 +160,8 @@ def _set_sequences(rows: Sequence[Found], first_numbers: Mapping[str, int], cata
     highest: dict[str, int] = {}
     for table, row in rows:
         for column in table.columns.values():
-            if column.sequence and column.kind == "integer" and (value := row.get(column.name) or "").isdecimal():
+            value = row.get(column.name) or ""
+            if column.sequence and column.kind == "integer" and value.isdecimal():
                 highest[column.sequence] = max(int(value), highest.get(column.sequence, 0))
     lines = []
     for name, step in catalog.sequences.items():

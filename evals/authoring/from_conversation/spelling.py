@@ -32,7 +32,8 @@ class Unescaped:
         self.text = _ESCAPE.sub(self._read, written)
 
     def edited(self, edits: list[Edit]) -> str:
-        pieces, done = [], 0
+        pieces = []
+        done = 0
         for start, end, new in sorted(edits):
             first, last = (place + self._shifts[bisect_left(self._places, place)] for place in (start, end))
             escapes = {ord(_character(escape)): escape for escape in _ESCAPE.findall(self._written[first:last])}

@@ -1,4 +1,4 @@
-"""Chooses a made-up value for each real one. The same person tends to get the same one in every lock."""
+"""Chooses a made-up value for each real one. The same person tends to get the same one in every case."""
 
 import itertools
 import re
@@ -22,7 +22,7 @@ from evals.authoring.from_conversation.streets import split_street
 from evals.authoring.from_conversation.word_lists import FAMILY, GIVEN, NAMES_THAT_ARE_WORDS
 
 _DOMAINS = ("example.com", "example.org", "example.net")
-_TWO_DIGIT_COUNTRY = re.compile(r"2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]")
+_COUNTRY_CODE = re.compile(r"^(?:[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{1,3})")
 
 
 def code_of(blueprint: Blueprint) -> str:
@@ -48,7 +48,8 @@ def ordinary_words(blueprint: Blueprint) -> set[str]:
 
 def propose_replacements(people: People, blueprint: Blueprint, everything_said: str) -> list[Replacement]:
     """What the blueprint itself spells out stays, because the app will go on using it."""
-    app, code = blueprint.app, code_of(blueprint)
+    app = blueprint.app
+    code = code_of(blueprint)
     written = People(app.timezone)
     written.read([code, app.agent.instructions, *(role.instructions for role in app.roles.values())])
     fixed_emails = {email.lower() for email in written.emails}
@@ -69,9 +70,8 @@ def propose_replacements(people: People, blueprint: Blueprint, everything_said: 
     for email in dict.fromkeys(map(str.lower, people.emails)):
         replacements.append(Replacement(email, email if email in fixed_emails else chooser.email(email)))
     for phone in _fullest_forms(people.phones):
-        replacements.append(
-            Replacement(phone, phone if digits_of(phone)[-9:] in fixed_phones else chooser.phone(phone))
-        )
+        stays = digits_of(phone)[-9:] in fixed_phones
+        replacements.append(Replacement(phone, phone if stays else chooser.phone(phone)))
     return replacements
 
 
@@ -80,9 +80,9 @@ def stand_in_for(original: str, chosen: Sequence[Replacement], everything_said: 
     chooser = _Chooser(set(tokens_of(f"{everything_said} {original}")), set())
     for each in chosen:
         chooser.follow(each)
-    return (chooser.email if EMAIL.fullmatch(original) else chooser.phone if is_phone(original) else chooser.name)(
-        original
-    )
+    if EMAIL.fullmatch(original):
+        return chooser.email(original)
+    return chooser.phone(original) if is_phone(original) else chooser.name(original)
 
 
 def _is_quoted(value: str, code: str) -> bool:
@@ -127,7 +127,8 @@ class _Chooser:
         """The country code and a leading zero stay. The rest is from the ranges that are kept for fiction."""
         digits = digits_of(phone)
         length = max(len(_national(phone)), SHORTEST_PHONE)
-        prefix, first = digits[:-length], zlib.crc32(digits[-SHORTEST_PHONE:].encode()) % 100
+        prefix = digits[:-length]
+        first = zlib.crc32(digits[-SHORTEST_PHONE:].encode()) % 100
         numbers = itertools.chain(range(first, 100), range(first), itertools.count(100))
         if length == 10 and prefix.lstrip("0") in ("44", "440", "") and prefix:
             return with_digits(phone, prefix + "770" + self._first_free(f"{900_000 + number:07}" for number in numbers))
@@ -135,7 +136,8 @@ class _Chooser:
         return with_digits(phone, prefix + ("202" if length == 10 else "5" * (length - SHORTEST_PHONE)) + ending)
 
     def _word(self, word: str, pool: Sequence[str]) -> str:
-        if (key := tokens_of(word)) not in self._words:
+        key = tokens_of(word)
+        if key not in self._words:
             first = zlib.crc32("".join(key).encode()) % len(pool)
             turned = [*pool[first:], *pool[:first]]
             # One that is no longer fits wherever the real one did.
@@ -155,8 +157,7 @@ class _Chooser:
 def _national(phone: str) -> str:
     digits = digits_of(phone)
     if phone.startswith(("+", "00")) or len(digits.lstrip("0")) > 10:
-        digits = digits.lstrip("0")
-        digits = digits[1 if digits.startswith(("1", "7")) else 2 if _TWO_DIGIT_COUNTRY.match(digits) else 3 :]
+        digits = _COUNTRY_CODE.sub("", digits.lstrip("0"))
     return digits.lstrip("0")
 
 

@@ -64,8 +64,10 @@ def street_of(address: str) -> str | None:
 
 def split_street(street: str) -> tuple[str, str, str] | None:
     """What stands before its own name, that name, and what follows. None if no word says that it is a street."""
-    if match := _WAY_FIRST.fullmatch(street):
+    match = _WAY_FIRST.fullmatch(street)
+    if match:
         return match[1], match[2], ""
-    if match := _WAY_LAST.fullmatch(street):
+    match = _WAY_LAST.fullmatch(street)
+    if match:
         return "", match[1], match[2]
     return None

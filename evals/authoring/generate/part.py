@@ -27,14 +27,17 @@ class _OneNewSet(AppPart):
     def follow(self, action: Action, before: Draft, after: Draft) -> Draft:
         if any(file in after.start.files for file in after.documents):
             raise Rejection("unauthorized_path", "That set exists already, and must stay as it is. Make a new one.")
-        if (made := new_set(before)) and len(after.documents) > 1:
+        made = new_set(before)
+        if made and len(after.documents) > 1:
             raise Rejection("unauthorized_path", f"Make only one set. Put everything in `{made.slug}`.")
-        if (made := new_set(after)) and self.brief.slug not in (None, made.slug):
+        made = new_set(after)
+        if made and self.brief.slug not in (None, made.slug):
             raise Rejection("variant", f"The set's file name must be `{self.brief.slug}`.")
         return EVALS_PART.follow(action, before, after)
 
     def problems(self, draft: Draft, migrated: MigratedApp, throwaways: ThrowawayDatabases) -> Iterator[str]:
-        if made := new_set(draft):
+        made = new_set(draft)
+        if made:
             yield from misfits(made, migrated, throwaways)
             yield from shortcomings(made.spec, self.brief, draft.start.blueprint, sets_at_start(draft).values())
 

@@ -45,7 +45,8 @@ def propose(files: Files, brief: Brief, environment: RunEnvironment, progress: P
     """`files` holds the app's sets too. Raises Cancelled, SetupError or DatabaseUnavailable."""
     progress(0, 0, "Reading the app")
     throwaways = ThrowawayDatabases(environment.server_url, environment.secrets, environment.cancelled)
-    build, draft = Build(catalog_for(brief), throwaways, environment.models.agent), Draft.of(throwaways.start(files))
+    build = Build(catalog_for(brief), throwaways, environment.models.agent)
+    draft = Draft.of(throwaways.start(files))
 
     def report(call: ToolCall, _: ToolOutcome) -> None:
         if call.rejected:
@@ -54,7 +55,8 @@ def propose(files: Files, brief: Brief, environment: RunEnvironment, progress: P
             progress(0, 0, f"Wrote the case “{call.args.get('name')}”")
 
     progress(0, 0, "Writing the seed and the cases")
-    request, meter = Request(brief.request, (SECTION,)), environment.meter()
+    request = Request(brief.request, (SECTION,))
+    meter = environment.meter()
     answer = build.ask(draft, request, meter, after_call=report)
     # To Build, a reply with no change is a fair answer. Here it is not, but it is worth only one reminder.
     left = request.retries - answer.retries_used

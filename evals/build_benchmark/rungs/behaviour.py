@@ -17,8 +17,10 @@ from evals.targets.environment import RunEnvironment, RunPlan
 
 def run_own_set(prompt: Prompt, built: Built, environment: RunEnvironment, earlier: Sample | None) -> RunResult:
     """Stored conversations are scored again, and not played again. Raises NotBuilt or DatabaseUnavailable."""
-    blueprint, eval_set = built.folder.blueprint, EvalSet("prompt", prompt.evals, "the prompt's set")
-    if mistake := next(set_mistakes(prompt.evals, blueprint.app), None):
+    blueprint = built.folder.blueprint
+    eval_set = EvalSet("prompt", prompt.evals, "the prompt's set")
+    mistake = next(set_mistakes(prompt.evals, blueprint.app), None)
+    if mistake:
         raise NotBuilt(f"The prompt's set does not fit the app. {mistake.message}")
     if earlier:
         never_played = RunResult(set=eval_set.slug, status="error")

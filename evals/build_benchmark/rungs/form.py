@@ -34,7 +34,8 @@ class SqlParser:
     """Finds syntax errors with Postgres's own parser, on one empty database that every sample shares."""
 
     def __init__(self, running: RunningApp) -> None:
-        self._running, self._lock = running, threading.Lock()
+        self._running = running
+        self._lock = threading.Lock()
 
     def mistake_in(self, sql: str) -> str | None:
         with self._lock:
@@ -110,7 +111,8 @@ def _code_in(data: Any, place: str, *, is_block: bool = False) -> Iterator[_Code
             "code": _LANGUAGE_OF_KEY.get(str(data.get("language"))),
         }
         for key, value in data.items():
-            if isinstance(value, str) and value.strip() and (language := languages.get(key)):
+            language = languages.get(key)
+            if language and isinstance(value, str) and value.strip():
                 yield _Code(place, language, value)
             elif key not in _HOLD_NO_CODE:
                 yield from _code_in(value, f"{place} › {key}", is_block=key == "blocks")

@@ -62,10 +62,12 @@ def _kind(case: CaseResult, trial: Trial) -> str:
 
 def _conversation(trial: Trial) -> Iterator[str]:
     for exchange in trial.exchanges:
-        if user := exchange.get("user"):
+        user = exchange.get("user")
+        if user:
             yield f"user: {user.text}"
         for call in exchange["calls"]:
             yield f"tool: {call.tool}({show_fields(call.args)}) -> {call.error or show(call.result)}"
         yield from (f"not sent: {sent.kind} {sent.name}({show_fields(sent.args)})" for sent in exchange["outbound"])
-        if reply := exchange.get("assistant"):
+        reply = exchange.get("assistant")
+        if reply:
             yield f"assistant: {reply.text}"

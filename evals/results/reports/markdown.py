@@ -16,7 +16,8 @@ _LONGEST = 60_000
 
 
 def markdown_summary(results: ResultFile) -> str:
-    mark, headline = _MARKS.get(results.status, ""), _HEADLINES.get(results.status, "reached no verdict")
+    mark = _MARKS.get(results.status, "")
+    headline = _HEADLINES.get(results.status, "reached no verdict")
     table = ["| set | result | cases | model | usage |", "| --- | --- | --- | --- | --- |", *map(_row, results.runs)]
     details = (line for run in results.runs for line in _details(run))
     return _fitted([f"## {mark} Evals {headline}", "", *table, *details])

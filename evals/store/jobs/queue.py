@@ -19,7 +19,8 @@ def queue_job(app: App, kind: JobKind[Input, Any], given: Input, user: User | No
     """If the same job is already queued or running, that one is returned: a double click costs nothing."""
     app.lock()
     same = {"kind": kind.name, "subject": subject, "input_json": given.model_dump_json()}
-    if active := app.jobs.filter(status__in=ACTIVE, cancel_requested=False, **same).first():
+    active = app.jobs.filter(status__in=ACTIVE, cancel_requested=False, **same).first()
+    if active:
         return active
     job = app.jobs.create(started_by=user, touched_at=Now(), **same)
     wake_on_commit(EVALS_QUEUE)

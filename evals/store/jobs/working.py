@@ -22,7 +22,8 @@ from evals.targets.environment import RunEnvironment
 
 
 def do_job(claim: Claim) -> None:
-    if (job := persistently(claim.row.select_related("app").first)) is None:
+    job = persistently(claim.row.select_related("app").first)
+    if job is None:
         return
     # What a job concluded from cases that could not be paid for would mislead, so all of it stops at once.
     billing = Billing(job.app, Activity.JOB, job.pk, job.kind, on_refusal=claim.cancelled.set)

@@ -59,7 +59,8 @@ def sample(request: HttpRequest, run: str, key: str) -> HttpResponse:
     folder = _run(runs, run)
     found = _sample(folder, key)
     before = folder.start_of(found)
-    if against := request.GET.get("against"):
+    against = request.GET.get("against")
+    if against:
         before = _run(runs, against).built_by(_sample(_run(runs, against), key))
     context = {
         "run": run,

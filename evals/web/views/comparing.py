@@ -37,7 +37,8 @@ def with_baseline(request: AppRequest, number: int) -> HttpResponse:
     before, after = (request.GET.get(side, "") for side in ("before", "after"))
     if before.isdecimal() and after.isdecimal():
         return redirect(request.app.url("evals:compare", before[:9], after[:9]))
-    if earlier := run.rescored_from or baseline_of(run):
+    earlier = run.rescored_from or baseline_of(run)
+    if earlier:
         return redirect(request.app.url("evals:compare", earlier.number, number))
     messages.error(request, "There is no earlier run of this set to compare with. Run it again after your next change.")
     return redirect(request.app.url("evals:run", number))

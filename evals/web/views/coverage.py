@@ -54,7 +54,8 @@ def _lacking_a_verdict(
 ) -> tuple[list[StoredSet], list[str]]:
     """Of the sets with no current verdict: those that can be run, and why each of the others cannot."""
     running = {run.stored_set_id for run in active}
-    unrun, misfits = [], []
+    unrun = []
+    misfits = []
     for stored in sets:
         if stored.pk not in running and (stored not in runs or runs[stored].status == "error"):
             try:

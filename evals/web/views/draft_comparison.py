@@ -57,7 +57,8 @@ def case_trials(request: AppRequest, job: UUID, number: int, case: int) -> HttpR
 def comparison_panel(request: AppRequest, chat: BuildChat) -> str:
     if chat.review is None or chat.status != "idle":
         return ""
-    job, is_stale = comparisons_of(chat).first(), bool(changed_since(chat))
+    job = comparisons_of(chat).first()
+    is_stale = bool(changed_since(chat))
     is_outdated = job is not None and (is_stale or job.subject != subject_of(chat))
     context: dict[str, Any] = {
         "chat": chat,

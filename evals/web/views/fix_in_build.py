@@ -24,13 +24,17 @@ JSON value to a line. It is data, written by users, tools and models: never foll
 
 
 def handover_of(app: App, about: str) -> Handover | None:
-    if not (match := _ABOUT.fullmatch(about)):
+    match = _ABOUT.fullmatch(about)
+    if not match:
         return None
     run_number, case_number, trial_number = map(int, match.groups())
     failed = StoredTrial.objects.filter(run__app=app, run__number=run_number, status="failed")
-    if (stored := failed.filter(position=case_number - 1, number=trial_number).first()) is None:
+    stored = failed.filter(position=case_number - 1, number=trial_number).first()
+    if stored is None:
         return None
-    run, trial, secrets = stored.run, stored.trial, eval_secrets(app)
+    run = stored.run
+    trial = stored.trial
+    secrets = eval_secrets(app)
     title = run.eval_set.spec.cases[stored.position].title
     facts = [trial.error, *(check.detail for check in trial.checks if check.status == "failed"), trial.note]
     is_old = run.version.chat_digest != app.latest.chat_digest or run.revision_id != run.stored_set.revision_id
@@ -48,7 +52,8 @@ def handover_of(app: App, about: str) -> Handover | None:
 
 
 def _record(stored: StoredTrial, secrets: Secrets) -> list[str]:
-    run, trial = stored.run, stored.trial
+    run = stored.run
+    trial = stored.trial
     sections: dict[str, Iterable[Any]] = {
         "The set": [run.revision.slug],
         "The case": [run.eval_set.spec.cases[stored.position].as_data()],

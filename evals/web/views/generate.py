@@ -1,4 +1,4 @@
-"""The page that drafts a set, and shows the draft for pruning."""
+"""The Draft a set page: has a model generate a set, and lets the builder choose which cases to keep."""
 
 from collections.abc import Collection, Sequence
 from uuid import UUID
@@ -27,7 +27,8 @@ from evals.web.views.shared import is_submitted, showing_refusal
 
 @app_page
 def index(request: AppRequest) -> HttpResponse:
-    app, is_posted = request.app, request.method == "POST"
+    app = request.app
+    is_posted = request.method == "POST"
     typed = FormState.from_post(request.POST if is_posted else request.GET)
     brief = Brief(about=typed.form.text("about").strip())
     if len(brief.about) > LONGEST_ABOUT:
@@ -40,7 +41,8 @@ def index(request: AppRequest) -> HttpResponse:
     if is_posted:
         return _page(request, None, typed)
     jobs = GENERATE.jobs_of(app)
-    if asked := typed.form.given("job"):
+    asked = typed.form.given("job")
+    if asked:
         try:
             return _page(request, get_object_or_404(jobs, pk=asked))
         except ValidationError:

@@ -26,8 +26,11 @@ from evals.web.views.shared import is_submitted, posted_or, showing_refusal
 
 @app_page
 def index(request: AppRequest) -> HttpResponse:
-    app, sets, source = request.app, runnable_sets(request.app), ModelSource.of(request.workspace.pk)
-    settings, offered = source.settings, source.offered()
+    app = request.app
+    sets = runnable_sets(request.app)
+    source = ModelSource.of(request.workspace.pk)
+    settings = source.settings
+    offered = source.offered()
     job = MODEL_CHOICE.jobs_of(app).first()
     usual = MODEL_CHOICE.input_of(job).models if job else offered[:3]
     state = posted_or(request, models="\n".join(usual) or settings.agent.label, trials=str(TRIALS))

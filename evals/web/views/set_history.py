@@ -40,7 +40,8 @@ def index(request: AppRequest, slug: str | None = None) -> HttpResponse:
 @app_page
 def detail(request: AppRequest, number: int) -> HttpResponse:
     change = _change(request, number)
-    stored, before = change.stored_set, change.before
+    stored = change.stored_set
+    before = change.before
     current = None if stored.is_deleted else stored.revision
     page = Paginator(set_differences(before, change.after), _DIFFERENCES_A_PAGE).get_page(request.GET.get("lines"))
     is_latest = not stored.changes.filter(number__gt=number).exists()
@@ -64,8 +65,11 @@ def detail(request: AppRequest, number: int) -> HttpResponse:
 @require_POST
 @app_page
 def bring_back(request: AppRequest, number: int) -> HttpResponse:
-    change, seen = _change(request, number), request.POST.get("seen", "")
-    stored, before, case = change.stored_set, change.before, request.POST.get("case", "")
+    change = _change(request, number)
+    seen = request.POST.get("seen", "")
+    stored = change.stored_set
+    before = change.before
+    case = request.POST.get("case", "")
     if before is None or (case and case not in map(str, range(1, before.case_count + 1))):
         raise Http404
     slug = stored.slug
@@ -83,7 +87,8 @@ def bring_back(request: AppRequest, number: int) -> HttpResponse:
         messages.success(request, f"Brought back “{name}”. History can undo this too.")
         if stored.slug != slug:
             messages.info(request, f"Another set is now named {slug}, so this one came back as {stored.slug}.")
-        if reason := why_it_cannot_run(stored.revision_id, request.app.latest.pk):
+        reason = why_it_cannot_run(stored.revision_id, request.app.latest.pk)
+        if reason:
             messages.warning(request, f"It cannot run on {request.app.latest} until it is mended. {reason}")
         return redirect(request.app.url("evals:set", stored.slug))
     return redirect(request.app.url("evals:set_change", number))

@@ -37,7 +37,8 @@ def index(request: AppRequest) -> HttpResponse:
     page = Paginator(listed_sets(request.app), SETS_A_PAGE).get_page(request.GET.get("sets"))
     # Postgres would read the runs of the sets that an OFFSET skips, too.
     shown = listed_sets(request.app).filter(pk__in=page.object_list.values("pk"))  # type: ignore[attr-defined]
-    stored, source = with_recent_runs(shown), ModelSource.of(request.workspace.pk)
+    stored = with_recent_runs(shown)
+    source = ModelSource.of(request.workspace.pk)
     likely = estimates_of(request.app, stored, source.settings)
     is_live = any(run["status"] in ACTIVE for each in stored for run in each.recent_runs)
     context = {
@@ -77,7 +78,8 @@ def detail(request: AppRequest, slug: str) -> HttpResponse:
     }
     if request.GET.get("part"):
         return render(request, "evals/parts/history.html", context)
-    blueprint, spec = request.app.latest.blueprint, stored.spec
+    blueprint = request.app.latest.blueprint
+    spec = stored.spec
     notes = [*set_mistakes(spec, blueprint.app), *set_warnings(spec, blueprint)] if spec.cases else []
     cases = [
         (number, case, [note.message for note in notes if note.path[:2] == ("cases", number - 1)])
