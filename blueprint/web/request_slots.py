@@ -15,15 +15,17 @@ _started: defaultdict[int, list[float]] = defaultdict(list)
 
 
 @contextmanager
-def share_of_web(workspace_id: int) -> Iterator[None]:
-    """Waits its turn behind quick requests. Behind slow ones it raises DatabaseUnavailable."""
+def request_slot(workspace_id: int) -> Iterator[None]:
+    """Holds one of the workspace's slots. Waits for quick requests, but raises DatabaseUnavailable if all are slow."""
     with _changed:
         theirs = _started[workspace_id]
         while len(theirs) >= PAGES_AT_ONCE:
-            if (patience := theirs[-1] + _SLOW_SECONDS - time.monotonic()) <= 0:
+            patience = theirs[-1] + _SLOW_SECONDS - time.monotonic()
+            if patience <= 0:
                 raise DatabaseUnavailable("This workspace's tools are slow, and busy with other pages. Try again soon.")
             _changed.wait(patience)
-        theirs.append(now := time.monotonic())
+        now = time.monotonic()
+        theirs.append(now)
     try:
         yield
     finally:

@@ -25,14 +25,21 @@ _UNSET = object()
 FormRow = dict[str, str]
 
 
-def to_rows(value: Any, *, numbered: bool = False) -> list[FormRow]:
-    """With `numbered`, the value is a list, and each row says which of its items it describes."""
-    return [row for row, _ in _rows_and_leaves(value, numbered)]
+def to_rows(value: Any, *, numbered: bool = False) -> dict[str, Any]:
+    """The form's values. With `numbered`, the value is a list, and each row says which of its items it describes.
+
+    The form also carries the `original`, so that what is not edited is saved exactly as the file held it.
+    """
+    rows = [row for row, _ in _rows_and_leaves(value, numbered)]
+    return {"rows": rows, "original": write_yaml([value], one_line=True).strip()}
 
 
-def original_text(value: Any) -> str:
-    """The form carries this, so that what is not edited is saved exactly as the file held it."""
-    return write_yaml([value], one_line=True).strip()
+def arguments_from_rows(holder: Field) -> dict[str, Any]:
+    args = from_rows(holder)
+    if isinstance(args, dict) and not any(key.startswith("$") for key in args):
+        return args
+    holder.reject("Give each argument its name.")
+    return {}
 
 
 def from_rows(holder: Field, *, numbered: bool = False) -> Any:
@@ -53,8 +60,10 @@ def from_rows(holder: Field, *, numbered: bool = False) -> Any:
             path = _parse_path(f"[{row.text('row').strip() or 1}].{row.text('path')}" if numbered else row.text("path"))
             value = _put(value, path, untouched.get(tuple(texts.values()), _leaf(row)))
         except ValueError as error:
-            row.field_state.reject(row["value"].field_name, str(error))
-    return ([] if numbered else {}) if value is _UNSET else value
+            row["value"].reject(str(error))
+    if value is _UNSET:
+        return [] if numbered else {}
+    return value
 
 
 def _original(holder: Field) -> Any:
@@ -90,7 +99,8 @@ def _flatten(value: Any, path: str) -> Iterator[tuple[FormRow, Any]]:
 
 
 def _leaf(row: Field) -> Any:
-    how, text = row.text("how"), row.text("value")
+    how = row.text("how")
+    text = row.text("value")
     if how.startswith("$"):
         return {how: text}
     if how in ("null", "list", "group"):
@@ -105,7 +115,9 @@ def _parse_path(text: str) -> KeyPath:
         name = _ITEM_NUMBER.sub("", part)
         if "[" in name:
             raise ValueError("Rows, and the items of a list, are numbered from 1, as in `items[1]`.")
-        path += [name] * bool(name) + [int(number) - 1 for number in _ITEM_NUMBER.findall(part)]
+        if name:
+            path.append(name)
+        path += [int(number) - 1 for number in _ITEM_NUMBER.findall(part)]
     if len(path) > 30:
         raise ValueError("This name has too many parts.")
     return tuple(path)
@@ -116,8 +128,10 @@ def _put(into: Any, path: KeyPath, leaf: Any) -> Any:
         if into is not _UNSET:
             raise ValueError("An earlier line already says what this should be. Does each line have a name?")
         return leaf
-    step, rest = path[0], path[1:]
-    into = ([] if isinstance(step, int) else {}) if into is _UNSET else into
+    step = path[0]
+    rest = path[1:]
+    if into is _UNSET:
+        into = [] if isinstance(step, int) else {}
     if isinstance(step, str) and isinstance(into, dict):
         return into | {step: _put(into.get(step, _UNSET), rest, leaf)}
     if not (isinstance(step, int) and isinstance(into, list)):

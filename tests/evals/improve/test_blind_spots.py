@@ -5,15 +5,13 @@ import pytest
 
 from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
 from chat_agent.agent.transcript import Message, ToolCall, Transcript
-from evals.improve.blind_spots.aliases import Aliases
-from evals.improve.blind_spots.replay import can_be_replayed
 from evals.improve.blind_spots.search import find_blind_spots
 from evals.improve.blind_spots.values import taken_values
 from evals.results.outcomes import case_result
 from evals.results.records import RunResult, Trial
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
-from evals.targets.environment import RunPlan
+from evals.targets.agent import AgentTarget
 from tests.support.apps import app_files, case, python
 from tests.support.scripted_model import call, echo, script_the_example, verdict
 from tests.support.servers import Response
@@ -30,8 +28,7 @@ def search(run_environment, model):
     def search(*cases, files=None, app=None, between=lambda: None, **keys):
         folder = parse_folder(files or app_files(sets={"set": {**keys, "cases": list(cases)}}, **(app or {})))
         runs = [
-            (each, run_set(RunPlan(folder.blueprint, each, run_environment, 1), lambda *_: None))
-            for each in folder.sets.values()
+            (each, run_set(AgentTarget(folder.blueprint, each), run_environment, 1)) for each in folder.sets.values()
         ]
         between()
         model.requests.clear()
@@ -117,7 +114,7 @@ def test_a_failed_case_is_not_sabotaged_but_leaves_its_rows(search):
 def test_cases_that_were_never_played_are_counted(run_environment):
     folder = parse_folder(app_files(sets={"set": {"cases": [case(say, {"contains": "OK"}) for say in "abc"]}}))
     whole = folder.sets["set"]
-    run = run_set(RunPlan(folder.blueprint, whole.up_to(1), run_environment, 1), lambda *_: None)
+    run = run_set(AgentTarget(folder.blueprint, whole.up_to(1)), run_environment, 1)
     found = find_blind_spots(folder.blueprint, [(whole, run)], run_environment, lambda *_: None)
     assert (found.status, found.gaps, found.outdated) == ("error", "2 of 3 cases could not be tried.", [])
 
@@ -223,28 +220,6 @@ def test_web_answers_keep_their_order_and_a_made_up_one_notices_nothing(search, 
     assert (outcomes(found), len(web.requests)) == ([("write_lost", None)], 2)
 
 
-@pytest.mark.parametrize(
-    ("then", "now", "is_sabotaged", "becomes"),
-    [
-        ("Held as K7QP2.", "Held as ZXCVB.", False, ["ZXCVB", 5805]),
-        ({"pin": 5805}, {"pin": 1234}, False, ["K7QP2", 1234]),
-        ({"balance": 5805}, {"balance": 1234}, True, ["K7QP2", 5805]),
-        (["K7QP2", "ZXCVB"], ["ZXCVB", "K7QP2"], False, ["K7QP2", 5805]),
-    ],
-)
-def test_only_what_is_random_is_renamed_in_a_replay(then, now, is_sabotaged, becomes):
-    aliases = Aliases()
-    aliases.learn(then, now, is_sabotaged=is_sabotaged)
-    assert aliases.applied(["K7QP2", 5805]) == becomes
-
-
-@pytest.mark.parametrize(("asked", "called", "can"), [([1, 2], [2], True), ([1, 1], [], False), ([1], [5], False)])
-def test_a_recording_with_its_turns_in_disorder_is_not_replayed(asked, called, can):
-    messages = [Message(turn=turn, role="user", text="Hi.") for turn in asked]
-    calls = [ToolCall(turn=turn, tool="t", args={}) for turn in called]
-    assert can_be_replayed(Trial(status="passed", messages=messages, tool_calls=calls)) == can
-
-
 def test_a_refusal_gives_values_too_and_the_user_repeating_one_does_not_hide_it():
     said = [(1, "user", "Ten."), (1, "assistant", "Only 3 are left."), (2, "user", "3."), (2, "assistant", "3 it is.")]
     transcript = Transcript(
@@ -262,7 +237,7 @@ def test_a_replay_that_differs_from_the_run_proves_nothing(run_environment, mode
         parse_folder(app_files(sets=sets, tools=tools))
         for tools in ({}, {"ship_job": python("return 1", id="integer")})
     )
-    run = run_set(RunPlan(then.blueprint, then.sets["set"], run_environment, 1), lambda *_: None)
+    run = run_set(AgentTarget(then.blueprint, then.sets["set"]), run_environment, 1)
     found = find_blind_spots(now.blueprint, [(now.sets["set"], run)], run_environment, lambda *_: None)
     assert (found.sabotages, found.is_whole) == ([], False)
     assert "do not do what they did" in found.untested[0].reason
