@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Self
 
 from blueprint.spec.folder import APP_FILE, Files, parse_blueprint
 from blueprint.spec.models import AppFile, Blueprint
 from blueprint.web.editors.app_file import edited_text
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.usage import tokens_in
+from evals.checks.evidence import EvidenceKind
 from evals.results import estimates
 from evals.results.estimates import Estimate, PastCharge
 from evals.results.records import RunResult, Trial
@@ -28,7 +29,6 @@ _TOKENS_A_PLAN = 300
 
 
 class Suite(ABC):
-    needs_database: ClassVar[bool]
     files: Files
 
     @property
@@ -49,6 +49,10 @@ class Suite(ABC):
     def estimate(self, models: ModelSettings, at_least: int = 1) -> Estimate:
         """What `runs` is likely to cost."""
 
+    @property
+    def needs_database(self) -> bool:
+        return any(EvidenceKind.DATABASE in target.evidence for target in self.targets)
+
     def trials(self, at_least: int = 1) -> int:
         """How many results `runs` reports."""
         return sum(len(target.cases) * max(target.repeat, at_least) for target in self.targets)
@@ -63,7 +67,6 @@ class Suite(ABC):
 
 @dataclass(frozen=True)
 class AppSuite(Suite):
-    needs_database = True
     files: Files
     sets: Sequence[EvalSet]
     with_roles: bool = False
@@ -103,8 +106,6 @@ class AppSuite(Suite):
 
 
 class SkillSuite(Suite):
-    needs_database = False
-
     def __init__(self, skill: Skill) -> None:
         self.files = skill.files
         self._skill = skill

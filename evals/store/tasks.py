@@ -2,7 +2,6 @@
 
 import logging
 from contextlib import suppress
-from functools import partial
 
 from django.db.models import Q
 
@@ -14,6 +13,7 @@ from blueprint.runtime.errors import Cancelled
 from blueprint.services import logs
 from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
+from evals.results.records import Trial
 from evals.runner.rescore import rescore_trial
 from evals.runner.run import run_trial
 from evals.store import runs
@@ -56,8 +56,13 @@ def _prepare(run: StoredRun, claim: Claim) -> tuple[AgentTarget, RunEnvironment,
 
 def _play(job: TrialJob, target: AgentTarget, environment: RunEnvironment) -> str | None:
     """Gives the reason if the trial broke off."""
-    record = partial(persistently, runs.record, job)
-    record_notes = partial(persistently, runs.record_notes, job)
+
+    def record(position: int, trial: Trial) -> None:
+        persistently(runs.record, job, position, trial)
+
+    def record_notes(notes: list[str]) -> None:
+        persistently(runs.record_notes, job, notes)
+
     if job.run.rescored_from is None:
         return run_trial(target, environment, job.number, job.run.repeat, record, record_notes)
     stored = persistently(run_result, job.run.rescored_from)

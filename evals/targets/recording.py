@@ -1,7 +1,7 @@
 """A recording as a target: it says and calls what the agent did. Tools run, but no model or website is asked."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -148,11 +148,13 @@ class RecordingTarget(AppTarget[RecordingSession]):
         self._clock = clock
         self._aliases = Aliases()
 
-    def seeded(
-        self, environment: RunEnvironment, on_notes: OnNotes = lambda _: None
-    ) -> AbstractContextManager[RecordingSession]:
+    @contextmanager
+    def seeded(self, environment: RunEnvironment, on_notes: OnNotes = lambda _: None) -> Iterator[RecordingSession]:
+        """Offline, so that no request is made twice, and so that a secret which is not set here is not missed."""
         web = replace(environment.web, offline=True)
-        return super().seeded(replace(environment, web=web, secrets=environment.secrets.with_stand_ins()), on_notes)
+        offline = replace(environment, web=web, secrets=environment.secrets.with_stand_ins())
+        with super().seeded(offline, on_notes) as session:
+            yield session
 
     def new_session(self, environment: RunEnvironment, app: RunningApp) -> RecordingSession:
         if self._clock:
