@@ -150,7 +150,7 @@ class RecordingTarget(AppTarget[RecordingSession]):
 
     @contextmanager
     def seeded(self, environment: RunEnvironment, on_notes: OnNotes = lambda _: None) -> Iterator[RecordingSession]:
-        """Offline, so that no request is made twice, and so that a secret which is not set here is not missed."""
+        """A replay sends no web request, and so can do without a secret that is not set."""
         web = replace(environment.web, offline=True)
         offline = replace(environment, web=web, secrets=environment.secrets.with_stand_ins())
         with super().seeded(offline, on_notes) as session:

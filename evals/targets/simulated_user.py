@@ -50,7 +50,8 @@ def _next_message(ask: Callable[[list[str]], str], exchange: list[str]) -> str |
     for last in (exchange[-1], f"{exchange[-1]}\n\n{ASK_AGAIN}"):
         said = ask([*exchange[:-1], last])
         for found in answers_in(said, ["say", "done"]):
-            if isinstance(message := found.get("say"), str) and message.strip():
+            message = found.get("say")
+            if isinstance(message, str) and message.strip():
                 return message
             if str(found.get("done")).lower() in ("true", "yes") or (has_spoken and _says_nothing(found)):
                 return None

@@ -22,7 +22,7 @@ _MOST_WORDS_OF_A_PHRASE = 3
 
 
 def for_outbound(sent: Outbound, all_sent: list[Outbound]) -> list[Check]:
-    """By its recipient where it has one, and with a count, so that one of two cannot go missing."""
+    """Checks that a call is sent: by its recipient where it has one, and with a count, so that none can go missing."""
     options = []
     for args in ({key: sent.args[key] for key in ("to", "email") if key in sent.args}, {}):
         times = len(counted(SendPattern(kind=sent.kind, name=sent.name, args=args), all_sent, UTC))
@@ -43,7 +43,8 @@ def for_writes(
     checks = []
     for sql in dict.fromkeys(queries):
         with suppress(CodeError):
-            if len(rows := app.secrets.mask(app.read(sql, caller))) == 1:
+            rows = app.secrets.mask(app.read(sql, caller))
+            if len(rows) == 1:
                 equals = next(iter(rows[0].values())) if len(rows[0]) == 1 else rows
                 checks.append(parse_check({"query": {"sql": sql, "equals": equals}}))
     return checks
@@ -65,7 +66,8 @@ def _queries(change: Change, recorded: list[Change], is_pinned: bool) -> Iterato
     key = {name: (old or new)[name] for name in change.key if name in (old or new)}
     if change.op == "update" and change.old and change.new:
         changed = [name for name in change.new if change.new[name] != change.old.get(name)]
-        if shown := [name for name in changed if name in new][:_MOST_COLUMNS]:
+        shown = [name for name in changed if name in new][:_MOST_COLUMNS]
+        if shown:
             if key and len(key) == len(change.key) and key.keys().isdisjoint(changed):
                 yield f"select {', '.join(map(quoted, shown))} from {table}{_where(key)}"
             yield _count(table, {name: new[name] for name in shown})

@@ -10,6 +10,8 @@ Kind = Literal["write_lost", "outbound_dropped", "value_changed"]
 
 
 class Sabotage(BaseModel):
+    """One fault that was put into one case, and whether the set noticed it."""
+
     set: str
     case: str
     kind: Kind

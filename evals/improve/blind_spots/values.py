@@ -68,7 +68,7 @@ class TakenValue:
 
 
 def taken_values(transcript: Transcript, user: str | None) -> list[TakenValue]:
-    """What the user had said by then, or who they are, the agent did not need a tool for."""
+    """The values in the replies that came from a tool, and that the user had not already given."""
     replies = {message.turn: message.text for message in transcript.messages if message.role == "assistant"}
     free = {turn: _LIST_MARK.sub(lambda mark: " " * len(mark.group()), text) for turn, text in replies.items()}
     asked = [(0, user or ""), *((each.turn, each.text) for each in transcript.messages if each.role == "user")]
@@ -83,7 +83,8 @@ def taken_values(transcript: Transcript, user: str | None) -> list[TakenValue]:
                 text = free[each.turn]
                 free[each.turn] = text[: each.start] + "\0" * (each.end - each.start) + text[each.end :]
             told = min((turn for turn, text in asked if find(text)), default=inf)
-            if mentions := [each for each in mentions if each.turn < told]:
+            mentions = [each for each in mentions if each.turn < told]
+            if mentions:
                 said = replies[mentions[0].turn][mentions[0].start : mentions[0].end]
                 taken.append(TakenValue(column, value, said, kind, tuple(mentions)))
     return sorted(taken, key=lambda each: (each.mentions[0].turn, each.mentions[0].start))
@@ -123,20 +124,25 @@ def _finders(value: str) -> Iterator[tuple[str, Any]]:
         on_the_hour = rf"|{hour % 12 or 12}(?= ?{'a' if hour < 12 else 'p'}\.?m\b)" if minute == "00" else ""
         return by(rf"(?<![\d:])(?:(?:0?{hour}|{hour % 12 or 12}):{minute}(?!\d){on_the_hour})")
 
-    if (number := _NUMBER.fullmatch(value.removeprefix("-"))) and not re.match(r"0\d", value):
+    number = _NUMBER.fullmatch(value.removeprefix("-"))
+    moment = _MOMENT.fullmatch(value)
+    time = _TIME.fullmatch(value)
+    if number and not re.match(r"0\d", value):
         amount = _amount(number)
         yield "number", lambda text: [each.span() for each in _NUMBER.finditer(text) if _amount(each) == amount]
-    elif (moment := _MOMENT.fullmatch(value)) and 1 <= int(moment[2]) <= 12:
-        month, day = rf"{calendar.month_abbr[int(moment[2])]}[a-z]*\.?", rf"0?{int(moment[3])}(?:st|nd|rd|th)?"
+    elif moment and 1 <= int(moment[2]) <= 12:
+        month = rf"{calendar.month_abbr[int(moment[2])]}[a-z]*\.?"
+        day = rf"0?{int(moment[3])}(?:st|nd|rd|th)?"
+        year = rf"(?:{moment[1][:2]})?{moment[1][2:]}\b"
+        in_digits = f"0?{int(moment[2])}"
         # The span stops at the day, which is what gets changed.
-        year, in_digits = rf"(?:{moment[1][:2]})?{moment[1][2:]}\b", f"0?{int(moment[2])}"
         numeric = rf"\b{day}(?=[./]{in_digits}[./]{year})|\b{in_digits}/{day}(?=/{year})"
         yield "day", by(rf"{value[:10]}|\b{day} (?:of )?{month}|\b{month} {day}\b|{numeric}")
         if moment[4]:
             yield "time", at(int(moment[4]), moment[5])
-    elif time := _TIME.fullmatch(value):
+    elif time:
         yield "time", at(int(time[1]), time[2])
-    elif len(value) > 1 and len(value) <= 500:
+    elif 1 < len(value) <= 500:
         yield "text", by(_whole(value))
 
 
@@ -152,12 +158,14 @@ def _whole(text: str) -> str:
 
 
 def _shifted(said: str, kind: str) -> list[str]:
-    """With one run of digits moved on, in several ways."""
+    """Several wrong versions of the text, each with one run of its digits changed."""
     runs = list(re.finditer(r"\d+", said))
     digits = runs[0] if kind == "time" else runs[-1]
     if kind == "number":
         digits = list(re.finditer(r"\d+", re.sub(r"\.\d+$|,\d\d?$", "", said)))[-1]
-    number, width, highest = int(digits.group()), len(digits.group()), {"day": 28, "time": 12}.get(kind)
+    number = int(digits.group())
+    width = len(digits.group())
+    highest = {"day": 28, "time": 12}.get(kind)
     moved = [(number + step - 1) % highest + 1 if highest else number + step for step in (7, 9, 11, 5)]
     is_inside = digits.start() > 0 and kind != "day"
     spelt = [str(each % 10**width if is_inside else each) for each in moved]
