@@ -26,7 +26,7 @@ from blueprint.runtime.schema.supabase import SEARCH_PATH, secure_as_supabase_do
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.seeds.seed_rows import SeedRows, insert_rows
 from blueprint.runtime.tools.call import Call
-from blueprint.runtime.tools.sign_in import SignIn, spellings_to_use
+from blueprint.runtime.tools.sign_in import CallerSignIn, spellings_to_use
 from blueprint.spec.folder import APP_FILE
 from blueprint.spec.models import Blueprint
 
@@ -51,7 +51,7 @@ class AppDatabase:
         self._connection = AppConnection(database, self.spec.timezone, self._watchdog, search_path)
         self._migrator = Migrator(self._connection, blueprint)
         self._row_security = RowSecurity(self._connection)
-        self._sign_in = SignIn(self._connection, blueprint, self._row_security)
+        self._sign_in = CallerSignIn(self._connection, blueprint, self._row_security)
         self._capture = ChangeCapture(self._connection)
 
     def __enter__(self) -> Self:

@@ -31,6 +31,8 @@ _FUNCTIONS_NAMED = "select from pg_proc where proname = %s"
 
 @dataclass(frozen=True)
 class Objection:
+    """Why a statement is sure to fail."""
+
     kind: Literal["syntax", "writes", "name"]
     """Only a wrong name, or type, can be put right by a migration."""
     message: str
@@ -40,6 +42,8 @@ class Objection:
 
 @dataclass(frozen=True)
 class Description:
+    """What Postgres said of a statement that it read but did not run."""
+
     columns: tuple[str, ...] = ()
     """Empty if it gives no rows, or Postgres could not read it."""
     error: psycopg.Error | None = None

@@ -20,7 +20,7 @@ from blueprint.runtime.secrets import without_credentials
 
 _PARTS = re.compile(r"(?P<scheme>[^:]*)://(?P<authority>[^/?#\\]*)(?P<path>[^?#]*)\??(?P<query>[^#]*)")
 _HOST_AND_PORT = re.compile(r"(?:.*@)?(?P<host>.*?)(?::(?P<port>[0-9]{0,9}))?", re.DOTALL)
-# An entry such as `https://` or `https://api.` names no whole host. Locking writes these where a secret began.
+# An entry such as `https://` or `https://api.` names no whole host. A locked case has these where a secret began.
 _UNFINISHED = re.compile(r"\w+://(?:[^./?#\[:]*|[^/?#]*[.:_@-]|[^/?#@\[:]*:[^/?#@]*[^/?#@0-9][^/?#@]*)")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 

@@ -54,6 +54,8 @@ class CannedSearch(Spec):
 
 @dataclass(frozen=True)
 class WebSettings:
+    """Where one app's requests may go, and which are answered without being sent."""
+
     allowed_hosts: frozenset[str] = frozenset()
     search_url: str | None = None
     search_key: str | None = field(default=None, repr=False)

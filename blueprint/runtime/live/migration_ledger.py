@@ -11,6 +11,8 @@ from blueprint.spec.sql_lexer import split_statements
 
 @dataclass(frozen=True)
 class Applied:
+    """The ledger's row for one migration file: how many of its statements ran, and their digest."""
+
     file: str
     statements: int
     digest: str

@@ -113,6 +113,8 @@ class Key:
 
 @dataclass(frozen=True)
 class Reference:
+    """A foreign key."""
+
     name: str
     columns: tuple[str, ...]
     table: str

@@ -99,10 +99,11 @@ def copy_template(lease: Lease, template: Template) -> Database:
         with lease.log_in(database) as login:
             ((notes,),) = login.execute(_NOTES, [NOTES_SCHEMA]).fetchall()
             # Schemas first: a function can only be given to a role that may create in its schema.
-            for (schema,) in login.execute(_SCHEMAS, [template.name]).fetchall():
-                run(login, "set role none; alter schema {schema} owner to {owner}", schema=schema, **names)
-            hand_over = "set role none; reassign owned by {source} to {owner}; drop schema {notes}"
-            run(login, hand_over, notes=NOTES_SCHEMA, **names)
+            schemas = [sql.Identifier(name) for (name,) in login.execute(_SCHEMAS, [template.name])]
+            owner = sql.Identifier(database.owner)
+            moves = sql.Composed([sql.SQL("alter schema {} owner to {};").format(schema, owner) for schema in schemas])
+            hand_over = "set role none; {moves} reassign owned by {source} to {owner}; drop schema {notes}"
+            run(login, hand_over, moves=moves, notes=NOTES_SCHEMA, **names)
         with lease.connection.for_quick_work() as admin:
             run(admin, "revoke {source} from {login}", **names)
     except (DatabaseUnavailable, psycopg.Error):

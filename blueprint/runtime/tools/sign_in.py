@@ -37,7 +37,7 @@ def uuid_of(me: Mapping[str, Any]) -> str | None:
         return None
 
 
-class SignIn:
+class CallerSignIn:
     """Signs a call's user in on its connection, until the transaction ends."""
 
     def __init__(self, connection: AppConnection, blueprint: Blueprint, row_security: RowSecurity) -> None:

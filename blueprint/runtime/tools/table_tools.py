@@ -21,6 +21,8 @@ _CREDENTIAL = re.compile(r"(^|_)(password|passwd|secret|token|api_key|salt)(_has
 
 @dataclass(frozen=True)
 class Offer:
+    """A tool that a builder is offered for a table, as it would stand in `app.yaml`."""
+
     action: str
     name: str
     tool: Data

@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -22,7 +21,8 @@ from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
 from evals.targets.agent import AgentTarget
 from tests.support.apps import app_files, case, statuses
-from tests.support.command_line import GREENROOM, eventually
+from tests.support.command_line import eventually
+from tests.support.forking import start_forked
 from tests.support.scripted_model import call
 
 NAP = {"nap": {"sql": "set local statement_timeout = 0; select pg_sleep(600)"}}
@@ -143,11 +143,12 @@ def test_the_next_run_drops_what_was_killed_in_the_middle_of_a_tool_call(server,
     stubborn = {"nap": {"sql": f"set local client_connection_check_interval = 0; {NAP['nap']['sql']}"}}
     folder = app_folder(tools=stubborn, sets={"a": {"cases": [case("Nap.", OK)]}, "b": {"cases": [case("Hi", OK)]}})
     environment = greenroom.environment | {"DATABASE_URL": server.url}
-    with subprocess.Popen([GREENROOM, "run", folder, "a"], env=environment) as process:
-        try:
-            eventually(server.napping)
-        finally:
-            process.kill()
+    process = start_forked(["run", folder, "a"], environment)
+    try:
+        eventually(server.napping)
+    finally:
+        process.kill()
+        process.join()
     assert server.leftovers()
     assert greenroom("run", folder, "b", DATABASE_URL=server.url).returncode == 0
     assert (server.leftovers(), server.napping()) == ([], [])

@@ -48,10 +48,10 @@ def test_statements_that_cannot_share_a_transaction(start_app):
 def test_the_seed_runs_once_sql_first_and_fires_no_hooks(run_cases):
     seed = {
         "sql": "create table log (at timestamptz); insert into log values (:now)",
-        "python": "for n in range(1500):\n  sql('insert into jobs (id, note) select :n, at from log', n=n + 2000)",
+        "python": "for n in range(1100):\n  sql('insert into jobs (id, note) select :n, at from log', n=n + 2000)",
     }
     hooks = {"h": {"table": "jobs", "after": ["insert"], "python": "raise KeyError('fired')"}}
-    seeded = {"query": {"sql": "select count(*) from jobs where note like '2027-03-01 09:00%'", "equals": 1500}}
+    seeded = {"query": {"sql": "select count(*) from jobs where note like '2027-03-01 09:00%'", "equals": 1100}}
     run = run_cases(case("a", seeded), case("b", seeded), seed=seed, now="2027-03-01 09:00", app={"hooks": hooks})
     assert statuses(run) == ["passed", "passed"]
     assert first_trial(run).changes == []

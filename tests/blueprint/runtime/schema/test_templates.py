@@ -182,9 +182,7 @@ def test_a_template_that_goes_just_before_it_is_copied_costs_only_time(postgres,
 def test_the_sweep_drops_templates_beyond_an_apps_share_and_idle_ones(postgres, key, monkeypatch):
     # Only this app's: other tests share the server.
     find = templates.find_templates
-    monkeypatch.setattr(
-        templates, "find_templates", lambda lease_connection, _: find(lease_connection, templates._prefix_of(key))
-    )
+    monkeypatch.setattr(templates, "find_templates", lambda connection, _: find(connection, templates._prefix_of(key)))
     for number in range(2):
         build_template(postgres, key, parse_blueprint(app_files(f"{MORE} select {number};")))
     newest, _ = templates_of(postgres, key)

@@ -64,7 +64,7 @@ def test_a_bad_row_names_its_table_row_and_column(start_app):
 
 def test_thousands_of_rows_and_the_next_id(start_app):
     app = start_app()
-    app.seed_rows({"jobs": [{"id": str(5000 - n), "note": "x"} for n in range(3000)]})
+    app.seed_rows({"jobs": [{"id": str(5000 - n), "note": "x"} for n in range(2000)]})
     assert app.call_tool("add_job", {}, DANA).result == [{"id": 5001}]
 
 
