@@ -5,9 +5,18 @@ import threading
 import pytest
 
 from tests.support.apps import case, first_trial, python, statuses
+from tests.support.checks import Example
 from tests.support.scripted_model import call
 from tests.support.servers import Response
 
+EXAMPLES = [
+    Example(
+        "ends_like: [{tool: ship_job, args: {id: 1042}}]",
+        "ship_job(id=1042)",
+        "The data ends as if by these calls ship_job(id: 1042)",
+    ),
+    Example("ends_like: []", "nothing", "The data ends as if by these calls no calls"),
+]
 ORDERS = """
 create table orders (
     id serial primary key, ref uuid default gen_random_uuid(), at timestamp(0) default now(),

@@ -6,7 +6,11 @@ import pytest
 
 from chat_agent.agent.transcript import Message, ToolCall, Transcript
 from evals.checks.grounding.inventions import Invention, find_inventions
+from tests.support.checks import Example
 
+EXAMPLES = [
+    Example("grounded: true", "yes", "The agent makes nothing up"),
+]
 NOW = datetime(2026, 3, 2, 9, 15, tzinfo=ZoneInfo("Europe/Lisbon"))
 SITUATION = "The user is signed in as dana@example.com, and has the role client.\nIt is now Monday, 2026-03-02 09:15."
 VOCABULARY = {

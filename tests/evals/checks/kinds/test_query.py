@@ -9,8 +9,18 @@ from evals.checks.evidence import Evidence
 from evals.checks.registry import parse_check
 from evals.spec.models import EvalSet, SetSpec
 from tests.support.apps import DANA, first_trial
+from tests.support.checks import Example
 from tests.support.scripted_model import call
 
+EXAMPLES = [
+    Example("query: {sql: select 1.10, equals: 1.10}", "select 1.10 => 1.10", "The database holds select 1.10 → 1.10"),
+    Example(
+        "query: {sql: table jobs, equals: [{id: 7}]}",
+        "table jobs => [{id: 7}]",
+        "The database holds table jobs → [{id: 7}]",
+    ),
+    Example("query: {sql: table jobs, equals: []}", "table jobs => []", "The database holds table jobs → []"),
+]
 TYPES = """
 create extension citext;
 create domain price as numeric(6, 2);
