@@ -36,7 +36,8 @@ def blindspots(
     base_url: BaseUrl = None,
 ) -> None:
     """Replay passed cases with one sabotage at a time, and no agent call. Exits 1 if one goes unnoticed."""
-    stored, app = read_runs(result), load_and_warn(folder)
+    stored = read_runs(result)
+    app = load_and_warn(folder)
     runs = list(zip(app.select([run.set for run in stored]), stored, strict=True))
     for slug in sorted(app.sets.keys() - {run.set for run in stored}):
         warn(f"The set `{slug}` is not in {result}, so it was not searched.")

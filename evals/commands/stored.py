@@ -49,7 +49,8 @@ def rescore(
     base_url: BaseUrl = None,
 ) -> None:
     """Score stored conversations against today's checks. Only a new or changed judged check calls a model."""
-    stored, app = read_runs(result), load_and_warn(folder)
+    stored = read_runs(result)
+    app = load_and_warn(folder)
     sets = app.select([run.set for run in stored])
     for slug in app.sets.keys() - {run.set for run in stored}:
         warn(f"The set `{slug}` is not in {result}, so it was not scored.")

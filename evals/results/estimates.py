@@ -34,17 +34,19 @@ class Estimate:
 
     @classmethod
     def of(cls, choice: ModelChoice, calls: int, tokens_in: int, tokens_out: int) -> "Estimate":
-        """The tokens are those of one call."""
+        """For so many calls to one model. The tokens are those of one call."""
         usage = Usage(calls=calls, input_tokens=calls * tokens_in, output_tokens=calls * tokens_out)
         return _priced(choice, usage) if calls else cls()
 
     def __add__(self, other: "Estimate") -> "Estimate":
         cost = None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd
-        credits, held = self.credits + other.credits, max(self.held, other.held)
+        credits = self.credits + other.credits
+        held = max(self.held, other.held)
         return Estimate(self.calls + other.calls, self.tokens + other.tokens, cost, credits, held)
 
     def __mul__(self, times: float) -> "Estimate":
-        cost, credits = self.cost_usd and self.cost_usd * times, self.credits * Decimal(str(times))
+        cost = self.cost_usd and self.cost_usd * times
+        credits = self.credits * Decimal(str(times))
         return Estimate(self.calls * times, self.tokens * times, cost, credits, self.held)
 
     def __truediv__(self, parts: int) -> "Estimate":
@@ -98,7 +100,8 @@ def from_shares(models: ModelSettings, shares: Sequence[PastCharge]) -> Estimate
     parts = []
     for share in shares:
         choice = models.judge if share.is_judges else models.agent
-        if (part := from_usage(choice, share.usage)) is None:
+        part = from_usage(choice, share.usage)
+        if part is None:
             return None
         if choice.label == share.model:
             # A list price knows nothing of caching, or of a server that names its own price.
@@ -108,7 +111,9 @@ def from_shares(models: ModelSettings, shares: Sequence[PastCharge]) -> Estimate
 
 
 def _priced(choice: ModelChoice, usage: Usage) -> Estimate:
-    read, written, cost = usage.input_tokens or 0, usage.output_tokens or 0, price_of(choice, usage)
+    read = usage.input_tokens or 0
+    written = usage.output_tokens or 0
+    cost = price_of(choice, usage)
     prompt = read // usage.calls
     one_call = Usage(calls=1, input_tokens=prompt, output_tokens=TOKENS_HELD_FOR_AN_ANSWER)
     held = credits_for(price_of(choice, one_call), prompt + TOKENS_HELD_FOR_AN_ANSWER)

@@ -27,7 +27,7 @@ def renamed_spec(spec: SetSpec, renaming: Renaming) -> SetSpec:
 
 
 def renamed_files(folder: Files, renaming: Renaming) -> Files:
-    """The sets of the folder that change."""
+    """The folder's set files that the rename changes, with their new text."""
     changed = {}
     for file, text in folder.items():
         if not (renaming.names and file.startswith(f"{SECTION}/")):
@@ -44,13 +44,15 @@ def renamed_files(folder: Files, renaming: Renaming) -> Files:
 
 
 def renamed_result(result: RunResult, played: EvalSet, renaming: Renaming) -> RunResult:
-    """With the fingerprints that it would have after the rename, so that no case looks edited."""
+    """The result with the digests that it would have after the rename, so that no case looks edited."""
     if not renaming.names:
         return result
-    renamed, result = replace(played, spec=renamed_spec(played.spec, renaming)), result.model_copy(deep=True)
+    renamed = replace(played, spec=renamed_spec(played.spec, renaming))
+    result = result.model_copy(deep=True)
     result.set_digest = renamed.digest
     for case, was, now in zip(result.cases, played.spec.cases, renamed.spec.cases, strict=False):
-        case.digest, case.script_digest = now.digest, now.script_digest
+        case.digest = now.digest
+        case.script_digest = now.script_digest
         if len(was.checks) == len(now.checks):
             keys = {old.key: new.key for old, new in zip(was.checks, now.checks, strict=True)}
             for check in (check for trial in case.trials for check in trial.checks):
@@ -61,7 +63,8 @@ def renamed_result(result: RunResult, played: EvalSet, renaming: Renaming) -> Ru
 @lru_cache(maxsize=64)
 def passages_of(file: str, text: str) -> tuple[Passage, ...]:
     """The code and prose of a set, which may or may not mean the thing that was renamed."""
-    spec, place = SetFile(file, text).spec, f"the eval set `{PurePosixPath(file).stem}`"
+    spec = SetFile(file, text).spec
+    place = f"the eval set `{PurePosixPath(file).stem}`"
     passages = [Passage(place, spec.seed.python or "", "python")]
     for check in (placed.check for case in spec.cases for placed in case.checks):
         if check.sql and ":me.role" in check.sql:
@@ -72,7 +75,7 @@ def passages_of(file: str, text: str) -> tuple[Passage, ...]:
 
 
 def _for_sets(renaming: Renaming) -> Renaming:
-    """A name that meant nothing before, and would mean nothing after, is left as the builder wrote it."""
+    """Without the names that meant nothing before and would mean nothing after: those stay as written."""
     names = {
         path: new
         for path, new in renaming.names.items()

@@ -33,7 +33,7 @@ class SetDifference:
 
 
 def set_differences(before: SetRevision | None, after: SetRevision | None) -> list[SetDifference]:
-    """None stands for no set."""
+    """None stands for no set, so the set is being added or deleted."""
     if before is None:
         return [SetDifference(f"The set is added, with {plural(after.case_count, 'case')}.", False)] if after else []
     old = before.eval_set.spec
@@ -57,7 +57,7 @@ def set_differences(before: SetRevision | None, after: SetRevision | None) -> li
 
 
 def _loses_a_comment(before: SetRevision, after: SetRevision) -> bool:
-    """A `#` in a value, as in `job #7` or a seed's Python, starts no comment of the file's."""
+    """Whether a comment has gone. A `#` in a value, as in `job #7` or a seed's Python, starts none."""
     lost = set(_COMMENT.findall(before.source)) - set(_COMMENT.findall(after.source))
     return any(json.dumps(comment)[1:-1] not in before.spec_json for comment in lost)
 
@@ -82,15 +82,17 @@ def _seed(old: SetSpec, new: SetSpec) -> Iterator[SetDifference]:
         was, now = ([dump_json(sorted(row.items())) for row in spec.seed.rows.get(table, ())] for spec in (old, new))
         yield from _list_difference(f"The seed's rows of `{table}` change", was, now)
     for key, language in (("sql", "SQL"), ("python", "Python")):
-        code, new_code = getattr(old.seed, key), getattr(new.seed, key)
+        code = getattr(old.seed, key)
+        new_code = getattr(new.seed, key)
         if code != new_code:
-            verb = "changed" if code and new_code else "removed" if code else "added"
-            yield SetDifference(f"The seed's {language} is {verb}.", bool(code))
+            verb = "changed" if new_code else "removed"
+            yield SetDifference(f"The seed's {language} is {verb if code else 'added'}.", bool(code))
 
 
 def _list_difference(subject: str, was: list[str], now: list[str]) -> Iterator[SetDifference]:
     if was != now:
-        removed, added = (Counter(was) - Counter(now)).total(), (Counter(now) - Counter(was)).total()
+        removed = (Counter(was) - Counter(now)).total()
+        added = (Counter(now) - Counter(was)).total()
         counts = [f"{count} {verb}" for verb, count in (("removed or replaced", removed), ("new", added)) if count]
         yield SetDifference(
             f"{subject}: {', '.join(counts) or 'they are in another order'}.", bool(removed or not added)

@@ -55,7 +55,8 @@ def _changes(before: EvalSet, after: EvalSet) -> Iterator[tuple[str, bool]]:
     if before.name != after.name:
         yield f"the name changed from “{before.name}”", False
     was, now = ({case.title: case for case in spec.cases} for spec in (old, new))
-    kept, is_shared = [title for title in now if title in was], new.database == "shared"
+    kept = [title for title in now if title in was]
+    is_shared = new.database == "shared"
     yield from ((f"the case “{title}” is deleted", True) for title in was if title not in now)
     if kept != [title for title in was if title in now]:
         yield "the cases are in another order", is_shared
@@ -72,7 +73,8 @@ def _changes(before: EvalSet, after: EvalSet) -> Iterator[tuple[str, bool]]:
 def _case_changes(old: Case, new: Case) -> Iterator[tuple[str, bool]]:
     if old.messages != new.messages:
         yield f"now says {quote(' / '.join(new.messages))}, and said {quote(' / '.join(old.messages))}", True
-    if changed := [words for key, words in _SHAPING.items() if getattr(old, key) != getattr(new, key)]:
+    changed = [words for key, words in _SHAPING.items() if getattr(old, key) != getattr(new, key)]
+    if changed:
         yield f"has changed {' and '.join(changed)}", True
     was, now = ({placed.key: placed for placed in case.checks} for case in (old, new))
     yield from ((f"no longer checks {_in_words(placed)}", True) for key, placed in was.items() if key not in now)

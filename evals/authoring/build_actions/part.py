@@ -53,7 +53,8 @@ class _Evals(AppPart):
                 after = with_set(after, eval_set.file, renamed_spec(eval_set.spec, renaming).as_data())
         elif after != before:
             known = set(_misfits(before))
-            if misfits := [misfit for misfit in _misfits(after) if misfit not in known]:
+            misfits = [misfit for misfit in _misfits(after) if misfit not in known]
+            if misfits:
                 advice = "" if self.differs(before, after) else " Change the case first, if the builder wants that."
                 raise Rejection("variant", " ".join(misfits[:3]) + advice)
         return after
@@ -68,11 +69,13 @@ class _Evals(AppPart):
             is_same_seed = old is not None and old.spec.seed == eval_set.spec.seed
             if is_same_seed and not draft.steps:
                 continue
-            if (key := digest_of(eval_set.spec.seed.as_data())) not in failures:
+            key = digest_of(eval_set.spec.seed.as_data())
+            if key not in failures:
                 failures[key] = _seed_failure(eval_set, migrated, throwaways)
             if failures[key] and not (is_same_seed and _failed_before(eval_set, draft, throwaways)):
                 yield f"The seed of the set `{slug}` does not run. {failures[key]}"
-        if (draft.steps or draft.documents) and (broken := _broken_queries(sets_of(draft), migrated)):
+        broken = _broken_queries(sets_of(draft), migrated) if draft.steps or draft.documents else {}
+        if broken:
             with throwaways.migrated(draft.start.blueprint) as earlier:
                 known = _broken_queries(before, earlier)
             yield from (problem for key, problem in broken.items() if key not in known)
@@ -101,7 +104,7 @@ def _misfits_of(eval_set: EvalSet, app: AppFile) -> Iterator[str]:
 
 
 def _seed_failure(eval_set: EvalSet, migrated: MigratedApp, throwaways: ThrowawayDatabases) -> str | None:
-    """A seed that needs the web is left to a run."""
+    """Why the set's seed does not run. A seed that needs the web is not tried."""
     seed = eval_set.spec.seed
     if not seed.as_data() or _USES_THE_WEB.search(seed.python or ""):
         return None
@@ -114,7 +117,7 @@ def _seed_failure(eval_set: EvalSet, migrated: MigratedApp, throwaways: Throwawa
 
 
 def _broken_queries(sets: dict[str, EvalSet], migrated: MigratedApp) -> dict[tuple[str, str], str]:
-    """By set and SQL. A seed may make tables of its own, which a query could then name."""
+    """The query checks that cannot run, by set and SQL. A set whose seed makes tables is left out."""
     queries = {
         (slug, placed.check.sql): case.title
         for slug, eval_set in sets.items()

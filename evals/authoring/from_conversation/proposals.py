@@ -1,4 +1,4 @@
-"""The checks that would hold a conversation to what it did."""
+"""Proposes checks that pass only if a case does what the real conversation did."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,7 +29,7 @@ _MOST_WORDS_OF_A_PHRASE = 4
 def propose_checks(
     recorded: Recorded, app: AppFile, catalog: Catalog, generated: GeneratedPlaces, replayed: Sequence[Change] = ()
 ) -> dict[str, Check]:
-    """By a name that says where each came from, and that stays the same when replacements are edited."""
+    """The checks, each under a name that says where it came from and that outlasts edits to the replacements."""
     loosener = _Loosener(recorded, generated, app.zone)
     proposed: dict[str, dict[str, Any]] = {}
     for kind in (_calls(recorded, app, loosener), _sends(recorded, loosener), _queries(recorded, catalog, loosener)):
@@ -66,7 +66,7 @@ class _Loosener:
         self._known = (self._meanings(self._seeded) - {self._today}) | self._asked
 
     def was_asked_for(self, column: Column, text: str) -> bool:
-        """Today's date, in a column that fills itself in, would be another date tomorrow."""
+        """Whether the user or a call gave this value. Today's date in a column that fills itself in does not count."""
         value = meaning(text, self.zone)
         return value in self._asked and not (column.has_computed_default and value == self._today)
 
@@ -138,7 +138,8 @@ def _queries(recorded: Recorded, catalog: Catalog, loosener: _Loosener) -> Itera
                 query = _counted(table, new or old or {}, after, loosener)
             if query:
                 yield f"row-{place}-{number}", {"query": query}
-            if new and (query := _dated(table, old, new, loosener)):
+            query = _dated(table, old, new, loosener) if new else None
+            if query:
                 yield f"dates-{place}-{number}", {"query": query}
 
 
@@ -176,7 +177,7 @@ def _updated(table: Relation, old: TextRow, new: TextRow, loosener: _Loosener) -
 
 
 def _counted(table: Relation, row: TextRow, after: list[TextRow], loosener: _Loosener) -> dict[str, Any]:
-    """A new row is known by what it holds, since its id is generated."""
+    """A query that counts the rows like this one. A new row is known by what it holds, since its id is generated."""
     steady = [(column, expected) for column, expected in _steady(table, row, loosener) if expected is not None]
     conditions = _conditions(steady)
     pattern = {column.name: expected for column, expected in steady}
@@ -189,18 +190,19 @@ def _counted(table: Relation, row: TextRow, after: list[TextRow], loosener: _Loo
 
 
 def _meets(expected: Any, text: str | None, zone: tzinfo) -> bool:
-    """As its condition in SQL would: `ilike` also finds part of a word."""
+    """Whether the text meets its condition as it would in SQL, where `ilike` also finds part of a word."""
     if isinstance(expected, dict):
         return text is not None and expected["$contains"].lower() in text.lower()
     return agrees(expected, text, zone, subset=True)
 
 
 def _dated(table: Relation, old: TextRow | None, new: TextRow, loosener: _Loosener) -> dict[str, Any] | None:
-    """For the dates and times that nobody typed. They may be a tool's whole effect."""
+    """A query on the dates and times that nobody typed, which may be a tool's whole effect."""
     steady = [(column, expected) for column, expected in _steady(table, new, loosener) if expected is not None]
     moments = []
     for column in table.columns.values():
-        text, was = new.get(column.name), old and old.get(column.name)
+        text = new.get(column.name)
+        was = old and old.get(column.name)
         is_stamp = not old and column.has_computed_default and column.type != "date"
         if (
             column.kind == "time"

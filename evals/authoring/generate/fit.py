@@ -1,4 +1,4 @@
-"""Whether a drafted set could run, and could pass, on a blueprint."""
+"""Finds what would keep a generated set from running, or from ever passing, on the app."""
 
 from collections.abc import Iterator
 
@@ -13,10 +13,12 @@ from evals.targets.seeding import apply_seed, clock_of
 
 
 def misfits(eval_set: EvalSet, migrated: MigratedApp, throwaways: ThrowawayDatabases) -> list[str]:
-    spec, blueprint = eval_set.spec, migrated.running.blueprint
+    spec = eval_set.spec
+    blueprint = migrated.running.blueprint
     # A warning that is not about the clock is about a check that can never hold.
     warnings = (warning for warning in set_warnings(spec, blueprint) if warning.path[-1] != "now")
-    if mistakes := [*set_mistakes(spec, blueprint.app), *warnings]:
+    mistakes = [*set_mistakes(spec, blueprint.app), *warnings]
+    if mistakes:
         return [
             _in_case(spec.cases[int(each.path[1])], each.message) if each.path[1:] else each.message
             for each in mistakes
@@ -60,7 +62,8 @@ def _query_problem(sql: str, running: RunningApp, caller: Caller) -> str | None:
         running.read(sql, caller)
     except Rejection:
         # The row that `:me.KEY` comes from may be one that the conversation makes.
-        if objection := next(objections_to(running, sql, only_reads=True), None):
+        objection = next(objections_to(running, sql, only_reads=True), None)
+        if objection:
             return "It may only read rows." if objection.kind == "writes" else objection.message
     except CodeError as error:
         return running.secrets.mask_error(error.message)

@@ -1,4 +1,4 @@
-"""What makes a drafted set worth keeping, as far as reading it can tell."""
+"""Finds what makes a generated set not worth keeping, as far as reading it can tell."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -26,7 +26,8 @@ def shortcomings(spec: SetSpec, brief: Brief, blueprint: Blueprint, existing: It
         if all(check.reads_replies for check in _checks(case)):
             advice = "Add `calls`, `sends`, `query` or `only_changes`."
             yield f"The case “{case.title}” checks only what was said, and not what was done. {advice}"
-        if twin := known.get(_script(case)):
+        twin = known.get(_script(case))
+        if twin:
             yield f"The case “{case.title}” repeats “{twin[1].title}” of the set `{twin[0].slug}`. Try something else."
     if not brief.about:
         yield from _lack_of_a_must_not(spec, blueprint)

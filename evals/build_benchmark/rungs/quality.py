@@ -29,7 +29,8 @@ def quality(prompt: Prompt, built: Built, environment: RunEnvironment) -> Qualit
     if prompt.group == "edit":
         for change in changed_files(built.start.files, built.files):
             record += [f"=== what changed in {change.name}", *(text for _, text in change.lines)]
-    judge, question = environment.models.judge, "\n".join([fenced("\n".join(record)), f"Request: {prompt.request}"])
+    judge = environment.models.judge
+    question = "\n".join([fenced("\n".join(record)), f"Request: {prompt.request}"])
     try:
         require_fit_to_judge(judge)
         answer = ask_judge(judge, "score", question, environment.meter(), _INSTRUCTIONS)
@@ -40,7 +41,8 @@ def quality(prompt: Prompt, built: Built, environment: RunEnvironment) -> Qualit
 
 def signals(built: Built) -> QualitySignals:
     """Only what the answer added or changed counts. Raises NotBuilt."""
-    before, app = built.start.blueprint.app, built.folder.blueprint.app
+    before = built.start.blueprint.app
+    app = built.folder.blueprint.app
     tools = [tool for name, tool in app.tools.items() if before.tools.get(name) != tool]
     return QualitySignals(
         used_roles=any(0 < len(app.roles_of(tool)) < len(app.roles) for tool in tools),

@@ -42,7 +42,8 @@ class Spot:
 
 @app_page
 def index(request: AppRequest) -> HttpResponse:
-    app, sets = request.app, runnable_sets(request.app)
+    app = request.app
+    sets = runnable_sets(request.app)
     runs = {stored: run for stored in sets if (run := _last_on_this_version(stored))}
     judged = [
         (stored.revision.eval_set, run_result(run))
@@ -91,7 +92,8 @@ def add_check(request: AppRequest, job: UUID, number: int) -> HttpResponse:
             request, f"“{sabotage.case}” or its seed has changed since this search. Run the set, and search again."
         )
     else:
-        file, text = stored.revision.file, stored.revision.source
+        file = stored.revision.file
+        text = stored.revision.source
         EvalsSection().store_changes(app, {file: text}, {file: with_checks(file, text, [sabotage])})
         messages.success(request, f"The check is now in “{sabotage.case}”.")
     return redirect(app.url("evals:blind_spots"))

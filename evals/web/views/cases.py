@@ -22,7 +22,8 @@ from evals.web.views.shared import CONFLICT, locked_set, numbered, stored_set
 
 @app_page
 def edit(request: AppRequest, slug: str, number: int | None = None) -> HttpResponse:
-    stored, app = stored_set(request, slug), request.app.latest.blueprint.app
+    stored = stored_set(request, slug)
+    app = request.app.latest.blueprint.app
     state = FormState.from_post(request.POST)
     if request.method != "POST":
         case = numbered(stored.spec.cases, number) if number is not None else None
@@ -55,7 +56,8 @@ def _note_what_is_edited(state: FormState, stored: StoredSet, case: Case | None)
 
 def _number_now(stored: StoredSet, state: FormState) -> int | None:
     """The present number of the case that the form was opened on. None if it is new, or has been deleted."""
-    title, revision = state.form.given("was_title"), state.form.text("revision")
+    title = state.form.given("was_title")
+    revision = state.form.text("revision")
     if title and revision.isdecimal() and len(revision) < 19:
         title = present_title(stored, title, int(revision))
     return next((number for number, case in enumerate(stored.spec.cases, 1) if case.title == title), None)
@@ -65,7 +67,8 @@ def _number_now(stored: StoredSet, state: FormState) -> int | None:
 def _save(request: AppRequest, slug: str, state: FormState) -> Case | None:
     """Saves the case, or places mistakes on the form. A change to another case, or to the order, is no conflict."""
     stored = locked_set(request, slug)
-    cases, number = list(stored.spec.cases), _number_now(stored, state)
+    cases = list(stored.spec.cases)
+    number = _number_now(stored, state)
     current = cases[number - 1] if number else None
     case = read_case(state, request.app.latest.blueprint.app)
     if case is None:

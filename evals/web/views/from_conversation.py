@@ -97,7 +97,8 @@ def _last_turn(stored: StoredConversation, marked: list[int], asked: str | None)
 
 
 def _save(request: AppRequest, form: ReviewForm, joining: StoredSet | None) -> StoredSet | None:
-    if (read := form.read(is_new=joining is None)) is None:
+    read = form.read(is_new=joining is None)
+    if read is None:
         return None
     case, spec = read
     try:

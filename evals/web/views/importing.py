@@ -46,7 +46,8 @@ _READINGS = {
 def import_cases(request: AppRequest, slug: str | None = None) -> HttpResponse:
     opened_from = stored_set(request, slug) if slug else None
     state = posted_or(request, into=slug or "")
-    form, stored = state.form, list(request.app.eval_sets.select_related("revision"))
+    form = state.form
+    stored = list(request.app.eval_sets.select_related("revision"))
     target = next((each for each in stored if each.slug == form.text("into")), None)
     data = _file(request, state)
     context = _preview(request, form, data, target) if data is not None else {}
@@ -72,7 +73,8 @@ def import_cases(request: AppRequest, slug: str | None = None) -> HttpResponse:
 def _file(request: AppRequest, state: FormState) -> bytes | None:
     """The upload, or else the one that the page sent back."""
     form = state.form
-    if upload := request.FILES.get("file"):
+    upload = request.FILES.get("file")
+    if upload:
         data: bytes = upload.read(limits.FILE_BYTES + 1)
         name = clean_text(upload.name or "cases")
         content = base64.b64encode(data).decode() if len(data) <= limits.FILE_BYTES else ""
