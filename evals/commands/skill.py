@@ -12,7 +12,7 @@ from blueprint.common.text import plural
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.types import ModelError
-from evals.authoring import generate_for_skill
+from evals.authoring.generate import for_skill
 from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
 from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, check_writable, finish
 from evals.commands.run import open_environment
@@ -70,15 +70,13 @@ def _create(folder: Path, only_estimate: bool) -> NoReturn:
     if not text.strip():
         raise UsageError(f"{folder / SKILL_FILE} is empty, so there is nothing to draft from.")
     settings = ModelSettings.agent_only(os.environ)
-    aside = f"A draft with mistakes is sent back, up to {generate_for_skill.ATTEMPTS - 1} times."
-    announce_cost(generate_for_skill.likely_cost(text, settings.agent), only_estimate, aside)
+    aside = f"A draft with mistakes is sent back, up to {for_skill.ATTEMPTS - 1} times."
+    announce_cost(for_skill.likely_cost(text, settings.agent), only_estimate, aside)
     check_writable(path)
     with open_environment(settings, with_database=False) as environment, shown_progress() as progress:
         try:
-            drafted = generate_for_skill.draft_evaluations(
-                environment.models.agent, text, environment.meter(), progress
-            )
-        except (generate_for_skill.BadDraft, ModelError) as error:
+            drafted = for_skill.draft_evaluations(environment.models.agent, text, environment.meter(), progress)
+        except (for_skill.BadDraft, ModelError) as error:
             complain(f"{environment.secrets.mask_text(str(error))}\nNothing was written.")
             raise typer.Exit(3 if isinstance(error, ModelError) else 1) from None
     with path.open("xb") as file:

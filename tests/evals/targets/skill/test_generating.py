@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from evals.authoring.generate_for_skill import draft_evaluations
+from evals.authoring.generate.for_skill import draft_evaluations
 from evals.spec.skills.scenarios import read_scenarios
 from tests.support.scripted_model import in_turn
 from tests.support.skills import SKILL, scenario
