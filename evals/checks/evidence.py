@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
 from blueprint.runtime.changes.net_effect import Change, net_changes
 from blueprint.runtime.changes.vocabulary import Vocabulary
-from blueprint.runtime.clock.clock_fraction import AddedFraction
+from blueprint.runtime.clock.pinned_clock import AddedFraction
 from blueprint.runtime.postgres.databases import Database
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import dump_json

@@ -31,6 +31,8 @@ _FUNCTIONS_NAMED = "select from pg_proc where proname = %s"
 
 @dataclass(frozen=True)
 class Objection:
+    """Why a statement is sure to fail."""
+
     kind: Literal["syntax", "writes", "name"]
     """Only a wrong name, or type, can be put right by a migration."""
     message: str
@@ -40,6 +42,8 @@ class Objection:
 
 @dataclass(frozen=True)
 class Description:
+    """What Postgres said of a statement that it read but did not run."""
+
     columns: tuple[str, ...] = ()
     """Empty if it gives no rows, or Postgres could not read it."""
     error: psycopg.Error | None = None
@@ -91,8 +95,8 @@ def lacks_a_name(running: RunningApp, error: psycopg.Error | None) -> bool:
         return False
     if set(call[2].split(", ")) <= {"unknown", ""}:
         return True
-    with running.reading() as connection, connection.guarded():
-        return not connection.raw.execute(_FUNCTIONS_NAMED, [call[1]]).rowcount
+    with running.reading() as connection:
+        return not connection.fetch(_FUNCTIONS_NAMED, [call[1]])
 
 
 def describe(
@@ -101,8 +105,7 @@ def describe(
     try:
         with running.reading() as connection:
             if search_path is not None:
-                with connection.guarded():
-                    connection.raw.execute("select set_config('search_path', %s, true)", [search_path])
+                connection.fetch("select set_config('search_path', %s, true)", [search_path])
             return Description(connection.describe(statement, values))
     except CodeError as error:
         cause = error.__cause__ if isinstance(error.__cause__, psycopg.Error) else None

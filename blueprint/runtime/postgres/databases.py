@@ -1,7 +1,7 @@
 """Makes throwaway databases, and drops them.
 
-Everything that one trial makes is named after a lease, which is an advisory lock on its process's lease connection. When that
-lock is gone, so is its owner, and anyone may drop what it left.
+Everything that one trial makes is named after a lease, which is an advisory lock on its process's LeaseConnection.
+When that lock is gone, so is its owner, and anyone may drop what it left.
 """
 
 import itertools
@@ -28,7 +28,6 @@ from blueprint.runtime.postgres.provisioning import (
     create_database,
     create_empty_roles,
     create_owner,
-    drop_quietly,
     hand_over_public_schema,
     login_of,
 )
@@ -46,7 +45,7 @@ _RESTART_SECONDS = 5.0
 
 
 class DatabaseAdmin(Protocol):
-    """The platform's side of a database, which builder code cannot block."""
+    """What the platform does to an app's database with its own role, which builder code cannot block."""
 
     def terminate(self, database: "Database", backend: int) -> None: ...
 
@@ -87,6 +86,8 @@ class Database:
 
 
 class Lease:
+    """Makes one trial's throwaway databases, and is their DatabaseAdmin. Get one from `leased`."""
+
     def __init__(self, lease_connection: LeaseConnection, purpose: Purpose, cancelled: threading.Event | None) -> None:
         self.connection = lease_connection
         self._cancelled = cancelled
@@ -103,14 +104,15 @@ class Lease:
         return replace(database, clock=replace(template.clock)) if template else database
 
     def copy_of(self, template: str | None) -> Database:
-        name, password = f"{self._name}_{next(self._numbers)}", secrets.token_hex(24)
+        name = f"{self._name}_{next(self._numbers)}"
+        password = secrets.token_hex(24)
         self.confirm()
         with self.connection.for_slow_work() as admin:
             create_database(admin, name, self._owner, password, template, durable=False)
         return Database(name, self._owner, login_of(self.connection.server_url, name, password), self)
 
     def log_in(self, database: Database) -> psycopg.Connection:
-        """With no watchdog, so only for statements that run none of the builder's code."""
+        """A connection as the database's own role. It has no watchdog, so must run none of the builder's code."""
         return when_free(partial(connect, database.conninfo, options="-c search_path=pg_catalog"), self._cancelled)
 
     def terminate(self, database: Database, backend: int) -> None:
@@ -129,8 +131,7 @@ class Lease:
             create_caller_roles(admin, owner)
 
     def drop(self, database: Database) -> None:
-        with self.connection.for_slow_work() as admin:
-            drop_quietly(admin, [database.name])
+        self.connection.drop([database.name])
 
     def server_answers(self) -> bool:
         # In this order, since a server that is stopping may not have ended the lease connection yet.
@@ -149,7 +150,7 @@ class Lease:
     def _close(self) -> None:
         try:
             if self.connection.holds():
-                _drop(self.connection, [name for name in _leased_names(self.connection) if name.startswith(self._name)])
+                self.connection.drop([name for name in _leased_names(self.connection) if name.startswith(self._name)])
             else:
                 _sweep_once_restarted(self.connection.server_url)
         except (psycopg.Error, DatabaseUnavailable) as error:
@@ -201,7 +202,7 @@ def _sweep(lease_connection: LeaseConnection) -> None:
         # Names first: a lease that starts between the two queries then has nothing in the list.
         names = _leased_names(lease_connection)
         living = {lease for (lease,) in lease_connection.ask(_LIVING_LEASES)} if names else set()
-        _drop(lease_connection, [name for name in names if name.split("_")[-2] not in living])
+        lease_connection.drop([name for name in names if name.split("_")[-2] not in living])
     finally:
         lease_connection.sweeping.release()
 
@@ -214,11 +215,5 @@ def _sweep_once_restarted(server_url: str) -> None:
 
 
 def _leased_names(lease_connection: LeaseConnection) -> list[str]:
-    """In an order that can be dropped: a lease's other roles sort after its numbered databases, and its owner last."""
+    """Every lease's roles, in an order that can be dropped: numbered databases first, and each owner last."""
     return sorted(name for (name,) in lease_connection.ask(_LEASED_NAMES) if _LEASED_NAME.fullmatch(name))
-
-
-def _drop(lease_connection: LeaseConnection, names: list[str]) -> None:
-    if names:
-        with lease_connection.for_slow_work() as admin:
-            drop_quietly(admin, names)

@@ -88,7 +88,8 @@ def run_on_both(folders: Folders, environment: RunEnvironment, progress: Progres
 
 def _play(targets: list[tuple[SetRuns, Side, AgentTarget]], environment: RunEnvironment, progress: Progress) -> None:
     in_all = sum(len(target.cases) * target.repeat for _, _, target in targets)
-    done, doing = 0, ""
+    done = 0
+    doing = ""
 
     def count(_position: int, _trial: Trial) -> None:
         nonlocal done
