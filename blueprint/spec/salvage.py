@@ -6,6 +6,7 @@ A salvaged model is not valid: a required field may be None. It is for finding m
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from types import UnionType
 from typing import Annotated, Any, Generic, TypeVar, cast, get_origin
 
 from pydantic import TypeAdapter, ValidationError
@@ -79,7 +80,11 @@ def _rebuilt(model: type[S], data: object, path: KeyPath, found: Salvage[Any]) -
 
 def _field(model: type[Spec], name: str, value: Any, path: KeyPath, found: Salvage[Any]) -> Any:
     annotation = model.model_fields[name].annotation
-    inner, origin = spec_within(annotation), get_origin(annotation)
+    inner = spec_within(annotation)
+    if inner and isinstance(annotation, UnionType):
+        # What is given for an optional list of models is salvaged as a list.
+        annotation = annotation.__args__[0]
+    origin = get_origin(annotation)
     if inner and origin is tuple and isinstance(value, list):
         return tuple(_kept(inner, item, (*path, index), found) for index, item in enumerate(value))
     if origin is dict and isinstance(value, dict):
