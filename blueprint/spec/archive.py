@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import IO
 
 from blueprint.common.problems import InvalidFiles, Problem
-from blueprint.common.text import clean_text, shorten
+from blueprint.common.text import clean_text, decode_file, shorten
 from blueprint.spec import limits
 from blueprint.spec.folder import APP_FILE, MIGRATIONS, Files, check_size, natural_order, read_files
 from blueprint.spec.misnamed import advice_on_app_file
@@ -102,10 +102,10 @@ def _entries(archive: zipfile.ZipFile) -> dict[str, list[zipfile.ZipInfo]]:
 
 
 def _name_of(entry: zipfile.ZipInfo) -> str:
-    """macOS and Linux write UTF-8 without saying so."""
+    """zipfile reads an unmarked name as cp437, but macOS and Linux write UTF-8 without marking it."""
     if not entry.flag_bits & _UTF8_NAME:
-        with suppress(UnicodeError):
-            return entry.filename.encode("cp437").decode()
+        with suppress(ValueError):
+            return decode_file(entry.filename.encode("cp437"), code_page="cp437")
     return entry.filename
 
 

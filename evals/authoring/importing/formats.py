@@ -47,8 +47,10 @@ def _decode(data: bytes, findings: Findings) -> str:
         text = decode_file(data)
     except ValueError:
         findings.stop("This is neither a workbook nor text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
-    if len(text) == len(data) and (odd_text := re.search(r"[^\x00-\x7f]", text)):
-        sample = " ".join(text[max(odd_text.start() - 15, 0) : odd_text.end() + 15].split())
+    accent = re.search(r"[^\x00-\x7f]", text)
+    # Only Windows-1252 gives an accent one byte.
+    if accent and len(text) == len(data):
+        sample = " ".join(text[max(accent.start() - 15, 0) : accent.end() + 15].split())
         if re.search(r"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]|\xef\xbb\xbf", data.decode("latin-1")):
             findings.stop("The file mixes UTF-8 with another encoding. Save it as CSV UTF-8.")
         findings.warn(
