@@ -1,17 +1,22 @@
-"""An .xlsx workbook, as the person who saved it saw it."""
+"""Reads an .xlsx workbook as the person who saved it saw it."""
 
 import io
+import posixpath
 import re
 import warnings
 import zipfile
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import IO, Any
 
 import openpyxl
-from openpyxl.cell.read_only import ReadOnlyCell
-from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+from defusedxml import ElementTree
+from openpyxl.utils.cell import coordinate_to_tuple
+from openpyxl.worksheet.cell_range import CellRange
+from openpyxl.xml.constants import REL_NS
 
 from blueprint.common.problems import InvalidFiles, Problem
 from blueprint.common.text import plural, suggest, unix_newlines
@@ -39,11 +44,16 @@ _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)\d+"[^<>]*><(?:v|is><t)>([^<]+)<')
 _BYTES_A_CELL = 30
 
 
-class _Parser(WorkSheetParser):
-    """openpyxl's public readers either trust the sheet's stated size and hide merges, or build every merged cell."""
+@dataclass
+class _Outline:
+    """What openpyxl's streaming reader leaves out of a sheet. Its other reader has no bound on time or memory."""
 
-    def parse_cell(self, element: Any) -> Any:
-        return {**super().parse_cell(element), "is_formula": element.find(FORMULA_TAG) is not None}
+    filled: dict[int, list[int]] = field(default_factory=dict)
+    """The columns that hold something, by row."""
+    hidden_rows: set[int] = field(default_factory=set)
+    width: int = 1
+    formulas: set[tuple[int, int]] = field(default_factory=set)
+    merges: list[CellRange] = field(default_factory=list)
 
 
 def read_workbook(data: bytes, wanted: Wanted, findings: Findings) -> Sheet:
@@ -59,7 +69,10 @@ def read_workbook(data: bytes, wanted: Wanted, findings: Findings) -> Sheet:
 
 
 def _chosen_rows(data: bytes, wanted: Wanted, findings: Findings) -> list[SheetRow]:
-    is_stale = _inspect(zipfile.ZipFile(io.BytesIO(data)), findings)
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    main_part = _checked_main_part(archive, findings)
+    # A program that wrote the file may have left its formulas for Excel to work out, with 0 as their results.
+    is_stale = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read(main_part)) is not None
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     visible = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
@@ -70,8 +83,10 @@ def _chosen_rows(data: bytes, wanted: Wanted, findings: Findings) -> list[SheetR
     else:
         likely = name_key(wanted.likely_sheet)
         candidates = [title for title in visible if likely and name_key(title) == likely] or visible
+    parts = _sheet_parts(archive, main_part)
+    readers = {title: _SheetReader(sheets[title], archive.open(parts[title]), is_stale) for title in candidates}
     if len(candidates) > 1:
-        heads = {title: _SheetReader(sheets[title], is_stale).head() for title in candidates}
+        heads = {title: readers[title].head() for title in candidates}
         fitting = [title for title in candidates if find_header(heads[title], wanted)[0]]
         if len(fitting) > 1:
             message = f"Several sheets could be imported: {_listed(fitting)}. Choose one."
@@ -79,21 +94,23 @@ def _chosen_rows(data: bytes, wanted: Wanted, findings: Findings) -> list[SheetR
         candidates = fitting or [title for title in candidates if heads[title]] or candidates
     if not candidates:
         findings.stop("Every sheet of the workbook is hidden. Unhide the one to import.")
-    if not wanted.sheet and (others := [title for title in sheets if title != candidates[0]]):
+    others = [title for title in sheets if title != candidates[0]]
+    if others and not wanted.sheet:
         findings.warn(f"Read the sheet `{candidates[0]}`, and left out {_listed(others)}.")
-    return _SheetReader(sheets[candidates[0]], is_stale).read(findings)
+    return readers[candidates[0]].read(findings)
 
 
 def _listed(titles: list[str]) -> str:
     return ", ".join(f"`{title}`" for title in titles)
 
 
-def _inspect(archive: zipfile.ZipFile, findings: Findings) -> bool:
-    """Refuses other zips and bombs. True if a program wrote the file and left its formulas for Excel to work out."""
+def _checked_main_part(archive: zipfile.ZipFile, findings: Findings) -> str:
+    """The name of the part that lists the sheets. Refuses other kinds of zip, and any that is past a limit."""
     names = archive.namelist()
     if any(name.endswith((".iwa", "Index.zip")) for name in names):
         findings.stop("This is a Numbers file. In Numbers, choose File, Export To, and then Excel or CSV.")
-    if not (main := next((name for name in names if re.fullmatch(r"xl/workbook\d*\.xml", name)), None)):
+    main = next((name for name in names if re.fullmatch(r"xl/workbook\d*\.xml", name)), None)
+    if not main:
         findings.stop("This is not an .xlsx workbook (it may be .ods, .xlsb or a zip). Save it as .xlsx or as CSV.")
     # zipfile never gives more of a part than its stated size.
     if sum(part.file_size for part in archive.infolist()) > limits.UNPACKED_BYTES:
@@ -104,10 +121,9 @@ def _inspect(archive: zipfile.ZipFile, findings: Findings) -> bool:
         findings.stop("The workbook has too many cells, counting blank ones. Copy the rows to a new one, or use CSV.")
     sheets = [name for name in names if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)]
     check_size(min((_fewest_rows_in(archive, name) for name in sheets), default=0) - 1, 0, 0, findings, None)
-    workbook = archive.read(main)
-    if b"purl.oclc.org/ooxml" in workbook:
+    if b"purl.oclc.org/ooxml" in archive.read(main):
         findings.stop("This is a Strict Open XML workbook. Save it as an ordinary .xlsx workbook, or as CSV.")
-    return re.search(rb'fullCalcOnLoad="(1|true)"', workbook) is not None
+    return main
 
 
 def _elements_in(archive: zipfile.ZipFile, name: str) -> int:
@@ -130,50 +146,89 @@ def _fewest_rows_in(archive: zipfile.ZipFile, name: str) -> int:
     return most
 
 
+def _sheet_parts(archive: zipfile.ZipFile, main_part: str) -> dict[str, str]:
+    """The name of each sheet's part, by the sheet's title."""
+    links = ElementTree.fromstring(archive.read(f"xl/_rels/{posixpath.basename(main_part)}.rels"))
+    targets = {link.get("Id"): posixpath.normpath(posixpath.join("/xl", link.get("Target")))[1:] for link in links}
+    sheets = ElementTree.fromstring(archive.read(main_part)).iterfind("{*}sheets/{*}sheet")
+    return {sheet.get("name"): targets.get(sheet.get(f"{{{REL_NS}}}id"), "") for sheet in sheets}
+
+
+def _outline_of(part: IO[bytes]) -> _Outline:
+    outline = _Outline()
+    row = 0
+    for _, element in ElementTree.iterparse(part):
+        if element.tag.endswith("}mergeCell"):
+            outline.merges.append(CellRange(element.get("ref")))
+        elif element.tag.endswith("}row"):
+            previous, row = row, int(float(element.get("r", row + 1)))
+            if not previous < row <= limits.LINES:
+                raise ValueError("openpyxl would skip a row that is out of order.")
+            if element.get("hidden") in ("1", "true"):
+                outline.hidden_rows.add(row)
+            column = 0
+            for cell in element:
+                column = coordinate_to_tuple(cell.get("r"))[1] if cell.get("r") else column + 1
+                if len(cell):
+                    outline.filled.setdefault(row, []).append(column)
+                    outline.width = max(outline.width, column)
+                    if cell[0].tag.endswith("}f"):
+                        outline.formulas.add((row, column))
+            element.clear()
+    return outline
+
+
 class _SheetReader:
-    def __init__(self, sheet: Any, is_stale: bool) -> None:
-        self._sheet, self._is_stale, book = sheet, is_stale, sheet.parent
-        self._parser = _Parser(
-            sheet._get_source(), sheet._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats
-        )
+    def __init__(self, sheet: Any, part: IO[bytes], is_stale: bool) -> None:
+        self._sheet = sheet
+        self._outline = _outline_of(part)
+        self._is_stale = is_stale
 
     def head(self) -> list[SheetRow]:
-        return [row for _, row in zip(range(limits.HEADER_ROW), self._rows(), strict=False)]
+        return list(islice(self._rows(), limits.HEADER_ROW))
 
     def read(self, findings: Findings) -> list[SheetRow]:
+        check_size(0, self._outline.width, 0, findings, None)
         rows = filled_rows(self._rows(), findings)
         self._fill_merged(rows, findings)
-        styles = self._parser.row_dimensions
-        if hidden := [row for row in rows if styles.get(str(row.number), {}).get("hidden") in ("1", "true")]:
+        hidden = [row for row in rows if row.number in self._outline.hidden_rows]
+        if hidden:
             findings.warn(f"Included {plural(len(hidden), 'hidden row')}, starting with row {hidden[0].number}.")
         return rows
 
     def _rows(self) -> Iterator[SheetRow]:
-        for number, found in self._parser.parse():
-            if filled := {cell["column"]: text for cell in found if (text := self._text(cell)) != ""}:
-                yield SheetRow(number, [filled.get(column, "") for column in range(1, max(filled) + 1)])
+        # The size that a sheet states for itself is often wrong.
+        height = max(self._outline.filled, default=1)
+        width = min(self._outline.width, limits.COLUMNS)
+        for number, cells in enumerate(self._sheet.iter_rows(max_row=height, max_col=width), 1):
+            columns = (column for column in self._outline.filled.get(number, ()) if column <= width)
+            texts = {column: text for column in columns if (text := self._text(cells[column - 1], (number, column)))}
+            if texts:
+                yield SheetRow(number, [texts.get(column, "") for column in range(1, max(texts) + 1)])
 
-    def _text(self, cell: dict[str, Any]) -> str | UnreadableCell:
-        value, is_formula = cell["value"], cell.pop("is_formula")
-        if is_formula and cell["data_type"] == "n" and (value is None or (self._is_stale and value == 0)):
+    def _text(self, cell: Any, place: tuple[int, int]) -> str | UnreadableCell:
+        value = cell.value
+        has_no_result = value is None or (self._is_stale and value == 0)
+        if place in self._outline.formulas and cell.data_type == "n" and has_no_result:
             return _NOT_WORKED_OUT
         if value is None:
             return ""
-        if cell["data_type"] == "e":
+        if cell.data_type == "e":
             return UnreadableCell(f"This cell shows the error {value}.")
         if isinstance(value, str):
             return unix_newlines(_ESCAPED_CONTROL.sub(lambda code: chr(int(code[1], 16)), value))
         if isinstance(value, bool):
             return str(value).upper()
-        return formatted(value, ReadOnlyCell(self._sheet, **cell).number_format or "General")
+        return formatted(value, cell.number_format or "General")
 
     def _fill_merged(self, rows: list[SheetRow], findings: Findings) -> None:
         """A cell merged downwards belongs to each of its rows. One merged across stays in its first column."""
-        numbers, filled = [row.number for row in rows], 0
-        merges: Any = self._parser.merged_cells
-        for merge in merges.mergeCell if merges else ():
+        numbers = [row.number for row in rows]
+        filled = 0
+        for merge in self._outline.merges:
             spanned = rows[bisect_left(numbers, merge.min_row) : bisect_right(numbers, merge.max_row)]
-            filled, column = filled + len(spanned), merge.min_col - 1
+            filled += len(spanned)
+            column = merge.min_col - 1
             check_size(0, 0, filled, findings, merge.min_row)
             if spanned and spanned[0].number == merge.min_row and column < len(spanned[0].cells):
                 for row in spanned[1:]:

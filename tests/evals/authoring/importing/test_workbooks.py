@@ -70,6 +70,19 @@ def test_a_wrong_stated_size_loses_no_rows():
     assert [case["say"] for case in cases(data)] == ["a", "c"]
 
 
+def test_rows_out_of_order_are_refused_and_not_skipped():
+    data = with_sheet_xml(workbook([HEADER, ["a", "b"], ["c", "d"]]), '<row r="2"', '<row r="9"')
+    assert "damaged" in problems(data)[0]
+
+
+def test_a_far_cell_counts_only_if_it_is_filled():
+    def style_the_last_cell(book):
+        book.active["XFD1048576"].number_format = "0.0"
+
+    assert len(cases(workbook([HEADER, ["a", "b"]], style_the_last_cell))) == 1
+    assert "at most 200 columns" in problems(workbook([HEADER, ["a", "b", *[None] * 300, "c"]]))[0]
+
+
 def test_sheets_are_never_chosen_silently():
     def add_sheets(state):
         def change(book):
