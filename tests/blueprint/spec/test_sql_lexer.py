@@ -27,8 +27,23 @@ def test_statements_come_back_whole_with_their_lines(pieces):
 
 
 @given(st.text("'\"$;:/*-\\\n()eE a", max_size=40))
-def test_any_text_splits_into_pieces_of_itself(script):
-    assert all(statement.text and statement.text in script for statement in split_statements(script))
+def test_splitting_any_text_loses_only_the_semicolons_between_statements(script):
+    remaining = [token.text for token in tokens_of(script)]
+    for statement in split_statements(script):
+        while remaining[0] == ";":
+            del remaining[0]
+        own = [token.text for token in tokens_of(statement.text)]
+        assert own
+        assert remaining[: len(own)] == own
+        assert [again.text for again in split_statements(statement.text)] == [statement.text]
+        del remaining[: len(own)]
+    assert set(remaining) <= {";"}
+
+
+@pytest.mark.parametrize("unclosed", ["'a; b", '"a; b', "$$a; b", "/* a; b", "(a; b", r"E'a\'; b"])
+def test_what_is_left_unclosed_runs_to_the_end(unclosed):
+    found = split_statements(f"select 1; select {unclosed}")
+    assert [statement.text for statement in found] == ["select 1", f"select {unclosed}"]
 
 
 @pytest.mark.parametrize(
