@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from ruamel.yaml.error import YAMLError
+from yaml import YAMLError
 
 from blueprint.common.problems import InvalidFiles, Problem
 from blueprint.spec import limits

@@ -1,12 +1,14 @@
 """Valid YAML that does not say what its writer probably meant. Each function gives a message, or None."""
 
 import re
+import unicodedata
 from itertools import pairwise
 
 from blueprint.common.text import shorten
 from blueprint.spec.code import check_python
-from blueprint.spec.yaml.slips import INVISIBLE, ODD_SPACES, name_of, quoted
 
+ODD_SPACES = "\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000"
+INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"
 _CUT_SHORT = re.compile(r"[ \t]+#[^\s#].*| # \d.*")
 _ODD_END = re.compile(f"^[{ODD_SPACES}{INVISIBLE}]|[{ODD_SPACES}{INVISIBLE}]$")
 _SWALLOWED_LINE = re.compile(r"\n *(- .*|[a-z_]+[:：][^\s/].*)")
@@ -16,18 +18,31 @@ _PATTERN_KEYS = frozenset({"matches", "not_matches", "$matches", "pattern"})
 _COMMENT_MARKS = {"sql": "--", "profile": "--", "table": "--", "python": "#"}
 
 
+def name_of(character: str) -> str:
+    return f"U+{ord(character):04X}, {unicodedata.name(character, 'a control character').lower()}"
+
+
+def visible(text: str) -> str:
+    """With tabs and other characters that cannot be seen spelled out."""
+    return re.sub(f"[{ODD_SPACES}{INVISIBLE}]", lambda odd: f"<{name_of(odd.group())}>", text).replace("\t", "<tab>")
+
+
+def _quoted(text: str) -> str:
+    return "'" + shorten(text, 80).replace("'", "''") + "'"
+
+
 def doubt_of_unquoted(value: str, text: str, start: int, end: int) -> str | None:
     after = text[end : end + 1]
     if after == " " and (rest := _CUT_SHORT.match(text, end)):
-        whole = quoted((value + rest.group()).strip())
+        whole = _quoted((value + rest.group()).strip())
         cause = f"`{shorten(rest.group().strip(), 40)}` is read as a comment, and left out."
         return f"{cause} If it is part of the text, write {whole}. A comment starts with two spaces and `# `."
     if after == "," and value[-1:].isdigit() and (rest := _THOUSANDS.match(text, end)):
         whole = value + rest.group()
-        return f"`{whole}` is read as two items. For one, write {quoted(whole)}. For two, put a space after the comma."
+        return f"`{whole}` is read as two items. For one, write {_quoted(whole)}. For two, put a space after the comma."
     if not value.isascii():
         if value[0] in "“‘„”" and value[-1] in "”’“" and not re.search("[“”]", value[1:-1]):
-            return f"Curly quotes are read as part of the text. If they are not, write {quoted(value[1:-1])}."
+            return f"Curly quotes are read as part of the text. If they are not, write {_quoted(value[1:-1])}."
         if odd := _ODD_END.search(value):
             return f"This text starts or ends with a character that cannot be seen ({name_of(odd.group())}). Remove it."
     if end - start > len(value) and (line := _SWALLOWED_LINE.search(text, start, end)):
@@ -37,9 +52,10 @@ def doubt_of_unquoted(value: str, text: str, start: int, end: int) -> str | None
 
 
 def doubt_of_escapes(source: str) -> str | None:
-    if escape := next((found[-2:] for found in _ESCAPE.findall(source) if found != "\\\\"), None):
+    escape = next((found[-2:] for found in _ESCAPE.findall(source) if found != "\\\\"), None)
+    if escape:
         cause = f"In double quotes, `{escape}` is read as a control character."
-        return f"{cause} To keep the backslash, use single quotes: {quoted(source[1:-1])}"
+        return f"{cause} To keep the backslash, use single quotes: {_quoted(source[1:-1])}"
     return None
 
 
@@ -50,20 +66,22 @@ def is_broken_pattern(key: object, value: str) -> bool:
 
 def harm_of_joining_lines(key: object, value: str, source: str) -> str | None:
     """For text of several lines that does not start with `|`."""
-    harm = None
-    if comment := _comment_that_swallows_code(key, value, source):
-        harm = f"the code after `{shorten(comment, 40)}` is commented out"
-    elif key == "python" and "\n" not in value.strip() and "\n" in source.removeprefix(">").strip():
+    advice = f"Write `{key}: |`, with the code on the lines below."
+    comment = _comment_that_swallows_code(key, value, source)
+    if comment:
+        return f"YAML joins these lines into one, so the code after `{shorten(comment, 40)}` is commented out. {advice}"
+    if key == "python" and "\n" not in value.strip() and "\n" in source.removeprefix(">").strip():
         try:
             check_python(value)
         except ValueError:
-            harm = "the Python is not valid"
-    return harm and f"YAML joins these lines into one, so {harm}. Write `{key}: |`, with the code on the lines below."
+            return f"YAML joins these lines into one, so the Python is not valid. {advice}"
+    return None
 
 
 def _comment_that_swallows_code(key: object, value: str, source: str) -> str | None:
     """Joined to the line above, `where id = :id` can become part of a comment, and leave a `delete` of every row."""
-    if not (mark := _COMMENT_MARKS.get(str(key))) or mark not in value:
+    mark = _COMMENT_MARKS.get(str(key))
+    if not mark or mark not in value:
         return None
     lines = source.split("\n")[source.startswith(">") :]
     lines[0:1] = [line.lstrip("\"'") for line in lines[:1]]

@@ -1,26 +1,28 @@
 """Changes a YAML file's text only where its data changed, so that comments, order and style stay.
 
-It works from what the data means, and cannot see what every odd layout will do to an edit. The caller reads the result
-back, and writes the file afresh if it does not hold what was wanted.
+ruamel's round trip cannot do this: it ties a comment to the value before it, so a moved or deleted case would take the
+next case's comment along.
+
+An odd layout can defeat an edit. The caller reads the result back, and rewrites the file if it is not what was wanted.
 """
 
 import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
-from ruamel.yaml.error import YAMLError
+from yaml import YAMLError
 
 from blueprint.common.problems import KeyPath
 from blueprint.common.text import unix_newlines
-from blueprint.spec.yaml.layout import Layout, Node
-from blueprint.spec.yaml.list_pairing import longest_in_order, pair_items, spelling
+from blueprint.spec.yaml.layout import COMMENT, Layout, Node
+from blueprint.spec.yaml.list_pairing import leaves, pair_items
 from blueprint.spec.yaml.writer import write_yaml
 
 Renames = Mapping[KeyPath, str]
 """The new name of the key at each path."""
-_Edit = tuple[int, int, str]
 _UNKNOWN = object()
 
 
@@ -31,26 +33,36 @@ class _Entry:
     node: Node | None
     """None if it is new."""
     step: str | int
-    before: Any = None
-    after: Any = None
+    """Its key, or its old position."""
+    before: Any
+    after: Any
 
     @property
     def key(self) -> str | None:
         return self.step if isinstance(self.step, str) else None
 
+    def written(self, margin: str) -> str:
+        """As lines of its own."""
+        text = write_yaml([self.after] if self.key is None else {self.key: self.after})
+        return re.sub("(?m)^(?=.)", margin, text)
+
+    def written_in_brackets(self) -> str:
+        return write_yaml([self.after] if self.key is None else {self.key: self.after}, one_line=True)[1:-2]
+
 
 def patch_yaml(
     text: str, before: dict[str, Any], after: dict[str, Any], renames: Renames, *, reorder_keys: bool = True
 ) -> str:
-    """`before` is what the text means. It may leave out keys that the text gives their default."""
-    patched = _Patcher(Layout(_source(text)), renames, reorder_keys).patched(before, after)
+    """`before` is what the text means. It may leave out keys that the text gives their default. Raises YAMLError."""
+    layout = Layout(_source(text))
+    patched = _Patcher(layout, renames, reorder_keys).within(layout.root, before, after, (), 0, len(layout.text))
     if patched is None:
         return rewrite_yaml(text, after)
     return _with_line_endings_of(text, "\ufeff" * text.startswith("\ufeff") + patched)
 
 
 def rewrite_yaml(text: str, data: dict[str, Any]) -> str:
-    """The comments are gathered at the top."""
+    """The data written afresh, under all the comments that the text had."""
     source = _source(text)
     try:
         layout = Layout(source)
@@ -74,81 +86,75 @@ def _with_line_endings_of(original: str, text: str) -> str:
 
 
 class _Patcher:
+    """Builds the new text from top to bottom, out of pieces of the old."""
+
     def __init__(self, layout: Layout, renames: Renames, reorder_keys: bool) -> None:
         self._layout = layout
         self._text = layout.text
         self._renames = renames
         self._reorder_keys = reorder_keys
-        self._stale: set[str] = set()
-        """Anchors whose value an edit changes or deletes. What refers to one has to be spelled out."""
+        self._intact: set[str] = set()
+        """The anchors written so far with their values unchanged. An alias of any other has to be spelled out."""
 
-    def patched(self, before: Any, after: Any) -> str | None:
-        while True:
-            known = len(self._stale)
-            edits = self._within(self._layout.root, before, after, ())
-            if len(self._stale) == known:
-                return None if edits is None else self._applied(edits, 0, len(self._text))
-
-    def _applied(self, edits: list[_Edit], position: int, end: int) -> str:
-        pieces = []
-        for edit_start, edit_end, replacement in sorted(edits, key=lambda edit: edit[:2]):
-            pieces += [self._text[position:edit_start], replacement]
-            position = max(position, edit_end)
-        return "".join(pieces) + self._text[position:end]
-
-    def _is_same(self, one: Any, other: Any) -> bool:
-        if one is other:
-            return True
-        if isinstance(one, dict) and isinstance(other, dict):
-            has_same_keys = list(one) == list(other) if self._reorder_keys else one.keys() == other.keys()
-            return has_same_keys and all(self._is_same(item, other[key]) for key, item in one.items())
-        if isinstance(one, list) and isinstance(other, list):
-            return len(one) == len(other) and all(map(self._is_same, one, other))
-        return spelling(one) == spelling(other)
-
-    def _change(self, node: Node, entry: _Entry, path: KeyPath) -> list[_Edit]:
-        if entry.after is _UNKNOWN:
-            return []
-        is_changed = not self._is_same(entry.before, entry.after)
-        edits: list[_Edit] | None = []
-        if is_changed or node.aliases & self._stale:
-            edits = self._within(node, entry.before, entry.after, (*path, entry.step))
-        if edits is None:
-            return [self._replace(node, entry)]
-        if is_changed and node.anchor:
-            self._stale.add(node.anchor)
-        if entry.key != node.key:
-            edits.append((node.start, node.key_end, _inline({entry.key: 0}).removesuffix(": 0")))
-        return edits
-
-    def _within(self, node: Node, before: Any, after: Any, path: KeyPath) -> list[_Edit] | None:
-        """None if the value has to be written afresh."""
+    def within(self, node: Node, before: Any, after: Any, path: KeyPath, start: int, end: int) -> str | None:
+        """The text from `start` to `end`, with the node's children patched. None if it has to be written afresh."""
         if not (node.children and after) or before is _UNKNOWN or self._outgrows_its_line(node, before, after):
             return None
         if node.is_mapping and isinstance(after, dict) and isinstance(before or {}, dict):
             entries = self._keys(node, before or {}, after, path)
         elif not node.is_mapping and isinstance(after, list) and isinstance(before, list):
-            pairs = pair_items(before, after, self._is_same)
-            entries = [
-                _Entry(node.children[pairs[n]], pairs[n], before[pairs[n]], item)
-                if n in pairs
-                else _Entry(None, n, None, item)
-                for n, item in enumerate(after)
-            ]
+            entries = [_Entry(None, index, None, item) for index, item in enumerate(after)]
+            for new, old in pair_items(before, after).items():
+                entries[new] = _Entry(node.children[old], old, before[old], after[new])
         elif not node.is_mapping and _have_one_key(before, after):
             # The list is short for a group whose only key holds it.
             (key,) = after
-            return self._within(node, before[key], after[key], (*path, key))
+            return self.within(node, before[key], after[key], (*path, key), start, end)
         else:
             return None
-        self._note_lost_anchors(node, entries)
         if tuple(entry.node for entry in entries) == node.children:
-            return [edit for entry in entries if entry.node for edit in self._change(entry.node, entry, path)]
-        return self._rearrange_flow(node, entries, path) if node.is_flow else self._rearrange_block(node, entries, path)
+            pieces = []
+            for child, entry in zip(node.children, entries, strict=True):
+                pieces += [self._text[start : child.start], self._patched(child, entry, path)]
+                start = self._layout.bottom(child)
+            return "".join(pieces) + self._text[start:end]
+        if not node.has_brackets:
+            return self._rearranged_lines(node, entries, path, start, end)
+        if node.end == node.children[-1].end:
+            return None  # A lone `key: value` in a list, with no braces of its own.
+        inside = self._rearranged_brackets(node, entries, path)
+        return self._text[start : node.children[0].start] + inside + self._text[node.end - 1 : end]
+
+    def _patched(self, node: Node, entry: _Entry, path: KeyPath) -> str:
+        """The text that takes the node's place, from its start to its bottom."""
+        end = self._layout.bottom(node)
+        is_unchanged = entry.after is _UNKNOWN or self._is_same(entry.before, entry.after)
+        text: str | None
+        if entry.after is _UNKNOWN or (is_unchanged and node.aliases - node.anchors <= self._intact):
+            text = self._text[node.start : end]
+            self._intact |= node.anchors
+        else:
+            text = self.within(node, entry.before, entry.after, (*path, entry.step), node.start, end)
+        if text is None:
+            return self._replacement(node, entry)
+        if is_unchanged and node.anchor:
+            self._intact.add(node.anchor)
+        if entry.key != node.key:
+            return _written_key(entry.step) + text[node.key_end - node.start :]
+        return text
+
+    def _is_same(self, one: Any, other: Any) -> bool:
+        if one is other:
+            return True
+        if isinstance(one, list) and isinstance(other, list):
+            return len(one) == len(other) and all(map(self._is_same, one, other))
+        if self._reorder_keys:
+            return list(leaves(one)) == list(leaves(other))
+        return set(leaves(one)) == set(leaves(other))
 
     def _outgrows_its_line(self, node: Node, before: Any, after: Any) -> bool:
         """Code of several lines reads better as a block than in brackets."""
-        if not node.is_flow or node.is_in_flow or not (isinstance(before, dict) and isinstance(after, dict)):
+        if not node.has_brackets or node.is_in_brackets or not (isinstance(before, dict) and isinstance(after, dict)):
             return False
         gains_lines = any("\n" in str(after.get(key)) and "\n" not in str(before.get(key)) for key in ("sql", "python"))
         return gains_lines and node is not self._layout.root
@@ -157,7 +163,7 @@ class _Patcher:
         before = {self._renames.get((*path, key), key): value for key, value in before.items()}
         written = {self._renames.get((*path, str(each.key)), str(each.key)): each for each in node.children}
         merge = written.get("<<")
-        is_unmerged = merge and (merge.aliases & self._stale or before.keys() - after.keys())
+        is_unmerged = merge and (merge.aliases - self._intact or before.keys() - after.keys())
         if is_unmerged:
             del written["<<"]
         gone = [key for key in written if key in before and key not in after]
@@ -172,10 +178,12 @@ class _Patcher:
             keys = [next(in_new_order) if key in after else key for key in keys]
         elif not self._reorder_keys and len(gone) == len(new) == 1 and path:
             # One key takes another's place, as `turns` does `say`'s, and so its comments.
-            keys = [new[0] if key in gone else key for key in written]
-            written[new[0]], before[new[0]] = written[gone[0]], _UNKNOWN
-            new = []
-        place = 0 if node.is_flow or self._layout.starts_its_line(node.children[0]) else min(1, len(keys))
+            successor = new.pop()
+            keys = [successor if key in gone else key for key in written]
+            written[successor] = written[gone[0]]
+            before[successor] = _UNKNOWN
+        # A key that shares its line with a dash stays first.
+        place = int(not node.has_brackets and self._shares_a_dash(node))
         for key in after if new else ():
             if key in new:
                 keys.insert(place, key)
@@ -183,140 +191,98 @@ class _Patcher:
                 place = keys.index(key) + 1
         return [_Entry(written.get(key), key, before.get(key), after.get(key, _UNKNOWN)) for key in keys]
 
-    def _note_lost_anchors(self, node: Node, entries: list[_Entry]) -> None:
-        """An anchor is lost when it is deleted, or comes to lie below an alias of it."""
-        ahead = {anchor for child in node.children for anchor in child.anchors}
+    def _shares_a_dash(self, node: Node) -> bool:
+        first = node.children[0].start
+        return bool(self._text[self._layout.line_start(first) : first].strip())
+
+    def _rearranged_lines(self, node: Node, entries: list[_Entry], path: KeyPath, start: int, end: int) -> str:
+        """An entry takes the lines above it along. Those above a deleted one stay, if they hold a comment."""
+        layout = self._layout
+        first = node.children[0]
+        margin = " " * layout.column(first)
+        head = self._text[start : first.start].rstrip(" ")
+        above = {first: ""}
+        if node is not layout.root and not self._shares_a_dash(node):
+            key_line, _, above[first] = head.partition("\n")
+            head = key_line + "\n"
+        for previous, child in pairwise(node.children):
+            above[child] = self._text[layout.bottom(previous) : layout.line_start(child.start)]
+        blank = "\n" if above[node.children[-1]].startswith("\n") else ""
+        kept = {entry.node for entry in entries}
+        orphans = ""
+        for child in node.children:
+            if child in kept:
+                above[child] = orphans + above[child]
+                orphans = ""
+            elif "#" in above[child]:
+                orphans += above[child]
+        pieces = []
         for entry in entries:
-            if entry.node:
-                ahead -= entry.node.anchors
-                self._stale |= entry.node.aliases & ahead
-        self._stale |= ahead
-
-    def _rearrange_block(self, parent: Node, entries: list[_Entry], path: KeyPath) -> list[_Edit] | None:
-        layout, children = self._layout, parent.children
-        positions = {child: position for position, child in enumerate(children)}
-        kept = [positions[entry.node] for entry in entries if entry.node]
-        staying = longest_in_order(kept)
-        shares_a_dash = not layout.starts_its_line(children[0])
-        if shares_a_dash and (len(staying) < len(kept) or entries[0].node is None):
-            return None
-
-        def top(position: int) -> int:
-            return layout.top(children[position], children[position - 1] if position else None)
-
-        is_spaced = len(children) > 1 and self._text.endswith("\n\n", 0, top(len(children) - 1))
-        gap = "\n" * is_spaced
-        column = layout.column(children[0])
-        edits: list[_Edit] = []
-        previous = None
-        for entry in entries:
-            node = entry.node
-            if node and positions[node] in staying:
-                edits += self._change(node, entry, path)
-                previous = node
-                continue
-            if node:
-                start, end = top(positions[node]), layout.bottom(node)
-                text = self._applied(self._change(node, entry, path), start, end)
+            if entry.node is None:
+                pieces.append(blank + entry.written(margin))
             else:
-                text = _block(entry, column)
-            if previous:
-                at = layout.bottom(previous)
-                is_apart = previous is children[-1] or self._text.startswith("\n", at)
-                edits.append((at, at, gap * is_apart + text))
-            else:
-                at = layout.line_start(children[0].start) if parent is layout.root else top(0)
-                edits.append((at, at, text + (gap if staying else "")))
-        moved = set(kept) - staying
-        first_staying = min(staying, default=len(children))
-        for position, child in enumerate(children):
-            if position in staying:
-                continue
-            start, end = top(position) if position in moved else layout.line_start(child.start), layout.bottom(child)
-            if shares_a_dash and position == 0:
-                edits.append(self._delete_after_dash(child, children[1] if 1 in staying else None))
-            elif position < first_staying:
-                edits.append((start, end + (child is not children[-1] and self._text.startswith("\n", end)), ""))
-            else:
-                is_apart = self._text.endswith("\n\n", 0, start) and self._text[end : end + 1] in ("", "\n")
-                edits.append((start - is_apart, end, ""))
-        return edits
+                gap = blank if entry.node is first else ""
+                pieces.append(gap + above[entry.node] + margin + self._patched(entry.node, entry, path))
+        body = "".join(pieces).lstrip("\n") + orphans
+        if self._shares_a_dash(node) and body.lstrip().startswith("#"):
+            head += "\n"
+        elif self._shares_a_dash(node):
+            head = self._text[start : first.start]
+            body = body.lstrip(" ")
+        return head + body + self._text[layout.bottom(node.children[-1]) : end]
 
-    def _delete_after_dash(self, node: Node, following: Node | None) -> _Edit:
-        end = self._layout.bottom(node)
-        if following and not self._text[end : following.start].strip():
-            return node.start, following.start, ""
-        return node.start - 1, end, "\n"
-
-    def _rearrange_flow(self, parent: Node, entries: list[_Entry], path: KeyPath) -> list[_Edit] | None:
-        """Each entry keeps its own text, the comment after it and the comment lines above it."""
-        children = parent.children
-        if parent.end == children[-1].end:
-            return None  # A lone `key: value` in a list, with no braces of its own.
-        gaps = [
-            self._text[child.end : following]
-            for child, following in zip(children, [*(each.start for each in children[1:]), parent.end - 1], strict=True)
-        ]
-        beside = {
-            child: "".join(re.findall(r" *#.*", gap.partition("\n")[0]))
-            for child, gap in zip(children, gaps, strict=True)
-        }
-        beneath = [re.findall("#.*", gap.partition("\n")[2]) for gap in gaps]
+    def _rearranged_brackets(self, node: Node, entries: list[_Entry], path: KeyPath) -> str:
+        """From the first entry to the closing bracket. Each keeps the comment after it and those above it."""
+        children = node.children
+        ends = [*(child.start for child in children[1:]), node.end - 1]
+        gaps = {child: self._text[child.end : end] for child, end in zip(children, ends, strict=True)}
+        beneath = [COMMENT.findall(gap.partition("\n")[2]) for gap in gaps.values()]
         above = dict(zip(children[1:], beneath, strict=False))
-        is_one_line = "\n" not in self._text[parent.value_start : parent.end]
-        separator = " " if is_one_line else "\n" + " " * self._layout.column(children[0])
         lines: list[str] = []
         for entry in entries:
             comma = "" if entry is entries[-1] else ","
             if entry.node:
-                text = self._applied(self._change(entry.node, entry, path), entry.node.start, entry.node.end)
-                lines += [*above.pop(entry.node, ()), text + comma + beside[entry.node]]
+                beside = "".join(re.findall(r" *#.*", gaps[entry.node].partition("\n")[0]))
+                lines += [*above.pop(entry.node, ()), self._patched(entry.node, entry, path) + comma + beside]
             else:
-                lines.append(_inline(_holding(entry)) + comma)
+                lines.append(entry.written_in_brackets() + comma)
         lines += [comment for comments in [*above.values(), beneath[-1]] for comment in comments]
-        if "\n" in gaps[-1]:
-            closing = "\n" + gaps[-1].rpartition("\n")[2]
+        is_one_line = "\n" not in self._text[node.value_start : node.end]
+        separator = " " if is_one_line else "\n" + " " * self._layout.column(children[0])
+        last_gap = gaps[children[-1]]
+        if "\n" in last_gap:
+            closing = "\n" + last_gap.rpartition("\n")[2]
         else:
-            closing = separator if "#" in lines[-1] and not is_one_line else gaps[-1].replace(",", "")
-        return [(children[0].start, parent.end - 1, separator.join(lines) + closing)]
+            closing = separator if "#" in lines[-1] and not is_one_line else last_gap.replace(",", "")
+        return separator.join(lines) + closing
 
-    def _replace(self, node: Node, entry: _Entry) -> _Edit:
-        """The comment on its first line stays there. Any others within it go above it."""
-        self._stale |= node.anchors
-        layout, value = self._layout, entry.after
-        margin = "\n" + " " * layout.column(node)
-        if node.is_in_flow:
-            comments = layout.comments(node, node.start, node.end)
-            return node.start, node.end, "".join(each.group() + margin for each in comments) + _inline(_holding(entry))
-        is_list_of_groups = isinstance(value, list) and any(isinstance(item, dict) for item in value)
-        if node.is_flow and isinstance(value, dict | list) and not is_list_of_groups and "\\n" not in json.dumps(value):
-            text = _block(_Entry(None, entry.step, after=0), 0).removesuffix("0\n") + write_yaml(value, one_line=True)
+    def _replacement(self, node: Node, entry: _Entry) -> str:
+        """The entry written afresh. The comment on its first line stays there, and any others within it go above."""
+        layout = self._layout
+        margin = " " * layout.column(node)
+        comments = list(layout.comments(node, node.start, layout.bottom(node)))
+        if node.is_in_brackets:
+            text = entry.written_in_brackets()
+        elif node.has_brackets and _suits_one_line(entry.after):
+            lead = "-" if entry.key is None else f"{_written_key(entry.key)}:"
+            text = f"{lead} {write_yaml(entry.after, one_line=True)}"
         else:
-            text = _block(entry, layout.column(node)).lstrip(" ")
-        # A comment indented beneath a block of text would become part of it.
-        end = layout.bottom(node) if text.count("\n") > 1 else layout.line_end(node.end)
-        above = ""
-        for comment in layout.comments(node, node.start, end):
-            if comment.start() < layout.line_end(node.start):
-                lead = self._text[node.start : comment.start()]
-                text = text.replace("\n", f"{lead[len(lead.rstrip()) :] or ' '}{comment.group()}\n", 1)
-            else:
-                above += comment.group() + margin
-        return node.start, end, above + text
+            text = entry.written(margin).lstrip(" ")
+        if comments and not node.is_in_brackets and comments[0].start() < layout.line_end(node.start):
+            beside = comments.pop(0)
+            lead = self._text[node.start : beside.start()]
+            text = text.replace("\n", f"{lead[len(lead.rstrip()) :] or ' '}{beside.group()}\n", 1)
+        return "".join(f"{comment.group()}\n{margin}" for comment in comments) + text
 
 
 def _have_one_key(before: Any, after: Any) -> bool:
     return isinstance(before, dict) and isinstance(after, dict) and len(after) == 1 and before.keys() == after.keys()
 
 
-def _holding(entry: _Entry) -> dict[Any, Any] | list[Any]:
-    return [entry.after] if entry.key is None else {entry.key: entry.after}
+def _suits_one_line(value: Any) -> bool:
+    is_list_of_groups = isinstance(value, list) and any(isinstance(item, dict) for item in value)
+    return isinstance(value, dict | list) and not is_list_of_groups and "\\n" not in json.dumps(value)
 
 
-def _inline(data: dict[Any, Any] | list[Any]) -> str:
-    """Without the outer brackets."""
-    return write_yaml(data, one_line=True)[1:-2]
-
-
-def _block(entry: _Entry, column: int) -> str:
-    return "\n".join(line and " " * column + line for line in write_yaml(_holding(entry)).split("\n"))
+def _written_key(key: str | int) -> str:
+    return write_yaml([key], one_line=True)[1:-2]

@@ -8,24 +8,28 @@ from typing import Any, TypeVar
 import yaml
 
 from blueprint.common.problems import InvalidData, InvalidFiles, KeyPath, Mistake, Problem
-from blueprint.common.text import clean_text, plural, unix_newlines
+from blueprint.common.text import clean_text, plural, shorten, unix_newlines
 from blueprint.spec import limits
 from blueprint.spec.base import Spec
-from blueprint.spec.yaml.size import find_oversize
-from blueprint.spec.yaml.slips import Slip, find_slip, is_valid, misaligned_item, name_of
-from blueprint.spec.yaml.tree import TOO_DEEP, Misread, Tree, UnreadableYaml
+from blueprint.spec.yaml.doubts import name_of, visible
+from blueprint.spec.yaml.events import UnreadableYaml, read_events
+from blueprint.spec.yaml.size import check_counts
+from blueprint.spec.yaml.tree import TOO_DEEP, Tree
 
 S = TypeVar("S", bound=Spec)
 
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _FENCED = re.compile(r"(\s*)```\w*[ \t]*(\n.*\n)```\s*", re.DOTALL)
-_LONGEST_MESSAGE = 1_000
-_MOST_CHARACTERS_REREAD = 3_000_000
-_MOST_CHARACTERS_READ_SLOWLY = 50_000
+_KEPT_OF_EACH_END = 500
+_SYNTAX_ADVICE = (
+    "Indent with plain spaces, put one after `-` and `:`, and put text with punctuation in quotes, 'like this'."
+)
 
 
 @dataclass(frozen=True)
 class YamlDocument:
+    """A file's data, with the line of each of its values."""
+
     file: str
     data: Any
     lines: dict[KeyPath, int]
@@ -53,8 +57,9 @@ class YamlDocument:
 
     def _problem(self, mistake: Mistake) -> Problem:
         """A message that quotes a huge value keeps its two ends, which hold the cause and the advice."""
-        message, half = mistake.message, _LONGEST_MESSAGE // 2
-        message = message if len(message) <= _LONGEST_MESSAGE else f"{message[:half]}…{message[-half:]}"
+        message = mistake.message
+        if len(message) > 2 * _KEPT_OF_EACH_END:
+            message = f"{message[:_KEPT_OF_EACH_END]}…{message[-_KEPT_OF_EACH_END:]}"
         return Problem(self.file, self._line(mistake.path), message)
 
     def _line(self, path: KeyPath) -> int:
@@ -73,21 +78,33 @@ def read_yaml(file: str, text: str) -> YamlDocument:
 def read_past_problems(file: str, text: str) -> YamlDocument:
     """Raises InvalidFiles only if there is no telling what the file was meant to hold."""
     text = _unwrapped(file, text)
-    if oversize := find_oversize(text):
-        raise InvalidFiles([Problem(file, oversize.line + 1, oversize.message)])
-    problems: list[Problem] = []
-    while not isinstance(read := _read(text), Tree):
-        is_repeat = any(problem.line == read.line + 1 for problem in problems)
-        problems += [] if is_repeat else [Problem(file, read.line + 1, read.message)]
-        is_enough = len(problems) > limits.PROBLEMS_SHOWN or len(problems) * len(text) > _MOST_CHARACTERS_REREAD
-        if is_repeat or is_enough or not read.mended:
-            raise InvalidFiles(_in_order(problems))
-        text = "\n".join(read.mended.get(number, line) for number, line in enumerate(text.split("\n")))
-    if not read.data:
+    try:
+        check_counts(text)
+        tree = read_events(text, lambda next_event: Tree(text, next_event))
+    except UnreadableYaml as error:
+        raise InvalidFiles([Problem(file, error.line, error.message)]) from None
+    except yaml.MarkedYAMLError as error:
+        raise InvalidFiles([_syntax_problem(file, text, error)]) from None
+    if not tree.data:
         raise InvalidFiles([Problem(file, 1, "The file is empty.")])
-    problems += [Problem(file, *mistake) for mistake in read.mistakes]
-    warnings = _in_order([Problem(file, *doubt) for doubt in read.doubts])
-    return YamlDocument(file, read.data, read.lines, read.text_lines, problems, warnings)
+    problems = [Problem(file, *mistake) for mistake in tree.mistakes]
+    warnings = _in_order([Problem(file, *doubt) for doubt in tree.doubts])
+    return YamlDocument(file, tree.data, tree.lines, tree.text_lines, problems, warnings)
+
+
+def _syntax_problem(file: str, text: str, error: Any) -> Problem:
+    """The parser's own message, with the line that it is about."""
+    lines = text.rstrip().split("\n")
+    is_unclosed = re.search("quoted scalar|flow|simple key", error.context or "")
+    index = min((error.context_mark if is_unclosed else error.problem_mark).line, len(lines) - 1)
+    if "nesting depth" in error.problem:
+        return Problem(file, index + 1, TOO_DEEP)
+    shown = f"`{visible(shorten(lines[index].strip(' '), 80))}`"
+    if index and not is_unclosed:
+        # A missing space or quote often shows only on the next line.
+        shown += f", after `{visible(shorten(lines[index - 1].strip(' '), 80))}`"
+    cause = " ".join(filter(None, [error.problem, error.context]))
+    return Problem(file, index + 1, f"This is not valid YAML ({cause}): {shown}. {_SYNTAX_ADVICE}")
 
 
 def _in_order(problems: list[Problem]) -> list[Problem]:
@@ -108,77 +125,13 @@ def _unwrapped(file: str, text: str) -> str:
         text = re.sub("(?m)^\ufeff+", "", text)
     if text.rstrip().endswith("\x1a"):
         text = text.rstrip().rstrip("\x1a")
-    if fenced := _FENCED.fullmatch(text):
+    fenced = _FENCED.fullmatch(text)
+    if fenced:
         text = fenced[1] + fenced[2]
     if text.startswith("{\\rtf"):
         raise InvalidFiles([Problem(file, 1, "This was saved as rich text (RTF). Save it as plain text.")])
-    if control := _CONTROL.search(text):
+    control = _CONTROL.search(text)
+    if control:
         line = text.count("\n", 0, control.start()) + 1
         raise InvalidFiles([Problem(file, line, f"This line holds {name_of(control.group())}. Remove it.")])
     return clean_text(text)
-
-
-def _read(text: str) -> Tree | Slip:
-    """libyaml is many times faster than ruamel, which reads the little of YAML 1.2 and JSON that libyaml cannot."""
-    tree = Tree(text, yaml.CBaseLoader(text).get_event)
-    try:
-        tree.build()
-    except yaml.MarkedYAMLError as error:
-        at = error.problem_mark.line if error.problem_mark else 0
-        if "nesting depth" in str(error.problem):
-            return Slip(at, TOO_DEEP)
-        second = _read_slowly(text) if _is_worth_reading_slowly(text, at, str(error.problem)) else None
-        if isinstance(second, Tree) or (second and second.line > at):
-            return second
-        return _syntax_slip(text, tree, error)
-    except UnreadableYaml as error:
-        return _reading_slip(text, error)
-    return tree
-
-
-def _is_worth_reading_slowly(text: str, at: int, problem: str) -> bool:
-    """A large file is judged by the one line, so that an ordinary mistake in it is refused quickly."""
-    if len(text) <= _MOST_CHARACTERS_READ_SLOWLY or "Unicode" in problem:
-        return True
-    line = "".join(text.split("\n")[at : at + 1])
-    return not is_valid(line) and isinstance(_read_slowly(line), Tree)
-
-
-def _read_slowly(text: str) -> Tree | Slip | None:
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import MarkedYAMLError
-
-    tree = Tree(text, YAML(typ="safe", pure=True).parse(text).__next__)
-    try:
-        tree.build()
-    except MarkedYAMLError as error:
-        return _syntax_slip(text, tree, error)
-    except UnreadableYaml as error:
-        return _reading_slip(text, error)
-    except (AssertionError, ValueError, OverflowError):
-        return None  # ruamel's answer to `%YAML 1.3`, and to an escape past the end of Unicode.
-    return tree
-
-
-def _reading_slip(text: str, error: UnreadableYaml) -> Slip:
-    slip = find_slip(text.split("\n"), [error.line], is_misread=True) if isinstance(error, Misread) else None
-    return slip if slip and slip.mended else Slip(error.line, error.message)
-
-
-def _syntax_slip(text: str, tree: Tree, error: Any) -> Slip:
-    lines, at = text.split("\n"), error.problem_mark.line
-    unclosed = re.search("quoted scalar|flow|simple key", error.context or "") and error.context_mark
-    suspects = [unclosed.line, at] if unclosed else [at]
-    # A missing space or closing quote shows only when the text that it began runs into a later key.
-    if (last := tree.last_scalar) and last.start_mark.line < at <= last.end_mark.line and last.style not in ("|", ">"):
-        suspects.insert(0, last.start_mark.line)
-    if slip := find_slip(lines, suspects, is_misread=False) or misaligned_item(lines, at):
-        return slip
-    if "mapping values are not allowed" in (error.problem or ""):
-        advice = "Check the indentation and colons of this line and the one above, and put text with `: ` in quotes."
-    elif unclosed:
-        advice = "Check that quotes and brackets are closed, and that each key has a colon after it."
-    else:
-        advice = "Check the indentation, and put text that starts with punctuation in quotes."
-    line = min(unclosed.line if unclosed else at, len(lines) - 1)
-    return Slip(line, f"This is not valid YAML ({error.problem}). {advice}")

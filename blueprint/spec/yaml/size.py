@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import yaml
 
 from blueprint.spec import limits
-from blueprint.spec.yaml.slips import Slip
+from blueprint.spec.yaml.events import UnreadableYaml
 from blueprint.spec.yaml.tree import TOO_MANY_VALUES
 
 _FEWEST_CHARACTERS = 100_000
@@ -18,31 +18,29 @@ _COUNTED_PAST_THE_LIMIT = 1.1
 
 
 @dataclass(slots=True)
-class _Open:
+class _OpenCollection:
     """A list or a mapping that has begun and not yet ended."""
 
     keys: tuple[str, ...]
-    line: int
+    start: object
     is_mapping: bool
     most: int = 0
     children: int = 0
     last_key: str = ""
 
 
-def find_oversize(text: str) -> Slip | None:
-    """Any other mistake, and whatever only aliases multiply, is left for the reader to find."""
-    if len(text) < _FEWEST_CHARACTERS:
-        return None
-    # JSON writers escape an emoji as two surrogates, at which libyaml would stop.
-    loader = yaml.CBaseLoader(_SURROGATE_ESCAPE.sub(r"\\u01", text))
-    with suppress(yaml.YAMLError):
-        return _count(iter(loader.get_event, None))
-    return None
+def check_counts(text: str) -> None:
+    """Raises UnreadableYaml. Any other mistake, and whatever only aliases multiply, is left for the reader to find."""
+    if len(text) >= _FEWEST_CHARACTERS:
+        # JSON writers escape an emoji as two surrogates, at which libyaml would stop.
+        loader = yaml.CBaseLoader(_SURROGATE_ESCAPE.sub(r"\\u01", text))
+        with suppress(yaml.YAMLError):
+            _count(iter(loader.get_event, None))
 
 
-def _count(events: Iterator[yaml.Event]) -> Slip | None:
-    inside = _Open((), 0, is_mapping=False)
-    outside: list[_Open] = []
+def _count(events: Iterator[yaml.Event]) -> None:
+    inside = _OpenCollection((), None, is_mapping=False)
+    outside: list[_OpenCollection] = []
     values = 0
     for event in events:
         if isinstance(event, yaml.NodeEvent):
@@ -52,32 +50,27 @@ def _count(events: Iterator[yaml.Event]) -> Slip | None:
                 continue
             values += 1
             if values > limits.YAML_VALUES:
-                return Slip(_line(event), TOO_MANY_VALUES)
+                raise UnreadableYaml(event.start_mark, TOO_MANY_VALUES)
             if inside.most and inside.children > inside.most * _COUNTED_PAST_THE_LIMIT:
-                return _too_long(inside, f"more than {inside.children - 1:,}")
+                raise _too_long(inside, f"more than {inside.children - 1:,}")
             if isinstance(event, yaml.CollectionStartEvent):
                 if len(outside) > limits.YAML_DEPTH:
-                    return None
+                    return
                 outside.append(inside)
                 inside = _opened(event, inside)
         elif isinstance(event, yaml.CollectionEndEvent):
             if inside.most and inside.children > inside.most:
-                return _too_long(inside, f"{inside.children:,}")
+                raise _too_long(inside, f"{inside.children:,}")
             inside = outside.pop()
-    return None
 
 
-def _opened(event: yaml.Event, parent: _Open) -> _Open:
+def _opened(event: yaml.Event, parent: _OpenCollection) -> _OpenCollection:
     keys = (*parent.keys, parent.last_key) if parent.is_mapping else parent.keys
-    if isinstance(event, yaml.MappingStartEvent):
-        return _Open(keys, 0, is_mapping=True)
-    most = limits.LIST_ITEMS.get((keys[0], keys[-1], len(keys)), 0) if keys else 0
-    return _Open(keys, _line(event), is_mapping=False, most=most)
+    is_mapping = isinstance(event, yaml.MappingStartEvent)
+    most = limits.LIST_ITEMS.get((keys[0], keys[-1], len(keys)), 0) if keys and not is_mapping else 0
+    return _OpenCollection(keys, event.start_mark, is_mapping, most)
 
 
-def _line(event: yaml.Event) -> int:
-    return event.start_mark.line if event.start_mark else 0
-
-
-def _too_long(items: _Open, count: str) -> Slip:
-    return Slip(items.line, f"`{items.keys[-1]}` may have at most {items.most:,} items, and has {count}. Split it.")
+def _too_long(items: _OpenCollection, count: str) -> UnreadableYaml:
+    message = f"`{items.keys[-1]}` may have at most {items.most:,} items, and has {count}. Split it."
+    return UnreadableYaml(items.start, message)

@@ -1,7 +1,6 @@
 """Builds plain data from a YAML parser's events, keeping each value's line and each unquoted scalar as typed."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 from blueprint.common.problems import KeyPath
@@ -9,7 +8,8 @@ from blueprint.common.text import clean_text, shorten
 from blueprint.spec import limits
 from blueprint.spec.scalars import Unquoted
 from blueprint.spec.yaml import doubts
-from blueprint.spec.yaml.slips import INVISIBLE, ODD_SPACES
+from blueprint.spec.yaml.doubts import INVISIBLE, ODD_SPACES, visible
+from blueprint.spec.yaml.events import NextEvent, UnreadableYaml, kind_of
 
 _TAG = re.compile("tag:yaml.org,2002:(str|int|float|bool|null|timestamp|map|seq)")
 _ODD_KEY = re.compile(f"^[{ODD_SPACES}]|[{ODD_SPACES}]$|[{INVISIBLE}]|:[{ODD_SPACES}]")
@@ -18,50 +18,43 @@ TOO_DEEP = f"Values may nest at most {limits.YAML_DEPTH} deep."
 TOO_MANY_VALUES = f"A file may hold at most {limits.YAML_VALUES:,} values, aliases included."
 
 
-class UnreadableYaml(Exception):
-    def __init__(self, event: Any, message: str) -> None:
-        self.line: int = event.start_mark.line
-        self.message = message
-
-
-class Misread(UnreadableYaml):
-    """Text that YAML took for its own punctuation."""
-
-
 class Tree:
-    """Events are told apart by name, since they come from either of two libraries."""
+    """A file's data, with its mistakes and doubts by line. Raises UnreadableYaml."""
 
-    def __init__(self, text: str, next_event: Callable[[], Any]) -> None:
+    def __init__(self, text: str, next_event: NextEvent) -> None:
         self.data: Any = None
         self.lines: dict[KeyPath, int] = {}
         self.text_lines: dict[KeyPath, int] = {}
         self.mistakes: list[tuple[int, str]] = []
         self.doubts: list[tuple[int, str]] = []
-        self.last_scalar: Any = None
         self._text = text
         self._next = next_event
         self._anchors: dict[str, tuple[Any, int, int]] = {}
+        """Each anchor's value, how many values that holds, and how deep they nest."""
         self._unused_anchors: dict[str, int] = {}
         self._values = 0
         self._deepest = 0
+        self._read_documents()
 
-    def build(self) -> None:
-        while (kind := type(event := self._next()).__name__) != "StreamEndEvent":
-            if kind == "DocumentStartEvent":
+    def _read_documents(self) -> None:
+        while kind_of(event := self._next()) != "StreamEndEvent":
+            if kind_of(event) == "DocumentStartEvent":
                 value = self._value(self._next(), ())
                 if self.data and value:
-                    raise UnreadableYaml(event, "A second YAML document starts here. Keep one to a file.")
+                    raise UnreadableYaml(event.start_mark, "A second YAML document starts here. Keep one to a file.")
                 self.data = self.data or value
         for anchor, line in self._unused_anchors.items():
             cause = f"`&{anchor}` is read as a YAML anchor, and left out."
             self.doubts.append((line, f"{cause} If it is part of the text, put the text in quotes."))
 
     def _value(self, event: Any, path: KeyPath) -> Any:
-        kind, before = type(event).__name__, self._values
+        kind = kind_of(event)
+        values_before = self._values
         self.lines.setdefault(path, event.start_mark.line + 1)
         if kind == "AliasEvent":
             return self._alias(event, len(path))
-        anchor, deepest_outside = event.anchor, self._deepest
+        anchor = event.anchor
+        deepest_outside = self._deepest
         if anchor:
             self._deepest = 0
         value: Any
@@ -76,14 +69,14 @@ class Tree:
             self._count(event, 1, len(path))
             value = self._sequence(path) if kind == "SequenceStartEvent" else self._mapping(path, event.flow_style)
         if anchor:
-            self._anchors[anchor] = (value, self._values - before, self._deepest - len(path))
+            self._anchors[anchor] = (value, self._values - values_before, self._deepest - len(path))
             self._deepest = max(self._deepest, deepest_outside)
         return value
 
     def _scalar(self, event: Any, key: object) -> str:
-        self.last_scalar = event
         value: str = event.value
-        style, first, last = event.style, event.start_mark, event.end_mark
+        style = event.style
+        first, last = event.start_mark, event.end_mark
         doubt = mistake = None
         if not style:
             doubt = doubts.doubt_of_unquoted(value, self._text, first.index, last.index)
@@ -99,17 +92,18 @@ class Tree:
             self.doubts.append((first.line + 1, doubt))
         if mistake:
             self.mistakes.append((first.line + 1, mistake))
-        if tag := event.tag:
+        if event.tag:
             self._check_tag(event)
-        return value if style or (tag and str(tag).endswith(":str")) else Unquoted(value)
+            return value if style or str(event.tag).endswith(":str") else Unquoted(value)
+        return value if style else Unquoted(value)
 
     def _check_tag(self, event: Any) -> None:
         if event.tag and not _TAG.fullmatch(str(event.tag)):
-            raise Misread(event, "Text that starts with `!` needs quotes.")
+            raise UnreadableYaml(event.start_mark, "Text that starts with `!` needs quotes.")
 
     def _sequence(self, path: KeyPath) -> list[Any]:
         items: list[Any] = []
-        while type(event := self._next()).__name__ != "SequenceEndEvent":
+        while kind_of(event := self._next()) != "SequenceEndEvent":
             items.append(self._value(event, (*path, len(items))))
         return items
 
@@ -117,13 +111,16 @@ class Tree:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         value = None
-        while (kind := type(event := self._next()).__name__) != "MappingEndEvent":
-            if kind != "ScalarEvent":
-                raise Misread(event, "Text that starts with `{`, `[` or `*` needs quotes.")
-            key, line = str(self._scalar(event, None)), event.start_mark.line + 1
+        while kind_of(event := self._next()) != "MappingEndEvent":
+            if kind_of(event) != "ScalarEvent":
+                raise UnreadableYaml(event.start_mark, "Text that starts with `{`, `[` or `*` needs quotes.")
+            key = str(self._scalar(event, None))
+            line = event.start_mark.line + 1
             if not event.style and not key.isascii() and _ODD_KEY.search(key):
-                raise Misread(event, f"The key `{key}` holds a character that cannot be seen. Type it again.")
-            place, previous = (*path, key), value
+                cause = f"The key `{visible(key)}` holds a character that cannot be seen."
+                raise UnreadableYaml(event.start_mark, f"{cause} Type it again, and the spaces around it.")
+            place = (*path, key)
+            previous = value
             self.lines.setdefault(place, line)
             value = self._value(self._next(), place)
             if in_braces and value == "" and (stray := self._stray_text(event, previous)):
@@ -139,7 +136,7 @@ class Tree:
             else:
                 for source in value if isinstance(value, list) else [value]:
                     if not isinstance(source, dict):
-                        raise UnreadableYaml(event, "`<<` takes a group of keys, such as `<<: *defaults`.")
+                        raise UnreadableYaml(event.start_mark, "`<<` takes a group of keys, such as `<<: *defaults`.")
                     merged = source | merged
         return merged | own if merged else own
 
@@ -156,9 +153,8 @@ class Tree:
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
-            raise UnreadableYaml(
-                event, f"Nothing above is marked `&{event.anchor}`. Text that starts with `*` needs quotes."
-            )
+            message = f"Nothing above is marked `&{event.anchor}`. Text that starts with `*` needs quotes."
+            raise UnreadableYaml(event.start_mark, message)
         value, size, height = self._anchors[event.anchor]
         self._unused_anchors.pop(event.anchor, None)
         self._count(event, size, depth + height)
@@ -167,8 +163,8 @@ class Tree:
     def _count(self, event: Any, values: int, depth: int) -> None:
         self._values += values
         if self._values > limits.YAML_VALUES:
-            raise UnreadableYaml(event, TOO_MANY_VALUES)
+            raise UnreadableYaml(event.start_mark, TOO_MANY_VALUES)
         if depth > self._deepest:
             self._deepest = depth
             if depth > limits.YAML_DEPTH:
-                raise UnreadableYaml(event, TOO_DEEP)
+                raise UnreadableYaml(event.start_mark, TOO_DEEP)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from ruamel.yaml.error import YAMLError
+from yaml import YAMLError
 
 from blueprint.common.problems import InvalidData, InvalidFiles
 from blueprint.spec.base import digest_of

@@ -26,18 +26,18 @@ def problems(app, eval_set):
     return raised.value.problems
 
 
-def test_syntax_shape_and_reference_mistakes_of_both_files_come_together():
+def test_shape_and_reference_mistakes_of_both_files_come_together():
     app = APP + "    roles: [clinet]\n    descripton: x\n  other:\n    parameters: {id: int}\nname: Again\n"
     eval_set = (
         "repeat: often\n"
         "cases:\n"
         "  - role: boss\n"
-        "    say: Note: this\n"
+        "    say: [Note]\n"
         "    expect:\n"
         "      - contians: x\n"
         "      - calls: get_jbo\n"
         "  - role: client\n"
-        "    say: @dana\n"
+        "    say: Hi\n"
         "  - role: client\n"
         "    now: March\n"
         "    intent: x\n"
@@ -54,13 +54,17 @@ def test_syntax_shape_and_reference_mistakes_of_both_files_come_together():
         ("evals/a.yaml:6", "`contains`?"),
         ("evals/a.yaml:7", "`get_job`?"),
         ("evals/a.yaml:8", "could never fail"),
-        ("evals/a.yaml:9", "needs quotes"),
         ("evals/a.yaml:10", "needs `say`"),
         ("evals/a.yaml:11", "not a date"),
     ]
     found = problems(app, eval_set)
     assert [f"{problem.file}:{problem.line}" for problem in found] == [place for place, _ in expected]
     assert all(cause in problem.message for problem, (_, cause) in zip(found, expected, strict=True))
+
+
+def test_a_syntax_mistake_stops_only_its_own_file():
+    found = problems(APP + "nmae: x\n", SET.replace("Hi", "Note: this") + "repeat: often\n")
+    assert [f"{problem.file}:{problem.line}" for problem in found] == ["app.yaml:8", "evals/a.yaml:3"]
 
 
 @pytest.mark.parametrize(

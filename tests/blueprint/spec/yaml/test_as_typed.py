@@ -7,6 +7,7 @@ import pytest
 
 from blueprint.common.problems import InvalidFiles
 from blueprint.spec.folder import write_folder
+from blueprint.spec.yaml.reader import read_yaml
 from evals.spec.folder import load_folder, parse_folder
 from tests.support.apps import app_files
 
@@ -60,53 +61,53 @@ def test_these_read_as_the_clean_file_does(text):
 @pytest.mark.parametrize(
     ("clean", "typed", "line", "cause"),
     [
-        ("    say", "\tsay", 4, "has a tab"),
+        ("    say", "\tsay", 4, "`<tab>say: Where is it?`"),
         ("    say", "\u00a0\u00a0\u00a0\u00a0say", 4, "no-break space"),
-        ("  ", "\u00a0 ", 3, "3 more lines"),
+        ("  ", "\u00a0 ", 3, "no-break space"),
         ("say", "s\u200bay", 4, "zero width space"),
         ("say: ", "say:\u00a0", 4, "no-break space"),
-        ("say: ", "say:", 4, "`say: Where is it?`"),
-        ("role: ", "role:", 3, "`- role: client`"),
-        ("name: ", "name：", 1, "`name: Olá`"),
+        ("say: ", "say:", 4, "`say:Where is it?`"),
+        ("role: ", "role:", 4, "after `- role:client`"),
+        ("name: ", "name：", 2, "after `name：Olá`"),
         ("contains: ", "contains:", 6, "`contains: printing`"),
         ("contains: ", "contains：", 6, "`contains: printing`"),
-        ("- role", "-role", 3, "space after the `-`"),
+        ("- role", "-role", 4, "after `-role: client`"),
         ("- contains", "-contains", 5, "a plain `-` and a space"),
         ("- contains", "– contains", 5, "a plain `-` and a space"),
-        ("printing", "a: b", 6, "'a: b'"),
-        ("Where is it?", "Do this:", 4, "'Do this:'"),
+        ("printing", "a: b", 6, "`- contains: a: b`"),
+        ("Where is it?", "Do this:", 4, "`say: Do this:`"),
         ("Where is it?", "*now* please", 4, "needs quotes"),
         ("Where is it?", "**Now**", 4, "needs quotes"),
-        ("Where is it?", "& then?", 4, "'& then?'"),
-        ("Where is it?", "!help me", 4, "'!help me'"),
-        ("Where is it?", "!!urgent help", 4, "'!!urgent help'"),
-        ("Where is it?", "@dana hi", 4, "'@dana hi'"),
-        ("Where is it?", "%s left", 4, "'%s left'"),
-        ("Where is it?", "`ls` fails", 4, "backtick"),
-        ("Where is it?", "[urgent] help", 4, "'[urgent] help'"),
+        ("Where is it?", "& then?", 4, "`say: & then?`"),
+        ("Where is it?", "!help me", 4, "needs quotes"),
+        ("Where is it?", "!!urgent help", 4, "needs quotes"),
+        ("Where is it?", "@dana hi", 4, "`say: @dana hi`"),
+        ("Where is it?", "%s left", 4, "`say: %s left`"),
+        ("Where is it?", "`ls` fails", 4, "in quotes"),
+        ("Where is it?", "[urgent] help", 4, "`say: [urgent] help`"),
         ("Where is it?", "[urgent]", 4, "in quotes"),
-        ("Where is it?", "{{ name }}", 4, "'{{ name }}'"),
-        ("Where is it?", "> 5 items", 4, "'> 5 items'"),
-        ("Where is it?", '"Hi" she said', 4, "needs quotes"),
-        ("Where is it?", "'It's late'", 4, "'It''s late'"),
-        ("Where is it?", '"C:\\Users"', 4, "'C:\\Users'"),
-        ("Where is it?", '"\\U99999999"', 4, "single quotes"),
+        ("Where is it?", "{{ name }}", 4, "needs quotes"),
+        ("Where is it?", "> 5 items", 4, "`say: > 5 items`"),
+        ("Where is it?", '"Hi" she said', 4, "in quotes"),
+        ("Where is it?", "'It's late'", 4, "`say: 'It's late'`"),
+        ("Where is it?", '"C:\\Users"', 4, "hexdecimal number"),
+        ("Where is it?", '"\\U99999999"', 4, "invalid Unicode character escape"),
         ("Where is it?", "a\x0cb", 4, "U+000C"),
         ("contains: printing", 'not_matches: "\\bsorry\\b"', 6, "single quotes"),
         ("contains: printing", "{contains: yes, please}", 6, "`please` is cut off"),
         ("contains: printing", "calls: {tool: get_job, args: {id: 1,000}}", 6, "`000` is cut off"),
         ("contains: printing", "calls: {tool: get_job, args: {id:7}}", 6, "`id: 7`"),
         ("contains: printing", "must_inclde: printing", 6, "Did you mean `contains`?"),
-        ("printing\n", "printing\n        - contains: x\n", 7, "`contains` is indented too far"),
-        ("printing\n", "printing\n          - calls: get_job\n", 7, "`calls` is indented too far"),
+        ("printing\n", "printing\n        - contains: x\n", 7, "`- contains: x`, after `- contains: printing`"),
+        ("printing\n", "printing\n          - calls: get_job\n", 7, "`- calls: get_job`"),
         ("    expect", "    must_inclde: [x]\n    expect", 5, "the check `contains`?"),
         ("    expect", "    say: Again\n    expect", 5, "here and on line 4"),
         ("cases:", "seed:\n  sql: delete from jobs -- old\n    where id < 5\ncases:", 3, "`sql: |`"),
         ("cases:", "seed:\n  python: >\n    a = 1 # one\n    b = 2\ncases:", 3, "`python: |`"),
         ("cases:", "seed:\n  python: >\n    a = 1\n    b = 2\ncases:", 3, "`python: |`"),
-        ("cases:", "seed:\n  python: |\n\ta = 1\ncases:", 4, "has a tab"),
+        ("cases:", "seed:\n  python: |\n\ta = 1\ncases:", 4, "`<tab>a = 1`"),
         ("printing\n", "printing\n---\nname: B\n", 7, "second YAML document"),
-        ("printing\n", "printing\n```\nHope this helps!\n", 7, "code fence"),
+        ("printing\n", "printing\n```\nHope this helps!\n", 7, "```"),
         ("name", "%YAML 1.3\n---\nname", 1, "not valid YAML"),
         ("name", "{\\rtf1\\ansi name", 1, "rich text"),
     ],
@@ -161,6 +162,14 @@ def test_code_keeps_its_tabs_and_comments():
 def test_json_with_an_escaped_emoji_is_yaml_too():
     text = json.dumps({"cases": [{"role": "client", "say": "Hi 😀", "intent": "x" * 60_000}]})
     assert parse_folder(with_set(text)).sets["a"].spec.cases[0].say == "Hi 😀"
+
+
+@pytest.mark.parametrize(
+    ("text", "padding", "data"),
+    [("a: [:id]", 60_000, {"a": [":id"]}), ("a: [&é b, *é]", 0, {"a": ["b", "b"]}), ("a: |\n  \tb\n", 0, {"a": "\tb\n"})],
+)
+def test_yaml_that_libyaml_refuses_is_still_read(text, data, padding):
+    assert read_yaml("a.yaml", f"{text}\n#{'x' * padding}").data == data
 
 
 @pytest.mark.parametrize(
