@@ -59,13 +59,15 @@ class BuildAnswer:
 
 
 class _Drafter:
-    """The loop's subject. Its tools are the catalog's actions."""
+    """The agent that the loop runs for Build. Its tools are the catalog's actions, which change `draft`."""
 
     max_steps = MOST_STEPS
 
     def __init__(self, catalog: ActionCatalog, draft: Draft, request: Request, secrets: Secrets, model: Model) -> None:
-        self._catalog, self._scope = catalog, request.scope
-        self.draft, self.secrets = draft, secrets
+        self._catalog = catalog
+        self._scope = request.scope
+        self.draft = draft
+        self.secrets = secrets
         self.calls: list[Call] = []
         situation = secrets.mask_text(situation_of(draft, request))
         instructions = [guides.WHAT_AN_APP_IS, guides.HOW_TO_WORK, *guidance(catalog, request.scope), situation]
@@ -82,19 +84,24 @@ class _Drafter:
         except Rejection as rejection:
             outcome.error = rejection
         else:
-            self.calls += [(request.name, outcome.args)] * (after != self.draft)
+            if after != self.draft:
+                self.calls.append((request.name, outcome.args))
             self.draft = after
         return outcome
 
 
 class _Stop(Exception):
     def __init__(self, ending: Ending, trouble: str | None = None) -> None:
-        self.ending, self.trouble = ending, trouble
+        self.ending = ending
+        self.trouble = trouble
 
 
 class _Budget:
+    """Counts the retries of one request, and ends the turn when they are spent or the model repeats itself."""
+
     def __init__(self, retries: int) -> None:
-        self._retries, self.used = retries, 0
+        self._retries = retries
+        self.used = 0
         self._last: list[Call] = []
         self.last_refused: list[ToolCall] = []
 
@@ -107,7 +114,8 @@ class _Budget:
     def review(self, calls: Sequence[ToolCall]) -> None:
         made = [(call.tool, call.args) for call in calls]
         self.last_refused = [call for call in calls if call.rejected]
-        if refused := len(self.last_refused):
+        refused = len(self.last_refused)
+        if refused:
             self.spend(f"{plural(refused, 'call')} in its last answer {'was' if refused == 1 else 'were'} refused")
         elif made == self._last:
             # A small model that is done will often repeat itself for ever, and never reply.
@@ -147,7 +155,8 @@ class Build:
             except _Stop as spent:
                 stop = spent
                 break
-            text, asker = _objection(proof), "greenroom"
+            text = _objection(proof)
+            asker = "greenroom"
         return BuildAnswer(
             drafter.draft,
             drafter.calls,
@@ -163,13 +172,15 @@ class Build:
 
 def guidance(catalog: ActionCatalog, scope: Scope) -> list[str]:
     parts = catalog.parts_in(scope)
-    writes_python = any(part.key in ("tools", "hooks", "evals") for part in parts)
-    return [*(f"{part.label}. {part.guide}" for part in parts), *[guides.PYTHON] * writes_python]
+    paragraphs = [f"{part.label}. {part.guide}" for part in parts]
+    if any(part.key in ("tools", "hooks", "evals") for part in parts):
+        paragraphs.append(guides.PYTHON)
+    return paragraphs
 
 
 def situation_of(draft: Draft, request: Request) -> str:
     limit = f"This request may change only: {', '.join(request.scope)}. If it needs more, say so in your reply."
-    return "\n\n".join(filter(None, [show_draft(draft), request.background, limit * bool(request.scope)]))
+    return "\n\n".join(filter(None, [show_draft(draft), request.background, limit if request.scope else ""]))
 
 
 def _play(

@@ -29,7 +29,8 @@ class GuardedTransport(httpx2.AsyncHTTPTransport):
         headers["accept-encoding"] = "identity"
         extensions = {**request.extensions, "sni_hostname": request.url.raw_host.decode()}
         pinned = httpx2.Request(request.method, url, headers=headers, stream=request.stream, extensions=extensions)
-        response, body = await super().handle_async_request(pinned), bytearray()
+        response = await super().handle_async_request(pinned)
+        body = bytearray()
         try:
             async for chunk in response.aiter_raw():
                 body += chunk
@@ -42,7 +43,7 @@ class GuardedTransport(httpx2.AsyncHTTPTransport):
 
 
 def why_blocked(choice: ModelChoice) -> str | None:
-    """For saying so early. Each call is checked again."""
+    """Why the address may not be reached, for the form that saves it. Each call is checked again."""
     try:
         if choice.base_url and choice.private_hosts is not None:
             _host_to_dial(httpx2.URL(choice.base_url), choice.private_hosts)

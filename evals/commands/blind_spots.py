@@ -16,14 +16,12 @@ from blueprint.spec.folder_changes import write_changes
 from blueprint.spec.yaml.writer import write_yaml
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.files import load_and_warn
-from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
-from evals.commands.options import Folder, JsonFile, check_writable, write_json
-from evals.commands.run import open_environment
+from evals.commands.long_work import OnlyEstimate, announce_cost, long_work
+from evals.commands.options import Folder, JsonFile, write_json
 from evals.commands.stored import read_runs
 from evals.improve.blind_spots.adding import with_checks
 from evals.improve.blind_spots.results import BlindSpots
 from evals.improve.blind_spots.search import find_blind_spots, judge_estimate
-from evals.spec.checks import JUDGED
 from evals.spec.folder import SECTION, AppFolder
 
 
@@ -38,7 +36,8 @@ def blindspots(
     base_url: BaseUrl = None,
 ) -> None:
     """Replay passed cases with one sabotage at a time, and no agent call. Exits 1 if one goes unnoticed."""
-    stored, app = read_runs(result), load_and_warn(folder)
+    stored = read_runs(result)
+    app = load_and_warn(folder)
     runs = list(zip(app.select([run.set for run in stored]), stored, strict=True))
     for slug in sorted(app.sets.keys() - {run.set for run in stored}):
         warn(f"The set `{slug}` is not in {result}, so it was not searched.")
@@ -46,11 +45,10 @@ def blindspots(
         warn(f"The app has changed since {result} was written. Its calls are replayed on the app as it is now.")
     apply_model_flags(model, judge, base_url)
     checks = (placed.check for eval_set, _ in runs for case in eval_set.spec.cases for placed in case.checks)
-    needs_judge = any(check.kind in JUDGED for check in checks)
+    needs_judge = any(check.needs_judge for check in checks)
     settings = ModelSettings.judge_only(os.environ) if needs_judge else ModelSettings.unused()
     announce_cost(judge_estimate(runs, settings.judge), only_estimate, "That is the most." * needs_judge)
-    check_writable(json_file)
-    with open_environment(settings) as environment, shown_progress() as progress:
+    with long_work(settings, json_file) as (environment, progress):
         try:
             found = find_blind_spots(app.blueprint, runs, environment, progress)
         except SetupError as error:

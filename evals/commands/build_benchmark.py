@@ -1,8 +1,10 @@
 """`greenroom build-evals`: run, report and rescore."""
 
+import itertools
 import os
 import shlex
 import sys
+import textwrap
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -15,25 +17,25 @@ from blueprint.common.text import plural, suggest, unused_name
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
 from chat_agent.llm.settings import ModelSettings
 from evals.build_benchmark.prompts import BUILT_IN, Prompts, load_prompts
-from evals.build_benchmark.provenance import commit_and_cleanness
-from evals.build_benchmark.records import ARMS, BuildRun, Quality, Setup
-from evals.build_benchmark.report import report_on
+from evals.build_benchmark.records import ARMS, BuildRun, Quality, Sample, Setup
+from evals.build_benchmark.report import Report, report_on
 from evals.build_benchmark.running import Planned, plan_rescoring, plan_samples, run_samples
 from evals.build_benchmark.score_tables import outcome_in_words
-from evals.build_benchmark.storage import RunFolder, find_run, runs_folder, stored_runs
-from evals.build_benchmark.terminal import print_report
+from evals.build_benchmark.storage import RunFolder, commit_and_cleanness, find_run, runs_folder, stored_runs
+from evals.build_benchmark.tables import ReportTable
 from evals.commands.options import JsonFile, check_writable, write_json
 from evals.commands.run import open_environment
+from evals.results.reports.terminal import print_columns
 from evals.targets.environment import RunEnvironment
 
-build_evals = typer.Typer(
+build_benchmark = typer.Typer(
     help="Measure Build itself on a catalog of prompts.", no_args_is_help=True, rich_markup_mode=None
 )
 PromptsFolder = Annotated[Path | None, typer.Option("--prompts", metavar="DIR", help="A catalog of your own.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Default: a new folder in GREENROOM_HOME.")]
 
 
-@build_evals.command()
+@build_benchmark.command()
 def run(
     names: Annotated[list[str] | None, typer.Argument(metavar="[PROMPT|GROUP]...", help="Default: all.")] = None,
     arm: Annotated[list[str] | None, typer.Option(help=f"Any of {', '.join(ARMS)}. Default: catalog.")] = None,
@@ -49,12 +51,14 @@ def run(
 ) -> None:
     """Put the prompts to Build, and score each sample. Exits 3 if any never reached the model."""
     arms = [name.strip() for item in arm or ["catalog"] for name in item.split(",")]
-    if unknown := [name for name in arms if name not in ARMS]:
+    unknown = [name for name in arms if name not in ARMS]
+    if unknown:
         raise UsageError(f"There is no arm `{unknown[0]}`. {suggest(unknown[0], ARMS)}")
     prompts = load_prompts(prompts_folder or BUILT_IN)
     planned = plan_samples(prompts, prompts.select(names), [each for each in ARMS if each in arms], repeat)
     apply_model_flags(model, judge, base_url)
-    settings, (commit, is_clean) = ModelSettings.from_environment(os.environ), commit_and_cleanness()
+    settings = ModelSettings.from_environment(os.environ)
+    (commit, is_clean) = commit_and_cleanness()
     folder = _new_folder(out, json_file)
     with open_environment(settings) as environment:
         setup = Setup(
@@ -66,11 +70,11 @@ def run(
             retries=retries,
             described=descriptions,
         )
-        _take(planned, prompts, setup, folder, environment)
+        _run_and_print(planned, prompts, setup, folder, environment)
     _finish(folder, json_file)
 
 
-@build_evals.command()
+@build_benchmark.command()
 def rescore(
     name: Annotated[str, typer.Argument(metavar="RUN", help="Its name or its folder.")],
     prompts_folder: PromptsFolder = None,
@@ -81,23 +85,25 @@ def rescore(
     base_url: BaseUrl = None,
 ) -> None:
     """Score a run's stored answers against today's prompts, as a new run. Build is not asked again."""
-    old, prompts = find_run(name), load_prompts(prompts_folder or BUILT_IN)
+    old = find_run(name)
+    prompts = load_prompts(prompts_folder or BUILT_IN)
     planned, orphans = plan_rescoring(prompts, old)
     for slug in dict.fromkeys(sample.prompt for sample in orphans):
         warn(f"The prompt `{slug}` is gone or asks something else now, so its answers are left out.")
     if not planned:
         raise UsageError(f"{old.name} has no answer to any of today's prompts.")
     apply_model_flags(model, judge, base_url)
-    settings, folder = ModelSettings.judge_only(os.environ), _new_folder(out, json_file)
+    settings = ModelSettings.judge_only(os.environ)
+    folder = _new_folder(out, json_file)
     with open_environment(settings) as environment:
         was_judged = any(isinstance(sample.scores.quality, Quality) for sample in old.samples)
         judge_now = {} if was_judged else {"judge": environment.models.judge.label}
         setup = old.run.setup.model_copy(update={"fixture_digest": prompts.digest, **judge_now})
-        _take(planned, prompts, setup, folder, environment, old.name)
+        _run_and_print(planned, prompts, setup, folder, environment, old.name)
     _finish(folder, json_file)
 
 
-@build_evals.command()
+@build_benchmark.command()
 def report(
     names: Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Default: the newest.")] = None,
     json_file: JsonFile = None,
@@ -119,7 +125,7 @@ def _new_folder(out: Path | None, json_file: Path | None) -> RunFolder:
     return RunFolder(path.resolve())
 
 
-def _take(
+def _run_and_print(
     planned: list[Planned],
     prompts: Prompts,
     setup: Setup,
@@ -132,8 +138,12 @@ def _take(
         setup=setup, command=command, planned=len(planned), rescored_from=old, started_at=datetime.now(UTC)
     )
     say(f"{plural(len(planned), 'sample')} on {setup.model}, kept in {folder.path}")
-    for done, sample in enumerate(run_samples(planned, prompts, begun, folder, environment), 1):
-        say((f"{done:>4}  ", "dim"), f"{sample.key}: {outcome_in_words(sample)}")
+    done = itertools.count(1)
+
+    def report(sample: Sample) -> None:
+        say((f"{next(done):>4}  ", "dim"), f"{sample.key}: {outcome_in_words(sample)}")
+
+    run_samples(planned, prompts, begun, folder, environment, report)
 
 
 def _finish(folder: RunFolder, json_file: Path | None) -> NoReturn:
@@ -144,5 +154,38 @@ def _finish(folder: RunFolder, json_file: Path | None) -> NoReturn:
 
 def _report(runs: list[RunFolder], json_file: Path | None) -> None:
     found = report_on(runs)
-    print_report(found)
+    _print_report(found)
     write_json(json_file, found)
+
+
+def _print_report(report: Report) -> None:
+    for warning in report.warnings:
+        say(("warning: ", "yellow"), warning)
+    for section in report.sections:
+        say()
+        say((f"Prompts {section.fixture_digest[:12]}", "bold"))
+        for line in section.runs:
+            say(line)
+        for warning in section.warnings:
+            say(("warning: ", "yellow"), warning)
+        for table in section.tables:
+            _print_table(table)
+
+
+def _print_table(table: ReportTable) -> None:
+    say()
+    say((table.title, "bold"))
+    _print_aside(table.about)
+    if table.cannot_see:
+        _print_aside(f"Cannot see {table.cannot_see}")
+    lines = [["", *table.columns]]
+    for row in table.rows:
+        lines.append([row.label, *(f"[{table.reasons.index(c.blank) + 1}]" if c.blank else c.text for c in row.cells)])
+    print_columns(lines)
+    for number, reason in enumerate(table.reasons, 1):
+        _print_aside(f"[{number}] Blank. {reason}")
+
+
+def _print_aside(text: str) -> None:
+    for line in textwrap.wrap(text, width=118):
+        say((f"  {line}", "dim"))

@@ -14,7 +14,7 @@ from blueprint.spec.folder import APP_FILE
 from evals.commands.options import cancel_on_signals
 from evals.commands.server import Server
 from evals.results.records import RunResult
-from evals.results.reports.terminal import print_summary, print_trial
+from evals.results.reports.terminal import print_run
 from evals.spec.folder import load_folder, parse_folder, selected_slugs
 
 _OUTAGE_SECONDS = 60
@@ -28,7 +28,8 @@ def run_hosted(
     slug, chosen = _resolve(server, app, sets)
     if options["up_to"] is not None and len(chosen) > 1:
         raise UsageError("--up-to stops one set early. Name the set.")
-    stop, deadline = threading.Event(), time.monotonic() + seconds
+    stop = threading.Event()
+    deadline = time.monotonic() + seconds
     cancel_on_signals(stop)
     runs: list[dict[str, Any]] = []
     try:
@@ -51,9 +52,10 @@ def run_hosted(
 
 
 def _resolve(server: Server, app: str, sets: list[str] | None) -> tuple[str, list[str]]:
-    """A folder stands for the hosted app that is the same as it. Another's verdict would say nothing about it."""
+    """The slugs of the hosted app and of its sets. A folder stands only for a hosted app that is the same as it."""
     apps = server.listed("apps")
-    if app in (slugs := [each["slug"] for each in apps]):
+    slugs = [each["slug"] for each in apps]
+    if app in slugs:
         hosted = server.listed("apps", app, "evals")
         for empty in (each["slug"] for each in hosted if not each["cases"] and not sets):
             warn(f"The set `{empty}` has no cases yet, so it is not run.")
@@ -72,7 +74,8 @@ def _resolve(server: Server, app: str, sets: list[str] | None) -> tuple[str, lis
 
 def _wait(server: Server, run: dict[str, Any], deadline: float, stop: threading.Event) -> bool:
     """Keeps `run` up to date, and says whether it ended. A server that is restarting is waited for."""
-    pause, answered_at = 0.2, time.monotonic()
+    pause = 0.2
+    answered_at = time.monotonic()
     while True:
         try:
             run |= server.call("GET", "runs", run["id"])
@@ -97,8 +100,5 @@ def _cancel(server: Server, runs: list[dict[str, Any]]) -> None:
 def _report(run: dict[str, Any]) -> RunResult:
     result = RunResult.model_validate(run if run["finished_at"] else run | {"status": "cancelled"})
     say((result.name or result.set, "bold"), (f" ({result.set}): run {run['number']} on {result.model}", "dim"))
-    for case in result.cases:
-        for trial in case.trials:
-            print_trial(case.name, trial, result.repeat)
-    print_summary(result)
+    print_run(result)
     return result

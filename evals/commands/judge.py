@@ -31,7 +31,8 @@ def measure_judge(
     write_json(json_file, measured)
     _print(measured)
     might_have_passed = measured.right + measured.unanswered >= PASS_MARK * len(measured.questions)
-    raise typer.Exit(0 if measured.is_good_enough else 3 if might_have_passed else 1)
+    if not measured.is_good_enough:
+        raise typer.Exit(3 if might_have_passed else 1)
 
 
 def _print(measured: Measurement) -> None:
@@ -42,7 +43,8 @@ def _print(measured: Measurement) -> None:
         f" got {measured.right} of {total} right: {measured.right / total:.0%} ({low:.0%}–{high:.0%})",
     )
     say(f"  passed {measured.wrong_passes} that are false, and failed {measured.wrong_fails} that are true")
-    if unanswered := [each for each in measured.questions if each.answer is None]:
+    unanswered = [each for each in measured.questions if each.answer is None]
+    if unanswered:
         say(f"  gave no verdict on {len(unanswered)}; the first: {unanswered[0].reason}")
     right = Counter(each.topic for each in measured.questions if each.is_right)
     for topic, asked in Counter(each.topic for each in measured.questions).items():

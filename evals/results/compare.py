@@ -48,7 +48,7 @@ class Comparison(BaseModel):
 
 @dataclass
 class _Tally:
-    """One check, over a case's trials."""
+    """How often one check held, and why it failed, over a case's trials."""
 
     held: int = 0
     failures: list[str] = field(default_factory=list)
@@ -65,20 +65,61 @@ def compare(before: Sequence[RunResult], after: Sequence[RunResult]) -> Comparis
     return Comparison(cases=cases, notes=list(dict.fromkeys(notes)))
 
 
+def compare_played(before: Sequence[RunResult], after: Sequence[RunResult]) -> Comparison:
+    """Like `compare`, but leaves out the cases after the one at which a partial run was told to stop."""
+    old, new = ({run.set: run for run in runs} for runs in (before, after))
+    notes = []
+    for slug in [slug for slug in new if slug in old]:
+        was, now = old[slug], new[slug]
+        old[slug] = _as_far_as(was, now)
+        new[slug] = _as_far_as(now, was)
+        left_out = len(was.cases) + len(now.cases) - len(old[slug].cases) - len(new[slug].cases)
+        if left_out:
+            cases = "1 later case is" if left_out == 1 else f"{left_out:,} later cases are"
+            notes.append(f"A run of `{slug}` played only its first cases, so {cases} left out.")
+            if _played_the_same(old[slug], new[slug]):
+                old[slug] = old[slug].model_copy(update={"set_digest": now.set_digest})
+        if "cancelled" in (was.status, now.status):
+            notes.append(f"A run of `{slug}` was cancelled, so the cases that it did not finish are unjudged.")
+    comparison = compare(list(old.values()), list(new.values()))
+    comparison.notes = notes + comparison.notes
+    return comparison
+
+
+def _as_far_as(run: RunResult, other: RunResult) -> RunResult:
+    """The run without its cases after the last one that `other` reached, if `other` is a partial run."""
+    if other.kind != "partial":
+        return run
+    names = {case.name for case in other.cases}
+    own_names = {case.name for case in run.cases}
+    renamed = {case.script_digest for case in other.cases if case.script_digest and case.name not in own_names}
+    reached = [n for n, case in enumerate(run.cases, 1) if case.name in names or case.script_digest in renamed]
+    return run.model_copy(update={"cases": run.cases[: max(reached, default=0)]})
+
+
+def _played_the_same(one: RunResult, other: RunResult) -> bool:
+    """Whether both had the same setup and cases. A partial run's own digest covers too little to say."""
+    if one.setup is None or other.setup is None:
+        return False
+    is_same_setup = one.setup.model_dump(exclude={"app_digest"}) == other.setup.model_dump(exclude={"app_digest"})
+    return is_same_setup and [case.digest for case in one.cases] == [case.digest for case in other.cases]
+
+
 def _compare_case(slug: str, name: str, old: CaseResult | None, new: CaseResult | None) -> CaseChange:
     before, after = _side(old), _side(new)
     result = CaseChange(set=slug, name=name, change="same", before=before, after=after)
-    if not (old and before):
-        result.change = "new"
-    elif not (new and after):
-        result.change = "removed"
-    elif old.digest != new.digest:
+    if not (old and before and new and after):
+        result.change = "removed" if old else "new"
+        return result
+    newly_broken = _newly_broken(old, new)
+    if old.digest != new.digest:
         result.change = "edited"
         if old.script_digest and old.script_digest == new.script_digest:
             if new.status not in _VERDICTS:
                 result.change = "unjudged"
-            elif reason := _newly_broken(old, new):
-                result.change, after.reason = "regressed", reason
+            elif newly_broken:
+                result.change = "regressed"
+                after.reason = newly_broken
     elif not {old.status, new.status} <= _VERDICTS:
         result.change = "unjudged"
     else:
@@ -88,8 +129,9 @@ def _compare_case(slug: str, name: str, old: CaseResult | None, new: CaseResult 
             result.change = "regressed"
         elif (old.status, new.status) == ("failed", "passed"):
             result.change = "fixed"
-        elif reason := _newly_broken(old, new):
-            result.change, after.reason = "regressed", reason
+        elif newly_broken:
+            result.change = "regressed"
+            after.reason = newly_broken
         elif old.flaky or new.flaky:
             result.change = "flaky"
     return result
@@ -110,7 +152,7 @@ def _newly_broken(old: CaseResult, new: CaseResult) -> str | None:
 
 
 def _tallies(case: CaseResult) -> dict[str, _Tally]:
-    """By each check's key. In a trial with no verdict, a failure is not the app's, and is left out."""
+    """A tally for each check, by its key. A failure in a trial with no verdict is not the app's, and is left out."""
     tallies: dict[str, _Tally] = defaultdict(_Tally)
     for trial in case.trials:
         if trial.status == "failed" and trial.error:
@@ -130,7 +172,7 @@ def _side(case: CaseResult | None) -> Side | None:
         return None
     telling = telling_trial(case)
     rate = rate_of(trial.status for trial in case.trials)
-    return Side(status=case.status, rate=rate, reason=telling and (telling.reason or telling.error))
+    return Side(status=case.status, rate=rate, reason=(telling.reason or telling.error) if telling else None)
 
 
 def _notes(before: RunResult, after: RunResult) -> list[str]:

@@ -5,8 +5,9 @@ import time
 from blueprint.common.console import say
 from blueprint.store.models import App
 from evals.results.reports.terminal import print_summary, print_trial
+from evals.store.errors import CannotRun
 from evals.store.models import StoredRun
-from evals.store.queueing import CannotRun, queue_run
+from evals.store.queueing import queue_run
 from evals.store.reading import run_result
 
 
@@ -25,7 +26,8 @@ def run_and_print(app: App) -> None:
 
 
 def _follow(run: StoredRun) -> None:
-    cases, seen = run.eval_set.spec.cases, 0
+    cases = run.eval_set.spec.cases
+    seen = 0
     while run.is_active:
         time.sleep(0.3)
         try:

@@ -6,8 +6,7 @@ from blueprint.common.text import shorten
 from blueprint.store.authorship import current_author
 from blueprint.store.extensions import SectionChange
 from blueprint.store.models import App, Version
-from evals.store.models import SetChange, SetRevision, StoredSet
-from evals.store.numbering import next_change_number
+from evals.store.models import LastNumbers, SetChange, SetRevision, StoredSet
 from evals.store.set_differences import set_differences
 
 _LINES_OF_A_SUMMARY = 5
@@ -22,19 +21,20 @@ _MEANS = {
     "evals:delete_case": "Delete case",
     "evals:import": "Import cases",
     "evals:import_into": "Import cases",
-    "evals:lock": "Locking a conversation",
-    "evals:accept_drafted": "Draft a set",
+    "evals:from_conversation": "Locking a conversation",
+    "evals:accept_generated": "Draft a set",
     "evals:add_check": "Blind spots",
     "evals:bring_back": "Brought back from History",
 }
 
 
 def record_change(stored: StoredSet, before: SetRevision | None, after: SetRevision | None) -> None:
-    """Under the app's lock."""
-    author, differences = current_author.get(), set_differences(before, after)
+    """Call it under the app's lock."""
+    author = current_author.get()
+    differences = set_differences(before, after)
     SetChange.objects.create(
         app=stored.app,
-        number=next_change_number(stored.app),
+        number=LastNumbers.next_change(stored.app),
         stored_set=stored,
         before=before,
         after=after,
@@ -46,7 +46,7 @@ def record_change(stored: StoredSet, before: SetRevision | None, after: SetRevis
 
 
 def attribute_to(version: Version) -> None:
-    """Landing holds the app's lock, so whatever has changed since the version was stored came with it."""
+    """Credits a landing version with the changes to sets since it was stored: it holds the app's lock."""
     changes = version.app.set_changes.filter(version=None, created_at__gte=version.created_at)
     changes.update(version=version, author=version.author, means=version.note)
 
@@ -57,7 +57,7 @@ def listed_changes(app: App) -> QuerySet[SetChange]:
 
 
 def changes_between(first: Version | None, last: Version) -> QuerySet[SetChange]:
-    """After the first had landed, until the last had."""
+    """The changes made after `first` had landed, up to and including those that came with `last`."""
     changes = listed_changes(last.app).filter(Q(created_at__lt=last.created_at) | Q(version=last))
     return changes.filter(created_at__gt=first.created_at).exclude(version=first) if first else changes
 
@@ -72,7 +72,8 @@ def in_full(change: SetChange) -> SectionChange:
 
 
 def note_on_loss(change: SetChange) -> str:
-    slug, way_back = change.stored_set.slug, "It can be brought back from History, on the Evals page."
+    slug = change.stored_set.slug
+    way_back = "It can be brought back from History, on the Evals page."
     if change.after_id is None:
         return f"Deleted the set `{slug}` and its runs. {way_back}"
     return f"Overwrote the set `{slug}`. {shorten(' '.join(change.summary), 600)} {way_back}"

@@ -14,12 +14,12 @@ from blueprint.common.problems import UsageError
 from blueprint.credits.ledger import spent_on
 from blueprint.web.accounts.bearer import TokenRequest
 from blueprint.web.api import app_of, object_of
-from evals.results.compare import Comparison
-from evals.results.partial_runs import compare_played
+from evals.results.compare import Comparison, compare_played
 from evals.results.records import RunResult, RunStatus
 from evals.spec.models import MOST_REPEATS
+from evals.store.errors import CannotRun
 from evals.store.models import StoredRun, StoredSet
-from evals.store.queueing import CannotRun, queue_rescoring, queue_run
+from evals.store.queueing import queue_rescoring, queue_run
 from evals.store.reading import baseline_of, listed_sets, run_result, with_recent_runs
 from evals.store.renames import result_to_compare
 from evals.store.runs import cancel_run
@@ -78,7 +78,8 @@ def list_sets(request: TokenRequest, app: str) -> list[StoredSet]:
 
 @router.post("/apps/{app}/evals/{set}/runs", response={202: RunOut})
 def start_run(request: TokenRequest, app: str, set: str, options: RunOptions | None = None) -> Status[RunOut]:
-    stored, options = _set_of(request, app, set), options or RunOptions(repeat=None, up_to=None)
+    stored = _set_of(request, app, set)
+    options = options or RunOptions(repeat=None, up_to=None)
     with _refusing():
         up_to = None if options.up_to is None else stored.revision.eval_set.number_of(options.up_to)
         run = queue_run(stored, request.auth.user, repeat=options.repeat, up_to=up_to)

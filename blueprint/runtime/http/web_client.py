@@ -1,9 +1,11 @@
 """`http()` and `web_search()`: real unless canned, kept off private networks, and always recorded."""
 
+import html
 import io
 import logging
 import os
 import random
+import re
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -21,7 +23,6 @@ from blueprint.common.text import clean_text
 from blueprint.runtime import limits
 from blueprint.runtime.errors import Fault
 from blueprint.runtime.http.canned import longest_match, refuse_near_miss
-from blueprint.runtime.http.web_search import NoResultsPage, read_results, search_request
 from blueprint.runtime.http.web_settings import READING_METHODS, CannedAnswer, WebRequest, WebSettings
 from blueprint.runtime.postgres.watchdog import Watchdog
 from blueprint.runtime.secrets import credentials_in, without_credentials
@@ -32,6 +33,7 @@ _NO_ANSWER = "no answer in time"
 _BAD_ADDRESS = (requests.exceptions.InvalidURL, requests.exceptions.InvalidSchema, requests.exceptions.MissingSchema)
 _SEARCH_TRIES = 8
 _SEARCH_PATIENCE_SECONDS = 10
+_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 
 
 def blocked_words(host: str | None) -> str:
@@ -39,15 +41,17 @@ def blocked_words(host: str | None) -> str:
     return f"The request to {host} was blocked: it is a private address. {advice}"
 
 
-class Web:
+class WebClient:
+    """Makes one call's web requests, and adds each to `log`."""
+
     def __init__(self, settings: WebSettings, watchdog: Watchdog, log: list[WebRequest]) -> None:
         self._settings = settings
         self._watchdog = watchdog
         self._log = log
 
-    def request(self, method: str, url: str, *, trusted: bool = False, **options: Any) -> dict[str, Any]:
+    def request(self, method: str, url: str, **options: Any) -> dict[str, Any]:
         """Raises TimeoutError or ConnectionError when the other side does not answer."""
-        return self._request(method, url, trusted, options)[0]
+        return self._request(method, url, options)[0]
 
     def search(self, query: str) -> list[dict[str, str]]:
         for canned in self._settings.canned_searches:
@@ -60,19 +64,20 @@ class Web:
                 "Web search is not set up. The operator sets GREENROOM_SEARCH_URL to a SearXNG or Brave "
                 "address; or the set can give a canned answer under `web_search`."
             )
-        answer = self._get_patiently(*search_request(self._settings.search_url, self._settings.search_key, query))
+        answer = self._get_patiently(*_search_request(self._settings.search_url, self._settings.search_key, query))
         try:
-            return read_results(answer["status"], answer["json"])
-        except NoResultsPage as error:
+            return _read_results(answer["status"], answer["json"])
+        except _NoResultsPage as error:
             self._log[-1].error = f"the search service {error}"
             raise ConnectionError(f"The search service {error}.") from None
 
     def _get_patiently(self, url: str, options: dict[str, Any]) -> dict[str, Any]:
         """Asks again after a 429. Only the last try stays on record, since one that was overcome stopped nothing."""
-        first_hop, tries = len(self._log), 0
+        first_hop = len(self._log)
+        tries = 0
         deadline = time.monotonic() + min(_SEARCH_PATIENCE_SECONDS, (self._watchdog.seconds_left or 0) / 2)
         while True:
-            answer, headers = self._request("GET", url, True, dict(options))
+            answer, headers = self._request("GET", url, dict(options), trusted=True)
             tries += 1
             if answer["status"] != 429 or self._log[-1].canned or tries == _SEARCH_TRIES:
                 return answer
@@ -87,9 +92,9 @@ class Web:
             del self._log[first_hop:]
 
     def _request(
-        self, method: str, url: str, trusted: bool, options: dict[str, Any]
+        self, method: str, url: str, options: dict[str, Any], *, trusted: bool = False
     ) -> tuple[dict[str, Any], Mapping[str, str]]:
-        """The answer, and its headers."""
+        """The answer, and its headers. Only a `trusted` address, which is the operator's own, may be private."""
         if len(self._log) >= limits.HTTP_REQUESTS:
             raise Fault(f"One call may make at most {limits.HTTP_REQUESTS} web requests.")
         if str(method).upper() not in READING_METHODS:
@@ -102,7 +107,8 @@ class Web:
                 made.credentials = credentials_in(str(url))
                 if not made.canned and made.method not in READING_METHODS:
                     self._settings.on_sent(made)
-        text, parsed = clean_text(_decode(response)), None
+        text = clean_text(_decode(response))
+        parsed = None
         with suppress(ValueError):
             parsed = load_json(text)
         made = self._log[first_hop]
@@ -153,7 +159,7 @@ class Web:
 
 
 class _Router(BaseAdapter):
-    """Sees every request, a redirect's too, and answers it from the can or through the right adapter."""
+    """Sees every request, a redirect's too, and gives it a canned answer or sends it."""
 
     def __init__(self, settings: WebSettings, log: list[WebRequest], trusted: bool) -> None:
         super().__init__()
@@ -163,8 +169,8 @@ class _Router(BaseAdapter):
 
     def fetch(self, method: str, url: str, options: dict[str, Any]) -> requests.Response:
         options["json"] = to_json_value(options.get("json"))
-        if headers := options.get("headers"):
-            options["headers"] = {name: str(value) for name, value in headers.items()}
+        if options.get("headers"):
+            options["headers"] = {name: str(value) for name, value in options["headers"].items()}
         with requests.Session() as session:
             # The operator's proxies and .netrc are not the builder's to use.
             session.trust_env = False
@@ -185,9 +191,11 @@ class _Router(BaseAdapter):
         if canned is None and self._settings.recorded:
             canned = self._settings.recorded(record)
         if canned is None and self._settings.offline:
-            canned, record.invented = CannedAnswer.model_construct(url=record.url, text="{}"), True
+            canned = CannedAnswer.model_construct(url=record.url, text="{}")
+            record.invented = True
         if canned:
-            record.status, record.canned = canned.status, True
+            record.status = canned.status
+            record.canned = True
             return _canned_response(request, canned)
         adapter = self._adapter(record.url)
         try:
@@ -212,10 +220,11 @@ class _Router(BaseAdapter):
 
 def _canned_response(request: requests.PreparedRequest, canned: CannedAnswer) -> requests.Response:
     response = requests.Response()
-    response.request, response.url, response.status_code = request, request.url or "", canned.status
-    response.raw = io.BytesIO(
-        ((canned.text or "") if canned.json_body is None else dump_json(canned.json_body)).encode()
-    )
+    response.request = request
+    response.url = request.url or ""
+    response.status_code = canned.status
+    text = canned.text if canned.json_body is None else dump_json(canned.json_body)
+    response.raw = io.BytesIO((text or "").encode())
     return response
 
 
@@ -233,3 +242,37 @@ def _decode(response: requests.Response) -> str:
     if "charset" not in response.headers.get("Content-Type", "").lower():
         response.encoding = "utf-8"
     return response.text
+
+
+class _NoResultsPage(Exception):
+    """The search service answered, but did not search."""
+
+
+def _search_request(url: str, key: str | None, query: str) -> tuple[str, dict[str, Any]]:
+    """The address and options of a GET to SearXNG or Brave. Only Brave has a key, which must follow no redirect."""
+    if urlsplit(url).path in ("", "/"):
+        url = url.rstrip("/") + ("/res/v1/web/search" if key else "/search")
+    if key:
+        headers = {"X-Subscription-Token": key, "Accept": "application/json"}
+        return url, {"params": {"q": query}, "headers": headers, "allow_redirects": False}
+    return url, {"params": {"q": query, "format": "json"}}
+
+
+def _read_results(status: int, page: Any) -> list[dict[str, str]]:
+    if status != 200 or not isinstance(page, dict):
+        raise _NoResultsPage(f"answered {status}, with no results page")
+    if page.get("web"):
+        found = [
+            (_without_markup(item.get("title")), item.get("url"), _without_markup(item.get("description")))
+            for item in page["web"].get("results") or []
+        ]
+    else:
+        found = [(item.get("title"), item.get("url"), item.get("content")) for item in page.get("results") or []]
+        # SearXNG does not say which engines did answer, so an empty page counts only if none failed.
+        if not found and page.get("unresponsive_engines"):
+            raise _NoResultsPage("found nothing, and its search engines did not answer")
+    return [{"title": title or "", "url": url or "", "snippet": snippet or ""} for title, url, snippet in found]
+
+
+def _without_markup(markup: str | None) -> str:
+    return html.unescape(_TAG.sub("", markup or ""))

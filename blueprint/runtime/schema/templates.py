@@ -23,7 +23,7 @@ from blueprint.runtime.clock.pinned_clock import Clock
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.postgres.databases import Database, Lease
 from blueprint.runtime.postgres.lease_connection import LeaseConnection
-from blueprint.runtime.postgres.provisioning import drop_quietly, run
+from blueprint.runtime.postgres.provisioning import run
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import Blueprint
 
@@ -52,23 +52,23 @@ class Template:
 
 
 def template_name(app_key: str, blueprint: Blueprint, server_version: int, sets_clock: bool = False) -> str:
-    """The time itself is no part of it: migrations that read the clock as they run get no template."""
+    """A hash of all that shapes a template. The time is no part of it: migrations that read it get no template."""
     steps = [[step.file, step.sql] for step in blueprint.migrations]
     inputs = digest_of([app_key, steps, blueprint.app.timezone, server_version, sets_clock, _own_code()])
     return f"{_prefix_of(app_key)}{_hashed(inputs)[:24]}"
 
 
-def find_templates(anchor: LeaseConnection, prefix: str) -> list[Template]:
-    """The last used first."""
-    rows = anchor.ask(_TEMPLATES, [prefix])
+def find_templates(lease_connection: LeaseConnection, prefix: str) -> list[Template]:
+    """The templates whose names have this prefix, with the last used first."""
+    rows = lease_connection.ask(_TEMPLATES, [prefix])
     return [Template(name, is_whole, int(now), used) for name, is_whole, now, used in rows if _NAME.fullmatch(name)]
 
 
 def database_for(lease: Lease, app_key: str | None, blueprint: Blueprint, clock: Clock | None = None) -> Database:
     """A copy of the app's template for these migrations, or else an empty database."""
     clock = clock or Clock()
-    name = app_key and template_name(app_key, blueprint, lease.anchor.version, clock.is_settable)
-    found = find_templates(lease.anchor, name) if name else []
+    name = app_key and template_name(app_key, blueprint, lease.connection.version, clock.is_settable)
+    found = find_templates(lease.connection, name) if name else []
     if found and found[0].is_whole:
         try:
             return dataclasses.replace(copy_template(lease, found[0]), clock=clock)
@@ -87,23 +87,24 @@ def empty_database(lease: Lease, clock: Clock) -> Database:
 
 
 def copy_template(lease: Lease, template: Template) -> Database:
-    source = sql.Identifier(template.name)
+    """A new database with the template's contents, which are handed over to the lease's own role."""
     if template.now - template.used_at > _MARK_EVERY_SECONDS:
-        with lease.anchor.for_quick_work() as admin:
-            run(admin, "comment on role {source} is {now}", source=source, now=sql.Literal(str(template.now)))
+        with lease.connection.for_quick_work() as admin:
+            run(admin, "comment on role {source} is {now}", source=template.name, now=sql.Literal(str(template.now)))
     database = lease.copy_of(template.name)
-    names = {"source": source, "login": sql.Identifier(database.name), "owner": sql.Identifier(database.owner)}
+    names = {"source": template.name, "login": database.name, "owner": database.owner}
     try:
-        with lease.anchor.for_quick_work() as admin:
+        with lease.connection.for_quick_work() as admin:
             run(admin, "grant {source} to {login}", **names)
         with lease.log_in(database) as login:
             ((notes,),) = login.execute(_NOTES, [NOTES_SCHEMA]).fetchall()
             # Schemas first: a function can only be given to a role that may create in its schema.
             schemas = [sql.Identifier(name) for (name,) in login.execute(_SCHEMAS, [template.name])]
-            moves = [sql.SQL("alter schema {} owner to {};").format(schema, names["owner"]) for schema in schemas]
+            owner = sql.Identifier(database.owner)
+            moves = sql.Composed([sql.SQL("alter schema {} owner to {};").format(schema, owner) for schema in schemas])
             hand_over = "set role none; {moves} reassign owned by {source} to {owner}; drop schema {notes}"
-            run(login, hand_over, moves=sql.Composed(moves), notes=sql.Identifier(NOTES_SCHEMA), **names)
-        with lease.anchor.for_quick_work() as admin:
+            run(login, hand_over, moves=moves, notes=NOTES_SCHEMA, **names)
+        with lease.connection.for_quick_work() as admin:
             run(admin, "revoke {source} from {login}", **names)
     except (DatabaseUnavailable, psycopg.Error):
         lease.drop(database)
@@ -112,30 +113,24 @@ def copy_template(lease: Lease, template: Template) -> Database:
 
 
 def evict_templates(server_url: str) -> None:
-    """Those that are idle, and the least used beyond an app's share and the server's."""
-    with LeaseConnection.attach(server_url) as anchor:
+    """Drop the templates that are idle, and the least used beyond an app's share and the server's."""
+    with LeaseConnection.attach(server_url) as lease_connection:
         kept: Counter[str] = Counter()
         unwanted = []
-        for template in find_templates(anchor, "greenroom_template_"):
+        for template in find_templates(lease_connection, "greenroom_template_"):
             app = template.name.rpartition("_")[0]
             has_room = kept[app] < limits.TEMPLATES_OF_AN_APP and kept.total() < limits.TEMPLATES
             if has_room and template.is_whole and template.now - template.used_at < 60 * limits.TEMPLATE_IDLE_MINUTES:
                 kept[app] += 1
             else:
                 unwanted.append(template.name)
-        drop_templates(anchor, unwanted)
+        lease_connection.drop(unwanted)
 
 
 def drop_templates_of(server_url: str, app_key: str) -> None:
-    with LeaseConnection.attach(server_url) as anchor:
-        drop_templates(anchor, [template.name for template in find_templates(anchor, _prefix_of(app_key))])
-
-
-def drop_templates(anchor: LeaseConnection, names: list[str]) -> None:
-    """Postgres makes this wait for a copy that has begun."""
-    if names:
-        with anchor.for_slow_work() as admin:
-            drop_quietly(admin, names)
+    with LeaseConnection.attach(server_url) as lease_connection:
+        found = find_templates(lease_connection, _prefix_of(app_key))
+        lease_connection.drop([template.name for template in found])
 
 
 def _prefix_of(app_key: str) -> str:
@@ -146,11 +141,13 @@ def _hashed(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-@cache
-def _own_code() -> str:
+def files_that_shape_templates() -> list[Path]:
     """Another release may adapt a migration, or stand in for Supabase, in another way."""
     package = Path(__file__).parents[2]
-    files = [
-        file for part in ("runtime", "spec") for kind in ("py", "sql") for file in (package / part).rglob(f"*.{kind}")
-    ]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
+    files = (file for folder in ("runtime", "spec", "common") for file in (package / folder).rglob("*"))
+    return sorted(file for file in files if file.suffix in (".py", ".sql"))
+
+
+@cache
+def _own_code() -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files_that_shape_templates())).hexdigest()

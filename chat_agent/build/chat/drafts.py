@@ -25,8 +25,7 @@ from chat_agent.agent.refusals import NotNow
 from chat_agent.build.catalog import ActionCatalog, Call
 from chat_agent.build.chat import extensions
 from chat_agent.build.chat.catching_up import CaughtUp, catch_up
-from chat_agent.build.chat.models import BuildChat
-from chat_agent.build.chat.records import CalloutGroup, DraftReview, Handover
+from chat_agent.build.chat.models import BuildChat, CalloutGroup, DraftReview, Handover
 from chat_agent.build.draft import Draft
 from chat_agent.build.parts import BLUEPRINT_PARTS
 from chat_agent.build.proof import Proof, prove
@@ -85,7 +84,8 @@ def record_calls(chat: BuildChat, calls: Sequence[Call] = ()) -> BuildChat:
 
 
 def checked_fields(chat: BuildChat, more: Sequence[Call] = ()) -> dict[str, Any]:
-    throwaways, catalog = throwaways_for(chat.app), site_catalog()
+    throwaways = throwaways_for(chat.app)
+    catalog = site_catalog()
     found = caught_up(chat, throwaways)
     draft = found.draft
     for call in more:

@@ -11,7 +11,8 @@ _DELIVERIES_SHOWN = 50
 
 def thread_context(conversation: StoredConversation, *, for_builder: bool) -> dict[str, Any]:
     """An app's users see messages only: no tool call, delivery or error text."""
-    transcript, app = conversation.transcript, conversation.app
+    transcript = conversation.transcript
+    app = conversation.app
     context = {
         "conversation": conversation,
         "exchanges": transcript.exchanges,
@@ -27,7 +28,7 @@ def thread_context(conversation: StoredConversation, *, for_builder: bool) -> di
     under_way = [
         each
         for each in deliveries
-        if each.status == "waiting" and not each.last_error and (has_mail_server or not each.is_email)
+        if each.is_waiting and not each.last_error and (has_mail_server or not each.is_email)
     ]
     return context | {
         "deliveries": deliveries[::-1],

@@ -18,17 +18,13 @@ from evals.authoring.from_conversation.proposals import propose_checks
 from evals.authoring.from_conversation.recorded import MASK, Recorded
 from evals.authoring.from_conversation.replay import GeneratedPlaces, Replay, replay
 from evals.authoring.from_conversation.seed import without_repeats, write_seed
-from evals.checks.calls import calls
+from evals.checks.base import Check
 from evals.checks.evidence import CannotCheck, Evidence
-from evals.checks.only_changes import only_changes
-from evals.checks.query import query
-from evals.checks.sends import not_sends, sends
-from evals.spec.checks import Check
 from evals.spec.models import SetSpec
 
 Fill = Callable[[RunningApp], None]
 Throwaway = Callable[[Fill, tuple[CannedAnswer, ...], tuple[CannedSearch, ...]], AbstractContextManager[RunningApp]]
-"""Must make no real web request."""
+"""Opens the app on a throwaway database that `Fill` has seeded. It must make no real web request."""
 
 
 @dataclass
@@ -51,7 +47,8 @@ def review(
     """`joining` is the set that the case would be added to, which is empty if it is new."""
     theirs = {(answer.method, answer.url) for answer in joining.http}
     answers = [answer for answer in recorded.canned_answers() if (answer.method, answer.url) not in theirs]
-    result, catalog = CaseReview(answers, list(recorded.gaps), edited_seed or ""), Catalog({}, {})
+    result = CaseReview(answers, list(recorded.gaps), edited_seed or "")
+    catalog = Catalog({}, {})
 
     def fill(running: RunningApp) -> None:
         nonlocal catalog
@@ -72,7 +69,8 @@ def review(
                 recorded, app, catalog, result.replay.generated, result.replay.evidence.changes
             )
             for name, check in result.checks.items():
-                if objection := _objection(check, result.replay.evidence, running, caller):
+                objection = _objection(check, result.replay.evidence)
+                if objection:
                     result.objections[name] = objection
     except (SetupError, DatabaseUnavailable, CodeError, OutOfTime) as error:
         result.app_error = None if result.seed_error else str(error)
@@ -83,20 +81,18 @@ def review(
 
 
 def _try_seeds(app: RunningApp, joining: SetSpec, seed: str) -> str | None:
-    """In the order in which the saved set will run them. Gives what went wrong."""
+    """Run the seeds in the order in which the saved set will. Gives what went wrong."""
     earlier = joining.seed
-    has_rows, sql = earlier.sql or earlier.rows, partial(app.seed_sql, pinned_now=joining.now)
+    has_rows = earlier.sql or earlier.rows
+    sql = partial(app.seed_sql, pinned_now=joining.now)
+    python = partial(app.seed_python, pinned_now=joining.now)
     together = "These rows do not fit with those that the chosen set already has" if has_rows else "The seed failed"
     advice = " Edit the seed, or choose a new set." if has_rows or earlier.python else ""
     steps: list[tuple[Callable[[Any], None], Any, str]] = [
         (app.seed_rows, earlier.rows, "The chosen set's own seed fails"),
         (sql, earlier.sql, "The chosen set's own seed fails"),
         (sql, without_repeats(seed, earlier.sql or ""), together),
-        (
-            partial(app.seed_python, pinned_now=joining.now),
-            earlier.python,
-            "With these rows, the chosen set's Python seed fails",
-        ),
+        (python, earlier.python, "With these rows, the chosen set's Python seed fails"),
     ]
     for run, part, problem in steps:
         try:
@@ -108,16 +104,9 @@ def _try_seeds(app: RunningApp, joining: SetSpec, seed: str) -> str | None:
     return None
 
 
-def _objection(check: Check, evidence: Evidence, app: RunningApp, caller: Caller) -> str | None:
+def _objection(check: Check, evidence: Evidence) -> str | None:
     try:
-        if check.query:
-            finding = query(check.query, app, caller)
-        elif check.calls:
-            finding = calls(check.calls, evidence)
-        elif check.only_changes is not None:
-            finding = only_changes(check.only_changes, evidence)
-        else:
-            finding = (sends if check.sends else not_sends)(check.expected, evidence)
+        finding = check.decide(evidence)
     except CannotCheck as error:
         return str(error)
     return None if finding.held else finding.detail

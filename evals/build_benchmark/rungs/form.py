@@ -31,10 +31,11 @@ class _Code:
 
 
 class SqlParser:
-    """Postgres's own, on one empty database that every sample shares."""
+    """Finds syntax errors with Postgres's own parser, on one empty database that every sample shares."""
 
     def __init__(self, running: RunningApp) -> None:
-        self._running, self._lock = running, threading.Lock()
+        self._running = running
+        self._lock = threading.Lock()
 
     def mistake_in(self, sql: str) -> str | None:
         with self._lock:
@@ -53,7 +54,7 @@ def wired(built: Built) -> Share | Blank:
 
 
 def parses(built: Built, parser: SqlParser) -> Share | Blank:
-    """Of the code that the model wrote, in refused calls and in invalid files too."""
+    """The share of the model's code that parses, counting refused calls and invalid files too."""
     if built.arm == "catalog":
         calls = built.attempt.transcript.tool_calls
         found = [code for call in calls for code in _code_in(call.args, call_in_words(call.tool, call.args))]
@@ -71,7 +72,7 @@ def idempotent(built: Built) -> RungVerdict | Blank:
         return Blank(blank="Writing the same files twice cannot differ.")
     if built.draft.is_empty:
         return Blank(blank="Nothing was built.")
-    again = CATALOG.replay(built.draft, built.accepted_calls).draft
+    again = CATALOG.replay(built.draft, built.accepted_calls)
     changed = CATALOG.changed_parts(built.draft, again)
     return RungVerdict(holds=not changed, wrong=[f"{part.key} changed again" for part in changed])
 
@@ -110,7 +111,8 @@ def _code_in(data: Any, place: str, *, is_block: bool = False) -> Iterator[_Code
             "code": _LANGUAGE_OF_KEY.get(str(data.get("language"))),
         }
         for key, value in data.items():
-            if isinstance(value, str) and value.strip() and (language := languages.get(key)):
+            language = languages.get(key)
+            if language and isinstance(value, str) and value.strip():
                 yield _Code(place, language, value)
             elif key not in _HOLD_NO_CODE:
                 yield from _code_in(value, f"{place} › {key}", is_block=key == "blocks")

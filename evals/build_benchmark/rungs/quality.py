@@ -6,9 +6,8 @@ from blueprint.spec.differences import changed_files
 from evals.build_benchmark.built import Built
 from evals.build_benchmark.prompts import Prompt
 from evals.build_benchmark.records import Blank, Quality, QualitySignals
-from evals.checks.evidence import CannotCheck
-from evals.checks.judged import require_fit_to_judge
-from evals.judge.asking import ask_judge
+from evals.judge.asking import NoJudgement, ask_judge
+from evals.judge.judge import require_fit_to_judge
 from evals.judge.prompt import fenced
 from evals.targets.environment import RunEnvironment
 
@@ -30,18 +29,20 @@ def quality(prompt: Prompt, built: Built, environment: RunEnvironment) -> Qualit
     if prompt.group == "edit":
         for change in changed_files(built.start.files, built.files):
             record += [f"=== what changed in {change.name}", *(text for _, text in change.lines)]
-    judge, question = environment.models.judge, "\n".join([fenced("\n".join(record)), f"Request: {prompt.request}"])
+    judge = environment.models.judge
+    question = "\n".join([fenced("\n".join(record)), f"Request: {prompt.request}"])
     try:
         require_fit_to_judge(judge)
         answer = ask_judge(judge, "score", question, environment.meter(), _INSTRUCTIONS)
-    except CannotCheck as error:
+    except NoJudgement as error:
         return Blank(blank=f"There is no score: {str(error).removesuffix('.')}.")
     return Quality(score=answer.value, reason=answer.reason, unconfirmed=judge.choice.is_fallback)
 
 
 def signals(built: Built) -> QualitySignals:
     """Only what the answer added or changed counts. Raises NotBuilt."""
-    before, app = built.start.blueprint.app, built.folder.blueprint.app
+    before = built.start.blueprint.app
+    app = built.folder.blueprint.app
     tools = [tool for name, tool in app.tools.items() if before.tools.get(name) != tool]
     return QualitySignals(
         used_roles=any(0 < len(app.roles_of(tool)) < len(app.roles) for tool in tools),

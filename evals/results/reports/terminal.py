@@ -1,31 +1,28 @@
 """A run as it happens: a live bar in a terminal, and plain lines in a pipe."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
 from blueprint.common.console import console, say
-from blueprint.common.text import plural
 from blueprint.spec.differences import ChangedFile
 from evals.results.compare import Comparison
-from evals.results.records import RunResult, Trial
+from evals.results.records import OnResult, RunResult, Trial
 from evals.results.reports import words
-from evals.runner.trial import OnResult
-from evals.spec.models import EvalSet
 
 STYLES = {"passed": "green", "failed": "bold red", "error": "yellow", "skipped": "dim", "cancelled": "yellow"}
 STYLES |= {"regressed": "bold red", "fixed": "green", "flaky": "yellow", "unjudged": "yellow"}
 
 
 @contextmanager
-def live_report(eval_set: EvalSet, repeat: int, model: str) -> Iterator[OnResult]:
-    cases = eval_set.spec.cases
+def live_report(name: str, about: str, titles: Sequence[str], repeat: int, model: str) -> Iterator[OnResult]:
+    """Prints a heading, and gives the function that prints each case as it ends."""
     trials = f" × {repeat} trials" if repeat > 1 else ""
-    say((eval_set.name, "bold"), (f" ({eval_set.slug}): {plural(len(cases), 'case')}{trials} on {model}", "dim"))
-    with progress_bar(len(cases) * repeat) as advance:
+    say((name, "bold"), (f"{about}{trials} on {model}", "dim"))
+    with progress_bar(len(titles) * repeat) as advance:
 
         def report(position: int, trial: Trial) -> None:
-            print_trial(cases[position].title, trial, repeat)
+            print_trial(titles[position], trial, repeat)
             advance()
 
         yield report
@@ -33,16 +30,23 @@ def live_report(eval_set: EvalSet, repeat: int, model: str) -> Iterator[OnResult
 
 @contextmanager
 def progress_bar(total: int) -> Iterator[Callable[[], None]]:
-    if not console.is_terminal:
-        yield lambda: None
-        return
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+    """Yields a function to call after each step."""
+    with live_bar("Running", total) as update:
+        yield partial(update, advance=1)
 
-    columns = SpinnerColumn(), TextColumn("Running"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    progress = Progress(*columns, console=console, transient=True)
-    bar = progress.add_task("", total=total)
-    with progress:
-        yield partial(progress.advance, bar)
+
+@contextmanager
+def live_bar(description: str, total: int | None) -> Iterator[Callable[..., None]]:
+    """Yields a function that takes the keywords of Rich's `Progress.update`. In a pipe it does nothing."""
+    if not console.is_terminal:
+        yield lambda **_: None
+        return
+    from rich import progress as bars  # Slow to import, and a pipe never needs it.
+
+    text = bars.TextColumn("{task.description}", markup=False)
+    columns = bars.SpinnerColumn(), text, bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn()
+    with bars.Progress(*columns, console=console, transient=True) as live:
+        yield partial(live.update, live.add_task(description, total=total))
 
 
 def print_trial(name: str, trial: Trial, repeat: int) -> None:
@@ -53,6 +57,14 @@ def print_trial(name: str, trial: Trial, repeat: int) -> None:
     others = [c.detail for c in trial.checks if c.status != "passed" and c.detail not in (trial.reason or "")]
     for line in filter(None, [trial.reason, *others, trial.note]):
         say(" " * 10, line)
+
+
+def print_run(run: RunResult) -> None:
+    """A run that has already ended: each trial, then the summary."""
+    for case in run.cases:
+        for trial in case.trials:
+            print_trial(case.name, trial, run.repeat)
+    print_summary(run)
 
 
 def print_summary(run: RunResult) -> None:

@@ -4,34 +4,38 @@ from collections.abc import Callable
 
 from django.contrib import messages
 from django.db import transaction
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from blueprint.common.problems import InvalidFiles
 from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
+from evals.checks.registry import KINDS
 from evals.spec.models import MOST_CASES, Case
 from evals.store.case_names import present_title
 from evals.store.models import StoredSet
 from evals.store.sets import update_set
-from evals.web.forms import check_fields, value_rows
 from evals.web.forms.case_form import SPEAKERS, blank_case_state, case_state, keeping_its_form, read_case
-from evals.web.views.sets import CONFLICT, locked_set, stored_set
+from evals.web.views.shared import CONFLICT, locked_set, numbered, stored_set
 
 
 @app_page
 def edit(request: AppRequest, slug: str, number: int | None = None) -> HttpResponse:
-    stored, app = stored_set(request, slug), request.app.latest.blueprint.app
+    stored = stored_set(request, slug)
+    app = request.app.latest.blueprint.app
+    state = FormState.from_post(request.POST)
     if request.method != "POST":
-        case = _case(stored, number) if number is not None else None
+        case = numbered(stored.spec.cases, number) if number is not None else None
         state = case_state(case) if case else blank_case_state(app)
         _note_what_is_edited(state, stored, case)
-    elif action := (state := FormState.from_post(request.POST)).form.text("action"):
-        state.apply(action)
-    elif saved := _save(request, slug, state):
-        messages.success(request, f"Saved “{saved.title}”.")
-        return redirect(request.app.url("evals:set", stored.slug))
+    elif state.form.text("action"):
+        state.apply(state.form.text("action"))
+    else:
+        saved = _save(request, slug, state)
+        if saved:
+            messages.success(request, f"Saved “{saved.title}”.")
+            return redirect(request.app.url("evals:set", stored.slug))
     state.values["turns"] = state.values.get("turns") or [{}]
     context = {
         "set": stored,
@@ -39,12 +43,7 @@ def edit(request: AppRequest, slug: str, number: int | None = None) -> HttpRespo
         "form": state.form,
         "spec": app,
         "speakers": SPEAKERS,
-        "outbound_names": [("", "Any"), *dict.fromkeys([*app.notifications, *app.signals, *app.roles])],
-        "kinds": check_fields.KINDS.items(),
-        "outbound_kinds": [("", "Anything"), *check_fields.OUTBOUND_KINDS.items()],
-        "query_results": check_fields.QUERY_RESULTS,
-        "comparisons": value_rows.COMPARISONS,
-        "plain_values": [choice for choice in value_rows.COMPARISONS if not choice[0].startswith("$")],
+        "kinds": [(name, kind.label) for name, kind in KINDS.items()],
     }
     return render(request, "evals/case_form.html", context)
 
@@ -56,8 +55,9 @@ def _note_what_is_edited(state: FormState, stored: StoredSet, case: Case | None)
 
 
 def _number_now(stored: StoredSet, state: FormState) -> int | None:
-    """Of the case that the form was opened on, however it has been renamed or moved. None if it is new or deleted."""
-    title, revision = state.form.given("was_title"), state.form.text("revision")
+    """The present number of the case that the form was opened on. None if it is new, or has been deleted."""
+    title = state.form.given("was_title")
+    revision = state.form.text("revision")
     if title and revision.isdecimal() and len(revision) < 19:
         title = present_title(stored, title, int(revision))
     return next((number for number, case in enumerate(stored.spec.cases, 1) if case.title == title), None)
@@ -65,9 +65,10 @@ def _number_now(stored: StoredSet, state: FormState) -> int | None:
 
 @transaction.atomic
 def _save(request: AppRequest, slug: str, state: FormState) -> Case | None:
-    """A change to another case, or to their order, is no conflict."""
+    """Saves the case, or places mistakes on the form. A change to another case, or to the order, is no conflict."""
     stored = locked_set(request, slug)
-    cases, number = list(stored.spec.cases), _number_now(stored, state)
+    cases = list(stored.spec.cases)
+    number = _number_now(stored, state)
     current = cases[number - 1] if number else None
     case = read_case(state, request.app.latest.blueprint.app)
     if case is None:
@@ -119,14 +120,14 @@ def delete(request: AppRequest, slug: str, number: int) -> HttpResponse:
     if request.method == "POST":
         return _rearrange(request, slug, number, lambda cases: cases.pop(number - 1))
     stored = stored_set(request, slug)
-    return render(request, "evals/delete.html", {"set": stored, "case": _case(stored, number)})
+    return render(request, "evals/delete.html", {"set": stored, "case": numbered(stored.spec.cases, number)})
 
 
 @transaction.atomic
 def _rearrange(request: AppRequest, slug: str, number: int, change: Callable[[list[Case]], object]) -> HttpResponse:
     stored = locked_set(request, slug)
     if request.POST.get("revision") == str(stored.revision_id):
-        _case(stored, number)
+        numbered(stored.spec.cases, number)
         cases = list(stored.spec.cases)
         change(cases)
         _replace_cases(stored, cases)
@@ -137,9 +138,3 @@ def _rearrange(request: AppRequest, slug: str, number: int, change: Callable[[li
 
 def _replace_cases(stored: StoredSet, cases: list[Case]) -> None:
     update_set(stored, stored.spec.model_copy(update={"cases": tuple(cases)}), seen_revision=str(stored.revision_id))
-
-
-def _case(stored: StoredSet, number: int) -> Case:
-    if not 1 <= number <= len(stored.spec.cases):
-        raise Http404
-    return stored.spec.cases[number - 1]

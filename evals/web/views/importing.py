@@ -18,11 +18,12 @@ from evals.authoring.importing import limits
 from evals.authoring.importing.cases import Choices, ImportedCases, read_cases
 from evals.authoring.importing.columns import ASSERTION, SheetColumn
 from evals.authoring.importing.sheet import SeveralSheets, column_letter
+from evals.checks.registry import KINDS
 from evals.spec.models import Case, SetSpec
 from evals.store import sets
+from evals.store.errors import EditConflict
 from evals.store.models import StoredSet
-from evals.web.forms.check_fields import KINDS
-from evals.web.views.sets import stored_set
+from evals.web.views.shared import posted_or, stored_set
 
 _CASES_SHOWN = 50
 _MODES = (("add", "Keep them, and add the new ones after"), ("replace", "Replace them"))
@@ -44,16 +45,18 @@ _READINGS = {
 @app_page
 def import_cases(request: AppRequest, slug: str | None = None) -> HttpResponse:
     opened_from = stored_set(request, slug) if slug else None
-    state = FormState.from_post(request.POST) if request.method == "POST" else FormState({"into": slug or ""})
-    form, stored = state.form, list(request.app.eval_sets.select_related("revision"))
+    state = posted_or(request, into=slug or "")
+    form = state.form
+    stored = list(request.app.eval_sets.select_related("revision"))
     target = next((each for each in stored if each.slug == form.text("into")), None)
     data = _file(request, state)
     context = _preview(request, form, data, target) if data is not None else {}
     if form.given("into") and target is None:
         form["into"].reject("This set has been deleted. Choose another.")
     is_confirmed = form.text("action") == "import" and not request.FILES and not state.errors
-    if is_confirmed and (imported := context.get("imported")) and (saved := _save(request, form, imported, target)):
-        messages.success(request, f"Imported {plural(len(imported.cases), 'case')} into “{saved}”.")
+    saved = _save(request, form, context["imported"], target) if is_confirmed and "imported" in context else None
+    if saved:
+        messages.success(request, f"Imported {plural(len(context['imported'].cases), 'case')} into “{saved}”.")
         return redirect(request.app.url("evals:set", saved.slug))
     context |= {
         "set": opened_from,
@@ -70,7 +73,8 @@ def import_cases(request: AppRequest, slug: str | None = None) -> HttpResponse:
 def _file(request: AppRequest, state: FormState) -> bytes | None:
     """The upload, or else the one that the page sent back."""
     form = state.form
-    if upload := request.FILES.get("file"):
+    upload = request.FILES.get("file")
+    if upload:
         data: bytes = upload.read(limits.FILE_BYTES + 1)
         name = clean_text(upload.name or "cases")
         content = base64.b64encode(data).decode() if len(data) <= limits.FILE_BYTES else ""
@@ -110,7 +114,7 @@ def _preview(request: AppRequest, form: Field, data: bytes, target: StoredSet | 
 def _reading(column: SheetColumn) -> str:
     if column.meaning is None:
         return "Left out"
-    return _READINGS.get(column.meaning) or f"A check: {KINDS[column.meaning]}"
+    return _READINGS.get(column.meaning) or f"A check: {KINDS[column.meaning].label}"
 
 
 def _save(request: AppRequest, form: Field, imported: ImportedCases, target: StoredSet | None) -> StoredSet | None:
@@ -127,6 +131,6 @@ def _save(request: AppRequest, form: Field, imported: ImportedCases, target: Sto
         form["name"].reject(str(invalid))
     except InvalidFiles as invalid:
         form.reject(invalid.problems[0].message)
-    except sets.EditConflict:
+    except EditConflict:
         form.reject("This set has changed since the preview. Check it in another tab, then import again.")
     return None

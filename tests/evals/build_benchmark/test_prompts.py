@@ -7,7 +7,7 @@ import pytest
 
 from blueprint.spec.folder import parse_blueprint
 from evals.build_benchmark.prompts import BUILT_IN, load_prompts
-from evals.checks.values import agrees
+from evals.checks.comparing.values import agrees
 from evals.spec.references import set_mistakes
 from tests.evals.build_benchmark.reference import ANSWERS, reference_actions, reference_answer
 from tests.support.building import applied, draft_of
@@ -45,7 +45,7 @@ def test_a_set_relies_only_on_names_that_build_was_given(catalog):
     for slug, prompt in catalog.by_slug.items():
         files = catalog.apps[prompt.app]
         roles = {case.role for case in prompt.evals.cases} - set(parse_blueprint(files).app.roles)
-        queries = " ".join(check.query.sql for check in checks_of(prompt) if check.query)
+        queries = " ".join(check.sql for check in checks_of(prompt) if check.sql)
         tables = set(re.findall(r"from (\w+)", queries)) - set(re.findall(r"create table (\w+)", str(files)))
         for name in roles | tables:
             assert f'"{name}"' in prompt.request, slug
@@ -92,4 +92,4 @@ def meets(call, need):
 
 
 def checks_of(prompt):
-    return [check for case in prompt.evals.cases for holder in (case, *case.turns) for check in holder.expect]
+    return [check for case in prompt.evals.cases for _, check in case.written_checks]

@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -20,9 +19,10 @@ from blueprint.services import postgres as embedded
 from blueprint.services import shared
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
-from evals.targets.environment import RunPlan
+from evals.targets.agent import AgentTarget
 from tests.support.apps import app_files, case, statuses
-from tests.support.command_line import GREENROOM, eventually
+from tests.support.command_line import eventually
+from tests.support.forking import start_forked
 from tests.support.scripted_model import call
 
 NAP = {"nap": {"sql": "set local statement_timeout = 0; select pg_sleep(600)"}}
@@ -75,7 +75,7 @@ def run_on(server, run_environment):
     def run(*cases, tools=None, **keys):
         folder = parse_folder(app_files(sets={"set": {**keys, "cases": list(cases)}}, tools=tools or {}))
         own = replace(run_environment, server_url=server.url)
-        return run_set(RunPlan(folder.blueprint, folder.sets["set"], own, keys.get("repeat", 1)), lambda *_: None)
+        return run_set(AgentTarget(folder.blueprint, folder.sets["set"]), own)
 
     return run
 
@@ -143,11 +143,12 @@ def test_the_next_run_drops_what_was_killed_in_the_middle_of_a_tool_call(server,
     stubborn = {"nap": {"sql": f"set local client_connection_check_interval = 0; {NAP['nap']['sql']}"}}
     folder = app_folder(tools=stubborn, sets={"a": {"cases": [case("Nap.", OK)]}, "b": {"cases": [case("Hi", OK)]}})
     environment = greenroom.environment | {"DATABASE_URL": server.url}
-    with subprocess.Popen([GREENROOM, "run", folder, "a"], env=environment) as process:
-        try:
-            eventually(server.napping)
-        finally:
-            process.kill()
+    process = start_forked(["run", folder, "a"], environment)
+    try:
+        eventually(server.napping)
+    finally:
+        process.kill()
+        process.join()
     assert server.leftovers()
     assert greenroom("run", folder, "b", DATABASE_URL=server.url).returncode == 0
     assert (server.leftovers(), server.napping()) == ([], [])
@@ -176,12 +177,12 @@ def test_a_database_whose_drop_was_interrupted_is_swept_with_the_rest(server):
 def test_a_time_out_while_postgres_is_stalled_is_not_the_tools_fault(server, run_on, model, monkeypatch):
     monkeypatch.setattr(limits, "TOOL_SECONDS", 1)
     monkeypatch.setattr(connection, "_SILENCE_MEANS_STALLED", 0.5)
-    anchors = "select pid from pg_stat_activity where application_name = 'greenroom_leases'"
+    lease_connections = "select pid from pg_stat_activity where application_name = 'greenroom_leases'"
 
     def stall(request):
-        (anchor,) = server.ask(anchors)
-        os.kill(anchor, signal.SIGSTOP)
-        threading.Timer(1.3, os.kill, [anchor, signal.SIGCONT]).start()
+        (lease_connection,) = server.ask(lease_connections)
+        os.kill(lease_connection, signal.SIGSTOP)
+        threading.Timer(1.3, os.kill, [lease_connection, signal.SIGCONT]).start()
         return call("nap")
 
     model.on("Nap.", stall, "OK.")

@@ -1,11 +1,14 @@
 """An app's migrated schema is copied from a template only when the copy is as good as migrating again."""
 
+import importlib
 import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 
+import grimp
 import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
@@ -15,7 +18,7 @@ from blueprint.runtime.app import RunningApp
 from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.runtime.postgres.databases import Lease, leased, sweep
 from blueprint.runtime.postgres.lease_connection import LeaseConnection
-from blueprint.runtime.schema import template_building, templates
+from blueprint.runtime.schema import supabase, template_building, templates
 from blueprint.runtime.schema.repeatable import is_repeatable
 from blueprint.runtime.schema.template_building import build_template
 from blueprint.runtime.schema.templates import database_for, drop_templates_of, evict_templates
@@ -24,7 +27,7 @@ from blueprint.spec.folder import parse_blueprint
 from blueprint.spec.sql_lexer import split_statements
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
-from evals.targets.environment import RunPlan
+from evals.targets.agent import AgentTarget
 from tests.support.apps import DANA, app_files, case, first_trial
 from tests.support.command_line import eventually
 from tests.support.scripted_model import call
@@ -43,8 +46,8 @@ order by 1"""
 
 
 def templates_of(postgres, key):
-    with LeaseConnection.attach(postgres) as anchor:
-        return [each.name for each in templates.find_templates(anchor, templates._prefix_of(key))]
+    with LeaseConnection.attach(postgres) as lease_connection:
+        return [each.name for each in templates.find_templates(lease_connection, templates._prefix_of(key))]
 
 
 @pytest.fixture
@@ -108,18 +111,28 @@ def test_what_the_schema_depends_on_is_in_its_name():
     assert templates.template_name("app", parse_blueprint(app_files(MORE, name="Renamed")), 15) in names
 
 
+def test_all_the_code_that_makes_a_template_is_in_its_name():
+    imports = grimp.build_graph("blueprint", cache_dir=None)
+    modules = {template_building.__name__, *imports.find_upstream_modules(template_building.__name__)}
+    code = {Path(importlib.import_module(module).__file__) for module in modules}
+    stand_ins = set(supabase._SQL.glob("*.sql"))
+    assert stand_ins
+    assert code | stand_ins <= set(templates.files_that_shape_templates())
+
+
 def test_a_trial_leaves_a_template_on_which_a_seed_still_fires_no_hook(
     postgres, key, run_environment, model, leftovers
 ):
     hooks = {"tell": {"table": "jobs", "after": ["insert"], "python": "signal('job_changed')"}}
     cases = {"seed": {"sql": "insert into jobs default values"}, "cases": [case("Add.", {"calls": "add_job"})]}
     folder = parse_folder(app_files(MORE, sets={"set": cases}, hooks=hooks))
-    plan = RunPlan(folder.blueprint, folder.sets["set"], replace(run_environment, app_key=key), 1)
+    target = AgentTarget(folder.blueprint, folder.sets["set"])
+    hosted = replace(run_environment, app_key=key)
     model.on("Add.", call("add_job"), "OK.")
-    first = run_set(plan, lambda *_: None)
+    first = run_set(target, hosted)
     eventually(lambda: not template_building._threads)
     assert templates_of(postgres, key)
-    second = run_set(plan, lambda *_: None)
+    second = run_set(target, hosted)
     assert (second.status, second.notes, leftovers()) == ("passed", first.notes, set())
     assert (len(first_trial(second).outbound), first_trial(second).changes) == (1, first_trial(first).changes)
 
@@ -169,7 +182,7 @@ def test_a_template_that_goes_just_before_it_is_copied_costs_only_time(postgres,
 def test_the_sweep_drops_templates_beyond_an_apps_share_and_idle_ones(postgres, key, monkeypatch):
     # Only this app's: other tests share the server.
     find = templates.find_templates
-    monkeypatch.setattr(templates, "find_templates", lambda anchor, _: find(anchor, templates._prefix_of(key)))
+    monkeypatch.setattr(templates, "find_templates", lambda connection, _: find(connection, templates._prefix_of(key)))
     for number in range(2):
         build_template(postgres, key, parse_blueprint(app_files(f"{MORE} select {number};")))
     newest, _ = templates_of(postgres, key)
