@@ -10,7 +10,7 @@ from contextlib import suppress
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _EMAIL = re.compile(r"[^\s@<>,;]+@[^\s@<>,;]+")
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_WIDE_ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _OFFICE_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # Almost any bytes decode as Windows-1252. These are UTF-8 with a stray byte, or another script's code page.
 _NOT_WESTERN = re.compile(rb"\A\xef\xbb\xbf|\xc3[\xa1-\xba]|\xe2\x80[\x80-\xbf]|[\xc0-\xff]{5}|([\x82\x83][@-\xfc]){3}")
@@ -32,12 +32,10 @@ def decode_file(data: bytes, code_page: str = "cp1252") -> str:
     if b"\0" not in data and code_page == "cp1252" and _NOT_WESTERN.search(data):
         line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise ValueError(f"Line {line} is not UTF-8, and the file is not Windows-1252 either. Save it as UTF-8.")
-    encoding = chardet.detect(
-        data.replace(b"\x1a", b" "),  # To chardet, a final Ctrl-Z makes a short file binary.
-        max_bytes=len(data) + 1,  # Or it takes a final accent for UTF-8 that the limit cut short.
-        include_encodings=(*_UNICODE, code_page),
-        no_match_encoding=code_page,
-    )["encoding"]
+    # To chardet, a final Ctrl-Z would make a short file binary.
+    sample = data.replace(b"\x1a", b" ")
+    allowed = (*_WIDE_ENCODINGS, code_page)
+    encoding = chardet.detect(sample, include_encodings=allowed, no_match_encoding=code_page)["encoding"]
     if encoding:
         with suppress(UnicodeDecodeError):
             text = data.decode(encoding)

@@ -166,7 +166,11 @@ def test_json_with_an_escaped_emoji_is_yaml_too():
 
 @pytest.mark.parametrize(
     ("text", "padding", "data"),
-    [("a: [:id]", 60_000, {"a": [":id"]}), ("a: [&é b, *é]", 0, {"a": ["b", "b"]}), ("a: |\n  \tb\n", 0, {"a": "\tb\n"})],
+    [
+        ("a: [:id]", 60_000, {"a": [":id"]}),
+        ("a: [&é b, *é]", 0, {"a": ["b", "b"]}),
+        ("a: |\n  \tb\n", 0, {"a": "\tb\n"}),
+    ],
 )
 def test_yaml_that_libyaml_refuses_is_still_read(text, data, padding):
     assert read_yaml("a.yaml", f"{text}\n#{'x' * padding}").data == data
