@@ -31,7 +31,7 @@ settings.load_profile("seeded")
 _SETTINGS = re.compile(
     r"(GREENROOM_(?!CACHE|TEST)|OPENAI_|ANTHROPIC_|GOOGLE_|GEMINI_|OLLAMA_).*|((TRIAL_)?DATABASE|BROKER|EMAIL)_URL"
 )
-_SLOW_FIXTURES = {"chromium", "cluster"}
+_SLOW_FIXTURES = {"chromium", "cluster", "used"}
 
 
 def pytest_configure():
@@ -57,6 +57,7 @@ def pytest_unconfigure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    """Marks the tests that need a browser or a site of real processes."""
     for item in items:
         if _SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)

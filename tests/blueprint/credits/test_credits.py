@@ -2,9 +2,7 @@
 
 import json
 import threading
-import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from decimal import Decimal
 from types import SimpleNamespace
@@ -13,12 +11,12 @@ from uuid import uuid4
 import pytest
 from django.db import OperationalError
 from django.utils import timezone
-from playwright.sync_api import expect
 
 from blueprint.credits import ledger
 from blueprint.credits.caps import budget_of
 from blueprint.queue import db_pool
-from blueprint.runtime.errors import DatabaseUnavailable
+from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
+from chat_agent.billing import charging
 from chat_agent.billing.charging import Billing
 from chat_agent.llm.settings import ModelSettings, choice_named
 from chat_agent.llm.usage import Usage
@@ -81,20 +79,16 @@ def test_a_price_counts_where_it_is_known_and_a_call_that_fails_costs_nothing(ap
     assert (uncounted.input_tokens, uncounted.credits > 1) == (None, True)
 
 
-def test_a_run_stops_at_its_cap_with_no_verdict_for_the_rest(api, builder, model, page):
-    page.goto(api.page_url("evals/sets/long/"))
-    expect(page.get_by_text("Likely cost of a run:")).to_be_visible()
-    page.goto(api.site.url + usage_page(builder))
-    page.get_by_label("Credits for one run").fill("a lot")
-    page.get_by_role("button", name="Save caps").click()
-    expect(page.get_by_text("Type a whole number")).to_be_visible()
-    page.get_by_label("Credits for one run").fill("3")
-    page.get_by_role("button", name="Save caps").click()
-    page.goto(api.page_url("evals/sets/long/"))
-    expect(page.get_by_text("may be stopped")).to_be_visible()
-    page.get_by_role("button", name="Run", exact=True).click()
-    expect(page.locator("#run-head .notice", has_text="The cap for one run of 3 credits leaves 1, and")).to_be_visible()
+def test_a_run_stops_at_its_cap_with_no_verdict_for_the_rest(api, builder, model):
+    assert "Likely cost of a run:" in builder.get("evals/sets/long/").words
+    refused = builder.get(usage_page(builder)).press("Save caps", {"Credits for one run": "a lot"})
+    assert "Type a whole number" in refused.words
+    refused.press("Save caps", {"Credits for one run": "3"})
+    warned = builder.get("evals/sets/long/")
+    assert "may be stopped" in warned.words
+    started = warned.press("Run")
     run = api.ended({"id": api.app.runs.get().pk})
+    assert "The cap for one run of 3 credits leaves 1, and" in started.reload().text_of("#run-head .notice.error")
     assert [each["status"] for each in run["cases"]] == ["passed"] * 2 + ["error"] * 4
     assert (run["status"], run["credits"], len(model.requests)) == ("error", 2, 2)
 
@@ -222,17 +216,25 @@ def test_near_a_cap_people_go_in_order_and_before_any_run(api):
 
 
 def test_calls_that_wait_take_turns_to_ask_again_and_leave_no_hold_when_cancelled(api, monkeypatch):
+    workspace = allow(api, 7)
+    in_the_way = new_charge()
+    ledger.hold(workspace, in_the_way, quote(4, 7))
+    monkeypatch.setattr(charging, "time", SimpleNamespace(monotonic=lambda: 1_000))
+    pauses = []
 
-    workspace, cancelled, asked, hold = allow(api, 7), threading.Event(), [], ledger.hold
-    hold(workspace, new_charge(), quote(4, 7))
-    monkeypatch.setattr(ledger, "hold", lambda *given: asked.append(given[1].pk) or hold(*given))
-    with ThreadPoolExecutor(10) as pool:
-        started = time.monotonic()
-        waiting = [pool.submit(hold_a_call, workspace, cancelled) for _ in range(10)]
-        eventually(lambda: len(asked) >= 15)
-        cancelled.set()
-    assert len(asked) <= 10 + (time.monotonic() - started) * 10
-    assert ({type(each.exception()).__name__ for each in waiting}, charges(api).count()) == ({"Cancelled"}, 1)
+    def cancel_at_the_second_pause(seconds):
+        pauses.append(seconds)
+        return len(pauses) % 2 == 0
+
+    for _ in range(3):
+        with pytest.raises(Cancelled):
+            hold_a_call(workspace, SimpleNamespace(wait=cancel_at_the_second_pause))
+    assert pauses == pytest.approx([0.1, 0.2, 0.3, 0.4, 0.5, 0.6])
+    assert charges(api).get() == in_the_way
+
+    settle = hold_a_call(workspace, SimpleNamespace(wait=lambda seconds: ledger.release(in_the_way)))
+    settle(Usage(calls=1, input_tokens=900, output_tokens=100))
+    assert (charges(api).count(), spent(api)) == (1, 1)
 
 
 def test_an_answer_is_charged_once_even_if_its_worker_had_been_given_up_for_dead(api):

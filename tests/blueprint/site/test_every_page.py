@@ -5,7 +5,6 @@ import re
 from urllib.parse import urljoin, urlsplit
 
 import pytest
-import requests
 from django.apps import apps
 from django.urls import URLResolver, get_resolver
 from playwright.sync_api import expect
@@ -13,10 +12,12 @@ from playwright.sync_api import expect
 from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
 from chat_agent.build.chat.drafts import record_calls, start_chat
 from evals.store.jobs.draft_comparison import queue_comparison
-from tests.support.audit import problems_of
+from tests.support.audit import problems_in, problems_of
+from tests.support.builder import Builder
 from tests.support.building import act
 from tests.support.command_line import eventually
 from tests.support.mail import link_in
+from tests.support.pages import Page
 from tests.support.site import Session
 
 NAMES = {
@@ -37,6 +38,9 @@ CLOSED_TO_VIEWERS = re.compile(
     r"/(preview|try|lock|webhooks|delete-app|remove|withdraw|discard)/|^(apps|workspaces)/new/"
 )
 A_MEMBERS_OWN_BUSINESS = re.compile(r"workspaces/<str:workspace>/(tokens/.*|settings/leave/)")
+REFUSED_TO_THE_OWNER = {}
+REFUSED_TO_A_USER = {}
+INLINE_SCRIPT = re.compile(r"<script(?![^>]* src=)|<[^>]* on[a-z]+=")
 CHANGED_BY_ANY_REQUEST = {"Session", "Worker", "RateWindow", "SignInLink", "OutboxCheck"}
 CHANGED_IN_PASSING = {"last_used_at": None}
 
@@ -169,7 +173,8 @@ def test_nobody_gets_further_than_they_should_on_any_page_or_api_route(urls, api
     assert (model.requests, mail.received) == ([], [])
 
 
-def test_a_viewer_is_offered_no_form_that_would_be_refused(urls, api, viewer, page):
+def test_a_viewer_is_offered_no_form_that_would_be_refused(api, viewer, page):
+    api.push(read_folder(EXAMPLE_FOLDER, ("evals",)), slug="shop")
     page.goto(viewer.sign_in_link())
     for path in ("evals/", "evals/models/", "blueprint/tools/ship_job/edit/", "build/", "users/"):
         page.goto(api.page_url(path))
@@ -180,7 +185,7 @@ def test_a_viewer_is_offered_no_form_that_would_be_refused(urls, api, viewer, pa
     expect(page.get_by_role("searchbox")).to_be_editable()
 
 
-def test_the_api_page_works_under_the_security_policy(urls, api, page):
+def test_the_api_page_works_under_the_security_policy(api, page):
     page.goto(f"{api.site.url}/api/v1/docs")
     page.get_by_text("List Apps").click()
     page.get_by_role("button", name="Try it out").click()
@@ -188,55 +193,65 @@ def test_the_api_page_works_under_the_security_policy(urls, api, page):
     expect(page.locator(".live-responses-table")).to_contain_text("401")
 
 
-def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, mail, model, page):
-    problems, seen, session = [], set(), requests.Session()
+def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, mail, page):
+    owner = Builder(api)
+    pages = {}
+    refused = {}
 
-    def audit():
-        problems.extend(problems_of(page))
+    def visit(session, route):
+        answer = session.get(urls[route])
+        if answer.status_code != 405 and "<title>" in answer.text:
+            pages[f"{answer.url} for {'the owner' if session is owner.session else 'a user'}"] = answer.text
+            if answer.status_code != 200:
+                refused[route] = answer.status_code
 
-    def visit(url):
-        session.cookies.update({cookie["name"]: cookie["value"] for cookie in page.context.cookies()})
-        response = session.get(url)
-        if response.url not in seen and response.status_code != 405 and "<title>" in response.text:
-            assert response.status_code in (200, 409) or re.search("/(a|accounts)/|/workspaces/new/", url), url
-            seen.add(response.url)
-            page.goto(url)
-            audit()
-
-    for route, url in urls.items():
+    pages["signing in"] = Session().get(f"{api.site.url}/accounts/login/").text
+    for route in urls:
         if not route.startswith(("api/", "operator/")):
-            visit(url)
-    visit(f"{api.site.url}/?all")
-    assert len(seen) > 55
+            visit(owner.session, route)
+    assert (len(pages) > 55, refused) == (True, REFUSED_TO_THE_OWNER)
 
-    # Pages that only an action leads to.
-    api.request("POST", "/apps/shop/publish", json={"override_reason": "To see its record."})
-    for path in ("versions/?again", "preview/pages/my_jobs/?again"):
-        visit(api.page_url(path))
-    for path, button in (
-        ("try/tools/ship_job/?rows=status", "Try it"),
-        ("try/pages/workshop/?role=manager&rows=status", "Ship it"),
-        ("blueprint/tools/new/", "Save tool"),
-    ):
-        page.goto(api.page_url(path))
-        for box in page.get_by_label("Id", exact=True).all():
-            box.fill("1042")
-        with page.expect_navigation():
-            page.get_by_role("button", name=button).click()
-        audit()
-    page.get_by_role("link", name="Cancel").click()
-    page.context.clear_cookies()
-    page.goto(f"{api.site.url}/accounts/login/")
-    audit()
-    api.session().submit(api.page_url("users/"), email="omar@example.com", role="client")
-    page.goto(link_in(eventually(lambda: mail.to("omar@example.com"))[0]))
-    audit()
-    page.get_by_role("button", name="Accept the invite").click()
-    page.get_by_label("Message").fill("Where is my order 1043?")
-    page.get_by_role("button", name="Send").click()
-    page.get_by_role("button", name="Not helpful").wait_for()
-    audit()
-    for url in urls.values():
-        if "/a/" in url:
-            visit(url)
-    assert problems == []
+    pages["all apps"] = owner.get("/?all").text
+    assert api.request("POST", "/apps/shop/publish", json={"override_reason": "To see its record."}).ok
+    pages["an override"] = owner.get("versions/").text
+    pages["a page of the app"] = owner.get("preview/pages/my_jobs/").text
+    pages["a tried tool"] = owner.get("try/tools/ship_job/?rows=status").press("Try it", {"Id": "1042"}).text
+    pages["a tried page"] = (
+        owner.get("try/pages/workshop/?role=manager&rows=status").press("Ship it", {"Id": "1042"}).text
+    )
+    pages["a form's mistakes"] = owner.get("blueprint/tools/new/").press("Save tool").text
+    assert all("Job 1042 has shipped" in pages[name] for name in ("a tried tool", "a tried page"))
+    assert "field-error" in pages["a form's mistakes"]
+
+    owner.session.submit(api.page_url("users/"), email="omar@example.com", role="client")
+    user = Session()
+    invite = Page(user, user.get(link_in(eventually(lambda: mail.to("omar@example.com"))[0])))
+    chat = invite.press("Accept the invite").press("Send", {"Message": "Where is my order 1043?"})
+    pages["an invite"] = invite.text
+    pages["a user's chat"] = eventually(lambda: "Not helpful" in (html := chat.reload().text) and html)
+    refused.clear()
+    for route in urls:
+        if route.startswith("a/"):
+            visit(user, route)
+    assert refused == REFUSED_TO_A_USER
+
+    # The security policy would block these. The browser reports an inline style by itself.
+    assert [name for name, html in pages.items() if INLINE_SCRIPT.search(html)] == []
+    assert problems_in(page, pages) == []
+
+
+def test_the_audit_finds_what_is_wrong_on_a_later_page_and_on_only_one_screen(api, page):
+    fine = Builder(api).get("/").text
+    faults = {
+        "unlabelled": "<input>",
+        "pale": '<font color="#eeeeee">Pale words</font>',
+        "dim": '<font color="#333333">Dim words</font>',
+        "wide": '<canvas width="900" height="9"></canvas>',
+    }
+    pages = {name: fine.replace("</main>", f"{markup}</main>") for name, markup in faults.items()}
+    assert [problem.partition(":")[0] for problem in problems_in(page, {"fine": fine} | pages)] == [
+        "unlabelled (light) label",
+        "pale (light) color-contrast",
+        "dim (dark) color-contrast",
+        "wide (dark) wider than a phone",
+    ]

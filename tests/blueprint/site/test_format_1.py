@@ -37,6 +37,7 @@ def restore_backup(home):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fill", [unpack_state, restore_backup])
 def test_a_stored_site_opens_whole_and_its_users_keep_their_own_rows(fill, model, tmp_path):
     stored = json.loads((STORED / "answers.json").read_text())

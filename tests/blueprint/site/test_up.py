@@ -7,6 +7,7 @@ import socket
 import subprocess
 from contextlib import suppress
 
+import pytest
 import requests
 
 from blueprint.services.shared import accepts_connections
@@ -35,6 +36,7 @@ def is_healthy(site):
         return requests.get(f"{site.url}/healthz").ok
 
 
+@pytest.mark.slow
 def test_first_start_restarts_stop_second_start_and_kill(tmp_path, model):
     script_the_example(model)
     model.on("stuck", model.never_answers)

@@ -1,8 +1,7 @@
 """Row-level security on a site: live data, pages, invites, and what builders are told."""
 
-from playwright.sync_api import expect
-
 from tests.support.apps import app_files, case, python
+from tests.support.builder import Builder
 from tests.support.scripted_model import call, echo
 
 SQL = """
@@ -59,25 +58,24 @@ def test_live_data_is_limited_and_an_invite_makes_an_account(api, model, mail):
     assert (refused["fault"], refused["error"]) == (False, "permission denied for table notes.")
 
 
-def test_builders_are_told_of_a_table_with_no_policy_and_offered_a_way_out(api, model, page):
+def test_builders_are_told_of_a_table_with_no_policy_and_offered_a_way_out(api, model):
     model.on("Job?", call("get_job", id=1042), echo)
     files = app_files(
         "alter table jobs enable row level security", sets={"a": {"cases": [case("Job?", {"contains": "printing"})]}}
     )
     api.push(files)
     assert api.run("shop", "a")["status"] == "failed"
-    page.goto(api.page_url("evals/runs/1/"))
-    expect(page.get_by_text("no policy that lets this caller do this")).to_contain_text("jobs")
+    builder = Builder(api)
+    run = builder.get("evals/runs/1/")
+    assert "jobs" in run.texts(':-soup-contains-own("no policy that lets this caller do this")')[0]
 
-    notice = page.locator(".closed-uses li", has_text="get_job")
-    expect(notice).to_contain_text("gets no rows from jobs")
-    notice.get_by_role("link").click()
-    page.get_by_label("Sees every row").check()
-    page.get_by_role("button", name="Save").first.click()
-    expect(page.locator("li.part", has_text="get_job")).to_contain_text("sees every row")
+    notice = '.closed-uses li:-soup-contains("get_job")'
+    assert "gets no rows from jobs" in run.text_of(notice)
+    (way_out,) = run.select(f"{notice} a")
+    tools = builder.get(way_out["href"]).press("Save tool", {"Sees every row": True})
+    assert "sees every row" in tools.text_of('li.part:-soup-contains("get_job")')
     assert api.run("shop", "a")["status"] == "passed"
 
-    page.goto(api.page_url("versions/publish/"))
-    expect(page.locator("p.notice", has_text="gets no rows")).to_have_count(2)
+    assert len(builder.get("versions/publish/").select('p.notice:-soup-contains("gets no rows")')) == 2
     api.session().submit(api.page_url("versions/publish/"))
     assert [use.name for use in api.app.closed_uses] == ["add_job", "ship_job"]

@@ -93,17 +93,13 @@ def test_a_try_that_cannot_start_says_why(builder):
     assert builder.get("try/tools/nope/").status_code == 404
 
 
-def test_each_try_of_a_page_starts_again_from_the_chosen_rows(builder, page):
-    page.goto(builder.api.page_url("try/pages/jobs/"))
-    assert page.get_by_role("button", name="Ship job").count() == 0
-    page.get_by_label("Role", exact=True).select_option("manager")
-    page.get_by_role("button", name="Show the page").click()
-    for job, rows in (("7", ["7\tshipped", "1042\tprinting"]), ("1042", ["7\treceived", "1042\tshipped"])):
-        page.get_by_label("Id", exact=True).fill(job)
-        with page.expect_navigation():
-            page.keyboard.press("Enter")
-        assert sorted(page.locator(".page-table tbody tr").all_inner_texts()) == sorted(rows)
-        assert (
-            f"Job {job} has shipped" in page.locator("section", has_text="Outbound calls (not sent)").last.inner_text()
-        )
+def test_each_try_of_a_page_starts_again_from_the_chosen_rows(builder):
+    page = builder.get("try/pages/jobs/")
+    assert "Ship job" not in page.texts("button")
+    page = page.press("Show the page", {"Role": "manager"})
+    for job, rows in (("7", {"7": "shipped", "1042": "printing"}), ("1042", {"7": "received", "1042": "shipped"})):
+        page = page.press("Ship job", {"Id": job})
+        cells = page.texts(".page-table tbody td")
+        assert sorted(zip(cells[::2], cells[1::2], strict=True)) == sorted(rows.items())
+        assert f"Job {job} has shipped" in page.texts('section:-soup-contains("Outbound calls (not sent)")')[-1]
     assert builder.api.live_rows("select status from jobs") == [{"status": "printing"}]

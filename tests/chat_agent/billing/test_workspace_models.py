@@ -5,7 +5,6 @@ import threading
 
 import pytest
 from django.db import connection
-from playwright.sync_api import expect
 
 from blueprint.credits.models import Budget
 from chat_agent.billing.model_source import ModelSource
@@ -37,22 +36,14 @@ def source_of(api):
     return ModelSource.of(api.member.workspace.pk)
 
 
-def test_a_workspace_runs_on_its_own_server_with_a_key_that_never_comes_out(
-    api, save, theirs, model, page, new_account
-):
+def test_a_workspace_runs_on_its_own_server_with_a_key_that_never_comes_out(api, save, theirs, model, new_account):
 
     assert api.run("shop", "a")["model"] == "scripted"
-    page.goto(f"{api.site.url}/workspaces/{api.member.workspace.slug}/models/")
-    page.get_by_label("Address optional").fill(f"{theirs.url}/v1")
-    page.get_by_label("Key for that address").fill(KEY)
-    page.get_by_role("button", name="Save").click()
-    expect(page.get_by_text("Name the model at that address.")).to_be_visible()
-    assert KEY not in page.content()
-    page.get_by_label("Model optional").fill("ours")
-    page.get_by_label("Key for that address").fill(KEY)
-    page.get_by_role("button", name="Save").click()
-    expect(page.get_by_text("on the workspace’s own account")).to_be_visible()
-    assert KEY not in page.content()
+    form = Builder(api).get(f"/workspaces/{api.member.workspace.slug}/models/")
+    refused = form.press("Save", {"Address": f"{theirs.url}/v1", "Key for that address": KEY})
+    assert ("Name the model at that address." in refused.words, KEY in refused.text) == (True, False)
+    saved = refused.press("Save", {"Model": "ours", "Key for that address": KEY})
+    assert ("on the workspace’s own account" in saved.words, KEY in saved.text) == (True, False)
     with connection.cursor() as cursor:
         cursor.execute("select t::text from chat_agent_workspacemodels t")
         assert KEY not in str(cursor.fetchall())

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from evals.spec.folder import parse_folder
 from tests.support.apps import app_files, case
 from tests.support.browser import press, redrawn
+from tests.support.builder import Builder
 from tests.support.scripted_model import call
 
 QUIET = {"not_sends": "any"}
@@ -110,18 +111,16 @@ def test_saving_untouched_forms_changes_nothing(api, page):
     assert stored(api)["a"].spec.as_data() == before.spec.as_data() | {"name": "a"}
 
 
-def test_saving_keeps_how_a_number_was_typed(api, page):
+def test_saving_keeps_how_a_number_was_typed(api):
     written = """
         seed: {rows: {parts: [{codes: [1.10, 12E45]}]}}
         cases: [{role: client, say: Hi, expect: [{query: {sql: select 1, equals: 2.50}}]}]
     """
     api.push(app_files("create table parts (codes text[])", sets={"a": written}))
-    page.goto(api.page_url("evals/sets/a/cases/1/"))
-    expect(page.locator("input[value='2.50']:visible")).to_have_count(1)
+    builder = Builder(api)
+    assert builder.get("evals/sets/a/cases/1/").select("input[value='2.50']:not([type=hidden])")
     for path, button in (("cases/1/", "Save case"), ("edit/", "Save set")):
-        page.goto(api.page_url(f"evals/sets/a/{path}"))
-        page.get_by_role("button", name=button).click()
-        expect(page.get_by_role("status")).to_contain_text("Saved")
+        assert "Saved" in builder.get(f"evals/sets/a/{path}").press(button).texts("[role=status]")[0]
     spec = stored(api)["a"].spec
     typed = [*spec.seed.rows["parts"][0]["codes"], spec.cases[0].expect[0].query.equals]
     assert list(map(str, typed)) == ["1.10", "12E45", "2.50"]
@@ -142,15 +141,13 @@ def test_a_mistake_is_shown_beside_its_field_and_the_typing_is_kept(api, page):
     expect(page.get_by_label("Message")).to_have_value("Hello there")
 
 
-def test_saving_over_someone_elses_change_is_refused_once(api, page):
+def test_saving_over_someone_elses_change_is_refused_once(api):
     api.push(app_files(sets={"a": {"cases": [case("Hi", QUIET, name="One")]}}))
-    page.goto(api.page_url("evals/sets/a/cases/1/"))
-    page.get_by_label("Message").fill("Mine")
+    opened = Builder(api).get("evals/sets/a/cases/1/")
     api.push(app_files(sets={"a": {"cases": [case("New", QUIET), case("Theirs", QUIET, name="One")]}}))
-    page.get_by_role("button", name="Save case").click()
-    expect(page.get_by_role("alert")).to_contain_text("Someone else saved")
-    page.get_by_role("button", name="Save case").click()
-    expect(page.get_by_role("status")).to_contain_text("Saved")
+    refused = opened.press("Save case", {"Message": "Mine"})
+    assert "Someone else saved" in " ".join(refused.texts("[role=alert]"))
+    assert "Saved" in refused.press("Save case").texts("[role=status]")[0]
     assert [each.say for each in stored(api)["a"].spec.cases] == ["New", "Mine"]
 
 

@@ -1,10 +1,10 @@
 import html
 import re
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
+from tests.support.audit import problems_of
 from tests.support.scripted_model import call
 
 ORDER = "Dana here. I need 250 posters printed."
@@ -42,10 +42,7 @@ def test_a_builder_locks_a_conversation_and_its_run_passes(api, model, page):
     page.get_by_label("Stand-in").first.fill("Robin D'Arcy")
     page.get_by_role("button", name="Apply replacements").click()
     expect(page.get_by_label("Message 1")).to_have_value("Robin here. I need 250 posters printed.")
-    for scheme in ("light", "dark"):
-        page.emulate_media(color_scheme=scheme)
-        violations = Axe().run(page).response["violations"]
-        assert [each["id"] for each in violations if each["impact"] in ("serious", "critical")] == []
+    assert problems_of(page) == []
     page.get_by_label("Name of the new set").fill("Orders")
     page.get_by_role("button", name="Save case").click()
     expect(page.get_by_role("heading", name="Orders")).to_be_visible()

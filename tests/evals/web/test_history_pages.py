@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.support.apps import app_files, case
+from tests.support.builder import Builder
 from tests.support.history import fill_history, queries_for
 from tests.support.scripted_model import call, echo, in_turn, verdict
 from tests.support.servers import Response
@@ -14,43 +15,48 @@ def push(api, *cases, **parts):
     api.push(app_files(sets={"a": {"cases": list(cases)}}, **parts))
 
 
-def test_a_role_a_message_and_an_intent_are_a_whole_case(api, page, model):
+def finished(api, page):
+    """The page of the run that was just started, once that has ended."""
+    api.ended({"id": api.app.runs.first().pk})
+    return page.reload()
+
+
+def test_a_role_a_message_and_an_intent_are_a_whole_case(api, model):
     model.judge = verdict(False, "It never gave the status.")
     push(api, case("Hi", QUIET))
-    page.goto(api.page_url("evals/sets/a/cases/new/"))
-    expect(page.locator("fieldset").first.locator("label")).to_have_text(["Role", "Message", "Intent"])
-    page.get_by_label("Message").fill("Where is job 1042?")
-    page.get_by_label("Intent").fill("The client learns the status.")
-    page.get_by_role("button", name="Save case").click()
-    page.get_by_role("button", name="Run", exact=True).click()
-    expect(page.locator("#case-2 summary")).to_contain_text("It never gave the status.")
+    form = Builder(api).get("evals/sets/a/cases/new/")
+    assert [label.get_text().strip() for label in form.select("fieldset")[0].select("label")] == [
+        "Role",
+        "Message",
+        "Intent",
+    ]
+    saved = form.press("Save case", {"Message": "Where is job 1042?", "Intent": "The client learns the status."})
+    assert "It never gave the status." in finished(api, saved.press("Run")).text_of("#case-2-summary")
 
 
-def test_invented_words_are_highlighted(api, page, model):
+def test_invented_words_are_highlighted(api, model):
     model.on("Status?", call("get_job", id=1042), "Job 1042 is **shipped** & costs $42.")
     push(api, case("Status?", {"grounded": True}))
     api.run("shop", "a")
-    page.goto(api.page_url("evals/runs/1/cases/1/"))
-    expect(page.locator("mark")).to_contain_text(["shipped", "42"])
-    expect(page.locator("mark")).to_have_count(2)
+    status, price = Builder(api).get("evals/runs/1/cases/1/").texts("mark")
+    assert (status, price.lstrip("$")) == ("shipped", "42")
 
 
-def test_repeats_filters_and_links(api, page, model):
+def test_repeats_filters_and_links(api, model):
     model.on("Flaky", in_turn("no", "yes"))
     model.on("Down", in_turn(Response(400), "OK."))
     push(api, case("Fine", QUIET), case("Flaky", {"contains": "yes"}), case("Down", QUIET))
-    page.goto(api.page_url("evals/sets/a/"))
-    page.get_by_role("button", name="Run 5 times").click()
-    expect(page.locator(".verdict")).to_contain_text("13 of 14 passed (69–99%), 1 error")
-    expect(page.locator("#case-2-summary")).to_contain_text("4 of 5 passed (38–96%)")
-    for name, shown in (("Flaky", "Flaky"), ("Failed", "Flaky"), ("Error", "Down")):
-        page.get_by_role("navigation", name="Show cases").get_by_role("link", name=name).click()
-        expect(page.locator(".result-main strong")).to_have_text([shown])
-    page.goto(api.page_url("evals/runs/1/cases/2/trials/4/"))
-    expect(page.locator(".trial:visible")).to_have_id("case-2-trial-4")
+    builder = Builder(api)
+    run = finished(api, builder.get("evals/sets/a/").press("Run 5 times"))
+    assert "13 of 14 passed (69–99%), 1 error" in run.text_of(".verdict")
+    assert "4 of 5 passed (38–96%)" in run.text_of("#case-2-summary")
+    for name, shown in (("Flaky 1", "Flaky"), ("Failed 1", "Flaky"), ("Error 1", "Down")):
+        assert run.follow(name).texts(".result-main strong") == [shown]
+    linked = builder.get("evals/runs/1/cases/2/trials/4/")
+    assert [trial["id"] for trial in linked.select("details[open] details[open] .trial")] == ["case-2-trial-4"]
 
 
-def test_compare_defaults_to_the_previous_version_and_leads_with_what_regressed(api, page, model):
+def test_compare_defaults_to_the_previous_version_and_leads_with_what_regressed(api, model):
     model.on("Status?", call("get_job", id=1042), echo)
     cases = case("Hi", QUIET), case("Status?", {"contains": "printing"})
     push(api, *cases)
@@ -65,39 +71,37 @@ def test_compare_defaults_to_the_previous_version_and_leads_with_what_regressed(
         baseline["id"],
         ["same", "regressed"],
     )
-    page.goto(api.page_url("evals/runs/4/"))
-    page.get_by_role("link", name="Compare").click()
-    expect(page).to_have_url(api.page_url("evals/compare/2/4/"))
-    expect(page.locator(".result-main strong")).to_have_text(["Status?", "Hi"])
-    expect(page.locator(".pair .bubble.agent:visible")).to_contain_text(["printing", "lost"])
-    expect(page.locator(".diff .added")).to_contain_text("select 'lost' as status")
-    page.get_by_label("Before").select_option("3")
-    page.get_by_role("button", name="Compare").click()
-    expect(page.locator("main")).to_contain_text("both runs are on v2")
+    page = Builder(api).get("evals/runs/4/").follow("Compare")
+    assert page.url == api.page_url("evals/compare/2/4/")
+    assert page.texts(".result-main strong") == ["Status?", "Hi"]
+    before, after = page.texts("details[open] .pair .bubble.agent")
+    assert ("printing" in before, "lost" in after) == (True, True)
+    assert "select 'lost' as status" in page.text_of(".diff .added")
+    assert "both runs are on v2" in page.press("Compare", {"Before": "3"}).words
 
 
-def test_the_chart_adds_up_only_runs_of_the_same_set_and_version(api, page):
+def test_the_chart_adds_up_only_runs_of_the_same_set_and_version(api):
     for cases in ([case("Hi", QUIET)], [case("Hi", QUIET), case("Ho", {"contains": "never"})]):
         push(api, *cases)
         api.run("shop", "a", repeat=2)
         api.run("shop", "a")
-    page.goto(api.page_url("evals/sets/a/cases/2/delete/"))
-    page.get_by_role("button", name="Delete case").click()
+    page = Builder(api).get("evals/sets/a/cases/2/delete/").press("Delete case")
     api.run("shop", "a")
-    page.reload()
-    expect(page.locator(".columns").first.locator("li")).to_have_text(["v1100%3/3", "v250%3/6", "v2100%1/1"])
-    expect(page.locator(".plot .break")).to_have_count(2)
+    page = page.reload()
+    columns = page.select(".columns")[0].select("li")
+    assert ["".join(column.stripped_strings) for column in columns] == ["v1100%3/3", "v250%3/6", "v2100%1/1"]
+    assert len(page.select(".plot .break")) == 2
 
 
-def test_rescoring_calls_no_agent_and_keeps_the_original(api, page, model):
+def test_rescoring_calls_no_agent_and_keeps_the_original(api, model):
     push(api, case("Hi", {"contains": "never"}))
     original = api.run("shop", "a")
     push(api, case("Hi", {"contains": "OK"}))
     model.requests.clear()
-    page.goto(api.page_url("evals/runs/1/"))
-    page.get_by_role("button", name="Re-score").click()
-    expect(page.locator("#case-1-summary")).to_contain_text("was failed")
-    expect(page.locator(".verdict")).to_contain_text("1 passed")
+    builder = Builder(api)
+    page = finished(api, builder.get("evals/runs/1/").press("Re-score"))
+    assert "was failed" in page.text_of("#case-1-summary")
+    assert "1 passed" in page.text_of(".verdict")
 
     again = api.ended(api.request("POST", f"/runs/{original['id']}/rescore").json())
     assert (again["status"], again["original_status"], again["rescored_from"]) == ("passed", "failed", original["id"])
@@ -106,27 +110,24 @@ def test_rescoring_calls_no_agent_and_keeps_the_original(api, page, model):
 
     reseeded = {"seed": {"sql": "delete from jobs"}, "cases": [case("Hi", {"contains": "OK"})]}
     api.push(app_files(sets={"a": reseeded}), slug="shop")
-    page.goto(api.page_url("evals/runs/1/"))
-    page.get_by_role("button", name="Re-score").click()
-    expect(page.locator("#case-1-summary")).to_contain_text("The seed has changed")
-    expect(page.locator(".verdict")).to_contain_text("1 with no verdict")
+    page = finished(api, builder.get("evals/runs/1/").press("Re-score"))
+    assert "The seed has changed" in page.text_of("#case-1-summary")
+    assert "1 with no verdict" in page.text_of(".verdict")
 
 
-def test_a_run_up_to_a_case_is_never_the_sets_last_status(api, page, model):
+def test_a_run_up_to_a_case_is_never_the_sets_last_status(api, model):
     model.on("Add", call("add_job"), "Added.")
     push(api, case("Hi", QUIET), case("Add", {"contains": "never"}), case("Later", {"contains": "never"}))
     whole = api.run("shop", "a")
-    page.goto(api.page_url("evals/runs/1/"))
-    expect(page.locator("#case-3-summary")).to_contain_text("knock-on failure: the earlier case “Add”")
-    page.locator("#case-1-summary").click()
-    page.get_by_role("button", name="Run up to this case").click()
-    expect(page.locator(".verdict")).to_contain_text("Passed")
-    expect(page.locator(".result")).to_have_count(1)
+    builder = Builder(api)
+    page = builder.get("evals/runs/1/")
+    assert "knock-on failure: the earlier case “Add”" in page.text_of("#case-3-summary")
+    page = finished(api, page.press("Run up to this case"))
+    assert ("Passed" in page.text_of(".verdict"), len(page.select(".result"))) == (True, 1)
 
     assert len(api.run("shop", "a", up_to="Add")["cases"]) == 2
     assert api.get("/apps/shop/evals")["items"][0]["last_run"]["id"] == whole["id"]
-    page.goto(api.page_url("evals/"))
-    expect(page.locator(".set-last")).to_contain_text("Failed")
+    assert "Failed" in builder.get("evals/").text_of(".set-last")
 
 
 def test_the_list_and_a_runs_page_take_no_more_queries_as_sets_runs_and_cases_grow(api, model):
