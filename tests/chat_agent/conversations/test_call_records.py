@@ -8,9 +8,8 @@ from django.utils import timezone
 from blueprint.queue.kinds import Claim
 from blueprint.runtime.errors import DatabaseUnavailable, Fault
 from blueprint.runtime.postgres.connection import AppConnection
-from chat_agent.conversations.previewing import preview_speaker
 from chat_agent.conversations.store.broken_turns import recover, start_recoveries
-from chat_agent.conversations.store.conversations import start_conversation
+from chat_agent.conversations.store.conversations import preview_speaker, start_conversation
 from chat_agent.conversations.tasks import TURNS, do_turn
 from chat_agent.conversations.views.thread import thread_context
 from tests.support.apps import app_files
