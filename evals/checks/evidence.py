@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
 from blueprint.runtime.changes.net_effect import Change, net_changes
 from blueprint.runtime.changes.vocabulary import Vocabulary
-from blueprint.runtime.clock.clock_fraction import AddedFraction
+from blueprint.runtime.clock.pinned_clock import AddedFraction
 from blueprint.runtime.postgres.databases import Database
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import dump_json
 from blueprint.spec.models import AppFile
 from chat_agent.agent.transcript import Transcript
+from evals.checks.plan import DescribedPlan
 
 if TYPE_CHECKING:
     from evals.judge.asking import AnswerKey, JudgeAnswer
@@ -33,6 +34,7 @@ class EvidenceKind(StrEnum):
     ROWS = "changes to rows"
     OUTBOUND = "outbound calls"
     DATABASE = "a live database"
+    PLAN = "a plan of calls"
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ class Evidence:
     """Given to a check that needs it, just after the turn or the case."""
     vocabulary: Vocabulary | None = None
     """The database's values, where they were read earlier and the database is gone."""
+    plan: DescribedPlan | None = None
     prepared: Any = None
     """What the check's own `prepare` gave."""
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import Field, create_model, model_validator
+from pydantic import ConfigDict, Field, create_model, model_validator
 
 from blueprint.common.text import closest, shorten, suggest
 from blueprint.spec.base import Spec
@@ -35,8 +35,11 @@ def likeliest_kind(key: str, others: Iterable[str] = ()) -> str | None:
     return meanings.get(closest(key, [*meanings, *others]) or "")
 
 
-class _Entry(Spec):
+class _EntryBase(Spec):
     """One item under `expect`. Its subclass has an optional key for each kind, of which exactly one is given."""
+
+    # Looking for docstrings in a class that has no source is slow.
+    model_config = ConfigDict(use_attribute_docstrings=False)
 
     @classmethod
     def key_advice(cls, key: str) -> str | None:
@@ -86,10 +89,10 @@ def _key_for(kind: type[Check]) -> Any:
 
 
 if TYPE_CHECKING:
-    CheckEntry = _Entry
+    CheckEntry = _EntryBase
 else:
     _keys = {name: _key_for(kind) for name, kind in KINDS.items()}
-    CheckEntry = create_model("Check", __base__=_Entry, __doc__="One of these keys.", **_keys)
+    CheckEntry = create_model("Check", __base__=_EntryBase, __doc__="One of these keys.", **_keys)
 
 
 def parse_check(data: object) -> Check:

@@ -1,20 +1,20 @@
 """An app's live data: a database and role like a trial's, which are kept."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 import psycopg
 
 from blueprint.runtime import limits
 from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, Refusal
-from blueprint.runtime.live.auth_users import account_triggers_off, has_account, insert_account
-from blueprint.runtime.live.live_migrations import apply_new_migrations, forget_migration, read_ledger
+from blueprint.runtime.live.live_migrations import apply_new_migrations, read_ledger
 from blueprint.runtime.live.migration_ledger import Applied
 from blueprint.runtime.postgres.connecting import connect, is_up, when_free
-from blueprint.runtime.postgres.connection import Row
+from blueprint.runtime.postgres.connection import AppConnection, Row
 from blueprint.runtime.postgres.databases import Database
 from blueprint.runtime.postgres.lease_connection import LOST
 from blueprint.runtime.postgres.provisioning import (
@@ -29,6 +29,7 @@ from blueprint.runtime.postgres.provisioning import (
 )
 from blueprint.runtime.row_security.revokes import Revoke, store_revokes
 from blueprint.runtime.schema.supabase import has_accounts
+from blueprint.runtime.sql_names import quoted
 from blueprint.runtime.tools.sign_in import uuid_of
 from blueprint.spec.supabase_needs import AUDIENCES
 
@@ -38,18 +39,21 @@ _OUTBOX = """create table if not exists _greenroom.outbox (
 _LOCK_HOLDERS = """from pg_locks where database = (select oid from pg_database where datname = %s)
     and locktype = 'advisory' and classid = %s::oid and objid = %s::oid and objsubid = 2"""
 _TERMINATE_SECONDS = 5.0
-
-
-def _owner_of(name: str) -> str:
-    return f"{name}_owner"
+_HAS_ADDRESS = "select from auth.users where lower(email) = lower(%s)"
+_USER_COLUMNS = "select attname from pg_attribute where attrelid = 'auth.users'::regclass and attgenerated = ''"
+_APPS_TRIGGERS = """select tgname from pg_trigger
+where tgrelid = 'auth.users'::regclass and not tgisinternal and tgenabled = 'O' and not tgname ^@ '!greenroom'"""
+_MOMENTS = ("created_at", "updated_at", "invited_at", "email_confirmed_at")
 
 
 class LiveServer:
+    """Makes and drops live databases, and is their DatabaseAdmin."""
+
     def __init__(self, server_url: str) -> None:
         self._url = server_url
 
     def database(self, name: str, password: str) -> Database:
-        return Database(name, _owner_of(name), login_of(self._url, name, password), self)
+        return Database(name, f"{name}_owner", login_of(self._url, name, password), self)
 
     def create(self, name: str, password: str) -> None:
         """Starts by dropping whatever an interrupted attempt left under this name."""
@@ -61,7 +65,7 @@ class LiveServer:
         hand_over_public_schema(when_free(partial(connect, database.conninfo)), database.owner)
 
     def drop(self, name: str) -> None:
-        owner = _owner_of(name)
+        owner = f"{name}_owner"
         with self._admin() as admin:
             drop_quietly(admin, [name, *(caller_role(owner, audience) for audience in AUDIENCES), owner])
 
@@ -105,8 +109,10 @@ class LiveServer:
 
 
 class LiveApp(RunningApp):
+    """An app on its live database, which is migrated a version at a time and has real users."""
+
     def migrate(self, revokes: Sequence[Revoke] = ()) -> None:
-        """Only the migrations that the database has not had. `revokes` come from a throwaway one that had all."""
+        """Apply the migrations that the database has not had. `revokes` come from a throwaway one that had all."""
         apply_new_migrations(self._migrator, before_commit=partial(self._limit_callers, revokes))
 
     def set_revokes(self, revokes: Sequence[Revoke]) -> None:
@@ -124,7 +130,7 @@ class LiveApp(RunningApp):
             return
         roles = {person.email: person.role for person in people if person.email}
         for typed, email in self.spellings_to_use(roles, are_new=False).items():
-            if not has_account(self._connection, email):
+            if not self._connection.fetch(_HAS_ADDRESS, [email]):
                 self._add_account(Caller(roles[typed], email), email)
 
     def _add_account(self, person: Caller, email: str) -> None:
@@ -134,15 +140,15 @@ class LiveApp(RunningApp):
             before = self._profile_of(person)
             known_id = uuid_of(before)
             if known_id is None:
-                insert_account(self._connection, email, None)
+                _insert_account(self._connection, email, None)
                 if not before.items() <= self._profile_of(person).items():
                     raise Refusal("Signing up changed the profile.")
-        if not has_account(self._connection, email):
-            with self._connection.transaction(), account_triggers_off(self._connection):
-                insert_account(self._connection, email, known_id)
+        if not self._connection.fetch(_HAS_ADDRESS, [email]):
+            with self._connection.transaction(), _account_triggers_off(self._connection):
+                _insert_account(self._connection, email, known_id)
 
     def _profile_of(self, person: Caller) -> Row:
-        """Without its empty columns. Raises CodeError if it has more than one row."""
+        """The person's `me`, without its empty columns. Raises CodeError if it has more than one row."""
         call = self._new_call(None, self._web)
         if person.role in self.spec.roles:
             self._sign_in.identify(call, person.email, person.role)
@@ -153,7 +159,29 @@ class LiveApp(RunningApp):
         self._connection.command(_OUTBOX)
 
     def forget_migration(self, file: str) -> None:
-        forget_migration(self._connection, file)
+        self._connection.fetch("delete from _greenroom.migrations where file = %s", [file])
 
     def applied_migrations(self) -> dict[str, Applied]:
         return read_ledger(self._connection)
+
+
+def _insert_account(connection: AppConnection, email: str, id_: str | None) -> None:
+    """Add a row to `auth.users`, as signing up does on Supabase. An app may make that table with fewer columns."""
+    values = {"id": id_ or str(uuid4()), "email": email, "aud": "authenticated", "role": "authenticated"}
+    values |= dict.fromkeys(_MOMENTS, "now")
+    columns = [name for (name,) in connection.fetch(_USER_COLUMNS) if name in values]
+    marks = ", ".join(["%s"] * len(columns))
+    insert = f"insert into auth.users ({', '.join(map(quoted, columns))}) values ({marks}) on conflict do nothing"
+    connection.fetch(insert, [values[name] for name in columns])
+
+
+@contextmanager
+def _account_triggers_off(connection: AppConnection) -> Iterator[None]:
+    """Turn off the app's triggers on `auth.users`. Use it in a transaction, whose rollback turns them on again."""
+    names = [quoted(name) for (name,) in connection.fetch(_APPS_TRIGGERS)]
+    for name in names:
+        connection.command(f"alter table auth.users disable trigger {name}")
+    yield
+    connection.command("set constraints all immediate")
+    for name in names:
+        connection.command(f"alter table auth.users enable trigger {name}")

@@ -23,7 +23,7 @@ from blueprint.runtime.clock.pinned_clock import Clock
 from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.runtime.postgres.databases import Database, Lease
 from blueprint.runtime.postgres.lease_connection import LeaseConnection
-from blueprint.runtime.postgres.provisioning import drop_quietly, run
+from blueprint.runtime.postgres.provisioning import run
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import Blueprint
 
@@ -52,14 +52,14 @@ class Template:
 
 
 def template_name(app_key: str, blueprint: Blueprint, server_version: int, sets_clock: bool = False) -> str:
-    """The time itself is no part of it: migrations that read the clock as they run get no template."""
+    """A hash of all that shapes a template. The time is no part of it: migrations that read it get no template."""
     steps = [[step.file, step.sql] for step in blueprint.migrations]
     inputs = digest_of([app_key, steps, blueprint.app.timezone, server_version, sets_clock, _own_code()])
     return f"{_prefix_of(app_key)}{_hashed(inputs)[:24]}"
 
 
 def find_templates(lease_connection: LeaseConnection, prefix: str) -> list[Template]:
-    """The last used first."""
+    """The templates whose names have this prefix, with the last used first."""
     rows = lease_connection.ask(_TEMPLATES, [prefix])
     return [Template(name, is_whole, int(now), used) for name, is_whole, now, used in rows if _NAME.fullmatch(name)]
 
@@ -87,12 +87,12 @@ def empty_database(lease: Lease, clock: Clock) -> Database:
 
 
 def copy_template(lease: Lease, template: Template) -> Database:
-    source = sql.Identifier(template.name)
+    """A new database with the template's contents, which are handed over to the lease's own role."""
     if template.now - template.used_at > _MARK_EVERY_SECONDS:
         with lease.connection.for_quick_work() as admin:
-            run(admin, "comment on role {source} is {now}", source=source, now=sql.Literal(str(template.now)))
+            run(admin, "comment on role {source} is {now}", source=template.name, now=sql.Literal(str(template.now)))
     database = lease.copy_of(template.name)
-    names = {"source": source, "login": sql.Identifier(database.name), "owner": sql.Identifier(database.owner)}
+    names = {"source": template.name, "login": database.name, "owner": database.owner}
     try:
         with lease.connection.for_quick_work() as admin:
             run(admin, "grant {source} to {login}", **names)
@@ -100,9 +100,10 @@ def copy_template(lease: Lease, template: Template) -> Database:
             ((notes,),) = login.execute(_NOTES, [NOTES_SCHEMA]).fetchall()
             # Schemas first: a function can only be given to a role that may create in its schema.
             schemas = [sql.Identifier(name) for (name,) in login.execute(_SCHEMAS, [template.name])]
-            moves = [sql.SQL("alter schema {} owner to {};").format(schema, names["owner"]) for schema in schemas]
+            owner = sql.Identifier(database.owner)
+            moves = sql.Composed([sql.SQL("alter schema {} owner to {};").format(schema, owner) for schema in schemas])
             hand_over = "set role none; {moves} reassign owned by {source} to {owner}; drop schema {notes}"
-            run(login, hand_over, moves=sql.Composed(moves), notes=sql.Identifier(NOTES_SCHEMA), **names)
+            run(login, hand_over, moves=moves, notes=NOTES_SCHEMA, **names)
         with lease.connection.for_quick_work() as admin:
             run(admin, "revoke {source} from {login}", **names)
     except (DatabaseUnavailable, psycopg.Error):
@@ -112,7 +113,7 @@ def copy_template(lease: Lease, template: Template) -> Database:
 
 
 def evict_templates(server_url: str) -> None:
-    """Those that are idle, and the least used beyond an app's share and the server's."""
+    """Drop the templates that are idle, and the least used beyond an app's share and the server's."""
     with LeaseConnection.attach(server_url) as lease_connection:
         kept: Counter[str] = Counter()
         unwanted = []
@@ -123,21 +124,13 @@ def evict_templates(server_url: str) -> None:
                 kept[app] += 1
             else:
                 unwanted.append(template.name)
-        drop_templates(lease_connection, unwanted)
+        lease_connection.drop(unwanted)
 
 
 def drop_templates_of(server_url: str, app_key: str) -> None:
     with LeaseConnection.attach(server_url) as lease_connection:
-        drop_templates(
-            lease_connection, [template.name for template in find_templates(lease_connection, _prefix_of(app_key))]
-        )
-
-
-def drop_templates(lease_connection: LeaseConnection, names: list[str]) -> None:
-    """Postgres makes this wait for a copy that has begun."""
-    if names:
-        with lease_connection.for_slow_work() as admin:
-            drop_quietly(admin, names)
+        found = find_templates(lease_connection, _prefix_of(app_key))
+        lease_connection.drop([template.name for template in found])
 
 
 def _prefix_of(app_key: str) -> str:
@@ -148,11 +141,13 @@ def _hashed(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-@cache
-def _own_code() -> str:
+def files_that_shape_templates() -> list[Path]:
     """Another release may adapt a migration, or stand in for Supabase, in another way."""
     package = Path(__file__).parents[2]
-    files = [
-        file for part in ("runtime", "spec") for kind in ("py", "sql") for file in (package / part).rglob(f"*.{kind}")
-    ]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
+    files = (file for folder in ("runtime", "spec", "common") for file in (package / folder).rglob("*"))
+    return sorted(file for file in files if file.suffix in (".py", ".sql"))
+
+
+@cache
+def _own_code() -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files_that_shape_templates())).hexdigest()

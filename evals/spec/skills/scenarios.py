@@ -14,8 +14,7 @@ from blueprint.spec.base import FormatVersion, Spec, Text, digest_of
 from blueprint.spec.code import Pattern
 from blueprint.spec.models import OneOrMore
 from blueprint.spec.yaml.reader import read_past_problems
-from evals.checks.kinds.matches import Matches
-from evals.checks.kinds.rubric import Rubric
+from evals.checks.kinds.skill_plan import MustInclude, MustNotInclude, PlanRubric
 from evals.spec.models import MOST_CASES, PlacedCheck
 
 _FOR_READERS = frozenset(
@@ -35,14 +34,6 @@ def _keeps_its_backslashes(pattern: str) -> str:
 Patterns = Annotated[tuple[Annotated[Pattern, AfterValidator(_keeps_its_backslashes)], ...], OneOrMore]
 
 
-class MustInclude(Matches):
-    kind = "must_include"
-
-
-class MustNotInclude(Matches):
-    kind = "must_not_include"
-
-
 class _Annotated(Spec):
     """Notes for readers are passed over. Any other unknown key may be a check that would never run, and is refused."""
 
@@ -54,12 +45,15 @@ class _Annotated(Spec):
 
     @classmethod
     def key_advice(cls, key: str) -> str | None:
-        if close := closest(key, [*cls.model_fields, *_FOR_READERS]):
+        close = closest(key, [*cls.model_fields, *_FOR_READERS])
+        if close:
             return f"Did you mean `{close}`?"
         return f"The choices are: {', '.join(cls.model_fields)}. If it is only a note, call it `x-{key}`."
 
 
 class Scenario(_Annotated):
+    """A skill's case: one message, and what the plan for it must and must not hold."""
+
     id: Text = Field(max_length=300)
     user_message: Text
     must_include: Patterns = ()
@@ -90,7 +84,7 @@ class Scenario(_Annotated):
     def checks(self) -> list[PlacedCheck]:
         return [
             PlacedCheck(kind(text), None, (kind.kind, index))
-            for kind in (MustInclude, MustNotInclude, Rubric)
+            for kind in (MustInclude, MustNotInclude, PlanRubric)
             for index, text in enumerate(getattr(self, kind.kind))
         ]
 
@@ -123,7 +117,8 @@ def read_scenarios(file: str, text: str) -> tuple[tuple[Scenario, ...], list[Pro
         scenarios = Evaluations.parse(document.data).scenarios
     except InvalidData as error:
         raise InvalidFiles(document.report(error.mistakes)) from None
-    if problems := document.report(_mistakes_among(scenarios)):
+    problems = document.report(_mistakes_among(scenarios))
+    if problems:
         raise InvalidFiles(problems)
     return scenarios, document.warnings
 

@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -20,9 +19,10 @@ from blueprint.services import postgres as embedded
 from blueprint.services import shared
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
-from evals.targets.environment import RunPlan
+from evals.targets.agent import AgentTarget
 from tests.support.apps import app_files, case, statuses
-from tests.support.command_line import GREENROOM, eventually
+from tests.support.command_line import eventually
+from tests.support.forking import start_forked
 from tests.support.scripted_model import call
 
 NAP = {"nap": {"sql": "set local statement_timeout = 0; select pg_sleep(600)"}}
@@ -75,7 +75,7 @@ def run_on(server, run_environment):
     def run(*cases, tools=None, **keys):
         folder = parse_folder(app_files(sets={"set": {**keys, "cases": list(cases)}}, tools=tools or {}))
         own = replace(run_environment, server_url=server.url)
-        return run_set(RunPlan(folder.blueprint, folder.sets["set"], own, keys.get("repeat", 1)), lambda *_: None)
+        return run_set(AgentTarget(folder.blueprint, folder.sets["set"]), own)
 
     return run
 
@@ -143,11 +143,12 @@ def test_the_next_run_drops_what_was_killed_in_the_middle_of_a_tool_call(server,
     stubborn = {"nap": {"sql": f"set local client_connection_check_interval = 0; {NAP['nap']['sql']}"}}
     folder = app_folder(tools=stubborn, sets={"a": {"cases": [case("Nap.", OK)]}, "b": {"cases": [case("Hi", OK)]}})
     environment = greenroom.environment | {"DATABASE_URL": server.url}
-    with subprocess.Popen([GREENROOM, "run", folder, "a"], env=environment) as process:
-        try:
-            eventually(server.napping)
-        finally:
-            process.kill()
+    process = start_forked(["run", folder, "a"], environment)
+    try:
+        eventually(server.napping)
+    finally:
+        process.kill()
+        process.join()
     assert server.leftovers()
     assert greenroom("run", folder, "b", DATABASE_URL=server.url).returncode == 0
     assert (server.leftovers(), server.napping()) == ([], [])
