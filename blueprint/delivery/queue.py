@@ -60,7 +60,7 @@ def enqueue(app: App, entries: Iterable[Entry]) -> None:
 def queue_link(app: App, email: str, role: str = "") -> None:
     """An invite that a builder sends; or, with no role, a sign-in link."""
     kind, name = ("invite", role) if role else ("sign_in", "sign-in link")
-    delivery = Delivery(uuid.uuid4(), app=app, kind=kind, name=name, recipient=email, snapshot=f"email: {email}")
+    delivery = Delivery(id=uuid.uuid4(), app=app, kind=kind, name=name, recipient=email, snapshot=f"email: {email}")
     delivery.created_at = delivery.touched_at = timezone.now()
     _store(list(_with_link(delivery, email, role)))
 
