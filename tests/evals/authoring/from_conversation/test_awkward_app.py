@@ -165,4 +165,4 @@ def test_a_refreshed_view_is_among_the_changes_that_the_case_allows(talk):
     chat.say("Refresh.")
     chat.call("refresh")
     review = chat.review().review
-    assert (review.checks["only-changes"].only_changes, review.objections) == (("totals",), {})
+    assert (review.checks["only-changes"].expected, review.objections) == (("totals",), {})
