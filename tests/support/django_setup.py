@@ -31,6 +31,7 @@ def load_django():
         settings.LOGGING_CONFIG = None
         # A message that would go through the broker is a call.
         settings.CELERY_TASK_ALWAYS_EAGER = True
+        settings.CACHES["process"]["KEY_FUNCTION"] = "tests.support.shortcuts.key_for_any_app"
         django.setup()
 
 

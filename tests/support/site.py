@@ -30,6 +30,7 @@ class DjangoClientAdapter(HTTPAdapter):
         answer = self._client.generic(
             request.method, request.path_url, request.body or "", content_type, headers=headers
         )
+        assert answer.status_code != 500, f"{request.method} {request.url} crashed: see the log."
         body = io.BytesIO(answer.getvalue())
         cookies = Message()
         for cookie in answer.cookies.values():

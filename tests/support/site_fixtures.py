@@ -19,6 +19,7 @@ from blueprint.queue import waits
 from tests.support.django_setup import point_django_at, site_environment
 from tests.support.mail import MailServer
 from tests.support.scripted_model import script_the_example
+from tests.support.shortcuts import proving_once
 from tests.support.site import Account, DjangoClientAdapter, Session
 
 _accounts = itertools.count(1)
@@ -69,6 +70,7 @@ def mail():
 
 @pytest.fixture
 def site(served_site, model, mail, monkeypatch, tmp_path_factory):
+    from blueprint.store import publishing
     from tests.support.workers import running_workers
 
     script_the_example(model)
@@ -84,6 +86,7 @@ def site(served_site, model, mail, monkeypatch, tmp_path_factory):
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(waits, "HEARTBEAT", 0.1)
     monkeypatch.setattr(waits, "FIRST_RETRY", 0.05)
+    monkeypatch.setattr(publishing, "throwaway", proving_once(publishing.throwaway))
     with running_workers() as workers:
         yield Site(environment["GREENROOM_URL"], environment, workers)
 

@@ -120,8 +120,8 @@ def test_what_a_dead_process_left_in_the_outbox_is_sent_once(acting, api, mail, 
         raise RuntimeError
 
     for death in (die_after, lambda *_: 1 / 0):
-        monkeypatch.setattr(outbox, "enqueue", death)
-        with outbox.sending(app.latest) as running:
+        with monkeypatch.context() as patch, outbox.sending(app.latest) as running:
+            patch.setattr(outbox, "enqueue", death)
             assert running.call_tool("act", {}, DANA).error is None
     assert (len(api.live_rows("select * from _greenroom.outbox")), app.deliveries.count()) == (2, 1)
     stored = OutboxCheck.objects.filter(app=app)

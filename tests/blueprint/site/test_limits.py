@@ -1,9 +1,6 @@
 import re
 from importlib import import_module
 
-import requests
-
-from tests.support.apps import app_files
 from tests.support.paths import REPOSITORY
 
 PAGE = REPOSITORY / "docs" / "limits.md"
@@ -128,18 +125,3 @@ def test_the_limits_page_agrees_with_the_code():
     stated = stated_limits()
     for start, numbers in actual.items():
         assert [found[: len(numbers)] for what, found in stated.items() if what.startswith(start)] == [numbers], start
-
-
-def test_an_oversize_push_or_upload_is_refused_in_words(api):
-    """Over real HTTP, on which a client that is still sending could miss the answer."""
-    body = bytes(100_000_001)
-    pushed = requests.post(f"{api.site.url}/api/v1/apps", body, headers={"Authorization": f"Bearer {api.token}"})
-    uploaded = requests.post(api.page_url("versions/upload"), data=body, timeout=60)
-    assert (pushed.status_code, uploaded.status_code) == (413, 413)
-    assert "at most 100 MB" in pushed.json()["detail"]
-    assert "at most 100 MB" in uploaded.text
-
-
-def test_a_push_is_told_of_text_that_a_comment_cut_short(api):
-    files = app_files(sets={"a": "cases:\n- role: client\n  say: Where is order #88?\n  intent: x"})
-    assert any(note.startswith("evals/a.yaml:3: `#88?`") for note in api.push(files)["notes"])

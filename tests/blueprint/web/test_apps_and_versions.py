@@ -79,3 +79,9 @@ def test_deleting_an_app_needs_its_address_and_leaves_no_database(api, postgres)
     with psycopg.connect(postgres) as server:
         left = server.execute("select rolname from pg_roles union select datname from pg_database").fetchall()
     assert (api.get("/apps")["count"], [each for (each,) in left if each.startswith(name)]) == (0, [])
+
+
+def test_a_name_stays_text_in_a_downloads_header(api):
+    slug = api.push(app_files(name='é"; filename=run.exe\u2028X: y'))["slug"]
+    answer = api.session().get(api.page_url("versions/download/", slug))
+    assert answer.headers["Content-Disposition"] == "attachment; filename*=utf-8''%C3%A9-filenamerunexe-x-y-v1.zip"
