@@ -38,8 +38,14 @@ CLOSED_TO_VIEWERS = re.compile(
     r"/(preview|try|lock|webhooks|delete-app|remove|withdraw|discard)/|^(apps|workspaces)/new/"
 )
 A_MEMBERS_OWN_BUSINESS = re.compile(r"workspaces/<str:workspace>/(tokens/.*|settings/leave/)")
-REFUSED_TO_THE_OWNER = {}
-REFUSED_TO_A_USER = {}
+# Every other page answers 200. The keys are made up, and the latest version has a migration that is not published.
+REFUSED_TO_THE_OWNER = {
+    "accounts/invitation/<str:key>": 410,
+    "a/<str:workspace>/<str:app>/enter/<str:key>": 410,
+    "workspaces/new/": 403,
+    "w/<str:workspace>/<str:app>/preview/pages/<str:name>/": 409,
+}
+REFUSED_TO_A_USER = {"a/<str:workspace>/<str:app>/enter/<str:key>": 410}
 INLINE_SCRIPT = re.compile(r"<script(?![^>]* src=)|<[^>]* on[a-z]+=")
 CHANGED_BY_ANY_REQUEST = {"Session", "Worker", "RateWindow", "SignInLink", "OutboxCheck"}
 CHANGED_IN_PASSING = {"last_used_at": None}
