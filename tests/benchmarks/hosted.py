@@ -8,7 +8,7 @@ from pathlib import Path
 
 import django
 
-from tests.support.cluster import cluster_servers
+from tests.support.cluster import servers_as_deployed
 from tests.support.scripted_model import ScriptedModel
 from tests.support.site import Api
 
@@ -22,7 +22,7 @@ def hosted_site(workers=1, one_server=False, **settings):
     with (
         tempfile.TemporaryDirectory() as scratch,
         ScriptedModel() as model,
-        cluster_servers(Path(scratch), model.environment | settings) as cluster,
+        servers_as_deployed(Path(scratch), model.environment | settings) as cluster,
     ):
         if one_server:
             del cluster.environment["TRIAL_DATABASE_URL"]

@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 import signal
+import subprocess
 import tempfile
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -18,7 +19,7 @@ import requests
 from blueprint.services.postgres import embedded_postgres
 from blueprint.services.shared import free_port, servers_in_use
 from blueprint.services.valkey import embedded_valkey
-from tests.support.command_line import eventually
+from tests.support.command_line import GREENROOM, eventually
 from tests.support.forking import run_forked
 from tests.support.site import Api, Site
 from tests.support.site_processes import start_site_process
@@ -41,9 +42,10 @@ def _data_folder(is_migrated):
     return folder / "data"
 
 
-def _postgres(folder, is_migrated):
-    shutil.copytree(_data_folder(is_migrated), folder / "data")
-    return embedded_postgres(folder, _PASSWORD)
+def _start_executable(arguments, environment, log, **_):
+    with log.open("a") as output:
+        command = [GREENROOM, *arguments]
+        return subprocess.Popen(command, env=os.environ | environment, stdout=output, stderr=output, process_group=0)
 
 
 class Server:
@@ -70,9 +72,8 @@ class Server:
 
 
 class Process:
-    def __init__(self, arguments, environment, log, waits):
-        self._start = functools.partial(start_site_process, arguments, environment, log, **waits)
-        self.log = log
+    def __init__(self, start, log):
+        self._start, self.log = start, log
         self.start()
 
     @property
@@ -103,11 +104,12 @@ class Process:
 
 
 class Cluster:
-    def __init__(self, stack, folder, environment, is_migrated):
+    def __init__(self, stack, folder, environment, start_process):
+        self._start_process = start_process
         self._stack, self._folder, self._port = stack, folder, free_port()
         self.url = f"http://127.0.0.1:{self._port}"
-        self.platform = Server(stack, _postgres(folder / "platform", is_migrated))
-        self.trials = Server(stack, _postgres(folder / "trials", False))
+        self.platform = Server(stack, embedded_postgres(folder / "platform", _PASSWORD))
+        self.trials = Server(stack, embedded_postgres(folder / "trials", _PASSWORD))
         self.broker = Server(stack, embedded_valkey(folder / "valkey", "broker-password"))
         self.environment = {
             "GREENROOM_HOME": str(folder / "home"),
@@ -131,7 +133,8 @@ class Cluster:
 
     def add(self, *arguments, **waits):
         log = self._folder / f"{len(self.processes)}-{arguments[0]}.log"
-        self.processes.append(process := Process(arguments, dict(self.environment), log, waits))
+        process = Process(functools.partial(self._start_process, arguments, dict(self.environment), log, **waits), log)
+        self.processes.append(process)
         self._stack.callback(process.kill)
         if "--queue" in arguments:
             self._workers.append(process)
@@ -184,8 +187,17 @@ class Cluster:
 @contextmanager
 def cluster_servers(folder, environment, is_migrated=True):
     """Only the servers, until `start()`."""
+    shutil.copytree(_data_folder(is_migrated), folder / "platform/data")
+    shutil.copytree(_data_folder(False), folder / "trials/data")
     with ExitStack() as stack:
-        yield Cluster(stack, folder, environment, is_migrated)
+        yield Cluster(stack, folder, environment, start_site_process)
+
+
+@contextmanager
+def servers_as_deployed(folder, environment):
+    """Like `cluster_servers`, with none of the short cuts, for benchmarks."""
+    with ExitStack() as stack:
+        yield Cluster(stack, folder, environment, _start_executable)
 
 
 @contextmanager
