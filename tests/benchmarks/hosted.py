@@ -10,12 +10,12 @@ import django
 
 from tests.support.cluster import servers_as_deployed
 from tests.support.scripted_model import ScriptedModel
-from tests.support.site import Api
+from tests.support.site import Account
 
 
 @contextmanager
 def hosted_site(workers=1, one_server=False, **settings):
-    """Gives the cluster, its model, and a signed-in builder's `Api`."""
+    """Gives the cluster, its model, and a signed-in builder's `Account`."""
     for name in [name for name in os.environ if name.startswith(("GREENROOM_", "PYTHONDONTWRITE"))]:
         del os.environ[name]
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
@@ -31,9 +31,5 @@ def hosted_site(workers=1, one_server=False, **settings):
         django.setup()
         from blueprint.accounts import access
 
-        member = access.ensure_account("builder@example.com")
-        api = Api(cluster, access.issue_token(member))
-        api.member, api.sign_in_link = member, lambda: cluster.url + access.issue_sign_in_path(member.user)
-        api.page_url = lambda path: f"{cluster.url}/w/{member.workspace.slug}/shop/{path}"
-        yield cluster, model, api
+        yield cluster, model, Account(cluster, access.ensure_account("builder@example.com"))
         django.db.connections.close_all()

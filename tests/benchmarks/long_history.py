@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 from tests.benchmarks.harness import against
 from tests.benchmarks.hosted import hosted_site
 from tests.support.apps import app_files, case
-from tests.support.history import fill_history, queries_for
 from tests.support.scripted_model import call
 
 SETS, RUNS, CASES, VISITS = 200, 50_000, 10, 31
@@ -21,6 +20,9 @@ PAGES = {
 
 def main():
     with hosted_site() as (cluster, model, api):
+        # It needs the models, which the site has just loaded.
+        from tests.support.history import fill_history, queries_for
+
         model.on("Ship it.", call("ship_job", id=1042), "It has **shipped**.")
         checks = {"calls": "ship_job"}, {"contains": "shipped"}, {"sends": "job_shipped"}
         cases = [case("Ship it.", *checks, role="manager", name=f"Case {number}") for number in range(CASES)]
