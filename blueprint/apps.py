@@ -12,7 +12,7 @@ class BlueprintConfig(AppConfig):
         from blueprint.delivery import account_mail, attempts, mail, outbox, renames, users
         from blueprint.queue.kinds import work_kinds
         from blueprint.queue.sweeper import end_abandoned_work
-        from blueprint.store import extensions, rename_notices
+        from blueprint.store import extensions, live_upgrade
 
         work_kinds.extend([attempts.DELIVERIES, outbox.OUTBOX_CHECKS])
         extensions.setting_checks += [
@@ -21,6 +21,7 @@ class BlueprintConfig(AppConfig):
             caps.shared_allowance,
             mail.mail_server,
         ]
+        extensions.data_upgrades += [live_upgrade.upgrade_live_databases, live_upgrade.reopen_migrations]
         extensions.housekeeping += [
             end_abandoned_work,
             ledger.release_dead_workers_holds,
@@ -28,6 +29,4 @@ class BlueprintConfig(AppConfig):
             users.drop_expired_links,
         ]
         extensions.site_restored.append(outbox.hold_waiting_messages)
-        extensions.publishing_warnings += [users.stranded_by, rename_notices.publishing_warnings]
-        extensions.publishing_notes.append(renames.who_follows)
         extensions.renames_published.append(renames.follow_publication)

@@ -1,0 +1,1 @@
+"""Builders' accounts, their workspaces, and what each member may do."""

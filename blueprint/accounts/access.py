@@ -50,14 +50,14 @@ def mark_proven(user: User) -> None:
 
 
 def reclaim(user: User) -> None:
-    """Anyone may have made an unproven account."""
+    """Takes an unproven account back from whoever made it, who may not hold its address."""
     if not is_proven(user):
         forget_password(user)
         mark_proven(user)
 
 
 def forget_password(user: User) -> None:
-    """This also ends the account's sessions."""
+    """Removes the password, which also ends the account's sessions."""
     user.set_unusable_password()
     user.save(update_fields=["password"])
 

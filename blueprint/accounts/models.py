@@ -1,3 +1,5 @@
+"""Accounts, workspaces, memberships, and the hashes of invitations, tokens and sign-in links."""
+
 from typing import ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -30,7 +32,7 @@ class Workspace(models.Model):
 
 
 class MemberRole(models.TextChoices):
-    """Each may do all that those before it may."""
+    """A member's role in a workspace. Each may do all that those before it may."""
 
     VIEWER = "viewer"
     BUILDER = "builder"

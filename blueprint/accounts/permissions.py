@@ -9,7 +9,7 @@ View = TypeVar("View", bound=Callable[..., object])
 
 
 def needs(*, to_look: MemberRole = MemberRole.VIEWER, to_change: MemberRole | None = None) -> Callable[[View], View]:
-    """Goes beneath `app_page` or `workspace_page`. Whoever may not look may not change either."""
+    """Marks the roles that a view needs, beneath `app_page` or `workspace_page`. Changing also needs `to_look`."""
 
     def mark(view: View) -> View:
         vars(view).update(to_look=to_look, to_change=to_change)

@@ -1,0 +1,1 @@
+"""What each workspace spends on models, and the caps on it."""

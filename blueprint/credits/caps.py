@@ -20,11 +20,13 @@ _ALLOWANCES_SHARED = 10
 
 
 class CapReached(Exception):
-    pass
+    """Says which cap stops a call, and who can raise it."""
 
 
 @dataclass(frozen=True)
 class Cap:
+    """A limit on spending, and how much of it is spent."""
+
     credits: int
     spent: Decimal
     name: str
@@ -48,7 +50,7 @@ class Cap:
 
 
 def this_month() -> date:
-    """In UTC."""
+    """The first day of this month, in UTC."""
     return timezone.now().date().replace(day=1)
 
 
@@ -67,7 +69,7 @@ def usual_allowance() -> int | None:
 
 
 def shared_allowance() -> int:
-    """For all sign-ups together, since one person can sign up many times."""
+    """The allowance of all sign-ups together, since one person can sign up many times."""
     chosen = _setting("GREENROOM_SIGN_UP_CREDITS")
     if chosen is not None:
         return chosen
@@ -100,7 +102,8 @@ def allowance_caps(budget: Budget, month: Month, *, is_sharing: bool) -> list[Ca
         allowance = _ALLOWANCE_OF_A_SIGN_UP
     if allowance is None:
         return []
-    scope, note = Q(month=month.pk, is_operators=True), "on the operator’s models"
+    scope = Q(month=month.pk, is_operators=True)
+    note = "on the operator’s models"
     own = Cap(allowance, month.operators_credits, "This month's allowance", _ASK_THE_OPERATOR, scope, note)
     return [own, shared_cap(month.first_day)] if is_sharing else [own]
 
@@ -108,7 +111,8 @@ def allowance_caps(budget: Budget, month: Month, *, is_sharing: bool) -> list[Ca
 def shared_cap(first_day: date) -> Cap:
     months = Month.objects.filter(first_day=first_day, workspace__in=_sharing_workspaces())
     spent = months.aggregate(total=Sum("operators_credits"))["total"] or Decimal(0)
-    scope, note = Q(month__in=months, is_operators=True), "for everyone who signed up here"
+    scope = Q(month__in=months, is_operators=True)
+    note = "for everyone who signed up here"
     return Cap(shared_allowance(), spent, "This month's shared allowance", _ASK_THE_OPERATOR, scope, note)
 
 
@@ -123,8 +127,9 @@ def run_cap(credits: int, spent: Decimal, work: object) -> Cap:
 
 
 def tightest_cap(workspace_id: int, *, is_operators: bool) -> Cap | None:
-    """The one that a run which started now would meet first."""
-    budget, month = budget_of(workspace_id), month_of(workspace_id)
+    """The cap that a run which started now would meet first."""
+    budget = budget_of(workspace_id)
+    month = month_of(workspace_id)
     caps = [month_cap(budget, month)]
     if is_operators:
         caps += allowance_caps(budget, month, is_sharing=shares_allowance(workspace_id))

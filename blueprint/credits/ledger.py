@@ -25,25 +25,27 @@ _SOMEONE_IS_WAITING = (Activity.CONVERSATION, Activity.BUILD)
 
 @transaction.atomic
 def hold(workspace_id: int, charge: Charge, quote: Quote) -> bool:
-    """False if it has to wait for calls under way. Raises CapReached if even its likely cost does not fit.
+    """Sets credits aside for a call. False if it has to wait for calls under way.
 
-    A call that waits may keep its place with a hold, so one that is given up must be released.
+    Raises CapReached if even its likely cost does not fit. A call that waits may keep its place with a hold, so one
+    that is given up must be released.
     """
     locking = Month.objects.select_for_update(no_key=True)
     charge.month, _ = locking.get_or_create(workspace_id=workspace_id, first_day=caps.this_month())
     charge.is_shared = charge.is_operators and caps.shares_allowance(workspace_id)
     _lock_if_shared(charge)
-    meets = _caps_on(charge)
-    for cap in meets:
+    limits = _caps_on(charge)
+    for cap in limits:
         if not cap.has_room_for(quote.likely):
             raise cap.reached(quote.likely)
-    charge.credits = _at_worst(charge, quote) if meets else quote.most
+    charge.credits = _at_worst(charge, quote) if limits else quote.most
     held = Charge.objects.exclude(held_by="").exclude(pk=charge.pk)
-    if meets and (since := _held(charge).values_list("created_at", flat=True).first()):
+    since = _held(charge).values_list("created_at", flat=True).first() if limits else None
+    if since:
         # Later ones have left room for it, or are waiting for it.
         held = held.filter(created_at__lt=since)
     # So near a cap, calls go one at a time.
-    must_wait = any(_total(held.filter(cap.scope)) + quote.likely > cap.left for cap in meets)
+    must_wait = any(_total(held.filter(cap.scope)) + quote.likely > cap.left for cap in limits)
     # A trial asks again the moment that it has settled, so a person with no place in line would never be next.
     if not must_wait or charge.activity in _SOMEONE_IS_WAITING:
         Charge.objects.bulk_create(
@@ -60,7 +62,8 @@ def settle(charge: Charge, credits: Decimal, **measured: Any) -> None:
         return
     _lock_if_shared(charge)
     settled = {"held_by": "", "credits": credits, **measured}
-    if not (is_new := _held(charge).update(**settled)):
+    is_new = _held(charge).update(**settled)
+    if not is_new:
         # A worker that was only silent has had its holds released, but its answer is still paid for.
         Charge.objects.bulk_create([charge], ignore_conflicts=True)
         is_new = _held(charge).update(**settled)
@@ -104,7 +107,7 @@ def _caps_on(charge: Charge) -> list[caps.Cap]:
 
 
 def _at_worst(charge: Charge, quote: Quote) -> Decimal:
-    """A server may name a price of its own, which only its earlier answers show."""
+    """The most that the call may cost. A server may name a price of its own, which only its earlier answers show."""
     kind = {name: getattr(charge, name) for name in ALIKE_IN}
     alike = charge.month.charges.filter(held_by="", **kind).exclude(input_tokens=None).order_by("-created_at")
     worst = quote.most

@@ -1,3 +1,5 @@
+"""Each workspace's caps, its monthly totals, and one charge for each call to a model."""
+
 import uuid
 from decimal import Decimal
 
@@ -11,7 +13,7 @@ ALIKE_IN = ("app", "activity", "subject", "purpose", "model")
 
 
 class Budget(models.Model):
-    """In credits. Null is no cap; for the allowance it is the operator's usual one."""
+    """A workspace's caps, in credits. Null is no cap; for the allowance it is the operator's usual one."""
 
     workspace = models.OneToOneField(Workspace, models.CASCADE, related_name="+")
     run_cap = models.PositiveIntegerField(null=True)

@@ -17,7 +17,7 @@ _SECONDS = 10
 
 
 class NotMailed(Exception):
-    """Its words are safe to show to a stranger. The mail server's own go to the log."""
+    """The mail did not go. Its words are safe to show to a stranger; the mail server's own go to the log."""
 
 
 def can_mail() -> bool:
@@ -30,7 +30,8 @@ def check_sign_up() -> None:
 
 
 def send_account_mail(name: str, to: str, context: dict[str, Any]) -> None:
-    if (server := mail_server()) is None:
+    server = mail_server()
+    if server is None:
         raise NotMailed("This Greenroom has no mail server. Ask whoever runs it for a sign-in link.")
     context = context | {"site": settings.SITE_URL}
     subject, body = (render_to_string(f"account/mail/{name}_{part}.txt", context) for part in ("subject", "body"))

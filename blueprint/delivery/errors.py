@@ -1,3 +1,6 @@
+"""The two ways in which sending can fail."""
+
+
 class NotYet(Exception):
     """It could not be delivered now, and may be later."""
 

@@ -46,7 +46,7 @@ def send_mail(delivery: Delivery, server: MailServer) -> None:
 
 
 def hand_over(message: EmailMessage, server: MailServer, seconds: int) -> None:
-    """Raises NotYet or Undeliverable."""
+    """Gives the message to the mail server. Raises NotYet or Undeliverable."""
     if any(_ENCODED_WORD in address for address in message.to):
         raise Undeliverable(f"The message cannot be addressed: `{_ENCODED_WORD}` would be read as another address.")
     backend = get_connection(
@@ -74,7 +74,8 @@ def hand_over(message: EmailMessage, server: MailServer, seconds: int) -> None:
 
 
 def _link_message(delivery: Delivery, key: str) -> tuple[str, str]:
-    app, is_invite = delivery.app, delivery.kind == "invite"
+    app = delivery.app
+    is_invite = delivery.kind == "invite"
     expires_at = timezone.now() + (_INVITE_LIFETIME if is_invite else _SIGN_IN_LIFETIME)
     if not EntryLink.objects.filter(pk=delivery.pk).update(expires_at=expires_at):
         raise Undeliverable("The link was withdrawn before its email left.")

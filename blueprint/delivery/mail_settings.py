@@ -24,7 +24,8 @@ class MailServer:
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self | None:
-        if not (url := environment.get("EMAIL_URL", "").strip()):
+        url = environment.get("EMAIL_URL", "").strip()
+        if not url:
             return None
         try:
             parts = urlsplit(url)

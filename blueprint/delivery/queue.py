@@ -51,10 +51,10 @@ class Entry(BaseModel):
 Row = Delivery | InboxItem | EntryLink
 
 
+@transaction.atomic
 def enqueue(app: App, entries: Iterable[Entry]) -> None:
-    """Taking an entry twice is harmless: its rows' ids follow from its own."""
-    with transaction.atomic():
-        _store([row for entry in entries for row in _rows(app, entry)])
+    """Stores the entries' deliveries. Doing so twice is harmless: their ids follow from the entry's own."""
+    _store([row for entry in entries for row in _rows(app, entry)])
 
 
 def queue_link(app: App, email: str, role: str = "") -> None:

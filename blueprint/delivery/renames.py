@@ -32,13 +32,17 @@ def as_published(version: Version, section: str, name: str) -> str:
 
 
 def who_follows(version: Version) -> list[str]:
-    """For the Publish page."""
-    app, notes = version.app, []
+    """Notes for the Publish page on the users, invites and webhooks that will follow a rename."""
+    app = version.app
+    notes = []
     for (section, old, *_), new in version.renaming_from_published.of_entries_in_both.items():
         if section == "roles":
             users, invites = app.users.filter(role=old).count(), app.entry_links.filter(role=old).count()
             people = f"{plural(users, 'user')} and {plural(invites, 'invite')}"
             notes.append(f"The role `{old}` is now `{new}`. Its {people} follow, with their conversations.")
-        elif section == "signals" and (count := app.webhooks.filter(signal__in=("", old)).count()):
-            notes.append(f"The signal `{old}` is now `{new}`, and goes to its {plural(count, 'webhook')} by that name.")
+        elif section == "signals":
+            count = app.webhooks.filter(signal__in=("", old)).count()
+            if count:
+                webhooks = plural(count, "webhook")
+                notes.append(f"The signal `{old}` is now `{new}`, and goes to its {webhooks} by that name.")
     return notes

@@ -19,7 +19,7 @@ def find_link(app: App, key: str) -> EntryLink | None:
 
 @transaction.atomic
 def use_link(link: EntryLink) -> AppUser | None:
-    """None if someone was quicker, or if a sign-in link's user has been removed."""
+    """Uses the link up, and gives its user. None if it was just used, or if a sign-in link's user is gone."""
     if not EntryLink.objects.filter(pk=link.pk).delete()[0]:
         return None
     if not link.role:

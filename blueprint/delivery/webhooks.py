@@ -28,7 +28,9 @@ def send_signal(delivery: Delivery) -> None:
     webhook = delivery.webhook
     if webhook is None:
         raise Undeliverable("Its webhook was removed.")
-    message_id, sent_at, body = f"msg_{delivery.pk.hex}", str(int(time.time())), delivery.content_json.encode()
+    message_id = f"msg_{delivery.pk.hex}"
+    sent_at = str(int(time.time()))
+    body = delivery.content_json.encode()
     key = base64.b64decode(webhook.signing_secret.removeprefix(_PREFIX))
     signature = hmac.digest(key, f"{message_id}.{sent_at}.".encode() + body, hashlib.sha256)
     headers = {

@@ -20,8 +20,10 @@ LIFETIME = timedelta(days=7)
 
 
 def invite(owner: Membership, email: str, role: MemberRole) -> str | None:
-    """Replaces any earlier one. Gives the link if it has to be passed on by hand. Raises Refused or NotMailed."""
-    workspace, key, is_mailed = owner.workspace, secrets.token_hex(24), can_mail()
+    """Invites anew, and gives the link if it has to be passed on by hand. Raises TeamChangeRefused or NotMailed."""
+    workspace = owner.workspace
+    key = secrets.token_hex(24)
+    is_mailed = can_mail()
     if workspace.members.filter(user__email=email).exists():
         raise teams.TeamChangeRefused("They are already a member.")
     link = settings.SITE_URL + reverse("invitation", args=[key])

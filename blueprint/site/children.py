@@ -25,6 +25,8 @@ _LOOK_EVERY_SECONDS = 0.3
 
 
 class Restartable(Protocol):
+    """A child process or an embedded server."""
+
     name: str
 
     def is_alive(self) -> bool: ...
@@ -34,6 +36,8 @@ class Restartable(Protocol):
 
 
 class Child:
+    """A child process. Its standard input is a socket, on which it says that it has started."""
+
     def __init__(self, name: str, command: list[str]) -> None:
         self.name = name
         self._command = command
@@ -54,27 +58,29 @@ class Child:
         self._start()
 
     def clear_away(self) -> None:
-        """Its own children too, which may hold its port."""
-        if self._line.fileno() != -1:
+        """Kills it, with its own children, which may hold its port."""
+        if self._socket.fileno() != -1:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
-            self._line.close()
+            self._socket.close()
 
     def _start(self) -> None:
-        self._line, theirs = socket.socketpair()
+        self._socket, theirs = socket.socketpair()
         with theirs:
             self.process = subprocess.Popen(self._command, stdin=theirs.fileno(), process_group=0)
 
     def _had_started(self) -> bool:
         try:
-            return bool(self._line.recv(1, socket.MSG_DONTWAIT))
+            return bool(self._socket.recv(1, socket.MSG_DONTWAIT))
         except OSError:
             return False
 
 
 @dataclass
 class _Watch:
+    """When to start one subject again."""
+
     subject: Restartable
     pause: float = 0
     started_at: float = 0
@@ -90,10 +96,13 @@ class _Watch:
             logger.warning("%s stopped. Starting it again in %d s.", self.subject.name, self.pause)
         elif now >= self.due_at:
             self.subject.revive()
-            self.started_at, self.due_at = now, None
+            self.started_at = now
+            self.due_at = None
 
 
 class Children:
+    """The processes and embedded servers that this process keeps running."""
+
     def __init__(self) -> None:
         self._children: list[Child] = []
         self._watches = [_Watch(server) for server in servers_in_use]

@@ -1,4 +1,4 @@
-"""The owner's account, the example app, and the way in."""
+"""What `up` makes and prints: the owner's account, the example app, and a sign-in link."""
 
 import os
 
@@ -16,7 +16,8 @@ DEFAULT_OWNER = "owner@greenroom.localhost"
 
 def prepare_owner() -> tuple[User, App | None]:
     """The owner, and the example app if this is the first start."""
-    if owner := User.objects.filter(is_operator=True).first():
+    owner = User.objects.filter(is_operator=True).first()
+    if owner:
         return owner, None
     member = access.ensure_account(os.environ.get("GREENROOM_OWNER") or DEFAULT_OWNER)
     User.objects.filter(pk=member.user.pk).update(is_operator=True)

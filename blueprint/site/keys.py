@@ -14,8 +14,9 @@ _SIGNING = "signing key"
 
 
 def encryption_key_fits(*, settle: bool = True) -> bool:
-    """The first process to ask settles which key that is."""
-    if (proof := site_facts.read(_ENCRYPTION)) is None:
+    """Whether this is the key that the database is used with. The first process to ask settles which that is."""
+    proof = site_facts.read(_ENCRYPTION)
+    if proof is None:
         if settle:
             site_facts.write(_ENCRYPTION, encrypt("Greenroom"))
         return True

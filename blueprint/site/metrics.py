@@ -2,12 +2,11 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, Min, Q, QuerySet
+from django.db.models import Count, Min, Q
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
@@ -21,8 +20,9 @@ from blueprint.queue.kinds import work_kinds
 from blueprint.queue.models import ACTIVE
 from blueprint.queue.workers import living_workers
 from blueprint.runtime.postgres.connecting import connect
-from blueprint.site.oversize import Respond
+from blueprint.site.request_middleware import Respond
 from blueprint.store import extensions, site_facts
+from blueprint.store.gauges import count_by_status, gauge
 
 logger = logging.getLogger(__name__)
 _THROWAWAY = "select count(*) from pg_database where datname ^@ 'greenroom_trial_'"
@@ -37,17 +37,6 @@ def serve_metrics(respond: Respond) -> Respond:
         return respond(request)
 
     return middleware
-
-
-def gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
-    family = GaugeMetricFamily(f"greenroom_{name}", meaning, labels=[label])
-    for key, value in values.items():
-        family.add_metric([key], value)
-    return family
-
-
-def count_by_status(rows: QuerySet[Any], always: Iterable[str]) -> dict[str, float]:
-    return dict.fromkeys(always, 0.0) | dict(rows.order_by().values_list("status").annotate(rows=Count("*")))
 
 
 class _Site(Collector):

@@ -1,13 +1,18 @@
-"""Where the site meets the network: whose request this is, and what a browser may do with the answer."""
+"""Middleware that finds the client's address, sets the security headers, and refuses a request that is too large."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import IPv6Address, IPv6Network, ip_address
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
 
-from blueprint.site.oversize import Respond
+from blueprint.site.errors import portal_context
 
+Respond = Callable[[HttpRequest], HttpResponse]
+_CHUNK_BYTES = 1_000_000
+_MOST_CHUNKS_DISCARDED = 2_000
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
@@ -18,7 +23,7 @@ _HEADERS = {
 }
 
 
-def edge(respond: Respond) -> Respond:
+def address_and_headers(respond: Respond) -> Respond:
     def middleware(request: HttpRequest) -> HttpResponse:
         forwarded_for = request.META.get("HTTP_X_FORWARDED_FOR", "")
         request.META["REMOTE_ADDR"] = client_address(request.META["REMOTE_ADDR"], forwarded_for, settings.PROXIES)
@@ -26,6 +31,24 @@ def edge(respond: Respond) -> Respond:
         for name, value in _HEADERS.items():
             response[name] = value
         return response
+
+    return middleware
+
+
+def refuse_oversize(respond: Respond) -> Respond:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        length = request.headers.get("Content-Length", "")
+        most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if not length.isdecimal() or int(length) <= most:
+            return respond(request)
+        # A client that is still sending would see a broken connection, and not the answer.
+        for _ in range(_MOST_CHUNKS_DISCARDED):
+            if not request.read(_CHUNK_BYTES):
+                break
+        message = f"A push or an upload may be at most {most // 1_000_000} MB. Nothing was changed."
+        if request.path.startswith("/api/"):
+            return JsonResponse({"detail": message}, status=413)
+        return HttpResponse(render_to_string("413.html", {"message": message, **portal_context(request)}), status=413)
 
     return middleware
 

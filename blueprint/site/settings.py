@@ -52,10 +52,10 @@ INSTALLED_APPS = [
     "evals",
 ]
 MIDDLEWARE = [
-    "blueprint.site.request_middleware.edge",
+    "blueprint.site.request_middleware.address_and_headers",
     "django.middleware.security.SecurityMiddleware",
     "blueprint.site.metrics.serve_metrics",
-    "blueprint.site.oversize.refuse_oversize",
+    "blueprint.site.request_middleware.refuse_oversize",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -34,7 +34,7 @@ _NEEDED_ON_EVERY_MACHINE = {
 
 @contextmanager
 def django_site(*, migrate: bool = True) -> Iterator[str]:
-    """Gives the database's address. Child processes inherit the settings."""
+    """Loads Django on the platform's database, and gives its address. Child processes inherit the settings."""
     with platform_url() as url:
         connect(url).close()
         os.environ["DATABASE_URL"] = url
@@ -56,7 +56,7 @@ def load_django() -> None:
 
 
 def join_site() -> None:
-    """For a process that is one of many: it takes nothing from this machine's state folder."""
+    """Starts one process of a hosted site, which takes nothing from this machine's state folder."""
     missing = [name for name in _NEEDED_ON_EVERY_MACHINE if not os.environ.get(name, "").strip()]
     if missing:
         lines = [f"{name} is not set: {_NEEDED_ON_EVERY_MACHINE[name]}." for name in missing]
@@ -82,22 +82,20 @@ def check_site() -> bool:
         check()
     with alone():
         for url in dict.fromkeys([settings.DATABASE_URL, settings.TRIAL_DATABASE_URL]):
-            if still_open := close_to_public(url):
+            still_open = close_to_public(url)
+            if still_open:
                 logger.warning(
                     "Any role on the Postgres server of %s, an app's too, may connect to: %s. "
                     "To close one: REVOKE CONNECT ON DATABASE name FROM PUBLIC.",
                     "DATABASE_URL" if url == settings.DATABASE_URL else "TRIAL_DATABASE_URL",
                     ", ".join(still_open),
                 )
-        if fits := keys.encryption_key_fits():
-            keys.note_signing_key()
-            # Imported late, because it needs Django's models.
-            from blueprint.store.half_applied import reopen_migrations
-            from blueprint.store.live_upgrade import upgrade_live_databases
-
-            upgrade_live_databases()
-            reopen_migrations()
-        return fits
+        if not keys.encryption_key_fits():
+            return False
+        keys.note_signing_key()
+        for upgrade in extensions.data_upgrades:
+            upgrade()
+    return True
 
 
 def public_address(default: str = "") -> str:
@@ -109,7 +107,7 @@ def public_address(default: str = "") -> str:
 
 @contextmanager
 def alone() -> Iterator[None]:
-    """No other process migrates, or gets through its start, meanwhile."""
+    """Holds the site's start-up lock: no other process migrates, or gets through its start, meanwhile."""
     with connection.cursor() as cursor:
         cursor.execute("select pg_advisory_lock(%s)", [_MIGRATION_LOCK])
         try:

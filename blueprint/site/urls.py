@@ -1,3 +1,5 @@
+"""Every address of the site."""
+
 from django.urls import include, path
 
 from blueprint.site.api import api, no_such_route

@@ -32,7 +32,10 @@ Live = TypeVar("Live", bound=LiveApp)
 def throwaway(
     app: App, blueprint: Blueprint, seeding: Seeding | None = None, *, offline: bool = False
 ) -> Iterator[RunningApp]:
-    """Migrated, seeded and started, with the secrets' eval values. Raises SetupError or DatabaseUnavailable."""
+    """The app on a new database: migrated, seeded and started, with the secrets' eval values.
+
+    Raises SetupError or DatabaseUnavailable.
+    """
     web = dataclasses.replace(WebSettings.from_environment(os.environ), offline=offline)
     clock = Clock()
     if seeding:
@@ -53,12 +56,12 @@ def throwaway(
 
 
 def key_of(app: App) -> str:
-    """With the moment, because two sites may share a server for their throwaway databases."""
+    """Names the app's templates. It holds the time too, because two sites may share a server for them."""
     return f"{app.pk}:{app.created_at.timestamp()}"
 
 
 def prepare_template(version: Version) -> None:
-    """So that the version's first run finds its migrations applied."""
+    """Migrates a template in the background, so that the version's first run need not."""
     arguments = settings.TRIAL_DATABASE_URL, key_of(version.app), version.blueprint
     transaction.on_commit(partial(build_in_background, *arguments), robust=True)
 
@@ -71,8 +74,9 @@ def forget_templates(app_key: str) -> None:
 
 @contextmanager
 def live(version: Version, kind: type[Live], cancelled: threading.Event | None = None) -> Iterator[Live]:
-    """For an app that has a live database. Raises DatabaseUnavailable."""
-    web, database = WebSettings.from_environment(os.environ), live_database(version.app)
+    """Opens the version on its app's live database, which must exist. Raises DatabaseUnavailable."""
+    web = WebSettings.from_environment(os.environ)
+    database = live_database(version.app)
     with kind(version.blueprint, database, live_secrets(version.app), web, cancelled or threading.Event()) as running:
         running.resume()
         yield running

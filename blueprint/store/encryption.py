@@ -35,7 +35,7 @@ def decrypt(token: str) -> str:
 
 
 class EncryptedTextField(_TextField):
-    """It cannot be searched, except for being blank."""
+    """A text column that is stored encrypted. It cannot be searched, except for being blank."""
 
     def get_prep_value(self, value: Any) -> Any:
         return encrypt(value) if value else value

@@ -9,7 +9,7 @@ from blueprint.store.versions import PushOutcome, create_app
 
 
 def create_example(member: Membership) -> PushOutcome:
-    """With a few live rows, so that Preview as has something to talk about."""
+    """Makes it with a few live rows, so that Preview as has something to talk about."""
     files = read_folder(EXAMPLE_FOLDER, tuple(section.name for section in extensions.folder_sections))
     pushed = create_app(member, files, note="The example app")
     if pushed.app.published_id:

@@ -1,4 +1,8 @@
-"""Where upper packages plug in, as they start. This package never imports them."""
+"""Lists of functions that this package calls at set moments, and the types that they exchange.
+
+`blueprint` may not import `chat_agent` or `evals`, nor a lower folder a higher one. So each package's `apps.py` adds
+its functions to these lists as Django starts. To see what happens at one of these moments, search for the list's name.
+"""
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
@@ -9,6 +13,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 from blueprint.runtime.http.web_settings import CannedAnswer, CannedSearch
 from blueprint.spec.folder import Files
 
+# Commands import this module before Django has loaded its models.
 if TYPE_CHECKING:
     from prometheus_client import Metric
 
@@ -28,22 +33,22 @@ class SectionChange:
     is_loss: bool
     url: str | None = None
     replaces: str = ""
-    """Identifies what it overwrites."""
+    """Identifies the stored content that it overwrites, so that a builder accepts exactly that loss."""
 
 
 class FolderSection(Protocol):
-    """A subfolder of an app's folder that is kept apart from its versions."""
+    """A subfolder of an app's folder that is stored apart from its versions, as `evals/` is."""
 
     name: str
 
     def export(self, app: "App", *, with_unfinished: bool = False) -> Files:
-        """What a push takes back. `with_unfinished` gives every file instead, exactly as it is stored."""
+        """Its files, as a push would accept them. `with_unfinished` gives every file exactly as it is stored."""
 
     def changes_since(self, version: "Version") -> list[SectionChange]:
-        """In full, what has been stored with a version that is landing."""
+        """What the landing of this version has changed in the section, in full."""
 
     def changes_between(self, first: "Version | None", last: "Version", most: int) -> list[SectionChange]:
-        """In brief and newest first, however they were made."""
+        """The changes made between two versions, in brief and newest first."""
 
     def check(self, folder: Files) -> None:
         """Raises InvalidFiles with the problems of this section and of the blueprint."""
@@ -55,11 +60,13 @@ class FolderSection(Protocol):
         """Store or delete only those of its files that differ between the two folders."""
 
     def seedings_in(self, folder: Files) -> list["Seeding"]:
-        """For trying a folder that has not landed."""
+        """The seedings that a folder offers, for trying it before it lands."""
 
 
 @dataclass(frozen=True)
 class NavigationItem:
+    """A link in an app's side bar."""
+
     label: str
     url_name: str
     """Its namespace marks the item as the current one."""
@@ -68,6 +75,8 @@ class NavigationItem:
 
 @dataclass(frozen=True)
 class WorkspaceTab:
+    """A tab of a workspace's pages."""
+
     label: str
     url_name: str
     """Its namespace marks the tab as the current one."""
@@ -80,7 +89,7 @@ class Seeding:
     key: str
     label: str
     fill: Callable[["RunningApp"], None]
-    """Raises SetupError."""
+    """Adds the rows. Raises SetupError."""
     now: datetime | None = None
     answers: tuple[CannedAnswer, ...] = ()
     searches: tuple[CannedSearch, ...] = ()
@@ -109,9 +118,8 @@ class Requirement:
         return f"“{self.name}” (`{self.key}`): {self.detail}"
 
 
-Service = Callable[[], AbstractContextManager[object]]
+# Pages
 
-folder_sections: list[FolderSection] = []
 navigation: list[NavigationItem] = [
     NavigationItem("Agent", "agent:index", "blueprint"),
     NavigationItem("Roles", "roles:index", "blueprint"),
@@ -131,30 +139,40 @@ workspace_navigation: list[WorkspaceTab] = [
     WorkspaceTab("Settings", "workspace:index"),
 ]
 seedings: list[Callable[["App"], list[Seeding]]] = []
+"""Each gives states that Try it can start from."""
 set_names: list[Callable[["Workspace"], dict[tuple[str, str], str]]] = []
-"""By the slugs of an app and of its eval set, which are all that a charge keeps."""
+"""Each gives eval sets' names for the Usage page, by the slugs of the app and of the set."""
+
+# Landing and publishing a version
+
+folder_sections: list[FolderSection] = []
+rename_followers: list[Callable[[Files, "Renaming"], Files]] = []
+"""Each rewrites the files that a rename touches, apart from `app.yaml`, and gives those."""
+passage_finders: list[Callable[["App", list[str]], list["Passage"]]] = []
+"""Each gives code and prose outside the blueprint in which one of these old names may still stand."""
 version_landed: list[Callable[["Version"], None]] = []
-"""Called in the transaction that lands it, once the rest of a pushed folder is stored."""
+"""Called in the transaction that lands a version, once the rest of a pushed folder is stored."""
 publishing_requirements: list[Callable[["Version"], list[Requirement]]] = []
-publishing_warnings: list[Callable[["Version"], list[str]]] = []
-publishing_notes: list[Callable[["Version"], list[str]]] = []
 renames_published: list[Callable[["App", "Renaming"], None]] = []
 """Called in the transaction that publishes a version, with the renames since the last publication."""
-rename_followers: list[Callable[[Files, "Renaming"], Files]] = []
-"""Each gives the files of a folder that a rename changes, apart from `app.yaml`."""
-passage_finders: list[Callable[["App", list[str]], list["Passage"]]] = []
-"""Code and prose outside the blueprint, in which one of these old names may still stand."""
+
+# A site's processes
+
+Service = Callable[[], AbstractContextManager[object]]
+
 setting_checks: list[Callable[[], object]] = []
-"""Called as each of a site's processes starts, to raise UsageError then and not at the first use."""
+"""Called as each process starts, so that a bad setting raises UsageError then and not at its first use."""
+data_upgrades: list[Callable[[], None]] = []
+"""Called next, by one process at a time, if the encryption key fits."""
 site_services: list[Service] = []
 """Held by `greenroom up` and `greenroom worker` for as long as they run."""
 worker_services: list[Service] = []
-"""Entered in order when a worker starts."""
+"""Entered in order by each worker before it takes work."""
+example_loaded: list[Callable[["App"], None]] = []
+"""Called with the example app on the very first start, once everything is running."""
 housekeeping: list[Callable[[], None]] = []
-"""Called every few seconds."""
-site_restored: list[Callable[[], None]] = []
-"""Called at the end of a restore, before any worker runs, to stop what was under way from being done twice."""
+"""Called by the scheduler every few seconds."""
 metrics: list[Callable[[], Iterable["Metric"]]] = []
 """Called at each scrape, in any web process, so they read the database and keep no count of their own."""
-example_loaded: list[Callable[["App"], None]] = []
-"""Called on the very first start, once everything is running."""
+site_restored: list[Callable[[], None]] = []
+"""Called at the end of a restore, before any worker runs, to stop what was under way from being done twice."""

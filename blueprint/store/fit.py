@@ -28,6 +28,8 @@ _NOT_CODE = {
 
 @dataclass(frozen=True)
 class Fit:
+    """What checking a version's code against its tables found."""
+
     code_digest: str
     misfits: list[Misfit]
     closed_uses: list[ClosedUse] = field(default_factory=list)
@@ -43,8 +45,9 @@ _STORED = TypeAdapter(Fit)
 
 
 def check_fit(app: App, blueprint: Blueprint) -> Fit:
-    """An editor's check before it saves is remembered for the version that then lands. Raises DatabaseUnavailable."""
-    digest, spec = _code_digest(blueprint), blueprint.app
+    """Checks on a throwaway database, and remembers for the version that may then land. Raises DatabaseUnavailable."""
+    spec = blueprint.app
+    digest = _code_digest(blueprint)
     key = f"fit:{app.pk}:{digest}"
     known = caches["process"].get(key)
     if isinstance(known, Fit):
@@ -71,7 +74,7 @@ def fit_of(version: Version, *, retry: bool = False) -> Fit:
 
 
 def fit_if_available(version: Version) -> Fit | None:
-    """For what must go on while the server of throwaway databases is away, and not wait for it at every page."""
+    """Like `fit_of`, but None while the server of throwaway databases is away. Pages do not wait for it each time."""
     key = f"fit-unavailable:{version.pk}"
     if version.fit_json is None and caches["process"].get(key):
         return None
@@ -112,7 +115,7 @@ def _stored(version: Version) -> Fit | None:
 
 
 def _unchanged_fit(version: Version) -> Fit | None:
-    """That of the version before, if only words have changed since."""
+    """The fit of the version before, if only words have changed since."""
     before = version.app.versions.defer("files").filter(number=version.number - 1).first()
     fit = _stored(before) if before else None
     return fit if fit and not fit.failure and fit.code_digest == _code_digest(version.blueprint) else None

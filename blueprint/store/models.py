@@ -1,3 +1,5 @@
+"""Apps, their versions, publications, live databases and secrets, and the site's workers."""
+
 from collections.abc import Hashable
 from functools import cached_property, lru_cache
 

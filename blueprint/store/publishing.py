@@ -1,6 +1,5 @@
 """Making a version the one that the app's users talk to."""
 
-import dataclasses
 from collections.abc import Sequence
 
 from django.db import transaction
@@ -15,16 +14,17 @@ from blueprint.store import extensions
 from blueprint.store.databases import ensure_live_database, live, throwaway
 from blueprint.store.extensions import Requirement
 from blueprint.store.fit import fit_of
-from blueprint.store.live_security import note_closed_uses, people_of
+from blueprint.store.live_upgrade import add_accounts, note_applied, note_up_to_date, upgrade_users
 from blueprint.store.models import App, LiveDatabase, Publication, Version
-from blueprint.store.user_addresses import lower_stored_addresses
 
 
 class CannotPublish(Exception):
-    pass
+    """Says why a version was not published, in words for the builder."""
 
 
 class Held(CannotPublish):
+    """The version has misfits or unmet requirements, which a builder may override with a reason."""
+
     def __init__(self, version: Version, unmet: Sequence[Requirement], misfits: Sequence[str]) -> None:
         reasons = [f"some of it does not fit. {' '.join(misfits)}"] if misfits else []
         if unmet:
@@ -84,6 +84,7 @@ def _misfits(version: Version) -> list[str]:
 
 
 def _prove_and_migrate(version: Version) -> str | None:
+    """Migrates a throwaway database and then the live one. Gives the reason if either fails."""
     try:
         with throwaway(version.app, version.blueprint) as running:
             revokes = running.revokes()
@@ -93,27 +94,27 @@ def _prove_and_migrate(version: Version) -> str | None:
 
 
 def _migrate_live(version: Version, revokes: list[Revoke]) -> str | None:
-    stored = LiveDatabase.objects.filter(app=version.app)
-    is_format_1 = stored.filter(format_version=1).exists()
+    is_format_1 = LiveDatabase.objects.filter(app=version.app, format_version=1).exists()
     was_supabase = version.app.published and version.app.published.blueprint.supabase
     with live(version, LiveApp) as running:
-        before, failure = running.applied_migrations(), None
+        before = running.applied_migrations()
+        failure = None
         try:
-            if problem := next(rewritten_history(before, version.blueprint.migrations), None):
+            problem = next(rewritten_history(before, version.blueprint.migrations), None)
+            if problem:
                 raise SetupError(str(problem))
             running.migrate(revokes)
             running.start()
             if is_format_1:
-                lower_stored_addresses(version.app, running)
-            # Not at every publication: the app may have deleted someone's row on purpose.
-            if not was_supabase or is_format_1:
-                running.add_accounts(people_of(version))
-            note_closed_uses(version.app, running)
-            stored.update(format_version=LiveDatabase.FORMAT_VERSION)
+                upgrade_users(version, running)
+            elif not was_supabase:
+                # Not at every publication: the app may have deleted someone's row on purpose.
+                add_accounts(version, running)
+            note_up_to_date(version.app, running)
         except (SetupError, CodeError) as error:
             failure = running.secrets.mask_text(str(error))
         after = running.applied_migrations()
-    stored.update(applied_json=list(map(dataclasses.asdict, after.values())))
+    note_applied(version.app, after)
     if failure is None:
         return None
     if after == before:

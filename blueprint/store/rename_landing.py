@@ -17,7 +17,7 @@ from blueprint.store.models import App, Version
 
 
 def names_after(app: App, renames: Renames) -> Names:
-    """For the next version. Take `app.lock()` first."""
+    """The renames up to the next version. Take `app.lock()` first."""
     latest = _latest(app)
     return latest.names.after(renames, latest.number + 1) if latest else Names()
 
@@ -54,7 +54,7 @@ class CarriedFolder:
 
 
 def carry_renames(app: App, files: Files) -> CarriedFolder:
-    """Call it in a transaction. Raises InvalidFiles."""
+    """Finds a folder's renames, and rewrites its sets for them. Call it in a transaction. Raises InvalidFiles."""
     app.lock()
     latest = _latest(app)
     if latest is None:

@@ -49,13 +49,14 @@ def publishing_warnings(version: Version) -> list[str]:
 
 
 def _names_that_changed_hands(published: Version, version: Version) -> Iterator[str]:
-    """Such a name is no mistake in itself, so it is listed only where the text is as it was."""
+    """Warns of an old name that another entry has taken, wherever the text that holds it is unchanged."""
     renaming = published.renaming_to(version)
     for path, new in renaming.of_entries_in_both.items():
         if len(path) == 2 and declares(renaming.after, path):
             texts = {passage.text for passage in _passages(published, [str(path[1])])}
             unchanged = [passage for passage in _passages(version, [str(path[1])]) if passage.text in texts]
-            if places := places_holding(path, unchanged):
+            places = places_holding(path, unchanged)
+            if places:
                 change = f"What was {described(path)} is now `{new}`, and another has its name"
                 yield f"{change}. Check which is meant in {', '.join(places)}."
 

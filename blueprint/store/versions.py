@@ -33,7 +33,8 @@ class LossNotAccepted(Exception):
     """The folder would overwrite or delete work. To land it all the same, give `digest` as `accepted`."""
 
     def __init__(self, changes: list[extensions.SectionChange], digest: str) -> None:
-        self.changes, self.digest = changes, digest
+        self.changes = changes
+        self.digest = digest
 
 
 def push_folder(
@@ -54,7 +55,7 @@ def push_folder(
 
 
 def create_app(member: Membership, files: Files, *, note: str) -> PushOutcome:
-    """Always a new app, though another may have its name."""
+    """Lands the folder as a new app, though another may have its name."""
     name = _app_name(files)
 
     def unused_slug() -> str:
@@ -98,7 +99,7 @@ def _require_acceptance(version: Version, accepted: str) -> None:
 
 @transaction.atomic
 def land_version(app: App, files: Files, author: User, note: str, names: Names | None = None) -> Version:
-    """Raises InvalidFiles. To build on the latest files safely, take `app.lock()` before reading them."""
+    """Stores the next version, or raises InvalidFiles. Take `app.lock()` before reading the files that it builds on."""
     check_files(files)
     version = _store_version(app, files, author, note, names)
     follow_in_sets(version)
@@ -110,7 +111,7 @@ def land_version(app: App, files: Files, author: User, note: str, names: Names |
 def land_changes(
     app: App, before: Files, after: Files, author: User, note: str, renames: Renames | None = None
 ) -> Version:
-    """One version, and whatever else differs between two whole folders. Raises InvalidFiles."""
+    """Lands one version, and whatever else differs between two whole folders. Raises InvalidFiles."""
     check_files(after)
     version = _store_version(app, after, author, note, names_after(app, renames or {}))
     for section in extensions.folder_sections:
@@ -152,7 +153,8 @@ def _app_name(files: Files) -> str:
 def _store_version(app: App, files: Files, author: User, note: str, names: Names | None = None) -> Version:
     blueprint = parse_blueprint(files)
     app.lock()
-    if problems := list(rewritten_history(app.applied_migrations(), blueprint.migrations)):
+    problems = list(rewritten_history(app.applied_migrations(), blueprint.migrations))
+    if problems:
         raise InvalidFiles(problems)
     names = names or names_after(app, {})
     app.name = blueprint.app.name

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prometheus_client import Metric
 
-from blueprint.site.metrics import count_by_status, gauge
+from blueprint.store.gauges import count_by_status, gauge
 from evals.store.models import StoredRun
 
 

@@ -1,3 +1,5 @@
+"""Template filters that put an amount of credits in words."""
+
 from decimal import Decimal
 
 from django import template

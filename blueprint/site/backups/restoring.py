@@ -40,7 +40,7 @@ _OTHER_SESSIONS = """select count(*) from pg_stat_activity where datname = curre
 def restore(path: Path, manifest: Manifest, without: Collection[str]) -> None:
     """The apps in `without`, and those that the backup lacks, come back unpublished and with no live data."""
     major = connection.pg_version // 10000  # type: ignore[attr-defined]
-    _require_fit(manifest, major)
+    _require_compatible(manifest, major)
     programs = Programs(major)
     wanted = [dump for dump in manifest.live if not dump.failure and dump.app not in without]
     with alone(), ZipFile(path) as archive:
@@ -68,7 +68,7 @@ def restore(path: Path, manifest: Manifest, without: Collection[str]) -> None:
             keys.encryption_key_fits()
 
 
-def _require_fit(manifest: Manifest, major: int) -> None:
+def _require_compatible(manifest: Manifest, major: int) -> None:
     try:
         decrypt(manifest.key_proof)
     except WrongKey:
@@ -111,7 +111,8 @@ def _require_empty(manifest: Manifest) -> None:
     with connection.cursor() as cursor:
         names = [dump.name for dump in manifest.live]
         cursor.execute("select rolname from pg_roles where rolname = any(%s) order by 1", [names])
-        if taken := cursor.fetchone():
+        taken = cursor.fetchone()
+        if taken:
             raise UsageError(
                 f"This Postgres server already has {taken[0]}, the live data of one of the backup's apps. "
                 "Restore onto another server. Nothing was changed."
@@ -156,6 +157,7 @@ def _clear_away() -> None:
 
 
 def _drop_tables(keeping: str = "") -> None:
-    if names := [connection.ops.quote_name(name) for name in connection.introspection.table_names() if name != keeping]:
+    names = [connection.ops.quote_name(name) for name in connection.introspection.table_names() if name != keeping]
+    if names:
         with connection.cursor() as cursor:
             cursor.execute(f"drop table {', '.join(names)} cascade")

@@ -29,7 +29,7 @@ class _AppsChanged(Exception):
 
 
 def back_up(path: Path, own_keys: list[str]) -> Manifest:
-    """`own_keys` names the settings whose values go into the file."""
+    """Writes the backup file. `own_keys` names the settings whose values go into the file."""
     if site_facts.TABLE not in connection.introspection.table_names():
         raise UsageError("There is no site here to back up. Check DATABASE_URL, or GREENROOM_HOME.")
     if not keys.encryption_key_fits(settle=False):
@@ -45,7 +45,8 @@ def back_up(path: Path, own_keys: list[str]) -> Manifest:
 
 def _write(archive: ZipFile, own_keys: list[str]) -> Manifest:
     major = connection.pg_version // 10000  # type: ignore[attr-defined]
-    programs, server = Programs(major), LiveServer(settings.DATABASE_URL)
+    programs = Programs(major)
+    server = LiveServer(settings.DATABASE_URL)
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("set transaction isolation level repeatable read, read only")
         cursor.execute("set local idle_in_transaction_session_timeout = 0")
@@ -59,7 +60,8 @@ def _write(archive: ZipFile, own_keys: list[str]) -> Manifest:
         databases = list(LiveDatabase.objects.filter(is_made=True).order_by("pk").values_list(*columns))
     live = []
     for name, password, applied, app_id, workspace, app in databases:
-        live.append(entry := LiveDump(name=name, app=f"{workspace}/{app}"))
+        entry = LiveDump(name=name, app=f"{workspace}/{app}")
+        live.append(entry)
         try:
             dump_live(programs, settings.DATABASE_URL, server.database(name, password), entry, archive)
         except ServiceError as error:

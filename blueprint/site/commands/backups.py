@@ -47,7 +47,8 @@ def restore(
     ] = None,
 ) -> None:
     """Load a backup into an empty site that is not running. Nothing in it is sent or run again."""
-    manifest, without = checked_manifest(file), without or []
+    manifest = checked_manifest(file)
+    without = without or []
     apps = [dump.app for dump in manifest.live]
     for app in without:
         if app not in apps:
@@ -73,7 +74,10 @@ def restore(
 
 
 def _take_keys(manifest: Manifest) -> list[Path]:
-    """Gives the files that it wrote. A key that is already here is never replaced: it may open another database."""
+    """Writes the backup's keys to the state folder, and gives the new files.
+
+    A key that is already here is never replaced: it may open another database.
+    """
     lacking = [setting for setting in KEY_FILES if not os.environ.get(setting) and not _kept(setting)]
     if _ENCRYPTION_KEY in lacking and _ENCRYPTION_KEY not in manifest.keys:
         raise UsageError(f"Set {_ENCRYPTION_KEY} to the key of the site that was backed up. Nothing was changed.")

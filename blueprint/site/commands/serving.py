@@ -62,7 +62,7 @@ def worker(
 
 
 def scheduler() -> None:
-    """Keep house for a hosted site: lost work, retries, leftovers and old runs."""
+    """Keep house for a hosted site: lost work, leftovers and old runs."""
     with _joined("scheduler"):
         from blueprint.site.processes.scheduler import serve
 

@@ -27,10 +27,10 @@ def serve(started: Callable[[], None]) -> None:
 
 
 def do_round() -> None:
-    with connect(settings.DATABASE_URL) as turn:
-        # A scheduler that freezes, or whose machine vanishes, must not keep the turn.
-        turn.execute("set idle_session_timeout = '30s'")
-        if turn.execute("select pg_try_advisory_lock(%s)", [_ROUND_LOCK]).fetchone() != (True,):
+    with connect(settings.DATABASE_URL) as lock_holder:
+        # A scheduler that freezes, or whose machine vanishes, must not keep the lock.
+        lock_holder.execute("set idle_session_timeout = '30s'")
+        if lock_holder.execute("select pg_try_advisory_lock(%s)", [_ROUND_LOCK]).fetchone() != (True,):
             return
         for chore in extensions.housekeeping:
             with _carrying_on(f"{chore.__module__}.{chore.__name__}"):

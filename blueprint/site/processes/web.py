@@ -58,7 +58,9 @@ class _Log(Logger):  # type: ignore[misc]
 
     def access(self, resp: Any, req: Any, environ: dict[str, Any], request_time: timedelta) -> None:
         # Never the query, in which a key can travel as the page to go to next.
-        method, path, status = environ.get("REQUEST_METHOD"), environ.get("PATH_INFO"), int(str(resp.status)[:3])
+        path = environ.get("PATH_INFO")
+        method = environ.get("REQUEST_METHOD")
+        status = int(str(resp.status)[:3])
         if path not in _POLLED_BY_MACHINES:
             with logs.about(method=method, path=path, status=status, seconds=round(request_time.total_seconds(), 3)):
                 logger.info("%s %s %s", method, path, status)

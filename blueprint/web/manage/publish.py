@@ -6,13 +6,15 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
 
+from blueprint.delivery.renames import who_follows
+from blueprint.delivery.users import stranded_by
 from blueprint.spec.base import digest_of
 from blueprint.spec.differences import changed_files
 from blueprint.spec.folder import MIGRATIONS
-from blueprint.store import extensions
 from blueprint.store.fit import fit_if_available, linked_problems
 from blueprint.store.models import Version
 from blueprint.store.publishing import CannotPublish, Held, publish, requirements_of, unpublished_migrations
+from blueprint.store.rename_notices import publishing_warnings
 from blueprint.web.form_state import FormState
 from blueprint.web.manage.history import comparison_url, numbered
 from blueprint.web.page_context import AppRequest, app_page
@@ -31,11 +33,11 @@ def publish_page(request: AppRequest) -> HttpResponse:
     if published:
         return done(request, f"{published} is published.", app.url("versions:index"))
     version = app.latest
-    finders = [] if app.published_id == version.pk else [_closed_use_warnings, *extensions.publishing_warnings]
+    finders = [] if app.published_id == version.pk else [_closed_use_warnings, stranded_by, publishing_warnings]
     context = _gate(version) | {
         "form": state.form,
         "warnings": [warning for find in finders for warning in find(version)],
-        "notes": [note for find in extensions.publishing_notes for note in find(version)],
+        "notes": who_follows(version),
         "files": changed_files(app.published.files if app.published else {}, version.files),
         "migrations": [
             (each.file, app.url("data:edit_migration", each.file.removeprefix(f"{MIGRATIONS}/")))

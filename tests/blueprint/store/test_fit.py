@@ -4,7 +4,7 @@ import dataclasses
 
 from blueprint.runtime.live.migration_ledger import Applied
 from blueprint.spec.models import Migration
-from blueprint.store.half_applied import reopen_migrations
+from blueprint.store.live_upgrade import reopen_migrations
 from blueprint.store.models import LiveDatabase
 from tests.support.apps import app_files, python
 from tests.support.builder import Builder
