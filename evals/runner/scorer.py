@@ -12,6 +12,7 @@ from chat_agent.llm.types import Meter
 from evals.checks.comparing.tool_calls import any_tool_writes
 from evals.checks.database.reading import vocabulary_for
 from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, LiveCase
+from evals.checks.plan import DescribedPlan
 from evals.judge.asking import NoJudgement
 from evals.judge.judge import Judge
 from evals.results.records import CheckResult, Recording, Trial
@@ -105,13 +106,19 @@ class Scorer:
         self._first_cut_short: str | None = None
         self._knock_on_note: str | None = None
 
-    def score(self, case: Case | Scenario, recording: Recording, decided: Mapping[str, CheckResult] = {}) -> Trial:
+    def score(
+        self,
+        case: Case | Scenario,
+        recording: Recording,
+        decided: Mapping[str, CheckResult] = {},
+        plan: DescribedPlan | None = None,
+    ) -> Trial:
         """`decided` holds, by key, the results of checks that have already run."""
         raw = {name: getattr(recording, name) for name in Recording.model_fields}
         trial = Trial(**raw, number=self._number, status="error", error=recording.cut_short)
         if not recording.cut_short:
             meter = Meter(self._judge.cancelled, recording.usage, self._judge.spent)
-            evidence = self._evidence(case, recording, meter)
+            evidence = self._evidence(case, recording, plan, meter)
             trial.checks = [self._check(placed, recording, evidence, decided) for placed in case.checks]
             trial.usage = meter.usage
             self._conclude(case, trial)
@@ -124,7 +131,9 @@ class Scorer:
         if self._shares_database and not self._first_cut_short:
             self._first_cut_short = title
 
-    def _evidence(self, case: Case | Scenario, recording: Recording, meter: Meter) -> Evidence:
+    def _evidence(
+        self, case: Case | Scenario, recording: Recording, plan: DescribedPlan | None, meter: Meter
+    ) -> Evidence:
         # A table that the case dropped is among its changes.
         changed = {change.table for change in recording.changes}
         return Evidence(
@@ -136,6 +145,7 @@ class Scorer:
             secrets=self._judge.secrets,
             tables=None if recording.tables is None else [*recording.tables, *changed],
             ask_judge=partial(self._judge.ask, meter),
+            plan=plan,
         )
 
     def _check(

@@ -29,7 +29,7 @@ def queue_run(
     up_to: int | None = None,
     join_active: bool = False,
 ) -> StoredRun:
-    """`up_to` counts cases. With `join_active`, an identical run that has not ended is given, not a second one."""
+    """Run the set, or its first `up_to` cases. With `join_active`, an identical run under way is given instead."""
     stored.app.lock()
     spec = stored.revision.eval_set.up_to(up_to).spec if up_to else stored.spec
     require_fit(stored, spec, stored.app.latest)
@@ -66,7 +66,8 @@ def queue_rescoring(run: StoredRun, user: User | None) -> StoredRun:
 
 
 def require_fit(stored: StoredSet, spec: SetSpec, version: Version) -> None:
-    if mistake := next(set_mistakes(spec, version.blueprint.app), None):
+    mistake = next(set_mistakes(spec, version.blueprint.app), None)
+    if mistake:
         case = f"In the case “{spec.cases[int(mistake.path[1])].title}”: " if len(mistake.path) > 1 else ""
         raise CannotRun(f"“{stored}” cannot run on {version}. {case}{with_rename_hint(mistake, version)}")
 
@@ -75,8 +76,10 @@ def _queue(stored: StoredSet, user: User | None, shape: dict[str, Any], model: s
     if not StoredSet.objects.filter(pk=stored.pk).exists():
         raise CannotRun(f"“{stored}” has been deleted.")
     shape = shape | {"revision": stored.revision}
-    if join_active and (active := stored.runs.filter(status__in=ACTIVE, cancel_requested=False, **shape).first()):
-        return active
+    if join_active:
+        active = stored.runs.filter(status__in=ACTIVE, cancel_requested=False, **shape).first()
+        if active:
+            return active
     number = LastNumbers.next_run(stored.app)
     run = stored.runs.create(app=stored.app, number=number, model=model, started_by=user, **shape)
     TrialJob.objects.bulk_create(TrialJob(run=run, number=n + 1, touched_at=Now()) for n in range(run.repeat))

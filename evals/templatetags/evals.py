@@ -19,7 +19,7 @@ from evals.results.records import CaseResult, Trial
 from evals.results.reports import words
 from evals.store.gate import why_outdated
 from evals.store.models import StoredRun, StoredSet
-from evals.store.sent import sent_by
+from evals.store.run_environment import sent_by
 from evals.web.forms.case_form import check_form
 
 register = template.Library()

@@ -12,7 +12,9 @@ from blueprint.common.problems import UsageError
 from evals.commands import skill as command
 from evals.results.compare import compare
 from evals.results.records import ResultFile
-from evals.runner.skill_suite import load_skill
+from evals.runner.run import run_set
+from evals.spec.skills.folder import load_skill
+from evals.targets.skill import SkillTarget
 from tests.support.command_line import GREENROOM
 from tests.support.forking import run_forked
 from tests.support.servers import Response
@@ -32,7 +34,7 @@ def test_a_run_writes_the_usual_results_and_executes_nothing(skill, skill_folder
     folder = skill_folder(scenario(must_include=["touch"], rubric=["Kind."]), scenario("rush", must_not_include=["-f"]))
     model.otherwise = [plan(f"touch {tmp_path}/touched")]
     model.on("Please rush.", plan("git push"))
-    before = list(load_skill(folder).runs(run_environment, 1, lambda _: None))
+    before = [run_set(SkillTarget(load_skill(folder)), run_environment)]
     model.on("Please rush.", plan("git push -f"))
     files = {name: tmp_path / f"out.{name}" for name in ("json", "junit", "markdown", "csv")}
 
@@ -77,7 +79,7 @@ def test_create_writes_a_file_that_loads_and_never_overwrites_it(skill, skill_fo
 @pytest.mark.parametrize(("answer", "status"), [(json.dumps({"scenarios": [scenario()]}), 1), (Response(503), 3)])
 def test_create_writes_nothing_without_a_valid_draft(skill_folder, model, run_environment, monkeypatch, answer, status):
     # The real one would take over this process's signals.
-    monkeypatch.setattr(command, "open_bench", lambda *_, **__: nullcontext(run_environment))
+    monkeypatch.setattr(command, "open_environment", lambda *_, **__: nullcontext(run_environment))
     for name, value in model.environment.items():
         monkeypatch.setenv(name, value)
     folder, model.otherwise = skill_folder(), [answer]
