@@ -10,6 +10,7 @@ from django.utils import timezone
 from standardwebhooks import Webhook
 
 from blueprint.delivery import outbox
+from blueprint.delivery.attempts import DELIVERIES
 from blueprint.delivery.models import OutboxCheck
 from blueprint.delivery.webhooks import new_signing_secret
 from blueprint.queue.models import ACTIVE
@@ -129,6 +130,35 @@ def test_what_a_dead_process_left_in_the_outbox_is_sent_once(acting, api, mail, 
     api.site.workers.until(lambda: not stored.exists())
     assert (settled(api), len(mail.received)) == ([("notification", "sent")] * 2, 2)
     assert api.live_rows("select * from _greenroom.outbox") == []
+
+
+def test_an_outbox_check_stays_if_a_tool_writes_while_it_runs(acting, api, monkeypatch):
+    app, relay = acting("pass"), outbox.SendingApp.relay
+    later, checks = timezone.now() + timedelta(hours=1), OutboxCheck.objects.filter(app=app)
+
+    def relay_and_queue_again(running):
+        relay(running)
+        checks.update(status="queued", touched_at=later)
+
+    monkeypatch.setattr(outbox.SendingApp, "relay", relay_and_queue_again)
+    checks.create(app=app, touched_at=timezone.now())
+    api.site.workers.until(checks.filter(touched_at=later).exists)
+    api.site.workers.stop()
+    assert checks.get().status == "queued"
+
+
+def test_a_worker_that_was_taken_for_dead_still_records_that_its_mail_arrived(acting, api, mail):
+    app = acting('notify("job_shipped", to="told@example.com", job=7)')
+    mail.is_slow = True
+    try:
+        api.preview("Act.")
+        eventually(lambda: mail.received)
+        DELIVERIES.break_off(app.deliveries.all(), "The worker stopped")
+        assert "It may have arrived" in app.deliveries.get(status="failed").last_error
+    finally:
+        mail.is_slow = False
+    eventually(app.deliveries.filter(status="sent", last_error="").exists)
+    assert len(mail.received) == 1
 
 
 def test_servers_that_are_down_lose_nothing(acting, api, mail, web):
