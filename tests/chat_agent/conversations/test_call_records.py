@@ -34,11 +34,12 @@ def play_here(api, model, monkeypatch):
     def play(text, trouble, meanwhile=lambda: None):
         command, troubles = AppConnection.command, [trouble]
 
-        def lose_the_answer(connection, sql):
-            command(connection, sql)
+        def lose_the_answer(connection, sql, *values):
+            result = command(connection, sql, *values)
             if sql.startswith("commit") and troubles:
                 meanwhile()
                 raise troubles.pop()
+            return result
 
         with transaction.atomic():
             stored = start_conversation(api.app, preview_speaker(api.app, api.member.user, "client", None), text)
