@@ -87,7 +87,7 @@ def test_two_owners_acting_at_once_leave_one_owner(api, new_account, act):
         "remove": teams.remove_member,
     }[act]
     raised = at_once(lambda: do(one, other), lambda: do(other, one))
-    assert sorted(type(each).__name__ for each in raised) == ["NoneType", "Refused"]
+    assert sorted(type(each).__name__ for each in raised) == ["NoneType", "TeamChangeRefused"]
     assert one.workspace.members.filter(role="owner").count() == 1
 
 
