@@ -45,7 +45,12 @@ REFUSED_TO_THE_OWNER = {
     "workspaces/new/": 403,
     "w/<str:workspace>/<str:app>/preview/pages/<str:name>/": 409,
 }
-REFUSED_TO_A_USER = {"a/<str:workspace>/<str:app>/enter/<str:key>": 410}
+# The conversation is someone else's.
+REFUSED_TO_A_USER = {
+    "a/<str:workspace>/<str:app>/enter/<str:key>": 410,
+    "a/<str:workspace>/<str:app>/chat/<uuid:id>/": 404,
+    "a/<str:workspace>/<str:app>/chat/<uuid:id>/news/": 404,
+}
 INLINE_SCRIPT = re.compile(r"<script(?![^>]* src=)|<[^>]* on[a-z]+=")
 CHANGED_BY_ANY_REQUEST = {"Session", "Worker", "RateWindow", "SignInLink", "OutboxCheck"}
 CHANGED_IN_PASSING = {"last_used_at": None}
@@ -239,11 +244,10 @@ def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, 
     for route in urls:
         if route.startswith("a/"):
             visit(user, route)
-    assert refused == REFUSED_TO_A_USER
 
     # The security policy would block these. The browser reports an inline style by itself.
-    assert [name for name, html in pages.items() if INLINE_SCRIPT.search(html)] == []
-    assert problems_in(page, pages) == []
+    with_inline_script = [name for name, html in pages.items() if INLINE_SCRIPT.search(html)]
+    assert (problems_in(page, pages), with_inline_script, refused) == ([], [], REFUSED_TO_A_USER)
 
 
 def test_the_audit_finds_what_is_wrong_on_a_later_page_and_on_only_one_screen(api, page):
