@@ -50,6 +50,7 @@ REFUSED_TO_A_USER = {
     "a/<str:workspace>/<str:app>/enter/<str:key>": 410,
     "a/<str:workspace>/<str:app>/chat/<uuid:id>/": 404,
     "a/<str:workspace>/<str:app>/chat/<uuid:id>/news/": 404,
+    "a/<str:workspace>/<str:app>/chat/<uuid:id>/mark/": 404,
 }
 INLINE_SCRIPT = re.compile(r"<script(?![^>]* src=)|<[^>]* on[a-z]+=")
 CHANGED_BY_ANY_REQUEST = {"Session", "Worker", "RateWindow", "SignInLink", "OutboxCheck"}
@@ -259,9 +260,11 @@ def test_the_audit_finds_what_is_wrong_on_a_later_page_and_on_only_one_screen(ap
         "wide": '<canvas width="900" height="9"></canvas>',
     }
     pages = {name: fine.replace("</main>", f"{markup}</main>") for name, markup in faults.items()}
+    pages["untitled"] = re.sub("(?s)<title>.*?</title>", "", fine)
     assert [problem.partition(":")[0] for problem in problems_in(page, {"fine": fine} | pages)] == [
         "unlabelled (light) label",
         "pale (light) color-contrast",
+        "untitled (light) document-title",
         "dim (dark) color-contrast",
         "wide (dark) wider than a phone",
     ]
