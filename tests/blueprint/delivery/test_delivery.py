@@ -124,6 +124,7 @@ def test_what_a_dead_process_left_in_the_outbox_is_sent_once(acting, api, mail, 
         monkeypatch.setattr(outbox, "enqueue", death)
         with outbox.sending(app.latest) as running:
             assert running.call_tool("act", {}, DANA).error is None
+    monkeypatch.setattr(outbox, "enqueue", enqueue)
     assert (len(api.live_rows("select * from _greenroom.outbox")), app.deliveries.count()) == (2, 1)
     stored = OutboxCheck.objects.filter(app=app)
     stored.update(touched_at=timezone.now() - timedelta(minutes=5))
