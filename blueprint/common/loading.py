@@ -1,4 +1,4 @@
-"""Importing a great deal at once."""
+"""Speeds up start-up by keeping the garbage collector out of large imports."""
 
 import gc
 from collections.abc import Iterator

@@ -18,6 +18,8 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Problem:
+    """Something wrong in a file, at a line if one is known."""
+
     file: str
     line: int | None
     message: str
@@ -28,12 +30,16 @@ class Problem:
 
 
 class InvalidFiles(Exception):
+    """Files that cannot be used, with all their problems."""
+
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = list(problems)
         super().__init__("\n".join(map(str, self.problems)))
 
 
 class InvalidData(Exception):
+    """Data that does not fit its model, with all its mistakes."""
+
     def __init__(self, mistakes: Iterable[Mistake]) -> None:
         self.mistakes = list(mistakes)
         super().__init__("\n".join(mistake.message for mistake in self.mistakes))

@@ -39,7 +39,9 @@ def decode_file(data: bytes, code_page: str = "cp1252") -> str:
     if encoding:
         with suppress(UnicodeDecodeError):
             text = data.decode(encoding)
-            if "\0" not in text:
+            # Any bytes decode as UTF-16, but real text has keys or headers in ASCII.
+            is_noise = encoding.lower() in ("utf-16-le", "utf-16-be") and not re.search("[\t-~]{3}", text)
+            if "\0" not in text and not is_noise:
                 return text
     if data.startswith(_OFFICE_MARKS):
         raise ValueError("This is not a text file, but a Word or other office document. Save it as plain UTF-8 text.")

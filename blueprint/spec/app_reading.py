@@ -16,6 +16,8 @@ _NAMED_PARTS = ("roles", "tools", "notifications", "signals")
 
 @dataclass(frozen=True)
 class AppReading:
+    """What could be read of `app.yaml`, and what is wrong with it."""
+
     salvaged: Salvage[AppFile] | None
     """None if there is no telling which names the app declares."""
     problems: list[Problem]

@@ -63,6 +63,8 @@ FormatVersion = Annotated[int, AfterValidator(_known_version), WithJsonSchema({"
 
 
 class Spec(BaseModel):
+    """A frozen model of something in a builder's file. `parse` explains its mistakes in a builder's words."""
+
     model_config = ConfigDict(
         frozen=True, extra="forbid", use_attribute_docstrings=True, serialize_by_alias=True, defer_build=True
     )

@@ -12,14 +12,15 @@ from blueprint.spec import limits
 from blueprint.spec.base import ANY_SCALAR, Text
 
 
-def _parse(body: str) -> ast.Module:
+def parse_python(body: str) -> ast.Module:
+    """Without the warnings that Python prints for odd code, such as an unknown escape."""
     with warnings.catch_warnings(action="ignore"):
         return ast.parse(body)
 
 
 def check_python(body: str) -> str:
     try:
-        _parse(body)
+        parse_python(body)
     except SyntaxError as error:
         raise ValueError(f"Line {error.lineno} of the Python is not valid: {error.msg}.") from None
     except (RecursionError, MemoryError):
@@ -31,7 +32,7 @@ def as_function_call(body: str, names: Iterable[str]) -> str:
     """A script that runs `body` as a function of the named globals. Its line 2 is the body's first."""
     inside_strings = {
         line
-        for node in ast.walk(_parse(body))
+        for node in ast.walk(parse_python(body))
         if isinstance(node, ast.Constant | ast.JoinedStr)
         for line in range(node.lineno + 1, (node.end_lineno or 0) + 1)
     }

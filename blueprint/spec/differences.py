@@ -21,6 +21,8 @@ _MOST_HALVINGS = 16
 
 @dataclass(frozen=True)
 class ChangedFile:
+    """One file's changed lines, with a little context around them."""
+
     name: str
     all_lines: list[Line]
     note: str
@@ -61,8 +63,9 @@ def _compare(old: list[str], new: list[str], halvings: int = 0) -> Iterator[Line
     head, tail = old[:start], old[len(old) - end :]
     old, new = old[start : len(old) - end], new[start : len(new) - end]
     yield from _marked("kept", head)
-    if len(old) > _SHORT and halvings < _MOST_HALVINGS and (anchor := _middle_anchor(old, new)) is not None:
-        in_old, in_new = old.index(anchor), new.index(anchor)
+    shared = _middle_shared_line(old, new) if len(old) > _SHORT and halvings < _MOST_HALVINGS else None
+    if shared is not None:
+        in_old, in_new = old.index(shared), new.index(shared)
         yield from _compare(old[:in_old], new[:in_new], halvings + 1)
         yield from _compare(old[in_old:], new[in_new:], halvings + 1)
     elif len(old) * len(new) <= _MOST_PAIRS:
@@ -78,7 +81,7 @@ def _shared_length(old: list[str], new: list[str]) -> int:
     return next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
 
 
-def _middle_anchor(old: list[str], new: list[str]) -> str | None:
+def _middle_shared_line(old: list[str], new: list[str]) -> str | None:
     in_old, in_new = Counter(old), Counter(new)
     unique = [line for line in old if in_old[line] == in_new[line] == 1]
     return unique[len(unique) // 2] if unique else None

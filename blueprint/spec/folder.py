@@ -37,7 +37,8 @@ def read_folder(folder: Path, sections: tuple[str, ...] = ()) -> dict[str, str]:
     near_misses = [name for name in near_misses if name.lower() in top or not (folder / name.lower()).exists()]
     inside = [path for name in (MIGRATIONS, *sections, *near_misses) for path in sorted((folder / name).rglob("*"))]
     paths = {path.relative_to(folder).as_posix(): path for path in (folder / APP_FILE, *inside) if not path.is_dir()}
-    if links := [path for path in inside if path.is_symlink() and path.is_dir() and not path.name.startswith(".")]:
+    links = [path for path in inside if path.is_symlink() and path.is_dir() and not path.name.startswith(".")]
+    if links:
         message = "This is a link to a folder, which is not followed. Put the files themselves here."
         raise InvalidFiles(Problem(path.relative_to(folder).as_posix(), None, message) for path in links)
 
@@ -58,13 +59,16 @@ def read_files(
     visible = [name for name in names if not any(part.startswith(".") for part in name.split("/"))]
     wanted = [name for name in visible if _belongs(name, sections)]
     _check_totals(place, len(wanted), 0)
-    files, size = {}, 0
+    files = {}
+    size = 0
     problems = list(misnamed_sets((name for name in visible if not _belongs(name, sections)), read, sections))
     for name in wanted:
         try:
             data = read(name)
-            _check_totals(place, len(wanted), size := size + len(data))
-            if name.startswith(f"{MIGRATIONS}/") and (advice := packed_dump_advice(name, data)):
+            size += len(data)
+            _check_totals(place, len(wanted), size)
+            advice = packed_dump_advice(name, data) if name.startswith(f"{MIGRATIONS}/") else None
+            if advice:
                 problems.append(Problem(name, None, advice))
             else:
                 files[name] = decode_file(data)
@@ -97,7 +101,7 @@ def write_folder(folder: Path, files: Files) -> None:
 
 
 def check_files(files: Files) -> None:
-    """For files that came over the network, and not from a folder."""
+    """Applies a folder's limits to files that came over the network. Raises InvalidFiles."""
     _check_totals("The app", len(files), sum(map(len, files.values())))
     problems = []
     for name, text in files.items():

@@ -15,7 +15,7 @@ _RESULTS = re.compile(r'"(trials|change)"\s*:')
 
 
 def advice_on_app_file(names: Iterable[str]) -> str | None:
-    """For when there is no app.yaml."""
+    """Which of these files to rename, when there is no app.yaml."""
     near = sorted(name for name in names if _APP_FILE.fullmatch(name.rpartition("/")[2]))
     return f"Rename {near[0]} to app.yaml." if near else None
 

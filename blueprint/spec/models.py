@@ -201,6 +201,8 @@ def digest_of_statements(statements: Iterable[Statement]) -> str:
 
 @dataclass(frozen=True)
 class Migration:
+    """One migration file."""
+
     file: str
     sql: str
     """The part of the file that runs, on the lines where it was written."""
@@ -216,6 +218,8 @@ class Migration:
 
 @dataclass(frozen=True)
 class Blueprint:
+    """All that defines an app: `app.yaml`, and the migrations in the order that they run."""
+
     app: AppFile
     migrations: tuple[Migration, ...]
     notes: tuple[str, ...] = ()

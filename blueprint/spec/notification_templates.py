@@ -10,7 +10,7 @@ _LOGIC = re.compile(r"\{\{.{0,80}?\}\}|\{%.{0,80}?%\}")
 
 
 class MissingValue(Exception):
-    pass
+    """A template names a value that it was not given."""
 
 
 def check_template(template: str) -> str:

@@ -22,6 +22,8 @@ S = TypeVar("S", bound=Spec)
 
 @dataclass
 class Salvage(Generic[S]):
+    """As much of a model as could be built, and the mistakes that kept the rest out."""
+
     spec: S
     mistakes: list[Mistake] = field(default_factory=list)
     lost: set[KeyPath] = field(default_factory=set)

@@ -13,6 +13,8 @@ TEXT_MATCHERS = ("$contains", "$matches")
 
 
 class Unquoted(str):
+    """A scalar written with no quotes, which may yet turn out to be a number, a boolean or null."""
+
     __slots__ = ()
 
 

@@ -25,6 +25,8 @@ _ROUTINES = frozenset({"function", "procedure"})
 
 @dataclass(frozen=True)
 class Placeholder:
+    """A `:name`, and where it is in its statement."""
+
     name: str
     start: int
     end: int
@@ -32,6 +34,8 @@ class Placeholder:
 
 @dataclass(frozen=True)
 class Token:
+    """A word, a string or a mark, and where it is in the SQL."""
+
     kind: str
     text: str
     start: int
@@ -46,6 +50,8 @@ class Token:
 
 @dataclass(frozen=True)
 class Statement:
+    """One statement of a script, without its semicolon."""
+
     text: str
     line: int
     words: tuple[str, ...]

@@ -13,6 +13,8 @@ ROLES = (*AUDIENCES, "service_role")
 
 @dataclass(frozen=True)
 class SupabasePart:
+    """A part of Supabase that has a stand-in, with the patterns that tell whether a folder needs it."""
+
     name: str
     """Also the name of the SQL file that makes it."""
     made_by: str

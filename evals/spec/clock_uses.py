@@ -1,10 +1,10 @@
 """Where an app and its set read Postgres's clock, as far as their text shows."""
 
 import ast
-import warnings
 from collections.abc import Iterator
 
 from blueprint.spec.analysis.clock_readings import clock_readings, is_relative_moment, readings_in_strings
+from blueprint.spec.code import parse_python
 from blueprint.spec.models import Blueprint
 from evals.spec.models import SetSpec
 
@@ -52,6 +52,5 @@ def _sql_of(place: str, sql: str | None, python: str | None = None) -> Iterator[
     if sql:
         yield place, sql
     if python:
-        with warnings.catch_warnings(action="ignore"):
-            constants = [node.value for node in ast.walk(ast.parse(python)) if isinstance(node, ast.Constant)]
+        constants = [node.value for node in ast.walk(parse_python(python)) if isinstance(node, ast.Constant)]
         yield from ((place, text) for text in constants if isinstance(text, str))

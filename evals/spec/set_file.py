@@ -19,10 +19,14 @@ _SETTINGS_WITH_A_DEFAULT = ("database", "repeat", "auto_run", "required")
 
 
 class SetFile:
-    """`text` is None for a set that is new. Giving the `spec` that it holds saves reading it. Raises InvalidFiles."""
+    """A set's file, and the `spec` that it holds. Raises InvalidFiles.
+
+    `text` is None for a set that is new. A caller that already has the `spec` gives it, to save reading the text.
+    """
 
     def __init__(self, file: str, text: str | None, spec: SetSpec | None = None) -> None:
-        self.file, self._text = file, text
+        self.file = file
+        self._text = text
         self.spec = spec or self.document.parse(SetSpec)
 
     @property
@@ -45,7 +49,7 @@ class SetFile:
         return self.holding(spec).text
 
     def holding(self, spec: SetSpec) -> "SetFile":
-        """Raises InvalidFiles if the file would be too large."""
+        """The file changed to hold `spec`. Raises InvalidFiles if it would be too large."""
         cases = {id(case): case for case in (*self.spec.cases, *spec.cases)}
         written = {key: _abbreviated(case.as_data()) for key, case in cases.items()}
         before, after = (

@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from blueprint.runtime.row_security.policies import Policies
+from blueprint.spec.analysis.used_parts import possible_sql
 from blueprint.spec.analysis.uses import Place
-from blueprint.spec.analysis.wiring import possible_sql
 from blueprint.spec.models import AppFile
 from blueprint.spec.supabase_needs import AUDIENCES
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.reach import read_definitions
-from blueprint.spec.analysis.wiring import tables_in
+from blueprint.spec.analysis.used_parts import tables_in
 from blueprint.spec.sql_lexer import code_only
 
 _TABLES = """select nspname, relname from pg_catalog.pg_class

@@ -20,7 +20,7 @@ from blueprint.runtime.tools import outbound
 from blueprint.runtime.tools.outbound import OutboundCall
 from blueprint.runtime.tools.sandbox import run_python
 from blueprint.runtime.values import bounded_json_value, size_of
-from blueprint.spec.analysis.wiring import tables_in
+from blueprint.spec.analysis.used_parts import tables_in
 from blueprint.spec.models import AppFile, Tool
 from blueprint.spec.sql_lexer import Statement, split_statements
 

@@ -7,7 +7,6 @@ import os
 import re
 import signal
 import threading
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime
@@ -20,7 +19,7 @@ from blueprint.runtime import limits
 from blueprint.runtime.errors import CodeError, Fault, Refusal, SandboxKilled
 from blueprint.runtime.postgres.watchdog import Watchdog
 from blueprint.runtime.values import size_of
-from blueprint.spec.code import as_function_call
+from blueprint.spec.code import as_function_call, parse_python
 
 HostFunctions = Mapping[str, Callable[..., Any]]
 
@@ -171,8 +170,7 @@ def _script_reporting_raises(body: str, names: Iterable[str]) -> str:
 
 def _raised_in(body: str) -> list[ast.expr]:
     """Leaves out an error that is only passed on, as in `except ValueError as error: raise error`."""
-    with warnings.catch_warnings(action="ignore"):
-        nodes = list(ast.walk(ast.parse(body)))
+    nodes = list(ast.walk(parse_python(body)))
     passed_on = {
         node
         for handler in nodes

@@ -25,6 +25,8 @@ _ESCAPES = {"\\n": "\n", "\\r": "\r", "\\t": "\t"}
 
 @dataclass(frozen=True)
 class ClockReading:
+    """One use of `now()`, `current_date` or their like, and where it is in the SQL."""
+
     name: str
     start: int
     """Of the name, or of the `pg_catalog.` before it."""
@@ -39,7 +41,7 @@ class ClockReading:
 
 
 def clock_readings(sql: str) -> Iterator[ClockReading]:
-    """In no particular order."""
+    """Every reading of the clock in the SQL, in no particular order."""
     if not _MAY_READ.search(sql):
         return
     tokens = _tokens(sql)
@@ -60,7 +62,7 @@ def clock_readings(sql: str) -> Iterator[ClockReading]:
 
 
 def readings_in_strings(sql: str, *, is_a_body: bool = False) -> Iterator[str]:
-    """Those that only Postgres comes to see: `'today'` and its like, and any in SQL that a function builds."""
+    """Readings that are hidden in strings: `'today'` and its like, and any in SQL that a function builds."""
     if not _MAY_READ_IN_A_STRING.search(sql):
         return
     tokens = _tokens(sql)
@@ -167,7 +169,7 @@ def _content(token: Token) -> tuple[str, Sequence[int]]:
 
 
 def _tokens(sql: str) -> list[Token]:
-    """With `'it''s'` as one token."""
+    """The SQL's tokens, with `'it''s'` joined into one."""
     tokens: list[Token] = []
     for token in tokens_of(sql):
         last = tokens[-1] if tokens else None

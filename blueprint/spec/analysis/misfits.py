@@ -1,4 +1,4 @@
-"""Code that is sure to break when it is reached, and those cases of it that need no database to find."""
+"""Misfits: code that is sure to break when it is reached. This finds those in Python, which need no database."""
 
 import ast
 import sys
@@ -8,7 +8,7 @@ from typing import Literal
 
 from blueprint.common.text import suggest
 from blueprint.spec.analysis.parsed_python import ParsedPython
-from blueprint.spec.analysis.uses import NAMED_BY, Place, python_in
+from blueprint.spec.analysis.uses import SUBJECT_ARGUMENTS, Place, python_in, subject_argument
 from blueprint.spec.models import AppFile
 from blueprint.spec.notification_templates import slots_of
 from blueprint.spec.sql_lexer import placeholder_names
@@ -16,6 +16,8 @@ from blueprint.spec.sql_lexer import placeholder_names
 
 @dataclass(frozen=True)
 class Misfit:
+    """Code that is sure to break, such as a query on a missing column or a call with an undefined name."""
+
     place: Place
     message: str
     kind: Literal["syntax", "writes", "name", "routine"] = "name"
@@ -39,16 +41,15 @@ def python_misfits(app: AppFile, bodies: Mapping[Place, ParsedPython]) -> Iterat
         for name, line in body.undefined_names().items():
             advice = f" Add `import {name}` at the top." if name in sys.stdlib_module_names else ""
             yield Misfit(place, f"Line {line}: `{name}` is not defined.{advice}")
-        for function in NAMED_BY:
+        for function in SUBJECT_ARGUMENTS:
             for call in body.calls_to(function):
                 yield from (Misfit(place, problem) for problem in _call_problems(app, body, function, call))
 
 
 def subject_of(body: ParsedPython, function: str, call: ast.Call) -> str | None:
     """The query, or the name of what is sent. None if the code works it out as it runs."""
-    position, keyword = NAMED_BY[function]
-    given = [*call.args[position:][:1], *(each.value for each in call.keywords if keyword and each.arg == keyword)]
-    return body.text_of(given[0]) if given else None
+    argument = subject_argument(call, function)
+    return body.text_of(argument) if argument else None
 
 
 def _call_problems(app: AppFile, body: ParsedPython, function: str, call: ast.Call) -> Iterator[str]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from blueprint.common.text import clean_text
-from blueprint.spec.code import as_function_call
+from blueprint.spec.code import as_function_call, parse_python
 
 HOST_FUNCTIONS = ("sql", "notify", "signal", "invite", "http", "web_search", "secret")
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -25,6 +25,8 @@ class Given:
 
 @dataclass(frozen=True)
 class ItemOf:
+    """One item of a list, taken by an index or a loop."""
+
     collection: "Origin"
 
 
@@ -34,7 +36,7 @@ Origin = ast.expr | Given | ItemOf | None
 
 @dataclass(frozen=True)
 class KeyRead:
-    """As in `row["status"]`, where nothing allows for the key being absent."""
+    """A lookup such as `row["status"]`, where nothing allows for the key being absent."""
 
     origin: Origin
     key: str
@@ -42,11 +44,12 @@ class KeyRead:
 
 
 class ParsedPython:
+    """A tool's or a hook's Python, which can be asked what it calls and where its values come from."""
+
     def __init__(self, text: str, parameters: Iterable[str]) -> None:
         self._text = text
         self._parameters = (*parameters, "me", "now")
-        with warnings.catch_warnings(action="ignore"):
-            self._nodes = list(ast.walk(ast.parse(text)))
+        self._nodes = list(ast.walk(parse_python(text)))
         self._parents = {child: node for node in self._nodes for child in ast.iter_child_nodes(node)}
         self._bindings: dict[str, list[ast.AST]] = {}
         self._binders: dict[str, set[ast.AST]] = {}
@@ -57,7 +60,7 @@ class ParsedPython:
                 self._binders.setdefault(name, set()).update([node], (parent for _, parent in self._ancestry(node)))
 
     def undefined_names(self) -> dict[str, int]:
-        """Each with its first line."""
+        """The names that are used and never set, each with its first line."""
         try:
             with warnings.catch_warnings(action="ignore"):
                 module = symtable.symtable(as_function_call(self._text, self._parameters), "body", "exec")
@@ -83,7 +86,7 @@ class ParsedPython:
         return lines
 
     def calls_to(self, function: str) -> list[ast.Call]:
-        """Of a host function, unless the code has taken its name for something else."""
+        """The calls to a host function, unless the code has taken its name for something else."""
         if function in self._parameters:
             return []
         calls = [node for node in self._nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)]
@@ -93,7 +96,7 @@ class ParsedPython:
         return [node.value for node in self._nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
 
     def text_of(self, node: ast.expr) -> str | None:
-        """None if it is put together as the code runs."""
+        """The string that an expression holds. None if it is put together as the code runs."""
         return _text(self.origin_of(node))
 
     def key_reads(self) -> Iterator[KeyRead]:
@@ -162,7 +165,7 @@ class ParsedPython:
         return None
 
     def _may_add_any_key(self, node: ast.AST) -> bool:
-        """To a row; or any row to a query's rows."""
+        """Whether the node may add an unknown key to a row, or an unknown row to a query's rows."""
         match node:
             case ast.Subscript(ctx=ast.Store(), value=target) if _text(node.slice) is None:
                 pass

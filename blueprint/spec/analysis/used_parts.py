@@ -15,16 +15,19 @@ _CLAUSES = {"from", "using", "truncate", "select", "set", "values", "returning",
 
 
 @dataclass(frozen=True)
-class Wire:
-    thing: Place
-    is_connected: bool
-    if_not: str
+class DeclaredPart:
+    """A table or a part of `app.yaml`, and whether anything uses it."""
+
+    place: Place
+    is_used: bool
+    complaint: str
+    """What to say if it is not used."""
 
     def __str__(self) -> str:
-        return f"{self.thing} {self.if_not}"
+        return f"{self.place} {self.complaint}"
 
 
-def wires(app: AppFile, tables: Collection[str]) -> Iterator[Wire]:
+def declared_parts(app: AppFile, tables: Collection[str]) -> Iterator[DeclaredPart]:
     """One for every table, role, tool, hook, notification and signal."""
     uses = [
         (place, table, writes)
@@ -32,23 +35,24 @@ def wires(app: AppFile, tables: Collection[str]) -> Iterator[Wire]:
         if place.section in ("tools", "hooks")
     ]
     for table in tables:
-        yield Wire(Place("tables", table), any(used == table for _, used, _ in uses), "is touched by no tool")
+        yield DeclaredPart(Place("tables", table), any(used == table for _, used, _ in uses), "is touched by no tool")
     for role in app.roles:
-        yield Wire(Place("roles", role), bool(app.tools_for(role)), "has no tool")
+        yield DeclaredPart(Place("roles", role), bool(app.tools_for(role)), "has no tool")
     for name, tool in app.tools.items():
         used = re.findall(r"\w+", tool.python) if tool.python else placeholder_names(tool.sql or "")
         idle = [f"`{parameter}`" for parameter in tool.parameters if parameter not in used]
         fault = f"never uses {', '.join(idle)}" if app.roles_of(tool) else "is open to no role"
-        yield Wire(Place("tools", name), bool(app.roles_of(tool)) and not idle, fault)
+        yield DeclaredPart(Place("tools", name), bool(app.roles_of(tool)) and not idle, fault)
     for name, hook in app.hooks.items():
         is_fired = any(writes and used == hook.table.removeprefix("public.") for _, used, writes in uses)
-        yield Wire(Place("hooks", name), is_fired, "is on a table that no tool writes")
+        yield DeclaredPart(Place("hooks", name), is_fired, "is on a table that no tool writes")
     for section, function in (("notifications", "notify"), ("signals", "signal")):
         for name in getattr(app, section):
-            yield Wire(Place(section, name), _is_sent(app, function, name), "is sent by nothing")
+            yield DeclaredPart(Place(section, name), _is_sent(app, function, name), "is sent by nothing")
 
 
 def possible_sql(app: AppFile) -> list[tuple[Place, str]]:
+    """All the text that may be run as SQL, with the part that holds it."""
     texts = [(sql.place, sql.text) for sql in sql_in(app)]
     # Where a query is put together as the code runs, any text in that code may be part of it.
     worked_out = {call.place for call in host_calls(app) if call.function == "sql" and call.subject is None}

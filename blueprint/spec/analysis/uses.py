@@ -2,18 +2,20 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from blueprint.spec.code import parse_python
 from blueprint.spec.models import AppFile
 
-NAMED_BY = {"sql": (0, None), "notify": (0, None), "signal": (0, None), "invite": (1, "role")}
+SUBJECT_ARGUMENTS = {"sql": (0, None), "notify": (0, None), "signal": (0, None), "invite": (1, "role")}
 """For each function, the position and keyword of the argument that says what it does."""
 
 
 @dataclass(frozen=True)
 class Place:
+    """One named part of an app, such as a tool or a page."""
+
     section: str
     name: str
 
@@ -35,6 +37,8 @@ class HostCall:
 
 @dataclass(frozen=True)
 class Sql:
+    """SQL that is written in `app.yaml`, and the part that holds it."""
+
     place: Place
     text: str
 
@@ -50,24 +54,24 @@ def host_calls(app: AppFile) -> Iterator[HostCall]:
 
 
 def calls_in(place: Place, body: str) -> Iterator[HostCall]:
-    with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(body)
-    for call in ast.walk(tree):
-        if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and call.func.id in NAMED_BY:
-            position, keyword = NAMED_BY[call.func.id]
-            given = [
-                *call.args[position:][:1],
-                *(each.value for each in call.keywords if keyword and each.arg == keyword),
-            ]
-            texts = [node.value for node in given if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    for call in ast.walk(parse_python(body)):
+        if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and call.func.id in SUBJECT_ARGUMENTS:
+            subject = subject_argument(call, call.func.id)
+            text = subject.value if isinstance(subject, ast.Constant) and isinstance(subject.value, str) else None
             names = frozenset(each.arg or "**" for each in call.keywords)
-            yield HostCall(place, call.func.id, next(iter(texts), None), None if "**" in names else names)
+            yield HostCall(place, call.func.id, text, None if "**" in names else names)
+
+
+def subject_argument(call: ast.Call, function: str) -> ast.expr | None:
+    """The argument that holds the query, or the name of what is sent."""
+    position, keyword = SUBJECT_ARGUMENTS[function]
+    by_keyword = [each.value for each in call.keywords if keyword and each.arg == keyword]
+    return next(iter(by_keyword or call.args[position:]), None)
 
 
 def sends_indirectly(body: str) -> bool:
     """Whether the code passes `notify`, `signal` or `invite` around, so that `calls_in` may miss a call."""
-    with warnings.catch_warnings(action="ignore"):
-        nodes = list(ast.walk(ast.parse(body)))
+    nodes = list(ast.walk(parse_python(body)))
     called = {node.func for node in nodes if isinstance(node, ast.Call)}
     return any(
         isinstance(node, ast.Name) and node.id in ("notify", "signal", "invite") and node not in called

@@ -38,7 +38,7 @@ def is_baseline(file: str) -> bool:
 
 
 def runs_again(file: str) -> bool:
-    """A repeatable file or a callback, which may change after live data has had it."""
+    """Whether it is a repeatable file or a callback, which may change after live data has had it."""
     stem = PurePosixPath(file).stem
     return stem.startswith("R__") or bool(_CALLBACK.fullmatch(stem))
 

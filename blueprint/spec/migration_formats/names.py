@@ -74,7 +74,7 @@ def doubtful_files(names: Collection[str]) -> Iterator[Problem]:
 
 
 def is_code_migration(name: str, *, has_sql: bool) -> bool:
-    """As against the code that people keep beside their SQL to run it, such as `embed.go`."""
+    """Whether a script is itself a migration, and not code kept beside the SQL to run it, such as `embed.go`."""
     base = PurePosixPath(name).name
     if _is_plainly_down(name) or base.endswith("_test.go"):
         return False

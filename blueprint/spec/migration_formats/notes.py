@@ -1,9 +1,11 @@
-"""What was skipped or stood in for. A dump repeats itself hundreds of times, so each thing is said once."""
+"""Notes on what a folder's migrations had skipped or replaced. A dump repeats itself, so each is said once."""
 
 _PLACES_SHOWN = 5
 
 
 class Notes:
+    """Messages, each with the places that it applies to."""
+
     def __init__(self) -> None:
         self._places: dict[str, dict[str, None]] = {}
 

@@ -1,4 +1,4 @@
-"""Reads the folder as the tool that wrote it would."""
+"""Reads `migrations/` as the tool that wrote it would."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,12 +24,12 @@ _NEVER_DOWN = "Not run: down migrations."
 
 
 def migrations_in(files: Mapping[str, str]) -> tuple[Migration, ...]:
-    """Raises InvalidFiles."""
+    """The migrations that run on a new database, in order. Raises InvalidFiles."""
     return read_migrations(files)[0]
 
 
 def read_migrations(files: Mapping[str, str]) -> tuple[tuple[Migration, ...], tuple[str, ...]]:
-    """Those that run on a new database, in order, and notes on the rest. Raises InvalidFiles."""
+    """The migrations that run on a new database, in order, and notes on the rest. Raises InvalidFiles."""
     notes, problems = Notes(), list(_unsupported(files))
     inside = sorted((name for name in files if name.startswith(f"{MIGRATIONS}/")), key=natural_order)
     chosen = _chosen(files, [name for name in inside if names.is_sql(name)], notes, problems)
@@ -104,7 +104,7 @@ def _unsupported(files: Mapping[str, str]) -> Iterator[Problem]:
 
 
 def _placeholders(step: Migration) -> Iterator[Problem]:
-    """One in a comment, or in a statement that is skipped anyway, needs no value."""
+    """A problem for each `${name}` that has no value. One in a comment or a skipped statement needs none."""
     if not _PLACEHOLDER.search(step.sql):
         return
     lines: dict[str, int] = {}

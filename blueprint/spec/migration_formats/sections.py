@@ -8,6 +8,8 @@ from blueprint.spec.sql_lexer import code_only, split_statements
 
 @dataclass(frozen=True)
 class Markers:
+    """The comments with which one migration tool separates the way up from the way down."""
+
     up: str
     down: str
     """As the tool's own templates spell them."""

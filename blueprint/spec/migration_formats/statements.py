@@ -49,6 +49,8 @@ _FIRST_WORDS = {"create", "alter", "drop", "comment", "grant", "revoke", "set", 
 
 @dataclass(frozen=True)
 class Adapted:
+    """A statement as it will be run here, with a note if that differs from what was written."""
+
     statement: Statement | None
     """What runs in its place, if anything."""
     note: str | None = None

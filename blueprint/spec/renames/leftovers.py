@@ -2,13 +2,13 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
 from blueprint.common.problems import KeyPath
+from blueprint.spec.code import parse_python
 from blueprint.spec.models import AppFile, Migration
 from blueprint.spec.sql_lexer import code_only, split_statements
 
@@ -109,8 +109,7 @@ def _prose_names(text: str, noun: str, name: str) -> bool:
 
 
 def _names_read_before_set(body: str) -> set[str]:
-    with warnings.catch_warnings(action="ignore"):
-        nodes = list(ast.walk(ast.parse(body)))
+    nodes = list(ast.walk(parse_python(body)))
     names = sorted((node for node in nodes if isinstance(node, ast.Name)), key=lambda node: node.lineno)
     first_set = {node.id: node.lineno for node in reversed(names) if isinstance(node.ctx, ast.Store)}
     local = {node.arg for node in nodes if isinstance(node, ast.arg)}

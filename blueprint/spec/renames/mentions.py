@@ -2,14 +2,14 @@
 
 import ast
 import json
-import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from blueprint.spec.analysis.uses import subject_argument
+from blueprint.spec.code import parse_python
 from blueprint.spec.sql_lexer import tokens_of
 
-# The function that takes each kind of name, and the argument's position and keyword.
-_CALLS = {"roles": ("invite", 1, "role"), "notifications": ("notify", 0, None), "signals": ("signal", 0, None)}
+_SENT_BY = {"roles": "invite", "notifications": "notify", "signals": "signal"}
 
 
 def referrers(app: dict[str, Any], section: str, name: str) -> list[str]:
@@ -64,35 +64,32 @@ def _slots(app: dict[str, Any], section: str) -> Iterator[tuple[str, Any, str | 
             yield from ((place, block, "form") for block in part.get("blocks", ()) if "form" in block)
 
 
-def _parts(app: dict[str, Any], *sections: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
+def _parts(app: dict[str, Any], *sections: str) -> Iterator[tuple[str, dict[str, Any]]]:
     for section in sections:
         for name, part in app.get(section, {}).items():
             yield f"the {section.removesuffix('s')} `{name}`", part
 
 
-def _with_python(app: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:
+def _with_python(app: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     return ((place, part) for place, part in _parts(app, "tools", "hooks") if "python" in part)
 
 
 def _literals(body: str, section: str, name: str) -> list[tuple[int, int]]:
     """Where the code passes this very name to `invite`, `notify` or `signal`, in bytes."""
-    if section not in _CALLS:
+    if section not in _SENT_BY:
         return []
-    function, position, keyword = _CALLS[section]
-    with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(body)
     lines = body.encode().splitlines(keepends=True)
 
     def offset(line: int | None, column: int | None) -> int:
         return sum(map(len, lines[: (line or 1) - 1])) + (column or 0)
 
+    subjects = [
+        subject_argument(call, call.func.id)
+        for call in ast.walk(parse_python(body))
+        if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and call.func.id == _SENT_BY[section]
+    ]
     return [
         (offset(node.lineno, node.col_offset), offset(node.end_lineno, node.end_col_offset))
-        for call in ast.walk(tree)
-        if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and call.func.id == function
-        for node in (
-            *call.args[position : position + 1],
-            *(each.value for each in call.keywords if each.arg == keyword),
-        )
+        for node in subjects
         if isinstance(node, ast.Constant) and node.value == name
     ]

@@ -40,7 +40,7 @@ class Renaming:
 
     @property
     def of_entries_in_both(self) -> dict[KeyPath, str]:
-        """Without those that only keep a deleted entry apart from one that took its name."""
+        """The renames of entries that both files have. The others only set a deleted entry's name aside."""
         return {
             path: new
             for path, new in self.names.items()
@@ -75,7 +75,7 @@ class Names(BaseModel):
     """For each name that was given up, the id of what last gave it up."""
 
     def after(self, renames: Renames, number: int) -> Self:
-        """Those of version `number`, which makes these renames."""
+        """The names of version `number`, which makes these renames."""
         wanted: dict[str, dict[str, str]] = {}
         for path, new in renames.items():
             if path[0] in SECTIONS:
@@ -84,7 +84,7 @@ class Names(BaseModel):
         return self._assigning(wanted, number)
 
     def back_to(self, earlier: Self, app: AppFile, number: int) -> Self:
-        """Those of version `number`, which brings back an earlier version's `app.yaml`."""
+        """The names of version `number`, which brings back an earlier version's `app.yaml`."""
         wanted: dict[str, dict[str, str]] = {}
         for path in _paths_in(app):
             scope, name = earlier._scope_of(path), str(path[-1])
@@ -92,7 +92,7 @@ class Names(BaseModel):
         return self._assigning(wanted, number)
 
     def renames_to(self, other: Self) -> dict[KeyPath, str]:
-        """In either direction. What has lost its name to something else gets one that no entry has."""
+        """The renames from this version to an earlier or later one. What has lost its name gets one that is unused."""
         renames = {}
         for scope in self.ids | other.ids:
             held = [*self.ids.get(scope, {}).items(), *other.ids.get(scope, {}).items()]
@@ -158,7 +158,7 @@ def renaming_between(before: AppFile, earlier: Names, after: AppFile, later: Nam
 
 
 def as_rows(renames: Renames) -> list[Any]:
-    """For JSON, whose keys cannot be paths."""
+    """The renames as lists, because JSON's keys cannot be paths."""
     return [[*path, new] for path, new in renames.items()]
 
 

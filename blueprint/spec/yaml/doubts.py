@@ -33,19 +33,23 @@ def _quoted(text: str) -> str:
 
 def doubt_of_unquoted(value: str, text: str, start: int, end: int) -> str | None:
     after = text[end : end + 1]
-    if after == " " and (rest := _CUT_SHORT.match(text, end)):
+    rest = _CUT_SHORT.match(text, end) if after == " " else None
+    if rest:
         whole = _quoted((value + rest.group()).strip())
         cause = f"`{shorten(rest.group().strip(), 40)}` is read as a comment, and left out."
         return f"{cause} If it is part of the text, write {whole}. A comment starts with two spaces and `# `."
-    if after == "," and value[-1:].isdigit() and (rest := _THOUSANDS.match(text, end)):
+    rest = _THOUSANDS.match(text, end) if after == "," and value[-1:].isdigit() else None
+    if rest:
         whole = value + rest.group()
         return f"`{whole}` is read as two items. For one, write {_quoted(whole)}. For two, put a space after the comma."
     if not value.isascii():
         if value[0] in "“‘„”" and value[-1] in "”’“" and not re.search("[“”]", value[1:-1]):
             return f"Curly quotes are read as part of the text. If they are not, write {_quoted(value[1:-1])}."
-        if odd := _ODD_END.search(value):
+        odd = _ODD_END.search(value)
+        if odd:
             return f"This text starts or ends with a character that cannot be seen ({name_of(odd.group())}). Remove it."
-    if end - start > len(value) and (line := _SWALLOWED_LINE.search(text, start, end)):
+    line = _SWALLOWED_LINE.search(text, start, end) if end - start > len(value) else None
+    if line:
         cause = f"`{shorten(line[1], 40)}`, below, is read as more of this line's text."
         return f"{cause} Check its indentation, or start text of several lines with `|`."
     return None

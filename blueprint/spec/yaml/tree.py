@@ -123,7 +123,8 @@ class Tree:
             previous = value
             self.lines.setdefault(place, line)
             value = self._value(self._next(), place)
-            if in_braces and value == "" and (stray := self._stray_text(event, previous)):
+            stray = self._stray_text(event, previous) if in_braces and value == "" else None
+            if stray:
                 self.mistakes.append((line, stray))
             elif value == "" and isinstance(value, Unquoted) and path[-1:] == ("args",) and "expect" in path:
                 advice = "Give it one, write `null`, or leave it out to accept any value."

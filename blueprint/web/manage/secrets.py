@@ -2,7 +2,6 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -15,6 +14,7 @@ from django.utils import timezone
 
 from blueprint.common.text import clean_text, unix_newlines
 from blueprint.runtime.secrets import SHORT, canonical_name
+from blueprint.spec.code import parse_python
 from blueprint.spec.models import AppFile
 from blueprint.store.models import App
 from blueprint.web.form_state import FormState
@@ -142,8 +142,7 @@ def _secret_uses(apps: Iterable[AppFile]) -> dict[str, list[str]]:
 
 
 def _names_asked_for(body: str) -> Iterator[str]:
-    with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(body)
+    tree = parse_python(body)
     for node in ast.walk(tree):
         match node:
             case (

@@ -1,0 +1,1 @@
+"""Reads CSV, Excel and JSON files as cases or seed rows."""

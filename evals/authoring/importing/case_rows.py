@@ -15,6 +15,8 @@ AGREES = "The agent's reply agrees with this expected response, in meaning if no
 
 @dataclass
 class ImportedRow:
+    """The values and checks that one row gives."""
+
     number: int
     values: dict[str, Any] = field(default_factory=dict)
     """By meaning. A blank cell has no entry."""

@@ -23,6 +23,8 @@ _UNCHECKED = "has nothing to check, so it could never fail. Give it an expected 
 
 @dataclass(frozen=True)
 class Choices:
+    """What the builder chose for an import."""
+
     role: str | None = None
     """For rows that name none. Default: the app's first."""
     intent: str | None = None
@@ -32,6 +34,8 @@ class Choices:
 
 @dataclass(frozen=True)
 class ImportedCases:
+    """The cases that a file holds, and how its columns were read."""
+
     cases: list[Case]
     columns: list[SheetColumn]
     warnings: list[str]
@@ -39,6 +43,8 @@ class ImportedCases:
 
 @dataclass
 class _Placed:
+    """A case, with the cells that it came from."""
+
     case: Case
     origins: Origins
 
@@ -50,7 +56,8 @@ def read_cases(
     file: str, data: bytes, blueprint: Blueprint, choices: Choices, existing: Sequence[Case] = ()
 ) -> ImportedCases:
     """The cases to put after `existing`. Raises InvalidFiles."""
-    findings, roles = Findings(file), blueprint.app.roles
+    findings = Findings(file)
+    roles = blueprint.app.roles
     role = _role_named(choices.role, roles) if choices.role else next(iter(roles), "")
     if role not in roles:
         findings.stop(f"The app has no role `{role}`. {suggest(role, roles)}")
@@ -86,7 +93,8 @@ def _conversations(rows: list[ImportedRow], findings: Findings) -> list[list[Imp
     groups: dict[str | int, list[ImportedRow]] = {}
     for row in rows:
         groups.setdefault(row.values.get("conversation", row.number), []).append(row)
-    if (lone := [key for key in groups if isinstance(key, int)]) and len(lone) < len(groups):
+    lone = [key for key in groups if isinstance(key, int)]
+    if 0 < len(lone) < len(groups):
         findings.warn("This has no conversation number. Each row without one is a case of its own.", lone[0])
     return list(groups.values())
 
@@ -100,7 +108,8 @@ def _case(
             row.values["role"] = _role_named(row.values["role"], blueprint.app.roles)
     if len({row.values["intent"] for row in rows if "intent" in row.values}) > 1:
         for row in rows:
-            if own := row.values.pop("intent", None):
+            own = row.values.pop("intent", None)
+            if own:
                 row.checks.append((CheckEntry.parse({"rubric": own}), row.columns["intent"].heading))
     data = _shared_values(rows, origins, findings)
     data.setdefault("role", role)
@@ -168,8 +177,8 @@ def _name(placed: list[_Placed], existing: Sequence[Case], findings: Findings) -
     already = {_content(case) for case in existing}
     for each in (each for each in placed if each.case.name):
         row, column = each.origin(("name",))
-        if holder := taken.get(each.case.name):
-            findings.reject(f"{holder} named `{each.case.name}`.", row, column)
+        if each.case.name in taken:
+            findings.reject(f"{taken[each.case.name]} named `{each.case.name}`.", row, column)
         taken.setdefault(each.case.name, f"{findings.row_word} {row} is also")
     repeats: Counter[str] = Counter()
     for each in (each for each in placed if not each.case.name):

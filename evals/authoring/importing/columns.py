@@ -43,6 +43,8 @@ ADVICE = "The header needs a column `say` (or `message`, `question`, `input` or 
 
 @dataclass(frozen=True)
 class SheetColumn:
+    """A column, and what its heading was taken to mean."""
+
     index: int
     heading: str
     meaning: str | None

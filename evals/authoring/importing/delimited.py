@@ -1,4 +1,4 @@
-"""CSV and its relatives."""
+"""Reads CSV, TSV and other text with separators."""
 
 import csv
 import io

@@ -30,8 +30,8 @@ def read_sheet(data: bytes, wanted: Wanted, findings: Findings) -> Sheet:
         findings.stop("Only an .xlsx workbook has sheets to choose from.")
     text = _decode(data, findings)
     # Saved from a chat assistant's answer. The opening fence leaves a blank line, so that rows keep their numbers.
-    if text.startswith("```") and (fenced := text.rstrip()).endswith("\n```"):
-        text = fenced[fenced.index("\n") : -3]
+    if text.startswith("```") and text.rstrip().endswith("\n```"):
+        text = text.rstrip()[text.index("\n") : -3]
     if re.match(r"\s*<(\?xml|!doctype|html|table)", text, re.IGNORECASE):
         findings.stop(f"This is a web page or XML, not a spreadsheet. {SAVE_AS}")
     if text.count("\n") > limits.LINES:

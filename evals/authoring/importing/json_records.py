@@ -1,4 +1,4 @@
-"""JSON Lines, or a JSON array of objects. Each key is a column."""
+"""Reads JSON Lines, or a JSON array of objects. Each key is a column."""
 
 import json
 import re

@@ -26,6 +26,8 @@ from evals.authoring.importing.sheet import (
 
 @dataclass(frozen=True)
 class ImportedRows:
+    """The seed rows that a file holds."""
+
     rows: list[dict[str, Any]]
     numbers: list[int]
     """Of each row, in the file."""

@@ -14,6 +14,8 @@ _MORE_WARNINGS = "More rows have warnings than are shown."
 
 
 class SheetRow(NamedTuple):
+    """One row of an imported file."""
+
     number: int
     """As a spreadsheet shows it."""
     cells: list[Any]
@@ -47,6 +49,8 @@ class Wanted:
 
 
 class SeveralSheets(InvalidFiles):
+    """A workbook in which the builder has to choose a sheet."""
+
     def __init__(self, problem: Problem, titles: list[str]) -> None:
         super().__init__([problem])
         self.titles = titles
@@ -54,6 +58,8 @@ class SeveralSheets(InvalidFiles):
 
 @dataclass
 class Findings:
+    """Collects an import's problems and warnings, each with its row and column."""
+
     file: str
     row_word: str = "Row"
     column_word: str = "column"
@@ -92,10 +98,12 @@ class Findings:
 
 @dataclass(frozen=True)
 class Sheet:
+    """An imported file's header and the rows below it."""
+
     header: list[str]
     header_row: int | None
     rows: list[SheetRow]
-    """None is blank, and each is as wide as the header."""
+    """Without blank rows. Each is as wide as the header."""
 
 
 def is_blank(cell: Any) -> bool:
@@ -158,12 +166,14 @@ def sheet_of(rows: list[SheetRow], wanted: Wanted, findings: Findings, *, overfl
         first = next((row for row in rows if not _is_comment(row.cells)), rows[0])
         found = shorten(", ".join(cell for cell in first.cells if isinstance(cell, str)), 120)
         findings.stop(f"No row names the columns: row {first.number} holds `{found}`. {wanted.advice}")
-    if titles := [row for row in rows[:index] if not _is_comment(row.cells)]:
+    titles = [row for row in rows[:index] if not _is_comment(row.cells)]
+    if titles:
         start = shorten(next(str(cell) for cell in titles[0].cells if not is_blank(cell)), 60)
         findings.warn(f"Left out {plural(len(titles), 'row')} above the header, starting with `{start}`.")
     top = rows[index]
     header = [" ".join(cell.split()) if isinstance(cell, str) else "" for cell in top.cells]
-    body, below = [], rows[index + 1 :]
+    below = rows[index + 1 :]
+    body = []
     # An unquoted comma shifts cells along, even when the one that falls off the end is blank. Some programs do end
     # every row with a separator.
     is_padded = len(below) > 1 and len({row.width for row in below}) == 1

@@ -8,8 +8,8 @@ from typing import Any
 from blueprint.common.problems import InvalidFiles
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.fit.inspection import objections_to
+from blueprint.spec.analysis.used_parts import declared_parts
 from blueprint.spec.analysis.uses import Place, calls_in
-from blueprint.spec.analysis.wiring import wires
 from blueprint.spec.code import check_python
 from blueprint.spec.folder import MIGRATIONS, Files
 from blueprint.spec.migration_formats.sections import split_directions
@@ -44,11 +44,11 @@ class SqlParser:
 
 def wired(built: Built) -> Share | Blank:
     """What was there at the start counts only if the answer disconnected it. Raises NotBuilt."""
-    before = {wire.thing: wire.is_connected for wire in wires(built.start.blueprint.app, built.start.tables)}
+    before = {part.place: part.is_used for part in declared_parts(built.start.blueprint.app, built.start.tables)}
     counted = [
-        (wire.is_connected, str(wire))
-        for wire in wires(built.folder.blueprint.app, built.table_names)
-        if before.get(wire.thing) != wire.is_connected
+        (part.is_used, str(part))
+        for part in declared_parts(built.folder.blueprint.app, built.table_names)
+        if before.get(part.place) != part.is_used
     ]
     return share_of(counted, "The answer declared nothing new.")
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from blueprint.spec.analysis.used_parts import declared_parts, table_uses
 from blueprint.spec.analysis.uses import Place
-from blueprint.spec.analysis.wiring import table_uses, wires
 from blueprint.spec.models import AppFile, Blueprint
 from evals.improve.coverage.items import Coverable, coverable_outbound, coverable_tool
 from evals.improve.coverage.results import CaseName, Coverage, Item, State, TableRow, ToolRow, Uncounted
@@ -119,7 +119,7 @@ def _done_in(trial: Trial, role: str) -> Iterator[Coverable]:
 
 def _unused(app: AppFile, tables: Collection[str]) -> Iterator[Coverable]:
     """What the code shows no way to do, so that a case for it would be a waste."""
-    idle = {wire.thing for wire in wires(app, tables) if not wire.is_connected}
+    idle = {part.place for part in declared_parts(app, tables) if not part.is_used}
     hooks = [Coverable("hook", name) for name in app.hooks]
     yield from (each for each in (*coverable_outbound(app), *hooks) if Place(f"{each.kind}s", each.name) in idle)
     uses = {(table, writes) for place, table, writes in table_uses(app, tables) if place.section != "pages"}

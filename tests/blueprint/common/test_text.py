@@ -1,5 +1,7 @@
 """Short files, where a statistical guess at the encoding has the least to go on."""
 
+import random
+
 import pytest
 
 from blueprint.common.text import decode_file
@@ -12,6 +14,13 @@ WORDS = ["café", "é", "€5", "£20", "It’s late", "“shipped”", "naïve 
 def test_a_short_file_is_read_as_it_was_typed(template, encoding):
     texts = [template.format(word) for word in WORDS]
     assert [decode_file(text.encode(encoding)) for text in texts] == texts
+
+
+def test_random_bytes_are_not_taken_for_utf16():
+    chance = random.Random(1)
+    for _ in range(300):
+        with pytest.raises(ValueError, match="not a text file"):
+            decode_file(chance.randbytes(30) + b"a\0" + chance.randbytes(30))
 
 
 def test_an_accent_far_into_a_file_is_read():

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from blueprint.spec.analysis.wiring import tables_in
+from blueprint.spec.analysis.used_parts import tables_in
 from blueprint.spec.folder import parse_blueprint
 from evals.improve.coverage.measuring import measure
 from evals.spec.unchecked import sets_in
