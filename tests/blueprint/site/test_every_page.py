@@ -38,8 +38,19 @@ CLOSED_TO_VIEWERS = re.compile(
     r"/(preview|try|lock|webhooks|delete-app|remove|withdraw|discard)/|^(apps|workspaces)/new/"
 )
 A_MEMBERS_OWN_BUSINESS = re.compile(r"workspaces/<str:workspace>/(tokens/.*|settings/leave/)")
-REFUSED_TO_THE_OWNER = {}
-REFUSED_TO_A_USER = {}
+# Every other page answers 200. The keys are made up, and the latest version has a migration that is not published.
+REFUSED_TO_THE_OWNER = {
+    "accounts/invitation/<str:key>": 410,
+    "a/<str:workspace>/<str:app>/enter/<str:key>": 410,
+    "workspaces/new/": 403,
+    "w/<str:workspace>/<str:app>/preview/pages/<str:name>/": 409,
+}
+# The conversation is someone else's.
+REFUSED_TO_A_USER = {
+    "a/<str:workspace>/<str:app>/enter/<str:key>": 410,
+    "a/<str:workspace>/<str:app>/chat/<uuid:id>/": 404,
+    "a/<str:workspace>/<str:app>/chat/<uuid:id>/news/": 404,
+}
 INLINE_SCRIPT = re.compile(r"<script(?![^>]* src=)|<[^>]* on[a-z]+=")
 CHANGED_BY_ANY_REQUEST = {"Session", "Worker", "RateWindow", "SignInLink", "OutboxCheck"}
 CHANGED_IN_PASSING = {"last_used_at": None}
@@ -233,11 +244,10 @@ def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(urls, api, 
     for route in urls:
         if route.startswith("a/"):
             visit(user, route)
-    assert refused == REFUSED_TO_A_USER
 
     # The security policy would block these. The browser reports an inline style by itself.
-    assert [name for name, html in pages.items() if INLINE_SCRIPT.search(html)] == []
-    assert problems_in(page, pages) == []
+    with_inline_script = [name for name, html in pages.items() if INLINE_SCRIPT.search(html)]
+    assert (problems_in(page, pages), with_inline_script, refused) == ([], [], REFUSED_TO_A_USER)
 
 
 def test_the_audit_finds_what_is_wrong_on_a_later_page_and_on_only_one_screen(api, page):
