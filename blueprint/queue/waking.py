@@ -32,7 +32,7 @@ def wake_on_commit(queue: str, workers: int = 1) -> None:
 def _send(queue: str, messages: int) -> None:
     try:
         for _ in range(messages):
-            take_work.apply_async([queue], queue=queue)
+            take_work.apply_async((queue,), queue=queue)
     except Exception as error:
         logger.warning("The broker is out of reach; workers will find the work by themselves: %s", error)
     finally:

@@ -48,10 +48,10 @@ def serve(queue: str, started: Callable[[], None]) -> None:
     )
     with ExitStack() as held:
         with collector_paused():
-            # Last, so that it says that it is alive only once it can call the model.
-            work = partial(running_worker, QUEUES[queue], concurrency(), this_worker())
-            for service in (*extensions.worker_services, work):
+            for service in extensions.worker_services:
                 _enter_once_postgres_answers(held, service)
+            # Last, so that it says that it is alive only once it can call the model.
+            _enter_once_postgres_answers(held, partial(running_worker, QUEUES[queue], concurrency(), this_worker()))
         connections.close_all()
         logger.info("Working on the %s queue, %s tasks at a time", queue, concurrency())
         started()
