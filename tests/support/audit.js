@@ -8,7 +8,6 @@ window.audit = (() => {
     .map((rule) => rule.id);
   const THAT_COLOUR_OR_WIDTH_CAN_BREAK = ["link-in-text-block", "scrollable-region-focusable"];
   const measuredLooks = new Set();
-  const auditedMenus = new Set();
 
   async function violations(context, runOnly) {
     const found = await axe.run(context, { runOnly, preload: false, reporter: "no-passes" });
@@ -40,19 +39,9 @@ window.audit = (() => {
     }
   }
 
-  // Most pages have the same menus. One that is letter for letter the same is audited once.
-  function repeatedMenus() {
-    return [...document.querySelectorAll("nav, nav a")].filter((menu) => {
-      const markup = innerWidth + menu.outerHTML;
-      const isRepeated = auditedMenus.has(markup);
-      auditedMenus.add(markup);
-      return isRepeated;
-    });
-  }
-
   async function problems(isPhone) {
     document.querySelectorAll("main details").forEach((each) => (each.open = true));
-    const found = await violations({ exclude: repeatedMenus() }, isPhone ? THAT_COLOUR_OR_WIDTH_CAN_BREAK : SERIOUS);
+    const found = await violations(document, isPhone ? THAT_COLOUR_OR_WIDTH_CAN_BREAK : SERIOUS);
     const include = [...textWithANewLook(document, `${innerWidth} `)];
     if (include.length) found.push(...(await violations({ include }, ["color-contrast"])));
     if (isPhone && document.documentElement.scrollWidth > innerWidth) found.push("wider than a phone");
