@@ -149,9 +149,9 @@ def _fewest_rows_in(archive: zipfile.ZipFile, name: str) -> int:
 def _sheet_parts(archive: zipfile.ZipFile, main_part: str) -> dict[str, str]:
     """The name of each sheet's part, by the sheet's title."""
     links = ElementTree.fromstring(archive.read(f"xl/_rels/{posixpath.basename(main_part)}.rels"))
-    targets = {link.get("Id"): posixpath.normpath(posixpath.join("/xl", link.get("Target")))[1:] for link in links}
+    targets = {link.get("Id"): posixpath.normpath(posixpath.join("/xl", link.attrib["Target"]))[1:] for link in links}
     sheets = ElementTree.fromstring(archive.read(main_part)).iterfind("{*}sheets/{*}sheet")
-    return {sheet.get("name"): targets.get(sheet.get(f"{{{REL_NS}}}id"), "") for sheet in sheets}
+    return {sheet.attrib["name"]: targets.get(sheet.get(f"{{{REL_NS}}}id"), "") for sheet in sheets}
 
 
 def _outline_of(part: IO[bytes]) -> _Outline:
