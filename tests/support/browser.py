@@ -55,7 +55,7 @@ def chromium():
 
 
 @pytest.fixture
-def browser(chromium, site, monkeypatch):
+def browser(chromium, monkeypatch):
     launched, loop = chromium
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
     with _running(loop):
@@ -64,18 +64,24 @@ def browser(chromium, site, monkeypatch):
         connections.close_all()
 
 
-@pytest.fixture
-def page(browser, api):
-    """Signed in as `api`'s account. A script error, a breach of the security policy or a 500 fails the test."""
+@contextmanager
+def signed_in_page(browser, link):
+    """A script error, a breach of the security policy or a 500 fails the test."""
     with browser.new_context() as context:
         page, trouble = context.new_page(), []
         page.on("pageerror", trouble.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and trouble.append(line.text))
         page.on("dialog", lambda dialog: trouble.append(dialog.message) or dialog.dismiss())
         page.on("response", lambda response: response.status >= 500 and trouble.append(response.url))
-        page.goto(api.sign_in_link())
+        page.goto(link)
         yield page
     assert trouble == []
+
+
+@pytest.fixture
+def page(api, browser):
+    with signed_in_page(browser, api.sign_in_link()) as opened:
+        yield opened
 
 
 def redrawn(page, act):

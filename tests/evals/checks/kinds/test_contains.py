@@ -4,13 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.checks import Example, passes, said
+from tests.support.reply_checks import texts
 
 EXAMPLES = [
     Example("contains: 007", "007", "The reply contains 007"),
     Example("not_contains: the PIN", " the PIN ", "The reply does not contain the PIN"),
 ]
 pieces = st.sampled_from([*"12 0,.-–*_$\n", "un", "paid", "250", "1. ", "2. ", "&amp;", "[", "](x)", "\u200b"])
-texts = st.lists(pieces, min_size=1, max_size=8).map("".join)
 
 
 @given(texts, texts.filter(str.strip), texts)

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.evals.checks.kinds.test_contains import texts
 from tests.support.checks import Example, passes, said
+from tests.support.reply_checks import texts
 
 EXAMPLES = [
     Example(r"matches: 'job \d+'", r"job \d+", r"The reply matches a pattern job \d+"),
