@@ -15,8 +15,8 @@ class EvalsConfig(AppConfig):
         from chat_agent.conversations.extensions import ConversationAction, conversation_actions
         from evals.authoring.build_actions.part import EVALS_PART
         from evals.results.renames import renamed_files
-        from evals.store import first_run, gate, metrics, renames, retention, set_history, sets, tasks
-        from evals.store.jobs.draft_comparison import cancel_comparisons
+        from evals.store import first_run, gate, reading, renames, retention, set_history, sets, tasks
+        from evals.store.draft_comparison import cancel_comparisons
         from evals.web.views import draft_comparison, fix_in_build
 
         # An app's folder, its versions and publishing
@@ -43,5 +43,5 @@ class EvalsConfig(AppConfig):
         work_kinds += [tasks.TRIALS, tasks.JOBS]
         site.setting_checks += [retention.cutoffs]
         site.housekeeping += [retention.Retention().delete_some, retention.drop_leftover_databases]
-        site.metrics += [metrics.runs]
+        site.metrics += [reading.run_metrics]
         site.example_loaded += [first_run.run_and_print]

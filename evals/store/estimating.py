@@ -60,18 +60,14 @@ def _last_runs(revisions: Sequence[int]) -> dict[UUID, tuple[int, int]]:
 
 def _shares(runs: dict[UUID, tuple[int, int]]) -> dict[int, list[PastCharge]]:
     groups = Charge.objects.filter(work__in=runs, held_by="").values_list("work", "purpose", "model")
-    totals = groups.annotate(Count("pk"), Sum("credits"), **{f"all_{name}": _known_total(name) for name in _MEASURES})
+    # A total that includes an unknown is unknown.
+    sums = {f"all_{name}": Case(When(Exact(Count(name), Count("pk")), then=Sum(name))) for name in _MEASURES}
     shares: dict[int, list[PastCharge]] = {}
-    for work, purpose, model, calls, credits, *measured in totals:
+    for work, purpose, model, calls, credits, *measured in groups.annotate(Count("pk"), Sum("credits"), **sums):
         revision, trials = runs[work]
         usage = Usage(calls=calls, **dict(zip(_MEASURES, measured, strict=True)))
         shares.setdefault(revision, []).append(PastCharge(purpose != "agent", model, usage, credits, trials))
     return shares
-
-
-def _known_total(name: str) -> Case:
-    """A total that includes an unknown is unknown."""
-    return Case(When(Exact(Count(name), Count("pk")), then=Sum(name)))
 
 
 def _guessed(app: App, revisions: Sequence[int], models: ModelSettings) -> dict[int, Estimate]:

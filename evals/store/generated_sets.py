@@ -11,7 +11,7 @@ from chat_agent.build.chat.drafts import throwaways_for
 from evals.authoring.generate.fit import misfits
 from evals.spec.models import EvalSet
 from evals.store.errors import CannotAccept
-from evals.store.jobs.kinds import GENERATE, GeneratedSet
+from evals.store.jobs import GENERATE, GeneratedSet
 from evals.store.models import Job
 from evals.store.sets import create_set
 

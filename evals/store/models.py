@@ -288,6 +288,11 @@ class Job(Work):
     def usage(self) -> Usage:
         return Usage(**self.usage_json)
 
+    def cancel(self) -> None:
+        this = Job.objects.filter(pk=self.pk)
+        this.filter(status="queued").update(status="cancelled", cancel_requested=True)
+        this.filter(status="running").update(cancel_requested=True)
+
 
 class StoredRequest(models.Model):
     """A web request other than GET or HEAD that a run, or a job, really sent."""

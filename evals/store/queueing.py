@@ -1,22 +1,29 @@
-"""Putting runs, and re-scorings of runs, in the queue."""
+"""Putting runs and re-scorings in the queue, and refusing work that does not fit the app or the spending caps."""
 
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from django.db import transaction
 from django.db.models.functions import Now
 
 from blueprint.accounts.models import User
+from blueprint.credits.caps import tightest_cap
 from blueprint.queue.celery_app import EVALS_QUEUE
 from blueprint.queue.models import ACTIVE
 from blueprint.queue.waking import wake_on_commit
-from blueprint.store.models import Version
+from blueprint.store.models import App, Version
 from blueprint.store.rename_notices import with_rename_hint
-from chat_agent.billing.model_source import ModelSource
-from evals.spec.models import SetSpec
+from chat_agent.billing.model_source import ModelSource, models_in_use
+from chat_agent.llm.settings import ModelChoice, ModelSettings
+from evals.results import estimates
+from evals.runner.rescore import asks_the_judge
+from evals.spec.models import Case, SetSpec
 from evals.spec.references import set_mistakes
-from evals.store.affording import require_room_for_rescoring, require_room_for_run
 from evals.store.errors import CannotRun
 from evals.store.models import LastNumbers, StoredRun, StoredSet, TrialJob
+from evals.store.reading import run_result
 from evals.store.renames import predates_a_rename
 
 
@@ -30,18 +37,18 @@ def queue_run(
     join_active: bool = False,
 ) -> StoredRun:
     """Run the set, or its first `up_to` cases. With `join_active`, an identical run under way is given instead."""
-    stored.app.lock()
+    app = stored.app
+    app.lock()
     spec = stored.revision.eval_set.up_to(up_to).spec if up_to else stored.spec
-    require_fit(stored, spec, stored.app.latest)
+    require_fit(stored, spec, app.latest)
+    _require_room(app, partial(_to_begin, app, spec.cases[0]))
     shape = {
         "kind": "partial" if up_to else "full",
-        "version": stored.app.latest,
+        "version": app.latest,
         "case_count": len(spec.cases),
         "repeat": repeat or spec.repeat,
     }
-    source = ModelSource.of(stored.app.workspace_id)
-    require_room_for_run(stored.app, spec)
-    return _queue(stored, user, shape, source.labels().agent, join_active)
+    return _queue(stored, user, shape, models_in_use(app.workspace_id).agent, join_active)
 
 
 @transaction.atomic
@@ -54,7 +61,12 @@ def queue_rescoring(run: StoredRun, user: User | None) -> StoredRun:
     if predates_a_rename(run):
         raise CannotRun(f"{run} is from before a rename that the set has followed. Run the set again.")
     require_fit(stored, stored.spec, run.version)
-    require_room_for_rescoring(run)
+    try:
+        require_room_for_judge(run.app)
+    except CannotRun:
+        # Asked last, because it reads the whole run.
+        if asks_the_judge(run_result(run), run.version.blueprint, stored.revision.eval_set):
+            raise
     shape = {
         "kind": "rescore",
         "rescored_from": run,
@@ -76,12 +88,42 @@ def _queue(stored: StoredSet, user: User | None, shape: dict[str, Any], model: s
     if not StoredSet.objects.filter(pk=stored.pk).exists():
         raise CannotRun(f"“{stored}” has been deleted.")
     shape = shape | {"revision": stored.revision}
-    if join_active:
-        active = stored.runs.filter(status__in=ACTIVE, cancel_requested=False, **shape).first()
-        if active:
-            return active
+    active = stored.runs.filter(status__in=ACTIVE, cancel_requested=False, **shape).first() if join_active else None
+    if active:
+        return active
     number = LastNumbers.next_run(stored.app)
     run = stored.runs.create(app=stored.app, number=number, model=model, started_by=user, **shape)
     TrialJob.objects.bulk_create(TrialJob(run=run, number=n + 1, touched_at=Now()) for n in range(run.repeat))
     wake_on_commit(EVALS_QUEUE, run.repeat)
     return run
+
+
+def require_room_for_judge(app: App) -> None:
+    _require_room(app, lambda models: estimates.to_ask(models.judge))
+
+
+def require_room_for_agent(app: App, choices: Sequence[ModelChoice] = ()) -> None:
+    """For work that calls each of the `choices`, or by default the workspace's own agent."""
+
+    def needed(models: ModelSettings) -> Decimal:
+        spec = app.latest.blueprint.app
+        return max(
+            min(estimates.to_open(spec, role, choice) for role in spec.roles) for choice in choices or [models.agent]
+        )
+
+    _require_room(app, needed)
+
+
+def _require_room(app: App, needed: Callable[[ModelSettings], Decimal]) -> None:
+    source = ModelSource.of(app.workspace_id)
+    cap = tightest_cap(app.workspace_id, is_operators=not source.is_workspaces)
+    if cap is None:
+        return
+    credits = needed(source.settings)
+    if not cap.has_room_for(credits):
+        raise CannotRun(str(cap.reached(credits)))
+
+
+def _to_begin(app: App, case: Case, models: ModelSettings) -> Decimal:
+    to_open = estimates.to_open(app.latest.blueprint.app, case.role, models.agent, case.opening)
+    return max(to_open, estimates.to_ask(models.judge)) if case.needs_judge else to_open

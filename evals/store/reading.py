@@ -1,18 +1,20 @@
 """Reading stored sets and runs."""
 
 from collections import defaultdict
-from typing import Any
+from collections.abc import Iterator
+from typing import get_args
 
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import OuterRef, QuerySet
 from django.db.models.functions import JSONObject
+from prometheus_client import Metric
 
+from blueprint.store.gauges import count_by_status, gauge
 from blueprint.store.models import App
 from evals.results.outcomes import case_result, with_cases
-from evals.results.records import CaseStatus, RunResult, Trial
+from evals.results.records import RunResult, RunStatus, SentRequest, Trial, without_repeats
 from evals.results.run_setup import setup_of
-from evals.store.models import StoredRun, StoredSet
-from evals.store.run_environment import sent_by
+from evals.store.models import Job, StoredRun, StoredSet
 
 RECENT_RUNS = 10
 
@@ -42,14 +44,6 @@ def with_recent_runs(sets: QuerySet[StoredSet]) -> list[StoredSet]:
     for stored in found:
         stored.last_run = by_set.get(stored.pk)
     return found
-
-
-def trial_statuses(run: StoredRun) -> list[list[CaseStatus]]:
-    """For each case, the statuses of its stored trials."""
-    by_position: list[list[Any]] = [[] for _ in range(run.case_count)]
-    for position, status in run.trials.values_list("position", "status"):
-        by_position[position].append(status)
-    return by_position
 
 
 def judged_runs(stored: StoredSet) -> QuerySet[StoredRun]:
@@ -88,3 +82,13 @@ def run_result(run: StoredRun) -> RunResult:
     )
     cases = run.eval_set.spec.cases
     return with_cases(result, [case_result(case, trials[position], run.repeat) for position, case in enumerate(cases)])
+
+
+def sent_by(sender: StoredRun | Job) -> list[SentRequest]:
+    stored = sender.sent_requests.order_by("pk").values_list("request_json", flat=True)
+    return without_repeats(map(SentRequest.model_validate_json, stored))
+
+
+def run_metrics() -> Iterator[Metric]:
+    counts = count_by_status(StoredRun.objects.all(), get_args(RunStatus))
+    yield gauge("runs", "Stored runs.", "status", counts)

@@ -8,23 +8,23 @@ from evals.spec.folder import file_of
 from evals.spec.models import MOST_CASES, Case
 from evals.spec.set_file import SetFile
 from evals.spec.unchecked import sets_in
-from evals.store.errors import CannotBringBack, EditConflict
+from evals.store.errors import CannotBringBack
 from evals.store.models import SetRevision, StoredSet
 from evals.store.renames import version_named_in
-from evals.store.sets import state_of, store_revision, undelete
+from evals.store.sets import lock_unchanged, store_revision, undelete
 
 
 @transaction.atomic
 def bring_back_set(stored: StoredSet, revision: SetRevision, *, seen: str) -> StoredSet:
     """`seen` is the `state_of` the set that was shown. Raises EditConflict."""
-    _lock(stored, seen)
+    lock_unchanged(stored, seen)
     return _store_source(stored, _with_todays_names(revision).text)
 
 
 @transaction.atomic
 def bring_back_case(stored: StoredSet, revision: SetRevision, number: int, *, seen: str) -> StoredSet:
     """A deleted set comes back with that case alone. Raises EditConflict or CannotBringBack."""
-    _lock(stored, seen)
+    lock_unchanged(stored, seen)
     earlier = _with_todays_names(revision)
     then = earlier.spec
     try:
@@ -41,13 +41,6 @@ def _with_todays_names(revision: SetRevision) -> SetFile:
     renaming = version_named_in(revision).renaming_to(revision.app.latest)
     followed = renamed_files({revision.file: revision.source}, renaming)
     return SetFile(revision.file, followed.get(revision.file, revision.source))
-
-
-def _lock(stored: StoredSet, seen: str) -> None:
-    stored.app.lock()
-    stored.refresh_from_db()
-    if state_of(stored) != seen:
-        raise EditConflict
 
 
 def _store_source(stored: StoredSet, source: str) -> StoredSet:

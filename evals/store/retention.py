@@ -120,7 +120,9 @@ def _delete_runs(set_id: int, before: datetime) -> bool:
     stored = StoredSet.objects.filter(pk=set_id).first()
     if app is None or stored is None:
         return False
-    runs = _newest_first(stored)
+    columns = ("pk", "kind", "status", "finished_at", "rescored_from", "case_count", "repeat")
+    conditions = ("revision__digest", "version__chat_digest", "model", "model_server", "judge")
+    runs: list[Any] = list(stored.runs.order_by("-number").values_list(*columns, *conditions, named=True))
     kept = _to_keep(app, stored, runs, before)
     results = 0
     batch: list[Any] = []
@@ -132,12 +134,6 @@ def _delete_runs(set_id: int, before: datetime) -> bool:
         StoredRun.objects.filter(pk__in=batch).only("pk").delete()
         logger.info("Deleted %s old runs of the set %s of the app %s", len(batch), stored.slug, app.pk)
     return bool(batch)
-
-
-def _newest_first(stored: StoredSet) -> list[Any]:
-    columns = ("pk", "kind", "status", "finished_at", "rescored_from", "case_count", "repeat")
-    conditions = ("revision__digest", "version__chat_digest", "model", "model_server", "judge")
-    return list(stored.runs.order_by("-number").values_list(*columns, *conditions, named=True))
 
 
 def _to_keep(app: App, stored: StoredSet, runs: list[Any], before: datetime) -> set[Any]:

@@ -2,6 +2,7 @@
 
 import logging
 
+from django.contrib.postgres.aggregates import ArrayAgg
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -12,14 +13,13 @@ from chat_agent.llm.usage import Usage, total_usage
 from evals.results.outcomes import case_status, count_cases, rate_of, run_status
 from evals.results.records import Trial
 from evals.store.models import StoredRun, StoredTrial, TrialJob
-from evals.store.reading import trial_statuses
 
 logger = logging.getLogger(__name__)
 
 
 @transaction.atomic
 def begin(job_id: int) -> TrialJob | None:
-    """Mark the job's run as running. Gives None if the run has ended or been deleted."""
+    """Mark the job's run as running. Returns None if the run has ended or been deleted."""
     job = TrialJob.objects.filter(pk=job_id).first()
     run = _locked(job) if job else None
     if job is None or run is None or not run.is_active:
@@ -93,15 +93,14 @@ def _save_and_end_if_done(run: StoredRun, *, met_a_cap: bool = False) -> None:
             for number in range(1, run.repeat + 1)
             if (position, number) not in reached
         )
-        statuses = trial_statuses(run)
-        counts = count_cases(case_status(trials, run.repeat) for trials in statuses)
-        run.rate_json = rate_of(status for trials in statuses for status in trials).model_dump()
-        run.unconfirmed = run.trials.filter(unconfirmed=True).exists()
+        by_case = run.trials.values("position").annotate(statuses=ArrayAgg("status")).values_list("statuses", flat=True)
+        counts = count_cases(case_status(statuses, run.repeat) for statuses in by_case)
+        used = (Usage(**usage) for usage in run.trials.values_list("usage_json", flat=True))
         run.status = run_status(counts, cancelled=run.cancel_requested or is_refused)
         run.counts_json = counts.model_dump()
-        run.usage_json = total_usage(
-            Usage(**used) for used in run.trials.values_list("usage_json", flat=True)
-        ).model_dump()
+        run.rate_json = rate_of(status for statuses in by_case for status in statuses).model_dump()
+        run.usage_json = total_usage(used).model_dump()
+        run.unconfirmed = run.trials.filter(unconfirmed=True).exists()
         run.finished_at = timezone.now()
         with logs.about(run=run.pk):
             logger.info("%s", f"The run ended as {run.status}. {run.error}".strip())

@@ -1,5 +1,7 @@
 """The record of every change to a set: who made it, by what means, and what it replaced."""
 
+from functools import partial
+
 from django.db.models import Q, QuerySet
 
 from blueprint.common.text import shorten
@@ -56,27 +58,31 @@ def listed_changes(app: App) -> QuerySet[SetChange]:
     return app.set_changes.select_related("before", "after", "author", "version").defer(*large, "version__files")
 
 
-def changes_between(first: Version | None, last: Version) -> QuerySet[SetChange]:
-    """The changes made after `first` had landed, up to and including those that came with `last`."""
-    changes = listed_changes(last.app).filter(Q(created_at__lt=last.created_at) | Q(version=last))
-    return changes.filter(created_at__gt=first.created_at).exclude(version=first) if first else changes
-
-
-def in_brief(app: App, change: SetChange) -> SectionChange:
-    return SectionChange(change.name, change.summary, change.is_loss, url=app.url("evals:set_change", change.number))
-
-
-def in_full(change: SetChange) -> SectionChange:
-    lines = _at_most(_LINES_OF_A_PREVIEW, list(map(str, set_differences(change.before, change.after))))
-    return SectionChange(change.name, lines, change.is_loss, replaces=f"{change.stored_set_id}:{change.before_id}")
-
-
 def note_on_loss(change: SetChange) -> str:
     slug = change.stored_set.slug
     way_back = "It can be brought back from History, on the Evals page."
     if change.after_id is None:
         return f"Deleted the set `{slug}` and its runs. {way_back}"
     return f"Overwrote the set `{slug}`. {shorten(' '.join(change.summary), 600)} {way_back}"
+
+
+def changes_since(version: Version) -> list[SectionChange]:
+    """Each in full, oldest first."""
+    found = []
+    for change in version.app.set_changes.filter(created_at__gte=version.created_at).order_by("number"):
+        lines = _at_most(_LINES_OF_A_PREVIEW, list(map(str, set_differences(change.before, change.after))))
+        replaces = f"{change.stored_set_id}:{change.before_id}"
+        found.append(SectionChange(change.name, lines, change.is_loss, replaces=replaces))
+    return found
+
+
+def changes_between(first: Version | None, last: Version, most: int) -> list[SectionChange]:
+    """In brief, the changes made after `first` had landed, up to and including those that came with `last`."""
+    changes = listed_changes(last.app).filter(Q(created_at__lt=last.created_at) | Q(version=last))
+    if first:
+        changes = changes.filter(created_at__gt=first.created_at).exclude(version=first)
+    url = partial(last.app.url, "evals:set_change")
+    return [SectionChange(each.name, each.summary, each.is_loss, url=url(each.number)) for each in changes[:most]]
 
 
 def _at_most(count: int, lines: list[str]) -> list[str]:

@@ -12,7 +12,7 @@ from blueprint.common.problems import Mistake
 from blueprint.common.text import unused_name
 from blueprint.queue.models import ACTIVE
 from blueprint.spec.folder import Files
-from blueprint.store.extensions import SectionChange, Seeding
+from blueprint.store.extensions import Seeding
 from blueprint.store.models import App, Version
 from evals.spec.folder import SECTION, file_of, parse_folder, seed_lines_of
 from evals.spec.misfit_marks import cause_of, with_marks, without_marks
@@ -31,6 +31,8 @@ class EvalsSection:
     """The `evals/` part of an app's folder, as pushing, pulling and landing see it."""
 
     name = SECTION
+    changes_since = staticmethod(set_history.changes_since)
+    changes_between = staticmethod(set_history.changes_between)
 
     def export(self, app: App, *, with_unfinished: bool = False) -> Files:
         """A set with no cases yet stays on the server: in a folder it would be refused."""
@@ -39,13 +41,6 @@ class EvalsSection:
         if with_unfinished:
             return {revision.file: revision.source for revision in revisions}
         return {revision.file: with_marks(revision.source, misfits_of(revision, app.latest)) for revision in revisions}
-
-    def changes_since(self, version: Version) -> list[SectionChange]:
-        changes = version.app.set_changes.filter(created_at__gte=version.created_at).order_by("number")
-        return [set_history.in_full(change) for change in changes]
-
-    def changes_between(self, first: Version | None, last: Version, most: int) -> list[SectionChange]:
-        return [set_history.in_brief(last.app, change) for change in set_history.changes_between(first, last)[:most]]
 
     def check(self, folder: Files) -> None:
         parse_folder(folder)
@@ -124,9 +119,8 @@ def create_set(app: App, spec: SetSpec) -> StoredSet:
 
 @transaction.atomic
 def update_set(stored: StoredSet, spec: SetSpec, *, seen_revision: str) -> StoredSet:
-    stored.app.lock()
-    stored.refresh_from_db()
-    if stored.is_deleted or state_of(stored) != seen_revision:
+    lock_unchanged(stored, seen_revision)
+    if stored.is_deleted:
         raise EditConflict
     current = SetFile(stored.revision.file, stored.revision.source, stored.spec)
     return _store_file(stored.app, stored.slug, current.holding(spec))
@@ -177,6 +171,13 @@ def state_of(stored: StoredSet) -> str:
     return "deleted" if stored.is_deleted else str(stored.revision_id)
 
 
+def lock_unchanged(stored: StoredSet, seen: str) -> None:
+    stored.app.lock()
+    stored.refresh_from_db()
+    if state_of(stored) != seen:
+        raise EditConflict
+
+
 def _store_file(app: App, slug: str, written: SetFile) -> StoredSet:
     return _store(app, EvalSet(slug, written.spec, written.file, seed_lines_of(written.document)), written.text)
 
@@ -185,9 +186,8 @@ def _store(app: App, eval_set: EvalSet, source: str) -> StoredSet:
     stored = app.eval_sets.filter(slug=eval_set.slug).first()
     if stored:
         return store_revision(stored, stored.revision, eval_set, source)
-    last = app.eval_sets.aggregate(last=Max("position"))["last"]
-    stored = StoredSet(app=app, slug=eval_set.slug, position=0 if last is None else last + 1)
-    return store_revision(stored, None, eval_set, source)
+    last = app.eval_sets.aggregate(last=Max("position", default=-1))["last"]
+    return store_revision(StoredSet(app=app, slug=eval_set.slug, position=last + 1), None, eval_set, source)
 
 
 def store_revision(stored: StoredSet, before: SetRevision | None, eval_set: EvalSet, source: str) -> StoredSet:

@@ -1,26 +1,37 @@
 """What the evals worker does: a trial of a run, or a job."""
 
 import logging
+import os
+import threading
+import uuid
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
-from django.db.models import Q
+from django.conf import settings
+from django.db import IntegrityError
+from django.db.models import Q, QuerySet
 
+from blueprint.common.problems import InvalidFiles, UsageError
 from blueprint.credits.models import Activity
 from blueprint.queue.celery_app import EVALS_QUEUE, stopping
 from blueprint.queue.db_pool import persistently
 from blueprint.queue.kinds import STOPPED_BY_OPERATOR, Claim, WorkKind
-from blueprint.runtime.errors import Cancelled
+from blueprint.runtime.errors import Cancelled, DatabaseUnavailable, SetupError
+from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.services import logs
+from blueprint.store.app_secrets import eval_secrets
+from blueprint.store.databases import key_of
 from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
-from evals.results.records import Trial
+from chat_agent.llm.types import Meter, ModelError
+from evals.results.records import SentRequest
 from evals.runner.rescore import rescore_trial
 from evals.runner.run import run_trial
 from evals.store import runs
-from evals.store.jobs.working import break_off_jobs, do_job
-from evals.store.models import Job, StoredRun, TrialJob
+from evals.store.jobs import JOB_KINDS
+from evals.store.models import Job, StoredRequest, StoredRun, TrialJob
 from evals.store.reading import run_result
-from evals.store.run_environment import environment_for
 from evals.targets.agent import AgentTarget
 from evals.targets.environment import RunEnvironment
 
@@ -44,7 +55,7 @@ def do_trial(claim: Claim) -> None:
 def _prepare(run: StoredRun, claim: Claim) -> tuple[AgentTarget, RunEnvironment, Billing]:
     source = ModelSource.of(claim.workspace_id)
     billing = Billing(run.app, Activity.RUN, run.pk, run.revision.slug)
-    environment = environment_for(source, billing, claim.cancelled, run=run)
+    environment = _environment(source, billing, claim.cancelled, run=run)
     target = AgentTarget(run.version.blueprint, run.eval_set)
     StoredRun.objects.filter(pk=run.pk).update(
         model=run.model if run.rescored_from else environment.models.agent.label,
@@ -55,14 +66,9 @@ def _prepare(run: StoredRun, claim: Claim) -> tuple[AgentTarget, RunEnvironment,
 
 
 def _play(job: TrialJob, target: AgentTarget, environment: RunEnvironment) -> str | None:
-    """Gives the reason if the trial broke off."""
-
-    def record(position: int, trial: Trial) -> None:
-        persistently(runs.record, job, position, trial)
-
-    def record_notes(notes: list[str]) -> None:
-        persistently(runs.record_notes, job, notes)
-
+    """Returns the reason if the trial broke off."""
+    record = partial(persistently, runs.record, job)
+    record_notes = partial(persistently, runs.record_notes, job)
     if job.run.rescored_from is None:
         return run_trial(target, environment, job.number, job.run.repeat, record, record_notes)
     stored = persistently(run_result, job.run.rescored_from)
@@ -71,6 +77,73 @@ def _play(job: TrialJob, target: AgentTarget, environment: RunEnvironment) -> st
         for position, trial in rescore_trial(stored, job.number, target.blueprint, target.eval_set, environment.judge):
             record(position, trial)
     return stored.error
+
+
+def do_job(claim: Claim) -> None:
+    job = persistently(claim.row.select_related("app").first)
+    if job is None:
+        return
+    # What a job concluded from cases that could not be paid for would mislead, so all of it stops at once.
+    billing = Billing(job.app, Activity.JOB, job.pk, job.kind, on_refusal=claim.cancelled.set)
+    environment = persistently(
+        lambda: _environment(ModelSource.of(claim.workspace_id), billing, claim.cancelled, job=job)
+    )
+    with logs.about(job=job.pk):
+        ending = _work(job, environment, claim)
+    if billing.refusal:
+        ending |= {"status": "error", "error": billing.refusal, "result_json": ""}
+    persistently(claim.row.update, **ending)
+
+
+def break_off_jobs(running: QuerySet[Job], what_happened: str) -> None:
+    running.update(**_broken_off(what_happened))
+
+
+def _broken_off(what_happened: str) -> dict[str, str]:
+    return {"status": "error", "error": f"{what_happened} in the middle of this. Start it again."}
+
+
+def _work(job: Job, environment: RunEnvironment, claim: Claim) -> dict[str, Any]:
+    """Does the job, and returns the fields of its row that say how it ended."""
+    kind = JOB_KINDS[job.kind]
+    progress: dict[str, Any] = {}
+
+    def note(done: int, in_all: int, doing: str) -> None:
+        progress.update(steps_done=done, steps_in_all=in_all, doing=environment.secrets.mask_error(doing))
+
+    claim.news = lambda: {**progress, "usage_json": environment.spent.usage.model_dump()}
+    ending: dict[str, Any] = {"status": "done"}
+    try:
+        ending["result_json"] = kind.work(kind.input_of(job), environment, note).model_dump_json()
+    except Cancelled:
+        pass
+    except (UsageError, InvalidFiles, SetupError, DatabaseUnavailable, ModelError) as error:
+        ending = {"status": "error", "error": environment.secrets.mask_error(str(error))}
+    if environment.cancelled.is_set():
+        ending |= _broken_off(STOPPED_BY_OPERATOR) if stopping.is_set() else {"status": "cancelled"}
+    return claim.news() | ending
+
+
+def _environment(
+    source: ModelSource, billing: Billing, cancelled: threading.Event, **sender: StoredRun | Job
+) -> RunEnvironment:
+    """`sender` is `run=` or `job=`, with which each request that really goes out is stored."""
+
+    def store(request: SentRequest, key: uuid.UUID) -> None:
+        # It is stored already, or the run has been deleted.
+        with suppress(IntegrityError):
+            StoredRequest.objects.create(**sender, key=key, request_json=request.model_dump_json())
+
+    environment = RunEnvironment(
+        settings.TRIAL_DATABASE_URL,
+        source.open(),
+        eval_secrets(billing.app),
+        WebSettings.from_environment(os.environ),
+        cancelled,
+        Meter(cancelled, payer=billing),
+        app_key=key_of(billing.app),
+    )
+    return environment.reporting_sent(lambda request: persistently(store, request, uuid.uuid4()))
 
 
 TRIALS = WorkKind(

@@ -22,7 +22,7 @@ from evals.results.reports import words
 from evals.spec.models import Seed
 from evals.store.gate import why_outdated
 from evals.store.models import StoredRun, StoredSet
-from evals.store.run_environment import sent_by
+from evals.store.reading import sent_by
 from evals.store.sets import why_it_cannot_run
 from evals.web.forms.case_form import check_form
 

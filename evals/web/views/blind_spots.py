@@ -19,11 +19,10 @@ from evals.improve.blind_spots.results import BlindSpots, Sabotage, Untested
 from evals.improve.blind_spots.search import judge_estimate
 from evals.spec.models import SetSpec
 from evals.spec.unchecked import sets_in
-from evals.store.affording import require_room_for_judge
 from evals.store.errors import CannotRun
-from evals.store.jobs.kinds import BLIND_SPOTS, RunsToSabotage
-from evals.store.jobs.queue import queue_job
+from evals.store.jobs import BLIND_SPOTS, RunsToSabotage
 from evals.store.models import Job, StoredRun, StoredSet
+from evals.store.queueing import require_room_for_judge
 from evals.store.reading import judged_runs, run_result, runnable_sets
 from evals.store.sets import EvalsSection
 from evals.store.suites import Snapshot
@@ -58,7 +57,7 @@ def index(request: AppRequest) -> HttpResponse:
             if estimate.calls:
                 require_room_for_judge(app)
             given = RunsToSabotage(snapshot=Snapshot.of(app, runs), runs=list(map(run_result, runs.values())))
-            queue_job(app, BLIND_SPOTS, given, request.user)
+            BLIND_SPOTS.queue(app, given, request.user)
         return redirect(app.url("evals:blind_spots"))
     job = BLIND_SPOTS.jobs_of(app).defer("input_json").first()
     found = _as_it_stands(job, app, sets) if job else None

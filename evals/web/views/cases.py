@@ -13,8 +13,8 @@ from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
 from evals.checks.registry import KINDS
 from evals.spec.models import MOST_CASES, Case
-from evals.store.case_names import present_title
 from evals.store.models import StoredSet
+from evals.store.renames import present_title
 from evals.store.sets import update_set
 from evals.web.forms.case_form import SPEAKERS, blank_case_state, case_state, keeping_its_form, read_case
 from evals.web.views.shared import CONFLICT, locked_set, numbered, stored_set

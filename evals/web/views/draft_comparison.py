@@ -18,8 +18,8 @@ from chat_agent.build.chat.views import stored_chat
 from evals.authoring.draft_comparison.both_versions import SIDES, BothVersions
 from evals.authoring.draft_comparison.rows import ORDER, notes_on, rows_of, trials_of
 from evals.spec.folder import SECTION
-from evals.store.jobs.draft_comparison import comparisons_of, queue_comparison, subject_of
-from evals.store.jobs.kinds import DRAFT_COMPARISON
+from evals.store.draft_comparison import comparisons_of, queue_comparison, subject_of
+from evals.store.jobs import DRAFT_COMPARISON
 from evals.web.views.shared import numbered, showing_refusal
 
 

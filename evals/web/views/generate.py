@@ -16,12 +16,11 @@ from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.billing.model_source import workspace_settings
 from evals.authoring.generate.brief import LONGEST_ABOUT, Brief
 from evals.authoring.generate.proposing import likely_cost
-from evals.store.affording import require_room_for_agent
 from evals.store.errors import CannotAccept
 from evals.store.generated_sets import accept_generated
-from evals.store.jobs.kinds import GENERATE, ToGenerate
-from evals.store.jobs.queue import queue_job
+from evals.store.jobs import GENERATE, ToGenerate
 from evals.store.models import Job
+from evals.store.queueing import require_room_for_agent
 from evals.web.views.shared import is_submitted, showing_refusal
 
 
@@ -37,7 +36,7 @@ def index(request: AppRequest) -> HttpResponse:
         with showing_refusal(request):
             require_room_for_agent(app)
             given = ToGenerate(version=app.latest.number, files=export_folder(app, with_unfinished=True), brief=brief)
-            return redirect(_url_of(queue_job(app, GENERATE, given, request.user, digest_of(brief.about))))
+            return redirect(_url_of(GENERATE.queue(app, given, request.user, digest_of(brief.about))))
     if is_posted:
         return _page(request, None, typed)
     jobs = GENERATE.jobs_of(app)

@@ -9,7 +9,6 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from blueprint.queue.workers import worker_is_alive
 from blueprint.web.page_context import AppRequest, app_page, next_page
-from evals.store.jobs.queue import cancel_job
 
 
 @app_page
@@ -29,5 +28,5 @@ def progress(request: AppRequest, job: UUID) -> HttpResponse:
 @app_page
 @require_POST
 def cancel(request: AppRequest, job: UUID) -> HttpResponse:
-    cancel_job(get_object_or_404(request.app.jobs.defer("input_json", "result_json"), pk=job))
+    get_object_or_404(request.app.jobs.only("pk", "app"), pk=job).cancel()
     return redirect(next_page(request) or request.app.url("evals:index"))

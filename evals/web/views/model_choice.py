@@ -14,10 +14,9 @@ from evals.improve.model_choice.running import TRIALS, choices_of, likely_cost
 from evals.improve.model_choice.standings import SideBySide
 from evals.results.records import CaseResult
 from evals.spec.models import MOST_REPEATS
-from evals.store.affording import require_room_for_agent
 from evals.store.errors import CannotRun
-from evals.store.jobs.kinds import MODEL_CHOICE, ModelsToTry
-from evals.store.jobs.queue import queue_job
+from evals.store.jobs import MODEL_CHOICE, ModelsToTry
+from evals.store.queueing import require_room_for_agent
 from evals.store.reading import runnable_sets
 from evals.store.suites import Snapshot, suite_to_estimate
 from evals.web.forms.counts import read_count
@@ -45,7 +44,7 @@ def index(request: AppRequest) -> HttpResponse:
             labels = [each.label for each in choices]
             snapshot = Snapshot.of(app, chosen)
             given = ModelsToTry(workspace=app.workspace_id, snapshot=snapshot, models=labels, trials=trials)
-            queue_job(app, MODEL_CHOICE, given, request.user)
+            MODEL_CHOICE.queue(app, given, request.user)
             return redirect(app.url("evals:models"))
     found = MODEL_CHOICE.result_of(job)
     context = {

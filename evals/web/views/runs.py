@@ -14,10 +14,10 @@ from chat_agent.billing.model_source import models_in_use
 from evals.results.records import ResultFile
 from evals.results.reports.formats import FORMATS
 from evals.spec.models import MOST_REPEATS
-from evals.store.case_names import present_title
 from evals.store.models import StoredRun
 from evals.store.queueing import queue_rescoring, queue_run
 from evals.store.reading import run_result, runnable_sets
+from evals.store.renames import present_title
 from evals.store.runs import cancel_run
 from evals.web.views.run_rows import run_rows
 from evals.web.views.shared import showing_refusal, stored_run, stored_set

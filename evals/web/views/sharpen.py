@@ -17,10 +17,9 @@ from chat_agent.billing.model_source import workspace_settings
 from evals.improve.sharpen.search import CAUTION, MOST_RUNS, Options, likely_cost
 from evals.improve.suites import AppSuite
 from evals.spec.unchecked import sets_in
-from evals.store.affording import require_room_for_agent
 from evals.store.errors import CannotRun
-from evals.store.jobs.kinds import SHARPEN, ToSharpen
-from evals.store.jobs.queue import queue_job
+from evals.store.jobs import SHARPEN, ToSharpen
+from evals.store.queueing import require_room_for_agent
 from evals.store.reading import runnable_sets
 from evals.store.suites import Snapshot, suite_to_estimate
 from evals.web.forms.counts import read_count
@@ -43,7 +42,7 @@ def index(request: AppRequest) -> HttpResponse:
                 raise CannotRun("The agent has no instructions to shorten." if sets else "Add a case first.")
             require_room_for_agent(app)
             given = ToSharpen(snapshot=Snapshot.of(app, sets), with_roles=with_roles, options=options)
-            queue_job(app, SHARPEN, given, request.user)
+            SHARPEN.queue(app, given, request.user)
             return redirect(app.url("evals:sharpen"))
     estimate, aside = likely_cost(suite, options, workspace_settings(request.workspace.pk))
     job = SHARPEN.jobs_of(app).first()

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from blueprint.spec.folder import EXAMPLE_FOLDER, read_folder
 from chat_agent.build.chat.drafts import record_calls, start_chat
-from evals.store.jobs.draft_comparison import queue_comparison
+from evals.store.draft_comparison import queue_comparison
 from tests.support.audit import problems_in, problems_of
 from tests.support.builder import Builder
 from tests.support.building import act

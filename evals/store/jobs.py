@@ -1,13 +1,19 @@
-"""Every kind of job: what it is given, what it gives back, and the function that does it."""
+"""Long work that is not a run. For each kind: what it is given, what it gives back, and the function that does it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from django.db import transaction
 from django.db.models import QuerySet
+from django.db.models.functions import Now
 from pydantic import BaseModel
 
+from blueprint.accounts.models import User
+from blueprint.queue.celery_app import EVALS_QUEUE
 from blueprint.queue.db_pool import persistently
+from blueprint.queue.models import ACTIVE
+from blueprint.queue.waking import wake_on_commit
 from blueprint.store.models import App
 from chat_agent.billing.model_source import ModelSource
 from evals.authoring.draft_comparison.both_versions import BothVersions, Folders, run_on_both
@@ -40,6 +46,17 @@ class JobKind(Generic[Input, Result]):
     def jobs_of(self, app: App) -> QuerySet[Job]:
         """Newest first."""
         return app.jobs.filter(kind=self.name)
+
+    @transaction.atomic
+    def queue(self, app: App, given: Input, user: User | None, subject: str = "") -> Job:
+        """If the same job is already queued or running, that one is returned: a double click costs nothing."""
+        app.lock()
+        same = {"kind": self.name, "subject": subject, "input_json": given.model_dump_json()}
+        job = app.jobs.filter(status__in=ACTIVE, cancel_requested=False, **same).first()
+        if job is None:
+            job = app.jobs.create(started_by=user, touched_at=Now(), **same)
+            wake_on_commit(EVALS_QUEUE)
+        return job
 
     def input_of(self, job: Job) -> Input:
         return self.input.model_validate_json(job.input_json)

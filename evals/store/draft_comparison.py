@@ -8,10 +8,9 @@ from blueprint.queue.models import ACTIVE
 from chat_agent.build.chat.landing import locked, sound_review
 from chat_agent.build.chat.models import BuildChat
 from evals.authoring.draft_comparison.both_versions import Folders
-from evals.store.affording import require_room_for_agent
-from evals.store.jobs.kinds import DRAFT_COMPARISON
-from evals.store.jobs.queue import cancel_job, queue_job
+from evals.store.jobs import DRAFT_COMPARISON
 from evals.store.models import Job
+from evals.store.queueing import require_room_for_agent
 
 
 def subject_of(chat: BuildChat) -> str:
@@ -32,7 +31,7 @@ def queue_comparison(chat: BuildChat, user: User, *, seen: str) -> Job:
     review = sound_review(chat, seen)
     folders = Folders(current=chat.start_files, draft=review.files, renames=review.renames)
     require_room_for_agent(chat.app)
-    job = queue_job(chat.app, DRAFT_COMPARISON, folders, user, subject_of(chat))
+    job = DRAFT_COMPARISON.queue(chat.app, folders, user, subject_of(chat))
     cancel_comparisons(chat, but=job)
     return job
 
@@ -40,4 +39,4 @@ def queue_comparison(chat: BuildChat, user: User, *, seen: str) -> Job:
 def cancel_comparisons(chat: BuildChat, but: Job | None = None) -> None:
     for job in comparisons_of(chat).filter(status__in=ACTIVE):
         if job != but:
-            cancel_job(job)
+            job.cancel()
