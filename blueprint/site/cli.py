@@ -13,7 +13,7 @@ import typer
 from blueprint.common.console import complain
 from blueprint.common.loading import collector_paused
 from blueprint.common.problems import InvalidFiles, UsageError
-from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
+from blueprint.runtime.errors import Cancelled, DatabaseUnavailable, SetupError
 from blueprint.services.folders import ServiceError
 
 COMMANDS = {
@@ -64,7 +64,7 @@ def main() -> None:
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         sys.exit(2)
-    except (ServiceError, DatabaseUnavailable) as error:
+    except (ServiceError, DatabaseUnavailable, SetupError) as error:
         complain(str(error))
         sys.exit(3)
     except Cancelled:

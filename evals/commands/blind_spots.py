@@ -8,8 +8,6 @@ import typer
 
 from blueprint.common.console import say, warn
 from blueprint.common.text import plural
-from blueprint.runtime.errors import SetupError
-from blueprint.services.folders import ServiceError
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
 from blueprint.spec.folder import read_folder
 from blueprint.spec.folder_changes import write_changes
@@ -49,10 +47,7 @@ def blindspots(
     settings = ModelSettings.judge_only(os.environ) if needs_judge else ModelSettings.unused()
     announce_cost(judge_estimate(runs, settings.judge), only_estimate, "That is the most." * needs_judge)
     with long_work(settings, json_file) as (environment, progress):
-        try:
-            found = find_blind_spots(app.blueprint, runs, environment, progress)
-        except SetupError as error:
-            raise ServiceError(str(error)) from error
+        found = find_blind_spots(app.blueprint, runs, environment, progress)
     _print(found)
     write_json(json_file, found)
     if add:
@@ -63,10 +58,8 @@ def blindspots(
 def _print(found: BlindSpots) -> None:
     for each in found.unnoticed:
         say(("unnoticed ", "bold red"), f"{each.set} / {each.case}: {each.sabotage}")
-        remedy = (
-            f"add: {write_yaml(each.check, one_line=True).strip()}" if each.check else "No simple check would notice."
-        )
-        say(" " * 10, remedy)
+        remedy = write_yaml(each.check, one_line=True).strip() if each.check else None
+        say(" " * 10, f"add: {remedy}" if remedy else "No simple check would notice.")
     for each in found.undecided:
         say(("no verdict ", "yellow"), f"{each.set} / {each.case}: {each.sabotage}. {each.detail}")
     for left in found.untested:

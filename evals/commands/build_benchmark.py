@@ -18,7 +18,7 @@ from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_fl
 from chat_agent.llm.settings import ModelSettings
 from evals.build_benchmark.prompts import BUILT_IN, Prompts, load_prompts
 from evals.build_benchmark.records import ARMS, BuildRun, Quality, Sample, Setup
-from evals.build_benchmark.report import Report, report_on
+from evals.build_benchmark.report import report_on
 from evals.build_benchmark.running import Planned, plan_rescoring, plan_samples, run_samples
 from evals.build_benchmark.score_tables import outcome_in_words
 from evals.build_benchmark.storage import RunFolder, commit_and_cleanness, find_run, runs_folder, stored_runs
@@ -50,7 +50,7 @@ def run(
     base_url: BaseUrl = None,
 ) -> None:
     """Put the prompts to Build, and score each sample. Exits 3 if any never reached the model."""
-    arms = [name.strip() for item in arm or ["catalog"] for name in item.split(",")]
+    arms = [name.strip() for name in ",".join(arm or ["catalog"]).split(",")]
     unknown = [name for name in arms if name not in ARMS]
     if unknown:
         raise UsageError(f"There is no arm `{unknown[0]}`. {suggest(unknown[0], ARMS)}")
@@ -58,7 +58,7 @@ def run(
     planned = plan_samples(prompts, prompts.select(names), [each for each in ARMS if each in arms], repeat)
     apply_model_flags(model, judge, base_url)
     settings = ModelSettings.from_environment(os.environ)
-    (commit, is_clean) = commit_and_cleanness()
+    commit, is_clean = commit_and_cleanness()
     folder = _new_folder(out, json_file)
     with open_environment(settings) as environment:
         setup = Setup(
@@ -153,12 +153,7 @@ def _finish(folder: RunFolder, json_file: Path | None) -> NoReturn:
 
 
 def _report(runs: list[RunFolder], json_file: Path | None) -> None:
-    found = report_on(runs)
-    _print_report(found)
-    write_json(json_file, found)
-
-
-def _print_report(report: Report) -> None:
+    report = report_on(runs)
     for warning in report.warnings:
         say(("warning: ", "yellow"), warning)
     for section in report.sections:
@@ -170,6 +165,7 @@ def _print_report(report: Report) -> None:
             say(("warning: ", "yellow"), warning)
         for table in section.tables:
             _print_table(table)
+    write_json(json_file, report)
 
 
 def _print_table(table: ReportTable) -> None:

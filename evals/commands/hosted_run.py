@@ -12,7 +12,7 @@ from blueprint.common.text import suggest
 from blueprint.services.folders import ServiceError
 from blueprint.spec.folder import APP_FILE
 from evals.commands.options import cancel_on_signals
-from evals.commands.server import Server
+from evals.commands.remote import Server
 from evals.results.records import RunResult
 from evals.results.reports.terminal import print_run
 from evals.spec.folder import load_folder, parse_folder, selected_slugs
@@ -44,7 +44,10 @@ def run_hosted(
                 stop.set()
                 _cancel(server, runs[index:])
                 _wait(server, run, time.monotonic() + _SECONDS_TO_STOP, threading.Event())
-            ended.append(_report(run))
+            result = RunResult.model_validate(run if run["finished_at"] else run | {"status": "cancelled"})
+            say((result.name or result.set, "bold"), (f" ({result.set}): run {run['number']} on {result.model}", "dim"))
+            print_run(result)
+            ended.append(result)
         return ended
     finally:
         # Nobody would read their results, and they cost money.
@@ -95,10 +98,3 @@ def _cancel(server: Server, runs: list[dict[str, Any]]) -> None:
         for run in runs:
             if not run["finished_at"]:
                 server.call("POST", "runs", run["id"], "cancel")
-
-
-def _report(run: dict[str, Any]) -> RunResult:
-    result = RunResult.model_validate(run if run["finished_at"] else run | {"status": "cancelled"})
-    say((result.name or result.set, "bold"), (f" ({result.set}): run {run['number']} on {result.model}", "dim"))
-    print_run(result)
-    return result

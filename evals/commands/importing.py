@@ -1,7 +1,6 @@
 """`greenroom import`."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated
 
@@ -19,13 +18,6 @@ from evals.authoring.importing.sheet import SeveralSheets
 from evals.spec.folder import SECTION, file_of
 from evals.spec.references import set_mistakes
 from evals.spec.set_file import SetFile
-
-
-@dataclass(frozen=True)
-class _Outcome:
-    text: str
-    summary: str
-    warnings: list[str]
 
 
 def import_file(
@@ -57,33 +49,29 @@ def import_file(
         data = stream.read(limits.FILE_BYTES + 1)
     try:
         if table is None:
-            outcome = _cases(str(file), data, blueprint, target, Choices(role, intent, sheet), replace=replace)
+            kept = () if replace else target.spec.cases
+            imported = read_cases(str(file), data, blueprint, Choices(role, intent, sheet), kept)
+            text = target.with_cases(imported.cases, replace=replace)
+            summary = plural(len(imported.cases), "case") + _beside(len(target.spec.cases), replace)
+            warnings = imported.warnings
         else:
-            outcome = _seed_rows(str(file), data, blueprint, target, table, sheet, replace=replace)
+            text, summary, warnings = _seed_rows(str(file), data, blueprint, target, table, sheet, replace=replace)
     except SeveralSheets as several:
         raise UsageError(f"{several} Name it with --sheet.") from None
     except InvalidFiles as invalid:
         advice = " --replace replaces the set's cases." * ("The set already has" in str(invalid))
         advice += " --intent gives an intent to every case that has nothing to check." * ("never fail" in str(invalid))
         raise InvalidFiles([*invalid.problems, Problem(str(file), None, f"Nothing was imported.{advice}")]) from None
-    write_changes(folder, {}, {name: outcome.text})
-    for warning in outcome.warnings:
+    write_changes(folder, {}, {name: text})
+    for warning in warnings:
         warn(f"{file}: {warning}")
-    say(f"Imported {outcome.summary} into {folder / name}.")
-
-
-def _cases(
-    file: str, data: bytes, blueprint: Blueprint, target: SetFile, choices: Choices, *, replace: bool
-) -> _Outcome:
-    imported = read_cases(file, data, blueprint, choices, () if replace else target.spec.cases)
-    summary = plural(len(imported.cases), "case") + _beside(len(target.spec.cases), replace)
-    return _Outcome(target.with_cases(imported.cases, replace=replace), summary, imported.warnings)
+    say(f"Imported {summary} into {folder / name}.")
 
 
 def _seed_rows(
     file: str, data: bytes, blueprint: Blueprint, target: SetFile, written: str, sheet: str | None, *, replace: bool
-) -> _Outcome:
-    """A table's columns are known only from a database. Its code is slow to load, so only this imports it."""
+) -> tuple[str, str, list[str]]:
+    """The set's new text, a summary and warnings. Only this needs a database, whose code is slow to import."""
     from blueprint.runtime.errors import CodeError
     from blueprint.runtime.seeds.seed_rows import BadRow
     from evals.authoring.importing.seed_rows import read_rows, seed_key, table_named
@@ -100,14 +88,13 @@ def _seed_rows(
             app.seed_rows(rows)
         except CodeError as error:
             if isinstance(error, BadRow) and error.table == key and error.row and error.row > len(kept):
-                imported.findings.reject(
-                    error.cause, imported.numbers[error.row - len(kept) - 1], ", ".join(error.columns)
-                )
+                number = imported.numbers[error.row - len(kept) - 1]
+                imported.findings.reject(error.cause, number, ", ".join(error.columns))
             else:
                 imported.findings.reject(f"With these rows, the set's seed fails. {error.message}")
             imported.findings.raise_problems()
     summary = f"{plural(len(imported.rows), 'row')} of {table.name}{_beside(len(seed.get(key, ())), replace)}"
-    return _Outcome(target.with_seed_rows(rows), summary, imported.findings.warnings)
+    return target.with_seed_rows(rows), summary, imported.findings.warnings
 
 
 def _beside(count: int, replace: bool) -> str:

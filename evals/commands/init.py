@@ -50,7 +50,13 @@ def init(
         say(f"Wrote the example app to {folder}. Run its evals with: greenroom run {folder}")
         return
     source = _locate(migrations)
-    app = _new_app(folder)
+    name = " ".join(folder.resolve().name.replace("_", " ").replace("-", " ").split())[:200] or "App"
+    app: dict[str, Any] = {
+        "version": 1,
+        "name": name[0].upper() + name[1:],
+        "agent": {"instructions": "Use a tool to look things up or to act. Never guess."},
+        "roles": {"member": {"user": {"email": "sam@example.com"}}},
+    }
     is_in_place = source.resolve() == (folder / MIGRATIONS).resolve()
     if not is_in_place and any((folder / MIGRATIONS).glob("*")):
         raise UsageError(f"{folder / MIGRATIONS} already holds files, so nothing was written. Choose another folder.")
@@ -70,16 +76,6 @@ def _write(folder: Path, files: Files) -> None:
     if taken:
         raise UsageError(f"{folder / taken[0]} already exists, so nothing was written. Choose another folder.")
     write_folder(folder, {**files, **schemas_named_in(files)})
-
-
-def _new_app(folder: Path) -> dict[str, Any]:
-    name = " ".join(folder.resolve().name.replace("_", " ").replace("-", " ").split())[:200] or "App"
-    return {
-        "version": 1,
-        "name": name[0].upper() + name[1:],
-        "agent": {"instructions": "Use a tool to look things up or to act. Never guess."},
-        "roles": {"member": {"user": {"email": "sam@example.com"}}},
-    }
 
 
 def _locate(path: Path) -> Path:

@@ -12,7 +12,7 @@ from chat_agent.llm.model import open_models
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.options import JsonFile, cancel_on_signals, check_writable, write_json
 from evals.judge.measure import PASS_MARK, Measurement, measure, questions
-from evals.results.reports.terminal import progress_bar
+from evals.results.reports.terminal import live_bar
 from evals.results.reports.words import usage_in_words
 from evals.results.stats import wilson_interval
 
@@ -25,9 +25,9 @@ def measure_judge(
     settings = ModelSettings.judge_only(os.environ)
     check_writable(json_file)
     cancelled = threading.Event()
-    with open_models(settings) as models, progress_bar(len(questions())) as advance:
+    with open_models(settings) as models, live_bar("Running", len(questions())) as update:
         cancel_on_signals(cancelled)
-        measured = measure(models.judge, cancelled, advance)
+        measured = measure(models.judge, cancelled, lambda: update(advance=1))
     write_json(json_file, measured)
     _print(measured)
     might_have_passed = measured.right + measured.unanswered >= PASS_MARK * len(measured.questions)
@@ -38,10 +38,8 @@ def measure_judge(
 def _print(measured: Measurement) -> None:
     total = len(measured.questions)
     low, high = wilson_interval(measured.right, total)
-    say(
-        (measured.judge, "bold"),
-        f" got {measured.right} of {total} right: {measured.right / total:.0%} ({low:.0%}–{high:.0%})",
-    )
+    share = f"{measured.right / total:.0%} ({low:.0%}–{high:.0%})"
+    say((measured.judge, "bold"), f" got {measured.right} of {total} right: {share}")
     say(f"  passed {measured.wrong_passes} that are false, and failed {measured.wrong_fails} that are true")
     unanswered = [each for each in measured.questions if each.answer is None]
     if unanswered:

@@ -9,9 +9,8 @@ import typer
 from blueprint.common.console import say, warn
 from blueprint.site.options import BaseUrl, apply_model_flags
 from chat_agent.llm.settings import ModelSettings, choice_named
-from evals.commands.long_work import OnlyEstimate, announce_cost, long_work
+from evals.commands.long_work import OnlyEstimate, announce_cost, load_suite, long_work
 from evals.commands.options import JsonFile, write_json
-from evals.commands.suites import load_suite
 from evals.improve.model_choice.running import TRIALS, choices_of, likely_cost, run_side_by_side
 from evals.improve.model_choice.standings import SideBySide
 from evals.results.reports.terminal import print_columns
@@ -32,9 +31,7 @@ def models(
     """Run sets on several models, and name the cheapest that is not measurably worse."""
     suite = load_suite(folder, sets)
     apply_model_flags(None, judge, base_url)
-    choices = choices_of(
-        [name for item in model for name in item.split(",")], lambda name: choice_named(name, os.environ)
-    )
+    choices = choices_of(",".join(model).split(","), lambda name: choice_named(name, os.environ))
     settings = ModelSettings.judge_only({**os.environ, "GREENROOM_MODEL": choices[0].label})
     announce_cost(likely_cost(suite, choices, settings.judge, repeat), only_estimate)
     with long_work(settings, json_file, with_database=suite.needs_database) as (environment, progress):

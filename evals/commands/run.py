@@ -56,7 +56,7 @@ def run(
             )
         # Imported late: `requests` would slow the start of every local run.
         from evals.commands.hosted_run import run_hosted
-        from evals.commands.server import Server
+        from evals.commands.remote import Server
 
         check_writable(*files.values())
         finish(run_hosted(Server(server, token), folder, sets, {"repeat": repeat, "up_to": up_to}, wait), files)

@@ -14,9 +14,8 @@ from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_fl
 from blueprint.spec.differences import changed_files
 from blueprint.spec.folder_changes import write_changes
 from chat_agent.llm.settings import ModelSettings
-from evals.commands.long_work import OnlyEstimate, announce_cost, long_work
+from evals.commands.long_work import OnlyEstimate, announce_cost, load_suite, long_work
 from evals.commands.options import JsonFile, write_json
-from evals.commands.suites import load_suite
 from evals.improve.sharpen import search
 from evals.improve.sharpen.search import CAUTION, MOST_RUNS, Options, Sharpened
 from evals.improve.suites import Suite
@@ -41,20 +40,17 @@ def sharpen(
     """Write a copy whose evals still pass, with every line of its instructions dropped that can be."""
     suite = load_suite(folder, None, with_roles=roles)
     options = Options(reword=reword, budget=budget, confirm=confirm)
-    if budget < confirm + 2:
-        raise UsageError(
-            f"--budget must be at least {confirm + 2}: a run to start from, one to try, and the confirmation."
-        )
+    least = confirm + 2
+    if budget < least:
+        raise UsageError(f"--budget must be at least {least}: a run to start from, one to try, and the confirmation.")
     if out.is_file() or any(out.glob("*")) or out.resolve().is_relative_to(folder.resolve()):
         raise UsageError(f"--out must be a new or empty folder outside {folder}, and {out} is not.")
     apply_model_flags(model, judge, base_url)
     settings = ModelSettings.from_environment(os.environ)
     estimate, aside = search.likely_cost(suite, options, settings)
     announce_cost(estimate, only_estimate, aside)
-    with long_work(settings, json_file, None if out.exists() else out, with_database=suite.needs_database) as (
-        environment,
-        progress,
-    ):
+    writes = [json_file, None if out.exists() else out]
+    with long_work(settings, *writes, with_database=suite.needs_database) as (environment, progress):
         found = search.sharpen(suite, options, environment, progress)
     write_json(json_file, found)
     if found.status != "passed":

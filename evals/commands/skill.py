@@ -6,21 +6,21 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from blueprint.common.console import complain, say, warn
+from blueprint.common.console import complain, say
 from blueprint.common.problems import UsageError
 from blueprint.common.text import plural
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.types import ModelError
 from evals.authoring.generate import for_skill
-from evals.commands.long_work import OnlyEstimate, announce_cost, shown_progress
+from evals.commands.long_work import OnlyEstimate, announce_cost, load_skill_and_warn, long_work
 from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, check_writable, finish
 from evals.commands.run import open_environment
 from evals.improve.suites import SkillSuite
 from evals.results.reports.terminal import live_report, print_summary
 from evals.runner.run import run_set
 from evals.spec.models import MOST_REPEATS
-from evals.spec.skills.folder import EVALUATIONS_FILE, SKILL_FILE, evaluations_in, load_skill, read_skill_file
+from evals.spec.skills.folder import EVALUATIONS_FILE, SKILL_FILE, evaluations_in, read_skill_file
 from evals.targets.skill import SkillTarget
 
 
@@ -44,9 +44,7 @@ def skill(
         if repeat > 1 or any(files.values()):
             raise UsageError("--create runs nothing, so it takes no --repeat and writes no results.")
         _create(folder, only_estimate)
-    loaded = load_skill(folder)
-    for warning in loaded.warnings:
-        warn(str(warning))
+    loaded = load_skill_and_warn(folder)
     settings = ModelSettings.from_environment(os.environ)
     announce_cost(SkillSuite(loaded).estimate(settings, repeat), only_estimate)
     check_writable(*files.values())
@@ -72,8 +70,7 @@ def _create(folder: Path, only_estimate: bool) -> NoReturn:
     settings = ModelSettings.agent_only(os.environ)
     aside = f"A draft with mistakes is sent back, up to {for_skill.ATTEMPTS - 1} times."
     announce_cost(for_skill.likely_cost(text, settings.agent), only_estimate, aside)
-    check_writable(path)
-    with open_environment(settings, with_database=False) as environment, shown_progress() as progress:
+    with long_work(settings, path, with_database=False) as (environment, progress):
         try:
             drafted = for_skill.draft_evaluations(environment.models.agent, text, environment.meter(), progress)
         except (for_skill.BadDraft, ModelError) as error:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, get_args
 
@@ -44,18 +43,6 @@ class Comparison(BaseModel):
     @property
     def most_pressing_first(self) -> list[CaseChange]:
         return sorted(self.cases, key=lambda case: MOST_PRESSING_FIRST.index(case.change))
-
-
-@dataclass
-class _Tally:
-    """How often one check held, and why it failed, over a case's trials."""
-
-    held: int = 0
-    failures: list[str] = field(default_factory=list)
-
-    @property
-    def held_of_all(self) -> tuple[int, int]:
-        return self.held, self.held + len(self.failures)
 
 
 def compare(before: Sequence[RunResult], after: Sequence[RunResult]) -> Comparison:
@@ -139,32 +126,30 @@ def _compare_case(slug: str, name: str, old: CaseResult | None, new: CaseResult 
 
 def _newly_broken(old: CaseResult, new: CaseResult) -> str | None:
     """What went wrong, if a check that both runs have went red, or the tools or the agent broke down."""
-    was, now = _tallies(old), _tallies(new)
-    for key, after in now.items():
-        if key not in was or not after.failures:
-            continue
-        before = was[key]
-        # A case that already failed now and then may fail by another check next time.
-        always_held = not before.failures and not old.flaky
-        if always_held or chance_of_such_a_fall(before.held_of_all, after.held_of_all) < _SIGNIFICANT:
-            return after.failures[0]
+    was = _failures(old)
+    for key, after in _failures(new).items():
+        before = was.get(key)
+        if before and any(after):
+            # A case that already failed now and then may fail by another check next time.
+            always_held = not any(before) and not old.flaky
+            chance = chance_of_such_a_fall((before.count(None), len(before)), (after.count(None), len(after)))
+            if always_held or chance < _SIGNIFICANT:
+                return next(filter(None, after))
     return None
 
 
-def _tallies(case: CaseResult) -> dict[str, _Tally]:
-    """A tally for each check, by its key. A failure in a trial with no verdict is not the app's, and is left out."""
-    tallies: dict[str, _Tally] = defaultdict(_Tally)
+def _failures(case: CaseResult) -> dict[str, list[str | None]]:
+    """By a check's key: why it failed in each trial, or None if it held. Only a failed trial's failures count."""
+    found: dict[str, list[str | None]] = defaultdict(list)
     for trial in case.trials:
-        if trial.status == "failed" and trial.error:
-            tallies[_NO_BREAKDOWN].failures.append(trial.error)
-        elif trial.status in _VERDICTS:
-            tallies[_NO_BREAKDOWN].held += 1
+        if trial.status in _VERDICTS:
+            found[_NO_BREAKDOWN].append(trial.error if trial.status == "failed" and trial.error else None)
         for check in {check.key: check for check in trial.checks if check.key}.values():
             if check.status == "passed":
-                tallies[check.key].held += 1
+                found[check.key].append(None)
             elif check.status == trial.status == "failed":
-                tallies[check.key].failures.append(check.detail or f"`{check.check}` failed")
-    return tallies
+                found[check.key].append(check.detail or f"`{check.check}` failed")
+    return found
 
 
 def _side(case: CaseResult | None) -> Side | None:

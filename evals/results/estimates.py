@@ -49,9 +49,6 @@ class Estimate:
         credits = self.credits * Decimal(str(times))
         return Estimate(self.calls * times, self.tokens * times, cost, credits, self.held)
 
-    def __truediv__(self, parts: int) -> "Estimate":
-        return replace(self * (1 / parts), credits=self.credits / parts)
-
     @property
     def credits_needed(self) -> Decimal:
         """What a cap must leave if the last call is to fit too."""
@@ -106,7 +103,7 @@ def from_shares(models: ModelSettings, shares: Sequence[PastCharge]) -> Estimate
         if choice.label == share.model:
             # A list price knows nothing of caching, or of a server that names its own price.
             part = replace(part, cost_usd=share.usage.cost_usd, credits=share.credits)
-        parts.append(part / share.trials)
+        parts.append(replace(part * (1 / share.trials), credits=part.credits / share.trials))
     return total(parts) if parts else None
 
 

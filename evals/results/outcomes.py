@@ -2,24 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from chat_agent.llm.usage import total_usage
 from evals.results.records import CaseResult, CaseStatus, Counts, Rate, RunResult, RunStatus, Trial
 from evals.results.stats import pass_hat_k, wilson_interval
+from evals.spec.models import Case
 
-
-class KnownCase(Protocol):
-    """What results need to know of an app's case, or of a skill's scenario."""
-
-    @property
-    def title(self) -> str: ...
-    @property
-    def role(self) -> str: ...
-    @property
-    def digest(self) -> str: ...
-    @property
-    def script_digest(self) -> str: ...
+if TYPE_CHECKING:
+    from evals.spec.skills.scenarios import Scenario
 
 
 def case_status(trials: Sequence[CaseStatus], repeat: int) -> CaseStatus | None:
@@ -63,7 +54,7 @@ def rate_from(passed: int, judged: int, errors: int) -> Rate:
     return Rate(passed=passed, judged=judged, errors=errors, low=low, high=high)
 
 
-def case_result(case: KnownCase, trials: Sequence[Trial], repeat: int) -> CaseResult:
+def case_result(case: "Case | Scenario", trials: Sequence[Trial], repeat: int) -> CaseResult:
     statuses = [trial.status for trial in trials]
     return CaseResult(
         name=case.title,
@@ -102,7 +93,7 @@ def with_cases(run: RunResult, cases: list[CaseResult]) -> RunResult:
 
 
 def ended(
-    run: RunResult, cases: Sequence[KnownCase], finished: Mapping[tuple[int, int], Trial], *, cancelled: bool
+    run: RunResult, cases: Sequence["Case | Scenario"], finished: Mapping[tuple[int, int], Trial], *, cancelled: bool
 ) -> RunResult:
     """The run as it ended. `finished` is keyed by a case's position and a trial's number; the rest were skipped."""
     numbers = range(1, run.repeat + 1)

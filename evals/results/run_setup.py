@@ -22,7 +22,10 @@ def setup_of(spec: SetSpec, chat_digest: str) -> RunSetup:
 def what_has_changed(run: RunResult, blueprint: Blueprint, eval_set: EvalSet) -> str | None:
     """What differs from when the run was played, as the start of a sentence. None if nothing does."""
     if run.setup is None:
-        return _changed_by_whole_digests(run, blueprint, eval_set)
+        # Given the run's own cases, today's set has the run's digest if nothing else differs.
+        if run.set_digest and run.set_digest != eval_set.digest_with([case.digest or "" for case in run.cases]):
+            return "The seed has changed, or the set's canned answers, clock or `database` setting have"
+        return "The app has changed" if run.blueprint_digest and run.blueprint_digest != blueprint.digest else None
     then, today = run.setup, setup_of(eval_set.spec, blueprint.chat_digest)
     zone = blueprint.app.zone
     clocks = {now and now.replace(tzinfo=now.tzinfo or zone).timestamp() for now in (then.now, today.now)}
@@ -34,13 +37,3 @@ def what_has_changed(run: RunResult, blueprint: Blueprint, eval_set: EvalSet) ->
         "The set's clock has changed": len(clocks) > 1,
     }
     return next((change for change, happened in changes.items() if happened), None)
-
-
-def _changed_by_whole_digests(run: RunResult, blueprint: Blueprint, eval_set: EvalSet) -> str | None:
-    """For a result with no `setup`. Given the run's own cases, today's set has its digest if nothing else differs."""
-    case_digests = [case.digest or "" for case in run.cases]
-    if run.set_digest and run.set_digest != eval_set.digest_with(case_digests):
-        return "The seed has changed, or the set's canned answers, clock or `database` setting have"
-    if run.blueprint_digest and run.blueprint_digest != blueprint.digest:
-        return "The app has changed"
-    return None

@@ -46,18 +46,14 @@ def _case(run: RunResult, case: CaseResult) -> ElementTree.Element:
         return element
     telling = telling_trial(case) or Trial(status="skipped")
     reason = why_not_passed(run, case) + (f" (Flaky: {rate_in_words(case.rate)}.)" if case.flaky else "")
+    kind = next((check.check for check in telling.checks if check.status == case.status), case.status or "skipped")
     # A case that never ran is an error too: CI systems show a suite of skipped tests as green.
-    problem = ElementTree.SubElement(
-        element, "failure" if case.status == "failed" else "error", message=reason, type=_kind(case, telling)
-    )
+    tag = "failure" if case.status == "failed" else "error"
+    problem = ElementTree.SubElement(element, tag, message=reason, type=kind)
     # Some systems show only the body, so the reason is there too.
     lines = [reason, "", *(f"{check.status}: {check.check}: {check.detail}" for check in telling.checks), ""]
     problem.text = shorten("\n".join([*lines, *_conversation(telling)]).strip(), _LONGEST_BODY)
     return element
-
-
-def _kind(case: CaseResult, trial: Trial) -> str:
-    return next((check.check for check in trial.checks if check.status == case.status), case.status or "skipped")
 
 
 def _conversation(trial: Trial) -> Iterator[str]:

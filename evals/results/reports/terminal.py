@@ -19,20 +19,13 @@ def live_report(name: str, about: str, titles: Sequence[str], repeat: int, model
     """Prints a heading, and gives the function that prints each case as it ends."""
     trials = f" × {repeat} trials" if repeat > 1 else ""
     say((name, "bold"), (f"{about}{trials} on {model}", "dim"))
-    with progress_bar(len(titles) * repeat) as advance:
+    with live_bar("Running", len(titles) * repeat) as update:
 
         def report(position: int, trial: Trial) -> None:
             print_trial(titles[position], trial, repeat)
-            advance()
+            update(advance=1)
 
         yield report
-
-
-@contextmanager
-def progress_bar(total: int) -> Iterator[Callable[[], None]]:
-    """Yields a function to call after each step."""
-    with live_bar("Running", total) as update:
-        yield partial(update, advance=1)
 
 
 @contextmanager

@@ -19,12 +19,9 @@ def changes_in_words(comparison: Comparison) -> str:
 
 
 def rate_in_words(rate: Rate) -> str:
-    judged = f"{rate.passed} of {rate.judged} passed ({interval_in_words(rate)})" if rate.judged else "none judged"
+    interval = "" if rate.low is None or rate.high is None else f"{rate.low * 100:.0f}–{rate.high:.0%}"
+    judged = f"{rate.passed} of {rate.judged} passed ({interval})" if rate.judged else "none judged"
     return f"{judged}, {plural(rate.errors, 'error')}" if rate.errors else judged
-
-
-def interval_in_words(rate: Rate) -> str:
-    return "" if rate.low is None or rate.high is None else f"{rate.low * 100:.0f}–{rate.high:.0%}"
 
 
 def headline_pass_hat_k(chances: dict[str, float | None]) -> list[tuple[str, str]]:

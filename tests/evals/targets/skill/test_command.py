@@ -9,6 +9,7 @@ import pytest
 import typer
 
 from blueprint.common.problems import UsageError
+from evals.commands import long_work
 from evals.commands import skill as command
 from evals.results.compare import compare
 from evals.results.records import ResultFile
@@ -79,7 +80,7 @@ def test_create_writes_a_file_that_loads_and_never_overwrites_it(skill, skill_fo
 @pytest.mark.parametrize(("answer", "status"), [(json.dumps({"scenarios": [scenario()]}), 1), (Response(503), 3)])
 def test_create_writes_nothing_without_a_valid_draft(skill_folder, model, run_environment, monkeypatch, answer, status):
     # The real one would take over this process's signals.
-    monkeypatch.setattr(command, "open_environment", lambda *_, **__: nullcontext(run_environment))
+    monkeypatch.setattr(long_work, "open_environment", lambda *_, **__: nullcontext(run_environment))
     for name, value in model.environment.items():
         monkeypatch.setenv(name, value)
     folder, model.otherwise = skill_folder(), [answer]
