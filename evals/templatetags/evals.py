@@ -1,12 +1,13 @@
 """Words and shapes for the Evals pages. No verdict is decided here."""
 
 import re
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import lru_cache, partial
 from html import escape
 from typing import Any
 
 from django import template
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from blueprint.common.text import shorten
@@ -14,19 +15,21 @@ from blueprint.credits.caps import Cap, tightest_cap
 from blueprint.runtime.values import dump_json
 from blueprint.store.models import App
 from blueprint.templatetags.ui import icon, markdown
+from blueprint.web.form_state import Field
 from chat_agent.agent.transcript import Message
-from chat_agent.billing.model_source import ModelLabels, ModelSource
+from chat_agent.billing.model_source import ModelSource
 from evals.results.outcomes import telling_trial
-from evals.results.records import CaseResult, Trial
+from evals.results.records import Trial
 from evals.results.reports import words
 from evals.spec.models import Seed
 from evals.store.gate import why_outdated
-from evals.store.models import StoredRun, StoredSet
+from evals.store.models import StoredSet
 from evals.store.reading import sent_by
 from evals.store.sets import why_it_cannot_run
 from evals.web.forms.case_form import check_form
 
 _SHOWN_SEED_ROWS = 10
+_CONTROL_NAME = re.compile(r'<(?:input|select|textarea) [^>]*?\bname="([^"]+)"')
 
 register = template.Library()
 register.filter(words.counts_in_words)
@@ -36,17 +39,14 @@ register.filter(words.rate_in_words)
 register.filter(words.headline_pass_hat_k)
 register.filter(words.sent_in_words)
 register.filter(sent_by)
+register.filter(telling_trial)
 register.filter(check_form)
+register.simple_tag(why_outdated)
 
 
 @register.filter
 def status_word(status: str | None) -> str:
     return (status or "waiting").capitalize()
-
-
-@register.inclusion_tag("evals/parts/outdated.html")
-def outdated(run: StoredRun, stored: StoredSet, app: App, models: ModelLabels) -> dict[str, Any]:
-    return {"reason": why_outdated(run, stored, app.latest, models)}
 
 
 @register.simple_tag
@@ -56,11 +56,9 @@ def cap_on(app: App) -> Cap | None:
 
 @register.simple_tag
 def run_strip(app: App, stored: StoredSet) -> SafeString:
-    runs = reversed(stored.recent_runs)
-    links = (
-        _run_link(app.url("evals:run", run["number"]), run["number"], run["status"], run["version"]) for run in runs
-    )
-    return SafeString("".join(links))
+    url = partial(app.url, "evals:run")
+    links = [_run_link(url(run["number"]), run["number"], run["status"], run["version"]) for run in stored.recent_runs]
+    return SafeString("".join(reversed(links)))
 
 
 @lru_cache(maxsize=10_000)
@@ -83,12 +81,6 @@ def marking_inventions(reply: Message, trial: Trial) -> SafeString:
     return SafeString(pattern.sub(lambda m: f'<mark title="Made up">{m[1]}</mark>' if m[1] else m[0], html))
 
 
-@register.filter
-def telling_reason(case: CaseResult) -> str:
-    trial = telling_trial(case)
-    return (trial.reason or "") if trial else ""
-
-
 @register.simple_tag
 def misfit_of(stored: StoredSet, app: App) -> str | None:
     """For a set from `with_recent_runs`. One that was queued as it is now, on the same app, is known to fit."""
@@ -106,9 +98,8 @@ def seed_tables(seed: Seed) -> list[dict[str, Any]]:
         shown = rows[:_SHOWN_SEED_ROWS]
         columns = list(dict.fromkeys(column for row in shown for column in row))
         cells = [[_cell(row.get(column, "")) for column in columns] for row in shown]
-        tables.append(
-            {"name": name, "count": len(rows), "columns": columns, "rows": cells, "more": len(rows) - len(shown)}
-        )
+        more = len(rows) - len(shown)
+        tables.append({"name": name, "count": len(rows), "columns": columns, "rows": cells, "more": more})
     return tables
 
 
@@ -130,3 +121,24 @@ _TABS = {
 def eval_tabs(context: dict[str, Any]) -> list[tuple[str, str, bool]]:
     here = context["request"].resolver_match.view_name
     return [(label, context["app"].url(name), name == here) for label, name in _TABS.items()]
+
+
+@register.simple_block_tag
+def keeping(content: SafeString, *fields: Field) -> SafeString:
+    """The block, and hidden inputs for the values in `fields` that it does not show, so that a redraw loses none."""
+    shown = set(_CONTROL_NAME.findall(content))
+    unshown = [
+        (leaf.field_name, leaf.field_text)
+        for field in fields
+        for leaf in _filled(field)
+        if leaf.field_name not in shown
+    ]
+    return content + format_html_join("", '<input type="hidden" name="{}" value="{}">', unshown)
+
+
+def _filled(field: Field) -> Iterator[Field]:
+    if field.field_text:
+        yield field
+    keys = field.field_value if isinstance(field.field_value, dict) else map(str, range(len(field)))
+    for key in keys:
+        yield from _filled(field.child(key))

@@ -1,7 +1,5 @@
 """Routes for eval sets and runs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from uuid import UUID
 
@@ -80,9 +78,11 @@ def list_sets(request: TokenRequest, app: str) -> list[StoredSet]:
 def start_run(request: TokenRequest, app: str, set: str, options: RunOptions | None = None) -> Status[RunOut]:
     stored = _set_of(request, app, set)
     options = options or RunOptions(repeat=None, up_to=None)
-    with _refusing():
+    try:
         up_to = None if options.up_to is None else stored.revision.eval_set.number_of(options.up_to)
         run = queue_run(stored, request.auth.user, repeat=options.repeat, up_to=up_to)
+    except (CannotRun, UsageError) as error:
+        raise HttpError(422, str(error)) from error
     return Status(202, _out(run))
 
 
@@ -107,8 +107,10 @@ def cancel(request: TokenRequest, id: str) -> RunOut:
 @router.post("/runs/{id}/rescore", response={202: RunOut})
 def rescore(request: TokenRequest, id: str) -> Status[RunOut]:
     """Queue a new run that scores this one's conversations against today's checks."""
-    with _refusing():
+    try:
         return Status(202, _out(queue_rescoring(_run_of(request, id), request.auth.user)))
+    except (CannotRun, UsageError) as error:
+        raise HttpError(422, str(error)) from error
 
 
 @router.get("/runs/{id}/compare", response=ComparisonOut)
@@ -120,14 +122,6 @@ def compare_runs(request: TokenRequest, id: str, before: str | None = None) -> C
         raise HttpError(422, "There is no earlier run to compare with.")
     comparison = compare_played([result_to_compare(earlier, run)], [run_result(run)])
     return ComparisonOut(**dict(comparison), before=earlier.id, after=run.id)
-
-
-@contextmanager
-def _refusing() -> Iterator[None]:
-    try:
-        yield
-    except (CannotRun, UsageError) as error:
-        raise HttpError(422, str(error)) from error
 
 
 def _set_of(request: TokenRequest, app: str, slug: str) -> StoredSet:

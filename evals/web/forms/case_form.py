@@ -33,10 +33,6 @@ def case_state(case: Case) -> FormState:
     )
 
 
-def blank_case_state(app: AppFile) -> FormState:
-    return FormState({"role": next(iter(app.roles)), "turns": [{}]})
-
-
 def keeping_its_form(case: Case, was: Case) -> Case:
     """A lone message that was written under `turns` stays there."""
     if case.say and len(was.turns) == 1:
@@ -55,9 +51,8 @@ def moment_text(moment: datetime | None) -> str:
 def read_case(state: FormState, app: AppFile) -> Case | None:
     """None if the form has mistakes, which are then placed on it."""
     form = state.form
-    fields: dict[KeyPath, str] = {
-        (key,): key for key in ("name", "role", "now", "intent", "goal", "persona", "max_turns")
-    }
+    plain = ("name", "role", "now", "intent", "goal", "persona", "max_turns")
+    fields: dict[KeyPath, str] = {(key,): key for key in plain}
     fields |= {("user",): "email", ("say",): "turns.0.say"}
 
     def checks(holder: Field, path: KeyPath) -> list[dict[str, Any]]:

@@ -5,7 +5,10 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from blueprint.common.text import unix_newlines
+from django.core.files.uploadedfile import UploadedFile
+
+from blueprint.common.problems import InvalidFiles
+from blueprint.common.text import clean_text, plural, unix_newlines
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
 from blueprint.runtime.schema.catalog import Column
 from blueprint.runtime.seeds.seed_rows import BadRow, SeedRows
@@ -15,8 +18,13 @@ from blueprint.store.extensions import Seeding
 from blueprint.store.models import App
 from blueprint.web.editors.schema import Schema, tables_only
 from blueprint.web.form_state import Field, FormState
+from evals.authoring.importing import limits
+from evals.authoring.importing.seed_rows import read_rows, seed_key
+from evals.authoring.importing.sheet import SeveralSheets
 
 ADD_GRID = "add:seed.grids"
+UPLOAD = "upload:seed"
+_PROBLEMS_SHOWN = 50
 _MOST_ROWS = 200
 _MOST_CELLS = 4_000
 Row = Mapping[str, Any]
@@ -35,18 +43,6 @@ def grids_to_form(seed: SeedRows, schema: Schema, room: int = _MOST_CELLS) -> li
     return grids
 
 
-def replace_grid(seed: Field, table: str, rows: Sequence[Row], schema: Schema) -> dict[str, Any]:
-    """Rows that are too many to edit, and not yet saved, travel with the form as one value."""
-    others = [grid for grid in seed["grids"] if grid.text("table") != table]
-    used = sum(len(grid["rows"]) * len(grid["columns"]) for grid in others)
-    (new,) = grids_to_form({table: rows}, schema, room=_MOST_CELLS - used)
-    if "kept" in new:
-        new["unsaved"] = dump_json(list(rows))
-    grids = [new if grid.text("table") == table else grid.field_value for grid in seed["grids"]]
-    seed.field_value["grids"] = grids if len(others) < len(grids) else [*grids, new]
-    return new
-
-
 def add_grid(state: FormState, schema: Schema) -> None:
     seed = state.form["seed"]
     table = seed.text("table")
@@ -58,13 +54,49 @@ def add_grid(state: FormState, schema: Schema) -> None:
         seed.field_value.pop("table", None)
 
 
+def add_uploaded_rows(state: FormState, upload: UploadedFile | None, schema: Schema, current: SeedRows) -> None:
+    """Adds a file's rows to its table's grid, or rejects the file on the form."""
+    seed = state.form["seed"]
+    field = state.form["seed_file"]
+    table = schema.table(seed.text("upload_table"))
+    if upload is None or table is None:
+        field.reject("Choose a table and a file.")
+        return
+    name = clean_text(upload.name or "the file")
+    try:
+        imported = read_rows(name, upload.read(limits.FILE_BYTES + 1), table)
+    except SeveralSheets:
+        field.reject(f"Several sheets of {name} fit this table. Name the right one `{table.bare_name}`.")
+    except InvalidFiles as invalid:
+        for problem in invalid.problems[:_PROBLEMS_SHOWN]:
+            field.reject(problem.message)
+        if len(invalid.problems) > _PROBLEMS_SHOWN:
+            field.reject(f"And {plural(len(invalid.problems) - _PROBLEMS_SHOWN, 'more problem')}.")
+    else:
+        key = seed_key(table, {grid.text("table"): () for grid in seed["grids"]})
+        # A new grid starts with one blank row, which the file's rows take the place of.
+        typed = [row for row in grids_from_form(seed["grids"], current).get(key, ()) if row or key in current]
+        rows = [*typed, *imported.rows]
+        others = [grid for grid in seed["grids"] if grid.text("table") != key]
+        used = sum(len(grid["rows"]) * len(grid["columns"]) for grid in others)
+        (new,) = grids_to_form({key: rows}, schema, room=_MOST_CELLS - used)
+        if "kept" in new:
+            # Rows that are too many to edit, and not yet saved, travel with the form as one value.
+            new["unsaved"] = dump_json(rows)
+        summary = f"Added {plural(len(imported.rows), 'row')} from {name}. Save the set to keep them."
+        new["notes"] = [summary, *imported.findings.warnings]
+        grids = [new if grid.text("table") == key else grid.field_value for grid in seed["grids"]]
+        seed.field_value["grids"] = grids if len(others) < len(grids) else [*grids, new]
+
+
 def grids_from_form(grids: Field, current: SeedRows) -> dict[str, Sequence[Row]]:
     seed: dict[str, Sequence[Row]] = {}
     for grid in grids:
         table = grid.text("table")
         columns = [column.field_text for column in grid["columns"]]
         if grid.given("kept"):
-            rows = _unsaved(grid) or current.get(table, ())
+            unsaved = [row for row in _json_or([], grid.text("unsaved"), list) if isinstance(row, dict)]
+            rows = unsaved or current.get(table, ())
         else:
             rows = [_row_from_form(row, columns) for row in grid["rows"]]
         if rows or current.get(table) == ():
@@ -100,7 +132,7 @@ def grids_context(seed: Field, schema: Schema) -> dict[str, Any]:
 
 
 def _cells(row: Field, columns: list[tuple[Field, Column | None]]) -> list[dict[str, Any]]:
-    stored = _stored(row)
+    stored = _json_or({}, row.text("stored"), dict)
     return [
         {
             "field": row["cells"][str(index)],
@@ -153,16 +185,8 @@ def _json_or(default: Any, text: str, of_type: type) -> Any:
     return default
 
 
-def _stored(row: Field) -> dict[str, Any]:
-    return dict(_json_or({}, row.text("stored"), dict))
-
-
-def _unsaved(grid: Field) -> Sequence[Row]:
-    return [row for row in _json_or([], grid.text("unsaved"), list) if isinstance(row, dict)]
-
-
 def _row_from_form(row: Field, columns: list[str]) -> Row:
-    stored = _stored(row)
+    stored = _json_or({}, row.text("stored"), dict)
     values = {}
     for index, name in enumerate(columns):
         text = row["cells"].text(str(index))

@@ -1,6 +1,6 @@
 """The Blind spots tab."""
 
-from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -12,16 +12,15 @@ from django.views.decorators.http import require_POST
 from blueprint.store.models import App
 from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.billing.model_source import workspace_settings
-from evals.checks.base import Check
 from evals.checks.registry import parse_check
 from evals.improve.blind_spots.adding import has_its_check, with_checks
-from evals.improve.blind_spots.results import BlindSpots, Sabotage, Untested
+from evals.improve.blind_spots.results import BlindSpots, Untested
 from evals.improve.blind_spots.search import judge_estimate
 from evals.spec.models import SetSpec
 from evals.spec.unchecked import sets_in
 from evals.store.errors import CannotRun
 from evals.store.jobs import BLIND_SPOTS, RunsToSabotage
-from evals.store.models import Job, StoredRun, StoredSet
+from evals.store.models import Job, StoredSet
 from evals.store.queueing import require_room_for_judge
 from evals.store.reading import judged_runs, run_result, runnable_sets
 from evals.store.sets import EvalsSection
@@ -29,26 +28,15 @@ from evals.store.suites import Snapshot
 from evals.web.views.shared import numbered, showing_refusal
 
 
-@dataclass(frozen=True)
-class Spot:
-    """A sabotage that went unnoticed, with the check that would notice it."""
-
-    number: int
-    sabotage: Sabotage
-    check: Check | None
-    is_added: bool
-
-
 @app_page
 def index(request: AppRequest) -> HttpResponse:
     app = request.app
-    sets = runnable_sets(request.app)
-    runs = {stored: run for stored in sets if (run := _last_on_this_version(stored))}
-    judged = [
-        (stored.revision.eval_set, run_result(run))
-        for stored, run in runs.items()
-        if stored.revision.eval_set.needs_judge
-    ]
+    sets = runnable_sets(app)
+    # Each set's last whole run on the app as it is now. Its recording is scored against today's checks.
+    last = {stored: judged_runs(stored).filter(version__chat_digest=app.latest.chat_digest).first() for stored in sets}
+    runs = {stored: run for stored, run in last.items() if run}
+    recorded = [(stored.revision.eval_set, run) for stored, run in runs.items()]
+    judged = [(eval_set, run_result(run)) for eval_set, run in recorded if eval_set.needs_judge]
     estimate = judge_estimate(judged, workspace_settings(request.workspace.pk).judge)
     if request.method == "POST":
         with showing_refusal(request):
@@ -87,9 +75,8 @@ def add_check(request: AppRequest, job: UUID, number: int) -> HttpResponse:
     then = sets_in(BLIND_SPOTS.input_of(stored_job).snapshot.files)[sabotage.set].spec
     stored = app.eval_sets.filter(slug=sabotage.set).select_related("revision").first()
     if stored is None or _script(stored.spec, sabotage.case) != _script(then, sabotage.case):
-        messages.error(
-            request, f"“{sabotage.case}” or its seed has changed since this search. Run the set, and search again."
-        )
+        advice = "Run the set, and search again."
+        messages.error(request, f"“{sabotage.case}” or its seed has changed since this search. {advice}")
     else:
         file = stored.revision.file
         text = stored.revision.source
@@ -119,24 +106,20 @@ def _as_it_stands(job: Job, app: App, sets: list[StoredSet]) -> BlindSpots | Non
     return found
 
 
-def _last_on_this_version(stored: StoredSet) -> StoredRun | None:
-    """The set's last whole run on the app as it is now. Its recording is scored against today's checks."""
-    return judged_runs(stored).filter(version__chat_digest=stored.app.latest.chat_digest).first()
-
-
 def _script(spec: SetSpec, title: str) -> object:
     return spec.seed, [case.script_digest for case in spec.cases if case.title == title]
 
 
-def _spots(found: BlindSpots, sets: list[StoredSet]) -> list[Spot]:
+def _spots(found: BlindSpots, sets: list[StoredSet]) -> list[dict[str, Any]]:
+    """Each sabotage that went unnoticed, with the check that would notice it."""
     specs = {stored.slug: stored.spec for stored in sets}
     return [
-        Spot(
-            number,
-            each,
-            parse_check(each.check) if each.check else None,
-            each.set in specs and has_its_check(specs[each.set], each),
-        )
+        {
+            "number": number,
+            "sabotage": each,
+            "check": parse_check(each.check) if each.check else None,
+            "is_added": each.set in specs and has_its_check(specs[each.set], each),
+        }
         for number, each in enumerate(found.sabotages, 1)
         if each.noticed is False
     ]

@@ -16,7 +16,7 @@ from evals.spec.models import MOST_CASES, Case
 from evals.store.models import StoredSet
 from evals.store.renames import present_title
 from evals.store.sets import update_set
-from evals.web.forms.case_form import SPEAKERS, blank_case_state, case_state, keeping_its_form, read_case
+from evals.web.forms.case_form import SPEAKERS, case_state, keeping_its_form, read_case
 from evals.web.views.shared import CONFLICT, locked_set, numbered, stored_set
 
 
@@ -27,7 +27,7 @@ def edit(request: AppRequest, slug: str, number: int | None = None) -> HttpRespo
     state = FormState.from_post(request.POST)
     if request.method != "POST":
         case = numbered(stored.spec.cases, number) if number is not None else None
-        state = case_state(case) if case else blank_case_state(app)
+        state = case_state(case) if case else FormState({"role": next(iter(app.roles))})
         _note_what_is_edited(state, stored, case)
     elif state.form.text("action"):
         state.apply(state.form.text("action"))

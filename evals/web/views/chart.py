@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 from django.db.models import Prefetch
 
@@ -42,22 +43,7 @@ class Point:
         return f"{self.rate.passed / self.rate.judged:.0%}" if self.rate.judged else "no verdict"
 
 
-@dataclass(frozen=True)
-class Chart:
-    points: list[Point]
-    spend_label: str
-
-    @property
-    def lines(self) -> list[tuple[Point, Point]]:
-        return [(a, b) for a, b in pairwise(self.points) if a.y and b.y and _basis(a.latest) == _basis(b.latest)]
-
-    @property
-    def breaks(self) -> list[float]:
-        """Where the set or the model changed, so that the rates on either side are not alike."""
-        return [(a.x + b.x) / 2 for a, b in pairwise(self.points) if _basis(a.latest) != _basis(b.latest)]
-
-
-def chart_of(stored: StoredSet) -> Chart | None:
+def chart_of(stored: StoredSet) -> dict[str, Any] | None:
     grouped: dict[tuple[object, ...], list[StoredRun]] = {}
     # Many runs share a version and a revision, which a join would build again for each.
     versions = Prefetch("version", Version.objects.only("number"))
@@ -81,7 +67,13 @@ def chart_of(stored: StoredSet) -> Chart | None:
         )
         for index, (runs, spend) in enumerate(zip(groups, spends, strict=True))
     ]
-    return Chart(points, "Cost of a trial" if priced else "Tokens in a trial (this model has no known price)")
+    return {
+        "points": points,
+        "lines": [(a, b) for a, b in pairwise(points) if a.y and b.y and _basis(a.latest) == _basis(b.latest)],
+        # Where the set or the model changed, so that the rates on either side are not alike.
+        "breaks": [(a.x + b.x) / 2 for a, b in pairwise(points) if _basis(a.latest) != _basis(b.latest)],
+        "spend_label": "Cost of a trial" if priced else "Tokens in a trial (this model has no known price)",
+    }
 
 
 def _basis(run: StoredRun) -> tuple[str, str, str]:

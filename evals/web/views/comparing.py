@@ -1,7 +1,7 @@
 """Two runs side by side."""
 
-from dataclasses import dataclass
-from itertools import groupby
+from collections import Counter
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -12,7 +12,7 @@ from blueprint.spec.differences import changed_files
 from blueprint.web.page_context import AppRequest, app_page
 from evals.results.compare import compare_played
 from evals.results.outcomes import telling_trial
-from evals.results.records import RunResult, Trial
+from evals.results.records import RunResult
 from evals.store.models import StoredRun
 from evals.store.reading import baseline_of, listed, run_result
 from evals.store.renames import result_to_compare
@@ -20,15 +20,6 @@ from evals.web.views.shared import stored_run
 
 _OPEN_REGRESSIONS = 3
 _CHOICES = 100
-
-
-@dataclass(frozen=True)
-class Shown:
-    """One case in one of the two runs, with the trial that best explains its status."""
-
-    run: StoredRun
-    number: int
-    trial: Trial | None
 
 
 @app_page
@@ -65,9 +56,7 @@ def detail(request: AppRequest, before: int, after: int) -> HttpResponse:
         "before": runs[0],
         "after": runs[1],
         "notes": comparison.notes,
-        "totals": [
-            (kind, len(list(group))) for kind, group in groupby(c.change for c in comparison.most_pressing_first)
-        ],
+        "totals": Counter(case.change for case in comparison.most_pressing_first).items(),
         "rows": rows,
         "choices": sorted({*recent, *runs}, key=lambda run: -run.number),
         "files": changed_files(runs[0].version.files, runs[1].version.files),
@@ -76,5 +65,9 @@ def detail(request: AppRequest, before: int, after: int) -> HttpResponse:
     return render(request, "evals/compare.html", context)
 
 
-def _shown(run: StoredRun, result: RunResult) -> dict[tuple[str, str], Shown]:
-    return {(result.set, case.name): Shown(run, n, telling_trial(case)) for n, case in enumerate(result.cases, 1)}
+def _shown(run: StoredRun, result: RunResult) -> dict[tuple[str, str], dict[str, Any]]:
+    """Each of the run's cases, with the trial that best explains its status."""
+    return {
+        (result.set, case.name): {"run": run, "number": number, "trial": telling_trial(case)}
+        for number, case in enumerate(result.cases, 1)
+    }

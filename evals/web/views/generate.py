@@ -91,12 +91,11 @@ def _page(
     found = GENERATE.result_of(job) if job and job.status == "done" else None
     generated = found.proposal.eval_set if found else None
     brief = Brief(about=form.text("about").strip())
+    files = export_folder(app, with_unfinished=True)
     cases = generated.spec.cases if generated else ()
     context = {
         "form": form,
-        "estimate": likely_cost(
-            export_folder(app, with_unfinished=True), brief, workspace_settings(app.workspace_id).agent
-        ),
+        "estimate": likely_cost(files, brief, workspace_settings(app.workspace_id).agent),
         "job": job,
         "back": job and _url_of(job),
         "about": about,

@@ -1,7 +1,6 @@
 """Importing cases: upload, preview, confirm. Until the confirmation the file lives only in the page."""
 
 import base64
-import binascii
 from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
@@ -81,7 +80,7 @@ def _file(request: AppRequest, state: FormState) -> bytes | None:
         state.values |= {"file_name": name, "content": content, "sheet": "", "sheets": []}
         state.values["name"] = form.given("name") or PurePosixPath(name).stem[:200]
         return data
-    with suppress(binascii.Error, ValueError):
+    with suppress(ValueError):
         if form.given("content"):
             return base64.b64decode(form.text("content"), validate=True)
     if request.method == "POST":
@@ -121,9 +120,8 @@ def _save(request: AppRequest, form: Field, imported: ImportedCases, target: Sto
     cases = {"cases": (*_kept_cases(form, target), *imported.cases)}
     try:
         if target is None:
-            return sets.create_set(
-                request.app, SetSpec.parse({"name": form.text("name").strip()}).model_copy(update=cases)
-            )
+            named = SetSpec.parse({"name": form.text("name").strip()})
+            return sets.create_set(request.app, named.model_copy(update=cases))
         # Adding loses nobody's work. Replacing must not lose a change that the preview did not show.
         seen = form.text("revision") if form.text("mode") == "replace" else str(target.revision_id)
         return sets.update_set(target, target.spec.model_copy(update=cases), seen_revision=seen)

@@ -1,10 +1,11 @@
 """A run's stored verdicts, arranged for its page."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from chat_agent.llm.usage import Usage, total_usage
 from evals.results.outcomes import case_status, count_cases, is_flaky, rate_of
-from evals.results.records import CaseStatus, Counts, Rate
+from evals.results.records import CaseStatus, Rate
 from evals.results.stats import pass_hat_k
 from evals.spec.models import Case
 from evals.store.models import StoredRun, StoredTrial
@@ -51,32 +52,9 @@ class CaseRow:
         return is_flaky(self.statuses)
 
 
-@dataclass(frozen=True)
-class RunRows:
-    rows: list[CaseRow]
-    counts: Counts
-    usage: Usage
-    done: int
-    total: int
-    cursor: int
-    """The newest result here, so that the page can ask for what came after."""
-    inline: bool
-    """Small runs carry their details; larger ones fetch each as it is opened."""
-    rate: Rate
-    pass_hat_k: dict[str, float | None]
-
-    @property
-    def filters(self) -> dict[str, list[CaseRow]]:
-        return {
-            "all": self.rows,
-            "failed": [row for row in self.rows if row.status == "failed"],
-            "error": [row for row in self.rows if "error" in (row.status, *row.statuses)],
-            "flaky": [row for row in self.rows if row.is_flaky],
-        }
-
-
-def run_rows(run: StoredRun) -> RunRows:
+def run_rows(run: StoredRun) -> dict[str, Any]:
     total = run.case_count * run.repeat
+    # Small runs carry their details; larger ones fetch each as it is opened.
     inline = total <= _INLINE_TRIALS
     stored = list(run.trials.all() if inline else run.trials.defer("trial_json"))
     rows = [CaseRow(n, case, [None] * run.repeat) for n, case in enumerate(run.eval_set.spec.cases, 1)]
@@ -85,14 +63,20 @@ def run_rows(run: StoredRun) -> RunRows:
     if run.status == "running" and run.eval_set.spec.database == "shared":
         for row in [row for row in rows if row.status is None][:1]:
             row.is_playing = True
-    return RunRows(
-        rows=rows,
-        counts=count_cases(row.status for row in rows),
-        usage=total_usage(Usage(**trial.usage_json) for trial in stored),
-        done=len(stored),
-        total=total,
-        cursor=max((trial.pk for trial in stored), default=0),
-        inline=inline,
-        rate=rate_of(status for row in rows for status in row.statuses),
-        pass_hat_k=pass_hat_k([(row.rate.passed, row.rate.judged) for row in rows], run.repeat),
-    )
+    return {
+        "filters": {
+            "all": rows,
+            "failed": [row for row in rows if row.status == "failed"],
+            "error": [row for row in rows if "error" in (row.status, *row.statuses)],
+            "flaky": [row for row in rows if row.is_flaky],
+        },
+        "counts": count_cases(row.status for row in rows),
+        "usage": total_usage(Usage(**trial.usage_json) for trial in stored),
+        "done": len(stored),
+        "total": total,
+        # The newest result here, so that the page can ask for what came after.
+        "cursor": max((trial.pk for trial in stored), default=0),
+        "inline": inline,
+        "rate": rate_of(status for row in rows for status in row.statuses),
+        "pass_hat_k": pass_hat_k([(row.rate.passed, row.rate.judged) for row in rows], run.repeat),
+    }

@@ -27,16 +27,12 @@ from evals.web.views.shared import showing_refusal, stored_run, stored_set
 @app_page
 def start(request: AppRequest, slug: str) -> HttpResponse:
     stored = stored_set(request, slug)
-    repeat = request.POST.get("repeat", "")
-    up_to = request.POST.get("up_to")
+    asked = request.POST.get("repeat", "")
+    repeat = int(asked) if asked in map(str, range(1, MOST_REPEATS + 1)) else None
+    last_case = request.POST.get("up_to")
     with showing_refusal(request):
-        run = queue_run(
-            stored,
-            request.user,
-            repeat=int(repeat) if repeat in map(str, range(1, MOST_REPEATS + 1)) else None,
-            up_to=stored.revision.eval_set.number_of(up_to) if up_to else None,
-            join_active=True,
-        )
+        up_to = stored.revision.eval_set.number_of(last_case) if last_case else None
+        run = queue_run(stored, request.user, repeat=repeat, up_to=up_to, join_active=True)
         return redirect(next_page(request) or request.app.url("evals:run", run.number))
     return redirect(request.app.url("evals:set", slug))
 
@@ -65,7 +61,7 @@ def detail(request: AppRequest, number: int, case: int | None = None, trial: int
     if (case is not None and not 1 <= case <= run.case_count) or (trial is not None and not 1 <= trial <= run.repeat):
         raise Http404
     context = _context(run)
-    filters = context["results"].filters
+    filters = context["results"]["filters"]
     showing = "all" if run.is_active or request.GET.get("show") not in filters else request.GET["show"]
     context |= {"rows": filters[showing], "showing": showing, "open_case": case, "open_trial": trial}
     return render(request, "evals/run.html", context)
@@ -77,7 +73,8 @@ def news(request: AppRequest, number: int) -> HttpResponse:
     context = _context(stored_run(request, number))
     asked = request.GET.get("after", "")
     after = int(asked) if asked.isdecimal() and len(asked) < 19 else 0
-    fresh = [(row, [trial for trial in row.trials if trial.pk > after]) for row in context["results"].rows]
+    rows = context["results"]["filters"]["all"]
+    fresh = [(row, [trial for trial in row.trials if trial.pk > after]) for row in rows]
     context["fresh"] = [(row, trials) for row, trials in fresh if trials or row.is_playing]
     return render(request, "evals/parts/run_news.html", context)
 

@@ -15,6 +15,7 @@ from evals.store.retention import days_runs_are_kept
 from evals.store.set_differences import set_differences
 from evals.store.set_history import listed_changes
 from evals.store.sets import state_of, why_it_cannot_run
+from evals.web.views.shared import stored_set
 
 _CHANGES_A_PAGE = 25
 _DIFFERENCES_A_PAGE = 100
@@ -24,7 +25,7 @@ _DIFFERENCES_A_PAGE = 100
 def index(request: AppRequest, slug: str | None = None) -> HttpResponse:
     """With a slug, the changes to every set that has had that slug."""
     changes = listed_changes(request.app).select_related("stored_set")
-    stored = get_object_or_404(request.app.eval_sets, slug=slug.replace("\x00", "")) if slug else None
+    stored = stored_set(request, slug) if slug else None
     if stored:
         changes = changes.filter(stored_set__slug=stored.slug)
     elif "deleted" in request.GET:

@@ -1,5 +1,7 @@
 """The list of sets, and one set."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
@@ -14,7 +16,7 @@ from blueprint.spec.base import digest_of
 from blueprint.web.editors.schema import schema_of
 from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page, next_page
-from chat_agent.billing.model_source import ModelSource
+from chat_agent.billing.model_source import ModelSource, workspace_settings
 from evals.results.estimates import total
 from evals.spec.models import SetSpec
 from evals.spec.references import set_mistakes, set_warnings
@@ -23,8 +25,7 @@ from evals.store import sets
 from evals.store.estimating import estimates_of
 from evals.store.models import StoredSet
 from evals.store.reading import listed, listed_sets, with_recent_runs
-from evals.web.forms.seed_grids import ADD_GRID, add_grid, grids_context, prove_rows
-from evals.web.forms.seed_upload import UPLOAD, add_uploaded_rows
+from evals.web.forms.seed_grids import ADD_GRID, UPLOAD, add_grid, add_uploaded_rows, grids_context, prove_rows
 from evals.web.forms.set_form import DATABASES, METHODS, read_set, set_state
 from evals.web.views.chart import chart_of
 from evals.web.views.shared import CONFLICT, locked_set, stored_set
@@ -56,9 +57,8 @@ def index(request: AppRequest) -> HttpResponse:
 @app_page
 def cost_of_all(request: AppRequest) -> HttpResponse:
     """Fetched after a list that has several pages, so that the list need not wait for it."""
-    source = ModelSource.of(request.workspace.pk)
-    likely = estimates_of(request.app, list(listed_sets(request.app)), source.settings)
-    return render(request, "evals/parts/cost_of_all.html", {"estimate": total(likely.values())})
+    likely = estimates_of(request.app, list(listed_sets(request.app)), workspace_settings(request.workspace.pk))
+    return render(request, "evals/parts/likely_cost.html", {"estimate": total(likely.values()), "of": " of Run all"})
 
 
 @app_page
@@ -70,12 +70,8 @@ def guide(request: AppRequest) -> HttpResponse:
 def detail(request: AppRequest, slug: str) -> HttpResponse:
     stored = stored_set(request, slug)
     history = Paginator(listed(stored.runs.all()), 15).get_page(request.GET.get("runs"))
-    context = {
-        "set": stored,
-        "history": history,
-        "is_live": any(run.is_active for run in history),
-        "chart": chart_of(stored),
-    }
+    is_live = any(run.is_active for run in history)
+    context: dict[str, Any] = {"set": stored, "history": history, "is_live": is_live, "chart": chart_of(stored)}
     if request.GET.get("part"):
         return render(request, "evals/parts/history.html", context)
     blueprint = request.app.latest.blueprint
@@ -85,9 +81,8 @@ def detail(request: AppRequest, slug: str) -> HttpResponse:
         (number, case, [note.message for note in notes if note.path[:2] == ("cases", number - 1)])
         for number, case in enumerate(spec.cases, 1)
     ]
-    source = ModelSource.of(request.workspace.pk)
-    context["estimate"] = estimates_of(request.app, [stored], source.settings)[stored.pk]
     context |= {
+        "estimate": estimates_of(request.app, [stored], workspace_settings(request.workspace.pk))[stored.pk],
         "cases": Paginator(cases, 100).get_page(request.GET.get("cases")),
         "warnings": [note.message for note in notes if note.path[0] != "cases"],
     }

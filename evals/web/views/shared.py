@@ -9,7 +9,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from blueprint.common.problems import UsageError
-from blueprint.web.form_state import FormState
+from blueprint.web.form_state import Field, FormState
 from blueprint.web.page_context import AppRequest
 from evals.store.errors import CannotRun
 from evals.store.models import StoredRun, StoredSet
@@ -59,3 +59,12 @@ def showing_refusal(request: AppRequest, state: FormState | None = None) -> Iter
             state.reject("", str(error))
         else:
             messages.error(request, str(error))
+
+
+def read_count(field: Field, least: int, most: int) -> int | None:
+    """The whole number in the field. None, with the field marked, if it holds anything else."""
+    text = field.field_text.strip()
+    if text.isdecimal() and len(text) < 10 and least <= int(text) <= most:
+        return int(text)
+    field.reject(f"Type a whole number from {least:,} to {most:,}.")
+    return None

@@ -22,8 +22,7 @@ from evals.store.jobs import SHARPEN, ToSharpen
 from evals.store.queueing import require_room_for_agent
 from evals.store.reading import runnable_sets
 from evals.store.suites import Snapshot, suite_to_estimate
-from evals.web.forms.counts import read_count
-from evals.web.views.shared import is_submitted, posted_or, showing_refusal
+from evals.web.views.shared import is_submitted, posted_or, read_count, showing_refusal
 
 
 @app_page
