@@ -1,10 +1,8 @@
 """An app's agent, as one user meets it: what it is told, and the tools that it may call."""
 
-import dataclasses
 from datetime import datetime
 
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
-from blueprint.runtime.secrets import Secrets
 from blueprint.spec.models import AppFile
 from chat_agent.llm.types import Briefing, ToolOffer, ToolRequest
 
@@ -18,7 +16,11 @@ class AppAgent:
         self.secrets = app.secrets
         self.max_steps = app.spec.agent.max_steps
         self.now = app.now(caller.pinned_now)
-        self.briefing = _masked(brief(app.spec, caller, self.now), app.secrets)
+        plain = brief(app.spec, caller, self.now)
+        # Masked in two parts, so that the instructions still end with the situation.
+        situation = app.secrets.mask_text(plain.situation)
+        instructions = app.secrets.mask_text(plain.standing) + situation
+        self.briefing = Briefing(instructions, plain.tools, plain.examples, situation)
 
     def call(self, request: ToolRequest) -> ToolOutcome:
         return self._app.call_tool(request.name, request.args, self._caller)
@@ -36,10 +38,3 @@ def brief(app: AppFile, caller: Caller, now: datetime) -> Briefing:
     offers = [ToolOffer(name, tool.description, tool.arguments_schema) for name, tool in tools.items()]
     examples = [each for each in app.agent.examples if each.role in (None, caller.role) and each.tool in (None, *tools)]
     return Briefing("\n\n".join(filter(None, paragraphs)), offers, examples, situation)
-
-
-def _masked(briefing: Briefing, secrets: Secrets) -> Briefing:
-    # In two parts, so that the instructions still end with the situation.
-    situation = secrets.mask_text(briefing.situation)
-    instructions = secrets.mask_text(briefing.standing) + situation
-    return dataclasses.replace(briefing, instructions=instructions, situation=situation)

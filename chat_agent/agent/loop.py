@@ -1,7 +1,7 @@
 """The agent loop: the model is given a message, its tool calls are run, and this repeats until it replies."""
 
 from collections.abc import Callable, Sequence
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from blueprint.common.text import clean_text
 from blueprint.runtime.app import ToolOutcome
@@ -27,18 +27,15 @@ class Subject(Protocol):
     def call(self, request: ToolRequest) -> ToolOutcome: ...
 
 
-S = TypeVar("S", bound=Subject)
-
-
 class OutOfSteps(Exception):
     """The model was called `max_steps` times in one turn, and had still not replied."""
 
 
-class Conversation(Generic[S]):
+class Conversation:
     """One conversation with a model. Each `say` plays a turn, and adds it to `transcript` with secrets masked."""
 
     def __init__(
-        self, subject: S, model: Model, meter: Meter, earlier: Transcript | None = None, memory: str = ""
+        self, subject: Subject, model: Model, meter: Meter, earlier: Transcript | None = None, memory: str = ""
     ) -> None:
         """To go on with a conversation, give its transcript as `earlier`, and its `memory()`."""
         self.subject = subject
@@ -46,7 +43,6 @@ class Conversation(Generic[S]):
         self.turn = self.transcript.turns
         self.outcomes: list[tuple[int, ToolOutcome]] = []
         """Each tool call's turn and unmasked outcome. The loop sends none of its outbound calls."""
-        self._secrets = subject.secrets
         self._chat = model.start_chat(subject.briefing, meter, memory)
         self._results: list[str] = []
         self._aside: str | None = None
@@ -56,7 +52,7 @@ class Conversation(Generic[S]):
     ) -> str:
         """Plays one turn and returns the reply. On ModelError or OutOfSteps, the transcript keeps what happened."""
         self.turn += 1
-        text = self._secrets.mask_text(clean_text(text))
+        text = self.subject.secrets.mask_text(clean_text(text))
         self.transcript.messages.append(Message(turn=self.turn, role=asker, text=text))
 
         step = self._chat.say(text)
@@ -74,7 +70,7 @@ class Conversation(Generic[S]):
             step = self._chat.give_results(self._results)
             steps += 1
 
-        reply = self._secrets.mask_text(step.text)
+        reply = self.subject.secrets.mask_text(step.text)
         self.transcript.messages.append(Message(turn=self.turn, role="assistant", text=reply))
         return reply
 
@@ -87,7 +83,7 @@ class Conversation(Generic[S]):
             self._aside = None if calls else step.text.strip() or None
             outcome = self.subject.call(request)
             self.outcomes.append((self.turn, outcome))
-            call = self.transcript.add_call(self.turn, request.name, outcome, self._secrets, self._aside)
+            call = self.transcript.add_call(self.turn, request.name, outcome, self.subject.secrets, self._aside)
             calls.append(call)
             self._results.append(_result_of(call))
             if after_call:
@@ -105,7 +101,7 @@ class Conversation(Generic[S]):
     def state_after(self, tool: str, outcome: ToolOutcome) -> tuple[Transcript, str]:
         """The transcript and `memory_with_results` as they will be if the call under way ends with `outcome`."""
         transcript = Transcript(**{name: list(items) for name, items in self.transcript})
-        call = transcript.add_call(self.turn, tool, outcome, self._secrets, self._aside)
+        call = transcript.add_call(self.turn, tool, outcome, self.subject.secrets, self._aside)
         return transcript, self._chat.memory([*self._results, _result_of(call)])
 
 

@@ -47,32 +47,36 @@ class ModelSource:
 
     @functools.cached_property
     def settings(self) -> ModelSettings:
-        """A choice that the operator has since withdrawn gives way to the operator's own."""
-        try:
-            return self.checked_settings()
-        except UsageError:
-            if self.is_workspaces:
-                raise
-            return operators_settings()
-
-    def checked_settings(self) -> ModelSettings:
-        """Raises UsageError."""
+        """Raises UsageError. A choice that the operator has since withdrawn gives way to the operator's own."""
         if self.is_workspaces:
             agent = self.choose(self.stored.agent)
             return ModelSettings(agent, self.choose(self.stored.judge) if self.stored.judge else agent)
         usual = operators_settings()
-        return ModelSettings(
-            self.choose(self.stored.agent) if self.stored.agent else usual.agent,
-            self.choose(self.stored.judge) if self.stored.judge else usual.judge,
-        )
+        try:
+            agent = self.choose(self.stored.agent) if self.stored.agent else usual.agent
+            return ModelSettings(agent, self.choose(self.stored.judge) if self.stored.judge else usual.judge)
+        except UsageError:
+            return usual
 
     def choose(self, name: str) -> ModelChoice:
         """Raises UsageError for a model that this workspace may not use."""
-        return self._own_choice(name) if self.is_workspaces else _operators_choice(name)
+        if self.is_workspaces:
+            return self._own_choice(name)
+        choice = choice_named(name, os.environ)
+        offered = self.offered()
+        if offered and choice.label not in offered:
+            raise UsageError(f"The operator does not offer `{choice.label}`. {suggest(choice.label, offered)}")
+        if choice.provider == LOCAL != operators_settings().agent.provider and not offered:
+            raise UsageError("`local` would download a model, so the operator has to offer it in GREENROOM_MODELS.")
+        return choice
 
     def offered(self) -> list[str]:
         """Empty if there is no list to choose from."""
-        return [] if self.is_workspaces else _offered()
+        listed = [name.strip() for name in os.environ.get("GREENROOM_MODELS", "").split(",") if name.strip()]
+        if self.is_workspaces or not listed:
+            return []
+        usual = operators_settings()
+        return list(dict.fromkeys([usual.agent.label, *listed, usual.judge.label]))
 
     def labels(self) -> ModelLabels:
         """As a run that started now would name them."""
@@ -132,22 +136,6 @@ def serve_models() -> Iterator[None]:
 def operators_models_loaded() -> Iterator[None]:
     ModelSource(WorkspaceModels()).open().agent.load()
     yield
-
-
-def _offered() -> list[str]:
-    listed = [name.strip() for name in os.environ.get("GREENROOM_MODELS", "").split(",") if name.strip()]
-    usual = operators_settings()
-    return list(dict.fromkeys([usual.agent.label, *listed, usual.judge.label])) if listed else []
-
-
-def _operators_choice(name: str) -> ModelChoice:
-    choice = choice_named(name, os.environ)
-    offered = _offered()
-    if offered and choice.label not in offered:
-        raise UsageError(f"The operator does not offer `{choice.label}`. {suggest(choice.label, offered)}")
-    if choice.provider == LOCAL != operators_settings().agent.provider and not offered:
-        raise UsageError("`local` would download a model, so the operator has to offer it in GREENROOM_MODELS.")
-    return choice
 
 
 def _opened(choice: ModelChoice) -> Model:

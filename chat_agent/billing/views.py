@@ -1,5 +1,6 @@
 """A workspace's Models page. Keys go in and never come out."""
 
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from django.contrib import messages
@@ -89,12 +90,10 @@ def _check(state: FormState, source: ModelSource) -> None:
 
 
 def _problem_with(address: str) -> str | None:
-    try:
+    with suppress(ValueError):
         parts = urlsplit(address)
         if parts.username or parts.password:
             return "Leave the name and password out of the address. Its key goes in the next field."
         if address.startswith(("http://", "https://")) and parts.hostname and parts.port != 0 and " " not in address:
             return None
-    except ValueError:
-        pass
     return "An address is written like `https://models.example.com/v1`."

@@ -10,8 +10,8 @@ from blueprint.runtime.errors import Rejection
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.tools.arguments import parse_arguments
 from chat_agent.agent.loop import AfterCall, Conversation, OutOfSteps
+from chat_agent.agent.missing_replies import holds_written_call
 from chat_agent.agent.transcript import Asker, ToolCall, Transcript
-from chat_agent.agent.written_calls import holds_written_call
 from chat_agent.build import guides
 from chat_agent.build.catalog import ActionCatalog, Call, Scope
 from chat_agent.build.draft import Draft

@@ -40,7 +40,8 @@ class ChatCompletionsModel(OpenAIChatModel):
         sent_back = {name: value for name in _REASONING_FIELDS if (value := extra.pop(name, None)) is not None}
         # The library would also act on a lone <think> in mid-sentence, and take unfinished thinking for the reply.
         written, message.content = message.content or "", None
-        reply = _without_thinking(written)
+        has_thinking = "</think>" in written and not written.lstrip().startswith("{")
+        reply = _THINKING.sub("\n\n", written).strip() if has_thinking else written
         answer = super()._process_response(response, **options)
         details = answer.provider_details = answer.provider_details or {}
         if reply.lstrip().startswith("<think>"):
@@ -79,9 +80,3 @@ class CachingChatCompletionsModel(ChatCompletionsModel):
             if isinstance(text := message["content"], str) and text:
                 message["content"] = [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
         return messages
-
-
-def _without_thinking(written: str) -> str:
-    if "</think>" not in written or written.lstrip().startswith("{"):
-        return written
-    return _THINKING.sub("\n\n", written).strip()

@@ -40,25 +40,24 @@ class _Connection:
 
     def run(self, work: Coroutine[Any, Any, ModelResponse], cancelled: threading.Event) -> ModelResponse:
         task = self.loop.create_task(work)
-        timer: asyncio.TimerHandle
-
-        def watch() -> None:
-            nonlocal timer
-            timer = self.loop.call_later(_CANCEL_POLL_SECONDS, task.cancel if cancelled.is_set() else watch)
-
-        timer = self.loop.call_later(_CANCEL_POLL_SECONDS, watch)
-        try:
-            return self.loop.run_until_complete(task)
-        except asyncio.CancelledError:
-            raise Cancelled from None
-        finally:
-            timer.cancel()
+        while not task.done():
+            self.loop.run_until_complete(asyncio.wait([task], timeout=_CANCEL_POLL_SECONDS))
+            if cancelled.is_set() and not task.cancelling():
+                task.cancel()
+        if task.cancelled():
+            raise Cancelled
+        return task.result()
 
 
 @dataclass
-class _Sent:
+class _ModelCall:
+    messages: Sequence[ModelMessage]
+    parameters: ModelRequestParameters
     abandoned: int = 0
     """Tries that were cancelled or timed out. A provider may bill them all the same."""
+
+    async def send(self, model: Model) -> ModelResponse:
+        return await model_request(model, self.messages, model_request_parameters=self.parameters, instrument=False)
 
 
 class Client:
@@ -75,18 +74,18 @@ class Client:
     ) -> ModelResponse:
         """A complete answer, or ModelError."""
         used = settle = None
-        sent = _Sent()
+        call = _ModelCall(messages, parameters)
         if meter.payer:
             length = _likely_length(messages, parameters)
             settle = meter.payer.hold(self.choice, meter.purpose or "agent", length, meter.cancelled)
         try:
             with self._borrow_connection(meter.cancelled) as connection:
-                response = connection.run(self._with_retries(connection, messages, parameters, sent), meter.cancelled)
+                response = connection.run(self._with_retries(connection, call), meter.cancelled)
             used = self._usage(response)
             meter.add(used)
         finally:
             if settle:
-                settle(used, sent.abandoned)
+                settle(used, call.abandoned)
         problem = why_cut_short(response, self.choice.provider)
         if problem:
             raise BadAnswer(problem) if is_the_models_doing(response) else ModelError(problem)
@@ -117,20 +116,17 @@ class Client:
         connection.model(self._use_responses)
         return connection
 
-    async def _try_once(
-        self, connection: _Connection, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
-    ) -> ModelResponse:
+    async def _try_once(self, connection: _Connection, call: _ModelCall) -> ModelResponse:
         """Behind a base URL, only the server's refusal shows that a model needs the Responses API."""
-        send = partial(model_request, messages=messages, model_request_parameters=parameters, instrument=False)
         use_responses = self._use_responses
         try:
-            return await send(connection.model(use_responses))
+            return await call.send(connection.model(use_responses))
         except exceptions.ModelHTTPError as error:
             if use_responses or not asks_for_responses(error):
                 raise
             refusal = error
         try:
-            response = await send(connection.model(True))
+            response = await call.send(connection.model(True))
         except exceptions.ModelHTTPError as error:
             # A gateway may pass the refusal on and have no such API itself.
             if error.status_code in (404, 405):
@@ -139,25 +135,23 @@ class Client:
         self._use_responses = True
         return response
 
-    async def _with_retries(
-        self, connection: _Connection, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, sent: _Sent
-    ) -> ModelResponse:
+    async def _with_retries(self, connection: _Connection, call: _ModelCall) -> ModelResponse:
         tries = 0
         while True:
             tries += 1
             try:
                 async with asyncio.timeout(self.choice.timeout):
-                    return await self._try_once(connection, messages, parameters)
+                    return await self._try_once(connection, call)
             except asyncio.CancelledError:
-                sent.abandoned += 1
+                call.abandoned += 1
                 raise
             except Exception as raised:
                 error = root_of(raised)
                 if isinstance(error, TIME_OUTS):
-                    sent.abandoned += 1
+                    call.abandoned += 1
                 pause = _pause_before_retry(error, tries)
                 if pause is None:
-                    tools = [tool.name for tool in parameters.function_tools]
+                    tools = [tool.name for tool in call.parameters.function_tools]
                     # The cause is left out of tracebacks, because a server may echo the key.
                     raise ModelError(explain(error, tries, self.choice, tools)) from None
             await asyncio.sleep(pause)

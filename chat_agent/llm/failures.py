@@ -31,11 +31,9 @@ def root_of(error: Exception) -> Exception:
     return cause if isinstance(cause, Exception) else error
 
 
-def asks_for_responses(error: Exception) -> bool:
+def asks_for_responses(error: exceptions.ModelHTTPError) -> bool:
     """Whether this is OpenAI or Azure saying that the model, or its use of tools, needs the Responses API."""
-    if not isinstance(error, exceptions.ModelHTTPError) or error.status_code not in (400, 404):
-        return False
-    return bool(_ASKS_FOR_RESPONSES.search(_server_words(error.body)))
+    return error.status_code in (400, 404) and bool(_ASKS_FOR_RESPONSES.search(_server_words(error.body)))
 
 
 def explain(error: Exception, tries: int, choice: ModelChoice, tools: Sequence[str]) -> str:

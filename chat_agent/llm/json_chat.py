@@ -13,7 +13,7 @@ from chat_agent.llm.answers import object_schema
 from chat_agent.llm.client import Client
 from chat_agent.llm.finish import final_text
 from chat_agent.llm.memory import Memory
-from chat_agent.llm.types import NOT_DONE, BadAnswer, Briefing, Meter, Step, ToolOffer, ToolRequest
+from chat_agent.llm.types import NOT_DONE, BadAnswer, Briefing, Meter, Step, ToolRequest
 
 _HOW_TO_ANSWER = """
 Answer with one JSON object. To use a tool: {"tool": NAME, "args": {...}}. To answer the user: {"reply": TEXT}."""
@@ -23,8 +23,8 @@ class JsonChat:
     def __init__(self, client: Client, briefing: Briefing, meter: Meter, memory: str) -> None:
         self._client = client
         self._meter = meter
-        self._tools = briefing.tools
-        self._memory = Memory(briefing, memory, _as_reply)
+        self._parameters = _held_to(_schema_of_a_step(briefing, client.choice.is_fallback))
+        self._memory = Memory(briefing, memory, as_reply=lambda text: dump_json({"reply": text}))
         self._opening = _opening(briefing, self._memory.first_situation)
         self._awaits_result = False
 
@@ -44,7 +44,7 @@ class JsonChat:
         self._awaits_result = False
         self._memory.messages.append(_from_user(text))
         messages = [*self._opening, *self._memory.messages]
-        said = final_text(self._client.request(messages, _held_to(self._schema()), self._meter))
+        said = final_text(self._client.request(messages, self._parameters, self._meter))
         try:
             answer = load_json(said)
         except ValueError:
@@ -62,11 +62,12 @@ class JsonChat:
         self._awaits_result = bool(step.requests)
         return step
 
-    def _schema(self) -> dict[str, Any]:
-        calls = [object_schema(tool={"const": tool.name}, args=tool.schema) for tool in self._tools]
-        # Unbounded, the fallback model's reply can be empty, or run on until the token cap.
-        bounds = {"minLength": 1, "maxLength": 300} if self._client.choice.is_fallback else {}
-        return {"anyOf": [*calls, object_schema(reply={"type": "string", **bounds})]}
+
+def _schema_of_a_step(briefing: Briefing, is_fallback: bool) -> dict[str, Any]:
+    calls = [object_schema(tool={"const": tool.name}, args=tool.schema) for tool in briefing.tools]
+    # Unbounded, the fallback model's reply can be empty, or run on until the token cap.
+    bounds = {"minLength": 1, "maxLength": 300} if is_fallback else {}
+    return {"anyOf": [*calls, object_schema(reply={"type": "string", **bounds})]}
 
 
 def _held_to(schema: dict[str, Any]) -> ModelRequestParameters:
@@ -79,10 +80,6 @@ def _as_result(result: str) -> str:
     return f"Tool result: {'nothing was found' if result == '[]' else result}"
 
 
-def _as_reply(text: str) -> str:
-    return dump_json({"reply": text})
-
-
 def _from_user(text: str) -> ModelRequest:
     return ModelRequest([UserPromptPart(text)])
 
@@ -93,7 +90,8 @@ def _from_model(answer: dict[str, Any]) -> ModelResponse:
 
 def _opening(briefing: Briefing, situation: str) -> list[ModelMessage]:
     """The system prompt, and the examples as earlier turns."""
-    lines = [briefing.standing + situation, "", "Tools:", *map(_signature, briefing.tools), _HOW_TO_ANSWER]
+    tools = [f"- {tool.name}({', '.join(tool.schema['properties'])}): {tool.description}" for tool in briefing.tools]
+    lines = [briefing.standing + situation, "", "Tools:", *tools, _HOW_TO_ANSWER]
     messages: list[ModelMessage] = [ModelRequest([SystemPromptPart("\n".join(lines))])]
     for example in briefing.examples:
         messages.append(_from_user(example.say))
@@ -102,10 +100,6 @@ def _opening(briefing: Briefing, situation: str) -> list[ModelMessage]:
             messages.append(_from_user(_as_result(dump_json(example.result))))
         messages.append(_from_model({"reply": example.reply}))
     return messages
-
-
-def _signature(tool: ToolOffer) -> str:
-    return f"- {tool.name}({', '.join(tool.schema['properties'])}): {tool.description}"
 
 
 def ask(client: Client, instructions: str, exchange: Sequence[str], schema: dict[str, Any], meter: Meter) -> str:

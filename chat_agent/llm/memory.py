@@ -43,14 +43,13 @@ class Memory:
             self._load(stored)
 
     def dump(self, *more: ModelMessage) -> str:
-        return json.dumps(
-            {
-                "briefing": self._briefing_digest,
-                "first_situation": self.first_situation,
-                "last_situation": self._last_situation,
-                "messages": ModelMessagesTypeAdapter.dump_python([*self.messages, *more], mode="json"),
-            }
-        )
+        saved = {
+            "briefing": self._briefing_digest,
+            "first_situation": self.first_situation,
+            "last_situation": self._last_situation,
+            "messages": ModelMessagesTypeAdapter.dump_python([*self.messages, *more], mode="json"),
+        }
+        return json.dumps(saved)
 
     def start_turn(self) -> None:
         """Make ready for the user's next message."""
@@ -72,8 +71,12 @@ class Memory:
         self.first_situation = saved.get("first_situation", self.first_situation)
         self._last_situation = saved.get("last_situation", self._last_situation)
         self._answer_open_calls()
-        if self._update_characters() > MOST_UPDATE_CHARACTERS:
-            self._forget_updates()
+        updates = [part for message in self.messages if message.metadata == _IS_UPDATE for part in message.parts]
+        if sum(len(part.content) for part in updates if isinstance(part, UserPromptPart)) > MOST_UPDATE_CHARACTERS:
+            # Old copies of a large draft would otherwise fill the model's context window, and end the chat.
+            self.messages = [message for message in self.messages if message.metadata != _IS_UPDATE]
+            self.first_situation = self._last_situation = self._briefing.situation
+            self._forget_bound_thinking()
         elif saved.get("briefing") != self._briefing_digest:
             # New instructions or tools must hold at once, and with the system prompt's authority.
             self._forget_bound_thinking()
@@ -84,16 +87,6 @@ class Memory:
         tools = [[tool.name, tool.description, tool.schema] for tool in self._briefing.tools]
         examples = [example.model_dump_json() for example in self._briefing.examples]
         return hashlib.sha256(dump_json([self._briefing.standing, tools, examples]).encode()).hexdigest()
-
-    def _update_characters(self) -> int:
-        updates = [message for message in self.messages if message.metadata == _IS_UPDATE]
-        return sum(len(part.content) for each in updates for part in each.parts if isinstance(part, UserPromptPart))
-
-    def _forget_updates(self) -> None:
-        """Old copies of a large draft would otherwise fill the model's context window, and end the chat."""
-        self.messages = [message for message in self.messages if message.metadata != _IS_UPDATE]
-        self.first_situation = self._last_situation = self._briefing.situation
-        self._forget_bound_thinking()
 
     def _forget_bound_thinking(self) -> None:
         """Only Claude's: other providers refuse a history that lacks their reasoning."""

@@ -82,9 +82,7 @@ class NativeChat:
         response.parts = [self._fit_to_send_back(part) for part in response.parts if not _is_blank(part)]
         self._history.append(response)
         self._awaiting = response.tool_calls
-        if requests:
-            return Step(response.text or "", requests)
-        return Step(final_text(response))
+        return Step(response.text or "", requests) if requests else Step(final_text(response))
 
     def _fit_to_send_back(self, part: ModelResponsePart) -> ModelResponsePart:
         """Providers refuse a history that holds their own broken output: repeated ids, half a surrogate."""
@@ -98,11 +96,10 @@ class NativeChat:
             call_id = new_call_id()
         self._call_ids.add(call_id)
         try:
-            args = parse_arguments(part.args)
+            part.args = parse_arguments(part.args)
         except Rejection:
-            args = {}
+            part.args = {}
         part.tool_name = clean_text(part.tool_name)
-        part.args = args
         part.tool_call_id = call_id
         return part
 

@@ -9,7 +9,14 @@ from chat_agent.llm.settings import LONGEST_ANTHROPIC_ANSWER, ModelChoice
 
 def build_model(choice: ModelChoice, use_responses: bool) -> Model:
     """The libraries' own retries are off: `client.py` owns that policy."""
-    http = _http_client(choice)
+    transport = None
+    if choice.private_hosts is not None:
+        # Imported late: it needs `requests`, which takes a tenth of a second to load.
+        from chat_agent.llm.guard import GuardedTransport
+
+        transport = GuardedTransport(choice.private_hosts)
+    http = ModelHttpClient(choice.timeout, transport)
+
     if choice.provider == "anthropic":
         from anthropic import AsyncAnthropic
         from pydantic_ai.models.anthropic import AnthropicModel
@@ -33,12 +40,3 @@ def build_model(choice: ModelChoice, use_responses: bool) -> Model:
     from chat_agent.llm.openai_formats import build_openai_model
 
     return build_openai_model(choice, http, use_responses)
-
-
-def _http_client(choice: ModelChoice) -> ModelHttpClient:
-    if choice.private_hosts is None:
-        return ModelHttpClient(choice.timeout, transport=None)
-    # Imported late: it needs `requests`, which takes a tenth of a second to load.
-    from chat_agent.llm.guard import GuardedTransport
-
-    return ModelHttpClient(choice.timeout, GuardedTransport(choice.private_hosts))

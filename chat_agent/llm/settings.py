@@ -1,6 +1,7 @@
 """Which model to use, and how to reach it. Reading this imports no provider's library."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -101,7 +102,10 @@ def _key(provider: str, settings: Mapping[str, str]) -> str | None:
 
 def _choose(label: str, settings: Mapping[str, str]) -> ModelChoice:
     timeout = _timeout(settings)
-    calls_tools = _calls_tools(settings)
+    style = settings.get("GREENROOM_TOOL_CALLING", "native")
+    if style not in ("native", "json"):
+        raise UsageError(f"GREENROOM_TOOL_CALLING is `native` or `json`, not `{style}`.")
+    calls_tools = style == "native"
     base_url = settings.get("GREENROOM_BASE_URL")
     if base_url:
         if not base_url.startswith(("http://", "https://")):
@@ -129,16 +133,7 @@ def _choose(label: str, settings: Mapping[str, str]) -> ModelChoice:
 
 def _timeout(settings: Mapping[str, str]) -> float:
     text = settings.get("GREENROOM_TIMEOUT", "120")
-    try:
+    with suppress(ValueError):
         if 0 < float(text) < 1e6:
             return float(text)
-    except ValueError:
-        pass
     raise UsageError(f"GREENROOM_TIMEOUT is a number of seconds above zero, not `{text}`.")
-
-
-def _calls_tools(settings: Mapping[str, str]) -> bool:
-    style = settings.get("GREENROOM_TOOL_CALLING", "native")
-    if style not in ("native", "json"):
-        raise UsageError(f"GREENROOM_TOOL_CALLING is `native` or `json`, not `{style}`.")
-    return style == "native"

@@ -1,9 +1,11 @@
-"""Tokens and cost. A total that includes an unknown is unknown, never too low."""
+"""Tokens and cost, counted or estimated. A total that includes an unknown is unknown, never too low."""
 
 from collections.abc import Iterable
 from typing import TypeVar
 
 from pydantic import BaseModel
+
+from chat_agent.llm.settings import LOCAL, ModelChoice
 
 N = TypeVar("N", int, float)
 CHARACTERS_A_TOKEN = 4
@@ -30,6 +32,21 @@ def total_usage(parts: Iterable[Usage]) -> Usage:
 def tokens_in(text: str) -> int:
     """Roughly: every model has a tokenizer of its own."""
     return -(-len(text.encode()) // CHARACTERS_A_TOKEN)
+
+
+def price_of(choice: ModelChoice, usage: Usage) -> float | None:
+    """At list prices, with nothing cached. None for a model whose price is not known."""
+    if choice.provider in (LOCAL, "ollama") or usage.input_tokens is None or usage.output_tokens is None:
+        return None
+    import genai_prices
+
+    # Some prices rise with the length of one call, so it is the average call that is priced.
+    calls = max(usage.calls, 1)
+    each = genai_prices.Usage(input_tokens=usage.input_tokens // calls, output_tokens=usage.output_tokens // calls)
+    try:
+        return float(genai_prices.calc_price(each, choice.name.rpartition("/")[2]).total_price) * calls
+    except (LookupError, ValueError):
+        return None
 
 
 def _total(amounts: list[N | None]) -> N | None:

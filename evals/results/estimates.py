@@ -8,9 +8,8 @@ from blueprint.common.text import plural
 from blueprint.credits.rates import TOKENS_HELD_FOR_AN_ANSWER, credits_for
 from blueprint.runtime.values import dump_json
 from blueprint.spec.models import AppFile
-from chat_agent.llm.prices import price_of
 from chat_agent.llm.settings import ModelChoice, ModelSettings
-from chat_agent.llm.usage import Usage, tokens_in
+from chat_agent.llm.usage import Usage, price_of, tokens_in
 from evals.results.reports.words import cost_in_words
 from evals.spec.models import Case
 
