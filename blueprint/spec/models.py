@@ -38,7 +38,7 @@ Prose = Annotated[str, ANY_SCALAR]
 Template = Annotated[Prose, AfterValidator(check_template)]
 
 
-class User(Spec):
+class RoleUser(Spec):
     email: Email
 
 
@@ -65,7 +65,7 @@ class Agent(Spec):
 class Role(Spec):
     instructions: Prose = ""
     """Added to the agent's instructions for this role."""
-    user: User | None = None
+    user: RoleUser | None = None
     """Who is signed in during evals."""
     profile: Text | None = None
     """A query whose one row is added to `me`."""

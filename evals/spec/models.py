@@ -16,7 +16,7 @@ from blueprint.runtime.values import dump_json
 from blueprint.spec import limits
 from blueprint.spec.base import FormatVersion, Spec, Text, digest_of
 from blueprint.spec.code import PythonBody
-from blueprint.spec.models import AppFile, User
+from blueprint.spec.models import AppFile, RoleUser
 from blueprint.spec.scalars import is_null, resolve_as_typed
 from evals.checks.base import Check
 from evals.checks.kinds.rubric import Intent
@@ -102,7 +102,7 @@ class Case(Spec):
     name: Text = Field("", max_length=300)
     """Default: the start of the first message."""
     role: Text
-    user: User | None = None
+    user: RoleUser | None = None
     """Someone other than the role's usual user."""
     now: Moment | None = None
     """Pins the clock for this case."""

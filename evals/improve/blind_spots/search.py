@@ -8,7 +8,7 @@ from functools import partial
 from blueprint.runtime.app import RunningApp
 from blueprint.runtime.changes.vocabulary import Vocabulary
 from blueprint.runtime.errors import Cancelled, CodeError
-from blueprint.spec.models import Blueprint, User
+from blueprint.spec.models import Blueprint, RoleUser
 from chat_agent.llm.settings import ModelChoice
 from evals.improve.blind_spots.examining import ExaminedCase, replay
 from evals.improve.blind_spots.results import BlindSpots, Sabotage, Untested
@@ -96,7 +96,7 @@ def _recorded_cases(eval_set: EvalSet, run: RunResult, found: BlindSpots) -> Ite
             )
             case = None
         if trial.messages and can_be_replayed(trial):
-            user = User.model_construct(email=trial.user) if trial.user else None
+            user = RoleUser.model_construct(email=trial.user) if trial.user else None
             played = case or Case.model_construct(name=result.name, role=result.role, user=user)
             pinned = None if _was_on_the_real_clock(trial, run) else trial.now or played.now
             yield _Played(played.model_copy(update={"now": pinned}), trial, bool(case))
