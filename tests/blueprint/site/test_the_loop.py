@@ -1,15 +1,39 @@
-"""From a user's complaint to a published fix, in the browser."""
+"""From a user's complaint to a published fix, in the browser, on a `greenroom up` with real workers."""
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.support.command_line import eventually
-from tests.support.scripted_model import verdict
+from tests.support.browser import signed_in_page
+from tests.support.cluster import forked_up
+from tests.support.command_line import eventually, run_command
+from tests.support.scripted_model import script_the_example, verdict
+from tests.support.site import Api
 
+BUILDER = "builder@example.com"
 QUESTION = "What is the status of job 1042?"
 RIGHT = "select id, item, quantity, status from jobs where id = :id and client_id = :me.id"
 WRONG = RIGHT.replace("status", "'received' as status")
+
+
+@pytest.fixture
+def up(model, mail, tmp_path):
+    script_the_example(model)
+    with forked_up(tmp_path, model.environment | {"EMAIL_URL": mail.url}) as running:
+        yield running
+
+
+@pytest.fixture
+def api(up):
+    return Api(up, run_command("token", BUILDER, environment=up.environment).stdout.strip())
+
+
+@pytest.fixture
+def page(api, up, browser):
+    link = run_command("link", BUILDER, environment=up.environment).stdout.strip()
+    with signed_in_page(browser, link) as opened:
+        yield opened
 
 
 def go_to(page, section):
@@ -71,7 +95,8 @@ def test_a_wrong_answer_is_locked_holds_publishing_and_is_fixed(api, browser, ma
         expect(page.locator("#gate")).to_contain_text("Run 3 passed")
         page.get_by_role("button", name="Publish v4").click()
         expect(page.locator(".app-state")).to_contain_text("Published")
-        assert api.app.published.publications.get().override_reason == ""
+        assert api.get("/apps")["items"][0]["published_version"] == 4
+        expect(page.locator(".override")).to_have_count(0)
 
         user.get_by_role("link", name="New conversation").click()
         expect(ask(user)).to_contain_text("is printing")
