@@ -10,7 +10,6 @@ EXAMPLES = [
     Example("contains: 007", "007", "The reply contains 007"),
     Example("not_contains: the PIN", " the PIN ", "The reply does not contain the PIN"),
 ]
-pieces = st.sampled_from([*"12 0,.-–*_$\n", "un", "paid", "250", "1. ", "2. ", "&amp;", "[", "](x)", "\u200b"])
 
 
 @given(texts, texts.filter(str.strip), texts)
