@@ -18,10 +18,9 @@ from blueprint.queue.db_pool import persistently
 from blueprint.queue.workers import this_worker
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.store.models import App
-from chat_agent.llm.prices import price_of
 from chat_agent.llm.settings import LONGEST_ANTHROPIC_ANSWER, ModelChoice
 from chat_agent.llm.types import ModelError, Purpose, Settle
-from chat_agent.llm.usage import CHARACTERS_A_TOKEN, Usage
+from chat_agent.llm.usage import CHARACTERS_A_TOKEN, Usage, price_of
 
 Given = ParamSpec("Given")
 _MOST_TOKENS = 10**12
