@@ -1,6 +1,6 @@
 """What running a hosted app's sets is likely to use, in a fixed number of queries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from uuid import UUID
 
 from django.core.cache.backends.locmem import LocMemCache
@@ -12,6 +12,7 @@ from blueprint.credits.models import Charge
 from blueprint.store.models import App
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.usage import Usage
+from evals.improve.suites import AppSuite
 from evals.results import estimates
 from evals.results.estimates import Estimate, PastCharge
 from evals.store.models import SetRevision, StoredRun, StoredSet
@@ -32,9 +33,12 @@ def estimates_of(app: App, sets: Sequence[StoredSet], models: ModelSettings) -> 
     }
 
 
-def last_shares(revisions: Sequence[int]) -> dict[int, list[PastCharge]]:
-    """What each revision's last whole run was charged, by revision id. One that has had no such run is left out."""
-    return _shares(_last_runs(revisions))
+def suite_to_estimate(app: App, chosen: Iterable[StoredSet], *, with_roles: bool = False) -> AppSuite:
+    """A suite that knows what each set used when it last ran, so that its estimates are close."""
+    revisions = [stored.revision for stored in chosen]
+    used = _shares(_last_runs([revision.pk for revision in revisions]))
+    usage = {revision.slug: used[revision.pk] for revision in revisions if revision.pk in used}
+    return AppSuite(app.latest.files, [revision.eval_set for revision in revisions], with_roles, usage)
 
 
 def _measured(revisions: Sequence[int], models: ModelSettings) -> dict[int, Estimate | None]:

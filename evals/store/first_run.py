@@ -5,9 +5,8 @@ import time
 from blueprint.common.console import say
 from blueprint.store.models import App
 from evals.results.reports.terminal import print_summary, print_trial
-from evals.store.errors import CannotRun
 from evals.store.models import StoredRun
-from evals.store.queueing import queue_run
+from evals.store.queueing import CannotRun, queue_run
 from evals.store.reading import run_result
 
 

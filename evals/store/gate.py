@@ -6,10 +6,9 @@ from blueprint.store.extensions import Requirement
 from blueprint.store.models import Version
 from chat_agent.billing.model_source import ModelLabels, models_in_use
 from evals.results.reports.words import counts_in_words
-from evals.store.errors import CannotRun
 from evals.store.models import StoredRun, StoredSet
-from evals.store.queueing import queue_run, require_fit
-from evals.store.reading import listed
+from evals.store.queueing import CannotRun, queue_run, require_fit
+from evals.store.reading import judged_runs, listed
 
 
 def why_outdated(run: StoredRun, stored: StoredSet, version: Version, models: ModelLabels) -> str | None:
@@ -86,3 +85,10 @@ def _why_no_result(stored: StoredSet, version: Version) -> str:
         return f"It has not run on {version}."
     reason = why_outdated(last, stored, version, models_in_use(version.app.workspace_id))
     return f"{last} is outdated. {reason}" if reason else f"{last} had fewer trials than the set asks for."
+
+
+def current_run(stored: StoredSet) -> StoredRun | None:
+    """The newest whole run that ended, if nothing that it depends on has changed since."""
+    last = listed(judged_runs(stored)).first()
+    models = models_in_use(stored.app.workspace_id)
+    return None if last is None or why_outdated(last, stored, stored.app.latest, models) else last

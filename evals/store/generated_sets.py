@@ -10,10 +10,13 @@ from blueprint.store.models import App, Version
 from chat_agent.build.chat.drafts import throwaways_for
 from evals.authoring.generate.fit import misfits
 from evals.spec.models import EvalSet
-from evals.store.errors import CannotAccept
 from evals.store.jobs import GENERATE, GeneratedSet
 from evals.store.models import Job
 from evals.store.sets import create_set
+
+
+class CannotAccept(Exception):
+    """A generated set was not stored. Each argument is a reason."""
 
 
 def accept_generated(app: App, job: Job, generated: EvalSet, kept: Collection[int]) -> str:

@@ -1,6 +1,6 @@
 """Long work that is not a run. For each kind: what it is given, what it gives back, and the function that does it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -24,10 +24,12 @@ from evals.improve.blind_spots.search import find_blind_spots
 from evals.improve.model_choice.running import choices_of, run_side_by_side
 from evals.improve.model_choice.standings import SideBySide
 from evals.improve.sharpen.search import Options, Sharpened, sharpen
+from evals.improve.suites import AppSuite
 from evals.results.records import RunResult
 from evals.runner.progress import Progress
-from evals.store.models import Job
-from evals.store.suites import Snapshot
+from evals.spec.unchecked import sets_in
+from evals.store.models import Job, StoredSet
+from evals.store.queueing import require_fit
 from evals.targets.environment import RunEnvironment
 
 Input = TypeVar("Input", bound=BaseModel)
@@ -63,6 +65,25 @@ class JobKind(Generic[Input, Result]):
 
     def result_of(self, job: Job | None) -> Result | None:
         return self.result.model_validate_json(job.result_json) if job and job.result_json else None
+
+
+class Snapshot(BaseModel):
+    """The latest version and the chosen sets, as they were when a job was queued."""
+
+    version: int
+    files: dict[str, str]
+
+    @classmethod
+    def of(cls, app: App, chosen: Iterable[StoredSet]) -> "Snapshot":
+        """Raises CannotRun."""
+        files = dict(app.latest.files)
+        for stored in chosen:
+            require_fit(stored, stored.spec, app.latest)
+            files[stored.revision.file] = stored.revision.source
+        return cls(version=app.latest.number, files=files)
+
+    def suite(self, *, with_roles: bool = False) -> AppSuite:
+        return AppSuite(self.files, list(sets_in(self.files).values()), with_roles)
 
 
 class RunsToSabotage(BaseModel):

@@ -21,10 +21,13 @@ from evals.results import estimates
 from evals.runner.rescore import asks_the_judge
 from evals.spec.models import Case, SetSpec
 from evals.spec.references import set_mistakes
-from evals.store.errors import CannotRun
 from evals.store.models import LastNumbers, StoredRun, StoredSet, TrialJob
 from evals.store.reading import run_result
 from evals.store.renames import predates_a_rename
+
+
+class CannotRun(Exception):
+    """A run, a re-scoring or a job was not queued. The message is shown to the builder as it is."""
 
 
 @transaction.atomic

@@ -8,10 +8,13 @@ from evals.spec.folder import file_of
 from evals.spec.models import MOST_CASES, Case
 from evals.spec.set_file import SetFile
 from evals.spec.unchecked import sets_in
-from evals.store.errors import CannotBringBack
 from evals.store.models import SetRevision, StoredSet
 from evals.store.renames import version_named_in
 from evals.store.sets import lock_unchanged, store_revision, undelete
+
+
+class CannotBringBack(Exception):
+    """The set would not be valid with the earlier case in it."""
 
 
 @transaction.atomic

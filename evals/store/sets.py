@@ -21,10 +21,13 @@ from evals.spec.references import set_mistakes
 from evals.spec.set_file import SetFile
 from evals.spec.unchecked import sets_in
 from evals.store import set_history
-from evals.store.errors import EditConflict
 from evals.store.models import SetRevision, StoredRun, StoredSet, TrialJob
 from evals.store.runs import cancel_run
 from evals.targets.seeding import apply_seed
+
+
+class EditConflict(Exception):
+    """Somebody saved or deleted the set after this form was opened."""
 
 
 class EvalsSection:

@@ -15,9 +15,8 @@ from blueprint.web.api import app_of, object_of
 from evals.results.compare import Comparison, compare_played
 from evals.results.records import RunResult, RunStatus
 from evals.spec.models import MOST_REPEATS
-from evals.store.errors import CannotRun
 from evals.store.models import StoredRun, StoredSet
-from evals.store.queueing import queue_rescoring, queue_run
+from evals.store.queueing import CannotRun, queue_rescoring, queue_run
 from evals.store.reading import baseline_of, listed_sets, run_result, with_recent_runs
 from evals.store.renames import result_to_compare
 from evals.store.runs import cancel_run

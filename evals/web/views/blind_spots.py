@@ -18,13 +18,11 @@ from evals.improve.blind_spots.results import BlindSpots, Untested
 from evals.improve.blind_spots.search import judge_estimate
 from evals.spec.models import SetSpec
 from evals.spec.unchecked import sets_in
-from evals.store.errors import CannotRun
-from evals.store.jobs import BLIND_SPOTS, RunsToSabotage
+from evals.store.jobs import BLIND_SPOTS, RunsToSabotage, Snapshot
 from evals.store.models import Job, StoredSet
-from evals.store.queueing import require_room_for_judge
+from evals.store.queueing import CannotRun, require_room_for_judge
 from evals.store.reading import judged_runs, run_result, runnable_sets
 from evals.store.sets import EvalsSection
-from evals.store.suites import Snapshot
 from evals.web.views.shared import numbered, showing_refusal
 
 

@@ -1,7 +1,5 @@
 """Adding, editing, moving and deleting a set's cases. A case is addressed by its number in the set."""
 
-from collections.abc import Callable
-
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
@@ -109,27 +107,28 @@ def _conflict(was_title: str, current: Case | None) -> str:
 @require_POST
 @app_page
 def move(request: AppRequest, slug: str, number: int) -> HttpResponse:
-    def moved(cases: list[Case]) -> None:
-        cases.insert(max(number - 2, 0) if request.POST.get("direction") == "up" else number, cases.pop(number - 1))
-
-    return _rearrange(request, slug, number, moved)
+    is_up = request.POST.get("direction") == "up"
+    return _rearrange(request, slug, number, to=max(number - 2, 0) if is_up else number)
 
 
 @app_page
 def delete(request: AppRequest, slug: str, number: int) -> HttpResponse:
     if request.method == "POST":
-        return _rearrange(request, slug, number, lambda cases: cases.pop(number - 1))
+        return _rearrange(request, slug, number, to=None)
     stored = stored_set(request, slug)
     return render(request, "evals/delete.html", {"set": stored, "case": numbered(stored.spec.cases, number)})
 
 
 @transaction.atomic
-def _rearrange(request: AppRequest, slug: str, number: int, change: Callable[[list[Case]], object]) -> HttpResponse:
+def _rearrange(request: AppRequest, slug: str, number: int, to: int | None) -> HttpResponse:
+    """Moves a case to the index `to`, or with None deletes it."""
     stored = locked_set(request, slug)
     if request.POST.get("revision") == str(stored.revision_id):
         numbered(stored.spec.cases, number)
         cases = list(stored.spec.cases)
-        change(cases)
+        case = cases.pop(number - 1)
+        if to is not None:
+            cases.insert(to, case)
         _replace_cases(stored, cases)
     else:
         messages.error(request, f"{CONFLICT} Nothing was changed; here it is as it is now.")

@@ -12,11 +12,11 @@ from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.billing.model_source import workspace_settings
 from evals.improve.coverage.measuring import measure
 from evals.improve.coverage.results import LIMITS
-from evals.store.errors import CannotRun
+from evals.store.estimating import suite_to_estimate
+from evals.store.gate import current_run
 from evals.store.models import StoredRun, StoredSet
-from evals.store.queueing import queue_run, require_fit
+from evals.store.queueing import CannotRun, queue_run, require_fit
 from evals.store.reading import listed, run_result, runnable_sets
-from evals.store.suites import current_run, suite_to_estimate
 from evals.web.views.shared import showing_refusal
 
 

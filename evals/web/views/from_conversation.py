@@ -23,8 +23,8 @@ from evals.authoring.from_conversation.recorded import Recorded
 from evals.authoring.from_conversation.review import Fill
 from evals.spec.models import SetSpec
 from evals.store import sets
-from evals.store.errors import EditConflict
 from evals.store.models import StoredSet
+from evals.store.sets import EditConflict
 from evals.web.views.shared import CONFLICT, posted_or
 
 

@@ -16,8 +16,7 @@ from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.billing.model_source import workspace_settings
 from evals.authoring.generate.brief import LONGEST_ABOUT, Brief
 from evals.authoring.generate.proposing import likely_cost
-from evals.store.errors import CannotAccept
-from evals.store.generated_sets import accept_generated
+from evals.store.generated_sets import CannotAccept, accept_generated
 from evals.store.jobs import GENERATE, ToGenerate
 from evals.store.models import Job
 from evals.store.queueing import require_room_for_agent

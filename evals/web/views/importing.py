@@ -20,8 +20,8 @@ from evals.authoring.importing.sheet import SeveralSheets, column_letter
 from evals.checks.registry import KINDS
 from evals.spec.models import Case, SetSpec
 from evals.store import sets
-from evals.store.errors import EditConflict
 from evals.store.models import StoredSet
+from evals.store.sets import EditConflict
 from evals.web.views.shared import posted_or, stored_set
 
 _CASES_SHOWN = 50

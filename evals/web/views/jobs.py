@@ -17,10 +17,9 @@ def progress(request: AppRequest, job: UUID) -> HttpResponse:
     if not request.headers.get("HX-Request"):
         return redirect(request.app.url("evals:index"))
     is_in_place = "in_place" in request.GET
-    if not found.is_active and is_in_place:
-        return HttpResponse(status=204, headers={"HX-Trigger": "job-ended"})
     if not found.is_active:
-        return HttpResponseClientRefresh()
+        ended = HttpResponse(status=204, headers={"HX-Trigger": "job-ended"})
+        return ended if is_in_place else HttpResponseClientRefresh()
     context = {"job": found, "no_worker": not worker_is_alive(), "in_place": is_in_place}
     return render(request, "evals/parts/job_progress.html", context)
 

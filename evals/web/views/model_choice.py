@@ -14,11 +14,10 @@ from evals.improve.model_choice.running import TRIALS, choices_of, likely_cost
 from evals.improve.model_choice.standings import SideBySide
 from evals.results.records import CaseResult
 from evals.spec.models import MOST_REPEATS
-from evals.store.errors import CannotRun
-from evals.store.jobs import MODEL_CHOICE, ModelsToTry
-from evals.store.queueing import require_room_for_agent
+from evals.store.estimating import suite_to_estimate
+from evals.store.jobs import MODEL_CHOICE, ModelsToTry, Snapshot
+from evals.store.queueing import CannotRun, require_room_for_agent
 from evals.store.reading import runnable_sets
-from evals.store.suites import Snapshot, suite_to_estimate
 from evals.web.views.shared import is_submitted, posted_or, read_count, showing_refusal
 
 

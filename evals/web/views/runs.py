@@ -1,5 +1,6 @@
 """Starting, watching and cancelling runs."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from django.http import Http404, HttpResponse
@@ -11,16 +12,59 @@ from blueprint.credits.ledger import spent_on
 from blueprint.queue.workers import worker_is_alive
 from blueprint.web.page_context import AppRequest, app_page, next_page
 from chat_agent.billing.model_source import models_in_use
-from evals.results.records import ResultFile
+from chat_agent.llm.usage import Usage, total_usage
+from evals.results.outcomes import case_status, count_cases, is_flaky, rate_of
+from evals.results.records import CaseStatus, Rate, ResultFile
 from evals.results.reports.formats import FORMATS
-from evals.spec.models import MOST_REPEATS
-from evals.store.models import StoredRun
+from evals.results.stats import pass_hat_k
+from evals.spec.models import MOST_REPEATS, Case
+from evals.store.models import StoredRun, StoredTrial
 from evals.store.queueing import queue_rescoring, queue_run
 from evals.store.reading import run_result, runnable_sets
 from evals.store.renames import present_title
 from evals.store.runs import cancel_run
-from evals.web.views.run_rows import run_rows
 from evals.web.views.shared import showing_refusal, stored_run, stored_set
+
+_INLINE_TRIALS = 20
+
+
+@dataclass
+class CaseRow:
+    number: int
+    case: Case
+    slots: list[StoredTrial | None]
+    """One for each trial, empty until its result is in."""
+    is_playing: bool = False
+
+    @property
+    def trials(self) -> list[StoredTrial]:
+        return [trial for trial in self.slots if trial]
+
+    @property
+    def statuses(self) -> list[CaseStatus]:
+        return [trial.status for trial in self.trials]  # type: ignore[misc]
+
+    @property
+    def status(self) -> CaseStatus | None:
+        return case_status(self.statuses, len(self.slots))
+
+    @property
+    def telling(self) -> StoredTrial | None:
+        return next((trial for trial in self.trials if trial.status == self.status), None)
+
+    @property
+    def note(self) -> str:
+        """A case that also failed on its own account, in another trial, is no knock-on failure."""
+        notes = [trial.note for trial in self.trials if trial.status == "failed"]
+        return notes[0] if notes and all(notes) else ""
+
+    @property
+    def rate(self) -> Rate:
+        return rate_of(self.statuses)
+
+    @property
+    def is_flaky(self) -> bool:
+        return is_flaky(self.statuses)
 
 
 @require_POST
@@ -106,12 +150,11 @@ def cancel(request: AppRequest, number: int) -> HttpResponse:
     return redirect(request.app.url("evals:run", number))
 
 
-def _last_case_now(run: StoredRun) -> str:
-    title = run.eval_set.spec.cases[-1].title
-    return present_title(run.stored_set, title, run.revision_id) or title
-
-
 def _context(run: StoredRun) -> dict[str, Any]:
+    up_to = None
+    if run.kind == "partial" and not run.is_active:
+        title = run.eval_set.spec.cases[-1].title
+        up_to = present_title(run.stored_set, title, run.revision_id) or title
     # The run is read before its results, so one that shows as ended never lacks any of them.
     return {
         "run": run,
@@ -119,7 +162,37 @@ def _context(run: StoredRun) -> dict[str, Any]:
         "models": models_in_use(run.app.workspace_id),
         "credits": spent_on(run.pk),
         "formats": FORMATS,
-        "results": run_rows(run),
-        "up_to": _last_case_now(run) if run.kind == "partial" and not run.is_active else None,
+        "results": _results(run),
+        "up_to": up_to,
         "no_worker": run.is_active and not worker_is_alive(),
+    }
+
+
+def _results(run: StoredRun) -> dict[str, Any]:
+    total = run.case_count * run.repeat
+    # Small runs carry their details; larger ones fetch each as it is opened.
+    inline = total <= _INLINE_TRIALS
+    stored = list(run.trials.all() if inline else run.trials.defer("trial_json"))
+    rows = [CaseRow(n, case, [None] * run.repeat) for n, case in enumerate(run.eval_set.spec.cases, 1)]
+    for trial in stored:
+        rows[trial.position].slots[trial.number - 1] = trial
+    if run.status == "running" and run.eval_set.spec.database == "shared":
+        for row in [row for row in rows if row.status is None][:1]:
+            row.is_playing = True
+    return {
+        "filters": {
+            "all": rows,
+            "failed": [row for row in rows if row.status == "failed"],
+            "error": [row for row in rows if "error" in (row.status, *row.statuses)],
+            "flaky": [row for row in rows if row.is_flaky],
+        },
+        "counts": count_cases(row.status for row in rows),
+        "usage": total_usage(Usage(**trial.usage_json) for trial in stored),
+        "done": len(stored),
+        "total": total,
+        # The newest result here, so that the page can ask for what came after.
+        "cursor": max((trial.pk for trial in stored), default=0),
+        "inline": inline,
+        "rate": rate_of(status for row in rows for status in row.statuses),
+        "pass_hat_k": pass_hat_k([(row.rate.passed, row.rate.judged) for row in rows], run.repeat),
     }

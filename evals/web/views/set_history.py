@@ -8,13 +8,12 @@ from django.views.decorators.http import require_POST
 
 from blueprint.spec.differences import changed_files
 from blueprint.web.page_context import AppRequest, app_page
-from evals.store.errors import CannotBringBack, EditConflict
-from evals.store.models import SetChange, SetRevision
-from evals.store.restoring import bring_back_case, bring_back_set
+from evals.store.models import SetChange
+from evals.store.restoring import CannotBringBack, bring_back_case, bring_back_set
 from evals.store.retention import days_runs_are_kept
 from evals.store.set_differences import set_differences
 from evals.store.set_history import listed_changes
-from evals.store.sets import state_of, why_it_cannot_run
+from evals.store.sets import EditConflict, state_of, why_it_cannot_run
 from evals.web.views.shared import stored_set
 
 _CHANGES_A_PAGE = 25
@@ -58,7 +57,7 @@ def detail(request: AppRequest, number: int) -> HttpResponse:
         "can_bring_back": bool(from_now),
         "from_now": [] if is_latest or not current else from_now[:_DIFFERENCES_A_PAGE],
         "more_from_now": max(len(from_now) - _DIFFERENCES_A_PAGE, 0),
-        "files": changed_files(_as_file(before), _as_file(change.after)),
+        "files": changed_files(*({each.file: each.source} if each else {} for each in (before, change.after))),
     }
     return render(request, "evals/set_change.html", context)
 
@@ -97,7 +96,3 @@ def bring_back(request: AppRequest, number: int) -> HttpResponse:
 
 def _change(request: AppRequest, number: int) -> SetChange:
     return get_object_or_404(request.app.set_changes.select_related("stored_set", "author"), number=number)
-
-
-def _as_file(revision: SetRevision | None) -> dict[str, str]:
-    return {revision.file: revision.source} if revision else {}

@@ -11,8 +11,8 @@ from django.shortcuts import get_object_or_404
 from blueprint.common.problems import UsageError
 from blueprint.web.form_state import Field, FormState
 from blueprint.web.page_context import AppRequest
-from evals.store.errors import CannotRun
 from evals.store.models import StoredRun, StoredSet
+from evals.store.queueing import CannotRun
 
 Item = TypeVar("Item")
 CONFLICT = "Someone else saved this set after you opened it."

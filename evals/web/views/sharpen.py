@@ -17,11 +17,10 @@ from chat_agent.billing.model_source import workspace_settings
 from evals.improve.sharpen.search import CAUTION, MOST_RUNS, Options, likely_cost
 from evals.improve.suites import AppSuite
 from evals.spec.unchecked import sets_in
-from evals.store.errors import CannotRun
-from evals.store.jobs import SHARPEN, ToSharpen
-from evals.store.queueing import require_room_for_agent
+from evals.store.estimating import suite_to_estimate
+from evals.store.jobs import SHARPEN, Snapshot, ToSharpen
+from evals.store.queueing import CannotRun, require_room_for_agent
 from evals.store.reading import runnable_sets
-from evals.store.suites import Snapshot, suite_to_estimate
 from evals.web.views.shared import is_submitted, posted_or, read_count, showing_refusal
 
 
@@ -50,9 +49,11 @@ def index(request: AppRequest) -> HttpResponse:
     if job and found:
         given = SHARPEN.input_of(job)
         now = AppSuite(app.latest.files, [], given.with_roles).instructions
+        sides = (found.before, found.after)
+        as_files = [{f"{label} instructions": text for label, text in side.items()} for side in sides]
         context |= {
             "caution": CAUTION,
-            "files": changed_files(_as_files(found.before), _as_files(found.after)),
+            "files": changed_files(*as_files),
             "is_accepted": now == {label: text for label, text in found.after.items() if text.strip()},
             "is_stale": _is_stale(app, given),
         }
@@ -83,7 +84,3 @@ def _is_stale(app: App, given: ToSharpen) -> bool:
     then = {slug: each.digest for slug, each in sets_in(given.snapshot.files).items()}
     now = {stored.slug: stored.revision.digest for stored in runnable_sets(app)}
     return then != now or parse_blueprint(given.snapshot.files).chat_digest != app.latest.chat_digest
-
-
-def _as_files(instructions: dict[str, str]) -> dict[str, str]:
-    return {f"{label} instructions": text for label, text in instructions.items()}

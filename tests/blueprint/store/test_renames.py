@@ -8,8 +8,7 @@ from blueprint.delivery import outbox
 from blueprint.spec.folder import write_folder
 from chat_agent.build.chat.drafts import record_calls, start_chat
 from chat_agent.build.chat.landing import land
-from evals.store.errors import CannotRun
-from evals.store.queueing import require_fit
+from evals.store.queueing import CannotRun, require_fit
 from tests.support.apps import DANA, app_files, python
 from tests.support.builder import Builder
 from tests.support.building import act
