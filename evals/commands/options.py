@@ -51,7 +51,7 @@ def finish(runs: list[RunResult], files: Mapping[str, Path | None]) -> NoReturn:
     raise typer.Exit({"passed": 0, "failed": 1}.get(results.status, 3))
 
 
-def give_up(reasons: list[str], status: int) -> NoReturn:
-    """Ends a command that would have changed a folder."""
-    complain("\n".join([*reasons, "Nothing was changed."]))
+def give_up(reasons: list[str], status: int, verb: str = "changed") -> NoReturn:
+    """Ends a command that would have changed or written a folder."""
+    complain("\n".join([*reasons, f"Nothing was {verb}."]))
     raise typer.Exit(status)

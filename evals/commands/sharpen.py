@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from blueprint.common.console import complain, say, warn
+from blueprint.common.console import say, warn
 from blueprint.common.problems import UsageError
 from blueprint.common.text import plural, shorten
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
@@ -15,7 +15,7 @@ from blueprint.spec.differences import changed_files
 from blueprint.spec.folder_changes import write_changes
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.long_work import OnlyEstimate, announce_cost, load_suite, long_work
-from evals.commands.options import JsonFile, write_json
+from evals.commands.options import JsonFile, give_up, write_json
 from evals.improve.sharpen import search
 from evals.improve.sharpen.search import CAUTION, MOST_RUNS, Options, Sharpened
 from evals.improve.suites import Suite
@@ -54,8 +54,7 @@ def sharpen(
         found = search.sharpen(suite, options, environment, progress)
     write_json(json_file, found)
     if found.status != "passed":
-        complain("\n".join([*found.notes, "Nothing was written."]))
-        raise typer.Exit(1 if found.status == "failed" else 3)
+        give_up(found.notes, 1 if found.status == "failed" else 3, "written")
     _write(found, suite, folder, out)
 
 

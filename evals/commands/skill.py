@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from blueprint.common.console import complain, say
+from blueprint.common.console import say
 from blueprint.common.problems import UsageError
 from blueprint.common.text import plural
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
@@ -14,7 +14,7 @@ from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.types import ModelError
 from evals.authoring.generate import for_skill
 from evals.commands.long_work import OnlyEstimate, announce_cost, load_skill_and_warn, long_work
-from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, check_writable, finish
+from evals.commands.options import CsvFile, JsonFile, JunitFile, MarkdownFile, check_writable, finish, give_up
 from evals.commands.run import open_environment
 from evals.improve.suites import SkillSuite
 from evals.results.reports.terminal import live_report, print_summary
@@ -74,8 +74,7 @@ def _create(folder: Path, only_estimate: bool) -> NoReturn:
         try:
             drafted = for_skill.draft_evaluations(environment.models.agent, text, environment.meter(), progress)
         except (for_skill.BadDraft, ModelError) as error:
-            complain(f"{environment.secrets.mask_text(str(error))}\nNothing was written.")
-            raise typer.Exit(3 if isinstance(error, ModelError) else 1) from None
+            give_up([environment.secrets.mask_text(str(error))], 3 if isinstance(error, ModelError) else 1, "written")
     with path.open("xb") as file:
         file.write(drafted.encode())
     say(f"Wrote {path}. Read it, remove what you do not want, and run `greenroom skill {folder}`.")

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models.functions import Now
 
 from blueprint.accounts.models import User
+from blueprint.common.problems import UsageError
 from blueprint.credits.caps import tightest_cap
 from blueprint.queue.celery_app import EVALS_QUEUE
 from blueprint.queue.models import ACTIVE
@@ -26,7 +27,7 @@ from evals.store.reading import run_result
 from evals.store.renames import predates_a_rename
 
 
-class CannotRun(Exception):
+class CannotRun(UsageError):
     """A run, a re-scoring or a job was not queued. The message is shown to the builder as it is."""
 
 

@@ -16,7 +16,7 @@ from evals.results.compare import Comparison, compare_played
 from evals.results.records import RunResult, RunStatus
 from evals.spec.models import MOST_REPEATS
 from evals.store.models import StoredRun, StoredSet
-from evals.store.queueing import CannotRun, queue_rescoring, queue_run
+from evals.store.queueing import queue_rescoring, queue_run
 from evals.store.reading import baseline_of, listed_sets, run_result, with_recent_runs
 from evals.store.renames import result_to_compare
 from evals.store.runs import cancel_run
@@ -80,7 +80,7 @@ def start_run(request: TokenRequest, app: str, set: str, options: RunOptions | N
     try:
         up_to = None if options.up_to is None else stored.revision.eval_set.number_of(options.up_to)
         run = queue_run(stored, request.auth.user, repeat=options.repeat, up_to=up_to)
-    except (CannotRun, UsageError) as error:
+    except UsageError as error:
         raise HttpError(422, str(error)) from error
     return Status(202, _out(run))
 
@@ -108,7 +108,7 @@ def rescore(request: TokenRequest, id: str) -> Status[RunOut]:
     """Queue a new run that scores this one's conversations against today's checks."""
     try:
         return Status(202, _out(queue_rescoring(_run_of(request, id), request.auth.user)))
-    except (CannotRun, UsageError) as error:
+    except UsageError as error:
         raise HttpError(422, str(error)) from error
 
 

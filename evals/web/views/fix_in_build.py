@@ -12,6 +12,8 @@ from blueprint.store.app_secrets import eval_secrets
 from blueprint.store.models import App
 from chat_agent.build.chat.models import Handover
 from chat_agent.build.parts import BLUEPRINT_PARTS
+from evals.results.records import Trial
+from evals.spec.models import Case
 from evals.store.models import StoredTrial
 
 _ABOUT = re.compile(r"run-([0-9]{1,9})-case-([0-9]{1,9})-trial-([0-9]{1,9})")
@@ -35,28 +37,27 @@ def handover_of(app: App, about: str) -> Handover | None:
     run = stored.run
     trial = stored.trial
     secrets = eval_secrets(app)
-    title = run.eval_set.spec.cases[stored.position].title
+    case = run.eval_set.spec.cases[stored.position]
     facts = [trial.error, *(check.detail for check in trial.checks if check.status == "failed"), trial.note]
     is_old = run.version.chat_digest != app.latest.chat_digest or run.revision_id != run.stored_set.revision_id
     age = ["The app or the set has changed since this run."] * is_old
+    record = _record(run.revision.slug, case, trial, secrets)
     return Handover(
-        heading=f"“{title}” failed in “{run.revision.name}”",
+        heading=f"“{case.title}” failed in “{run.revision.name}”",
         facts=[shorten(secrets.mask_text(fact), 500) for fact in facts if fact][:_MOST_FACTS] + age,
         url=app.url("evals:run_trial", run_number, case_number, trial_number),
         link=f"{run}, on {run.version}",
-        request=f"The case “{title}” fails. Find out why, and change the app so that it passes.",
+        request=f"The case “{case.title}” fails. Find out why, and change the app so that it passes.",
         scope=[part.key for part in BLUEPRINT_PARTS],
-        background="\n".join([_OPENING, *age, "BEGIN RECORD", *_record(stored, secrets), "END RECORD"]),
+        background="\n".join([_OPENING, *age, "BEGIN RECORD", *record, "END RECORD"]),
         key=run.revision.slug,
     )
 
 
-def _record(stored: StoredTrial, secrets: Secrets) -> list[str]:
-    run = stored.run
-    trial = stored.trial
+def _record(slug: str, case: Case, trial: Trial, secrets: Secrets) -> list[str]:
     sections: dict[str, Iterable[Any]] = {
-        "The set": [run.revision.slug],
-        "The case": [run.eval_set.spec.cases[stored.position].as_data()],
+        "The set": [slug],
+        "The case": [case.as_data()],
         "Errors": filter(None, [trial.error, trial.note]),
         "Checks that failed": (
             check.model_dump(include={"check", "detail", "about", "turn"}, exclude_none=True)

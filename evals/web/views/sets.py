@@ -82,6 +82,7 @@ def detail(request: AppRequest, slug: str) -> HttpResponse:
         for number, case in enumerate(spec.cases, 1)
     ]
     context |= {
+        "spec": spec,
         "estimate": estimates_of(request.app, [stored], workspace_settings(request.workspace.pk))[stored.pk],
         "cases": Paginator(cases, 100).get_page(request.GET.get("cases")),
         "warnings": [note.message for note in notes if note.path[0] != "cases"],

@@ -12,7 +12,6 @@ from blueprint.common.problems import UsageError
 from blueprint.web.form_state import Field, FormState
 from blueprint.web.page_context import AppRequest
 from evals.store.models import StoredRun, StoredSet
-from evals.store.queueing import CannotRun
 
 Item = TypeVar("Item")
 CONFLICT = "Someone else saved this set after you opened it."
@@ -54,7 +53,7 @@ def showing_refusal(request: AppRequest, state: FormState | None = None) -> Iter
     """If the block cannot queue its work, the reason goes on the form, or else at the top of the next page."""
     try:
         yield
-    except (CannotRun, UsageError) as error:
+    except UsageError as error:
         if state:
             state.reject("", str(error))
         else:
