@@ -11,7 +11,7 @@ class BlueprintConfig(AppConfig):
         from blueprint.credits import caps, ledger
         from blueprint.delivery import account_mail, attempts, mail, outbox, renames, users
         from blueprint.queue.kinds import work_kinds
-        from blueprint.queue.sweeper import end_abandoned_work
+        from blueprint.queue.workers import end_abandoned_work
         from blueprint.store import extensions, live_upgrade
 
         work_kinds.extend([attempts.DELIVERIES, outbox.OUTBOX_CHECKS])

@@ -20,8 +20,7 @@ _LAST_USE_PRECISION = timedelta(minutes=1)
 @transaction.atomic
 def ensure_account(email: str) -> Membership:
     """The account as the owner of its own workspace, making either if need be. The operator vouches for the address."""
-    user = _locked_account(email)
-    reclaim(user)
+    user = _reclaimed_account(email)
     own = user.memberships.filter(role=MemberRole.OWNER, workspace__founder=user).order_by("id").first()
     handle = user.email.partition("@")[0]
     return own or add_workspace(user, f"{handle[:64].capitalize()}’s workspace", slug_from=handle)
@@ -30,14 +29,15 @@ def ensure_account(email: str) -> Membership:
 @transaction.atomic
 def ensure_user(email: str) -> User:
     """Like `ensure_account`, but someone who is already in a workspace is not given another."""
-    user = _locked_account(email)
-    reclaim(user)
+    user = _reclaimed_account(email)
     return user if user.memberships.exists() else ensure_account(email).user
 
 
-def _locked_account(email: str) -> User:
+def _reclaimed_account(email: str) -> User:
     accounts = User.objects.select_for_update(no_key=True)
-    return accounts.get_or_create(email=email.lower(), defaults={"password": make_password(None)})[0]
+    user, _ = accounts.get_or_create(email=email.lower(), defaults={"password": make_password(None)})
+    reclaim(user)
+    return user
 
 
 def is_proven(user: User) -> bool:
@@ -86,9 +86,8 @@ def issue_sign_in_path(user: User) -> str:
 
 
 def use_sign_in_link(key: str) -> User | None:
-    link = SignInLink.objects.filter(
-        digest=digest_of_key(key), expires_at__gt=timezone.now(), user__is_active=True
-    ).first()
+    usable = SignInLink.objects.filter(expires_at__gt=timezone.now(), user__is_active=True)
+    link = usable.filter(digest=digest_of_key(key)).first()
     return link.user if link and link.delete()[0] else None
 
 

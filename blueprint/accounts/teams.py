@@ -32,12 +32,11 @@ def found_workspace(user: User, name: str) -> Membership:
 
 def add_workspace(founder: User, name: str, *, slug_from: str, is_from_sign_up: bool = False) -> Membership:
     base = slugify(slug_from)[:40] or "workspace"
-    slugs = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
     fresh = {"name": name, "founder": founder, "is_from_sign_up": is_from_sign_up}
+    slugs = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
     attempts = (Workspace.objects.get_or_create(slug=slug, defaults=fresh) for slug in slugs)
-    return founder.memberships.create(
-        workspace=next(made for made, is_new in attempts if is_new), role=MemberRole.OWNER
-    )
+    workspace = next(made for made, is_new in attempts if is_new)
+    return founder.memberships.create(workspace=workspace, role=MemberRole.OWNER)
 
 
 @transaction.atomic

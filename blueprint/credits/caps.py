@@ -86,9 +86,8 @@ def _setting(name: str) -> int | None:
 def _sharing_workspaces() -> QuerySet[Workspace]:
     """Those from sign-up, until the operator gives one an allowance of its own."""
     with_their_own = Budget.objects.exclude(allowance=None).values("workspace")
-    return (
-        Workspace.objects.filter(is_from_sign_up=True).exclude(founder__is_operator=True).exclude(pk__in=with_their_own)
-    )
+    signed_up = Workspace.objects.filter(is_from_sign_up=True).exclude(founder__is_operator=True)
+    return signed_up.exclude(pk__in=with_their_own)
 
 
 def shares_allowance(workspace_id: int) -> bool:
@@ -105,15 +104,13 @@ def allowance_caps(budget: Budget, month: Month, *, is_sharing: bool) -> list[Ca
     scope = Q(month=month.pk, is_operators=True)
     note = "on the operator’s models"
     own = Cap(allowance, month.operators_credits, "This month's allowance", _ASK_THE_OPERATOR, scope, note)
-    return [own, shared_cap(month.first_day)] if is_sharing else [own]
-
-
-def shared_cap(first_day: date) -> Cap:
-    months = Month.objects.filter(first_day=first_day, workspace__in=_sharing_workspaces())
+    if not is_sharing:
+        return [own]
+    months = Month.objects.filter(first_day=month.first_day, workspace__in=_sharing_workspaces())
     spent = months.aggregate(total=Sum("operators_credits"))["total"] or Decimal(0)
     scope = Q(month__in=months, is_operators=True)
     note = "for everyone who signed up here"
-    return Cap(shared_allowance(), spent, "This month's shared allowance", _ASK_THE_OPERATOR, scope, note)
+    return [own, Cap(shared_allowance(), spent, "This month's shared allowance", _ASK_THE_OPERATOR, scope, note)]
 
 
 def month_cap(budget: Budget, month: Month) -> Cap | None:

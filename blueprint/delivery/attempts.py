@@ -44,19 +44,16 @@ def _attempt(claim: Claim) -> None:
     except (NotYet, Undeliverable) as error:
         # Mail is never given up on while the server is merely down.
         goes_on = isinstance(error, NotYet) and (delivery.is_email or delivery.attempts < _SIGNAL_ATTEMPTS)
+        longest = _LONGEST_MAIL_WAIT_SECONDS if delivery.is_email else _LONGEST_SIGNAL_WAIT_SECONDS
+        wait = min(waits.FIRST_RETRY * 1.6 ** min(delivery.attempts - 1, 30), longest)
         outcome = {
             "status": "queued" if goes_on else "failed",
-            "touched_at": Now() + _wait(delivery),
+            "touched_at": Now() + timedelta(seconds=wait),
             "last_error": live_secrets(delivery.app).mask_error(str(error)),
         }
     # Whatever its status: a worker that was taken for dead still knows best whether the message arrived.
     unless_taken_again = Delivery.objects.filter(pk=claim.key, claim=claim.token)
     persistently(unless_taken_again.update, attempts=delivery.attempts, **outcome)
-
-
-def _wait(delivery: Delivery) -> timedelta:
-    longest = _LONGEST_MAIL_WAIT_SECONDS if delivery.is_email else _LONGEST_SIGNAL_WAIT_SECONDS
-    return timedelta(seconds=min(waits.FIRST_RETRY * 1.6 ** min(delivery.attempts - 1, 30), longest))
 
 
 def _give_up(deliveries: QuerySet[Delivery], cause: str) -> None:

@@ -1,26 +1,81 @@
-"""Notifications, invites and sign-in links, by email."""
+"""Sends notifications, invites and sign-in links through the mail server that EMAIL_URL names."""
 
 import json
 import os
+import re
 import smtplib
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import timedelta
 from email.utils import formataddr
+from typing import Self
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 from django.utils import timezone
 
-from blueprint.common.text import shorten
+from blueprint.common.problems import UsageError
+from blueprint.common.text import is_email, shorten
 from blueprint.delivery.errors import NotYet, Undeliverable
-from blueprint.delivery.mail_refusals import refusal_at
-from blueprint.delivery.mail_settings import MailServer
 from blueprint.delivery.models import Delivery, EntryLink
 
 _SECONDS = 20
 _ENCODED_WORD = "=?"
 _INVITE_LIFETIME = timedelta(days=14)
 _SIGN_IN_LIFETIME = timedelta(hours=1)
+_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465, "smtp+ssl": 465}
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_NAMES = re.compile(r"\S*@\S*|[\w.-]+\.[a-z]{2,}", re.IGNORECASE)
+_SIGN_IN_CODES = (530, 534, 535, 538)
+# The numbers are the enhanced status codes of RFC 3463 and its successors. Many servers give only words.
+_ABOUT_THE_SENDER = re.compile(r"sender (address|verif)|send ?as|\b5\.1\.[78]\b", re.IGNORECASE)
+_ABOUT_THE_RECIPIENT = re.compile(
+    r"\b5\.(1\.([1-6]|10)|2\.[1-3])\b|user unknown|unknown user|no such user", re.IGNORECASE
+)
+_ABOUT_THE_ACCOUNT = re.compile(
+    r"""(?ix)
+      sender | \bfrom'?"?:?\ (address|domain|header|field) | relay | rcpthosts | client\ host
+    | authenticat | not\ (been\ )?verified | unverified | \b(spf|dkim|dmarc)\b
+    | sending\ (limit|quota|rate|paused|suspended) | (allowed|authori[sz]ed|permitted)\ to\ send
+    | \b5\.4\.5\b | \b5\.7\.(8|9|1[0-4]|2[0-7]|57|60)\b
+    """
+)
+_ABOUT_POLICY = re.compile(r"\b5\.7\.\d")
+
+
+@dataclass(frozen=True)
+class MailServer:
+    host: str
+    port: int
+    username: str
+    password: str = field(repr=False)
+    use_tls: bool
+    use_ssl: bool
+    sender: str
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> Self | None:
+        url = environment.get("EMAIL_URL", "").strip()
+        if not url:
+            return None
+        try:
+            parts = urlsplit(url)
+            host, port = parts.hostname, parts.port or _PORTS[parts.scheme]
+        except (ValueError, KeyError):
+            host = None
+        if not host or parts.scheme not in _PORTS:
+            raise UsageError("EMAIL_URL is written smtp://HOST:PORT, or smtp+tls:// or smtps://, with USER:PASSWORD@.")
+        sender = environment.get("GREENROOM_EMAIL_FROM", "").strip() or "greenroom@greenroom.localhost"
+        if not is_email(sender):
+            raise UsageError(f"GREENROOM_EMAIL_FROM is one email address, not `{sender}`.")
+        flags = {name.lower() for name, values in parse_qs(parts.query).items() if values[0].lower() in ("true", "1")}
+        use_ssl = parts.scheme in ("smtps", "smtp+ssl") or "ssl" in flags
+        # A password never crosses a network in the clear.
+        wants_tls = parts.scheme == "smtp+tls" or "tls" in flags or (bool(parts.password) and host not in _LOOPBACK)
+        username, password = unquote(parts.username or ""), unquote(parts.password or "")
+        return cls(host, port, username, password, wants_tls and not use_ssl, use_ssl, sender)
 
 
 def mail_server() -> MailServer | None:
@@ -29,12 +84,11 @@ def mail_server() -> MailServer | None:
 
 def send_mail(delivery: Delivery, server: MailServer) -> None:
     content = json.loads(delivery.content_json)
-    subject, body = (
-        _link_message(delivery, content["key"]) if "key" in content else (content["subject"], content["body"])
-    )
+    if "key" in content:
+        content["subject"], content["body"] = _link_message(delivery, content["key"])
     message = EmailMessage(
-        header_text(subject, 500),
-        body,
+        header_text(content["subject"], 500),
+        content["body"],
         formataddr((header_text(delivery.app.name, 60), server.sender)),
         [content["to"]],
         headers={
@@ -91,3 +145,21 @@ def header_text(text: str, longest: int) -> str:
     """One line. An invisible word joiner keeps a mail reader from decoding `=?…?=` into something else."""
     line = " ".join("".join(mark if mark.isprintable() or ord(mark) > 0x2029 else " " for mark in text).split())
     return shorten(line, longest).replace(_ENCODED_WORD, "=\u2060?")
+
+
+def refusal_at(stage: str, code: int, text: bytes | str) -> NotYet | Undeliverable:
+    """Whether a refusal of `RCPT` or `DATA` is final, or waits for the operator to mend the sender or the account."""
+    words = text.decode(errors="replace") if isinstance(text, bytes) else text
+    kind = NotYet if code < 500 or _operator_can_mend(stage, code, words) else Undeliverable
+    return kind(f"The mail server answered {code}: {words}")
+
+
+def _operator_can_mend(stage: str, code: int, words: str) -> bool:
+    # An address such as relay@example.com says nothing of the reason.
+    reason = _NAMES.sub(" ", words)
+    if code in _SIGN_IN_CODES or _ABOUT_THE_SENDER.search(reason):
+        return True
+    if _ABOUT_THE_RECIPIENT.search(reason):
+        return False
+    # Before it has seen the message, a server's policy can only be about who may send through it.
+    return bool(_ABOUT_THE_ACCOUNT.search(reason) or (stage == "RCPT" and _ABOUT_POLICY.search(reason)))

@@ -5,7 +5,6 @@ writes do. They are then moved to the platform's queue, which takes each only on
 """
 
 import logging
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -13,7 +12,6 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django.db.models.functions import Now
-from django.utils import timezone
 from pydantic import ValidationError
 
 from blueprint.delivery.models import Delivery, OutboxCheck
@@ -86,12 +84,7 @@ class SendingApp(LiveApp):
         OutboxCheck.objects.bulk_create(
             [check], update_conflicts=True, unique_fields=["app"], update_fields=["status", "touched_at"]
         )
-        entries = [
-            Entry.of(call, self.secrets, uuid.uuid4(), timezone.now(), self.conversation_id)
-            for call in outcome.outbound
-        ]
-        for entry in entries:
-            entry.version = self.version.number
+        entries = [Entry.of(call, self.secrets, self.conversation_id, self.version.number) for call in outcome.outbound]
         with self._connection.guarded():
             self._connection.raw.execute(
                 "insert into _greenroom.outbox (entry) select unnest(%s::text[])",

@@ -36,11 +36,12 @@ class Entry(BaseModel):
     """The number of the version that made it, whose names it has."""
 
     @classmethod
-    def of(cls, call: OutboundCall, known: Secrets, id: UUID, made_at: datetime, conversation_id: UUID | None) -> Self:
+    def of(cls, call: OutboundCall, known: Secrets, conversation_id: UUID | None, version: int) -> Self:
         masked = call.model_copy(update=known.mask(call.model_dump(include={"args", "subject", "body"})))
         return cls(
-            id=id,
-            made_at=made_at,
+            id=uuid.uuid4(),
+            made_at=timezone.now(),
+            version=version,
             conversation_id=conversation_id,
             call=call,
             masked=masked,
@@ -69,12 +70,10 @@ def queue_link(app: App, email: str, role: str = "") -> None:
 def _store(rows: list[Row]) -> None:
     deliveries = [row for row in rows if isinstance(row, Delivery)]
     known = set(Delivery.objects.filter(pk__in=[row.pk for row in deliveries]).values_list("pk", flat=True))
+    fresh: list[Any] = [row for row in rows if row.pk not in known]
     for model in (Delivery, InboxItem, EntryLink):
-        fresh: list[Any] = [row for row in rows if isinstance(row, model) and row.pk not in known]
-        model.objects.bulk_create(fresh, ignore_conflicts=True, batch_size=500)
-    invites = {
-        row.email.lower(): row for row in rows if isinstance(row, EntryLink) and row.role and row.pk not in known
-    }
+        model.objects.bulk_create([row for row in fresh if type(row) is model], ignore_conflicts=True, batch_size=500)
+    invites = {row.email.lower(): row for row in fresh if isinstance(row, EntryLink) and row.role}
     for link in invites.values():
         # An invite to the wrong role is put right by sending another.
         link.app.entry_links.filter(email__iexact=link.email).exclude(role__in=("", link.role)).delete()

@@ -3,18 +3,23 @@
 import logging
 import threading
 import time
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
 
 from django.db import Error, InterfaceError, OperationalError, connection
+from django.db.models import Min
 from django.db.models.functions import Now
 
 from blueprint.queue.celery_app import stopping
 from blueprint.queue.db_pool import on_pool, persistently
-from blueprint.queue.fairness import claim_fairest
-from blueprint.queue.kinds import Claim, work_kinds
+from blueprint.queue.kinds import Claim, WorkKind, work_kinds
 from blueprint.runtime.errors import DatabaseUnavailable
 
 logger = logging.getLogger(__name__)
 _FEWEST_TO_KEEP_ONE_FREE = 3
+open_slots: dict[str, "Slots"] = {}
+"""Those of this process, by queue, for wake-up messages to find."""
 
 
 class Slots:
@@ -74,7 +79,7 @@ class Slots:
             is_last = len(held) == self._size - 1 and self._size >= _FEWEST_TO_KEEP_ONE_FREE
             barred = {claim.workspace_id for claim in held if is_last}
             try:
-                claim = on_pool(lambda: claim_fairest(kinds, self._last_served, barred))
+                claim = on_pool(lambda: _claim_fairest(kinds, self._last_served, barred))
             except Error as error:
                 logger.warning("Could not look for work: %s", error)
                 return False
@@ -107,5 +112,23 @@ def _do_or_break_off(claim: Claim) -> None:
         persistently(claim.kind.break_off, claim.row, "Greenroom itself failed, which is a bug,")
 
 
-open_slots: dict[str, Slots] = {}
-"""Those of this process, by queue, for wake-up messages to find."""
+def _claim_fairest(
+    kinds: Sequence[WorkKind], last_served: Mapping[int, float], barred: Collection[int]
+) -> Claim | None:
+    """The oldest work of the workspace that has least running anywhere, and among equals was served longest ago."""
+    while True:
+        waiting: list[tuple[int, datetime, WorkKind]] = []
+        for kind in kinds:
+            groups = kind.ready.values_list(kind.workspace).annotate(Min("touched_at"))
+            waiting += [(workspace, since, kind) for workspace, since in groups if workspace not in barred]
+        if not waiting:
+            return None
+        running: Counter[int] = Counter()
+        for kind in kinds:
+            running.update(kind.rows.filter(status="running").values_list(kind.workspace, flat=True))
+        workspace, _, kind = min(waiting, key=lambda each: (running[each[0]], last_served.get(each[0], 0), each[1]))
+        oldest = kind.ready.filter(**{kind.workspace: workspace}).order_by("touched_at", "pk")
+        claim = Claim(kind, oldest.values_list("pk", flat=True).first(), workspace)
+        # If another worker was quicker, choose again.
+        if kind.ready.filter(pk=claim.key).update(status="running", claim=claim.token, touched_at=Now()):
+            return claim

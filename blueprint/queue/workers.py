@@ -1,4 +1,4 @@
-"""Makes this process a worker, and tells which workers are alive."""
+"""Makes this process a worker, tells which workers are alive, and ends the work of those that are gone."""
 
 import functools
 import logging
@@ -11,11 +11,13 @@ from contextlib import closing, contextmanager
 from datetime import timedelta
 
 from django.db import Error, connection
-from django.db.models import QuerySet
+from django.db.models import DateTimeField, Func, QuerySet
 from django.db.models.functions import Now
+from django.db.models.lookups import LessThan
 
 from blueprint.queue import waits
 from blueprint.queue.celery_app import EVALS_QUEUE
+from blueprint.queue.kinds import work_kinds
 from blueprint.queue.slots import Slots, open_slots
 from blueprint.store.models import Worker
 
@@ -74,3 +76,14 @@ def _repeating(step: Callable[[], object], seconds: float) -> Iterator[None]:
     finally:
         done.set()
         thread.join()
+
+
+def end_abandoned_work() -> None:
+    """It is never done again: its tools may already have written and sent."""
+    # While Postgres was down, living workers were silent too.
+    postgres_started = Func(function="pg_postmaster_start_time", output_field=DateTimeField())
+    has_been_up: LessThan[object] = LessThan(postgres_started, Now() - timedelta(seconds=waits.RECONNECT))
+    long_ago = Now() - timedelta(seconds=waits.WORK_ABANDONED)
+    for kind in work_kinds:
+        silent = kind.rows.filter(has_been_up, status="running", touched_at__lt=long_ago)
+        kind.break_off(silent, "The worker stopped")

@@ -7,32 +7,20 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import NoReturn, Protocol
+from typing import NoReturn
 
 from blueprint.queue import waits
 from blueprint.services import logs
 from blueprint.services.folders import ServiceError
-from blueprint.services.shared import servers_in_use
+from blueprint.services.shared import SharedServer, servers_in_use
 
 logger = logging.getLogger(__name__)
 _LONGEST_PAUSE_SECONDS = 30
 _STEADY_AFTER_SECONDS = 60
 _STARTS_TO_TRY = 3
 _LOOK_EVERY_SECONDS = 0.3
-
-
-class Restartable(Protocol):
-    """A child process or an embedded server."""
-
-    name: str
-
-    def is_alive(self) -> bool: ...
-
-    def revive(self) -> None:
-        """Raises ServiceError if it is not worth trying again."""
 
 
 class Child:
@@ -48,6 +36,7 @@ class Child:
         return self.process.poll() is None
 
     def revive(self) -> None:
+        """Raises ServiceError if it is not worth trying again."""
         self._failed_starts = 0 if self._had_started() else self._failed_starts + 1
         self.clear_away()
         if self._failed_starts == _STARTS_TO_TRY:
@@ -81,7 +70,7 @@ class Child:
 class _Watch:
     """When to start one subject again."""
 
-    subject: Restartable
+    subject: Child | SharedServer
     pause: float = 0
     started_at: float = 0
     due_at: float | None = None
@@ -138,14 +127,8 @@ class Children:
                 child.process.wait(max(deadline - time.monotonic(), 0))
             child.clear_away()
 
-
-@contextmanager
-def children() -> Iterator[Children]:
-    started = Children()
-    try:
-        yield started
-    finally:
+    def close(self) -> None:
         # A second Ctrl-C must not leave servers running.
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_IGN)
-        started.stop()
+        self.stop()

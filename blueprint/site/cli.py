@@ -93,8 +93,7 @@ def _application(asked: list[str]) -> typer.Typer:
 def _refuse_shadowed_package() -> None:
     found = importlib.util.find_spec("evals")
     folder = Path(found.origin).parent if found and found.origin else None
-    overwritten = folder is not None and "Greenroom" not in (folder / "__init__.py").read_text()
-    if folder is None or overwritten:
+    if folder is None or "Greenroom" not in (folder / "__init__.py").read_text():
         raise UsageError(
             f"Another package named `evals` ({folder}) hides Greenroom's own. "
             "Install Greenroom in a virtual environment of its own."

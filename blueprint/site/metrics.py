@@ -1,42 +1,61 @@
-"""`/metrics` for Prometheus. Each scrape reads the databases, so any web process tells of the whole site."""
+"""`/healthz`, and `/metrics` for Prometheus. Both read the databases, so any web process tells of the whole site."""
 
 import logging
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 
 from django.conf import settings
+from django.db import Error
 from django.db.models import Count, Min, Q
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
+from django.utils.deprecation import MiddlewareMixin
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from blueprint.delivery.models import Delivery
 from blueprint.queue.celery_app import QUEUES
+from blueprint.queue.celery_app import app as celery
 from blueprint.queue.kinds import work_kinds
 from blueprint.queue.models import ACTIVE
-from blueprint.queue.workers import living_workers
+from blueprint.queue.workers import living_workers, worker_is_alive
 from blueprint.runtime.postgres.connecting import connect
-from blueprint.site.request_middleware import Respond
 from blueprint.store import extensions, site_facts
 from blueprint.store.gauges import count_by_status, gauge
 
 logger = logging.getLogger(__name__)
 _THROWAWAY = "select count(*) from pg_database where datname ^@ 'greenroom_trial_'"
+_IMPATIENT = {"socket_connect_timeout": 2, "socket_timeout": 2}
 
 
-def serve_metrics(respond: Respond) -> Respond:
+def healthz(request: HttpRequest) -> JsonResponse:
+    """Whether the database, the broker and a worker of each queue answer."""
+    parts = {"database": False, "worker": False, "broker": False}
+    with suppress(Error):
+        parts["worker"] = all(map(worker_is_alive, QUEUES.values()))
+        parts["database"] = True
+    with suppress(Exception), celery.connection_for_write(transport_options=_IMPATIENT) as broker:
+        broker.ensure_connection(max_retries=0)
+        parts["broker"] = True
+    response = JsonResponse(parts, status=200 if all(parts.values()) else 503)
+    # Not ready yet is an answer, not an error for the log.
+    response._has_been_logged = True  # type: ignore[attr-defined]
+    return response
+
+
+class ServeMetrics(MiddlewareMixin):
     """Ahead of the check on the host's name, since a scraper calls a machine by its own."""
 
-    def middleware(request: HttpRequest) -> HttpResponse:
-        if request.path == "/metrics" and request.method == "GET" and _has_the_token(request):
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        token = os.environ.get("GREENROOM_METRICS_TOKEN", "").strip()
+        is_scrape = token and request.path == "/metrics" and request.method == "GET"
+        if is_scrape and constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {token}"):
             return HttpResponse(generate_latest(_Site()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
-        return respond(request)
-
-    return middleware
+        return None
 
 
 class _Site(Collector):
@@ -97,8 +116,3 @@ def throwaway_databases() -> Iterator[Metric]:
 
 def _seconds_since(moment: datetime | None) -> float:
     return (timezone.now() - moment).total_seconds() if moment else 0
-
-
-def _has_the_token(request: HttpRequest) -> bool:
-    token = os.environ.get("GREENROOM_METRICS_TOKEN", "").strip()
-    return bool(token) and constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {token}")

@@ -1,16 +1,15 @@
 """Middleware that finds the client's address, sets the security headers, and refuses a request that is too large."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import IPv6Address, IPv6Network, ip_address
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
 
 from blueprint.site.errors import portal_context
 
-Respond = Callable[[HttpRequest], HttpResponse]
 _CHUNK_BYTES = 1_000_000
 _MOST_CHUNKS_DISCARDED = 2_000
 _HEADERS = {
@@ -23,24 +22,23 @@ _HEADERS = {
 }
 
 
-def address_and_headers(respond: Respond) -> Respond:
-    def middleware(request: HttpRequest) -> HttpResponse:
+class AddressAndHeaders(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> None:
         forwarded_for = request.META.get("HTTP_X_FORWARDED_FOR", "")
         request.META["REMOTE_ADDR"] = client_address(request.META["REMOTE_ADDR"], forwarded_for, settings.PROXIES)
-        response = respond(request)
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         for name, value in _HEADERS.items():
             response[name] = value
         return response
 
-    return middleware
 
-
-def refuse_oversize(respond: Respond) -> Respond:
-    def middleware(request: HttpRequest) -> HttpResponse:
+class RefuseOversize(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
         length = request.headers.get("Content-Length", "")
         most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         if not length.isdecimal() or int(length) <= most:
-            return respond(request)
+            return None
         # A client that is still sending would see a broken connection, and not the answer.
         for _ in range(_MOST_CHUNKS_DISCARDED):
             if not request.read(_CHUNK_BYTES):
@@ -49,8 +47,6 @@ def refuse_oversize(respond: Respond) -> Respond:
         if request.path.startswith("/api/"):
             return JsonResponse({"detail": message}, status=413)
         return HttpResponse(render_to_string("413.html", {"message": message, **portal_context(request)}), status=413)
-
-    return middleware
 
 
 def client_address(peer: str, forwarded_for: str, proxies: int) -> str:

@@ -52,10 +52,10 @@ INSTALLED_APPS = [
     "evals",
 ]
 MIDDLEWARE = [
-    "blueprint.site.request_middleware.address_and_headers",
+    "blueprint.site.request_middleware.AddressAndHeaders",
     "django.middleware.security.SecurityMiddleware",
-    "blueprint.site.metrics.serve_metrics",
-    "blueprint.site.request_middleware.refuse_oversize",
+    "blueprint.site.metrics.ServeMetrics",
+    "blueprint.site.request_middleware.RefuseOversize",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -10,6 +10,7 @@ import django
 from django.conf import settings
 from django.core.management import call_command
 from django.db import Error, connection, connections
+from django.utils.crypto import salted_hmac
 
 from blueprint.common.loading import collector_paused
 from blueprint.common.problems import UsageError
@@ -17,8 +18,8 @@ from blueprint.runtime.postgres.connecting import connect
 from blueprint.runtime.postgres.databases import close_to_public
 from blueprint.services.folders import stored_secret
 from blueprint.services.postgres import platform_url
-from blueprint.site import keys
 from blueprint.store import extensions, site_facts
+from blueprint.store.encryption import WrongKey, decrypt, encrypt
 
 logger = logging.getLogger(__name__)
 KEY_FILES = {"GREENROOM_SIGNING_KEY": "signing-key", "GREENROOM_ENCRYPTION_KEY": "encryption-key"}
@@ -30,6 +31,9 @@ _NEEDED_ON_EVERY_MACHINE = {
     "GREENROOM_SIGNING_KEY": "a long random text, such as `openssl rand -hex 32` prints",
     "GREENROOM_ENCRYPTION_KEY": "another. Keep a copy: stored secrets cannot be read without it",
 }
+_ENCRYPTION = "encryption key"
+_SIGNING = "signing key"
+_SIGNING_SALT = "blueprint.site.keys"
 
 
 @contextmanager
@@ -90,9 +94,9 @@ def check_site() -> bool:
                     "DATABASE_URL" if url == settings.DATABASE_URL else "TRIAL_DATABASE_URL",
                     ", ".join(still_open),
                 )
-        if not keys.encryption_key_fits():
+        if not encryption_key_fits():
             return False
-        keys.note_signing_key()
+        _note_signing_key()
         for upgrade in extensions.data_upgrades:
             upgrade()
     return True
@@ -127,3 +131,28 @@ def _migrate() -> None:
 
 def apply_migrations() -> None:
     call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def encryption_key_fits(*, settle: bool = True) -> bool:
+    """Whether this is the key that the database is used with. The first process to ask settles which that is."""
+    proof = site_facts.read(_ENCRYPTION)
+    if proof is None:
+        if settle:
+            site_facts.write(_ENCRYPTION, encrypt("Greenroom"))
+        return True
+    try:
+        decrypt(proof)
+    except WrongKey:
+        return False
+    return True
+
+
+def _note_signing_key() -> None:
+    """Only a warning, because changing this key is how an operator signs everyone out."""
+    mark = salted_hmac(_SIGNING_SALT, "Greenroom", settings.SECRET_KEY, algorithm="sha256").hexdigest()
+    if site_facts.read(_SIGNING) not in (None, mark):
+        logger.warning(
+            "GREENROOM_SIGNING_KEY is not the one that the last process started with. "
+            "People are signed out until it is the same on every machine."
+        )
+    site_facts.write(_SIGNING, mark)

@@ -4,7 +4,7 @@ from django.urls import include, path
 
 from blueprint.site.api import api, no_such_route
 from blueprint.site.errors import server_error
-from blueprint.site.health import healthz
+from blueprint.site.metrics import healthz
 
 handler500 = server_error
 urlpatterns = [

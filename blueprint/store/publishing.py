@@ -8,7 +8,6 @@ from blueprint.accounts.models import User
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
 from blueprint.runtime.live.live_data import LiveApp
 from blueprint.runtime.live.migration_ledger import pending, rewritten_history
-from blueprint.runtime.row_security.revokes import Revoke
 from blueprint.spec.models import Migration
 from blueprint.store import extensions
 from blueprint.store.databases import ensure_live_database, live, throwaway
@@ -53,7 +52,8 @@ def publish(app: App, author: User | None, *, seen_number: int | None = None, ov
             if seen_number not in (None, version.number):
                 raise CannotPublish(f"{version} has landed since you opened this page. Nothing was published.")
             unmet = [requirement for requirement in requirements_of(version) if not requirement.is_met]
-            misfits = [] if app.published_id == version.pk else _misfits(version)
+            found = [] if app.published_id == version.pk else fit_of(version, retry=True).misfits
+            misfits = list(dict.fromkeys(map(str, found)))
             overridden = [*misfits, *map(str, unmet)]
             if overridden and not override_reason.strip():
                 raise Held(version, unmet, misfits)
@@ -79,10 +79,6 @@ def publish_if_first(version: Version) -> list[str]:
     return []
 
 
-def _misfits(version: Version) -> list[str]:
-    return list(dict.fromkeys(map(str, fit_of(version, retry=True).misfits)))
-
-
 def _prove_and_migrate(version: Version) -> str | None:
     """Migrates a throwaway database and then the live one. Gives the reason if either fails."""
     try:
@@ -90,10 +86,6 @@ def _prove_and_migrate(version: Version) -> str | None:
             revokes = running.revokes()
     except SetupError as error:
         return f"It failed on a throwaway database, so the live one was not touched. {error}"
-    return _migrate_live(version, revokes)
-
-
-def _migrate_live(version: Version, revokes: list[Revoke]) -> str | None:
     is_format_1 = LiveDatabase.objects.filter(app=version.app, format_version=1).exists()
     was_supabase = version.app.published and version.app.published.blueprint.supabase
     with live(version, LiveApp) as running:

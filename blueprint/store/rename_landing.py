@@ -1,7 +1,6 @@
 """The renames of a version that is landing, and the eval sets that follow them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from django.db.models import Q
@@ -44,21 +43,11 @@ def follow_in_sets(version: Version, but: Collection[str] = ()) -> None:
         section.store_changes(version.app, before, _following(before, renaming))
 
 
-@dataclass(frozen=True)
-class CarriedFolder:
-    """A pushed or uploaded folder, with the renames that are certain carried into its sets."""
-
-    files: Files
-    names: Names
-    notes: list[str]
-
-
-def carry_renames(app: App, files: Files) -> CarriedFolder:
-    """Finds a folder's renames, and rewrites its sets for them. Call it in a transaction. Raises InvalidFiles."""
-    app.lock()
+def carry_renames(app: App, files: Files) -> tuple[Files, Names, list[str]]:
+    """The folder with its sets rewritten for its certain renames, its names, and notes. Take `app.lock()` first."""
     latest = _latest(app)
     if latest is None:
-        return CarriedFolder(files, Names(), [])
+        return files, Names(), []
     blueprint = parse_blueprint(files)
     names = _names_of_folder(latest, files, blueprint)
     renaming = renaming_between(latest.blueprint.app, latest.names, blueprint.app, names)
@@ -68,7 +57,7 @@ def carry_renames(app: App, files: Files) -> CarriedFolder:
         former = names.former_names(blueprint.app).items()
         held = [f"{described(path)} is now `{new}`" for path, new in former if str(path[-1]) in files[file]]
         notes.append(f"{file} was brought up to date, since {', and '.join(held)}. Download or pull it to get that.")
-    return CarriedFolder(followed, names, notes)
+    return followed, names, notes
 
 
 def _names_of_folder(latest: Version, files: Files, blueprint: Blueprint) -> Names:

@@ -1,13 +1,13 @@
 """Landing versions: from a folder, from an editor, or from an older version."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.db import transaction
 from django.db.models import Max
 from django.utils.text import slugify
 
-from blueprint.accounts.models import Membership, User, Workspace
+from blueprint.accounts import teams
+from blueprint.accounts.models import Membership, User
 from blueprint.common.problems import InvalidFiles
 from blueprint.common.text import shorten, unused_name
 from blueprint.runtime.live.migration_ledger import rewritten_history
@@ -45,48 +45,31 @@ def push_folder(
     slug: str | None = None,
     prune: bool = False,
     accepted: str | None = None,
+    as_new: bool = False,
 ) -> PushOutcome:
     """Land the folder as the next version of the app of that slug, or as a new app. All or nothing.
 
+    With `as_new`, it makes a new app though another has its name.
     With `accepted`, even an empty one, it raises LossNotAccepted for any other loss than the one accepted.
     """
     name = _app_name(files)
-    return _land_folder(member, files, name, lambda: _slug(slug or name), note, prune, accepted)
-
-
-def create_app(member: Membership, files: Files, *, note: str) -> PushOutcome:
-    """Lands the folder as a new app, though another may have its name."""
-    name = _app_name(files)
-
-    def unused_slug() -> str:
-        Workspace.objects.select_for_update(no_key=True).get(pk=member.workspace_id)
-        return unused_name(_slug(name, 90), set(member.workspace.apps.values_list("slug", flat=True)), "-")
-
-    return _land_folder(member, files, name, unused_slug, note, prune=False)
-
-
-def _land_folder(
-    member: Membership,
-    files: Files,
-    name: str,
-    slug: Callable[[], str],
-    note: str,
-    prune: bool,
-    accepted: str | None = None,
-) -> PushOutcome:
     with transaction.atomic():
-        app, _ = App.objects.get_or_create(workspace=member.workspace, slug=slug(), defaults={"name": name})
+        if as_new:
+            teams.lock(member.workspace)
+            slug = unused_name(_slug(name, 90), set(member.workspace.apps.values_list("slug", flat=True)), "-")
+        else:
+            slug = _slug(slug or name)
+        app, _ = App.objects.get_or_create(workspace=member.workspace, slug=slug, defaults={"name": name})
         app.lock()
         files, migration_notes = with_applied_migrations(app, files)
-        carried = carry_renames(app, files)
-        files = carried.files
-        version = _store_version(app, files, member.user, note, carried.names)
+        files, names, rename_notes = carry_renames(app, files)
+        version = _store_version(app, files, member.user, note, names)
         follow_in_sets(version, but=files)
         notes = [note for section in extensions.folder_sections for note in section.store(app, files, prune=prune)]
         if accepted is not None:
             _require_acceptance(version, accepted)
         _announce(version)
-    return PushOutcome(app, version, migration_notes + carried.notes + notes + publish_if_first(version))
+    return PushOutcome(app, version, migration_notes + rename_notes + notes + publish_if_first(version))
 
 
 def _require_acceptance(version: Version, accepted: str) -> None:

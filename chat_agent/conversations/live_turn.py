@@ -15,8 +15,8 @@ from blueprint.runtime.errors import Cancelled, CodeError, DatabaseUnavailable
 from blueprint.runtime.http.web_settings import READING_METHODS
 from blueprint.runtime.tools.arguments import parse_arguments
 from blueprint.runtime.values import to_json_value
-from blueprint.store.backup_under_way import is_backing_up
 from blueprint.store.models import Version
+from blueprint.store.site_facts import is_backing_up
 from chat_agent.agent.app_agent import AppAgent
 from chat_agent.agent.loop import Conversation, OutOfSteps
 from chat_agent.agent.missing_replies import tools_of, why_no_reply

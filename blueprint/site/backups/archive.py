@@ -16,7 +16,7 @@ from blueprint.common.problems import UsageError
 
 FORMAT = 1
 PLATFORM = "platform.dump"
-_MANIFEST = "greenroom-backup.json"
+MANIFEST = "greenroom-backup.json"
 
 
 class LiveDump(BaseModel):
@@ -63,16 +63,12 @@ def writing(path: Path) -> Iterator[zipfile.ZipFile]:
         Path(draft).unlink(missing_ok=True)
 
 
-def write_manifest(archive: zipfile.ZipFile, manifest: Manifest) -> None:
-    archive.writestr(_MANIFEST, manifest.model_dump_json(indent=2))
-
-
 def checked_manifest(path: Path) -> Manifest:
     """Reads the whole file, so that damage is found before anything is changed."""
     with path.open("rb") as file:
         try:
             archive = zipfile.ZipFile(file)
-            data = json.loads(archive.read(_MANIFEST))
+            data = json.loads(archive.read(MANIFEST))
             if data["format"] > FORMAT:
                 raise UsageError(f"{path} was written by a newer Greenroom. Upgrade this one first.")
             manifest = Manifest.model_validate(data)

@@ -23,11 +23,9 @@ from blueprint.queue.kinds import work_kinds
 from blueprint.runtime.live.live_data import LiveServer
 from blueprint.services.folders import ServiceError
 from blueprint.services.shared import wait_for
-from blueprint.site import keys
 from blueprint.site.backups.archive import PLATFORM, LiveDump, Manifest
-from blueprint.site.backups.live_data import load_live
-from blueprint.site.backups.programs import Programs
-from blueprint.site.startup import alone, apply_migrations
+from blueprint.site.backups.programs import Programs, load_live
+from blueprint.site.startup import alone, apply_migrations, encryption_key_fits
 from blueprint.store import extensions, site_facts
 from blueprint.store.encryption import WrongKey, decrypt
 from blueprint.store.models import App, LiveDatabase, Worker
@@ -44,7 +42,7 @@ def restore(path: Path, manifest: Manifest, without: Collection[str]) -> None:
     programs = Programs(major)
     wanted = [dump for dump in manifest.live if not dump.failure and dump.app not in without]
     with alone(), ZipFile(path) as archive:
-        if _is_half_restored():
+        if site_facts.TABLE in connection.introspection.table_names() and site_facts.read(site_facts.RESTORING):
             _require_unused()
             _clear_away()
         _require_empty(manifest)
@@ -65,7 +63,7 @@ def restore(path: Path, manifest: Manifest, without: Collection[str]) -> None:
             raise
         with transaction.atomic():
             site_facts.forget_all()
-            keys.encryption_key_fits()
+            encryption_key_fits()
 
 
 def _require_compatible(manifest: Manifest, major: int) -> None:
@@ -84,19 +82,8 @@ def _require_compatible(manifest: Manifest, major: int) -> None:
 
 
 def _require_unused() -> None:
-    def is_unused() -> bool:
-        with connection.cursor() as cursor:
-            cursor.execute(_OTHER_SESSIONS)
-            return not cursor.fetchone()[0]
-
-    if not wait_for(is_unused, _SESSIONS_END_SECONDS):
+    if not wait_for(lambda: not site_facts.query(_OTHER_SESSIONS), _SESSIONS_END_SECONDS):
         raise UsageError("Something else is connected to this database. Stop the site first. Nothing was changed.")
-
-
-def _is_half_restored() -> bool:
-    return (
-        site_facts.TABLE in connection.introspection.table_names() and site_facts.read(site_facts.RESTORING) is not None
-    )
 
 
 def _require_empty(manifest: Manifest) -> None:
@@ -108,15 +95,13 @@ def _require_empty(manifest: Manifest) -> None:
         raise UsageError(
             "This site is not empty. Restore into a new database, or with a new GREENROOM_HOME. Nothing was changed."
         )
-    with connection.cursor() as cursor:
-        names = [dump.name for dump in manifest.live]
-        cursor.execute("select rolname from pg_roles where rolname = any(%s) order by 1", [names])
-        taken = cursor.fetchone()
-        if taken:
-            raise UsageError(
-                f"This Postgres server already has {taken[0]}, the live data of one of the backup's apps. "
-                "Restore onto another server. Nothing was changed."
-            )
+    names = [dump.name for dump in manifest.live]
+    taken = site_facts.query("select rolname from pg_roles where rolname = any(%s) order by 1", names)
+    if taken:
+        raise UsageError(
+            f"This Postgres server already has {taken}, the live data of one of the backup's apps. "
+            "Restore onto another server. Nothing was changed."
+        )
 
 
 def _load_apps(programs: Programs, archive: ZipFile, wanted: list[LiveDump]) -> None:
@@ -159,5 +144,4 @@ def _clear_away() -> None:
 def _drop_tables(keeping: str = "") -> None:
     names = [connection.ops.quote_name(name) for name in connection.introspection.table_names() if name != keeping]
     if names:
-        with connection.cursor() as cursor:
-            cursor.execute(f"drop table {', '.join(names)} cascade")
+        site_facts.query(f"drop table {', '.join(names)} cascade")

@@ -1,6 +1,7 @@
 """Backs up a site, which may be running."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -12,12 +13,10 @@ from django.utils import timezone
 from blueprint.common.problems import UsageError
 from blueprint.runtime.live.live_data import LiveServer
 from blueprint.services.folders import ServiceError
-from blueprint.site import keys
-from blueprint.site.backups.archive import PLATFORM, LiveDump, Manifest, write_manifest, writing
-from blueprint.site.backups.live_data import dump_live
-from blueprint.site.backups.programs import Programs
+from blueprint.site.backups.archive import MANIFEST, PLATFORM, LiveDump, Manifest, writing
+from blueprint.site.backups.programs import Programs, dump_live
+from blueprint.site.startup import encryption_key_fits
 from blueprint.store import site_facts
-from blueprint.store.backup_under_way import backing_up
 from blueprint.store.encryption import WrongKey, encrypt
 from blueprint.store.models import App, LiveDatabase
 
@@ -32,14 +31,11 @@ def back_up(path: Path, own_keys: list[str]) -> Manifest:
     """Writes the backup file. `own_keys` names the settings whose values go into the file."""
     if site_facts.TABLE not in connection.introspection.table_names():
         raise UsageError("There is no site here to back up. Check DATABASE_URL, or GREENROOM_HOME.")
-    if not keys.encryption_key_fits(settle=False):
+    if not encryption_key_fits(settle=False):
         raise WrongKey
     for _ in range(_TRIES):
-        try:
-            with backing_up(), writing(path) as archive:
-                return _write(archive, own_keys)
-        except _AppsChanged:
-            continue
+        with suppress(_AppsChanged), site_facts.backing_up(), writing(path) as archive:
+            return _write(archive, own_keys)
     raise ServiceError("Apps kept being published or deleted while they were copied. Try again at a quieter time.")
 
 
@@ -63,7 +59,7 @@ def _write(archive: ZipFile, own_keys: list[str]) -> Manifest:
         entry = LiveDump(name=name, app=f"{workspace}/{app}")
         live.append(entry)
         try:
-            dump_live(programs, settings.DATABASE_URL, server.database(name, password), entry, archive)
+            dump_live(programs, server.database(name, password), entry, archive)
         except ServiceError as error:
             # One builder's app must not leave everyone else without a backup.
             entry.failure = str(error)
@@ -76,7 +72,7 @@ def _write(archive: ZipFile, own_keys: list[str]) -> Manifest:
         keys={name: os.environ[name] for name in own_keys},
         live=live,
     )
-    write_manifest(archive, manifest)
+    archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
     return manifest
 
 

@@ -5,7 +5,7 @@ import logging
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
 from enum import StrEnum
 from typing import Annotated
 
@@ -13,7 +13,7 @@ import typer
 
 from blueprint.common.problems import UsageError
 from blueprint.services import logs
-from blueprint.site.children import children
+from blueprint.site.children import Children
 from blueprint.site.commands.accounts import DEFAULT_PORT
 from blueprint.site.startup import join_site
 from blueprint.store import extensions
@@ -36,7 +36,7 @@ def web(
     with _joined("web"):
         from blueprint.site.processes.web import serve
 
-        serve(host, port, lambda: None)
+        serve(host, port)
 
 
 def worker(
@@ -53,10 +53,10 @@ def worker(
         for line in said.getvalue().splitlines():
             logger.info("%s", line)
         if queue:
-            serve(queue.value, lambda: None)
+            serve(queue.value)
         else:
             # Not one process for both, in which people's conversations would wait behind runs.
-            running = stack.enter_context(children())
+            running = stack.enter_context(closing(Children()))
             running.start_workers()
             running.keep_running()
 
@@ -66,7 +66,7 @@ def scheduler() -> None:
     with _joined("scheduler"):
         from blueprint.site.processes.scheduler import serve
 
-        serve(lambda: None)
+        serve()
 
 
 def check_port(host: str, port: int) -> None:

@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 import requests
 from django.db import connections
@@ -13,7 +13,7 @@ from blueprint.common.console import say, warn
 from blueprint.services.folders import ServiceError, home
 from blueprint.services.shared import accepts_connections, wait_for
 from blueprint.services.valkey import broker_url
-from blueprint.site.children import Children, children
+from blueprint.site.children import Children
 from blueprint.site.commands.accounts import ADDRESS_FILE, DEFAULT_PORT, last_address
 from blueprint.site.commands.serving import Port, check_port
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
@@ -50,8 +50,8 @@ def up(port: Port = DEFAULT_PORT, model: ModelName = None, judge: JudgeName = No
         for service in extensions.site_services:
             stack.enter_context(service())
         (home() / ADDRESS_FILE).write_text(address)
-        running = stack.enter_context(children())
-        running.start("The web server", "web", str(port))
+        running = stack.enter_context(closing(Children()))
+        running.start("The web server", "web", "127.0.0.1", str(port))
         running.start_workers()
         running.start("The scheduler", "scheduler")
         owner, example = first_start.prepare_owner()
@@ -65,20 +65,16 @@ def up(port: Port = DEFAULT_PORT, model: ModelName = None, judge: JudgeName = No
 
 
 def _wait_until_healthy(address: str, running: Children) -> None:
-    session = requests.Session()
-    session.trust_env = False
     problem = "the web server does not answer"
-
-    def is_healthy() -> bool:
-        nonlocal problem
-        running.look_after()
-        time.sleep(0.2)
-        with suppress(requests.RequestException):
-            response = session.get(f"{address}/healthz", timeout=10)
-            problem = response.text
-            return response.ok
-        return False
-
-    with session:
-        if not wait_for(is_healthy, _READY_SECONDS):
-            raise ServiceError(f"Greenroom did not become ready: {problem}")
+    deadline = time.monotonic() + _READY_SECONDS
+    with requests.Session() as session:
+        session.trust_env = False
+        while time.monotonic() < deadline:
+            running.look_after()
+            time.sleep(0.2)
+            with suppress(requests.RequestException):
+                response = session.get(f"{address}/healthz", timeout=10)
+                if response.ok:
+                    return
+                problem = response.text
+    raise ServiceError(f"Greenroom did not become ready: {problem}")

@@ -1,6 +1,6 @@
 """One process of a site that its parent has checked and migrated.
 
-The arguments are the log's style, `json` or `text`, and then `web PORT`, `worker QUEUE` or `scheduler`.
+The arguments are the log's style, `json` or `text`, and then `web HOST PORT`, `worker QUEUE` or `scheduler`.
 Standard input is a socket to the parent. The process writes to it once it has started, and stops when it closes.
 """
 
@@ -11,28 +11,18 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from importlib import import_module
 
 from blueprint.queue import waits
 from blueprint.services import logs
 from blueprint.site.startup import load_django
 
 
-def main(style: str, kind: str, detail: str = "") -> None:
+def main(style: str, kind: str, *arguments: str) -> None:
     load_django()
     if style == "json":
         logs.write_json(kind)
-    if kind == "web":
-        from blueprint.site.processes import web
-
-        web.serve("127.0.0.1", int(detail), _say_started)
-    elif kind == "worker":
-        from blueprint.site.processes import worker
-
-        worker.serve(detail, _say_started)
-    else:
-        from blueprint.site.processes import scheduler
-
-        scheduler.serve(_say_started)
+    import_module(f"blueprint.site.processes.{kind}").serve(*arguments, started=_say_started)
 
 
 def _say_started() -> None:

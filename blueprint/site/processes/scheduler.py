@@ -17,7 +17,7 @@ _ROUND_LOCK = 0x726F756E64
 _failing: set[str] = set()
 
 
-def serve(started: Callable[[], None]) -> None:
+def serve(started: Callable[[], None] = lambda: None) -> None:
     logger.info("Keeping house every %g seconds", waits.SCHEDULER_ROUND)
     started()
     while True:

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 _POLLED_BY_MACHINES = ("/healthz", "/metrics")
 
 
-def serve(host: str, port: int, started: Callable[[], None]) -> None:
+def serve(host: str, port: int | str, started: Callable[[], None] = lambda: None) -> None:
     with collector_paused():
         import_module(settings.ROOT_URLCONF)
     connections.close_all()

@@ -29,7 +29,7 @@ def concurrency() -> int:
     return int(text)
 
 
-def serve(queue: str, started: Callable[[], None]) -> None:
+def serve(queue: str, started: Callable[[], None] = lambda: None) -> None:
     # Django's checks would import every page, which a worker never shows.
     os.environ |= {"C_FORCE_ROOT": "1", "CELERY_SKIP_CHECKS": "1"}
     warnings.filterwarnings("ignore", "You're running the worker")

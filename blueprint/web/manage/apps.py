@@ -19,7 +19,7 @@ from blueprint.store import extensions
 from blueprint.store.databases import forget_templates, key_of
 from blueprint.store.example_app import create_example
 from blueprint.store.models import App, LiveDatabase
-from blueprint.store.versions import PushOutcome, create_app
+from blueprint.store.versions import PushOutcome, push_folder
 from blueprint.web.form_state import FormState
 from blueprint.web.manage.archives import uploaded_files
 from blueprint.web.page_context import AppRequest, app_page
@@ -52,7 +52,7 @@ def new_app(request: AppRequest) -> HttpResponse:
         if start == "example":
             pushed = create_example(member)
         elif start == "zip":
-            pushed = create_app(member, uploaded_files(request), note="Uploaded")
+            pushed = push_folder(member, uploaded_files(request), note="Uploaded", as_new=True)
         elif start == "nothing":
             pushed = _from_nothing(member, state)
     except InvalidFiles as invalid:
@@ -83,7 +83,7 @@ def _from_nothing(member: Membership, state: FormState) -> PushOutcome | None:
     if state.errors:
         return None
     app = {"version": 1, "name": name, "roles": {role: {"user": {"email": "sam@example.com"}}}}
-    return create_app(member, {APP_FILE: write_yaml(app)}, note="A new app")
+    return push_folder(member, {APP_FILE: write_yaml(app)}, note="A new app", as_new=True)
 
 
 def _first_page(app: App) -> str:

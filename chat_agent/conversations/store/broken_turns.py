@@ -15,8 +15,8 @@ from django.db.models.functions import Coalesce
 
 from blueprint.queue.models import ACTIVE
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable
-from blueprint.store.backup_under_way import is_backing_up
 from blueprint.store.models import App, LiveDatabase
+from blueprint.store.site_facts import is_backing_up
 from chat_agent.conversations.models import NEEDS_RECOVERY, StoredConversation
 from chat_agent.conversations.store.call_records import CallRecord, RecordingApp, end_calls, recording
 from chat_agent.conversations.store.conversations import update_with_call

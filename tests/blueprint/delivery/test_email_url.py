@@ -1,7 +1,7 @@
 import pytest
 
 from blueprint.common.problems import UsageError
-from blueprint.delivery.mail_settings import MailServer
+from blueprint.delivery.mail import MailServer
 
 
 @pytest.mark.parametrize(

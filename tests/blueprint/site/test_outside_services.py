@@ -12,7 +12,7 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 from blueprint.delivery.errors import NotYet, Undeliverable
-from blueprint.delivery.mail_refusals import refusal_at
+from blueprint.delivery.mail import refusal_at
 from blueprint.runtime.postgres import provisioning
 from blueprint.runtime.postgres.databases import leased
 from blueprint.services.postgres import client_programs

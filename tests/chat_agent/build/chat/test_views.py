@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from blueprint.queue.sweeper import end_abandoned_work
+from blueprint.queue.workers import end_abandoned_work
 from chat_agent.build.chat.drafts import record_calls, site_catalog, start_chat
 from evals.spec.models import SetSpec
 from evals.store.sets import create_set
