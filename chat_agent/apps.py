@@ -20,7 +20,7 @@ class ChatAgentConfig(AppConfig):
         ]
         extensions.housekeeping += [broken_turns.start_recoveries, rates.drop_ended_windows]
         extensions.site_restored.append(broken_turns.recover_after_restore)
-        extensions.workspace_navigation.insert(-1, extensions.WorkspaceTab("Models", "workspace_models:index"))
+        extensions.workspace_navigation.insert(-1, extensions.NavigationItem("Models", "workspace_models:index"))
         extensions.version_landed.append(conversations.follow_landing)
         extensions.renames_published.append(conversations.follow_publication)
         work_kinds.extend([tasks.TURNS, BUILD_TURNS])

@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 from psycopg.conninfo import conninfo_to_dict
 
 from blueprint.common.problems import UsageError
-from blueprint.site.broker import celery_url
 
 
 def _setting(name: str, default: str, pattern: str, meaning: str) -> str:
@@ -16,6 +15,16 @@ def _setting(name: str, default: str, pattern: str, meaning: str) -> str:
     if not re.fullmatch(pattern, value):
         raise UsageError(f"{name} is {meaning}, not `{value}`.")
     return value
+
+
+def celery_url(broker_url: str) -> str:
+    """Left to itself, Celery checks no certificate. The operator's own options come last, and so win."""
+    url = re.sub("^valkey", "redis", broker_url)
+    if not url.startswith("rediss://"):
+        return url
+    # In the address, because any `ssl_` option there makes Celery ignore its TLS setting.
+    address, _, options = url.partition("?")
+    return f"{address}?ssl_cert_reqs=required&ssl_check_hostname=true&{options}".removesuffix("&")
 
 
 _checkout = Path(__file__).parents[2]

@@ -2,28 +2,34 @@
 
 import os
 import re
+import secrets
+import shutil
 import stat
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from blueprint.common.problems import InvalidFiles, Problem
 from blueprint.common.text import clean_text, decode_file
 from blueprint.spec import limits
-from blueprint.spec.app_reading import APP_FILE as APP_FILE
-from blueprint.spec.app_reading import AppReading, read_app
 from blueprint.spec.migration_formats.names import MIGRATIONS as MIGRATIONS
 from blueprint.spec.migration_formats.names import is_script, is_sql, may_be_dump, packed_dump_advice
 from blueprint.spec.migration_formats.names import natural_order as natural_order
 from blueprint.spec.migration_formats.reading import read_migrations
 from blueprint.spec.misnamed import advice_on_app_file, is_near_miss, misnamed_sets
-from blueprint.spec.models import Blueprint
+from blueprint.spec.models import AppFile, Blueprint
+from blueprint.spec.references import app_mistakes
+from blueprint.spec.salvage import Salvage, salvage
+from blueprint.spec.yaml.reader import read_past_problems
 
 Files = Mapping[str, str]
 """Text by its path inside the folder, with forward slashes."""
 
+APP_FILE = "app.yaml"
 EXAMPLE_FOLDER = Path(__file__).parents[1] / "example"
 _YAML_SUFFIXES = (".yaml", ".yml")
 _TOO_LARGE = f"A file may be at most {limits.FILE_BYTES:,} bytes."
+_NAMED_PARTS = ("roles", "tools", "notifications", "signals")
 
 
 def read_folder(folder: Path, sections: tuple[str, ...] = ()) -> dict[str, str]:
@@ -100,6 +106,37 @@ def write_folder(folder: Path, files: Files) -> None:
         path.write_bytes(text.encode())
 
 
+def write_changes(folder: Path, before: Files, after: Files) -> None:
+    """Only what differs is touched. Each file is first written beside its place, so a full disk changes nothing."""
+    check_files(after)
+    staged: dict[Path, Path] = {}
+    try:
+        for name, text in after.items():
+            if before.get(name) != text:
+                path = (folder / name).resolve()
+                path.parent.mkdir(parents=True, exist_ok=True)
+                staged[path] = path.with_name(f".{secrets.token_hex(8)}.new")
+                staged[path].write_bytes(_encoded_like(path.read_bytes() if path.exists() else b"", text))
+                if path.exists():
+                    shutil.copymode(path, staged[path])
+        for path, new in staged.items():
+            new.replace(path)
+    finally:
+        for new in staged.values():
+            new.unlink(missing_ok=True)
+    for name in before.keys() - after.keys():
+        (folder / name).unlink()
+
+
+def _encoded_like(original: bytes, text: str) -> bytes:
+    """The text in the encoding that the original's byte order mark names, or else in UTF-8."""
+    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8"):
+        mark = "\ufeff".encode(encoding)
+        if original.startswith(mark):
+            return mark + text.removeprefix("\ufeff").encode(encoding)
+    return text.encode()
+
+
 def check_files(files: Files) -> None:
     """Applies a folder's limits to files that came over the network. Raises InvalidFiles."""
     _check_totals("The app", len(files), sum(map(len, files.values())))
@@ -117,6 +154,36 @@ def check_files(files: Files) -> None:
 
 def is_blueprint_file(name: str) -> bool:
     return name == APP_FILE or name.startswith(f"{MIGRATIONS}/")
+
+
+@dataclass(frozen=True)
+class AppReading:
+    """What could be read of `app.yaml`, and what is wrong with it."""
+
+    salvaged: Salvage[AppFile] | None
+    """None if there is no telling which names the app declares."""
+    problems: list[Problem]
+    warnings: list[Problem] = field(default_factory=list)
+
+
+def read_app(files: Files) -> AppReading:
+    if APP_FILE not in files:
+        message = f"There is no such file. {advice_on_app_file(files) or ''}".strip()
+        return AppReading(None, [Problem(APP_FILE, None, message)])
+    try:
+        document = read_past_problems(APP_FILE, files[APP_FILE])
+    except InvalidFiles as invalid:
+        return AppReading(None, invalid.problems)
+    found = salvage(AppFile, document.data)
+    if not found.spec.roles or any((part,) in found.lost for part in _NAMED_PARTS):
+        return AppReading(None, document.report(found.mistakes))
+    unsure_of_parameters = {
+        ("tools", name, "sql")
+        for name in found.spec.tools
+        if ("tools", name, "parameters") in found.lost or (found.strays and ("tools", name) in found.lost)
+    }
+    later = [mistake for mistake in app_mistakes(found.spec) if mistake.path not in unsure_of_parameters]
+    return AppReading(found, document.report(found.mistakes + found.without_echoes(later)), document.warnings)
 
 
 def parse_blueprint(files: Files) -> Blueprint:

@@ -21,7 +21,8 @@ class Unquoted(str):
 class TypedNumber(float):
     """A number such as `1.10` or `12E45`, which is that text wherever it meets text. A digest sees only the number."""
 
-    text: str
+    def __init__(self, text: str) -> None:
+        self.text = str(text)
 
     def __str__(self) -> str:
         return self.text
@@ -53,21 +54,13 @@ def resolve(value: Any, *, keep_spelling: bool = False) -> Any:
     if _INTEGER.fullmatch(value):
         return int(value)
     if _FLOAT.fullmatch(value) and Decimal(repr(float(value))) == Decimal(value):
-        return _number_as_typed(str(value)) if keep_spelling else float(value)
+        return TypedNumber(value) if keep_spelling and repr(float(value)) != value else float(value)
     return str(value)
 
 
 def resolve_as_typed(value: Any) -> Any:
     """For a value that is read before it is known whether its parameter or column holds text."""
     return resolve(value, keep_spelling=True)
-
-
-def _number_as_typed(text: str) -> float:
-    if repr(float(text)) == text:
-        return float(text)
-    number = TypedNumber(text)
-    number.text = text
-    return number
 
 
 def as_typed(value: Any) -> Any:

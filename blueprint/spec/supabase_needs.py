@@ -28,10 +28,6 @@ def _table(name: str) -> str:
     return rf"create table (?:if not exists )?{name}\b"
 
 
-def _function(name: str) -> str:
-    return rf"create function {name}\("
-
-
 def _extension(name: str) -> str:
     return rf"create extension (?:if not exists )?{name} (?:with )?schema (?!extensions\b)"
 
@@ -41,7 +37,7 @@ _PARTS = (
     SupabasePart("uuid_ossp", _extension("uuid-ossp")),
     SupabasePart("pgcrypto", _extension("pgcrypto")),
     SupabasePart("auth_users", _table(r"auth\.users")),
-    *(SupabasePart(f"auth_{name}", _function(rf"auth\.{name}")) for name in ("jwt", "uid", "role", "email")),
+    *(SupabasePart(f"auth_{name}", rf"create function auth\.{name}\(") for name in ("jwt", "uid", "role", "email")),
     SupabasePart(
         "auth_sessions", _table(r"auth\.users"), r"\bauth\.(?:identities|sessions|refresh_tokens|mfa_factors)\b"
     ),

@@ -65,21 +65,12 @@ class FolderSection(Protocol):
 
 @dataclass(frozen=True)
 class NavigationItem:
-    """A link in an app's side bar."""
+    """A link in an app's side bar, or a tab of a workspace's pages."""
 
     label: str
     url_name: str
     """Its namespace marks the item as the current one."""
-    group: Literal["use", "blueprint", "manage"]
-
-
-@dataclass(frozen=True)
-class WorkspaceTab:
-    """A tab of a workspace's pages."""
-
-    label: str
-    url_name: str
-    """Its namespace marks the tab as the current one."""
+    group: Literal["use", "blueprint", "manage"] = "manage"
 
 
 @dataclass(frozen=True)
@@ -132,11 +123,11 @@ navigation: list[NavigationItem] = [
     NavigationItem("Users", "users:index", "manage"),
     NavigationItem("Webhooks", "webhooks:index", "manage"),
 ]
-workspace_navigation: list[WorkspaceTab] = [
-    WorkspaceTab("Members", "members:index"),
-    WorkspaceTab("API tokens", "tokens:index"),
-    WorkspaceTab("Usage", "usage:index"),
-    WorkspaceTab("Settings", "workspace:index"),
+workspace_navigation: list[NavigationItem] = [
+    NavigationItem("Members", "members:index"),
+    NavigationItem("API tokens", "tokens:index"),
+    NavigationItem("Usage", "usage:index"),
+    NavigationItem("Settings", "workspace:index"),
 ]
 seedings: list[Callable[["App"], list[Seeding]]] = []
 """Each gives states that Try it can start from."""

@@ -43,9 +43,8 @@ def with_rename_hint(mistake: Mistake, version: Version) -> str:
 
 
 def publishing_warnings(version: Version) -> list[str]:
-    if version.app.published is None:
-        return []
-    return [*_names_that_changed_hands(version.app.published, version), *_live_rows(version.app.published, version)]
+    published = version.app.published
+    return [*_names_that_changed_hands(published, version), *_live_rows(published, version)] if published else []
 
 
 def _names_that_changed_hands(published: Version, version: Version) -> Iterator[str]:

@@ -155,16 +155,16 @@ def _limited_by_me(app: AppFile) -> dict[tuple[str, str], int]:
 
 def _lacking_keys(app: AppFile) -> Iterator[str]:
     """Where SQL needs a `:me.KEY` that no user of a role can have. A profile's columns are known only to Postgres."""
-    for sql in sql_in(app):
-        if sql.place.section not in ("tools", "pages"):
+    for place, sql in sql_in(app):
+        if place.section not in ("tools", "pages"):
             continue
-        for role in app.roles_of(getattr(app, sql.place.section)[sql.place.name]):
-            for name in placeholder_names(sql.text):
+        for role in app.roles_of(getattr(app, place.section)[place.name]):
+            for name in placeholder_names(sql):
                 if name == "me.email" and app.roles[role].public:
-                    yield f"`:me.email` is needed by {sql.place}, but nobody signs in to the public role `{role}`."
+                    yield f"`:me.email` is needed by {place}, but nobody signs in to the public role `{role}`."
                 elif name.startswith("me.") and name not in ("me.email", "me.role") and not app.roles[role].profile:
                     advice = "Use `:me.email`, or first give the role a profile that selects it."
-                    yield f"`:{name}` is needed by {sql.place}, but the role `{role}` has no profile. {advice}"
+                    yield f"`:{name}` is needed by {place}, but the role `{role}` has no profile. {advice}"
 
 
 BLUEPRINT_PARTS: tuple[AppPart, ...] = (

@@ -11,8 +11,7 @@ from blueprint.common.text import plural
 from blueprint.runtime.errors import SetupError
 from blueprint.services.folders import ServiceError
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
-from blueprint.spec.folder import read_folder
-from blueprint.spec.folder_changes import write_changes
+from blueprint.spec.folder import read_folder, write_changes
 from blueprint.spec.yaml.writer import write_yaml
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.files import load_and_warn

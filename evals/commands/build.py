@@ -14,8 +14,7 @@ from blueprint.runtime.errors import SetupError
 from blueprint.services.folders import ServiceError
 from blueprint.site.options import BaseUrl, ModelName, apply_model_flags
 from blueprint.spec.differences import changed_files
-from blueprint.spec.folder import read_folder
-from blueprint.spec.folder_changes import write_changes
+from blueprint.spec.folder import read_folder, write_changes
 from chat_agent.agent.transcript import ToolCall
 from chat_agent.build.agent import LONGEST_REQUEST, RETRIES, Build, BuildAnswer, Request
 from chat_agent.build.draft import Draft

@@ -12,8 +12,7 @@ from blueprint.common.text import clean_text
 from blueprint.runtime.errors import SetupError
 from blueprint.services.folders import ServiceError
 from blueprint.site.options import BaseUrl, ModelName, apply_model_flags
-from blueprint.spec.folder import read_folder
-from blueprint.spec.folder_changes import write_changes
+from blueprint.spec.folder import read_folder, write_changes
 from chat_agent.llm.settings import ModelSettings
 from evals.authoring.generate.brief import LONGEST_ABOUT, Brief
 from evals.authoring.generate.proposing import likely_cost, propose

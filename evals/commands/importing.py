@@ -10,8 +10,7 @@ import typer
 from blueprint.common.console import say, warn
 from blueprint.common.problems import InvalidFiles, Problem, UsageError
 from blueprint.common.text import plural
-from blueprint.spec.folder import Files, parse_blueprint, read_folder
-from blueprint.spec.folder_changes import write_changes
+from blueprint.spec.folder import Files, parse_blueprint, read_folder, write_changes
 from blueprint.spec.models import Blueprint
 from evals.authoring.importing import limits
 from evals.authoring.importing.cases import Choices, read_cases

@@ -12,7 +12,7 @@ from blueprint.common.problems import UsageError
 from blueprint.common.text import plural, shorten
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
 from blueprint.spec.differences import changed_files
-from blueprint.spec.folder_changes import write_changes
+from blueprint.spec.folder import write_changes
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.long_work import OnlyEstimate, announce_cost, long_work
 from evals.commands.options import JsonFile, write_json

@@ -6,8 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from blueprint.common.problems import InvalidFiles, Mistake, Problem, UsageError
 from blueprint.common.text import suggest
-from blueprint.spec.app_reading import read_app
-from blueprint.spec.folder import Files, blueprint_of, natural_order, read_folder
+from blueprint.spec.folder import Files, blueprint_of, natural_order, read_app, read_folder
 from blueprint.spec.models import AppFile, Blueprint
 from blueprint.spec.salvage import Salvage, salvage
 from blueprint.spec.yaml.reader import YamlDocument, read_past_problems

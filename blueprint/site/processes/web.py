@@ -31,20 +31,16 @@ def serve(host: str, port: int | str, started: Callable[[], None] = lambda: None
         "logger_class": _Log,
         "when_ready": lambda _: started(),
     }
-    _Server(options).run()
 
+    class Server(BaseApplication):  # type: ignore[misc]
+        def load_config(self) -> None:
+            for name, value in options.items():
+                self.cfg.set(name, value)
 
-class _Server(BaseApplication):  # type: ignore[misc]
-    def __init__(self, options: dict[str, object]) -> None:
-        self._options = options
-        super().__init__()
+        def load(self) -> WSGIHandler:
+            return WSGIHandler()
 
-    def load_config(self) -> None:
-        for name, value in self._options.items():
-            self.cfg.set(name, value)
-
-    def load(self) -> WSGIHandler:
-        return WSGIHandler()
+    Server().run()
 
 
 class _Log(Logger):  # type: ignore[misc]

@@ -50,6 +50,7 @@ class ParsedPython:
         self._text = text
         self._parameters = (*parameters, "me", "now")
         self._nodes = list(ast.walk(parse_python(text)))
+        self._calls = [node for node in self._nodes if isinstance(node, ast.Call)]
         self._parents = {child: node for node in self._nodes for child in ast.iter_child_nodes(node)}
         self._bindings: dict[str, list[ast.AST]] = {}
         self._binders: dict[str, set[ast.AST]] = {}
@@ -71,9 +72,7 @@ class ParsedPython:
         used = {symbol.get_name() for symbol in symbols}
         if "exec" in used:
             return {}
-        called = {
-            node.func.id for node in self._nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
-        }
+        called = {call.func.id for call in self._calls if isinstance(call.func, ast.Name)}
         # An `id` that is never called is a parameter that has gone, not Python's function.
         built_in = set(dir(builtins)) - ({"id"} - called)
         missing = used - defined - {*self._parameters, *HOST_FUNCTIONS, *built_in}
@@ -89,8 +88,7 @@ class ParsedPython:
         """The calls to a host function, unless the code has taken its name for something else."""
         if function in self._parameters:
             return []
-        calls = [node for node in self._nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)]
-        return [call for call in calls if self.origin_of(call.func) == Given(function)]
+        return [call for call in self._calls if self.origin_of(call.func) == Given(function)]
 
     def strings(self) -> list[str]:
         return [node.value for node in self._nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
@@ -103,11 +101,9 @@ class ParsedPython:
         allowed_for = set()
         for node in self._nodes:
             match node:
-                case ast.Compare(left=key, ops=[ast.In() | ast.NotIn()]):
+                case ast.Compare(left=key, ops=[ast.In() | ast.NotIn()]) | ast.Subscript(ctx=ast.Store(), slice=key):
                     allowed_for.add(self.text_of(key))
                 case ast.Call(func=ast.Attribute(attr="get" | "setdefault"), args=[key, *_]):
-                    allowed_for.add(self.text_of(key))
-                case ast.Subscript(ctx=ast.Store(), slice=key):
                     allowed_for.add(self.text_of(key))
         if any(map(self._may_add_any_key, self._nodes)):
             return

@@ -29,13 +29,9 @@ class DeclaredPart:
 
 def declared_parts(app: AppFile, tables: Collection[str]) -> Iterator[DeclaredPart]:
     """One for every table, role, tool, hook, notification and signal."""
-    uses = [
-        (place, table, writes)
-        for place, table, writes in table_uses(app, tables)
-        if place.section in ("tools", "hooks")
-    ]
+    uses = {(table, writes) for place, table, writes in table_uses(app, tables) if place.section in ("tools", "hooks")}
     for table in tables:
-        yield DeclaredPart(Place("tables", table), any(used == table for _, used, _ in uses), "is touched by no tool")
+        yield DeclaredPart(Place("tables", table), any(used == table for used, _ in uses), "is touched by no tool")
     for role in app.roles:
         yield DeclaredPart(Place("roles", role), bool(app.tools_for(role)), "has no tool")
     for name, tool in app.tools.items():
@@ -44,7 +40,7 @@ def declared_parts(app: AppFile, tables: Collection[str]) -> Iterator[DeclaredPa
         fault = f"never uses {', '.join(idle)}" if app.roles_of(tool) else "is open to no role"
         yield DeclaredPart(Place("tools", name), bool(app.roles_of(tool)) and not idle, fault)
     for name, hook in app.hooks.items():
-        is_fired = any(writes and used == hook.table.removeprefix("public.") for _, used, writes in uses)
+        is_fired = (hook.table.removeprefix("public."), True) in uses
         yield DeclaredPart(Place("hooks", name), is_fired, "is on a table that no tool writes")
     for section, function in (("notifications", "notify"), ("signals", "signal")):
         for name in getattr(app, section):
@@ -53,7 +49,7 @@ def declared_parts(app: AppFile, tables: Collection[str]) -> Iterator[DeclaredPa
 
 def possible_sql(app: AppFile) -> list[tuple[Place, str]]:
     """All the text that may be run as SQL, with the part that holds it."""
-    texts = [(sql.place, sql.text) for sql in sql_in(app)]
+    texts = list(sql_in(app))
     # Where a query is put together as the code runs, any text in that code may be part of it.
     worked_out = {call.place for call in host_calls(app) if call.function == "sql" and call.subject is None}
     texts += [(place, re.sub("[\"']", " ", body)) for place, body in python_in(app) if place in worked_out]

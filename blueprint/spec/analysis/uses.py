@@ -35,14 +35,6 @@ class HostCall:
     """None if they are unpacked with `**`."""
 
 
-@dataclass(frozen=True)
-class Sql:
-    """SQL that is written in `app.yaml`, and the part that holds it."""
-
-    place: Place
-    text: str
-
-
 def python_in(app: AppFile) -> Iterator[tuple[Place, str]]:
     yield from ((Place("tools", name), tool.python) for name, tool in app.tools.items() if tool.python)
     yield from ((Place("hooks", name), hook.python) for name, hook in app.hooks.items())
@@ -84,9 +76,9 @@ def uses_me(code: str) -> bool:
     return bool(re.search(r":me\.(?!role\b)\w|\bme(\[|\.get\()\s*[\"'](?!role\b)", code))
 
 
-def sql_in(app: AppFile) -> Iterator[Sql]:
-    yield from (Sql(Place("roles", name), role.profile) for name, role in app.roles.items() if role.profile)
-    yield from (Sql(Place("tools", name), tool.sql) for name, tool in app.tools.items() if tool.sql)
-    yield from (Sql(call.place, call.subject) for call in host_calls(app) if call.function == "sql" and call.subject)
+def sql_in(app: AppFile) -> Iterator[tuple[Place, str]]:
+    yield from ((Place("roles", name), role.profile) for name, role in app.roles.items() if role.profile)
+    yield from ((Place("tools", name), tool.sql) for name, tool in app.tools.items() if tool.sql)
+    yield from ((call.place, call.subject) for call in host_calls(app) if call.function == "sql" and call.subject)
     for name, page in app.pages.items():
-        yield from (Sql(Place("pages", name), block.table) for block in page.blocks if block.table)
+        yield from ((Place("pages", name), block.table) for block in page.blocks if block.table)

@@ -14,6 +14,7 @@ from blueprint.spec.sql_lexer import split_statements
 
 _VERSIONED = re.compile(r"(?P<kind>[VB])(?P<version>[0-9]{1,30}(?:[._][0-9]{1,30})*)(?:__.*)?")
 _CALLBACK = re.compile(r"((?:before|after)[A-Z][A-Za-z]+|createSchema)(?:__.*)?")
+_PART_OF_MIGRATING = re.compile(r"createSchema|beforeCreateSchema|afterConnect|(before|after)EachMigrate(Statement)?")
 _DEFAULT_SCHEMA = "${flyway:defaultSchema}"
 
 
@@ -55,10 +56,8 @@ def replaces_placeholders(file: str, files: Mapping[str, str]) -> bool:
 
 def in_order(steps: Sequence[Migration], notes: Notes, problems: list[Problem]) -> list[Migration]:
     versioned, repeatable = [], []
-    callbacks: dict[str, list[Migration]] = {
-        event: []
-        for event in ("beforeMigrate", "afterVersioned", "beforeRepeatables", "afterMigrateApplied", "afterMigrate")
-    }
+    events = ("beforeMigrate", "afterVersioned", "beforeRepeatables", "afterMigrateApplied", "afterMigrate")
+    callbacks: dict[str, list[Migration]] = {event: [] for event in events}
     for step in steps:
         stem = PurePosixPath(step.file).stem
         event = found[1] if (found := _CALLBACK.fullmatch(stem)) else ""
@@ -68,7 +67,7 @@ def in_order(steps: Sequence[Migration], notes: Notes, problems: list[Problem]) 
             repeatable.append(dataclasses.replace(step, runs="when_changed"))
         elif event in callbacks:
             callbacks[event].append(dataclasses.replace(step, runs="with_others"))
-        elif _is_part_of_migrating(event) and any(adapt(each).statement for each in split_statements(step.sql)):
+        elif _PART_OF_MIGRATING.fullmatch(event) and any(adapt(each).statement for each in split_statements(step.sql)):
             advice = "Move its SQL into the migrations, or into `beforeMigrate.sql` or `afterMigrate.sql`."
             problems.append(Problem(step.file, None, f"Flyway's `{event}` callback is not supported. {advice}"))
         elif event:
@@ -84,12 +83,6 @@ def in_order(steps: Sequence[Migration], notes: Notes, problems: list[Problem]) 
             notes.add(f"Not run on a new database: what the baseline {history[0].file} replaces.", step.file)
     first, after_versioned, before_repeatable, applied, last = callbacks.values()
     return [*first, *history, *after_versioned, *before_repeatable, *repeatable, *applied, *last]
-
-
-def _is_part_of_migrating(event: str) -> bool:
-    return event in ("createSchema", "beforeCreateSchema", "afterConnect") or bool(
-        re.fullmatch(r"(before|after)EachMigrate(Statement)?", event)
-    )
 
 
 def _from_last_baseline(versioned: Sequence[Migration]) -> list[Migration]:

@@ -77,15 +77,12 @@ def _chosen(files: Mapping[str, str], sql: Sequence[str], notes: Notes, problems
             chosen = [name for name in chosen if name in numbered or ".up." in name or _TOOLS_UP.search(files[name])]
             why_not = "Not run, as in the folder's own tool: files with no version number."
         # Supabase and dbmate compare names as text, so `20240130_a` comes after `20240129104600_b`.
-        if all(_DATED.match(name) and ".up." not in name for name in chosen) and _widths_differ(chosen):
+        date_widths = {name.find("_") for name in chosen}
+        if all(_DATED.match(name) and ".up." not in name for name in chosen) and len(date_widths) > 1:
             chosen.sort()
     for name in sorted(set(sql).difference(chosen), key=natural_order):
         notes.add(_NEVER_DOWN if name in down else why_not, name)
     return chosen
-
-
-def _widths_differ(dated: Sequence[str]) -> bool:
-    return len({name.index("_") for name in dated}) > 1
 
 
 def _migration(name: str, text: str, notes: Notes) -> Migration:

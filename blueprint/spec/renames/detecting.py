@@ -13,7 +13,6 @@ _Fingerprint = Callable[[AppFile, str], object]
 
 def certain_renames(before: AppFile, after: AppFile) -> dict[KeyPath, str]:
     """Where one entry vanished, an otherwise identical one appeared, and no other is like them."""
-    renames: dict[KeyPath, str] = {}
     shared_tools = before.tools.keys() & after.tools.keys()
     shared_pages = before.pages.keys() & after.pages.keys()
 
@@ -33,11 +32,8 @@ def certain_renames(before: AppFile, after: AppFile) -> dict[KeyPath, str]:
         hooks = [each for each, hook in app.hooks.items() if mentions.sends(hook.python, "signals", name)]
         return app.signals[name].as_data() or [sorted(tool_known_by(app, each) for each in senders), sorted(hooks)]
 
-    def notification(app: AppFile, name: str) -> object:
-        return app.notifications[name].as_data()
-
-    for section, fingerprint in (("roles", role), ("signals", signal), ("notifications", notification)):
-        renames |= _pairs(before, after, section, fingerprint)
+    renames = _pairs(before, after, "roles", role) | _pairs(before, after, "signals", signal)
+    renames |= _pairs(before, after, "notifications", lambda app, name: app.notifications[name].as_data())
     before, after = _following(before, renames), _following(after, renames)
     renames |= _pairs(before, after, "tools", lambda app, name: app.tools[name].as_data())
     for name in sorted(shared_tools):

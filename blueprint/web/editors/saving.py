@@ -13,8 +13,7 @@ from blueprint.spec.models import AppFile
 from blueprint.spec.renames.names import Renaming
 from blueprint.spec.yaml.patcher import Renames, is_same
 from blueprint.store.models import Version
-from blueprint.store.rename_landing import names_after
-from blueprint.store.versions import land_version
+from blueprint.store.versions import land_version, names_after
 from blueprint.web.editors.app_file import Data, checked, edited_text
 from blueprint.web.form_state import Field, FormState
 from blueprint.web.page_context import AppRequest

@@ -9,8 +9,7 @@ from blueprint.common.problems import InvalidFiles
 from blueprint.spec.differences import changed_files
 from blueprint.store import extensions
 from blueprint.store.models import App, Version
-from blueprint.store.rename_landing import renaming_if_restored
-from blueprint.store.versions import restore_version, restored_files
+from blueprint.store.versions import renaming_if_restored, restore_version, restored_files
 from blueprint.web.page_context import AppRequest, app_page
 from blueprint.web.responses import page_of
 

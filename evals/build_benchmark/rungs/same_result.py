@@ -6,8 +6,7 @@ The command writes the draft that the model left. The page keeps only the calls,
 import tempfile
 from pathlib import Path
 
-from blueprint.spec.folder import Files, read_folder, write_folder
-from blueprint.spec.folder_changes import write_changes
+from blueprint.spec.folder import Files, read_folder, write_changes, write_folder
 from chat_agent.build.chat.catching_up import catch_up
 from chat_agent.build.proof import prove
 from evals.authoring.build_actions.part import CATALOG

@@ -16,7 +16,7 @@ from blueprint.delivery.mail import refusal_at
 from blueprint.runtime.postgres import provisioning
 from blueprint.runtime.postgres.databases import leased
 from blueprint.services.postgres import client_programs
-from blueprint.site.broker import celery_url
+from blueprint.site.settings import celery_url
 from tests.support.mail import self_signed
 from tests.support.paths import REPOSITORY
 

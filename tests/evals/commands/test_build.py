@@ -1,7 +1,6 @@
 import pytest
 
-from blueprint.spec.folder import read_folder, write_folder
-from blueprint.spec.folder_changes import write_changes
+from blueprint.spec.folder import read_folder, write_changes, write_folder
 from evals.spec.folder import load_folder
 from tests.support.building import SHOP, act, answer_with
 from tests.support.scripted_model import call

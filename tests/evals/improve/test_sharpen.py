@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blueprint.spec.folder import read_folder
-from blueprint.spec.folder_changes import write_changes
+from blueprint.spec.folder import read_folder, write_changes
 from evals.improve.sharpen.groups import accept_in_groups
 from evals.improve.sharpen.lines import Instructions
 from evals.improve.sharpen.search import Options, sharpen
