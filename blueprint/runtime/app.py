@@ -102,7 +102,7 @@ class RunningApp(AppDatabase):
         wrote, tables_may_differ = self._capture.settle()
         if wrote:
             self.has_written = True
-            self.database.clock.advance()
+            self.database.clock.writes += 1
             call.fire_hooks()
             call.events += self._capture.follow_sequences(call.queries, wrote_rows=bool(call.events))
         if tables_may_differ:
@@ -189,7 +189,7 @@ class RunningApp(AppDatabase):
         """The rows of a page's query, which has the rights that a tool would have, and what policies did to it."""
         call = self._new_query(sql, caller)
         with self.reading():
-            with_profile = ":me." in sql or bool(self.blueprint.supabase or self._row_security.rules())
+            with_profile = ":me." in sql or bool(self.blueprint.supabase or self._row_security.policies())
             self._sign_in.identify(call, caller.email, caller.role, with_profile=with_profile)
             if not as_owner:
                 self._sign_in.limit_to_caller(call)

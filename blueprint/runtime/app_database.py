@@ -15,14 +15,13 @@ from blueprint.runtime.http.web_settings import WebSettings
 from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.postgres.databases import Database
 from blueprint.runtime.postgres.watchdog import Watchdog
-from blueprint.runtime.row_security.closed_tables import ClosedUse, closed_uses
 from blueprint.runtime.row_security.enforcing import RowSecurity
-from blueprint.runtime.row_security.revokes import Revoke, read_revokes
+from blueprint.runtime.row_security.grants import Revoke, read_revokes
+from blueprint.runtime.row_security.policies import ClosedUse
 from blueprint.runtime.schema.migrator import Migrator
-from blueprint.runtime.schema.numbering import follow_seeded_ids
 from blueprint.runtime.schema.scripts import run_script
-from blueprint.runtime.schema.sequences import Position, read_positions
-from blueprint.runtime.schema.supabase import SEARCH_PATH, secure_as_supabase_does
+from blueprint.runtime.schema.sequences import Position, follow_seeded_ids, read_positions
+from blueprint.runtime.schema.supabase import secure_as_supabase_does
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.seeds.seed_rows import SeedRows, insert_rows
 from blueprint.runtime.tools.call import Call
@@ -47,8 +46,7 @@ class AppDatabase:
         self._web = web
         self._vocabulary: Vocabulary | None = None
         self._watchdog = Watchdog(cancelled)
-        search_path = SEARCH_PATH if blueprint.supabase else None
-        self._connection = AppConnection(database, self.spec.timezone, self._watchdog, search_path)
+        self._connection = AppConnection(database, blueprint, self._watchdog)
         self._migrator = Migrator(self._connection, blueprint)
         self._row_security = RowSecurity(self._connection)
         self._sign_in = CallerSignIn(self._connection, blueprint, self._row_security)
@@ -58,9 +56,6 @@ class AppDatabase:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
         self._watchdog.close()
         self._connection.close()
 
@@ -73,7 +68,7 @@ class AppDatabase:
         self, pinned: datetime | None, web: WebSettings, capture: ChangeCapture | None = None, *, is_seed: bool = False
     ) -> Call:
         now = self._connection.set_time(self.now(pinned), is_pinned=pinned is not None, is_seed=is_seed)
-        return Call(self.spec, self._connection, self._watchdog, self.secrets, web, now, capture)
+        return Call(self.spec, self._connection, self.secrets, web, now, capture)
 
     def migrate(self) -> None:
         self._migrator.apply_all()
@@ -169,8 +164,8 @@ class AppDatabase:
         return read_revokes(self._connection)
 
     def closed_uses(self) -> list[ClosedUse]:
-        rules = self._row_security.rules()
-        return closed_uses(self.spec, rules.policies) if rules else []
+        policies = self._row_security.policies()
+        return policies.closed_uses(self.spec) if policies else []
 
     def sequence_positions(self) -> list[Position]:
         with self._connection.transaction(read_only=True, keep=False):

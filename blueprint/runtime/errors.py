@@ -20,29 +20,23 @@ Accident = Literal["value_error", "sandbox_killed", "connection_ended"]
 class CodeError(Exception):
     """Builder code stopped. `line` counts within that code, where it is known."""
 
-    accident: Accident | None = None
-
-    def __init__(self, message: str, line: int | None = None) -> None:
+    def __init__(
+        self, message: str, line: int | None = None, *, accident: Accident | None = None, sqlstate: str | None = None
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.line = line
+        self.accident = accident
+        self.sqlstate = sqlstate
+        """Set on a refusal whose words are Postgres's own, and not the builder's."""
 
 
 class Refusal(CodeError):
     """The app said no on purpose. The agent is expected to handle it."""
 
-    sqlstate: str | None = None
-    """Set where the words are Postgres's own, and not the builder's."""
-
 
 class Fault(CodeError):
-    """The builder's code is broken."""
-
-
-class SandboxKilled(Fault):
-    """It ends the call as a fault does, but says nothing about the builder's code."""
-
-    accident = "sandbox_killed"
+    """The builder's code is broken, unless there was an `accident`."""
 
 
 class Rejection(CodeError):

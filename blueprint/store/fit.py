@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
 from blueprint.runtime.fit.checking import misfits_of
-from blueprint.runtime.row_security.closed_tables import ClosedUse
+from blueprint.runtime.row_security.policies import ClosedUse
 from blueprint.spec.analysis.misfits import Misfit, parsed_python_in, python_misfits
 from blueprint.spec.analysis.uses import Place
 from blueprint.spec.base import digest_of

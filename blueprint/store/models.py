@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from blueprint.accounts.models import Workspace
 from blueprint.runtime.live.migration_ledger import Applied
-from blueprint.runtime.row_security.closed_tables import ClosedUse
+from blueprint.runtime.row_security.policies import ClosedUse
 from blueprint.spec.folder import parse_blueprint
 from blueprint.spec.models import Blueprint
 from blueprint.spec.renames.names import Names, Renaming, renaming_between

@@ -8,7 +8,7 @@ from blueprint.accounts.models import User
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
 from blueprint.runtime.live.live_data import LiveApp
 from blueprint.runtime.live.migration_ledger import pending, rewritten_history
-from blueprint.runtime.row_security.revokes import Revoke
+from blueprint.runtime.row_security.grants import Revoke
 from blueprint.spec.models import Migration
 from blueprint.store import extensions
 from blueprint.store.databases import ensure_live_database, live, throwaway

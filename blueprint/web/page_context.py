@@ -16,7 +16,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from blueprint.accounts.models import MemberRole, Membership, User, Workspace
 from blueprint.accounts.permissions import refusal, role_needed, role_to_look
 from blueprint.common.text import clean_text
-from blueprint.runtime.row_security.closed_tables import ClosedUse
+from blueprint.runtime.row_security.policies import ClosedUse
 from blueprint.spec.analysis.uses import Place
 from blueprint.store import extensions
 from blueprint.store.authorship import Author, authored_by

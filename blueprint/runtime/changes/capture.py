@@ -15,7 +15,7 @@ from blueprint.runtime.changes.schema_changes import (
     sequences_set,
 )
 from blueprint.runtime.postgres.connection import AppConnection, Row
-from blueprint.runtime.schema.numbering import move_all_sequences
+from blueprint.runtime.schema.sequences import move_all_sequences
 from blueprint.runtime.values import load_json
 from blueprint.spec.sql_lexer import split_statements
 

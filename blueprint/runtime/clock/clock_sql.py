@@ -86,7 +86,7 @@ begin
         execute format('drop function %s cascade', each.signature);
     end loop;
 end $$"""
-_DEFINES_AGE = re.compile(r"\b(?:create|drop)\s+(?:or\s+replace\s+)?(?:function|routine)\b[^;$]*\bage\b", re.I)
+DEFINES_AGE = re.compile(r"\b(?:create|drop)\s+(?:or\s+replace\s+)?(?:function|routine)\b[^;$]*\bage\b", re.I)
 _STAND_IN = re.compile(rf'(?:cast\()?{SCHEMA}\."?(\w+)"?(?:\(\))?')
 
 
@@ -117,10 +117,6 @@ def rewritten_statement(statement: Statement) -> Statement:
     if text == statement.text:
         return statement
     return dataclasses.replace(statement, text=text, placeholders=next(split_statements(text)).placeholders)
-
-
-def defines_age(statement: Statement) -> bool:
-    return bool(_DEFINES_AGE.search(statement.text))
 
 
 def as_written(message: str, sql: str, position: int) -> str:

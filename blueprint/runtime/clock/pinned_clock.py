@@ -107,9 +107,6 @@ class Clock:
         self.settings = "".join(f"set local greenroom.{name} = '{value}';" for name, value in settings.items())
         return now
 
-    def advance(self) -> None:
-        self.writes += 1
-
     def script(self, sql: str) -> str:
         return rewritten(sql) if self.is_settable else sql
 

@@ -27,7 +27,7 @@ from blueprint.runtime.postgres.provisioning import (
     hand_over_public_schema,
     login_of,
 )
-from blueprint.runtime.row_security.revokes import Revoke, store_revokes
+from blueprint.runtime.row_security.grants import Revoke, store_revokes
 from blueprint.runtime.schema.supabase import has_accounts
 from blueprint.runtime.sql_names import quoted
 from blueprint.runtime.tools.sign_in import uuid_of

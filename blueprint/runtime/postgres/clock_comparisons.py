@@ -8,7 +8,6 @@ name, so rows keep their order.
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import time
 from itertools import product
 
@@ -72,19 +71,13 @@ def ignore_added_fraction(connection: AppConnection, query: Statement) -> None:
     )
     connection.command("set transaction read write; savepoint greenroom_clock")
     connection.command(helpers + operators + _PREFER_OURS)
-    if not _can_be_read(connection, query):
+    connection.forget_plans()
+    try:
+        connection.describe(query, {mark.name: None for mark in query.placeholders} | {"now": fraction.pinned})
+    except CodeError:
+        # With our operators Postgres does not take `(at, id) > (:now, 7)`.
         connection.command("rollback to greenroom_clock")
     connection.command("release greenroom_clock; set transaction read only")
-
-
-def _can_be_read(connection: AppConnection, query: Statement) -> bool:
-    """Whether Postgres takes the query with our operators. It does not take `(at, id) > (:now, 7)`."""
-    connection.forget_plans()
-    values = {mark.name: None for mark in query.placeholders} | {"now": connection.clock.fraction.pinned}
-    with suppress(CodeError):
-        connection.describe(query, values)
-        return True
-    return False
 
 
 def _operators(code: str) -> Iterator[str]:

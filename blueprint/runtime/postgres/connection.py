@@ -11,7 +11,7 @@ import psycopg
 from psycopg import pq
 from psycopg.abc import Params, QueryNoTemplate
 
-from blueprint.common.text import shorten
+from blueprint.common.text import shorten, unused_name
 from blueprint.runtime import limits
 from blueprint.runtime.clock.clock_sql import as_written
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, Fault, Refusal, Rejection
@@ -23,6 +23,7 @@ from blueprint.runtime.postgres.lease_connection import LOST
 from blueprint.runtime.postgres.socket_meter import SocketMeter
 from blueprint.runtime.postgres.watchdog import Allowance, Watchdog
 from blueprint.runtime.values import size_of
+from blueprint.spec.models import Blueprint
 from blueprint.spec.sql_lexer import Statement
 
 Row = dict[str, Any]
@@ -30,6 +31,7 @@ Row = dict[str, Any]
 _FORGET_SESSION = "reset all; reset role; close all; discard temp"
 # The last one ends a statement whose client has died.
 _OPTIONS = "-c datestyle=ISO -c standard_conforming_strings=on -c jit=off -c client_connection_check_interval=1s"
+_SUPABASE_OPTIONS = ' -c search_path="$user",public,extensions'
 _SECONDS_TO_NOTICE_A_CRASH = 0.1
 _SILENCE_MEANS_STALLED = 10
 
@@ -37,12 +39,13 @@ _SILENCE_MEANS_STALLED = 10
 class AppConnection:
     """Runs SQL under the watchdog's limits. It connects on first use, and again after the watchdog has ended it."""
 
-    def __init__(self, database: Database, timezone: str, watchdog: Watchdog, search_path: str | None = None) -> None:
+    def __init__(self, database: Database, blueprint: Blueprint, watchdog: Watchdog) -> None:
         self.database = database
         self.clock = database.clock
-        self._timezone = timezone
-        self._watchdog = watchdog
-        self._search_path = search_path
+        self.watchdog = watchdog
+        self._options = f"-c timezone={blueprint.app.timezone} {_OPTIONS}{self.clock.connection_options}"
+        if blueprint.supabase:
+            self._options += _SUPABASE_OPTIONS
         self._opened: tuple[psycopg.Connection, Planner] | None = None
         self._backend = 0
         self._socket_meter: SocketMeter | None = None
@@ -69,12 +72,8 @@ class AppConnection:
         if self._has_dead_rows or self._disk.may_be_full_of_dead_rows:
             self._reclaim()
         try:
-            with self._watchdog.limit(seconds) as allowance:
-                growth = self._disk.begin(allowance, may_rewrite=may_rewrite)
-                try:
-                    yield
-                finally:
-                    self._disk.end(growth)
+            with self.watchdog.limit(seconds) as allowance, self._disk.watching(allowance, may_rewrite) as growth:
+                yield
         except CodeError as error:
             if allowance.elapsed >= seconds and growth.silence > _SILENCE_MEANS_STALLED:
                 raise DatabaseUnavailable(f"Postgres did not answer for {growth.silence:.0f} s.") from error
@@ -85,24 +84,24 @@ class AppConnection:
     def check_growth(self) -> None:
         """Raises Fault if the open transaction has passed a limit. Call it just before a commit."""
         self._disk.settle(self._backend)
-        self._watchdog.check()
+        self.watchdog.check()
 
     @contextmanager
     def guarded(self, statement: Statement | None = None) -> Iterator[None]:
         """Put the block under the watchdog, and turn Postgres's errors into refusals and faults."""
-        if self._watchdog.allowance is None:
-            with self._watchdog.limit(limits.TOOL_SECONDS), self.guarded(statement):
+        if self.watchdog.allowance is None:
+            with self.watchdog.limit(limits.TOOL_SECONDS), self.guarded(statement):
                 yield
             return
         self._exchanges += 1
         try:
-            with self._watchdog.interrupting(self._terminate):
+            with self.watchdog.interrupting(self._terminate):
                 yield
         except psycopg.Error as error:
             was_ended = bool(self._opened and self._opened[0].closed)
             if was_ended and self._socket_meter:
                 self._socket_meter.close()
-            self._watchdog.check()
+            self.watchdog.check()
             if was_ended:
                 time.sleep(_SECONDS_TO_NOTICE_A_CRASH)
                 if not self.database.admin.server_answers():
@@ -119,14 +118,20 @@ class AppConnection:
     def set_time(self, now: datetime, *, is_pinned: bool, is_seed: bool = False) -> datetime:
         """Set the clock for the open transaction, or else for the next. Gives the time that Postgres will report."""
         now = self.clock.set(now, is_pinned=is_pinned, is_seed=is_seed)
-        if self.clock.settings and self._status == pq.TransactionStatus.INTRANS:
+        if self.clock.settings and self.status == pq.TransactionStatus.INTRANS:
             self.command(self.clock.settings)
         return now
 
     @contextmanager
     def transaction(self, *, read_only: bool = False, keep: bool = True) -> Iterator[None]:
         """One transaction, which leaves no setting behind for the next."""
-        self._begin(f"{'begin read only' if read_only else 'begin'}; {self.clock.settings}")
+        begin = f"{'begin read only' if read_only else 'begin'}; {self.clock.settings}"
+        try:
+            self.command(begin)
+        except Fault:
+            # The connection was ended while idle, which is no fault of this call.
+            self.close()
+            self.command(begin)
         writes = self.clock.writes
         try:
             yield
@@ -208,13 +213,10 @@ class AppConnection:
 
     def _open(self) -> tuple[psycopg.Connection, Planner]:
         if self._opened is None:
-            options = f"-c timezone={self._timezone} {_OPTIONS}{self.clock.connection_options}"
-            if self._search_path:
-                options += f" -c search_path={self._search_path}"
             self.database.admin.confirm()
-            with self._watchdog.paused():
-                attempt = partial(connect, self.database.conninfo, options=options)
-                connection = when_free(attempt, self._watchdog.cancelled)
+            with self.watchdog.paused():
+                attempt = partial(connect, self.database.conninfo, options=self._options)
+                connection = when_free(attempt, self.watchdog.cancelled)
             self._opened = (connection, Planner(connection))
             self._backend = connection.info.backend_pid
             self._socket_meter = SocketMeter(connection.fileno())
@@ -223,17 +225,9 @@ class AppConnection:
             register_loaders(connection)
         return self._opened
 
-    def _begin(self, command: str) -> None:
-        try:
-            self.command(command)
-        except Fault:
-            # The connection was ended while idle, which is no fault of this call.
-            self.close()
-            self.command(command)
-
     def _roll_back(self) -> None:
         try:
-            if self._status in (pq.TransactionStatus.ACTIVE, pq.TransactionStatus.UNKNOWN):
+            if self.status in (pq.TransactionStatus.ACTIVE, pq.TransactionStatus.UNKNOWN):
                 self.close()
             else:
                 self.raw.execute(f"rollback; {_FORGET_SESSION}")
@@ -241,17 +235,17 @@ class AppConnection:
             self.close()
 
     @property
-    def _status(self) -> pq.TransactionStatus:
+    def status(self) -> pq.TransactionStatus:
         return self._opened[0].info.transaction_status if self._opened else pq.TransactionStatus.UNKNOWN
 
     def _reclaim(self) -> None:
         """Vacuum away what a failed call wrote. Inside a transaction that goes on, that is left for later."""
-        self._has_dead_rows = self._status in (pq.TransactionStatus.INTRANS, pq.TransactionStatus.INERROR)
+        self._has_dead_rows = self.status in (pq.TransactionStatus.INTRANS, pq.TransactionStatus.INERROR)
         if self._has_dead_rows:
             return
         ended_backend = self._backend
         self.close()
-        with closing(self), suppress(CodeError), self._watchdog.limit(limits.RECLAIM_SECONDS), self.guarded():
+        with closing(self), suppress(CodeError), self.watchdog.limit(limits.RECLAIM_SECONDS), self.guarded():
             reclaim(self.raw, ended_backend, is_shared=not self.database.is_throwaway)
         self._disk.note_reclaimed()
 
@@ -279,21 +273,14 @@ def _explain(error: psycopg.Error, statement: Statement | None) -> CodeError:
         line = statement.line + statement.text.count("\n", 0, int(diagnosis.statement_position or 1) - 1)
     if diagnosis.source_function == "exec_stmt_raise":
         return Refusal(" ".join(parts), line)
-    if (error.sqlstate or "")[:2] not in ("22", "23"):
-        return Fault(message, line)
-    refusal = Refusal(message, line)
-    refusal.sqlstate = error.sqlstate
-    return refusal
+    if (error.sqlstate or "")[:2] in ("22", "23"):
+        return Refusal(message, line, sqlstate=error.sqlstate)
+    return Fault(message, line)
 
 
 def _distinct(names: list[str]) -> list[str]:
     """Column names, numbered where they repeat, so that no value is lost."""
     distinct: list[str] = []
     for name in names:
-        candidate = name
-        number = 1
-        while candidate in distinct:
-            number += 1
-            candidate = f"{name}_{number}"
-        distinct.append(candidate)
+        distinct.append(unused_name(name, distinct, "_"))
     return distinct

@@ -6,7 +6,8 @@ run, in one call or over many. Only on a database that is already full does a qu
 
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -30,7 +31,6 @@ from (
 ) sessions"""
 # The login role owns the database, and so may vacuum its catalogs too, which hold large objects.
 _PREPARE = "set role none; set search_path = pg_catalog; set statement_timeout = 0; set lock_timeout = '2s'"
-_IS_STILL_THERE = "select from pg_stat_activity where pid = %s"
 _LARGE_TABLES = """select oid::regclass::text, pg_stat_get_dead_tuples(oid), pg_stat_get_live_tuples(oid) from pg_class
 where relkind in ('r', 'm') and relpersistence <> 't' and not relisshared and pg_total_relation_size(oid) > 2000000
 order by pg_total_relation_size(oid) desc"""
@@ -87,10 +87,6 @@ class Growth:
         elif reading.is_writing and not (reading.is_bystander or last.is_bystander):
             self.added = max(self.added + reading.size - last.size, 0)
 
-    def note_answer(self) -> None:
-        self.longest_silence = self.silence
-        self.answered_at = self.allowance.elapsed
-
     @property
     def silence(self) -> float:
         """The longest that Postgres took over a measurement, counting one that is under way."""
@@ -115,12 +111,20 @@ class DiskLimit:
         is_full = self._known.size > max(self._capacity, 1.1 * self._known.size_when_reclaimed)
         return is_full and self._database.is_throwaway
 
-    def begin(self, allowance: Allowance, *, may_rewrite: bool) -> Growth:
+    @contextmanager
+    def watching(self, allowance: Allowance, may_rewrite: bool) -> Iterator[Growth]:
         """A migration may rewrite every table, which for a moment takes as much space again."""
-        self._growth = Growth(allowance, may_rewrite)
+        growth = self._growth = Growth(allowance, may_rewrite)
         if self._known.size > self._capacity:
-            self._measure(self._growth, backend=0)
-        return self._growth
+            self._measure(growth, backend=0)
+        try:
+            yield growth
+        finally:
+            self._growth = None
+            self._known.unmeasured_seconds += allowance.elapsed - growth.measured_at
+            if self._known.unmeasured_seconds > _MEASURE_SECONDS:
+                self._known.unmeasured_seconds = 0.0
+                threading.Thread(target=self._read, name="disk", daemon=True).start()
 
     def watch(self, backend: int) -> None:
         growth = self._growth
@@ -134,13 +138,6 @@ class DiskLimit:
         if self._growth and self._growth.last:
             self._measure(self._growth, backend)
 
-    def end(self, growth: Growth) -> None:
-        self._growth = None
-        self._known.unmeasured_seconds += growth.allowance.elapsed - growth.measured_at
-        if self._known.unmeasured_seconds > _MEASURE_SECONDS:
-            self._known.unmeasured_seconds = 0.0
-            threading.Thread(target=self._read, name="disk", daemon=True).start()
-
     def note_reclaimed(self) -> None:
         self._read()
         self._known.size_when_reclaimed = self._known.size
@@ -148,21 +145,19 @@ class DiskLimit:
     def _measure(self, growth: Growth, backend: int) -> None:
         with growth.measuring:
             reading = self._read(backend)
-            growth.note_answer()
+            growth.longest_silence = growth.silence
+            growth.answered_at = growth.allowance.elapsed
             if reading is None:
                 return
             growth.note(reading)
-            fault = self._fault(growth.added, reading.size, growth.first_size * growth.may_rewrite)
-            if fault:
-                growth.allowance.exceeded = fault
-
-    def _fault(self, added: int, size: int, rewritten: int) -> str | None:
-        if added > limits.GROWTH_BYTES + rewritten:
-            return f"It wrote too much to the database: the limit is {_megabytes(limits.GROWTH_BYTES)} at a time."
-        # Small writes go on in a full database, so that the tool which filled it is the one to fail.
-        if size > self._capacity and added > limits.GROWTH_WHEN_FULL_BYTES * (size < 2 * self._capacity):
-            return f"It wrote too much: the database is full, at its limit of {_megabytes(self._capacity)}."
-        return None
+            # Small writes go on in a full database, so that the tool which filled it is the one to fail.
+            small_write = limits.GROWTH_WHEN_FULL_BYTES if reading.size < 2 * self._capacity else 0
+            if growth.added > limits.GROWTH_BYTES + growth.first_size * growth.may_rewrite:
+                limit = f"{limits.GROWTH_BYTES // 1_000_000:,} MB"
+                growth.allowance.exceeded = f"It wrote too much to the database: the limit is {limit} at a time."
+            elif reading.size > self._capacity and growth.added > small_write:
+                limit = f"{self._capacity // 1_000_000:,} MB"
+                growth.allowance.exceeded = f"It wrote too much: the database is full, at its limit of {limit}."
 
     def _read(self, backend: int = 0) -> DiskReading | None:
         name = self._database.name
@@ -186,7 +181,7 @@ def reclaim(connection: psycopg.Connection, ended_backend: int, *, is_shared: bo
     connection.execute(_PREPARE)
     # Its rows count as dead, and its temporary tables go, only as it exits.
     for _ in range(_EXIT_POLLS):
-        if not connection.execute(_IS_STILL_THERE, [ended_backend]).rowcount:
+        if not connection.execute("select from pg_stat_activity where pid = %s", [ended_backend]).rowcount:
             break
         time.sleep(0.05)
     for table, dead, live in connection.execute(_LARGE_TABLES).fetchall():
@@ -198,7 +193,3 @@ def reclaim(connection: psycopg.Connection, ended_backend: int, *, is_shared: bo
                 continue
         with suppress(psycopg.errors.LockNotAvailable):
             connection.execute(f"vacuum {table}".encode())
-
-
-def _megabytes(count: int) -> str:
-    return f"{count // 1_000_000:,} MB"

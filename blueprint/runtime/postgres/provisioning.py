@@ -18,7 +18,6 @@ from blueprint.spec.supabase_needs import AUDIENCES
 
 logger = logging.getLogger(__name__)
 _END_BACKENDS = "select pg_terminate_backend(pid) from pg_stat_activity where usename = %s"
-_IS_TEMPLATE = "select from pg_database where datname = %s and datistemplate"
 # Rounds slow down guessing, and these passwords are random. The usual 4,096 are most of the cost of connecting.
 _SCRAM_ROUNDS = 1
 
@@ -61,8 +60,7 @@ def create_caller_roles(admin: psycopg.Connection, owner: str) -> None:
     """Only the app's owner is a member, which lets its connections act as either."""
     names = [caller_role(owner, audience) for audience in AUDIENCES]
     create_empty_roles(admin, names)
-    roles = sql.SQL(", ").join(map(sql.Identifier, names))
-    run(admin, "grant {roles} to {owner}", roles=roles, owner=owner)
+    run(admin, "grant {roles} to {owner}", roles=sql.SQL(", ").join(map(sql.Identifier, names)), owner=owner)
 
 
 def create_database(
@@ -105,14 +103,8 @@ def _confine(admin: psycopg.Connection, name: str) -> None:
     """Sorts that spill and RAISE LOG fill files that we cannot measure. The app's role cannot undo these settings."""
     settings = {"temp_file_limit": f"{limits.SPILL_BYTES // 1024}kB", "log_min_messages": "fatal"}
     granted = "select name from unnest(%s::text[]) name where has_parameter_privilege(name, 'set')"
-    for (setting,) in admin.execute(granted, [list(settings)]).fetchall():
-        run(
-            admin,
-            "alter role {name} set {setting} = {value}",
-            name=name,
-            setting=setting,
-            value=sql.Literal(settings[setting]),
-        )
+    for (key,) in admin.execute(granted, [list(settings)]).fetchall():
+        run(admin, "alter role {name} set {key} = {value}", name=name, key=key, value=sql.Literal(settings[key]))
 
 
 def hand_over_public_schema(login: psycopg.Connection, owner: str) -> None:
@@ -144,7 +136,7 @@ def drop_quietly(admin: psycopg.Connection, names: list[str]) -> None:
             admin.execute(sql.SQL("alter role {} nologin").format(identifier))
             admin.execute(_END_BACKENDS, [name])
             # Only if need be: altering a database whose drop was interrupted is an error that ends the connection.
-            if admin.execute(_IS_TEMPLATE, [name]).rowcount:
+            if admin.execute("select from pg_database where datname = %s and datistemplate", [name]).rowcount:
                 with suppress(psycopg.errors.InvalidCatalogName):
                     admin.execute(sql.SQL("alter database {} is_template false").format(identifier))
             admin.execute(sql.SQL("drop database if exists {}").format(identifier))

@@ -23,7 +23,11 @@ class SocketMeter:
 
     def received_in(self, exchange: int) -> int:
         """Bytes since this exchange was first asked about. Always 0 outside Linux, and on a Unix socket."""
-        received = self._received()
+        received = 0
+        with self._lock, suppress(OSError, struct.error):
+            if sys.platform == "linux":
+                info = self._socket.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _BYTES_RECEIVED.size)
+                (received,) = _BYTES_RECEIVED.unpack(info)
         if exchange != self._exchange:
             self._exchange = exchange
             self._received_before = received
@@ -36,10 +40,3 @@ class SocketMeter:
     def close(self) -> None:
         with self._lock:
             self._socket.close()
-
-    def _received(self) -> int:
-        with self._lock, suppress(OSError, struct.error):
-            if sys.platform == "linux":
-                info = self._socket.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _BYTES_RECEIVED.size)
-                return int(_BYTES_RECEIVED.unpack(info)[0])
-        return 0

@@ -30,12 +30,6 @@ class Allowance:
     def elapsed(self) -> float:
         return time.monotonic() - self.started
 
-    @property
-    def fault(self) -> str | None:
-        if self.exceeded is None and self.elapsed >= self.seconds:
-            return f"It timed out: the limit is {self.seconds:g} seconds."
-        return self.exceeded
-
 
 class Watchdog:
     """A thread that interrupts one app's code when it passes a limit, or its run is cancelled."""
@@ -113,10 +107,9 @@ class Watchdog:
             if silence > _SILENCE_MEANS_FROZEN:
                 allowance.started = min(allowance.started + silence, now)
             # A fault stays one, however long it then takes to stop the code.
-            fault = allowance.fault
-            if fault:
-                allowance.exceeded = fault
-            return fault
+            if allowance.exceeded is None and allowance.elapsed >= allowance.seconds:
+                allowance.exceeded = f"It timed out: the limit is {allowance.seconds:g} seconds."
+            return allowance.exceeded
 
     def _watch(self) -> None:
         pause = _POLL_SECONDS

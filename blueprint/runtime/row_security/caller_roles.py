@@ -8,12 +8,11 @@ from collections.abc import Iterator
 
 from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.postgres.provisioning import caller_role
-from blueprint.runtime.row_security import revokes
-from blueprint.runtime.row_security.grants import PRIVILEGES, PUBLIC, Grant, read_objects, statements_to
+from blueprint.runtime.row_security.grants import PRIVILEGES, PUBLIC, Grant, read_objects, read_revokes, statements_to
 from blueprint.runtime.sql_names import quoted
 from blueprint.spec.supabase_needs import AUDIENCES
 
-_IS_SECURED = f"""select where to_regclass('{revokes.TABLE}') is not null
+_IS_SECURED = """select where to_regclass('_greenroom.revokes') is not null
     or exists (select from pg_catalog.pg_class where relrowsecurity)"""
 _READY_ROLES = """select has_database_privilege(oid, current_database(), 'temporary') from pg_catalog.pg_roles
 where rolname = any(%s) and pg_has_role(oid, 'member')"""
@@ -90,7 +89,7 @@ def _copy_grants(connection: AppConnection, roles: dict[str, str]) -> list[str]:
         if not (grant.privilege == "truncate" and each.has_row_security)
     }
     unwanted = {grant for grant in held if grant.role == PUBLIC and grant.privilege == "truncate"}
-    for revoke in revokes.read_revokes(connection):
+    for revoke in read_revokes(connection):
         grant = Grant(roles[revoke.audience], revoke.kind, revoke.name, revoke.privilege)
         if grant in wanted:
             wanted.remove(grant)

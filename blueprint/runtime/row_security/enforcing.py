@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import psycopg
 
@@ -13,10 +12,8 @@ from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.postgres.provisioning import caller_role
 from blueprint.runtime.reach import Reach
 from blueprint.runtime.row_security.caller_roles import is_secured, translate_role_comparisons, update_caller_roles
-from blueprint.runtime.row_security.grants import Kind
 from blueprint.runtime.row_security.notes import PolicyNote
-from blueprint.runtime.row_security.policies import USES_UID, Policies, Use, read_policies
-from blueprint.runtime.row_security.revokes import Revoke, read_revokes
+from blueprint.runtime.row_security.policies import USES_UID, Policies, Use
 from blueprint.runtime.sql_names import quoted
 
 NOT_ALLOWED = "42501"
@@ -25,18 +22,13 @@ _BY_GRANT = re.compile(r"permission denied for (?:materialized view|foreign tabl
 _ADVICE = "This app limits its callers. To run this as the owner, tick “Sees every row” (`as_owner: true`)."
 
 
-class Rules(NamedTuple):
-    policies: Policies
-    revokes: list[Revoke]
-
-
 class RowSecurity:
     """An app's policies and revokes as one connection knows them. They are read once, until the schema changes."""
 
     def __init__(self, connection: AppConnection) -> None:
         self._connection = connection
         self._is_secured: bool | None = None
-        self._rules: Rules | None = None
+        self._policies: Policies | None = None
         self._reach: Reach | None = None
 
     def install(self) -> None:
@@ -58,27 +50,20 @@ class RowSecurity:
         return is_secured(self._connection) and update_caller_roles(self._connection)
 
     def forget(self) -> None:
-        self._is_secured = self._rules = self._reach = None
+        self._is_secured = self._policies = self._reach = None
 
-    def rules(self) -> Rules | None:
+    def policies(self) -> Policies | None:
         """None for an app whose tools run as the owner."""
         if self._is_secured is None:
             self._is_secured = is_secured(self._connection)
-        if self._is_secured and self._rules is None:
-            self._rules = Rules(read_policies(self._connection), read_revokes(self._connection))
-        return self._rules
+        if self._is_secured and self._policies is None:
+            self._policies = Policies(self._connection)
+        return self._policies
 
     def may_use_uid(self, code: str) -> bool:
         """Whether the code, or a view, function, trigger or default behind it, asks for `auth.uid()`."""
         self._reach = self._reach or Reach(self._connection)
         return bool(USES_UID.search(self._reach.code_behind(code, writes=True)))
-
-    def limits_for(self, audience: str, *, has_uid: bool) -> "CallerLimits | None":
-        rules = self.rules()
-        if rules is None:
-            return None
-        revoked = {(revoke.kind, revoke.label) for revoke in rules.revokes if revoke.audience == audience}
-        return CallerLimits(self._connection, audience, has_uid, rules.policies, revoked)
 
 
 @dataclass
@@ -89,7 +74,6 @@ class CallerLimits:
     audience: str
     has_uid: bool
     policies: Policies
-    revoked: set[tuple[Kind, str]]
     _uses: set[Use] = field(default_factory=set)
     _stops: list[PolicyNote] = field(default_factory=list)
 
@@ -108,14 +92,8 @@ class CallerLimits:
                     fault.message = f"{fault.message} {_ADVICE}"
                 raise
             self._stops.append(stop)
-            refusal = Refusal(fault.message, fault.line)
-            refusal.sqlstate = NOT_ALLOWED
-            raise refusal from fault.__cause__
+            raise Refusal(fault.message, fault.line, sqlstate=NOT_ALLOWED) from fault.__cause__
         self.connection.command(f"set local role {quoted(owner)}")
-
-    def fire_deferred_triggers(self) -> None:
-        with self.applied_to(""):
-            self.connection.command("set constraints all immediate")
 
     @property
     def notes(self) -> list[PolicyNote]:
@@ -142,9 +120,10 @@ class CallerLimits:
     def _stop_behind(self, fault: Fault) -> PolicyNote | None:
         """The policy or revoke of the app's own that caused a fault, if one did."""
         cause = fault.__cause__
+        revoked = {(each.kind, each.label) for each in self.policies.revokes if each.audience == self.audience}
         # Postgres takes a schema that the caller may not use off the search path.
         is_unseen = isinstance(cause, psycopg.errors.UndefinedTable | psycopg.errors.UndefinedFunction)
-        if is_unseen and ("schema", "public") in self.revoked:
+        if is_unseen and ("schema", "public") in revoked:
             return PolicyNote(table="public", effect="revoked")
         if not isinstance(cause, psycopg.errors.InsufficientPrivilege):
             return None
@@ -155,7 +134,7 @@ class CallerLimits:
         by_grant = _BY_GRANT.fullmatch(message)
         if by_grant is None:
             return None
-        if any(label == by_grant[1] for _, label in self.revoked):
+        if any(label == by_grant[1] for _, label in revoked):
             return PolicyNote(table=by_grant[1], effect="revoked")
         truncated = self.policies.table_named(by_grant[1])
         return PolicyNote(table=truncated, effect="stopped") if truncated else None

@@ -1,8 +1,8 @@
-"""Reads and changes who may use an app's schemas, tables, sequences and functions."""
+"""Reads and changes who may use an app's schemas, tables, sequences and functions, and stores what is revoked."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import astuple, dataclass
 from typing import Literal, NamedTuple
 
 from blueprint.runtime.postgres.connection import AppConnection
@@ -17,6 +17,9 @@ PRIVILEGES: dict[Kind, tuple[str, ...]] = {
     "routine": ("execute",),
 }
 
+_MAKE_REVOKES = """create schema if not exists _greenroom;
+create table _greenroom.revokes (audience text, kind text, name text, label text, privilege text, except_columns text[])
+"""
 _OBJECTS = """
 with objects (kind, catalog, oid, label, schema, owner, acl, has_row_security) as (
     select case relkind when 'S' then 'sequence' else 'table' end, tableoid, oid, relname, relnamespace, relowner,
@@ -49,6 +52,18 @@ class Grant(NamedTuple):
     name: str
     privilege: str
     column: str = ""
+
+
+@dataclass(frozen=True)
+class Revoke:
+    """What an app's migrations take away from an `audience`, which is `anon` or `authenticated`."""
+
+    audience: str
+    kind: Kind
+    name: str
+    label: str
+    privilege: str
+    except_columns: list[str]
 
 
 @dataclass(frozen=True)
@@ -90,3 +105,19 @@ def statements_to(verb: Literal["grant", "revoke"], grants: Iterable[Grant]) -> 
         f"{verb} {listed} on {kind} {', '.join(objects)} {to} {quoted(role)}"
         for (role, kind, listed), objects in names.items()
     ]
+
+
+def read_revokes(connection: AppConnection) -> list[Revoke]:
+    if not connection.fetch("select where to_regclass('_greenroom.revokes') is not null"):
+        return []
+    return [Revoke(*row) for row in connection.fetch("select * from _greenroom.revokes")]
+
+
+def store_revokes(connection: AppConnection, revokes: Sequence[Revoke]) -> None:
+    """Replace the stored revokes. Their table exists only while it has rows."""
+    connection.command("drop table if exists _greenroom.revokes")
+    if revokes:
+        connection.command(_MAKE_REVOKES)
+        insert = "insert into _greenroom.revokes values (%s, %s, %s, %s, %s, %s)"
+        with connection.guarded():
+            connection.raw.cursor().executemany(insert, map(astuple, revokes))

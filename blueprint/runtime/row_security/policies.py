@@ -3,17 +3,21 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.reach import read_definitions
-from blueprint.spec.analysis.used_parts import tables_in
+from blueprint.runtime.row_security.grants import read_revokes
+from blueprint.spec.analysis.used_parts import possible_sql, tables_in
+from blueprint.spec.analysis.uses import Place
+from blueprint.spec.models import AppFile
 from blueprint.spec.sql_lexer import code_only
+from blueprint.spec.supabase_needs import AUDIENCES
 
-_TABLES = """select nspname, relname from pg_catalog.pg_class
+_TABLES = """select case when nspname = 'public' then '' else nspname || '.' end || relname from pg_catalog.pg_class
 join pg_catalog.pg_namespace n on n.oid = relnamespace where relrowsecurity"""
-_POLICIES = """select schemaname, tablename, lower(cmd), permissive = 'PERMISSIVE', roles::text[], qual, with_check
-from pg_catalog.pg_policies"""
+_POLICIES = """select case when schemaname = 'public' then '' else schemaname || '.' end || tablename,
+    lower(cmd), permissive = 'PERMISSIVE', roles::text[], qual, with_check from pg_catalog.pg_policies"""
 _CALLED = re.compile(r'(?:"([^"]+)"|([\w$]+))\s*\(')
 _WRITES = re.compile(r"\b(?:insert(?= into| \(| values)|(?<!for )update|delete)\b")
 _BUILDS_SQL = re.compile(r"^do\b|\bexecute\b")
@@ -59,15 +63,61 @@ class Use:
         return deciding
 
 
-@dataclass
-class Policies:
-    """Every policy of an app, and the database code through which SQL can meet one."""
+@dataclass(frozen=True)
+class ClosedUse:
+    """A tool or page that uses a secured table which no policy opens to any caller."""
 
-    by_table: dict[str, list[Policy]]
-    """Every secured table, named as builders write it."""
-    definitions: dict[tuple[str, str], list[tuple[str, bool]]]
-    """By kind and name: the code, and whether it runs with the caller's rights."""
-    _uses: dict[tuple[str, str], set[Use]] = field(default_factory=dict)
+    section: str
+    """`tools` or `pages`."""
+    name: str
+    tables: list[str]
+    limited_tables: list[str]
+    """Its other secured tables, whose policies `as_owner` would lift too."""
+
+    def __str__(self) -> str:
+        closed, limited = (", ".join(f"`{table}`" for table in each) for each in (self.tables, self.limited_tables))
+        sentence = (
+            f"The {self.section.removesuffix('s')} `{self.name}` gets no rows from {closed}: "
+            "row-level security is on there, with no policy for any caller."
+        )
+        if limited:
+            sentence += f" If it saw every row, it would also show everyone’s rows of {limited}."
+        return sentence
+
+
+class Policies:
+    """Every policy and revoke of an app, and the database code through which SQL can meet a policy."""
+
+    def __init__(self, connection: AppConnection) -> None:
+        self.by_table: dict[str, list[Policy]] = {table: [] for (table,) in connection.fetch(_TABLES)}
+        """Every secured table, named as builders write it."""
+        for table, command, is_permissive, roles, using, check in connection.fetch(_POLICIES):
+            policy = Policy(command, is_permissive, tuple(roles), tuple(filter(None, [using, check])))
+            # With no condition at all, a policy allows nothing.
+            if policy.conditions and table in self.by_table:
+                self.by_table[table].append(policy)
+        self.definitions: dict[tuple[str, str], list[tuple[str, bool]]] = defaultdict(list)
+        """By kind and name: the code, and whether it runs with the caller's rights."""
+        for kind, name, body, runs_as_caller in read_definitions(connection):
+            self.definitions[kind, name].append((body, runs_as_caller))
+        self.revokes = read_revokes(connection)
+        self._uses: dict[tuple[str, str], set[Use]] = {}
+
+    def closed_uses(self, app: AppFile) -> list[ClosedUse]:
+        closed = {
+            table
+            for table, policies in self.by_table.items()
+            if not any(policy.is_permissive and policy.is_for(each) for policy in policies for each in AUDIENCES)
+        }
+        found: dict[Place, set[str]] = defaultdict(set)
+        for place, code in possible_sql(app):
+            if place.section in ("tools", "pages") and not getattr(app, place.section)[place.name].as_owner:
+                found[place] |= {use.table for each in AUDIENCES for use in self.uses_in(code, each)}
+        return [
+            ClosedUse(place.section, place.name, sorted(tables & closed), sorted(tables - closed))
+            for place, tables in found.items()
+            if tables & closed
+        ]
 
     def uses_in(self, code: str, audience: str) -> set[Use]:
         """Through views, functions, triggers and other policies too, where those run as the caller."""
@@ -109,23 +159,6 @@ class Policies:
     def _functions_called(self, code: str) -> Iterator[tuple[str, bool]]:
         for in_quotes, bare in _CALLED.findall(code):
             yield from self.definitions.get(("function", in_quotes or bare.lower()), ())
-
-
-def read_policies(connection: AppConnection) -> Policies:
-    by_table: dict[str, list[Policy]] = {_name(schema, table): [] for schema, table in connection.fetch(_TABLES)}
-    for schema, table, command, is_permissive, roles, using, check in connection.fetch(_POLICIES):
-        policy = Policy(command, is_permissive, tuple(roles), tuple(filter(None, [using, check])))
-        # With no condition at all, a policy allows nothing.
-        if policy.conditions and _name(schema, table) in by_table:
-            by_table[_name(schema, table)].append(policy)
-    definitions: dict[tuple[str, str], list[tuple[str, bool]]] = defaultdict(list)
-    for kind, name, body, runs_as_caller in read_definitions(connection):
-        definitions[kind, name].append((body, runs_as_caller))
-    return Policies(by_table, dict(definitions))
-
-
-def _name(schema: str, table: str) -> str:
-    return table if schema == "public" else f"{schema}.{table}"
 
 
 def _commands_in(code: str) -> Iterator[tuple[str, str]]:

@@ -9,14 +9,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from blueprint.runtime.postgres.connection import AppConnection
-from blueprint.runtime.row_security.grants import PUBLIC, AppObject, read_objects, statements_to
-from blueprint.runtime.row_security.revokes import Revoke, store_revokes
+from blueprint.runtime.row_security.grants import PUBLIC, AppObject, Revoke, read_objects, statements_to, store_revokes
 from blueprint.spec.migration_formats.statements import find, outline_of, replaced
 from blueprint.spec.models import Migration
 from blueprint.spec.sql_lexer import Statement, code_only
 from blueprint.spec.supabase_needs import AUDIENCES
 
-_BOTH = ", ".join(AUDIENCES)
 _NAMES_AN_AUDIENCE = re.compile(r"\b(?:anon|authenticated)\b", re.IGNORECASE)
 _SCHEMAS = """select oid, oid::regnamespace::text from pg_catalog.pg_namespace
 where pg_has_role(nspowner, 'usage') and nspname !~ '^(_greenroom|pg_|information_schema$)'"""
@@ -32,15 +30,13 @@ def may_revoke(migrations: Iterable[Migration]) -> bool:
 
 
 class RevokeTracker:
-    """Call `begin`, then `adapted` and `after` around each statement of the migrations, and then `finish`."""
+    """Make it before the migrations, call `adapted` and `after` around each of their statements, and then `finish`."""
 
     def __init__(self, connection: AppConnection) -> None:
         self._connection = connection
         self._granted_schemas: set[int] = set()
         self._revoked_columns: set[tuple[str, str, int, int]] = set()
         """Audience, privilege, table oid and column number."""
-
-    def begin(self) -> None:
         self._connection.database.admin.ensure_roles(AUDIENCES)
         self._grant_new_schemas()
 
@@ -85,7 +81,7 @@ class RevokeTracker:
     def _change_defaults(self, schemas: Iterable[str], verb: str, preposition: str) -> None:
         """By schema, because Postgres lets no revoke `in schema` undo a default for the whole database."""
         statements = [
-            f"alter default privileges in schema {schema} {verb} all on {kind} {preposition} {_BOTH}"
+            f"alter default privileges in schema {schema} {verb} all on {kind} {preposition} {', '.join(AUDIENCES)}"
             for schema in schemas
             for kind in ("tables", "sequences", "routines")
         ]

@@ -55,7 +55,6 @@ class Migrator:
         self.provide_platform()
         if may_revoke(self.blueprint.migrations):
             self._revokes = RevokeTracker(self.connection)
-            self._revokes.begin()
         for migration in self.blueprint.migrations:
             with self.applying(migration):
                 self._apply_file(list(split_statements(migration.sql)))
@@ -157,7 +156,7 @@ class Migrator:
         try:
             run_as_written(self.connection, statement)
         except CodeError as error:
-            if is_protected and self.connection.raw.info.transaction_status == pq.TransactionStatus.INERROR:
+            if is_protected and self.connection.status == pq.TransactionStatus.INERROR:
                 self.connection.command("rollback to greenroom; release greenroom")
             return error
         if is_protected:
@@ -166,4 +165,4 @@ class Migrator:
 
     @property
     def _in_transaction(self) -> bool:
-        return self.connection.raw.info.transaction_status == pq.TransactionStatus.INTRANS
+        return self.connection.status == pq.TransactionStatus.INTRANS

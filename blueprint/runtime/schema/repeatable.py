@@ -87,16 +87,13 @@ def _reached(pending: list[str], of_tables: dict[str, list[str]], of_code: dict[
         is_dynamic = _BUILDS_A_WRITE.search(text) and _WRITES.search(text)
         for name in list(of_tables) if is_dynamic else _names(_WRITTEN, text):
             pending += of_tables.pop(name, [])
-        for name in list(of_code) if is_dynamic else _mentions(text):
+        mentioned = {*_names(_WORD, text), *(f"{name}(" for name in _names(_CALLED, text))}
+        for name in list(of_code) if is_dynamic else mentioned:
             # Writing to a view writes to the tables that it names, and it may have triggers of its own.
             for definition in of_code.pop(name, []):
                 pending.append(definition)
                 if " view " in definition[:40]:
                     pending += [f"like {word}" for word in _WORD.findall(definition)]
-
-
-def _mentions(text: str) -> set[str]:
-    return {*_names(_WORD, text), *(f"{name}(" for name in _names(_CALLED, text))}
 
 
 def _names(pattern: re.Pattern[str], text: str) -> list[str]:

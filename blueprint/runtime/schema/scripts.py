@@ -5,7 +5,7 @@ from typing import Any
 
 from psycopg import pq
 
-from blueprint.runtime.clock.clock_sql import FOLLOW_OWN_AGE, defines_age
+from blueprint.runtime.clock.clock_sql import DEFINES_AGE, FOLLOW_OWN_AGE
 from blueprint.runtime.errors import CodeError, Fault
 from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.spec.sql_lexer import Statement, split_statements
@@ -15,7 +15,7 @@ def run_script(connection: AppConnection, script: str, values: Mapping[str, Any]
     for statement in split_statements(script):
         try:
             if statement.placeholders and all(mark.name in values for mark in statement.placeholders):
-                if connection.raw.info.transaction_status == pq.TransactionStatus.IDLE:
+                if connection.status == pq.TransactionStatus.IDLE:
                     connection.command("begin")
                 connection.query(statement, values)
             else:
@@ -35,5 +35,5 @@ def run_as_written(connection: AppConnection, statement: Statement) -> None:
         else:
             with connection.raw.cursor().copy(statement.text.encode()) as copy:
                 copy.write(statement.copy_data)
-    if connection.clock.is_settable and defines_age(statement):
+    if connection.clock.is_settable and DEFINES_AGE.search(statement.text):
         connection.command(FOLLOW_OWN_AGE)

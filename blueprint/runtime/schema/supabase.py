@@ -9,7 +9,6 @@ from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.spec.models import Migration
 from blueprint.spec.supabase_needs import ROLES
 
-SEARCH_PATH = '"$user",public,extensions'
 _SQL = Path(__file__).with_name("supabase_sql")
 # A part is made once, so that on live data it does not undo what later migrations did to it.
 _MADE = """create schema if not exists _greenroom;
@@ -53,6 +52,5 @@ def secure_as_supabase_does(connection: AppConnection, migrations: Iterable[Migr
     schemas = ["storage", "realtime"]
     if any(_SECURES_NEW_TABLES.search(step.sql) for step in migrations):
         schemas.append("public")
-    tables = connection.fetch(_UNSECURED_WITH_POLICIES, [schemas])
-    for (table,) in tables:
+    for (table,) in connection.fetch(_UNSECURED_WITH_POLICIES, [schemas]):
         connection.command(f"alter table {table} enable row level security")

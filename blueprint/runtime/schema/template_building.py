@@ -8,7 +8,6 @@ import json
 import logging
 import threading
 from contextlib import closing, suppress
-from functools import lru_cache
 
 import psycopg
 from psycopg import sql
@@ -23,7 +22,7 @@ from blueprint.runtime.postgres.provisioning import run
 from blueprint.runtime.postgres.watchdog import Watchdog
 from blueprint.runtime.schema.migrator import Migrator
 from blueprint.runtime.schema.repeatable import is_repeatable
-from blueprint.runtime.schema.supabase import SEARCH_PATH, sql_of
+from blueprint.runtime.schema.supabase import sql_of
 from blueprint.runtime.schema.templates import (
     NOTES_SCHEMA,
     copy_template,
@@ -56,6 +55,8 @@ _builders = threading.Semaphore(2)
 _exiting = threading.Event()
 _threads: dict[tuple[str, str], threading.Thread] = {}
 _built: set[tuple[str, str]] = set()
+_unfit: set[str] = set()
+"""Migrations that are known not to make a template, so that each trial does not try again."""
 
 
 def build_in_background(server_url: str, app_key: str, blueprint: Blueprint, sets_clock: bool = False) -> None:
@@ -79,11 +80,11 @@ def build_in_background(server_url: str, app_key: str, blueprint: Blueprint, set
 
 def build_template(server_url: str, app_key: str, blueprint: Blueprint, sets_clock: bool = False) -> None:
     """Make the app's template, unless it has one or a copy could differ from a fresh database. Raises SetupError."""
-    unfit = _unfit(template_name(app_key, blueprint, 0, sets_clock))
-    if unfit.is_set() or _exiting.is_set():
+    key = template_name(app_key, blueprint, 0, sets_clock)
+    if key in _unfit or _exiting.is_set():
         return
     if not _is_worth_keeping(blueprint):
-        unfit.set()
+        _unfit.add(key)
         return
     with leased(server_url, _exiting, "template_draft") as lease:
         name = template_name(app_key, blueprint, lease.connection.version, sets_clock)
@@ -91,18 +92,12 @@ def build_template(server_url: str, app_key: str, blueprint: Blueprint, sets_clo
             return
         draft = empty_database(lease, Clock(sets_clock))
         if not _migrate(draft, blueprint):
-            unfit.set()
+            _unfit.add(key)
         elif _publish(draft, name):
             _built.add((server_url, name))
             if not _can_be_copied(lease, name):
-                unfit.set()
+                _unfit.add(key)
                 lease.connection.drop([name])
-
-
-@lru_cache(maxsize=1024)
-def _unfit(name: str) -> threading.Event:
-    """Set once these migrations are known not to make a template, so that each trial does not try again."""
-    return threading.Event()
 
 
 def _is_worth_keeping(blueprint: Blueprint) -> bool:
@@ -117,11 +112,7 @@ def _migrate(draft: Database, blueprint: Blueprint) -> bool:
     ask = draft.admin.ask
     names = [draft.owner, draft.name]
     before = ask(_SURROUNDINGS, names)
-    search_path = SEARCH_PATH if blueprint.supabase else None
-    with (
-        closing(Watchdog(_exiting)) as watchdog,
-        closing(AppConnection(draft, blueprint.app.timezone, watchdog, search_path)) as connection,
-    ):
+    with closing(Watchdog(_exiting)) as watchdog, closing(AppConnection(draft, blueprint, watchdog)) as connection:
         migrator = Migrator(connection, blueprint)
         migrator.apply_all()
     if ask(_SURROUNDINGS, names) != before or ask(_CANNOT_BE_HANDED_OVER, [limits.TEMPLATE_BYTES, *names])[0][0]:

@@ -13,7 +13,7 @@ from blueprint.common.text import shorten, suggest
 from blueprint.runtime.errors import CodeError, Fault, Refusal
 from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.schema.catalog import Reference, Relation, read_catalog
-from blueprint.runtime.schema.numbering import NumberedColumn, move_sequences, numbered_columns
+from blueprint.runtime.schema.sequences import NumberedColumn, move_sequences, numbered_columns
 from blueprint.runtime.seeds.seed_cells import read_cell
 from blueprint.runtime.sql_names import quoted
 from blueprint.spec.sql_lexer import Statement, split_statements

@@ -1,7 +1,7 @@
 """One transaction's worth of builder code: a tool and the hooks that it sets off, or a seed."""
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -12,13 +12,12 @@ from blueprint.runtime.changes.capture import ChangeCapture, RowEvent
 from blueprint.runtime.errors import Fault, Refusal, Rejection
 from blueprint.runtime.http.web_settings import WebRequest, WebSettings
 from blueprint.runtime.postgres.connection import AppConnection, Row
-from blueprint.runtime.postgres.watchdog import Watchdog
 from blueprint.runtime.row_security.enforcing import CallerLimits
 from blueprint.runtime.row_security.notes import NO_UID, PolicyNote
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.tools import outbound
 from blueprint.runtime.tools.outbound import OutboundCall
-from blueprint.runtime.tools.sandbox import run_python
+from blueprint.runtime.tools.sandbox import message_key, run_python
 from blueprint.runtime.values import bounded_json_value, size_of
 from blueprint.spec.analysis.used_parts import tables_in
 from blueprint.spec.models import AppFile, Tool
@@ -27,7 +26,6 @@ from blueprint.spec.sql_lexer import Statement, split_statements
 if TYPE_CHECKING:
     from blueprint.runtime.http.web_client import WebClient
 
-_MESSAGE_START = 1000
 _EVENT_BYTES = 200
 
 
@@ -42,7 +40,6 @@ class Call:
 
     app: AppFile
     connection: AppConnection
-    watchdog: Watchdog
     secrets: Secrets
     web_settings: WebSettings
     now: datetime
@@ -62,15 +59,17 @@ class Call:
     code_uses_uid: bool = False
     _depth: int = 0
     _kept_bytes: int = 0
-    _sqlstates: dict[str, str] = field(default_factory=dict)
-    """Each refusal's SQLSTATE, by the start of its message, which is all that comes back from the sandbox."""
+    _sqlstates: dict[int, str] = field(default_factory=dict)
+    """Each refusal's SQLSTATE, by the key of its message, which is all that comes back from the sandbox."""
 
     def run_tool(self, tool: Tool, values: Mapping[str, Any]) -> Any:
         """The tool's result, as a JSON value."""
         returned = self.run_python(tool.python, values) if tool.python else self.run_sql(tool.sql or "", values)
         result = bounded_json_value(returned, "The tool's result")
         if self.limits_of_caller:
-            self.limits_of_caller.fire_deferred_triggers()
+            # Deferred triggers fire as the caller too.
+            with self.limits_of_caller.applied_to(""):
+                self.connection.command("set constraints all immediate")
         return result
 
     @property
@@ -95,7 +94,9 @@ class Call:
                 raise Fault(f"The SQL uses `:{name}`, but was given no such value.")
         rows: list[Row] = []
         for statement in statements:
-            with self._rights_for(statement):
+            # A hook runs as the owner.
+            rights = None if self._depth else self.limits_of_caller
+            with rights.applied_to(statement.text) if rights else nullcontext():
                 rows = self.connection.query(statement, bound)
             if self.app.hooks:
                 self.fire_hooks()
@@ -104,26 +105,19 @@ class Call:
             self.queries.add(sql)
         return rows
 
-    def _rights_for(self, statement: Statement) -> AbstractContextManager[None]:
-        is_in_a_hook = self._depth > 0
-        if self.limits_of_caller is None or is_in_a_hook:
-            return nullcontext()
-        return self.limits_of_caller.applied_to(statement.text)
-
     def tables_read(self) -> list[str]:
         """The tables that its SQL names to read, so not those behind a view or a function."""
         named = {name for sql in self.queries for name, writes in tables_in(sql) if not writes}
         return sorted(named & {table.name for table in self.capture.tables.values()}) if self.capture else []
 
     def run_python(self, body: str, names: Mapping[str, Any]) -> Any:
-        functions = {
-            function.__name__: function
-            for function in (self.sql, self.notify, self.signal, self.invite, self.http, self.web_search, self.secret)
-        }
+        offered = (self.sql, self.notify, self.signal, self.invite, self.http, self.web_search, self.secret)
+        functions = {function.__name__: function for function in offered}
+        names = {**names, "me": self.me, "now": self.now}
         try:
-            return run_python(body, {**names, "me": self.me, "now": self.now}, functions, self.now, self.watchdog)
+            return run_python(body, names, functions, self.now, self.connection.watchdog)
         except Refusal as refusal:
-            refusal.sqlstate = self._sqlstates.get(refusal.message[:_MESSAGE_START])
+            refusal.sqlstate = self._sqlstates.get(message_key(refusal.message))
             raise
 
     def fire_hooks(self) -> None:
@@ -164,7 +158,7 @@ class Call:
                 return self.run_sql(query, values)
         except Refusal as refusal:
             if refusal.sqlstate:
-                self._sqlstates[refusal.message[:_MESSAGE_START]] = refusal.sqlstate
+                self._sqlstates[message_key(refusal.message)] = refusal.sqlstate
             del self.outbound[sent:], self.events[written:], self.hooks_fired[fired:]
             raise
 
@@ -210,4 +204,4 @@ class Call:
         # Imported late: most tools make no request, and `requests` takes a tenth of a second to load.
         from blueprint.runtime.http.web_client import WebClient
 
-        return WebClient(self.web_settings, self.watchdog, self.requests)
+        return WebClient(self.web_settings, self.connection.watchdog, self.requests)

@@ -16,7 +16,7 @@ import pydantic_monty as monty
 
 from blueprint.common.text import clean_text, shorten
 from blueprint.runtime import limits
-from blueprint.runtime.errors import CodeError, Fault, Refusal, SandboxKilled
+from blueprint.runtime.errors import CodeError, Fault, Refusal
 from blueprint.runtime.postgres.watchdog import Watchdog
 from blueprint.runtime.values import size_of
 from blueprint.spec.code import as_function_call, parse_python
@@ -29,6 +29,8 @@ _LIMITS = monty.ResourceLimits(max_memory=limits.SANDBOX_MEMORY_BYTES, max_suspe
 _pool_lock = threading.Lock()
 # Any other signal comes from outside the worker.
 _CRASH_SIGNALS = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGTRAP)
+# A ValueError that builder code meant must be told from one that it ran into, as in `int("soon")`. The traceback cannot
+# tell: an error that passes through a `try` loses its place. So each `raise` reports its message.
 _REPORT = "_greenroom_report"
 _MESSAGE_START = 1000
 _RAISING = "_greenroom_raising"
@@ -37,27 +39,9 @@ _RAISING_FUNCTION = f"""def {_RAISING}(error):
  return error"""
 
 
-class _RaisedMessages:
-    """Tells a ValueError that builder code meant from one that it ran into, as in `int("soon")`.
-
-    The sandbox's traceback cannot: an error that passes through a `try` loses its place. So each `raise` reports its
-    message, which is all of an error that leaves the sandbox.
-    """
-
-    def __init__(self) -> None:
-        # Hashes, so that a loop of long messages takes little memory. A bare `raise ValueError` has no message.
-        self._meant = {hash("")}
-
-    def report(self, message: str) -> None:
-        self._meant.add(hash(message[:_MESSAGE_START]))
-
-    def note_refusal(self, refusal: Refusal) -> None:
-        """A hook's accident is still one when it reaches the tool through `sql()`."""
-        if not refusal.accident:
-            self.report(refusal.message)
-
-    def was_meant(self, message: str) -> bool:
-        return hash(message[:_MESSAGE_START]) in self._meant
+def message_key(message: str) -> int:
+    """Knows an error by its message, which is all of it that leaves the sandbox. A hash takes little memory."""
+    return hash(message[:_MESSAGE_START])
 
 
 @functools.cache
@@ -77,8 +61,9 @@ def run_python(body: str, names: Mapping[str, Any], functions: HostFunctions, no
         pool = _start_pool()
     policy = monty.OSPolicy(datetime=now, timezone=str(now.tzinfo), sleep_system_max=1e9)
     sleep_limit = monty.ResourceLimits(max_total_sleep_secs=watchdog.seconds_left)
-    raises = _RaisedMessages()
-    functions = {**functions, _REPORT: raises.report}
+    # A bare `raise ValueError` has no message.
+    meant = {message_key("")}
+    functions = {**functions, _REPORT: lambda message: meant.add(message_key(message))}
     try:
         with pool.checkout(limits=_LIMITS | sleep_limit, os_policy=policy) as session:
             with watchdog.interrupting(functools.partial(_kill, session.worker_pid)):
@@ -86,15 +71,15 @@ def run_python(body: str, names: Mapping[str, Any], functions: HostFunctions, no
                 step = session.feed_start(script, inputs=dict(names), print_callback=lambda stream, text: None)
                 while not isinstance(step, monty.MontyComplete):
                     watchdog.check()
-                    step = _answer(step, functions, script, raises)
+                    step = _answer(step, functions, script)
             watchdog.check()
             return step.output
     except monty.MontyError as error:
         watchdog.check()
-        raise _explain(error, raises) from error
+        raise _explain(error, meant) from error
 
 
-def _answer(step: Any, functions: HostFunctions, script: str, raises: _RaisedMessages) -> Any:
+def _answer(step: Any, functions: HostFunctions, script: str) -> Any:
     if isinstance(step, monty.NameLookupSnapshot) and step.variable_name in functions:
         return step.resume(value=functions[step.variable_name])
     if not isinstance(step, monty.FunctionSnapshot) or step.is_os_function or step.function_name not in functions:
@@ -104,7 +89,9 @@ def _answer(step: Any, functions: HostFunctions, script: str, raises: _RaisedMes
             raise Fault(f"{step.function_name}() was given too much: the limit is {limits.QUERY_BYTES:,} bytes.")
         return step.resume({"return_value": functions[step.function_name](*step.args, **step.kwargs)})
     except Refusal as refusal:
-        raises.note_refusal(refusal)
+        # A hook's accident is still one when it reaches the tool through `sql()`.
+        if not refusal.accident:
+            functions[_REPORT](refusal.message)
         return step.resume({"exception": ValueError(refusal.message)})
     except TimeoutError as error:
         return step.resume({"exception": TimeoutError(str(error))})
@@ -124,26 +111,20 @@ def _kill(pid: int | None) -> None:
             os.kill(pid, signal.SIGKILL)
 
 
-def _was_killed(error: monty.MontyError) -> bool:
-    """Monty names the signal only in its message."""
-    if not isinstance(error, monty.MontyCrashedError) or error.timed_out:
-        return False
-    named = re.search(r"signal: (\d+)", str(error))
-    return named is not None and int(named[1]) not in _CRASH_SIGNALS
-
-
-def _explain(error: monty.MontyError, raises: _RaisedMessages) -> CodeError:
-    if _was_killed(error):
-        return SandboxKilled("The sandbox was stopped from outside, which is no fault of this code. Try again.")
+def _explain(error: monty.MontyError, meant: set[int]) -> CodeError:
+    if isinstance(error, monty.MontyCrashedError) and not error.timed_out:
+        # Monty names the signal only in its message.
+        named = re.search(r"signal: (\d+)", str(error))
+        if named and int(named[1]) not in _CRASH_SIGNALS:
+            message = "The sandbox was stopped from outside, which is no fault of this code. Try again."
+            return Fault(message, accident="sandbox_killed")
     if not isinstance(error, monty.MontyRuntimeError | monty.MontySyntaxError):
         return Fault(f"The sandbox stopped: {error}")
     frames = error.traceback()
     line = max(frames[-1].line - 1, 1) if frames else None
     if isinstance(error.exception(), ValueError):
         message = error.display("msg")
-        refusal = Refusal(_printable(message), line)
-        refusal.accident = None if raises.was_meant(message) else "value_error"
-        return refusal
+        return Refusal(_printable(message), line, accident=None if message_key(message) in meant else "value_error")
     return Fault(_printable(error.display("type-msg")), line)
 
 

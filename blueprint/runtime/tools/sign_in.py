@@ -11,7 +11,7 @@ import psycopg
 from blueprint.runtime import limits
 from blueprint.runtime.errors import CodeError, Fault, Rejection
 from blueprint.runtime.postgres.connection import AppConnection, Row
-from blueprint.runtime.row_security.enforcing import RowSecurity
+from blueprint.runtime.row_security.enforcing import CallerLimits, RowSecurity
 from blueprint.runtime.schema.catalog import read_catalog
 from blueprint.runtime.schema.supabase import has_accounts
 from blueprint.runtime.tools.call import Call
@@ -70,8 +70,10 @@ class CallerSignIn:
 
     def limit_to_caller(self, call: Call) -> None:
         """From here on the call's SQL meets the app's policies and revokes."""
-        has_uid = self._claims["sub"] is not None
-        call.limits_of_caller = self._row_security.limits_for(self._claims["role"], has_uid=has_uid)
+        policies = self._row_security.policies()
+        if policies:
+            has_uid = self._claims["sub"] is not None
+            call.limits_of_caller = CallerLimits(self._connection, self._claims["role"], has_uid, policies)
 
     def _read_profile(self, call: Call, role: str) -> Row:
         query = self._blueprint.app.roles[role].profile

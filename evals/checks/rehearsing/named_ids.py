@@ -11,8 +11,7 @@ from typing import Any
 
 from blueprint.runtime.app import RunningApp, ToolOutcome
 from blueprint.runtime.changes.net_effect import Change, net_changes
-from blueprint.runtime.schema.numbering import furthest_numbers
-from blueprint.runtime.schema.sequences import Position
+from blueprint.runtime.schema.sequences import Position, furthest_numbers
 from blueprint.runtime.values import dump_json, load_json
 
 CallList = list[tuple[str, Any]]
