@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
+from psycopg import pq
+
 from blueprint.common.text import suggest
 from blueprint.runtime import limits
 from blueprint.runtime.changes.capture import CapturedTable, ChangeCapture
@@ -19,7 +21,6 @@ from blueprint.runtime.row_security.enforcing import RowSecurity
 from blueprint.runtime.row_security.grants import Revoke, read_revokes
 from blueprint.runtime.row_security.policies import ClosedUse
 from blueprint.runtime.schema.migrator import Migrator
-from blueprint.runtime.schema.scripts import run_script
 from blueprint.runtime.schema.sequences import Position, follow_seeded_ids, read_positions
 from blueprint.runtime.schema.supabase import secure_as_supabase_does
 from blueprint.runtime.secrets import Secrets
@@ -28,6 +29,7 @@ from blueprint.runtime.tools.call import Call
 from blueprint.runtime.tools.sign_in import CallerSignIn, spellings_to_use
 from blueprint.spec.folder import APP_FILE
 from blueprint.spec.models import Blueprint
+from blueprint.spec.sql_lexer import split_statements
 
 
 class AppDatabase:
@@ -56,6 +58,9 @@ class AppDatabase:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._watchdog.close()
         self._connection.close()
 
@@ -84,7 +89,17 @@ class AppDatabase:
 
     def seed_sql(self, script: str, pinned_now: datetime | None) -> None:
         with self._seeding(script, pinned_now) as call:
-            run_script(self._connection, script, {"now": call.now})
+            for statement in split_statements(script):
+                try:
+                    if {mark.name for mark in statement.placeholders} == {"now"}:
+                        if self._connection.status == pq.TransactionStatus.IDLE:
+                            self._connection.command("begin")
+                        self._connection.query(statement, {"now": call.now})
+                    else:
+                        self._connection.run_as_written(statement)
+                except CodeError as error:
+                    error.line = error.line or statement.line
+                    raise
 
     def seed_python(self, body: str, pinned_now: datetime | None) -> None:
         """Any outbound calls that the seed makes belong to no case, and are dropped."""

@@ -53,11 +53,9 @@ class Secrets:
 
     def get(self, name: str) -> str:
         key = canonical_name(str(name))
-        if key not in self._values and self._has_stand_ins:
-            return _MASK
-        if key not in self._values:
+        if key not in self._values and not self._has_stand_ins:
             raise Fault(f"The secret `{name}` has no value {self._if_missing.format(name=key)}")
-        return self._values[key]
+        return self._values.get(key, _MASK)
 
     @property
     def short_names(self) -> list[str]:
@@ -99,12 +97,8 @@ def credentials_in(url: str) -> list[str]:
 
 def _as_recorded(value: str) -> str:
     """A secret that is an address, or a part of one, as it stands in the record of a request."""
-
-    def plain(escape: re.Match[str]) -> str:
-        return quote(unquote_to_bytes(escape[0]), safe="")
-
     address = re.sub(r"(?i)^https?://[^/?#]*", lambda start: start[0].lower(), without_credentials(value.strip()))
-    return re.sub("%[0-9a-fA-F]{2}", plain, address)
+    return re.sub("%[0-9a-fA-F]{2}", lambda escape: quote(unquote_to_bytes(escape[0]), safe=""), address)
 
 
 def _spellings(value: str) -> set[str]:

@@ -8,12 +8,12 @@ import signal
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import psycopg
-
 from blueprint.common.problems import UsageError
+from blueprint.runtime.postgres.connecting import is_up
 from blueprint.runtime.postgres.provisioning import verifier_of
 from blueprint.services import conda
 from blueprint.services.folders import ServiceError, home, is_root, stored_secret, write_private
@@ -27,6 +27,8 @@ _SETTINGS = (
     # A statement's error can quote a value, and so a secret.
     *("log_min_messages=log", "log_min_error_statement=panic"),
 )
+# UTF-8, so that `lower()` and ILIKE know letters beyond ASCII.
+_LOCALE = "en_US.UTF-8" if os.uname().sysname == "Darwin" else "C.UTF-8"
 # The platform's role is no superuser here either, as on a hosted server.
 _FIRST_START = """
 create role greenroom login createdb createrole password '{password}';
@@ -60,11 +62,8 @@ def embedded_postgres(folder: Path, password: str) -> Iterator[str]:
     def url(port: int) -> str:
         return f"postgresql://greenroom:{password}@127.0.0.1:{port}/greenroom"
 
-    def is_ready(port: int) -> bool:
-        return psycopg.pq.PGconn.ping(url(port).encode()) == psycopg.pq.Ping.OK
-
-    server = SharedServer("Postgres", folder, lambda port: _prepare(folder, password, port), is_ready, signal.SIGINT)
-    with server.running() as port:
+    prepare = partial(_prepare, folder, password)
+    with SharedServer("Postgres", folder, prepare, lambda port: is_up(url(port)), signal.SIGINT).running() as port:
         yield url(port)
 
 
@@ -104,18 +103,13 @@ def _initialise(programs: Path, data: Path, password: str) -> None:
             raise ServiceError(f"Could not make a Postgres data folder in {data}:\n{done.stderr.strip()}")
 
     try:
-        run("initdb", "-D", path, "-U", "postgres", "-E", "UTF8", f"--locale={_locale()}", "-A", "reject", "--no-sync")
+        run("initdb", "-D", path, "-U", "postgres", "-E", "UTF8", f"--locale={_LOCALE}", "-A", "reject", "--no-sync")
         first_start = _FIRST_START.format(password=verifier_of(password)).lstrip()
         run("postgres", "--single", "-D", path, "-c", "exit_on_error=on", "postgres", text=first_start)
     finally:
         os.close(descriptor)
     write_private(draft / "pg_hba.conf", "host all all 127.0.0.1/32 scram-sha-256\n")
     draft.rename(data)
-
-
-def _locale() -> str:
-    """A UTF-8 locale, so that `lower()` and ILIKE know letters beyond ASCII."""
-    return "en_US.UTF-8" if os.uname().sysname == "Darwin" else "C.UTF-8"
 
 
 def _open_for_server(folder: Path) -> tuple[int, str]:

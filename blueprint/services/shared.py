@@ -44,13 +44,11 @@ class ServerFolder:
         return locked(self.folder / "start.lock")
 
     def is_alive(self) -> bool:
-        with (self.folder / "alive.lock").open("a") as alive:
-            # Shared, so that two who ask at once do not take each other for the server.
-            return not _try_lock(alive, fcntl.LOCK_SH)
+        # Shared, so that two who ask at once do not take each other for the server.
+        return _is_locked(self.folder / "alive.lock", fcntl.LOCK_SH)
 
     def has_users(self) -> bool:
-        with (self.folder / "users.lock").open("a") as users:
-            return not _try_lock(users, fcntl.LOCK_EX)
+        return _is_locked(self.folder / "users.lock", fcntl.LOCK_EX)
 
     def state(self) -> dict[str, int]:
         try:
@@ -174,9 +172,8 @@ def wait_for(condition: Callable[[], bool], seconds: float) -> bool:
     return True
 
 
-def _try_lock(file: IO[str], kind: int) -> bool:
-    try:
-        fcntl.flock(file, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
+def _is_locked(path: Path, against: int) -> bool:
+    with path.open("a") as file, suppress(BlockingIOError):
+        fcntl.flock(file, against | fcntl.LOCK_NB)
         return False
     return True

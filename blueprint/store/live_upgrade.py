@@ -8,8 +8,8 @@ from django.db import transaction
 
 from blueprint.runtime.app import Caller
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, SetupError
-from blueprint.runtime.live.enum_values import leave_only_values
 from blueprint.runtime.live.live_data import LiveApp
+from blueprint.runtime.live.live_migrations import leave_only_values
 from blueprint.runtime.live.migration_ledger import Applied
 from blueprint.runtime.row_security.revoke_tracking import may_revoke
 from blueprint.spec.sql_lexer import split_statements

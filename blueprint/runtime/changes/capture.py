@@ -7,13 +7,7 @@ from typing import Literal
 
 from psycopg import sql
 
-from blueprint.runtime.changes.schema_changes import (
-    CATALOGS,
-    SchemaChange,
-    remember_schema,
-    schema_changes,
-    sequences_set,
-)
+from blueprint.runtime.changes import schema_changes
 from blueprint.runtime.postgres.connection import AppConnection, Row
 from blueprint.runtime.schema.sequences import move_all_sequences
 from blueprint.runtime.values import load_json
@@ -88,7 +82,7 @@ where c.relkind in ('r', 'p') and c.relpersistence <> 't' and n.nspname <> '_gre
 _WHAT_WAS_WRITTEN = f"""
 set constraints all immediate;
 select pg_current_xact_id_if_assigned() is not null, not current_setting('track_counts')::boolean or exists (
-    select from unnest('{{{",".join(CATALOGS)}}}'::regclass[]) catalog
+    select from unnest('{{{",".join(schema_changes.CATALOGS)}}}'::regclass[]) catalog
     where pg_stat_get_xact_tuples_inserted(catalog) + pg_stat_get_xact_tuples_updated(catalog)
         + pg_stat_get_xact_tuples_deleted(catalog) > 0
 )
@@ -141,7 +135,7 @@ class ChangeCapture:
     def remember_schema(self) -> None:
         """Call it after changing the schema on Greenroom's own account, or the next call would get the blame."""
         if self._connection.database.is_throwaway:
-            remember_schema(self._connection)
+            self._connection.command(schema_changes.REMEMBER)
         self._connection.command(_RESET_COUNTS)
 
     def drain(self) -> list[RowEvent]:
@@ -171,10 +165,10 @@ class ChangeCapture:
             self._attach(altered)
             self._attach(made, log_rows=True)
             now = self.read_tables()
-        changes = schema_changes(self._connection) if self._connection.database.is_throwaway else []
+        changes = schema_changes.since_remembered(self._connection) if self._connection.database.is_throwaway else []
         if changes:
             self._connection.forget_plans()
-            remember_schema(self._connection)
+            self._connection.command(schema_changes.REMEMBER)
         self._connection.command(_RESET_COUNTS)
         return _with_schema_changes(events, changes, now.values()), now
 
@@ -182,17 +176,15 @@ class ChangeCapture:
         """Notice sequences that a call which wrote something has set. An ordinary call costs no query."""
         if not self._connection.database.is_throwaway:
             return []
-        changes = sequences_set(self._connection, queries, look_in_functions=not wrote_rows)
+        changes = schema_changes.sequences_set(self._connection, queries, look_in_functions=not wrote_rows)
         return _with_schema_changes([], changes, self.tables.values())
 
     def typed_row(self, table: CapturedTable, text: str | None) -> Row | None:
         """A logged row with the types that `sql()` would give it."""
         if text is None:
             return None
-        row = sql.SQL(":row")
-        if table.hstores:
-            # An hstore is logged as an object, which it cannot be read back from.
-            row = sql.SQL("(:row::jsonb || :hstores::jsonb)::json")
+        # An hstore is logged as an object, which it cannot be read back from.
+        row = sql.SQL("(:row::jsonb || :hstores::jsonb)::json" if table.hstores else ":row")
         query = sql.SQL("select * from json_populate_record(null::{}, {})").format(table.identifier, row)
         hstores = {name: _hstore_text(load_json(text).get(name)) for name in table.hstores}
         (statement,) = split_statements(query.as_string())
@@ -242,7 +234,7 @@ def _events(log: list[Row], tables: dict[int, CapturedTable]) -> list[RowEvent]:
 
 
 def _with_schema_changes(
-    events: list[RowEvent], changes: list[SchemaChange], tables: Iterable[CapturedTable]
+    events: list[RowEvent], changes: list[schema_changes.SchemaChange], tables: Iterable[CapturedTable]
 ) -> list[RowEvent]:
     """A table that already has an event gets no second one."""
     details = {change.subject: change.detail for change in changes}

@@ -75,7 +75,7 @@ left join pg_class c on c.oid = relation
 where coalesce(c.relnamespace, schema) not in (select oid from pg_namespace where nspname ~ '^(pg_|_greenroom)')
     and (kind <> 'column' or c.relkind not in ('i', 'I', 'S'))
 """
-_REMEMBER = f"""drop table if exists _greenroom.objects;
+REMEMBER = f"""drop table if exists _greenroom.objects;
 create table _greenroom.objects as {_OBJECTS}"""
 _DIFFERENCES = f"""
 select coalesce(new.subject, old.subject), coalesce(new.part, old.part),
@@ -103,13 +103,8 @@ class SchemaChange:
     detail: str | None = None
 
 
-def remember_schema(connection: AppConnection) -> None:
-    """Store each object's fingerprint, for `schema_changes` to compare with."""
-    connection.command(_REMEMBER)
-
-
-def schema_changes(connection: AppConnection) -> list[SchemaChange]:
-    """What has changed since `remember_schema`, with one entry for each subject."""
+def since_remembered(connection: AppConnection) -> list[SchemaChange]:
+    """What has changed since REMEMBER stored each object's fingerprint, with one entry for each subject."""
     whole: dict[str, set[Op]] = defaultdict(set)
     parts: dict[str, list[str]] = defaultdict(list)
     for subject, part, op in connection.fetch(_DIFFERENCES):

@@ -31,7 +31,11 @@ class _FitCheck:
         self._app = app
         self._running = running
         self._bodies = parsed_python_in(app)
-        self._queries = _queries_outside_python(app)
+        # Profiles come first: the rest is checked against their columns.
+        self._queries = {Place("roles", name): [role.profile] for name, role in app.roles.items() if role.profile}
+        self._queries |= {Place("tools", name): [tool.sql] for name, tool in app.tools.items() if tool.sql}
+        for name, page in app.pages.items():
+            self._queries[Place("pages", name)] = [block.table for block in page.blocks if block.table]
         texts = {place: body.strings() for place, body in self._bodies.items()} | self._queries
         every_text = [text for own in texts.values() for text in own]
         self._unpredictable = {place for place, own in texts.items() if is_unpredictable(own)}
@@ -128,15 +132,6 @@ class _FitCheck:
             for name, schema in parameters.items()
             if schema.get("type") in list(_SAMPLES) and "default" not in schema
         }
-
-
-def _queries_outside_python(app: AppFile) -> dict[Place, list[str]]:
-    """Profiles come first: the rest is checked against their columns."""
-    queries = {Place("roles", name): [role.profile] for name, role in app.roles.items() if role.profile}
-    queries |= {Place("tools", name): [tool.sql] for name, tool in app.tools.items() if tool.sql}
-    for name, page in app.pages.items():
-        queries[Place("pages", name)] = [block.table for block in page.blocks if block.table]
-    return queries
 
 
 def _lack(holder: str, key: str, columns: tuple[str, ...]) -> str | None:

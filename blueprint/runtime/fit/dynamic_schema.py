@@ -20,19 +20,15 @@ _UNPREDICTABLE = re.compile(
 
 
 def names_made_by(texts: Iterable[str]) -> set[str]:
-    return {_plain(name) for text in texts for names in _MADE.findall(text) for name in names if name}
+    return {name.strip('"').lower() for text in texts for names in _MADE.findall(text) for name in names if name}
 
 
 def names_selected_into(texts: Iterable[str]) -> set[str]:
     """Not for a function's body, where `into` names a variable."""
     queries = [text for text in texts if re.search(r"(?i)\bselect\b", text)]
-    return {_plain(name) for text in queries for name in _SELECTED_INTO.findall(text) if name}
+    return {name.strip('"').lower() for text in queries for name in _SELECTED_INTO.findall(text) if name}
 
 
 def is_unpredictable(texts: Iterable[str]) -> bool:
     """Whether the code may first ask what exists, or make something whose name cannot be read from it."""
     return any(_UNPREDICTABLE.search(text) for text in texts)
-
-
-def _plain(name: str) -> str:
-    return name.strip('"').lower()

@@ -26,7 +26,6 @@ _WRONG_NAMES = (
 _WRONG_TYPES = (errors.UndefinedFunction, errors.DatatypeMismatch, errors.CannotCoerce, errors.DataError)
 _GUESSES = (None, 1, date(2000, 1, 1))
 _NO_FUNCTION = re.compile(r"(?:function|procedure) (?:\S+\.)?([^\s(]+)\((.*)\) does not exist")
-_FUNCTIONS_NAMED = "select from pg_proc where proname = %s"
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,7 @@ def lacks_a_name(running: RunningApp, error: psycopg.Error | None) -> bool:
     if set(call[2].split(", ")) <= {"unknown", ""}:
         return True
     with running.reading() as connection:
-        return not connection.fetch(_FUNCTIONS_NAMED, [call[1]])
+        return not connection.fetch("select from pg_proc where proname = %s", [call[1]])
 
 
 def describe(

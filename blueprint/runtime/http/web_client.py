@@ -10,7 +10,8 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
@@ -67,15 +68,15 @@ class WebClient:
         answer = self._get_patiently(*_search_request(self._settings.search_url, self._settings.search_key, query))
         try:
             return _read_results(answer["status"], answer["json"])
-        except _NoResultsPage as error:
+        except ConnectionError as error:
             self._log[-1].error = f"the search service {error}"
             raise ConnectionError(f"The search service {error}.") from None
 
     def _get_patiently(self, url: str, options: dict[str, Any]) -> dict[str, Any]:
         """Asks again after a 429. Only the last try stays on record, since one that was overcome stopped nothing."""
         first_hop = len(self._log)
-        tries = 0
         deadline = time.monotonic() + min(_SEARCH_PATIENCE_SECONDS, (self._watchdog.seconds_left or 0) / 2)
+        tries = 0
         while True:
             answer, headers = self._request("GET", url, dict(options), trusted=True)
             tries += 1
@@ -107,7 +108,9 @@ class WebClient:
                 made.credentials = credentials_in(str(url))
                 if not made.canned and made.method not in READING_METHODS:
                     self._settings.on_sent(made)
-        text = clean_text(_decode(response))
+        if "charset" not in response.headers.get("Content-Type", "").lower():
+            response.encoding = "utf-8"
+        text = clean_text(response.text)
         parsed = None
         with suppress(ValueError):
             parsed = load_json(text)
@@ -158,14 +161,13 @@ class WebClient:
         raise requests.Timeout
 
 
+@dataclass
 class _Router(BaseAdapter):
     """Sees every request, a redirect's too, and gives it a canned answer or sends it."""
 
-    def __init__(self, settings: WebSettings, log: list[WebRequest], trusted: bool) -> None:
-        super().__init__()
-        self._settings = settings
-        self._log = log
-        self._trusted = trusted
+    settings: WebSettings
+    log: list[WebRequest]
+    trusted: bool
 
     def fetch(self, method: str, url: str, options: dict[str, Any]) -> requests.Response:
         options["json"] = to_json_value(options.get("json"))
@@ -183,28 +185,25 @@ class _Router(BaseAdapter):
     def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
         url = request.url or ""
         record = WebRequest(method=request.method or "", url=without_credentials(url))
-        entry = longest_match(self._settings.canned_answers, record.method, url)
+        entry = longest_match(self.settings.canned_answers, record.method, url)
         if entry is None:
-            refuse_near_miss(self._settings.canned_answers, record.method, url)
-        self._log.append(record)
-        canned = entry if entry and not entry.real else longest_match(self._settings.heard, record.method, url)
-        if canned is None and self._settings.recorded:
-            canned = self._settings.recorded(record)
-        if canned is None and self._settings.offline:
+            refuse_near_miss(self.settings.canned_answers, record.method, url)
+        self.log.append(record)
+        canned = entry if entry and not entry.real else longest_match(self.settings.heard, record.method, url)
+        if canned is None and self.settings.recorded:
+            canned = self.settings.recorded(record)
+        if canned is None and self.settings.offline:
             canned = CannedAnswer.model_construct(url=record.url, text="{}")
             record.invented = True
         if canned:
             record.status = canned.status
             record.canned = True
             return _canned_response(request, canned)
-        adapter = self._adapter(record.url)
-        try:
+        with closing(self._adapter(record.url)) as adapter:
             response = adapter.send(request, *args, **options)
             record.status = response.status_code
             response._content = _read_body(response)
             return response
-        finally:
-            adapter.close()
 
     def close(self) -> None:
         """Each request closes its own adapter."""
@@ -212,7 +211,7 @@ class _Router(BaseAdapter):
     def _adapter(self, url: str) -> HTTPAdapter:
         parts = urlsplit(url)
         names = {parts.hostname, parts.netloc.rpartition("@")[2].lower()}
-        if self._trusted or names & self._settings.allowed_hosts:
+        if self.trusted or names & self.settings.allowed_hosts:
             return HTTPAdapter()
         guarded: HTTPAdapter = IPFilterAdapter(is_https_proto=parts.scheme == "https")
         return guarded
@@ -238,16 +237,6 @@ def _read_body(response: requests.Response) -> bytes:
     return bytes(body)
 
 
-def _decode(response: requests.Response) -> str:
-    if "charset" not in response.headers.get("Content-Type", "").lower():
-        response.encoding = "utf-8"
-    return response.text
-
-
-class _NoResultsPage(Exception):
-    """The search service answered, but did not search."""
-
-
 def _search_request(url: str, key: str | None, query: str) -> tuple[str, dict[str, Any]]:
     """The address and options of a GET to SearXNG or Brave. Only Brave has a key, which must follow no redirect."""
     if urlsplit(url).path in ("", "/"):
@@ -259,8 +248,9 @@ def _search_request(url: str, key: str | None, query: str) -> tuple[str, dict[st
 
 
 def _read_results(status: int, page: Any) -> list[dict[str, str]]:
+    """Raises ConnectionError if the service answered, but did not search."""
     if status != 200 or not isinstance(page, dict):
-        raise _NoResultsPage(f"answered {status}, with no results page")
+        raise ConnectionError(f"answered {status}, with no results page")
     if page.get("web"):
         found = [
             (_without_markup(item.get("title")), item.get("url"), _without_markup(item.get("description")))
@@ -270,7 +260,7 @@ def _read_results(status: int, page: Any) -> list[dict[str, str]]:
         found = [(item.get("title"), item.get("url"), item.get("content")) for item in page.get("results") or []]
         # SearXNG does not say which engines did answer, so an empty page counts only if none failed.
         if not found and page.get("unresponsive_engines"):
-            raise _NoResultsPage("found nothing, and its search engines did not answer")
+            raise ConnectionError("found nothing, and its search engines did not answer")
     return [{"title": title or "", "url": url or "", "snippet": snippet or ""} for title, url, snippet in found]
 
 

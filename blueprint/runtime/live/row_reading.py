@@ -57,9 +57,8 @@ class RowReader:
         theirs = ", ".join(f"(item ->> {place})::{column.type}" for place, column in enumerate(columns))
         # With OFFSET the planner looks each one up, and does not scan the table to join them.
         matching = f"select * from {_own_rows(table)} t where ({ours}) = ({theirs}) offset 0"
-        return self._select(
-            table, f"json_array_elements($1::json) w (item), lateral ({matching}) t", [json.dumps(wanted)]
-        )
+        source = f"json_array_elements($1::json) w (item), lateral ({matching}) t"
+        return self._select(table, source, [json.dumps(wanted)])
 
     def from_json(self, table: Relation, logged: Sequence[str]) -> list[TextRow]:
         """Rows as change capture logged them, in the same order."""
@@ -72,8 +71,7 @@ class RowReader:
     def last_drawn(self, sequence: str) -> int | None:
         """The number that this connection last took from it, even in a call that was rolled back."""
         with suppress(psycopg.errors.ObjectNotInPrerequisiteState), self._attempt():
-            number: int = self._run("select currval($1::regclass)", [sequence])[0][0]
-            return number
+            return int(self._run("select currval($1::regclass)", [sequence])[0][0])
         return None
 
     def _of_type(self, column: Column, values: list[str]) -> list[str]:

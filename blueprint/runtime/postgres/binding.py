@@ -20,7 +20,6 @@ from blueprint.runtime.values import dump_json, to_json_value
 from blueprint.spec.sql_lexer import Statement
 
 _JSON_TYPES = frozenset({114, 3802})
-_NEEDS_SHARED_PARAMETERS = (errors.GroupingError, errors.InvalidColumnReference)
 _REMEMBERED_PLANS = 2000
 _RANGES = [f"{kind}{multi}range" for kind in ("int4", "int8", "num", "date", "ts", "tstz") for multi in ("", "multi")]
 _AS_TEXT = ("uuid", "inet", "cidr", *_RANGES)
@@ -82,7 +81,7 @@ class Planner:
                 if all(cast[i] for i in loose):
                     raise
                 cast = [already or i in loose for i, already in enumerate(cast)]
-            except _NEEDS_SHARED_PARAMETERS:
+            except (errors.GroupingError, errors.InvalidColumnReference):
                 if shared:
                     raise
                 shared = True

@@ -13,7 +13,7 @@ from psycopg.abc import Params, QueryNoTemplate
 
 from blueprint.common.text import shorten, unused_name
 from blueprint.runtime import limits
-from blueprint.runtime.clock.clock_sql import as_written
+from blueprint.runtime.clock.clock_sql import DEFINES_AGE, FOLLOW_OWN_AGE, as_written
 from blueprint.runtime.errors import CodeError, DatabaseUnavailable, Fault, Refusal, Rejection
 from blueprint.runtime.postgres.binding import Planner, checked, register_loaders
 from blueprint.runtime.postgres.connecting import connect, when_free
@@ -185,6 +185,20 @@ class AppConnection:
                 return self._read_rows(cursor, plan.sql, plan.parameters(values))
             cursor.execute(plan.sql, plan.parameters(values))
             return []
+
+    def run_as_written(self, statement: Statement) -> None:
+        """Run a statement of a migration or a seed, with no value bound."""
+        if statement.is_psql_command:
+            raise Fault(f"`{statement.text.split()[0]}` is a psql command, not SQL.")
+        statement = self.clock.statement(statement)
+        with self.guarded(statement):
+            if statement.copy_data is None:
+                self.raw.execute(statement.text.encode())
+            else:
+                with self.raw.cursor().copy(statement.text.encode()) as copy:
+                    copy.write(statement.copy_data)
+        if self.clock.is_settable and DEFINES_AGE.search(statement.text):
+            self.command(FOLLOW_OWN_AGE)
 
     def describe(self, statement: Statement, values: Mapping[str, Any]) -> tuple[str, ...]:
         """Have Postgres parse a statement and look up its names, but not run it. Gives the keys of its rows."""

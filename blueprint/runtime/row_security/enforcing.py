@@ -16,7 +16,7 @@ from blueprint.runtime.row_security.notes import PolicyNote
 from blueprint.runtime.row_security.policies import USES_UID, Policies, Use
 from blueprint.runtime.sql_names import quoted
 
-NOT_ALLOWED = "42501"
+_NOT_ALLOWED = "42501"
 _BY_POLICY = re.compile(r'row-level security policy.* for table "(.*)"')
 _BY_GRANT = re.compile(r"permission denied for (?:materialized view|foreign table|\w+) (.*)")
 _ADVICE = "This app limits its callers. To run this as the owner, tick “Sees every row” (`as_owner: true`)."
@@ -92,21 +92,18 @@ class CallerLimits:
                     fault.message = f"{fault.message} {_ADVICE}"
                 raise
             self._stops.append(stop)
-            raise Refusal(fault.message, fault.line, sqlstate=NOT_ALLOWED) from fault.__cause__
+            raise Refusal(fault.message, fault.line, sqlstate=_NOT_ALLOWED) from fault.__cause__
         self.connection.command(f"set local role {quoted(owner)}")
 
     @property
     def notes(self) -> list[PolicyNote]:
         """What row-level security did to the call: the strongest note for each table."""
-        finding = [use for use in self._uses if use.command != "insert"]
-        closed = sorted(use.table for use in finding if use.is_closed)
-        limited = sorted(use.table for use in finding if use.conditions)
+        finding = sorted((use for use in self._uses if use.command != "insert"), key=lambda use: use.table)
+        found = list(self._stops)
+        found += [PolicyNote(table=use.table, effect="no_policy") for use in finding if use.is_closed]
+        found += [PolicyNote(table=use.table, effect="may_hide") for use in finding if use.conditions]
         notes: dict[str, PolicyNote] = {}
-        for note in [
-            *self._stops,
-            *(PolicyNote(table=table, effect="no_policy") for table in closed),
-            *(PolicyNote(table=table, effect="may_hide") for table in limited),
-        ]:
+        for note in found:
             notes.setdefault(note.table, note)
         return list(notes.values())
 

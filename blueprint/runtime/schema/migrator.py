@@ -13,7 +13,6 @@ from blueprint.runtime.postgres.connection import AppConnection
 from blueprint.runtime.row_security.revoke_tracking import RevokeTracker, may_revoke
 from blueprint.runtime.schema import supabase
 from blueprint.runtime.schema.remedies import Remedies
-from blueprint.runtime.schema.scripts import run_as_written
 from blueprint.runtime.sql_names import quoted
 from blueprint.spec.migration_formats.notes import Notes
 from blueprint.spec.migration_formats.statements import NOT_FORCED, adapt
@@ -115,10 +114,8 @@ class Migrator:
             self.connection.command("begin")
 
     def run(self, written: Statement) -> None:
-        if self._revokes is None:
-            self._run_with_remedies(written)
-        else:
-            self._run_with_remedies(self._revokes.adapted(written))
+        self._run_with_remedies(self._revokes.adapted(written) if self._revokes else written)
+        if self._revokes:
             self._revokes.after(written)
 
     def _run_with_remedies(self, written: Statement) -> None:
@@ -154,7 +151,7 @@ class Migrator:
         if is_protected:
             self.connection.command("savepoint greenroom")
         try:
-            run_as_written(self.connection, statement)
+            self.connection.run_as_written(statement)
         except CodeError as error:
             if is_protected and self.connection.status == pq.TransactionStatus.INERROR:
                 self.connection.command("rollback to greenroom; release greenroom")

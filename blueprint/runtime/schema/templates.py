@@ -38,7 +38,6 @@ _TEMPLATES = """select rolname, exists (select from pg_database where datname = 
     coalesce(substring(shobj_description(oid, 'pg_authid') from '^[0-9]+$'), '0')::bigint used
 from pg_roles where rolname ^@ %s and pg_has_role(oid, 'member') order by used desc, oid desc"""
 _SCHEMAS = "select nspname from pg_namespace where nspowner = %s::regrole"
-_NOTES = "select obj_description(%s::regnamespace, 'pg_namespace')"
 _MARK_EVERY_SECONDS = 30
 
 
@@ -97,7 +96,7 @@ def copy_template(lease: Lease, template: Template) -> Database:
         with lease.connection.for_quick_work() as admin:
             run(admin, "grant {source} to {login}", **names)
         with lease.log_in(database) as login:
-            ((notes,),) = login.execute(_NOTES, [NOTES_SCHEMA]).fetchall()
+            ((notes,),) = login.execute("select obj_description(%s::regnamespace, 'pg_namespace')", [NOTES_SCHEMA])
             # Schemas first: a function can only be given to a role that may create in its schema.
             schemas = [sql.Identifier(name) for (name,) in login.execute(_SCHEMAS, [template.name])]
             owner = sql.Identifier(database.owner)

@@ -43,7 +43,6 @@ def _single(value: Any, *, is_uuid: bool, is_date: bool) -> Any:
         day, month = int(found[1]), int(found[2])
         if day != month and month <= 12:
             example = f"{found[3]}-{month:02}-{day:02}" if len(found[3]) == 4 else "2026-04-03"
-            raise ValueError(
-                f"`{value}` could be misread. Write the year, the month and then the day, as in {example}."
-            )
+            advice = f"Write the year, the month and then the day, as in {example}."
+            raise ValueError(f"`{value}` could be misread. {advice}")
     return value

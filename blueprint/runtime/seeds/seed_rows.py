@@ -40,9 +40,6 @@ class _Row:
     number: int
     values: Mapping[str, Any]
 
-    def failure(self, cause: str, columns: Sequence[str]) -> BadRow:
-        return BadRow(cause, self.table, self.number, columns)
-
 
 def insert_rows(connection: AppConnection, seed: SeedRows) -> None:
     """Inside the open transaction. Raises BadRow, or another CodeError where no one row is to blame."""
@@ -133,7 +130,7 @@ def _insert(connection: AppConnection, table: Relation, row: _Row) -> None:
         cause = error.__cause__
         if not isinstance(cause, psycopg.Error):
             raise
-        raise row.failure(error.message, _columns_to_blame(connection, table, row, cause)) from error
+        raise BadRow(error.message, row.table, row.number, _columns_to_blame(connection, table, row, cause)) from error
 
 
 @lru_cache(maxsize=256)
@@ -176,7 +173,7 @@ def _check_deferred(connection: AppConnection, tables: Mapping[str, Relation], r
             for reference in tables[name].references:
                 if (tables[name].bare_name, reference.name) == (cause.diag.table_name, cause.diag.constraint_name):
                     for row in _orphans(connection, listed, reference, tables[reference.table]):
-                        raise row.failure(error.message, reference.columns) from error
+                        raise BadRow(error.message, row.table, row.number, reference.columns) from error
         raise
 
 

@@ -40,6 +40,7 @@ class TableTools:
             taken = {"me", "now", *self._names.values()}
             self._names[name] = unused_name(_identifier(name)[:60] or "column", taken, "_")
         self._key = [table.columns[name] for name in table.primary_key]
+        self._asked_key = [column for column in self._key if column is not self._owner]
         self.shown = [column for column in table.columns.values() if _is_for_a_model(column) or column in self._key]
 
     def offers(self, taken: Collection[str]) -> list[Offer]:
@@ -99,10 +100,6 @@ class TableTools:
         lines = [f"update {self._table.sql} set\n  {changes}", self._the_row(), f"returning {self._listed(self.shown)}"]
         description = f"Change one {self._words(self._singular)}, leaving what is not given. Gives no row if none fits."
         return self._tool(description, self._parameters(self._asked_key, optional=columns), lines)
-
-    @property
-    def _asked_key(self) -> list[Column]:
-        return [column for column in self._key if column is not self._owner]
 
     def _is_settable(self, column: Column) -> bool:
         is_stamp = column.kind == "time" and column.has_computed_default and column.type != "date"
