@@ -28,10 +28,10 @@ from blueprint.spec.sql_lexer import Statement
 
 Row = dict[str, Any]
 
+SUPABASE_SEARCH_PATH = '"$user",public,extensions'
 _FORGET_SESSION = "reset all; reset role; close all; discard temp"
 # The last one ends a statement whose client has died.
 _OPTIONS = "-c datestyle=ISO -c standard_conforming_strings=on -c jit=off -c client_connection_check_interval=1s"
-_SUPABASE_OPTIONS = ' -c search_path="$user",public,extensions'
 _SECONDS_TO_NOTICE_A_CRASH = 0.1
 _SILENCE_MEANS_STALLED = 10
 
@@ -45,7 +45,7 @@ class AppConnection:
         self.watchdog = watchdog
         self._options = f"-c timezone={blueprint.app.timezone} {_OPTIONS}{self.clock.connection_options}"
         if blueprint.supabase:
-            self._options += _SUPABASE_OPTIONS
+            self._options += f" -c search_path={SUPABASE_SEARCH_PATH}"
         self._opened: tuple[psycopg.Connection, Planner] | None = None
         self._backend = 0
         self._socket_meter: SocketMeter | None = None

@@ -8,8 +8,8 @@ from psycopg import sql
 from psycopg.conninfo import make_conninfo
 
 from blueprint.runtime.postgres.connecting import connect
+from blueprint.runtime.postgres.connection import SUPABASE_SEARCH_PATH
 from blueprint.runtime.postgres.databases import Database
-from blueprint.runtime.schema.supabase import SEARCH_PATH
 from blueprint.site.backups.archive import LiveDump
 from blueprint.site.backups.programs import Programs
 
@@ -44,7 +44,9 @@ def _functions_given_a_path(database: Database) -> Iterator[None]:
     with connect(database.conninfo, options="-c search_path=pg_catalog") as connection:
         functions = [sql.SQL(name) for (name,) in connection.execute(_FUNCTIONS_WITH_NO_PATH)]
         for function in functions:
-            connection.execute(sql.SQL("alter function {} set search_path = {}").format(function, sql.SQL(SEARCH_PATH)))
+            connection.execute(
+                sql.SQL("alter function {} set search_path = {}").format(function, sql.SQL(SUPABASE_SEARCH_PATH))
+            )
         yield
         for function in functions:
             connection.execute(sql.SQL("alter function {} reset search_path").format(function))
