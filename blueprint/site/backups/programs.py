@@ -17,8 +17,8 @@ from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from blueprint.runtime.postgres.connecting import connect
+from blueprint.runtime.postgres.connection import SUPABASE_SEARCH_PATH
 from blueprint.runtime.postgres.databases import Database
-from blueprint.runtime.schema.supabase import SEARCH_PATH
 from blueprint.services.folders import ServiceError
 from blueprint.services.postgres import client_programs
 from blueprint.site.backups.archive import LiveDump
@@ -91,8 +91,9 @@ def _functions_given_a_path(database: Database) -> Iterator[None]:
     """pg_restore empties the search path, which breaks a check, an index or a view whose function names no schema."""
     with connect(database.conninfo, options="-c search_path=pg_catalog") as connection:
         functions = [sql.SQL(name) for (name,) in connection.execute(_FUNCTIONS_WITH_NO_PATH)]
+        path = sql.SQL(SUPABASE_SEARCH_PATH)
         for function in functions:
-            connection.execute(sql.SQL("alter function {} set search_path = {}").format(function, sql.SQL(SEARCH_PATH)))
+            connection.execute(sql.SQL("alter function {} set search_path = {}").format(function, path))
         yield
         for function in functions:
             connection.execute(sql.SQL("alter function {} reset search_path").format(function))
