@@ -184,7 +184,7 @@ def situation_of(draft: Draft, request: Request) -> str:
 
 
 def _play(
-    conversation: Conversation[_Drafter], text: str, asker: Asker, budget: _Budget, after_call: AfterCall | None
+    conversation: Conversation, text: str, asker: Asker, budget: _Budget, after_call: AfterCall | None
 ) -> _Stop:
     try:
         reply = conversation.say(text, after_call, budget.review, asker)
