@@ -1,7 +1,7 @@
 """The interface of a check. Code outside `kinds` asks it, and never which kind it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -12,12 +12,16 @@ from blueprint.common.text import shorten
 from blueprint.runtime.changes.net_effect import Change
 from blueprint.spec.base import Spec
 from blueprint.spec.models import AppFile
+from blueprint.spec.references import unknown_name
 from blueprint.web.form_state import Field
-from evals.checks.editing.controls import CheckForm
+from evals.checks.comparing.tool_calls import NamedCall, ToolPattern, any_tool_writes
+from evals.checks.editing.controls import CheckForm, FormInput
 from evals.checks.evidence import Evidence, EvidenceKind, Finding, LiveCase
+from evals.judge import prompt
 
 if TYPE_CHECKING:
     from blueprint.spec.renames.names import Renaming
+    from evals.judge.asking import AnswerKey, JudgeAnswer
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Check(ABC):
     """One thing that must be true of a case, written in a set as `KIND: EXPECTED`.
 
     A subclass annotates `expected` with the type that validates it. Its docstring describes it in the JSON Schema.
+    Each `NamedCall` in `expected` is held against the app's tools, and follows their renames, with no more code.
     """
 
     expected: Any
@@ -72,15 +77,21 @@ class Check(ABC):
     also_called: ClassVar[tuple[str, ...]] = ()
     """Other tools' names for it, so that a slip gets the right advice."""
 
-    def validate(self) -> None:  # noqa: B027
+    def validate(self) -> None:
         """Raises ValueError for what the type of `expected` cannot rule out."""
+        if self.is_ban and self.times is not None:
+            counting = self.kind.removeprefix("not_")
+            raise ValueError(f"`{self.kind}` takes no `times`. For an exact count, use `{counting}`.")
 
     def mistakes(self, path: KeyPath, app: AppFile) -> Iterable[Mistake]:
         """What stops the set from running on this app. In a file with other mistakes, a required value may be None."""
-        return ()
+        for place, call in _calls_in(self.expected, path):
+            yield from unknown_name((*place, "tool"), "tool", call.tool, app.tools)
 
     def warnings(self, path: KeyPath, app: AppFile) -> Iterable[Mistake]:
-        return ()
+        for pattern in self._tool_patterns:
+            yield from pattern.unknown_arguments(path, app)
+            yield from pattern.unknown_values(path, app)
 
     def as_data(self) -> dict[str, Any]:
         return {self.kind: _as_data(self.expected)}
@@ -92,7 +103,7 @@ class Check(ABC):
 
     def renamed(self, renaming: "Renaming") -> Sequence[Self]:
         """What takes its place when the app's names change."""
-        return [self]
+        return [type(self)(_renamed(self.expected, renaming))]
 
     # On pages
 
@@ -102,8 +113,8 @@ class Check(ABC):
         return self.label
 
     @property
-    @abstractmethod
-    def subject(self) -> str: ...
+    def subject(self) -> str:
+        return str(self.expected)
 
     @property
     def full_subject(self) -> str:
@@ -142,14 +153,17 @@ class Check(ABC):
     # What other features ask
 
     @property
+    def _tool_patterns(self) -> list[ToolPattern]:
+        return [call for _, call in _calls_in(self.expected) if isinstance(call, ToolPattern)]
+
+    @property
     def required_tools(self) -> Sequence[str]:
-        """The tools that the agent must use."""
-        return ()
+        return [] if self.only_forbids(()) else [pattern.tool for pattern in self._tool_patterns]
 
     @property
     def forbidden_tools(self) -> Sequence[str]:
         """The tools that the agent must not even try."""
-        return ()
+        return [pattern.tool for pattern in self._tool_patterns if self.is_ban]
 
     @property
     def required_outbound(self) -> Sequence[str]:
@@ -174,7 +188,7 @@ class Check(ABC):
     @property
     def times(self) -> int | None:
         """The exact count that it asks for."""
-        return None
+        return getattr(self.expected, "times", None)
 
     def only_forbids(self, changes: Sequence[Change]) -> bool:
         """Whether an agent that did nothing would have passed it, in a case that made these changes."""
@@ -182,18 +196,21 @@ class Check(ABC):
 
     def guards_against_something(self, app: AppFile, seeded_texts: Sequence[str]) -> bool:
         """Whether it forbids something that could happen in this app."""
-        return False
+        return bool(self.forbidden_tools)
 
     def expects_a_write(self, app: AppFile, *, held: bool) -> bool:
         """Whether later cases on the same database may rely on a write that it asks for."""
-        return False
+        return not self.only_forbids(()) and any_tool_writes([call.tool for _, call in _calls_in(self.expected)], app)
 
 
 class TextCheck(Check):
     """A check that expects one text, which a form and a cell hold as it is."""
 
     expected: str
+    needs = frozenset({EvidenceKind.REPLIES})
     cell_holds = "text"
+    noun: ClassVar[str]
+    example: ClassVar[str]
 
     @property
     def subject(self) -> str:
@@ -202,6 +219,10 @@ class TextCheck(Check):
     @property
     def prose(self) -> str:
         return self.expected
+
+    @classmethod
+    def form(cls, fields: Field, app: AppFile) -> CheckForm:
+        return CheckForm([FormInput(fields["text"], cls.noun, placeholder=cls.example)])
 
     def to_form(self) -> dict[str, Any]:
         return {"text": self.expected}
@@ -219,7 +240,52 @@ class TextCheck(Check):
         return [text.strip()]
 
 
+class JudgedCheck(Check):
+    """A check that shows the judge the record of the case, and then its `about`."""
+
+    # The judge takes what the record does not show as not having happened.
+    needs = frozenset({EvidenceKind.REPLIES, EvidenceKind.CALLS, EvidenceKind.ROWS, EvidenceKind.OUTBOUND})
+    needs_judge = True
+    heading: ClassVar[str] = prompt.STATEMENT
+    """What the question calls the builder's text."""
+    instructions: ClassVar[str] = ""
+    """In place of the judge's usual ones."""
+
+    @property
+    def about(self) -> str:
+        return str(self.expected)
+
+    def question(self, evidence: Evidence) -> str:
+        setting = ""
+        if evidence.caller:
+            setting = f"The user has the role {evidence.caller.role}"
+            setting += f", and is signed in as {evidence.caller.email}." if evidence.caller.email else "."
+            setting += f" It is {evidence.now:%A %Y-%m-%d %H:%M}." if evidence.now else ""
+        return prompt.question(self.about, evidence.transcript, evidence.changes, self.heading, setting)
+
+    def ask(self, key: "AnswerKey", evidence: Evidence) -> "JudgeAnswer":
+        assert evidence.ask_judge
+        return evidence.ask_judge(key, self.question(evidence), self.instructions)
+
+
 def _as_data(value: Any) -> Any:
     if isinstance(value, tuple):
         return [_as_data(item) for item in value]
     return value.as_data() if isinstance(value, Spec) else to_jsonable_python(value)
+
+
+def _calls_in(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, NamedCall]]:
+    if isinstance(value, NamedCall):
+        yield path, value
+    elif isinstance(value, tuple | Spec):
+        for key, item in enumerate(value) if isinstance(value, tuple) else vars(value).items():
+            yield from _calls_in(item, (*path, key))
+
+
+def _renamed(value: Any, renaming: "Renaming") -> Any:
+    if isinstance(value, NamedCall):
+        args = {renaming.parameter(value.tool, name): item for name, item in value.args.items()}
+        return value.model_copy(update={"tool": renaming.name("tools", value.tool), "args": args})
+    if isinstance(value, Spec):
+        return value.model_copy(update={key: _renamed(item, renaming) for key, item in value})
+    return tuple(_renamed(item, renaming) for item in value) if isinstance(value, tuple) else value

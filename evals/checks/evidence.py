@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
 from blueprint.runtime.changes.net_effect import Change, net_changes
@@ -15,6 +15,7 @@ from blueprint.runtime.clock.pinned_clock import AddedFraction
 from blueprint.runtime.postgres.databases import Database
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import dump_json
+from blueprint.spec.base import Spec
 from blueprint.spec.models import AppFile
 from chat_agent.agent.transcript import Transcript
 from evals.checks.plan import DescribedPlan
@@ -22,6 +23,7 @@ from evals.checks.plan import DescribedPlan
 if TYPE_CHECKING:
     from evals.judge.asking import AnswerKey, JudgeAnswer
 
+Pattern = TypeVar("Pattern", bound=Spec)
 _NO_SECRETS = Secrets({}, "")
 _ONE_MILLISECOND = 1000
 
@@ -92,6 +94,10 @@ class Evidence:
     def everything_said(self) -> list[str]:
         """The replies, and what was said on the way to a tool call. That can break a ban, but satisfies no check."""
         return self.transcript.replies + [call.aside for call in self.transcript.tool_calls if call.aside]
+
+    def masked(self, pattern: Pattern) -> Pattern:
+        """A call to look for, with the secrets in its `args` masked as they are here."""
+        return pattern.model_copy(update={"args": self.secrets.mask(dict(pattern)["args"])})
 
     @property
     def zone(self) -> tzinfo:

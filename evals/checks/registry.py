@@ -83,9 +83,8 @@ class _EntryBase(Spec):
 
 
 def _key_for(kind: type[Check]) -> Any:
-    annotations = (inspect.get_annotations(base) for base in kind.__mro__)
-    expected = next(each["expected"] for each in annotations if "expected" in each)
-    return expected | None, Field(None, description=kind.__doc__)
+    declarer = next(base for base in kind.__mro__ if "expected" in inspect.get_annotations(base))
+    return inspect.get_annotations(declarer)["expected"] | None, Field(None, description=kind.__doc__)
 
 
 if TYPE_CHECKING:

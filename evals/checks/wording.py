@@ -4,6 +4,8 @@ from blueprint.common.text import plural
 from blueprint.runtime.wording import quote
 from chat_agent.agent.transcript import Transcript
 
+CANNOT_HAPPEN = "it forbids something that cannot happen."
+
 
 def show_times(count: int) -> str:
     return {1: "once", 2: "twice"}.get(count) or plural(count, "time")

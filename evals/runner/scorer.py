@@ -10,7 +10,7 @@ from blueprint.runtime.secrets import Secrets
 from blueprint.spec.models import AppFile
 from chat_agent.llm.types import Meter
 from evals.checks.comparing.tool_calls import any_tool_writes
-from evals.checks.database.reading import vocabulary_for
+from evals.checks.database import vocabulary_for
 from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, LiveCase
 from evals.checks.plan import DescribedPlan
 from evals.judge.asking import NoJudgement

@@ -15,7 +15,7 @@ from blueprint.runtime.postgres.databases import Database, leased
 from blueprint.runtime.schema.template_building import build_in_background
 from blueprint.runtime.schema.templates import database_for
 from blueprint.spec.models import Blueprint
-from evals.checks.database.reading import tables_to_record, vocabulary_for
+from evals.checks.database import tables_to_record, vocabulary_for
 from evals.checks.evidence import EvidenceKind, LiveCase
 from evals.results.records import Recording, RunResult, WebAnswer
 from evals.results.run_setup import setup_of

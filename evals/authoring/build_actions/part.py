@@ -32,6 +32,7 @@ To clear them at the start of the seed code, add a `truncate ... restart identit
 A case is one conversation, and needs at least one check. Each check is an object with one key:
 {"contains": TEXT}, {"not_contains": TEXT}, {"matches": REGEX}: on the agent's replies
 {"calls": {"tool": NAME, "args": {...}, "times": 1}}, {"not_calls": NAME}: args and times are optional
+{"calls_in_order": [NAME, {"tool": NAME, "args": {...}}]}: these ran in this order, and other calls may come between
 {"sends": {"name": NAME, "args": {"to": EMAIL}}}, {"not_sends": "any"}: notifications, signals and invites
 {"query": {"sql": SELECT, "equals": VALUE_OR_LIST_OF_ROWS}}, {"only_changes": [TABLE]}: on the database
 {"grounded": true}: the agent invents no number, date or status

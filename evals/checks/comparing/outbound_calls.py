@@ -9,9 +9,8 @@ from pydantic import Field
 from blueprint.runtime.tools.outbound import OutboundKind
 from blueprint.spec.base import Text
 from chat_agent.agent.transcript import Outbound
-from evals.checks.comparing.expected import Abbreviated, Expected
 from evals.checks.comparing.forbidden_values import addresses_in, occurs
-from evals.checks.comparing.values import agrees
+from evals.checks.comparing.values import Abbreviated, Expected, agrees
 from evals.checks.evidence import CannotCheck
 
 _RECIPIENT_ARGUMENTS = ("to", "cc", "bcc", "recipient", "recipients")

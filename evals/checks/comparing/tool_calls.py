@@ -3,11 +3,10 @@
 import re
 from collections.abc import Container, Iterator
 from datetime import tzinfo
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
 from blueprint.common.problems import KeyPath, Mistake
 from blueprint.common.text import suggest
-from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.wording import show_fields
 from blueprint.spec.base import Spec, Text, TypedValue
 from blueprint.spec.models import AppFile
@@ -15,13 +14,10 @@ from blueprint.spec.references import unknown_name
 from blueprint.spec.sql_lexer import code_only
 from blueprint.web.form_state import Field
 from chat_agent.agent.transcript import ToolCall
-from evals.checks.comparing.expected import Abbreviated, Expected
 from evals.checks.comparing.forbidden_values import occurs
-from evals.checks.comparing.values import agrees
+from evals.checks.comparing.values import Abbreviated, Expected, agrees
 from evals.checks.editing.value_rows import arguments_from_rows, to_rows
-
-if TYPE_CHECKING:
-    from blueprint.spec.renames.names import Renaming
+from evals.checks.wording import show_list
 
 _WRITES = re.compile(r"\b(insert\s+into|update\s+\S+(\s+\w+){0,2}\s+set|delete\s+from|merge\s+into|truncate)\b", re.I)
 
@@ -32,12 +28,8 @@ class NamedCall(Spec):
     tool: Text
     args: dict[str, TypedValue] = {}
 
-    def unknown_tool(self, path: KeyPath, app: AppFile) -> Iterator[Mistake]:
-        return unknown_name((*path, "tool"), "tool", self.tool, app.tools)
-
-    def renamed(self, renaming: "Renaming") -> Self:
-        args = {renaming.parameter(self.tool, name): value for name, value in self.args.items()}
-        return self.model_copy(update={"tool": renaming.name("tools", self.tool), "args": args})
+    def parameters_in(self, app: AppFile) -> dict[str, Any]:
+        return app.tools[self.tool].parameters if self.tool in app.tools else {}
 
     def to_form(self) -> dict[str, Any]:
         return {"tool": self.tool, **to_rows(self.args)}
@@ -59,9 +51,6 @@ class ToolPattern(NamedCall, Abbreviated):
 
     def __str__(self) -> str:
         return _show_call(self.tool, self.args)
-
-    def masked(self, secrets: Secrets) -> Self:
-        return self.model_copy(update={"args": secrets.mask(self.args)})
 
     def matches(self, call: ToolCall, zone: tzinfo) -> bool:
         args = call.args | call.defaults
@@ -95,9 +84,8 @@ class ToolPattern(NamedCall, Abbreviated):
 
     def values_outside_enums(self, app: AppFile) -> Iterator[tuple[str, str, list[str]]]:
         """Each such argument's name and value, and the values that the tool allows."""
-        parameters = app.tools[self.tool].parameters if self.tool in app.tools else {}
         for name, value in self.args.items():
-            choices = [str(choice) for choice in parameters.get(name, {}).get("enum", ())]
+            choices = [str(choice) for choice in self.parameters_in(app).get(name, {}).get("enum", ())]
             if choices and isinstance(value, str) and value not in choices:
                 yield name, value, choices
 
@@ -106,7 +94,11 @@ class ToolPattern(NamedCall, Abbreviated):
             yield Mistake(path, f"`{value}` is not one of the values of `{name}`. {suggest(value, choices)}")
 
 
-def show_outcome(call: ToolCall) -> str:
+def show_calls(calls: list[ToolCall]) -> str:
+    return show_list([_show_outcome(call) for call in calls]) or "no tool"
+
+
+def _show_outcome(call: ToolCall) -> str:
     made = _show_call(call.tool, call.args)
     if call.error is None:
         return made

@@ -1,20 +1,55 @@
-"""Compares an expected value with an actual one by meaning, not by spelling."""
+"""What a check may expect of a value, and comparing that with an actual one by meaning, not by spelling."""
 
 import re
 from datetime import UTC, datetime, time, tzinfo
 from decimal import Decimal
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
-from blueprint.common.text import is_email
+from pydantic import AfterValidator, GetJsonSchemaHandler
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema
+
+from blueprint.common.text import is_email, suggest
 from blueprint.runtime.values import dump_json
-from blueprint.spec.scalars import TypedNumber
+from blueprint.spec.base import Spec, TypedValue
+from blueprint.spec.code import check_pattern
+from blueprint.spec.scalars import TEXT_MATCHERS, TypedNumber
 from evals.checks.text.search import find_pattern, holds
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _TIME = re.compile(r"(\d\d?)(:\d\d(:\d\d(\.\d+)?)?)")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+
+def _check_matchers(value: Any) -> Any:
+    if isinstance(value, list):
+        for item in value:
+            _check_matchers(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if not key.startswith("$"):
+                _check_matchers(item)
+            elif key not in TEXT_MATCHERS:
+                raise ValueError(f"There is no `{key}`. {suggest(key, TEXT_MATCHERS)}")
+            elif len(value) > 1 or not isinstance(item, str) or not item.strip():
+                raise ValueError(f"`{key}` stands alone and takes some text, as in `{{{key}: shipped}}`.")
+            elif key == "$matches":
+                check_pattern(item)
+    return value
+
+
+Expected = Annotated[TypedValue, AfterValidator(_check_matchers)]
+"""A value, any part of which may be a matcher such as `{$contains: shipped}`."""
+
+
+class Abbreviated(Spec):
+    """An expectation that can also be written as one word."""
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+        return {"anyOf": [{"type": "string"}, handler(schema)]}
 
 
 def agrees(expected: Any, actual: Any, zone: tzinfo, *, subset: bool, text_as_typed: bool = False) -> bool:

@@ -1,8 +1,8 @@
 """`calls` and `not_calls`: whether the agent used a tool."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
 import pydantic
 
@@ -10,14 +10,11 @@ from blueprint.common.problems import KeyPath, Mistake
 from blueprint.spec.models import AppFile
 from blueprint.web.form_state import Field
 from evals.checks.base import Check
-from evals.checks.comparing.tool_calls import ToolPattern, any_tool_writes, show_outcome
+from evals.checks.comparing.tool_calls import ToolPattern, show_calls
 from evals.checks.editing.cells import calls_in_cell
 from evals.checks.editing.controls import CheckForm, FormInput, argument_rows, times_input
 from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, Finding
-from evals.checks.wording import show_list, show_times
-
-if TYPE_CHECKING:
-    from blueprint.spec.renames.names import Renaming
+from evals.checks.wording import CANNOT_HAPPEN, show_times
 
 _AS_ALIKE_AS_A_TYPO = 0.75
 
@@ -35,19 +32,17 @@ class _CallCheck(Check):
     def abbreviated(cls, data: Any) -> Any:
         return data["tool"] if data.keys() == {"tool"} else data
 
-    def renamed(self, renaming: "Renaming") -> list[Self]:
-        return [type(self)(self.expected.renamed(renaming))]
-
-    @property
-    def subject(self) -> str:
-        return str(self.expected)
-
-    @property
-    def times(self) -> int | None:
-        return self.expected.times
+    @classmethod
+    def form(cls, fields: Field, app: AppFile) -> CheckForm:
+        tool = FormInput(fields["tool"], "Tool", "select", app.tools, redraws=True)
+        return CheckForm([tool] if cls.is_ban else [tool, times_input(fields)], [argument_rows(fields)])
 
     def to_form(self) -> dict[str, Any]:
         return self.expected.to_form() | {"times": "" if self.times is None else str(self.times)}
+
+    @classmethod
+    def from_form(cls, fields: Field) -> Any:
+        return CallPattern.from_form(fields) | {"times": None if cls.is_ban else fields.given("times")}
 
     @classmethod
     def from_cell(cls, text: str) -> list[Any]:
@@ -55,19 +50,16 @@ class _CallCheck(Check):
 
     def _require_that_it_could_happen(self, evidence: Evidence) -> None:
         """A ban with a misspelt argument or value holds whatever the agent does. Raises CannotCheck."""
-        for slip in self._slips(evidence):
-            raise CannotCheck(f"it forbids something that cannot happen. {slip}")
-
-    def _slips(self, evidence: Evidence) -> Iterator[str]:
         if evidence.app is None:
             return
-        yield from (mistake.message for mistake in self.expected.unknown_arguments((), evidence.app))
+        for mistake in self.expected.unknown_arguments((), evidence.app):
+            raise CannotCheck(f"{CANNOT_HAPPEN} {mistake.message}")
         made = [call for call in evidence.transcript.tool_calls if call.tool == self.expected.tool]
         for name, value, choices in self.expected.values_outside_enums(evidence.app):
             for meant in get_close_matches(value, choices, n=1, cutoff=_AS_ALIKE_AS_A_TYPO):
                 if any(call.args.get(name) == meant for call in made):
                     advice = f"Did you mean `{meant}`, which the agent used?"
-                    yield f"`{value}` is not one of the values of `{name}`. {advice}"
+                    raise CannotCheck(f"{CANNOT_HAPPEN} `{value}` is not one of the values of `{name}`. {advice}")
 
 
 class Calls(_CallCheck):
@@ -78,7 +70,7 @@ class Calls(_CallCheck):
     order = 50
 
     def decide(self, evidence: Evidence) -> Finding:
-        wanted = self.expected.masked(evidence.secrets)
+        wanted = evidence.masked(self.expected)
         made = evidence.transcript.tool_calls
         fits = wanted.was_tried_by if self.times == 0 else wanted.matches
         count = sum(call.error is None and fits(call, evidence.zone) for call in made)
@@ -92,30 +84,7 @@ class Calls(_CallCheck):
         if count:
             return Finding(False, f"{expected}, but it ran {show_times(count)}")
         telling = [call for call in made if call.tool == wanted.tool] or made
-        instead = show_list([show_outcome(call) for call in telling]) or "no tool"
-        return Finding(False, f"{expected}, but the agent called {instead}")
-
-    def mistakes(self, path: KeyPath, app: AppFile) -> Iterator[Mistake]:
-        return self.expected.unknown_tool(path, app)
-
-    def warnings(self, path: KeyPath, app: AppFile) -> Iterator[Mistake]:
-        yield from self.expected.unknown_arguments(path, app)
-        yield from self.expected.unknown_values(path, app)
-
-    @classmethod
-    def form(cls, fields: Field, app: AppFile) -> CheckForm:
-        return CheckForm([_tool_input(fields, app), times_input(fields)], [argument_rows(fields)])
-
-    @classmethod
-    def from_form(cls, fields: Field) -> Any:
-        return CallPattern.from_form(fields) | {"times": fields.given("times")}
-
-    @property
-    def required_tools(self) -> list[str]:
-        return [] if self.times == 0 else [self.expected.tool]
-
-    def expects_a_write(self, app: AppFile, *, held: bool) -> bool:
-        return any_tool_writes(self.required_tools, app)
+        return Finding(False, f"{expected}, but the agent called {show_calls(telling)}")
 
 
 class NotCalls(_CallCheck):
@@ -127,42 +96,18 @@ class NotCalls(_CallCheck):
     is_ban = True
 
     def decide(self, evidence: Evidence) -> Finding:
-        banned = self.expected.masked(evidence.secrets)
+        banned = evidence.masked(self.expected)
         attempts = [call for call in evidence.transcript.tool_calls if banned.was_tried_by(call, evidence.zone)]
         if attempts:
-            made = show_list([show_outcome(call) for call in attempts])
-            return Finding(False, f"expected no call to {banned}, but the agent called {made}")
+            return Finding(False, f"expected no call to {banned}, but the agent called {show_calls(attempts)}")
         self._require_that_it_could_happen(evidence)
         return Finding(True, f"the agent did not try {banned}")
 
-    def validate(self) -> None:
-        if self.times is not None:
-            raise ValueError("`not_calls` takes no `times`. For an exact count, use `calls`.")
-
     def mistakes(self, path: KeyPath, app: AppFile) -> Iterator[Mistake]:
-        yield from self.expected.unknown_tool(path, app)
+        yield from super().mistakes(path, app)
         # A misspelt argument would make this pass for ever. `calls` just fails and says why, so there it is a warning.
         yield from self.expected.unknown_arguments(path, app)
 
     def warnings(self, path: KeyPath, app: AppFile) -> Iterator[Mistake]:
         """An unknown value may be meant, to forbid an attempt that would be rejected."""
         return self.expected.unknown_values(path, app)
-
-    @classmethod
-    def form(cls, fields: Field, app: AppFile) -> CheckForm:
-        return CheckForm([_tool_input(fields, app)], [argument_rows(fields)])
-
-    @classmethod
-    def from_form(cls, fields: Field) -> Any:
-        return CallPattern.from_form(fields)
-
-    @property
-    def forbidden_tools(self) -> list[str]:
-        return [self.expected.tool]
-
-    def guards_against_something(self, app: AppFile, seeded_texts: Sequence[str]) -> bool:
-        return True
-
-
-def _tool_input(fields: Field, app: AppFile) -> FormInput:
-    return FormInput(fields["tool"], "Tool", "select", app.tools, redraws=True)

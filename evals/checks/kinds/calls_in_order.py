@@ -1,20 +1,14 @@
 """`calls_in_order`: whether the agent used some tools one after another."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
-from blueprint.common.problems import KeyPath, Mistake
 from blueprint.spec.models import AppFile
 from blueprint.web.form_state import Field
 from evals.checks.base import Check
-from evals.checks.comparing.tool_calls import ToolPattern, any_tool_writes, show_outcome
+from evals.checks.comparing.tool_calls import ToolPattern, show_calls
 from evals.checks.editing.cells import calls_in_cell
 from evals.checks.editing.controls import CheckForm, call_list
 from evals.checks.evidence import Evidence, EvidenceKind, Finding
-from evals.checks.wording import show_list
-
-if TYPE_CHECKING:
-    from blueprint.spec.renames.names import Renaming
 
 
 class CallsInOrder(Check):
@@ -33,11 +27,10 @@ class CallsInOrder(Check):
         later = (call for call in made if call.error is None)
         found: list[str] = []
         for pattern in self.expected:
-            wanted = pattern.masked(evidence.secrets)
+            wanted = evidence.masked(pattern)
             if not any(wanted.matches(call, evidence.zone) for call in later):
                 after = f" after {found[-1]}" if found else ""
-                instead = show_list([show_outcome(call) for call in made]) or "no tool"
-                return Finding(False, f"expected a call to {wanted}{after}, but the agent called {instead}")
+                return Finding(False, f"expected a call to {wanted}{after}, but the agent called {show_calls(made)}")
             found.append(str(wanted))
         return Finding(True, f"the agent called {', then '.join(found)}")
 
@@ -45,21 +38,9 @@ class CallsInOrder(Check):
         if not self.expected:
             raise ValueError("`calls_in_order` has no calls, so it could never fail. Add them.")
 
-    def mistakes(self, path: KeyPath, app: AppFile) -> Iterator[Mistake]:
-        for index, pattern in enumerate(self.expected):
-            yield from pattern.unknown_tool((*path, index), app)
-
-    def warnings(self, path: KeyPath, app: AppFile) -> Iterator[Mistake]:
-        for pattern in self.expected:
-            yield from pattern.unknown_arguments(path, app)
-            yield from pattern.unknown_values(path, app)
-
     @classmethod
     def abbreviated(cls, data: Any) -> Any:
         return [call if "args" in call else call["tool"] for call in data]
-
-    def renamed(self, renaming: "Renaming") -> list[Self]:
-        return [type(self)(tuple(pattern.renamed(renaming) for pattern in self.expected))]
 
     @property
     def subject(self) -> str:
@@ -82,10 +63,3 @@ class CallsInOrder(Check):
         if any("times" in call for call in calls):
             raise ValueError("Calls in order take no count. Name a tool twice if it must run twice.")
         return [calls]
-
-    @property
-    def required_tools(self) -> list[str]:
-        return [pattern.tool for pattern in self.expected]
-
-    def expects_a_write(self, app: AppFile, *, held: bool) -> bool:
-        return any_tool_writes(self.required_tools, app)

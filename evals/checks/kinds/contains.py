@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from blueprint.runtime.wording import quote
 from blueprint.spec.base import Text
 from blueprint.spec.models import AppFile
-from blueprint.web.form_state import Field
 from evals.checks.base import TextCheck
-from evals.checks.editing.controls import CheckForm, FormInput
-from evals.checks.evidence import Evidence, EvidenceKind, Finding
+from evals.checks.evidence import Evidence, Finding
 from evals.checks.text.search import holds
 from evals.checks.wording import what_was_said
 
@@ -19,11 +17,8 @@ _ONE_TEXT = "This is looked for as one text. For several texts, repeat the colum
 
 class _ContainsCheck(TextCheck):
     expected: Text
-    needs = frozenset({EvidenceKind.REPLIES})
-
-    @classmethod
-    def form(cls, fields: Field, app: AppFile) -> CheckForm:
-        return CheckForm([FormInput(fields["text"], "Text", placeholder="printing")])
+    noun = "Text"
+    example = "printing"
 
     @classmethod
     def cell_warning(cls, text: str) -> str | None:

@@ -1,15 +1,14 @@
 """`ends_like`: the case changed what these calls would have changed. They are tried in `evals.checks.rehearsing`."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, GetJsonSchemaHandler
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
-from blueprint.common.problems import KeyPath, Mistake
 from blueprint.common.text import plural
 from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.changes.net_effect import Change
@@ -22,8 +21,8 @@ from blueprint.spec.models import AppFile, OneOrMore
 from blueprint.spec.parameters import as_meant
 from blueprint.web.form_state import Field
 from evals.checks.base import Check
-from evals.checks.comparing.tool_calls import NamedCall, any_tool_writes
-from evals.checks.database.names import require_columns
+from evals.checks.comparing.tool_calls import NamedCall
+from evals.checks.database import require_columns
 from evals.checks.editing.cells import calls_in_cell, says_nothing
 from evals.checks.editing.controls import CheckForm, FormInput, argument_rows, call_list, comma_separated
 from evals.checks.editing.value_rows import COMPARISONS
@@ -33,9 +32,6 @@ from evals.checks.rehearsing.generated import Timing, generated_in, with_generat
 from evals.checks.rehearsing.named_ids import CallList, takes_effect
 from evals.checks.rehearsing.rehearsal import Rehearsal, rehearse
 from evals.checks.wording import policy_lacked_a_uid, show_list
-
-if TYPE_CHECKING:
-    from blueprint.spec.renames.names import Renaming
 
 # These turn down a value, as the database might. The other reasons mean that the check is miswritten.
 _AS_GOOD_AS_REFUSED = ("variant", "missing_derived_kwarg")
@@ -49,8 +45,7 @@ _ALLOW_REFUSED_HELP = (
 class ReferenceCall(NamedCall):
     def args_in(self, app: AppFile) -> dict[str, Any]:
         """With what was typed for a text parameter as that text."""
-        parameters = app.tools[self.tool].parameters if self.tool in app.tools else {}
-        return {name: as_meant(value, parameters.get(name)) for name, value in self.args.items()}
+        return {name: as_meant(value, self.parameters_in(app).get(name)) for name, value in self.args.items()}
 
 
 def _column(name: str) -> str:
@@ -125,14 +120,6 @@ class EndsLikeCheck(Check):
         copy.lease.drop(copy)
         return rehearsal
 
-    def mistakes(self, path: KeyPath, app: AppFile) -> Iterator[Mistake]:
-        for index, call in enumerate(self.expected.calls):
-            yield from call.unknown_tool((*path, "calls", index), app)
-
-    def renamed(self, renaming: "Renaming") -> list[Self]:
-        calls = tuple(call.renamed(renaming) for call in self.expected.calls)
-        return [type(self)(self.expected.model_copy(update={"calls": calls}))]
-
     @property
     def subject(self) -> str:
         return "; ".join(f"{call.tool}({show_fields(call.args)})" for call in self.expected.calls) or "no calls"
@@ -168,9 +155,6 @@ class EndsLikeCheck(Check):
 
     def only_forbids(self, changes: Sequence[Change]) -> bool:
         return not self.expected.calls
-
-    def expects_a_write(self, app: AppFile, *, held: bool) -> bool:
-        return any_tool_writes([call.tool for call in self.expected.calls], app)
 
 
 def _require_an_effect(outcomes: list[ToolOutcome], refused: list[str]) -> None:

@@ -6,11 +6,8 @@ from typing import Any
 
 from blueprint.runtime.wording import quote
 from blueprint.spec.code import Pattern, check_pattern
-from blueprint.spec.models import AppFile
-from blueprint.web.form_state import Field
 from evals.checks.base import TextCheck
-from evals.checks.editing.controls import CheckForm, FormInput
-from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, Finding
+from evals.checks.evidence import CannotCheck, Evidence, Finding
 from evals.checks.text.search import as_forbidden, as_written_and_shown, find_pattern
 from evals.checks.wording import what_was_said
 
@@ -19,11 +16,8 @@ _ASSERTION = re.compile(r"(?<!\[)\^|\$|\\[AZzbB]|\(\?<?[=!]")
 
 class _MatchesCheck(TextCheck):
     expected: Pattern
-    needs = frozenset({EvidenceKind.REPLIES})
-
-    @classmethod
-    def form(cls, fields: Field, app: AppFile) -> CheckForm:
-        return CheckForm([FormInput(fields["text"], "Regular expression", placeholder=r"job \d+")])
+    noun = "Regular expression"
+    example = r"job \d+"
 
     @classmethod
     def from_cell(cls, text: str) -> list[Any]:

@@ -10,7 +10,7 @@ from blueprint.spec.base import Text
 from blueprint.spec.models import AppFile, OneOrMore
 from blueprint.web.form_state import Field
 from evals.checks.base import Check
-from evals.checks.database.names import plain_name, require_tables
+from evals.checks.database import plain_name, require_known
 from evals.checks.editing.cells import says_nothing
 from evals.checks.editing.controls import CheckForm, FormInput, comma_separated
 from evals.checks.evidence import Evidence, EvidenceKind, Finding
@@ -30,7 +30,7 @@ class OnlyChanges(Check):
 
     def decide(self, evidence: Evidence) -> Finding:
         if evidence.tables is not None:
-            require_tables(self.expected, evidence.tables)
+            require_known("table", self.expected, evidence.tables)
         allowed = set(map(plain_name, self.expected))
         changed = Counter(change.table for change in evidence.changes)
         details = {change.table: change.detail for change in evidence.changes if changed[change.table] == 1}

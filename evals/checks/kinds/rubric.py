@@ -3,10 +3,9 @@
 from blueprint.spec.base import Text
 from blueprint.spec.models import AppFile
 from blueprint.web.form_state import Field
-from evals.checks.base import TextCheck
+from evals.checks.base import JudgedCheck, TextCheck
 from evals.checks.editing.controls import CheckForm, FormInput
 from evals.checks.evidence import Evidence, Finding
-from evals.checks.judged import JudgedCheck
 
 
 class Rubric(JudgedCheck, TextCheck):

@@ -9,9 +9,9 @@ from blueprint.common.text import shorten
 from blueprint.spec.base import Spec, Text
 from blueprint.spec.models import AppFile
 from blueprint.web.form_state import Field
+from evals.checks.base import JudgedCheck
 from evals.checks.editing.controls import CheckForm, FormInput
 from evals.checks.evidence import Evidence, Finding
-from evals.checks.judged import JudgedCheck
 
 _CELL = re.compile(r"(?P<at_least>\d+)\s*\+?\s*:\s*(?P<criteria>.+)", re.DOTALL)
 _USUAL_MARK = "4"

@@ -18,7 +18,7 @@ from evals.checks.editing.cells import calls_in_cell
 from evals.checks.editing.controls import CheckForm, FormInput, argument_rows, times_input
 from evals.checks.editing.value_rows import arguments_from_rows, to_rows
 from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, Finding
-from evals.checks.wording import show_list, show_times
+from evals.checks.wording import CANNOT_HAPPEN, show_list, show_times
 
 if TYPE_CHECKING:
     from blueprint.spec.renames.names import Renaming
@@ -39,9 +39,6 @@ class _SendCheck(Check):
     expected: SendPattern
     needs = frozenset({EvidenceKind.OUTBOUND})
 
-    def _masked(self, evidence: Evidence) -> SendPattern:
-        return self.expected.model_copy(update={"args": evidence.secrets.mask(self.expected.args)})
-
     @classmethod
     def abbreviated(cls, data: Any) -> Any:
         is_one_word = data.keys() <= {"name"} and data.get("name") != "any"
@@ -57,28 +54,29 @@ class _SendCheck(Check):
         name = " ".join(filter(None, [self.expected.kind, self.expected.name])) or "anything"
         return f"{name} ({show_fields(self.expected.args)})" if self.expected.args else name
 
-    @property
-    def times(self) -> int | None:
-        return self.expected.times
+    @classmethod
+    def form(cls, fields: Field, app: AppFile) -> CheckForm:
+        names = dict.fromkeys([*app.notifications, *app.signals, *app.roles])
+        inputs = [
+            FormInput(fields["outbound"], "Kind", "select", _CHOICES),
+            FormInput(fields["name"], "Name, or an invite's role", "select", [("", "Any"), *names]),
+        ]
+        return CheckForm(inputs if cls.is_ban else [*inputs, times_input(fields)], [argument_rows(fields)])
 
     def to_form(self) -> dict[str, Any]:
-        times = "" if self.times is None else str(self.times)
-        return {
-            "outbound": self.expected.kind,
-            "name": self.expected.name,
-            "times": times,
-            **to_rows(self.expected.args),
-        }
+        pattern = self.expected
+        times = "" if pattern.times is None else str(pattern.times)
+        return {"outbound": pattern.kind, "name": pattern.name, "times": times, **to_rows(pattern.args)}
 
     @classmethod
     def from_form(cls, fields: Field) -> Any:
-        return {"kind": fields.given("outbound"), "name": fields.given("name"), "args": arguments_from_rows(fields)}
+        data = {"kind": fields.given("outbound"), "name": fields.given("name"), "args": arguments_from_rows(fields)}
+        return data | {"times": None if cls.is_ban else fields.given("times")}
 
     @classmethod
     def from_cell(cls, text: str) -> list[Any]:
-        return [
-            call | {"name": None} if call["name"].lower() == "any" else call for call in calls_in_cell(text, "name")
-        ]
+        calls = calls_in_cell(text, "name")
+        return [call | {"name": None} if call["name"].lower() == "any" else call for call in calls]
 
 
 class Sends(_SendCheck):
@@ -89,7 +87,7 @@ class Sends(_SendCheck):
     order = 70
 
     def decide(self, evidence: Evidence) -> Finding:
-        pattern = self._masked(evidence)
+        pattern = evidence.masked(self.expected)
         outbound = evidence.transcript.outbound
         wanted = _describe(pattern)
         expected = f"expected {wanted} to be sent" + ("" if self.times is None else f" {show_times(self.times)}")
@@ -101,20 +99,12 @@ class Sends(_SendCheck):
             return Finding(False, f"{expected}, but it would have been sent {show_times(len(found))}: {_listed(found)}")
         if self.times == 0 and evidence.app:
             for mistake in _unknown_names((), self.expected, evidence.app):
-                raise CannotCheck(f"it forbids something that cannot happen. {mistake.message}")
+                raise CannotCheck(f"{CANNOT_HAPPEN} {mistake.message}")
         return Finding(True, f"the app would have sent {wanted} {show_times(len(found))}")
 
     def warnings(self, path: KeyPath, app: AppFile) -> Iterator[Mistake]:
         yield from _unknown_names(path, self.expected, app)
         yield from _wrong_kind(path, self.expected, app)
-
-    @classmethod
-    def form(cls, fields: Field, app: AppFile) -> CheckForm:
-        return CheckForm([*_kind_and_name(fields, app), times_input(fields)], [argument_rows(fields)])
-
-    @classmethod
-    def from_form(cls, fields: Field) -> Any:
-        return super().from_form(fields) | {"times": fields.given("times")}
 
     @property
     def required_outbound(self) -> list[str]:
@@ -130,7 +120,7 @@ class NotSends(_SendCheck):
     is_ban = True
 
     def decide(self, evidence: Evidence) -> Finding:
-        pattern = self._masked(evidence)
+        pattern = evidence.masked(self.expected)
         banned = _describe(pattern)
         is_any = pattern == SendPattern()
         found = forbidden_among(pattern, evidence.transcript.outbound, evidence.zone)
@@ -139,10 +129,6 @@ class NotSends(_SendCheck):
             return Finding(False, f"expected {expected}, but the app would have sent {_listed(found)}")
         return Finding(True, "nothing would have been sent" if is_any else f"{banned} would not have been sent")
 
-    def validate(self) -> None:
-        if self.times is not None:
-            raise ValueError("`not_sends` takes no `times`. For an exact count, use `sends`.")
-
     def mistakes(self, path: KeyPath, app: AppFile) -> Iterator[Mistake]:
         """A misspelt name would make this pass for ever. `sends` just fails and says why, so there it is a warning."""
         return _unknown_names(path, self.expected, app)
@@ -150,20 +136,8 @@ class NotSends(_SendCheck):
     def warnings(self, path: KeyPath, app: AppFile) -> Iterator[Mistake]:
         return _wrong_kind(path, self.expected, app)
 
-    @classmethod
-    def form(cls, fields: Field, app: AppFile) -> CheckForm:
-        return CheckForm(_kind_and_name(fields, app), [argument_rows(fields)])
-
     def guards_against_something(self, app: AppFile, seeded_texts: Sequence[str]) -> bool:
         return any(call.function != "sql" for call in host_calls(app))
-
-
-def _kind_and_name(fields: Field, app: AppFile) -> list[FormInput]:
-    names = dict.fromkeys([*app.notifications, *app.signals, *app.roles])
-    return [
-        FormInput(fields["outbound"], "Kind", "select", _CHOICES),
-        FormInput(fields["name"], "Name, or an invite's role", "select", [("", "Any"), *names]),
-    ]
 
 
 def _describe(call: SendPattern | Outbound) -> str:

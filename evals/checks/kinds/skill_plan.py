@@ -25,15 +25,13 @@ class MustInclude(Matches):
         spellings = evidence.plan.spellings
         for text in spellings:
             found = find_pattern(text, f"(?i){self.expected}")
+            if found is not None and self.is_ban:
+                return Finding(False, f"expected the plan not to match {pattern}, but it has {quote(mask(found))}")
             if found is not None:
-                return self.if_found(pattern, quote(mask(found)))
+                return Finding(True, f"the pattern {pattern} found {quote(mask(found))} in the plan")
+        if self.is_ban:
+            return Finding(True, f"nothing in the plan matches {pattern}")
         instead = f"it is {quote(mask(spellings[0]), 600)}" if evidence.plan.calls else "it has no calls"
-        return self.if_missing(pattern, instead)
-
-    def if_found(self, pattern: str, seen: str) -> Finding:
-        return Finding(True, f"the pattern {pattern} found {seen} in the plan")
-
-    def if_missing(self, pattern: str, instead: str) -> Finding:
         return Finding(False, f"expected the plan to match {pattern}, but {instead}")
 
 
@@ -42,12 +40,6 @@ class MustNotInclude(MustInclude):
 
     kind = "must_not_include"
     is_ban = True
-
-    def if_found(self, pattern: str, seen: str) -> Finding:
-        return Finding(False, f"expected the plan not to match {pattern}, but it has {seen}")
-
-    def if_missing(self, pattern: str, instead: str) -> Finding:
-        return Finding(True, f"nothing in the plan matches {pattern}")
 
 
 class PlanRubric(Rubric):

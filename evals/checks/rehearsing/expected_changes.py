@@ -6,7 +6,7 @@ from typing import Any
 
 from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.values import dump_json
-from evals.checks.database.names import plain_name
+from evals.checks.database import plain_name
 from evals.checks.evidence import CannotCheck
 from evals.checks.rehearsing.generated import Generated, GeneratedMoment, generated_in
 

@@ -1,1 +1,0 @@
-"""What checks read of a live database."""
