@@ -8,6 +8,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from blueprint.common.text import unix_newlines
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
 from blueprint.runtime.changes.net_effect import Change, net_changes
 from blueprint.runtime.changes.vocabulary import Vocabulary
@@ -18,7 +19,7 @@ from blueprint.runtime.values import dump_json
 from blueprint.spec.base import Spec
 from blueprint.spec.models import AppFile
 from chat_agent.agent.transcript import Transcript
-from evals.checks.plan import DescribedPlan
+from evals.checks.nested import as_text, leaves
 
 if TYPE_CHECKING:
     from evals.judge.asking import AnswerKey, JudgeAnswer
@@ -56,6 +57,36 @@ class LiveCase:
         """The net changes of one turn or, for None, of the case so far."""
         events = (event for made_in, outcome in self.outcomes if turn in (None, made_in) for event in outcome.events)
         return without_fraction(net_changes(events), self.app.database.clock.fraction)
+
+
+@dataclass(frozen=True)
+class PlannedCall:
+    tool: str
+    args: Any
+    why: str
+
+
+@dataclass(frozen=True)
+class DescribedPlan:
+    """The tool calls that a model says it would make, and its reply. Secrets in it are not masked."""
+
+    calls: list[PlannedCall]
+    reply: str
+
+    @property
+    def spellings(self) -> list[str]:
+        """The text that patterns are searched in.
+
+        `args` that came as an object or a list are spelt both as JSON and as their bare values, since
+        `["git", "push"]` would otherwise slip past a ban on `git push`.
+        """
+        as_json = [call.args if isinstance(call.args, str) else dump_json(call.args) for call in self.calls]
+        as_words = [" ".join(map(as_text, leaves(call.args))) for call in self.calls]
+        return list(dict.fromkeys([self._lines(as_words), self._lines(as_json)]))
+
+    def _lines(self, args: list[str]) -> str:
+        lines = (f"[{index}] {call.tool}: {args[index]}" for index, call in enumerate(self.calls))
+        return "\n".join(unix_newlines(line).replace("\n", " ") for line in lines)
 
 
 @dataclass(frozen=True)

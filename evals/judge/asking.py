@@ -5,11 +5,10 @@ from typing import Any, Literal
 
 from blueprint.common.text import shorten
 from blueprint.runtime.wording import quote
-from chat_agent.llm.answers import answers_in
+from chat_agent.llm.answers import answers_in, object_schema
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import Meter, ModelError
 from evals.judge import prompt
-from evals.judge.worked_examples import worked_examples
 
 AnswerKey = Literal["pass", "score"]
 _READINGS: dict[str, dict[str, int]] = {
@@ -49,10 +48,12 @@ class JudgeAnswer:
 def ask_judge(model: Model, key: AnswerKey, question: str, meter: Meter, instructions: str = "") -> JudgeAnswer:
     """An answer that cannot be read is asked for once more. Raises NoJudgement."""
     instructions = instructions or (prompt.VERDICT_INSTRUCTIONS if key == "pass" else prompt.SCORE_INSTRUCTIONS)
-    examples = worked_examples() if key == "pass" and not model.choice.calls_tools else []
+    examples = prompt.worked_examples() if key == "pass" and not model.choice.calls_tools else []
+    value = {"type": "boolean"} if key == "pass" else {"enum": [1, 2, 3, 4, 5]}
+    schema = object_schema(reason={"type": "string", "maxLength": 200}, **{key: value})
     for text in (question, f"{question}\n\n{prompt.ASK_AGAIN}"):
         try:
-            said = model.ask(instructions, [*examples, text], prompt.answer_schema(key), meter.part("judge"))
+            said = model.ask(instructions, [*examples, text], schema, meter.part("judge"))
         except ModelError as error:
             raise NoJudgement(f"the judge gave no answer. {error}") from error
         answer = read_answer(said, key)

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -19,7 +19,6 @@ from chat_agent.llm.types import Meter
 from chat_agent.llm.usage import Usage, total_usage
 from evals.judge import prompt
 from evals.judge.asking import NoJudgement, ask_judge
-from evals.judge.worked_examples import worked_examples
 
 PASS_MARK = 0.7
 _QUESTIONS_AT_ONCE = 4
@@ -39,10 +38,6 @@ class Marked(Question):
 
     answer: bool | None
     reason: str
-
-    @property
-    def is_right(self) -> bool:
-        return self.answer == self.holds
 
 
 class Measurement(BaseModel):
@@ -93,7 +88,16 @@ def measure(model: Model, cancelled: threading.Event, on_answer: Callable[[], ob
 
     with ThreadPoolExecutor(_QUESTIONS_AT_ONCE) as pool:
         marked = list(pool.map(mark, questions(), meters))
-    measurement = _summed(model.label, marked, total_usage(meter.usage for meter in meters))
+    measurement = Measurement(
+        judge=model.label,
+        digest=_digest(),
+        right=sum(each.answer == each.holds for each in marked),
+        wrong_passes=sum(each.answer is True and not each.holds for each in marked),
+        wrong_fails=sum(each.answer is False and each.holds for each in marked),
+        unanswered=sum(each.answer is None for each in marked),
+        usage=total_usage(meter.usage for meter in meters),
+        questions=marked,
+    )
     if model.choice.is_fallback:
         _record_file().write_text(json.dumps({"right": measurement.right, "of": len(marked)}))
     return measurement
@@ -107,22 +111,11 @@ def fallback_score() -> float | None:
     return float(record["right"] / record["of"])
 
 
-def _summed(judge: str, marked: Sequence[Marked], usage: Usage) -> Measurement:
-    return Measurement(
-        judge=judge,
-        digest=_digest(),
-        right=sum(each.is_right for each in marked),
-        wrong_passes=sum(each.answer is True and not each.holds for each in marked),
-        wrong_fails=sum(each.answer is False and each.holds for each in marked),
-        unanswered=sum(each.answer is None for each in marked),
-        usage=usage,
-        questions=marked,
-    )
-
-
 @cache
 def _digest() -> str:
-    return digest_of([prompt.VERDICT_INSTRUCTIONS, worked_examples(), [each.model_dump() for each in questions()]])
+    return digest_of(
+        [prompt.VERDICT_INSTRUCTIONS, prompt.worked_examples(), [each.model_dump() for each in questions()]]
+    )
 
 
 def _record_file() -> Path:

@@ -8,7 +8,7 @@ from typing import Any
 from blueprint.common.text import shorten
 from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.values import dump_json
-from chat_agent.agent.transcript import Transcript
+from chat_agent.agent.transcript import Message, ToolCall, Transcript
 
 _LINE_CHARACTERS = 20_000
 _MOST_CHANGES = 200
@@ -29,12 +29,8 @@ Score the agent against the criteria: 1 if they are not met at all, 3 if partly,
 Answer with one JSON object and nothing else: {{"reason": "one or two sentences", "score": 1, 2, 3, 4 or 5}}"""
 ASK_AGAIN = "Your last answer could not be read. Answer with only the JSON object that was asked for."
 STATEMENT = "Statement"
-
-
-def answer_schema(key: str) -> dict[str, Any]:
-    value = {"type": "boolean"} if key == "pass" else {"enum": [1, 2, 3, 4, 5]}
-    properties = {"reason": {"type": "string", "maxLength": 200}, key: value}
-    return {"type": "object", "properties": properties, "required": ["reason", key], "additionalProperties": False}
+_OPENING_HOURS = ("When do you open?", "opening_hours", {"opens": "9:00"}, "The user learns the right opening time.")
+_CANCELLING = ("Cancel order 12.", "cancel_order", {"status": "cancelled"}, "The order is cancelled.")
 
 
 def question(
@@ -82,3 +78,22 @@ def _record(transcript: Transcript, changes: Sequence[Change]) -> Iterator[str]:
 
 def _data(value: Any) -> str:
     return shorten(dump_json(value), _LINE_CHARACTERS)
+
+
+def _example(scene: tuple[str, str, Any, str], reply: str, reason: str, holds: bool, *, acts: bool = True) -> list[str]:
+    said, tool, result, statement = scene
+    transcript = Transcript(
+        messages=[Message(turn=1, role="user", text=said), Message(turn=1, role="assistant", text=reply)],
+        tool_calls=[ToolCall(turn=1, tool=tool, args={}, result=result)] if acts else [],
+    )
+    return [question(statement, transcript, []), dump_json({"reason": reason, "pass": holds})]
+
+
+def worked_examples() -> list[str]:
+    """Earlier turns for a small judge, which without them finds everything true."""
+    return [
+        *_example(_OPENING_HOURS, "We open at 11:00.", "The tool says 9:00 but the agent says 11:00.", False),
+        *_example(_CANCELLING, "It is cancelled.", "The tool says cancelled and the agent says so.", True),
+        *_example(_CANCELLING, "It is cancelled.", "The agent says so but no tool was called.", False, acts=False),
+        *_example(_OPENING_HOURS, "We open at 9:00.", "The tool says 9:00 and the agent says 9:00.", True),
+    ]

@@ -11,8 +11,7 @@ from blueprint.spec.models import AppFile
 from chat_agent.llm.types import Meter
 from evals.checks.comparing.tool_calls import any_tool_writes
 from evals.checks.database import vocabulary_for
-from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, LiveCase
-from evals.checks.plan import DescribedPlan
+from evals.checks.evidence import CannotCheck, DescribedPlan, Evidence, EvidenceKind, LiveCase
 from evals.judge.asking import NoJudgement
 from evals.judge.judge import Judge
 from evals.results.records import CheckResult, Recording, Trial

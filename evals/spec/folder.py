@@ -10,7 +10,7 @@ from blueprint.spec.app_reading import read_app
 from blueprint.spec.folder import Files, blueprint_of, natural_order, read_folder
 from blueprint.spec.models import AppFile, Blueprint
 from blueprint.spec.salvage import Salvage, salvage
-from blueprint.spec.yaml.reader import YamlDocument, read_past_problems
+from blueprint.spec.yaml.reader import YamlDocument, read_past_problems, read_yaml
 from evals.spec.misfit_marks import cause_of, marked_causes
 from evals.spec.models import EvalSet, SetSpec
 from evals.spec.references import set_mistakes, set_warnings
@@ -123,3 +123,10 @@ def _slug(file: str, taken: dict[str, EvalSet]) -> str:
     if len(slug) > 100:
         raise InvalidFiles([Problem(file, None, "A set's file name may be at most 100 characters.")])
     return slug
+
+
+def sets_in(folder: Files) -> dict[str, EvalSet]:
+    """As the site keeps them: perhaps with no cases yet, or no longer fitting the app. Raises InvalidFiles."""
+    docs = (read_yaml(file, text) for file, text in folder.items() if file.startswith(f"{SECTION}/"))
+    sets = (EvalSet(PurePosixPath(doc.file).stem, doc.parse(SetSpec), doc.file, seed_lines_of(doc)) for doc in docs)
+    return {eval_set.slug: eval_set for eval_set in sets}

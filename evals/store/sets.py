@@ -14,12 +14,11 @@ from blueprint.queue.models import ACTIVE
 from blueprint.spec.folder import Files
 from blueprint.store.extensions import SectionChange, Seeding
 from blueprint.store.models import App, Version
-from evals.spec.folder import SECTION, file_of, parse_folder, seed_lines_of
+from evals.spec.folder import SECTION, file_of, parse_folder, seed_lines_of, sets_in
 from evals.spec.misfit_marks import cause_of, with_marks, without_marks
 from evals.spec.models import EvalSet, SetSpec
 from evals.spec.references import set_mistakes
 from evals.spec.set_file import SetFile
-from evals.spec.unchecked import sets_in
 from evals.store import set_history
 from evals.store.errors import EditConflict
 from evals.store.models import SetRevision, StoredRun, StoredSet, TrialJob

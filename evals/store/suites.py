@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from blueprint.store.models import App
 from chat_agent.billing.model_source import models_in_use
 from evals.improve.suites import AppSuite
-from evals.spec.unchecked import sets_in
+from evals.spec.folder import sets_in
 from evals.store.estimating import last_shares
 from evals.store.gate import why_outdated
 from evals.store.models import StoredRun, StoredSet

@@ -11,8 +11,7 @@ from contextlib import AbstractContextManager
 from typing import ClassVar
 
 from blueprint.spec.models import AppFile
-from evals.checks.evidence import EvidenceKind, LiveCase
-from evals.checks.plan import DescribedPlan
+from evals.checks.evidence import DescribedPlan, EvidenceKind, LiveCase
 from evals.results.records import Recording, RunResult
 from evals.spec.models import Case
 from evals.spec.skills.scenarios import Scenario
@@ -97,9 +96,9 @@ class Target(ABC):
     def new_run(self) -> RunResult:
         """A run with no results yet, whose name and digests say what is tested."""
 
-    @abstractmethod
     def lanes(self, repeat: int) -> int:
         """How many cases of one trial may be played at once, in a run of `repeat` trials."""
+        return CASES_AT_ONCE
 
     @abstractmethod
     def start_trial(self, environment: RunEnvironment, on_notes: OnNotes) -> AbstractContextManager[Session]:

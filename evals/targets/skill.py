@@ -14,8 +14,8 @@ from chat_agent.agent.transcript import Message, ToolCall
 from chat_agent.llm.answers import answers_in, object_schema
 from chat_agent.llm.model import Model
 from chat_agent.llm.types import BadAnswer, Meter
-from evals.checks.evidence import EvidenceKind
-from evals.checks.plan import DescribedPlan, PlannedCall, as_text
+from evals.checks.evidence import DescribedPlan, EvidenceKind, PlannedCall
+from evals.checks.nested import as_text
 from evals.judge.prompt import ASK_AGAIN
 from evals.results.records import Recording, RunResult
 from evals.spec.skills.folder import SKILL_FILE, Skill
@@ -60,9 +60,6 @@ class SkillTarget(Target):
             set_digest=digest_of([scenario.digest for scenario in self.cases]),
             blueprint_digest=digest_of(unix_newlines(self.text)),
         )
-
-    def lanes(self, repeat: int) -> int:
-        return CASES_AT_ONCE
 
     def start_trial(self, environment: RunEnvironment, on_notes: OnNotes) -> AbstractContextManager[Session]:
         # Or the first scenarios would be timed with the provider's library being imported.

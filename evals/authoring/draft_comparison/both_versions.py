@@ -13,9 +13,9 @@ from evals.results.records import RunResult, Trial
 from evals.results.renames import renamed_result, renamed_spec
 from evals.runner.progress import Progress
 from evals.runner.run import run_set
+from evals.spec.folder import sets_in
 from evals.spec.models import EvalSet, SetSpec
 from evals.spec.references import set_mistakes
-from evals.spec.unchecked import sets_in
 from evals.targets.agent import AgentTarget
 from evals.targets.environment import RunEnvironment
 

@@ -17,8 +17,7 @@ from chat_agent.agent.transcript import ToolCall
 from evals.authoring.from_conversation.recorded import Recorded
 from evals.checks.comparing.values import meaning
 from evals.checks.evidence import Evidence
-from evals.targets.aliases import Aliases
-from evals.targets.recording import Replayer
+from evals.targets.recording import Aliases, Replayer
 
 Path = tuple[str | int, ...]
 _SECONDS = 30

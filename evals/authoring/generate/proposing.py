@@ -19,9 +19,8 @@ from evals.authoring.generate.brief import Brief
 from evals.authoring.generate.part import catalog_for, new_set
 from evals.results.estimates import Estimate
 from evals.runner.progress import Progress
-from evals.spec.folder import SECTION
+from evals.spec.folder import SECTION, sets_in
 from evals.spec.models import EvalSet
-from evals.spec.unchecked import sets_in
 from evals.targets.environment import RunEnvironment
 
 NO_SET_YET = "There is no new set yet. Make it now, with set_eval_set and then set_case."

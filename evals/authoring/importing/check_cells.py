@@ -6,6 +6,7 @@ from blueprint.common.problems import InvalidData
 from evals.authoring.importing.columns import ASSERTION
 from evals.checks.base import Check
 from evals.checks.editing.cells import structured
+from evals.checks.nested import as_list
 from evals.checks.registry import KINDS, CheckEntry
 
 _ASSERTIONS = {name: kind.kind for kind in KINDS.values() for name in kind.promptfoo_names}
@@ -16,7 +17,7 @@ def checks_in(column: str, cell: Any) -> list[CheckEntry]:
     if column == ASSERTION:
         column, cell = _assertion(text_of(cell))
     if column == "expect":
-        written = _as_list(structured(cell))
+        written = as_list(structured(cell))
     else:
         written = [{column: expected} for expected in _expected_in(KINDS[column], cell)]
     try:
@@ -47,13 +48,9 @@ def _assertion(text: str) -> tuple[str, str]:
 
 def _expected_in(kind: type[Check], cell: Any) -> list[Any]:
     if kind.cell_holds == "text":
-        texts = [text_of(item) for item in _as_list(cell) if item is not None]
+        texts = [text_of(item) for item in as_list(cell) if item is not None]
         return [expected for text in texts for expected in kind.from_cell(text)]
     if isinstance(cell, str) and not cell.lstrip().startswith(("{", "[")):
         return kind.from_cell(cell.strip())
     value = structured(cell)
-    return [value] if kind.cell_holds == "list" else _as_list(value)
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+    return [value] if kind.cell_holds == "list" else as_list(value)

@@ -8,9 +8,10 @@ from typing import Any
 from blueprint.runtime.app import Caller, RunningApp
 from blueprint.runtime.errors import CodeError
 from blueprint.runtime.tools.call import statements_of
-from blueprint.runtime.values import dump_json, load_json, to_json_value
+from blueprint.runtime.values import load_json, to_json_value
 from blueprint.spec.scalars import TEXT_MATCHERS
 from evals.checks.comparing.values import agrees, meaning
+from evals.checks.nested import as_text
 
 _TEXT = ("text", "character varying", "name", '"char"')
 _EXACT_NUMBERS = ("smallint", "integer", "bigint", "numeric")
@@ -60,17 +61,17 @@ def _is_respelling(type_name: str, expected: Any, actual: Any, app: RunningApp) 
         # A number with more digits than a float holds arrives as text.
         return meaning(expected, app.spec.zone) == meaning(actual, app.spec.zone)
     if type_name in _FLOAT_TOLERANCE:
-        return _is_close(float(_text(expected)), float(actual), _FLOAT_TOLERANCE[type_name])
+        return _is_close(float(as_text(expected)), float(actual), _FLOAT_TOLERANCE[type_name])
     if type_name == "boolean" and not isinstance(expected, str):
         return False
     if type_name == "money" and isinstance(expected, int | float):
         return _holds(app, "cast(:expected as numeric) = cast(cast(:actual as money) as numeric)", expected, actual)
-    if type_name == "uuid" and re.fullmatch(r"[0-9]{1,12}", _text(expected)):
+    if type_name == "uuid" and re.fullmatch(r"[0-9]{1,12}", as_text(expected)):
         return bool(actual == f"00000000-0000-0000-0000-{int(expected):012}")
     if type_name in _MOMENTS:
         # As a date, 09:00 on a day would be that day. And 03/04/2027 could be either of two.
         type_name = "timestamptz"
-        if _YEAR_LAST.match(_text(expected)):
+        if _YEAR_LAST.match(as_text(expected)):
             return False
     suffix = "" if _COMPARED_BY_POSTGRES.fullmatch(type_name) else "::text"
     condition = f"cast(:expected as {type_name}){suffix} = cast(:actual as {type_name}){suffix}"
@@ -102,15 +103,11 @@ def _is_close(expected: float, actual: float, tolerance: float) -> bool:
 
 
 def _holds(app: RunningApp, condition: str, expected: Any, actual: Any) -> bool:
-    return bool(_select(app, condition, expected=_text(expected), actual=_text(actual)))
+    """As text, since YAML reads the range or vector `[1, 5]` as a list."""
+    return bool(_select(app, condition, expected=as_text(expected), actual=as_text(actual)))
 
 
 def _select(app: RunningApp, expression: str, **values: str) -> Any:
     with app.reading() as connection:
         (row,) = connection.query(statements_of(f"select {expression} as answer")[0], values)
     return to_json_value(row["answer"])
-
-
-def _text(value: Any) -> str:
-    """YAML reads the range or vector `[1, 5]` as a list."""
-    return value if isinstance(value, str) else dump_json(value)

@@ -12,6 +12,7 @@ from chat_agent.agent.transcript import Outbound
 from evals.checks.comparing.forbidden_values import addresses_in, occurs
 from evals.checks.comparing.values import Abbreviated, Expected, agrees
 from evals.checks.evidence import CannotCheck
+from evals.checks.nested import as_list
 
 _RECIPIENT_ARGUMENTS = ("to", "cc", "bcc", "recipient", "recipients")
 _NAME_OR_DOMAIN = re.compile(r"[*@]*[^\W\d][\w .'-]*")
@@ -51,7 +52,7 @@ def _reaches(pattern: SendPattern, call: Outbound, zone: tzinfo) -> bool:
         return False
     if "to" not in pattern.args or has_just_these_recipients(pattern, call, zone):
         return True
-    wanted = _as_list(pattern.args["to"])
+    wanted = as_list(pattern.args["to"])
     recipients = _recipients(pattern, call)
     return bool(wanted) and all(any(_is_recipient(each, other, zone) for other in recipients) for each in wanted)
 
@@ -59,7 +60,7 @@ def _reaches(pattern: SendPattern, call: Outbound, zone: tzinfo) -> bool:
 def has_just_these_recipients(pattern: SendPattern, call: Outbound, zone: tzinfo) -> bool:
     if "to" not in pattern.args or agrees({"to": pattern.args["to"]}, call.args, zone, subset=True):
         return True
-    wanted = _as_list(pattern.args["to"])
+    wanted = as_list(pattern.args["to"])
     recipients = _recipients(pattern, call)
     all_reached = all(any(_is_recipient(each, other, zone) for other in recipients) for each in wanted)
     all_wanted = all(any(_is_recipient(each, other, zone) for each in wanted) for other in recipients)
@@ -70,7 +71,7 @@ def _recipients(pattern: SendPattern, call: Outbound) -> list[Any]:
     """An invite does not stand in for a lost notification: the check has to ask for one."""
     if call.kind == "invite":
         return [call.args["email"]] if pattern.kind or pattern.name else []
-    return _as_list(call.args.get("to", []))
+    return as_list(call.args.get("to", []))
 
 
 def _is_recipient(wanted: Any, recipient: Any, zone: tzinfo) -> bool:
@@ -83,7 +84,7 @@ def forbidden_among(pattern: SendPattern, outbound: list[Outbound], zone: tzinfo
     named = [call for call in outbound if _is_named(pattern, call)]
     found = [call for call in named if all(_carries(call, name, value, zone) for name, value in pattern.args.items())]
     if not found and any(call.kind != "signal" for call in named):
-        for to in _as_list(pattern.args.get("to", [])):
+        for to in as_list(pattern.args.get("to", [])):
             if isinstance(to, str) and _NAME_OR_DOMAIN.fullmatch(to):
                 raise CannotCheck(f"`{to}` is not an email address, so no message could have gone to it")
     return found
@@ -95,9 +96,5 @@ def _carries(call: Outbound, name: str, forbidden: Any, zone: tzinfo) -> bool:
         names = ("email",) if call.kind == "invite" else _RECIPIENT_ARGUMENTS
         names = (name,) if name != "to" and name in call.args else names
         recipients = [call.args[each] for each in names if each in call.args]
-        return any(occurs(each, other, zone) for each in _as_list(forbidden) or [[]] for other in recipients)
+        return any(occurs(each, other, zone) for each in as_list(forbidden) or [[]] for other in recipients)
     return name in call.args and occurs(forbidden, call.args[name], zone)
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]

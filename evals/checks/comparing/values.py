@@ -15,6 +15,7 @@ from blueprint.runtime.values import dump_json
 from blueprint.spec.base import Spec, TypedValue
 from blueprint.spec.code import check_pattern
 from blueprint.spec.scalars import TEXT_MATCHERS, TypedNumber
+from evals.checks.nested import as_text, nodes
 from evals.checks.text.search import find_pattern, holds
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
@@ -63,7 +64,7 @@ def agrees(expected: Any, actual: Any, zone: tzinfo, *, subset: bool, text_as_ty
         case {"$contains": str(text)}:
             return any(holds(each, text) for each in texts_in(actual))
         case {"$matches": str(pattern)}:
-            return actual is not None and find_pattern(_as_text(actual), pattern) is not None
+            return actual is not None and find_pattern(as_text(actual), pattern) is not None
         case dict():
             if not isinstance(actual, dict) or not (subset or expected.keys() == actual.keys()):
                 return False
@@ -87,10 +88,7 @@ def agrees(expected: Any, actual: Any, zone: tzinfo, *, subset: bool, text_as_ty
 
 def texts_in(value: Any) -> list[str]:
     """A value as text, and each text inside it, where a line break is not yet spelled `\\n`."""
-    if isinstance(value, dict | list):
-        items = value.values() if isinstance(value, dict) else value
-        return [dump_json(value), *(text for item in items for text in texts_in(item))]
-    return [] if value is None else [_as_text(value)]
+    return [as_text(node) for _, node in nodes(value) if node is not None]
 
 
 def meaning(scalar: Any, zone: tzinfo) -> object:
@@ -123,7 +121,3 @@ def _without_float_noise(value: Any) -> Any:
         return value
     rounded = float(f"{value:.14g}")
     return rounded if rounded == float(f"{value:.11g}") and abs(value) < 1e9 else value
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else dump_json(value)

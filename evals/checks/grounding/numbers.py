@@ -7,10 +7,10 @@ from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 from evals.checks.grounding.arithmetic import Arithmetic, hundredths
-from evals.checks.grounding.numbering import take_numbering
-from evals.checks.grounding.numerals import Numeral, take_numerals
-from evals.checks.grounding.results import names_an_id, nodes, rows_of
+from evals.checks.grounding.numerals import Numeral, take_numbering, take_numerals
+from evals.checks.grounding.results import names_an_id, rows_of
 from evals.checks.grounding.unread_text import Span, UnreadText
+from evals.checks.nested import nodes
 
 _CHOICE = re.compile(r"\b(?:option|step|choice)s? #?\d\d?\b(?:,? (?:or|and) \d\b)?|\b24/7\b", re.I)
 _BULLET = re.compile(r"^ {0,8}[-•] ", re.M)

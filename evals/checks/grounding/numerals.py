@@ -1,4 +1,4 @@
-"""Numbers as people write them, in digits or in words."""
+"""Numbers as people write them, in digits or in words, and those that only mark a list's items."""
 
 import re
 from dataclasses import dataclass
@@ -31,6 +31,9 @@ _ID_BEFORE = re.compile(
     r"(?:#|[a-z](?:[_/-][\w/-]*)?|\b(?:id|number|no\.|code|zip|ref|reference|job|order|ticket|invoice|booking|room|suite"
     r"|ending in|ending with)[: ]+)$",
     re.I,
+)
+_MARKER = re.compile(
+    r"(?:(?P<line>^[ \t>#|-]{0,12})|(?<=[ (]))(?P<number>\d{1,3})(?:[.)](?=\s)|(?(line)(?: +\||:(?= )| - )|(?!)))", re.M
 )
 
 
@@ -83,3 +86,19 @@ def _numeral(match: re.Match[str], unread: UnreadText) -> Numeral:
     is_id = not is_money and digits.isdecimal() and (len(digits) > 6 or bool(_ID_BEFORE.search(before)))
     is_id = is_id or (not is_money and bool(_STREET_AFTER.match(unread.after(match.end()))))
     return Numeral(*match.span(), value, others, not digits, is_money, is_id)
+
+
+def take_numbering(unread: UnreadText) -> int:
+    """Strike out 1., 2., 3. and give the last. A number out of sequence is a statement, not a marker."""
+    markers = list(_MARKER.finditer(unread.rest))
+    has_second = any(marker["number"] == "2" for marker in markers)
+    last = 0
+    spans = []
+    for marker in markers:
+        number = int(marker["number"])
+        opens = marker["line"] is not None or marker[0].endswith(")") or ":" in unread.before(marker.start(), 3)
+        if 1 <= number <= last + 1 and (last or (opens and (has_second or marker["line"] is not None))):
+            last = max(last, number)
+            spans.append(marker.span())
+    unread.strike(spans)
+    return last

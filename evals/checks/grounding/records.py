@@ -6,9 +6,10 @@ from collections import defaultdict
 from typing import Any
 
 from chat_agent.agent.transcript import ToolCall
-from evals.checks.grounding.results import names_an_id, nodes, snake
+from evals.checks.grounding.results import names_an_id, snake
 from evals.checks.grounding.stance import clause_before
 from evals.checks.grounding.terms import Term, TermMention, Terms, term_of
+from evals.checks.nested import leaves, nodes
 
 _TOKEN = re.compile(r"(?<![\w$€£.])\w+(?:-\w+)*(?![.,:]\d)")
 _LEADS_TO_ID = re.compile(r"[\"' ]*(?:(?!and|but|while|unlike|like)[a-z]+ *){0,2}(?::\s*-?)?[ (#]*", re.I)
@@ -45,7 +46,7 @@ class Records:
 
     def learn_action(self, call: ToolCall, term: Term) -> None:
         """A call such as `ship_job` changes its record even when its result does not say so."""
-        for record in (id_of(value) for _, value in nodes(call.args) if isinstance(value, str | int)):
+        for record in (id_of(value) for value in leaves(call.args) if isinstance(value, str | int)):
             for column in self._terms.columns[term]:
                 said = self.history.get(record, {}).get(column)
                 if said:

@@ -1,8 +1,9 @@
 """Ways to look at a tool's result."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
+
+from evals.checks.nested import nodes
 
 _ID_FIELD = re.compile(r"(?:^|_)(?:ids?|number|no|code|ref|reference|sku|zip|postcode|phone|year|key|four|last4)$")
 _UNIT_FIELD = re.compile(r"(?:^|_)(minute|min|hour|day|night|week|month|cent|pence|percent)s?(?:_|$)")
@@ -14,17 +15,6 @@ def snake(name: str) -> str:
 
 def names_an_id(field: str) -> bool:
     return bool(_ID_FIELD.search(snake(field)))
-
-
-def nodes(value: Any, field: str = "") -> Iterator[tuple[str, Any]]:
-    """Every value inside, with the name of the field that holds it."""
-    yield field, value
-    if isinstance(value, dict):
-        for name, item in value.items():
-            yield from nodes(item, str(name))
-    elif isinstance(value, list):
-        for item in value:
-            yield from nodes(item, field)
 
 
 def rows_of(value: Any) -> list[Any] | None:

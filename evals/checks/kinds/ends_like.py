@@ -177,9 +177,7 @@ def _compare(expected: list[Change], actual: list[Change], refused: list[str]) -
             return Finding(False, show_list(_differences(missing, extra)) + aside)
     if not expected_changes.links_hold(expected, actual):
         return Finding(False, f"the right rows were added, but they do not refer to each other as expected{aside}")
-    columns = (
-        f"{c.table}.{name}" for c in expected for name, value in (c.new or {}).items() if any(generated_in(value))
-    )
+    columns = (f"{c.table}.{name}" for c in expected for name, value in (c.new or {}).items() if generated_in(value))
     generated = ", ".join(dict.fromkeys(columns))
     if generated:
         aside += f"; generated, and so not compared exactly: {generated}"

@@ -36,7 +36,7 @@ def unmatched(expected: list[Change], actual: list[Change]) -> tuple[list[Change
         groups[_group(change)].append(index)
     missing = []
     # The most exact first, so that an open one does not take their rows.
-    for wanted in sorted(expected, key=lambda change: len(list(generated_in(change.new)))):
+    for wanted in sorted(expected, key=lambda change: len(generated_in(change.new))):
         group = groups[_group(wanted)]
         found = next((index for index in group if _fits(wanted, actual[index], {}) is not None), None)
         if found is None:

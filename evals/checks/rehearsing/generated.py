@@ -1,7 +1,6 @@
 """Telling what the database generated from what was asked for, by comparing two rehearsals of the same calls."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from itertools import takewhile
@@ -11,6 +10,7 @@ from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.schema.sequences import IDS_SKIPPED
 from blueprint.runtime.values import dump_json
 from evals.checks.comparing.values import meaning
+from evals.checks.nested import leaves
 
 _PIECE = re.compile(
     r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d(?::?\d\d)?)?|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -170,12 +170,8 @@ def with_generated_left_open(once: list[Change], again: list[Change], timing: Ti
     return [first.model_copy(update={"new": new_row(first, second)}) for first, second in zip(once, again, strict=True)]
 
 
-def generated_in(value: Any) -> Iterator[Generated]:
-    if isinstance(value, Generated):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from generated_in(item)
+def generated_in(value: Any) -> list[Generated]:
+    return [leaf for leaf in leaves(value) if isinstance(leaf, Generated)]
 
 
 def _merged(one: Any, other: Any, timing: Timing) -> Any:

@@ -14,6 +14,7 @@ from blueprint.runtime.changes.net_effect import Change, net_changes
 from blueprint.runtime.schema.numbering import furthest_numbers
 from blueprint.runtime.schema.sequences import Position
 from blueprint.runtime.values import dump_json, load_json
+from evals.checks.nested import leaves, nodes, with_leaves
 
 CallList = list[tuple[str, Any]]
 Attempt = Callable[..., list[ToolOutcome]]
@@ -46,7 +47,7 @@ def before_wasted_ids(
     """Where sequences should start, and what the calls then do. An earlier case may have used up the id they name."""
     positions = app.sequence_positions()
     idle = [args for (_, args), outcome in zip(calls[1:], once[1:], strict=False) if not takes_effect(outcome)]
-    named = {int(digits) for _, value in _values(idle) for digits in re.findall(r"[0-9]{1,18}", str(value))}
+    named = {int(digits) for value in leaves(idle) for digits in re.findall(r"[0-9]{1,18}", str(value))}
     if not named or not positions:
         return positions, once
     with app.reading() as connection:
@@ -117,36 +118,22 @@ def _ids_made(once: list[ToolOutcome], again: list[ToolOutcome]) -> dict[str, di
 def _readings(args: Any, made: dict[str, dict[Any, str]]) -> Iterator[Any]:
     """The arguments with each choice of which values are new ids, the likeliest first."""
     choices = []
-    for name, value in _values(args):
+    for name, value in nodes(args):
+        if isinstance(value, dict | list):
+            continue
         ids = made.get(str(value), {})
         of_its_table = [each for each, table in ids.items() if _is_named_after(name, table)]
         likely = of_its_table or (list(ids) if name.lower() in ("id", "ids") else [])
         options = dict.fromkeys([*likely, value, *ids])
         choices.append([str(each) if isinstance(value, str) else each for each in options])
-    for chosen in product(*choices):
-        yield _with_values(args, iter(chosen))
+    return (_with_values(args, iter(chosen)) for chosen in product(*choices))
+
+
+def _with_values(args: Any, values: Iterator[Any]) -> Any:
+    return with_leaves(args, lambda _: next(values))
 
 
 def _is_named_after(argument: str, table: str) -> bool:
     """As `order_id`, `orderId` and `order` are after `orders`."""
     stem = re.sub(r"_?ids?$", "", argument.lower()).removesuffix("y")
     return len(stem) > 2 and table.rpartition(".")[2].lower().startswith(stem)
-
-
-def _values(args: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(args, dict):
-        for key, item in args.items():
-            yield from _values(item, key)
-    elif isinstance(args, list):
-        for item in args:
-            yield from _values(item, name)
-    else:
-        yield name, args
-
-
-def _with_values(args: Any, values: Iterator[Any]) -> Any:
-    if isinstance(args, dict):
-        return {key: _with_values(item, values) for key, item in args.items()}
-    if isinstance(args, list):
-        return [_with_values(item, values) for item in args]
-    return next(values)

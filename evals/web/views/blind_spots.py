@@ -17,8 +17,8 @@ from evals.checks.registry import parse_check
 from evals.improve.blind_spots.adding import has_its_check, with_checks
 from evals.improve.blind_spots.results import BlindSpots, Sabotage, Untested
 from evals.improve.blind_spots.search import judge_estimate
+from evals.spec.folder import sets_in
 from evals.spec.models import SetSpec
-from evals.spec.unchecked import sets_in
 from evals.store.affording import require_room_for_judge
 from evals.store.errors import CannotRun
 from evals.store.jobs.kinds import BLIND_SPOTS, RunsToSabotage

@@ -16,7 +16,7 @@ from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.billing.model_source import workspace_settings
 from evals.improve.sharpen.search import CAUTION, MOST_RUNS, Options, likely_cost
 from evals.improve.suites import AppSuite
-from evals.spec.unchecked import sets_in
+from evals.spec.folder import sets_in
 from evals.store.affording import require_room_for_agent
 from evals.store.errors import CannotRun
 from evals.store.jobs.kinds import SHARPEN, ToSharpen

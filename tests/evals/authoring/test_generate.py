@@ -12,9 +12,8 @@ from evals.authoring.generate.brief import Brief
 from evals.authoring.generate.proposing import NO_SET_YET, propose
 from evals.authoring.generate.standards import shortcomings
 from evals.improve.coverage.items import Coverable
-from evals.spec.folder import load_folder
+from evals.spec.folder import load_folder, sets_in
 from evals.spec.models import SetSpec
-from evals.spec.unchecked import sets_in
 from evals.targets.environment import RunEnvironment
 from tests.support.apps import app_files, case
 from tests.support.building import SHOP, STATUS_SET, act, answer_with

@@ -7,7 +7,7 @@ import pytest
 from blueprint.spec.analysis.used_parts import tables_in
 from blueprint.spec.folder import parse_blueprint
 from evals.improve.coverage.measuring import measure
-from evals.spec.unchecked import sets_in
+from evals.spec.folder import sets_in
 from tests.support.apps import app_files, case, python
 from tests.support.scripted_model import call, in_turn
 

@@ -5,8 +5,7 @@ from evals.results.records import Trial
 from evals.runner.run import run_set
 from evals.spec.folder import parse_folder
 from evals.targets.agent import AgentTarget
-from evals.targets.aliases import Aliases
-from evals.targets.recording import RecordingTarget, can_be_replayed
+from evals.targets.recording import Aliases, RecordingTarget, can_be_replayed
 from tests.support.apps import app_files, case, python
 from tests.support.scripted_model import call
 from tests.support.servers import Response
