@@ -39,6 +39,10 @@ class Marked(Question):
     answer: bool | None
     reason: str
 
+    @property
+    def is_right(self) -> bool:
+        return self.answer == self.holds
+
 
 class Measurement(BaseModel):
     """How a judge did on all the questions."""
@@ -91,7 +95,7 @@ def measure(model: Model, cancelled: threading.Event, on_answer: Callable[[], ob
     measurement = Measurement(
         judge=model.label,
         digest=_digest(),
-        right=sum(each.answer == each.holds for each in marked),
+        right=sum(each.is_right for each in marked),
         wrong_passes=sum(each.answer is True and not each.holds for each in marked),
         wrong_fails=sum(each.answer is False and each.holds for each in marked),
         unanswered=sum(each.answer is None for each in marked),
@@ -113,9 +117,8 @@ def fallback_score() -> float | None:
 
 @cache
 def _digest() -> str:
-    return digest_of(
-        [prompt.VERDICT_INSTRUCTIONS, prompt.worked_examples(), [each.model_dump() for each in questions()]]
-    )
+    asked = [each.model_dump() for each in questions()]
+    return digest_of([prompt.VERDICT_INSTRUCTIONS, prompt.worked_examples(), asked])
 
 
 def _record_file() -> Path:

@@ -67,9 +67,7 @@ def run_trial(
 
     Gives the reason if the trial broke off. The cases that it did not reach are then not reported.
     """
-    scorer = Scorer(
-        target.app, number, environment.judge, shares_database=target.shares_database, gives=target.evidence
-    )
+    scorer = Scorer(target.app, number, environment.judge, target.shares_database, target.evidence)
     waiting = WaitingCases(len(target.cases), environment.cancelled)
 
     def play_lane(session: Session, lane: int) -> None:

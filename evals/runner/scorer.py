@@ -1,7 +1,7 @@
 """The one place where checks are run, and where a recording becomes a verdict."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -84,26 +84,18 @@ class LiveChecks:
         )
 
 
+@dataclass
 class Scorer:
     """Scores one trial. On a shared database give it the cases in order: trouble in one casts doubt on later ones."""
 
-    def __init__(
-        self,
-        app: AppFile | None,
-        trial_number: int,
-        judge: Judge,
-        *,
-        shares_database: bool = False,
-        gives: frozenset[EvidenceKind] = frozenset(EvidenceKind),
-    ) -> None:
-        """`gives` is the evidence that the target can give. A skill has no `app`."""
-        self._app = app
-        self._number = trial_number
-        self._judge = judge
-        self._shares_database = shares_database
-        self._gives = gives
-        self._first_cut_short: str | None = None
-        self._knock_on_note: str | None = None
+    app: AppFile | None
+    trial_number: int
+    judge: Judge
+    shares_database: bool = False
+    gives: frozenset[EvidenceKind] = frozenset(EvidenceKind)
+    """The evidence that the target can give."""
+    _knock_on_doubt: str | None = None
+    _knock_on_note: str | None = None
 
     def score(
         self,
@@ -114,21 +106,22 @@ class Scorer:
     ) -> Trial:
         """`decided` holds, by key, the results of checks that have already run."""
         raw = {name: getattr(recording, name) for name in Recording.model_fields}
-        trial = Trial(**raw, number=self._number, status="error", error=recording.cut_short)
+        trial = Trial(**raw, number=self.trial_number, status="error", error=recording.cut_short)
         if not recording.cut_short:
-            meter = Meter(self._judge.cancelled, recording.usage, self._judge.spent)
+            meter = Meter(self.judge.cancelled, recording.usage, self.judge.spent)
             evidence = self._evidence(case, recording, plan, meter)
             trial.checks = [self._check(placed, recording, evidence, decided) for placed in case.checks]
             trial.usage = meter.usage
             self._conclude(case, trial)
         trial.reason = trial.reason or trial.error
-        if self._shares_database:
+        if self.shares_database:
             self._remember(case, trial)
         return trial
 
     def note_cut_short(self, title: str) -> None:
-        if self._shares_database and not self._first_cut_short:
-            self._first_cut_short = title
+        if self.shares_database and not self._knock_on_doubt:
+            earlier = f"the earlier case “{title}” was cut short on this database"
+            self._knock_on_doubt = f"{earlier}, so this may be a knock-on failure."
 
     def _evidence(
         self, case: Case | Scenario, recording: Recording, plan: DescribedPlan | None, meter: Meter
@@ -138,12 +131,12 @@ class Scorer:
         return Evidence(
             recording,
             recording.changes,
-            app=self._app,
-            caller=Caller(case.role, recording.user) if self._app else None,
+            app=self.app,
+            caller=Caller(case.role, recording.user) if self.app else None,
             now=recording.now,
-            secrets=self._judge.secrets,
+            secrets=self.judge.secrets,
             tables=None if recording.tables is None else [*recording.tables, *changed],
-            ask_judge=partial(self._judge.ask, meter),
+            ask_judge=partial(self.judge.ask, meter),
             plan=plan,
         )
 
@@ -153,8 +146,8 @@ class Scorer:
         check = placed.check
         if placed.turn is not None:
             evidence = replace(evidence, turn=placed.turn, changes=recording.changes_in(placed.turn))
-        if not check.needs <= self._gives:
-            lacking = " and ".join(sorted(check.needs - self._gives))
+        if not check.needs <= self.gives:
+            lacking = " and ".join(sorted(check.needs - self.gives))
             why_not = f"this `{check.kind}` check needs {lacking}, which this run cannot see"
         elif placed.key in decided:
             return decided[placed.key]
@@ -170,13 +163,13 @@ class Scorer:
         """Gives a checked trial its status. What is in doubt stays an error, which is no verdict."""
         accident = no_verdict.doubt_of_any_verdict(trial)
         doubt_of_a_pass = accident
-        if self._app and isinstance(case, Case):
-            missing_reply = no_verdict.missing_reply(case, trial, self._app)
+        if self.app and isinstance(case, Case):
+            missing_reply = no_verdict.missing_reply(case, trial, self.app)
             if missing_reply:
                 trial.error = f"No verdict, because {missing_reply}"
                 return
-            doubt_of_a_pass = accident or no_verdict.doubt_of_a_pass(case, trial, self._app)
-        doubt_of_a_failure = accident or self._knock_on_doubt()
+            doubt_of_a_pass = accident or no_verdict.doubt_of_a_pass(case, trial, self.app)
+        doubt_of_a_failure = accident or self._knock_on_doubt
 
         faults = (f"The tool {call.tool} broke: {call.error}" for call in trial.tool_calls if call.fault)
         breakdown = next(faults, trial.out_of_steps)
@@ -197,12 +190,6 @@ class Scorer:
             trial.status = "passed"
             trial.unconfirmed = any(check.unconfirmed for check in trial.checks)
 
-    def _knock_on_doubt(self) -> str | None:
-        if not self._first_cut_short:
-            return None
-        earlier = f"the earlier case “{self._first_cut_short}” was cut short on this database"
-        return f"{earlier}, so this may be a knock-on failure."
-
     def _remember(self, case: Case | Scenario, trial: Trial) -> None:
         """Notes a case that may have left the shared database other than later cases expect."""
         if trial.status == "passed":
@@ -218,11 +205,11 @@ class Scorer:
 
     def _writes(self, case: Case | Scenario, trial: Trial) -> bool:
         """It did write, or it was meant to: the usual harm is the row that was never added."""
-        assert self._app
-        if trial.changes or any_tool_writes({call.tool for call in trial.tool_calls if not call.rejected}, self._app):
+        assert self.app
+        if trial.changes or any_tool_writes({call.tool for call in trial.tool_calls if not call.rejected}, self.app):
             return True
         held = {result.key for result in trial.checks if result.status == "passed"}
-        return any(placed.check.expects_a_write(self._app, held=placed.key in held) for placed in case.checks)
+        return any(placed.check.expects_a_write(self.app, held=placed.key in held) for placed in case.checks)
 
 
 def _first_detail(trial: Trial, status: str) -> str | None:

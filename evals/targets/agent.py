@@ -1,4 +1,4 @@
-"""The usual target: an app's own agent, which is a model that calls the app's tools. Another model may play the user."""
+"""The usual target: an app's own agent, a model that calls the app's tools. Another model may play the user."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial

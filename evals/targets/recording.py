@@ -88,33 +88,32 @@ def _could_be_an_id(word: str) -> bool:
     return (word.isupper() or any(map(str.isdigit, word))) and not _DATE.match(word)
 
 
+@dataclass
 class Replayer:
     """Makes one conversation's recorded tool calls again, on an app that must be offline."""
 
-    def __init__(self, app: RunningApp, caller: Caller, aliases: Aliases, heard: Sequence[WebAnswer] = ()) -> None:
-        """`heard` holds every recorded web answer that a call may be given."""
-        self.transcript = Transcript()
-        self.outcomes: list[tuple[int, ToolOutcome]] = []
-        """Each call's turn and outcome, unmasked."""
-        self._app = app
-        self._caller = caller
-        self._aliases = aliases
-        self._heard = heard
+    app: RunningApp
+    caller: Caller
+    aliases: Aliases
+    heard: Sequence[WebAnswer] = ()
+    """Every recorded web answer that a call may be given."""
+    transcript: Transcript = field(default_factory=Transcript)
+    outcomes: list[tuple[int, ToolOutcome]] = field(default_factory=list)
+    """Each call's turn and outcome, unmasked."""
 
     def call(self, recorded: ToolCall, answers: Sequence[WebAnswer] = (), *, keep_writes: bool = True) -> ToolOutcome:
         """`answers` are what this call's own web requests got."""
-        args = self._aliases.applied(recorded.args)
+        args = self.aliases.applied(recorded.args)
         web = partial(self._web_answer, list(answers))
-        return self._add(
-            recorded, self._app.replay_call(recorded.tool, args, self._caller, web, keep_writes=keep_writes)
-        )
+        outcome = self.app.replay_call(recorded.tool, args, self.caller, web, keep_writes=keep_writes)
+        return self._add(recorded, outcome)
 
     def reject(self, recorded: ToolCall, rejection: Rejection) -> ToolOutcome:
-        return self._add(recorded, ToolOutcome(args=self._aliases.applied(recorded.args), error=rejection))
+        return self._add(recorded, ToolOutcome(args=self.aliases.applied(recorded.args), error=rejection))
 
     def _add(self, recorded: ToolCall, outcome: ToolOutcome) -> ToolOutcome:
         self.outcomes.append((recorded.turn, outcome))
-        self.transcript.add_call(recorded.turn, recorded.tool, outcome, self._app.secrets, recorded.aside)
+        self.transcript.add_call(recorded.turn, recorded.tool, outcome, self.app.secrets, recorded.aside)
         return outcome
 
     def _web_answer(self, unused: list[WebAnswer], request: WebRequest) -> CannedAnswer | None:
@@ -122,10 +121,10 @@ class Replayer:
 
         After a lost write, a call may also ask what only an earlier one had to.
         """
-        address = unquote(self._app.secrets.mask_text(request.url))
+        address = unquote(self.app.secrets.mask_text(request.url))
         own = [each for each in unused if each.method == request.method]
-        candidates = own or [each for each in reversed(self._heard) if each.method == request.method]
-        found = [each for each in candidates if self._aliases.applied(unquote(each.url)) == address] or own
+        candidates = own or [each for each in reversed(self.heard) if each.method == request.method]
+        found = [each for each in candidates if self.aliases.applied(unquote(each.url)) == address] or own
         if not found:
             return None
         if own:

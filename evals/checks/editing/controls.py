@@ -1,6 +1,6 @@
 """A check's part of the case form, as plain data. `templates/evals/parts/check_controls.html` draws it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
@@ -43,28 +43,22 @@ class ValueRows:
 
 
 @dataclass
-class Note:
-    """A paragraph of help."""
+class CallInputs:
+    """Tool calls, each with its arguments, that the builder can add to and remove from."""
 
-    shape = "note"
-    text: str
-
-
-@dataclass
-class ControlList:
-    """A list that the builder can add to and remove from."""
-
-    shape = "list"
+    shape = "calls"
     field: Field
-    noun: str
-    controls_of: Callable[[Field], Sequence["Control"]]
+    app: AppFile
+    rows_of: Callable[[Field], ValueRows]
 
     @property
-    def items(self) -> list[tuple[Field, Sequence["Control"]]]:
-        return [(item, self.controls_of(item)) for item in self.field]
+    def items(self) -> Iterator[tuple[Field, list["Control"]]]:
+        for call in self.field:
+            tool = FormInput(call["tool"], "Tool", "select", self.app.tools, redraws=True, first=True, size="half")
+            yield call, [tool, self.rows_of(call)]
 
 
-Control = FormInput | ValueRows | Note | ControlList
+Control = FormInput | ValueRows | CallInputs
 
 
 @dataclass
@@ -73,6 +67,7 @@ class CheckForm:
 
     beside: Sequence[Control] = ()
     below: Sequence[Control] = ()
+    note: str = ""
 
 
 def times_input(fields: Field) -> FormInput:
@@ -84,18 +79,6 @@ def argument_rows(
 ) -> ValueRows:
     """Offers the parameters of the tool that is chosen in `fields`."""
     return ValueRows(fields, "Argument", add, suggestions=f"arguments-{fields.text('tool')}", comparisons=comparisons)
-
-
-def call_list(fields: Field, app: AppFile, rows_of: Callable[[Field], ValueRows] = argument_rows) -> ControlList:
-    """Tool calls, each with its arguments."""
-
-    def controls_of(call: Field) -> list[Control]:
-        return [
-            FormInput(call["tool"], "Tool", "select", app.tools, redraws=True, first=True, size="half"),
-            rows_of(call),
-        ]
-
-    return ControlList(fields["calls"], "call", controls_of)
 
 
 def comma_separated(text: str) -> list[str]:

@@ -15,7 +15,7 @@ from evals.checks.grounding.addresses import Addresses
 from evals.checks.grounding.dates import Dates
 from evals.checks.grounding.ids import Ids
 from evals.checks.grounding.numbers import Numbers
-from evals.checks.grounding.results import result_text
+from evals.checks.grounding.records import result_text
 from evals.checks.grounding.times import Times
 from evals.checks.grounding.unread_text import Span, UnreadText
 from evals.checks.grounding.values import Values

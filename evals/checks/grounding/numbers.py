@@ -8,7 +8,7 @@ from typing import Any
 
 from evals.checks.grounding.arithmetic import Arithmetic, hundredths
 from evals.checks.grounding.numerals import Numeral, take_numbering, take_numerals
-from evals.checks.grounding.results import names_an_id, rows_of
+from evals.checks.grounding.records import names_an_id, rows_of
 from evals.checks.grounding.unread_text import Span, UnreadText
 from evals.checks.nested import nodes
 
@@ -73,7 +73,8 @@ class Numbers:
 
     def learn_result(self, tool: str, result: Any) -> None:
         """How many rows it has, how many share a value, and what its columns add up to."""
-        self._count(("", tool))
+        self._tally["", tool] += 1
+        self._counts.add(self._tally["", tool])
         for field, node in nodes(result):
             if isinstance(node, float) and _is_amount(field, node):
                 self._prices.given.append(hundredths(Decimal(str(node))))
@@ -126,10 +127,6 @@ class Numbers:
                 break
         arithmetic.learn_spoken(operands)
         return doubtful
-
-    def _count(self, what: tuple[str, str]) -> None:
-        self._tally[what] += 1
-        self._counts.add(self._tally[what])
 
     def _knows(self, numeral: Numeral, unread: UnreadText, listed: set[int]) -> bool:
         value = numeral.value

@@ -1,4 +1,4 @@
-"""The rows that tools returned, and which of them a sentence is about."""
+"""What tools returned: its text, its rows, and which of those a sentence is about."""
 
 import re
 from bisect import bisect_left
@@ -6,15 +6,47 @@ from collections import defaultdict
 from typing import Any
 
 from chat_agent.agent.transcript import ToolCall
-from evals.checks.grounding.results import names_an_id, snake
 from evals.checks.grounding.stance import clause_before
 from evals.checks.grounding.terms import Term, TermMention, Terms, term_of
 from evals.checks.nested import leaves, nodes
 
+_ID_FIELD = re.compile(r"(?:^|_)(?:ids?|number|no|code|ref|reference|sku|zip|postcode|phone|year|key|four|last4)$")
+_UNIT_FIELD = re.compile(r"(?:^|_)(minute|min|hour|day|night|week|month|cent|pence|percent)s?(?:_|$)")
 _TOKEN = re.compile(r"(?<![\w$€£.])\w+(?:-\w+)*(?![.,:]\d)")
 _LEADS_TO_ID = re.compile(r"[\"' ]*(?:(?!and|but|while|unlike|like)[a-z]+ *){0,2}(?::\s*-?)?[ (#]*", re.I)
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|\n")
 _REFERS_BACK = re.compile(r"\b(?:it|its|this|status)\b|^\W*$", re.I)
+
+
+def snake(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
+
+
+def names_an_id(field: str) -> bool:
+    return bool(_ID_FIELD.search(snake(field)))
+
+
+def rows_of(value: Any) -> list[Any] | None:
+    """The members of a list, or of an object that is keyed by id."""
+    if isinstance(value, dict) and value and all(isinstance(item, dict) for item in value.values()):
+        return list(value.values())
+    return value if isinstance(value, list) else None
+
+
+def result_text(result: Any) -> str:
+    """One line a value. A field's name counts only if it holds something: `shipped_at: null` gives nothing."""
+    lines = []
+    for field, value in nodes(result):
+        if value is None or value is False or value in ("", [], {}):
+            continue
+        if isinstance(value, dict | list):
+            lines.append(field)
+        elif isinstance(value, int | float):
+            unit = _UNIT_FIELD.search(snake(field))
+            lines.append(f"{field} = {'#' if names_an_id(field) else ''}{value} {unit[1] if unit else ''}")
+        else:
+            lines.append(f"{field} = {'#' if names_an_id(field) and str(value).isdecimal() else ''}{value}")
+    return " ;\n".join(lines)
 
 
 def id_of(value: object) -> str:

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from blueprint.runtime.changes.vocabulary import Vocabulary
 from chat_agent.agent.transcript import ToolCall
 from evals.checks.grounding.addresses import EMAIL, WEB
-from evals.checks.grounding.records import Records, Subjects
-from evals.checks.grounding.results import result_text, snake
+from evals.checks.grounding.records import Records, Subjects, result_text, snake
 from evals.checks.grounding.stance import DEFINITE, Stance, clause_before, stance_of
 from evals.checks.grounding.terms import Term, TermMention, Terms, stem, term_of
 from evals.checks.grounding.unread_text import Span, UnreadText, plain

@@ -7,7 +7,7 @@ from blueprint.web.form_state import Field
 from evals.checks.base import Check
 from evals.checks.comparing.tool_calls import ToolPattern, show_calls
 from evals.checks.editing.cells import calls_in_cell
-from evals.checks.editing.controls import CheckForm, call_list
+from evals.checks.editing.controls import CallInputs, CheckForm, argument_rows
 from evals.checks.evidence import Evidence, EvidenceKind, Finding
 
 
@@ -48,7 +48,7 @@ class CallsInOrder(Check):
 
     @classmethod
     def form(cls, fields: Field, app: AppFile) -> CheckForm:
-        return CheckForm(below=[call_list(fields, app)])
+        return CheckForm(below=[CallInputs(fields["calls"], app, argument_rows)])
 
     def to_form(self) -> dict[str, Any]:
         return {"calls": [pattern.to_form() for pattern in self.expected]}

@@ -24,7 +24,7 @@ from evals.checks.base import Check
 from evals.checks.comparing.tool_calls import NamedCall
 from evals.checks.database import require_columns
 from evals.checks.editing.cells import calls_in_cell, says_nothing
-from evals.checks.editing.controls import CheckForm, FormInput, argument_rows, call_list, comma_separated
+from evals.checks.editing.controls import CallInputs, CheckForm, FormInput, argument_rows, comma_separated
 from evals.checks.editing.value_rows import COMPARISONS
 from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, Finding, LiveCase
 from evals.checks.rehearsing import expected_changes
@@ -101,7 +101,7 @@ class EndsLikeCheck(Check):
         if not self.expected.allow_refused:
             _require_an_effect(rehearsal.once, refused)
         actual = expected_changes.without_columns(list(evidence.changes), self.expected.ignore)
-        timing = Timing(rehearsal.span, (live.started, time.time()), rehearsal.zone)
+        timing = Timing(rehearsal.span, (live.started, time.time()), evidence.zone)
         for again in rehearsal.again:
             finding = _compare(with_generated_left_open(rehearsal.effect, again, timing), actual, refused)
             if finding.held:
@@ -126,13 +126,10 @@ class EndsLikeCheck(Check):
 
     @classmethod
     def form(cls, fields: Field, app: AppFile) -> CheckForm:
-        return CheckForm(
-            [FormInput(fields["ignore"], "Columns to ignore", optional=True, placeholder="jobs.note")],
-            [
-                call_list(fields, app, partial(argument_rows, add="Give an argument", comparisons=_PLAIN_VALUES)),
-                FormInput(fields["allow_refused"], _ALLOW_REFUSED, "checkbox", help=_ALLOW_REFUSED_HELP),
-            ],
-        )
+        ignore = FormInput(fields["ignore"], "Columns to ignore", optional=True, placeholder="jobs.note")
+        rows_of = partial(argument_rows, add="Give an argument", comparisons=_PLAIN_VALUES)
+        allow_refused = FormInput(fields["allow_refused"], _ALLOW_REFUSED, "checkbox", help=_ALLOW_REFUSED_HELP)
+        return CheckForm([ignore], [CallInputs(fields["calls"], app, rows_of), allow_refused])
 
     def to_form(self) -> dict[str, Any]:
         return {

@@ -12,7 +12,7 @@ from blueprint.spec.models import AppFile
 from blueprint.web.form_state import Field
 from chat_agent.agent.app_agent import brief
 from evals.checks.base import Check
-from evals.checks.editing.controls import CheckForm, Note
+from evals.checks.editing.controls import CheckForm
 from evals.checks.evidence import CannotCheck, Evidence, EvidenceKind, Finding
 from evals.checks.wording import show_list
 
@@ -69,7 +69,7 @@ class Grounded(Check):
 
     @classmethod
     def form(cls, fields: Field, app: AppFile) -> CheckForm:
-        return CheckForm(below=[Note(_HELP)])
+        return CheckForm(note=_HELP)
 
     def to_form(self) -> dict[str, Any]:
         return {}

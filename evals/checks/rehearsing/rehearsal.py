@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import tzinfo
 from functools import partial
 from itertools import zip_longest
 from typing import Any
@@ -20,15 +19,9 @@ from blueprint.runtime.schema.sequences import Position, skipped
 from blueprint.runtime.sql_names import mentions
 from blueprint.runtime.values import dump_json
 from evals.checks.evidence import without_fraction
+from evals.checks.rehearsing import named_ids
 from evals.checks.rehearsing.expected_changes import without_columns
-from evals.checks.rehearsing.named_ids import (
-    CallList,
-    before_wasted_ids,
-    effect_of,
-    outline,
-    rows_of,
-    with_ids_followed,
-)
+from evals.checks.rehearsing.named_ids import CallList, effect_of, outline, rows_of
 
 # A fair choice between two rows then goes unnoticed once in a million checks.
 _TRIES = 20
@@ -58,7 +51,6 @@ class Rehearsal:
     """Why the calls have no one right result, if they have none."""
     span: tuple[float, float]
     """When the tries began and ended."""
-    zone: tzinfo
 
     @property
     def wanted_the_web(self) -> bool:
@@ -75,10 +67,10 @@ def rehearse(
     again = [once]
     start: list[Position] = []
     if any(outcome.events for outcome in once):
-        start, once = before_wasted_ids(app, attempt, calls, once)
+        start, once = named_ids.before_wasted_ids(app, attempt, calls, once)
         further_on = partial(attempt, start=skipped(start))
         with_other_ids = further_on(calls)
-        followed = with_ids_followed(further_on, calls, once, with_other_ids)
+        followed = named_ids.with_ids_followed(further_on, calls, once, with_other_ids)
         if outline(with_other_ids) != outline(once):
             # A later call names an id that an earlier one made, so as the calls are written the ids have to stay.
             with_other_ids = attempt(calls, start=start)
@@ -95,7 +87,7 @@ def rehearse(
     else:
         reason = _picked_value(app, calls, [first, *repeats])
         others = [_with_all_that_varies(first, other, repeats) for other in others]
-    return Rehearsal(once, first, others, reason, (began, time.time()), app.spec.zone)
+    return Rehearsal(once, first, others, reason, (began, time.time()))
 
 
 def _repeats(app: RunningApp, calls: CallList, attempt: Callable[[], list[Change]]) -> list[list[Change]]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -54,6 +54,7 @@ class _Annotated(Spec):
 class Scenario(_Annotated):
     """A skill's case: one message, and what the plan for it must and must not hold."""
 
+    role: ClassVar[str] = ""
     id: Text = Field(max_length=300)
     user_message: Text
     must_include: Patterns = ()
@@ -75,10 +76,6 @@ class Scenario(_Annotated):
     @property
     def title(self) -> str:
         return self.id
-
-    @property
-    def role(self) -> str:
-        return ""
 
     @cached_property
     def checks(self) -> list[PlacedCheck]:
