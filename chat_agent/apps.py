@@ -10,7 +10,7 @@ class ChatAgentConfig(AppConfig):
         from blueprint.queue.kinds import work_kinds
         from chat_agent.billing import model_source
         from chat_agent.build.chat.tasks import BUILD_TURNS
-        from chat_agent.conversations import tasks
+        from chat_agent.conversations.live_turn import TURNS
         from chat_agent.conversations.store import broken_turns, conversations, rates
 
         extensions.navigation += [
@@ -23,7 +23,7 @@ class ChatAgentConfig(AppConfig):
         extensions.workspace_navigation.insert(-1, extensions.WorkspaceTab("Models", "workspace_models:index"))
         extensions.version_landed.append(conversations.follow_landing)
         extensions.renames_published.append(conversations.follow_publication)
-        work_kinds.extend([tasks.TURNS, BUILD_TURNS])
+        work_kinds.extend([TURNS, BUILD_TURNS])
         extensions.setting_checks.append(model_source.operators_settings)
         extensions.site_services.append(model_source.serve_models)
         extensions.worker_services.append(model_source.operators_models_loaded)

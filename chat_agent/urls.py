@@ -4,13 +4,12 @@ from django.urls import URLPattern, include, path
 
 from blueprint.web.trying.views import page_tried, tool_tried
 from chat_agent.billing.views import models_page
-from chat_agent.build.chat import review_views, views
-from chat_agent.conversations.portal import entering, visitors
-from chat_agent.conversations.views import chat, executions, live_page
+from chat_agent.build.chat import views
+from chat_agent.conversations.views import chat, executions, live_page, portal
 from chat_agent.conversations.views.preview import as_preview
 
 
-def _visit_urls(as_someone: Callable[[visitors.View], visitors.View]) -> list[URLPattern]:
+def _visit_urls(as_someone: Callable[[portal.View], portal.View]) -> list[URLPattern]:
     """The pages that Preview as and an app's own address share. `as_someone` gives each view its `Visit`."""
     return [
         path("", as_someone(chat.chat), name="chat"),
@@ -27,12 +26,12 @@ _build = [
     path("<uuid:chat>/", views.detail, name="chat"),
     path("<uuid:chat>/news/", views.news, name="news"),
     path("<uuid:chat>/stop/", views.stop, name="stop"),
-    path("<uuid:chat>/update/", review_views.bring_up_to_date, name="update"),
-    path("<uuid:chat>/land/", review_views.land, name="land"),
-    path("<uuid:chat>/discard/", review_views.discard, name="discard"),
-    path("<uuid:chat>/changes/", review_views.whole_difference, name="changes"),
-    path("<uuid:chat>/try/tools/<str:name>/", review_views.try_draft, {"view": tool_tried}, name="try_tool"),
-    path("<uuid:chat>/try/pages/<str:name>/", review_views.try_draft, {"view": page_tried}, name="try_page"),
+    path("<uuid:chat>/update/", views.bring_up_to_date, name="update"),
+    path("<uuid:chat>/land/", views.land, name="land"),
+    path("<uuid:chat>/discard/", views.discard, name="discard"),
+    path("<uuid:chat>/changes/", views.whole_difference, name="changes"),
+    path("<uuid:chat>/try/tools/<str:name>/", views.try_draft, {"view": tool_tried}, name="try_tool"),
+    path("<uuid:chat>/try/pages/<str:name>/", views.try_draft, {"view": page_tried}, name="try_page"),
 ]
 _executions = [
     path("", executions.conversations, name="conversations"),
@@ -42,10 +41,10 @@ _executions = [
     path("deliveries/<uuid:id>/again/", executions.send_again, name="send_again"),
 ]
 _portal = [
-    *_visit_urls(visitors.as_visitor),
-    path("enter/<str:key>", entering.enter, name="enter"),
-    path("sign-in/", entering.sign_in, name="sign_in"),
-    path("sign-out/", entering.sign_out, name="sign_out"),
+    *_visit_urls(portal.as_visitor),
+    path("enter/<str:key>", portal.enter, name="enter"),
+    path("sign-in/", portal.sign_in, name="sign_in"),
+    path("sign-out/", portal.sign_out, name="sign_out"),
 ]
 urlpatterns = [
     path("w/<str:workspace>/<str:app>/build/", include((_build, "build"))),

@@ -31,8 +31,8 @@ def test_the_limits_page_agrees_with_the_code():
     from blueprint.web.app_pages import forms, tables
     from chat_agent.build import agent, reading
     from chat_agent.conversations import touched_rows
-    from chat_agent.conversations.portal import entering, visitors
     from chat_agent.conversations.store import conversations
+    from chat_agent.conversations.views import portal
     from chat_agent.llm import client
     from evals.authoring.from_conversation import proposals
     from evals.authoring.importing import limits as importing
@@ -99,10 +99,10 @@ def test_the_limits_page_agrees_with_the_code():
         "a wait that a provider": [client.LONGEST_WAIT_SECONDS],
         "a message": [conversations.LONGEST_MESSAGE],
         "messages in a conversation": [conversations.MOST_TURNS],
-        "from one public address": [rate.most for rate in visitors._FOR_AN_ADDRESS.values()],
-        "from the whole public": [rate.most for rate in visitors._FOR_THE_PUBLIC.values()],
-        "from one signed-in user": [rate.most for rate in visitors._FOR_A_USER.values()],
-        "sign-in links": [entering._LINKS_FOR_AN_ADDRESS.most, entering._LINKS_FOR_A_PERSON.most],
+        "from one public address": [rate.most for rate in portal._FOR_AN_ADDRESS.values()],
+        "from the whole public": [rate.most for rate in portal._FOR_THE_PUBLIC.values()],
+        "from one signed-in user": [rate.most for rate in portal._FOR_A_USER.values()],
+        "sign-in links": [portal._LINKS_FOR_AN_ADDRESS.most, portal._LINKS_FOR_A_PERSON.most],
         "webhooks": [webhooks._MOST_WEBHOOKS, webhooks._LONGEST_URL],
         "fields in one form": [settings.DATA_UPLOAD_MAX_NUMBER_FIELDS],
         "items in a list": [forms._MOST_ROWS],

@@ -1,15 +1,14 @@
 """Build: a conversation in which the model changes a draft, within a budget of retries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from blueprint.common.text import plural
 from blueprint.runtime.app import ToolOutcome
 from blueprint.runtime.errors import Rejection
-from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.tools.arguments import parse_arguments
-from chat_agent.agent.loop import AfterCall, Conversation, OutOfSteps
+from chat_agent.agent.loop import AfterCall, AfterStep, Conversation, OutOfSteps
 from chat_agent.agent.missing_replies import holds_written_call
 from chat_agent.agent.transcript import Asker, ToolCall, Transcript
 from chat_agent.build import guides
@@ -25,6 +24,7 @@ RETRIES = 8
 MOST_STEPS = 40
 LONGEST_REQUEST = 20_000
 _MOST_PROBLEMS_TOLD = 20
+_OBJECTION = "The draft cannot land yet. Put these right. Calling an action again replaces what it did."
 
 Ending = Literal["replied", "repeated", "out_of_retries", "out_of_steps", "bad_answer", "outage"]
 
@@ -41,86 +41,80 @@ class Request:
     """Whether the actions are offered with their descriptions."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class BuildAnswer:
+    """What came of a request. It is filled in as the turn goes."""
+
     draft: Draft
-    calls: list[Call]
-    """The accepted calls that changed the draft. Replayed on the draft as it was, they give this one."""
-    ending: Ending
-    trouble: str | None
-    """Why Build did not finish."""
-    proof: Proof | None
-    """None for a draft that changes nothing."""
-    retries_used: int
-    last_refused: list[ToolCall]
-    """Refused calls that the model did not follow with any other."""
     transcript: Transcript
-    memory: str
+    memory: str = ""
+    calls: list[Call] = field(default_factory=list)
+    """The accepted calls that changed the draft. Replayed on the draft as it was, they give this one."""
+    ending: Ending = "replied"
+    trouble: str | None = None
+    """Why Build did not finish."""
+    proof: Proof | None = None
+    """None for a draft that changes nothing."""
+    retries_used: int = 0
+    last_refused: list[ToolCall] = field(default_factory=list)
+    """Refused calls that the model did not follow with any other."""
+
+
+class _Stop(Exception):
+    """Ends the turn. Its arguments are the answer's `ending` and `trouble`."""
 
 
 class _Drafter:
-    """The agent that the loop runs for Build. Its tools are the catalog's actions, which change `draft`."""
+    """The agent that the loop runs for Build. Its tools are the catalog's actions, which change the answer's draft."""
 
     max_steps = MOST_STEPS
 
-    def __init__(self, catalog: ActionCatalog, draft: Draft, request: Request, secrets: Secrets, model: Model) -> None:
-        self._catalog = catalog
-        self._scope = request.scope
-        self.draft = draft
-        self.secrets = secrets
-        self.calls: list[Call] = []
-        situation = secrets.mask_text(situation_of(draft, request))
+    def __init__(self, build: "Build", request: Request, answer: BuildAnswer) -> None:
+        self._catalog = catalog = build.catalog
+        self._request = request
+        self._answer = answer
+        self._last_made: list[Call] = []
+        self.secrets = build.throwaways.secrets
+        situation = self.secrets.mask_text(situation_of(answer.draft, request))
         instructions = [guides.WHAT_AN_APP_IS, guides.HOW_TO_WORK, *guidance(catalog, request.scope), situation]
         offers = catalog.offers(request.scope, described=request.described)
-        needs_examples = catalog.actions_in(request.scope) if not model.choice.calls_tools else ()
+        needs_examples = catalog.actions_in(request.scope) if not build.model.choice.calls_tools else ()
         examples = [example for example in guides.EXAMPLES if example.tool in needs_examples]
         self.briefing = Briefing("\n\n".join(instructions), offers, examples, situation)
 
     def call(self, request: ToolRequest) -> ToolOutcome:
         outcome = ToolOutcome()
+        before = self._answer.draft
         try:
             outcome.args = parse_arguments(request.args)
-            after, outcome.result = self._catalog.apply(self.draft, request.name, outcome.args, self._scope)
+            after, outcome.result = self._catalog.apply(before, request.name, outcome.args, self._request.scope)
         except Rejection as rejection:
             outcome.error = rejection
         else:
-            if after != self.draft:
-                self.calls.append((request.name, outcome.args))
-            self.draft = after
+            if after != before:
+                self._answer.calls.append((request.name, outcome.args))
+            self._answer.draft = after
         return outcome
 
-
-class _Stop(Exception):
-    def __init__(self, ending: Ending, trouble: str | None = None) -> None:
-        self.ending = ending
-        self.trouble = trouble
-
-
-class _Budget:
-    """Counts the retries of one request, and ends the turn when they are spent or the model repeats itself."""
-
-    def __init__(self, retries: int) -> None:
-        self._retries = retries
-        self.used = 0
-        self._last: list[Call] = []
-        self.last_refused: list[ToolCall] = []
-
-    def spend(self, cause: str) -> None:
-        if self.used == self._retries:
-            after = f" after {self.used} {'retry' if self.used == 1 else 'retries'}" if self.used else ""
+    def spend_retry(self, cause: str) -> None:
+        used = self._answer.retries_used
+        if used == self._request.retries:
+            after = f" after {used} {'retry' if used == 1 else 'retries'}" if used else ""
             raise _Stop("out_of_retries", f"Build stopped{after}: {cause}.")
-        self.used += 1
+        self._answer.retries_used += 1
 
     def review(self, calls: Sequence[ToolCall]) -> None:
+        """Ends the turn when its retries are spent or the model repeats itself."""
         made = [(call.tool, call.args) for call in calls]
-        self.last_refused = [call for call in calls if call.rejected]
-        refused = len(self.last_refused)
+        self._answer.last_refused = [call for call in calls if call.rejected]
+        refused = len(self._answer.last_refused)
         if refused:
-            self.spend(f"{plural(refused, 'call')} in its last answer {'was' if refused == 1 else 'were'} refused")
-        elif made == self._last:
+            were = "was" if refused == 1 else "were"
+            self.spend_retry(f"{plural(refused, 'call')} in its last answer {were} refused")
+        elif made == self._last_made:
             # A small model that is done will often repeat itself for ever, and never reply.
-            raise _Stop("repeated")
-        self._last = made
+            raise _Stop("repeated", None)
+        self._last_made = made
 
 
 @dataclass(frozen=True)
@@ -139,35 +133,26 @@ class Build:
         after_call: AfterCall | None = None,
     ) -> BuildAnswer:
         """`earlier` is added to as the turn goes. Raises Cancelled or DatabaseUnavailable."""
-        drafter = _Drafter(self.catalog, draft, request, self.throwaways.secrets, self.model)
-        budget = _Budget(request.retries)
-        conversation = Conversation(drafter, self.model, meter.part("build"), earlier, memory)
+        answer = BuildAnswer(draft, earlier or Transcript())
+        drafter = _Drafter(self, request, answer)
+        conversation = Conversation(drafter, self.model, meter.part("build"), answer.transcript, memory)
         text = request.text
         asker: Asker = "user"
         while True:
-            stop = _play(conversation, text, asker, budget, after_call)
-            proof = None if drafter.draft.is_empty else prove(drafter.draft, self.catalog, self.throwaways)
+            answer.ending, answer.trouble = _play(conversation, text, asker, drafter.review, after_call)
+            answer.proof = None if answer.draft.is_empty else prove(answer.draft, self.catalog, self.throwaways)
             # A draft that was left broken earlier is no reason to act on a mere question.
-            if stop.trouble or not (proof and proof.problems and drafter.calls):
+            if answer.trouble or not (answer.proof and answer.proof.problems and answer.calls):
                 break
             try:
-                budget.spend("the draft cannot land")
-            except _Stop as spent:
-                stop = spent
+                drafter.spend_retry("the draft cannot land")
+            except _Stop as stop:
+                answer.ending, answer.trouble = stop.args
                 break
-            text = _objection(proof)
+            text = "\n- ".join([_OBJECTION, *answer.proof.problems[:_MOST_PROBLEMS_TOLD]])
             asker = "greenroom"
-        return BuildAnswer(
-            drafter.draft,
-            drafter.calls,
-            stop.ending,
-            stop.trouble,
-            proof,
-            budget.used,
-            budget.last_refused,
-            conversation.transcript,
-            conversation.memory(),
-        )
+        answer.memory = conversation.memory()
+        return answer
 
 
 def guidance(catalog: ActionCatalog, scope: Scope) -> list[str]:
@@ -184,23 +169,18 @@ def situation_of(draft: Draft, request: Request) -> str:
 
 
 def _play(
-    conversation: Conversation[_Drafter], text: str, asker: Asker, budget: _Budget, after_call: AfterCall | None
-) -> _Stop:
+    conversation: Conversation, text: str, asker: Asker, review: AfterStep, after_call: AfterCall | None
+) -> tuple[Ending, str | None]:
     try:
-        reply = conversation.say(text, after_call, budget.review, asker)
+        reply = conversation.say(text, after_call, review, asker)
     except _Stop as stop:
-        return stop
+        return stop.args
     except OutOfSteps:
-        return _Stop("out_of_steps", f"Build stopped: it had not finished after {MOST_STEPS} model calls.")
+        return "out_of_steps", f"Build stopped: it had not finished after {MOST_STEPS} model calls."
     except ModelError as error:
         cause = conversation.subject.secrets.mask_error(str(error))
-        return _Stop("bad_answer" if isinstance(error, BadAnswer) else "outage", cause)
+        return "bad_answer" if isinstance(error, BadAnswer) else "outage", cause
     actions = {offer.name: offer.schema["properties"] for offer in conversation.subject.briefing.tools}
     if holds_written_call(reply, actions, conversation.transcript.tool_calls):
-        return _Stop("bad_answer", "Build stopped: the model wrote an action out as text, so it was not made.")
-    return _Stop("replied")
-
-
-def _objection(proof: Proof) -> str:
-    problems = "\n".join(f"- {problem}" for problem in proof.problems[:_MOST_PROBLEMS_TOLD])
-    return f"The draft cannot land yet. Put these right. Calling an action again replaces what it did.\n{problems}"
+        return "bad_answer", "Build stopped: the model wrote an action out as text, so it was not made."
+    return "replied", None

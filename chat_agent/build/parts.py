@@ -13,19 +13,10 @@ from blueprint.spec.sql_lexer import placeholder_names
 from chat_agent.build import guides
 from chat_agent.build.actions import app_actions as on_app
 from chat_agent.build.actions.action import Action
-from chat_agent.build.actions.change_column import ChangeColumn
-from chat_agent.build.actions.table_actions import (
-    AddColumn,
-    CreateTable,
-    DropColumn,
-    DropTable,
-    RenameColumn,
-    RenameTable,
-)
+from chat_agent.build.actions.app_actions import removal_from
+from chat_agent.build.actions.table_actions import TABLE_ACTIONS
+from chat_agent.build.catalog import AppPart, Callout
 from chat_agent.build.draft import Draft
-from chat_agent.build.part import AppPart, Callout
-
-_TABLE_ACTIONS = (CreateTable, AddColumn, ChangeColumn, RenameColumn, DropColumn, RenameTable, DropTable)
 
 
 class _Data(AppPart):
@@ -167,23 +158,14 @@ def _lacking_keys(app: AppFile) -> Iterator[str]:
                     yield f"`:{name}` is needed by {sql.place}, but the role `{role}` has no profile. {advice}"
 
 
+_AGENT_ACTIONS = (on_app.SetInstructions, on_app.EditInstructions, on_app.SetSettings)
+_OUTBOUND_ACTIONS = (on_app.SetNotification, removal_from("notifications"), on_app.SetSignal, removal_from("signals"))
 BLUEPRINT_PARTS: tuple[AppPart, ...] = (
-    _Instructions(
-        "instructions",
-        "Instructions",
-        (on_app.SetInstructions, on_app.EditInstructions, on_app.SetSettings),
-        guides.INSTRUCTIONS,
-    ),
-    _Data("data", "Data", _TABLE_ACTIONS, guides.DATA),
-    _Roles("roles", "Roles", (on_app.SetRole, on_app.RenameRole, on_app.RemoveRole), guides.ROLES),
-    _ToolsOrPages("tools", "Tools", (on_app.SetTool, on_app.RenameTool, on_app.RemoveTool), guides.TOOLS),
-    _Entries("hooks", "Hooks", (on_app.SetHook, on_app.RemoveHook), guides.HOOKS),
-    _Entries(
-        "outbound",
-        "Outbound",
-        (on_app.SetNotification, on_app.RemoveNotification, on_app.SetSignal, on_app.RemoveSignal),
-        guides.OUTBOUND,
-        ("notifications", "signals"),
-    ),
-    _ToolsOrPages("pages", "Pages", (on_app.SetPage, on_app.RemovePage), guides.PAGES),
+    _Instructions("instructions", "Instructions", _AGENT_ACTIONS, guides.INSTRUCTIONS),
+    _Data("data", "Data", TABLE_ACTIONS, guides.DATA),
+    _Roles("roles", "Roles", (on_app.SetRole, on_app.RenameRole, removal_from("roles")), guides.ROLES),
+    _ToolsOrPages("tools", "Tools", (on_app.SetTool, on_app.RenameTool, removal_from("tools")), guides.TOOLS),
+    _Entries("hooks", "Hooks", (on_app.SetHook, removal_from("hooks")), guides.HOOKS),
+    _Entries("outbound", "Outbound", _OUTBOUND_ACTIONS, guides.OUTBOUND, sections=("notifications", "signals")),
+    _ToolsOrPages("pages", "Pages", (on_app.SetPage, removal_from("pages")), guides.PAGES),
 )

@@ -22,9 +22,8 @@ def prove(draft: Draft, catalog: ActionCatalog, throwaways: ThrowawayDatabases) 
         check_files(draft.files)
         with throwaways.migrated(parse_blueprint(draft.files)) as migrated:
             problems = [problem for problem in migrated.problems if problem not in _known(draft)]
-            problems += [
-                found for part in catalog.parts.values() for found in part.problems(draft, migrated, throwaways)
-            ]
+            for part in catalog.parts.values():
+                problems += part.problems(draft, migrated, throwaways)
             return Proof([throwaways.secrets.mask_error(problem) for problem in problems])
     except InvalidFiles as invalid:
         return Proof([str(problem) for problem in invalid.problems])

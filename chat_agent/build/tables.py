@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from psycopg import sql
 
@@ -54,6 +54,9 @@ class ColumnShape:
     def is_enum(self) -> bool:
         return bool(self.choices) and not self.choices_check
 
+    def definition(self, name: str) -> str:
+        return " ".join([quoted(name), self.type, *self.rules])
+
     def with_rule(self, old_start: str | None, new: str | None) -> "ColumnShape":
         kept = [rule for rule in self.rules if not (old_start and rule.startswith(old_start))]
         return replace(self, rules=(*kept, new) if new else tuple(kept))
@@ -69,11 +72,15 @@ class TableShape:
     sql: str
     columns: dict[str, ColumnShape]
     primary_key: tuple[str, ...] = ()
-    rules: tuple[str, ...] = field(default=())
+    rules: tuple[str, ...] = ()
     is_new: bool = False
     """The draft makes it, so it has no live rows."""
     functions: tuple[tuple[str, str], ...] = ()
     """The name and code of each that names it or is its trigger. Postgres does not follow a rename into them."""
+
+    def definitions(self) -> list[str]:
+        """What `create table` lists between its brackets."""
+        return [*(column.definition(name) for name, column in self.columns.items()), *self.rules]
 
     def functions_naming(self, name: str) -> list[str]:
         return [function for function, code in self.functions if _names(code, name)]
@@ -92,11 +99,7 @@ def one_of(choices: Sequence[str]) -> str:
 
 
 def describe(tables: Tables) -> str:
-    lines = []
-    for table in tables.values():
-        columns = [" ".join([quoted(name), column.type, *column.rules]) for name, column in table.columns.items()]
-        lines.append(f"{table.sql} ({', '.join([*columns, *table.rules])})")
-    return "\n".join(lines)
+    return "\n".join(f"{table.sql} ({', '.join(table.definitions())})" for table in tables.values())
 
 
 def read_tables(connection: AppConnection) -> Tables:
@@ -141,13 +144,10 @@ def _column(table: Relation, column: Column, checks: list[tuple[str, str]]) -> C
     lists = [(name, text) for name, text in checks if _IS_A_LIST.fullmatch(text) and not column.choices]
     constraint, listing = lists[0] if lists else (None, "")
     listed = (found[found.lastindex] for found in _LISTED_VALUE.finditer(listing) if found.lastindex)
+    conditions = [text.replace("::text", "") for _, text in checks]
     return ColumnShape(
         column.declared_type,
-        (
-            *(rule for rule, holds in rules.items() if holds),
-            *links,
-            *(text.replace("::text", "") for _, text in checks),
-        ),
+        (*(rule for rule, holds in rules.items() if holds), *links, *conditions),
         tuple(column.choices or (value.replace("''", "'") for value in listed)),
         constraint,
         listing.replace("::text", "") or one_of(column.choices),

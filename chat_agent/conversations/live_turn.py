@@ -1,4 +1,7 @@
-"""One turn of a real conversation. It is stored after each call, so that it can be cut short at any moment."""
+"""Plays one turn of a real conversation, in a worker. It runs on live data, and sends for real.
+
+The turn is stored after each call, so that it can be cut short at any moment.
+"""
 
 from contextlib import suppress
 from typing import Any
@@ -8,26 +11,29 @@ from django.db.models.functions import Now
 
 from blueprint.common.text import clean_text
 from blueprint.credits.models import Activity
+from blueprint.queue.celery_app import LIVE_QUEUE
 from blueprint.queue.db_pool import persistently
-from blueprint.queue.kinds import Claim
+from blueprint.queue.kinds import STOPPED_BY_OPERATOR, Claim, WorkKind
 from blueprint.runtime.app import Caller, ToolOutcome
 from blueprint.runtime.errors import Cancelled, CodeError, DatabaseUnavailable
 from blueprint.runtime.http.web_settings import READING_METHODS
 from blueprint.runtime.tools.arguments import parse_arguments
 from blueprint.runtime.values import to_json_value
+from blueprint.services import logs
 from blueprint.store.backup_under_way import is_backing_up
 from blueprint.store.models import Version
 from chat_agent.agent.app_agent import AppAgent
 from chat_agent.agent.loop import Conversation, OutOfSteps
 from chat_agent.agent.missing_replies import tools_of, why_no_reply
+from chat_agent.agent.refusals import NotNow
 from chat_agent.agent.transcript import ToolCall
 from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
 from chat_agent.conversations.models import StoredConversation
-from chat_agent.conversations.store.call_records import CallRecord, RecordingApp, RowWritten
-from chat_agent.conversations.store.conversations import update_with_call
+from chat_agent.conversations.store.broken_turns import break_off_turns, break_off_with, recover, take_calls
+from chat_agent.conversations.store.call_records import CallRecord, RecordingApp, RowWritten, recording
+from chat_agent.conversations.store.conversations import update_with_call, version_to_play
 from chat_agent.llm.types import Meter, ModelError
-from chat_agent.llm.usage import Usage
 
 
 class LiveTurn:
@@ -44,7 +50,7 @@ class LiveTurn:
         self._requests_begun: list[str] = []
         """In words, the web requests that the call under way has begun."""
         billing = Billing(stored.app, Activity.CONVERSATION, stored.pk)
-        self._meter = Meter(claim.cancelled, Usage(**stored.usage_json), payer=billing)
+        self._meter = Meter(claim.cancelled, stored.usage, payer=billing)
         model = ModelSource.of(claim.workspace_id).open().agent
         self._waiting = stored.transcript.messages.pop()
         agent = AppAgent(app, self._caller)
@@ -175,3 +181,40 @@ class LiveTurn:
 
 def _went_through(tool: str) -> str:
     return f"`{tool}` went through"
+
+
+def do_turn(claim: Claim) -> None:
+    stored = claim.row.select_related("app").first()
+    if stored is None:
+        return
+    with logs.about(conversation=stored.pk):
+        try:
+            error = _play(stored, claim)
+        except NotNow as trouble:
+            error = str(trouble)
+        except Cancelled:
+            persistently(break_off_turns, claim.row, STOPPED_BY_OPERATOR)
+            recover(stored.pk)
+            return
+        except DatabaseUnavailable as trouble:
+            # The scheduler recovers it, since this thread's connection may have been lost too.
+            persistently(break_off_with, claim.row, str(trouble))
+            return
+        persistently(claim.row.update, status="error" if error else "idle", error=error)
+
+
+def _play(stored: StoredConversation, claim: Claim) -> str:
+    """Plays the turn. Returns why it has no reply, or "" if it has one."""
+    version = version_to_play(stored)
+    with recording(version, stored.pk, claim.cancelled) as app:
+        if stored.broken_claim:
+            # The live data was out of reach when an earlier turn was ended.
+            take_calls(stored, claim.row, app)
+            taken = claim.row.select_related("app").first()
+            if taken is None:
+                raise Cancelled
+            stored = taken
+        return LiveTurn(stored, claim, version, app).play()
+
+
+TURNS = WorkKind("conversation", StoredConversation, LIVE_QUEUE, "app__workspace", do_turn, break_off_turns)

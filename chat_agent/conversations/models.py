@@ -1,16 +1,14 @@
 """Real conversations, and what is kept about them."""
 
-import uuid
 from collections import Counter
 from functools import cached_property
 
-from django.conf import settings
 from django.db import models
 
-from blueprint.queue.models import ACTIVE, Work
+from blueprint.queue.models import ACTIVE
 from blueprint.store.models import App, Version
-from chat_agent.agent.transcript import Transcript
 from chat_agent.conversations.touched_rows import TouchedRows
+from chat_agent.stored_chat import StoredChat
 
 
 class Channel(models.TextChoices):
@@ -22,32 +20,24 @@ class Channel(models.TextChoices):
 NEEDS_RECOVERY = models.Q(has_live_record=True) | models.Q(broken_claim__isnull=False)
 
 
-class StoredConversation(Work):
+class StoredConversation(StoredChat):
     """A real conversation, on live data. A turn ends as `idle` or `error`."""
 
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     app = models.ForeignKey(App, models.CASCADE, related_name="conversations")
     version = models.ForeignKey(Version, models.RESTRICT, related_name="+", help_text="Of its latest turn.")
     channel = models.CharField(max_length=10, choices=Channel)
     owner = models.CharField(max_length=100, help_text="Who may go on with it: a builder, an app user or a visitor.")
     role = models.TextField()
     email = models.CharField(max_length=254, blank=True)
-    started_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     error = models.TextField(blank=True)
-    title = models.CharField(max_length=200)
-    # Text, because jsonb would reorder keys.
-    transcript_json = models.TextField(default="{}")
     touched_rows_json = models.TextField(default="{}", db_column="footprint_json")
-    memory = models.TextField(blank=True, help_text="The exchange so far, as the model's provider wants it back.")
     search_text = models.TextField(blank=True)
-    usage_json = models.JSONField(default=dict)
     effects = models.JSONField(null=True, help_text="What its latest turn did, in words. Null if that was not kept.")
     has_live_record = models.BooleanField(default=False, help_text="The live database may hold a call's record.")
     unfinished_call_json = models.TextField(
         blank=True, help_text="The record to take if the call under way never ends."
     )
     broken_claim = models.UUIDField(null=True, help_text="Of a turn that was broken off, until its calls are known.")
-    started_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["-started_at"]
@@ -56,17 +46,6 @@ class StoredConversation(Work):
             models.Index(fields=["id"], condition=NEEDS_RECOVERY, name="conversations_to_recover"),
             models.Index(fields=["touched_at"], condition=models.Q(status__in=ACTIVE), name="busy_conversations"),
         ]
-
-    def __str__(self) -> str:
-        return self.title
-
-    @property
-    def is_busy(self) -> bool:
-        return self.status in ACTIVE
-
-    @cached_property
-    def transcript(self) -> Transcript:
-        return Transcript.model_validate_json(self.transcript_json)
 
     @property
     def are_effects_known(self) -> bool:

@@ -18,9 +18,9 @@ from blueprint.spec.folder import read_folder
 from blueprint.spec.folder_changes import write_changes
 from chat_agent.agent.transcript import ToolCall
 from chat_agent.build.agent import LONGEST_REQUEST, RETRIES, Build, BuildAnswer, Request
+from chat_agent.build.catalog import call_in_words
 from chat_agent.build.draft import Draft
 from chat_agent.build.throwaways import ThrowawayDatabases
-from chat_agent.build.wording import call_in_words
 from chat_agent.llm.settings import ModelSettings
 from evals.authoring.build_actions.part import CATALOG
 from evals.commands.options import Folder, give_up

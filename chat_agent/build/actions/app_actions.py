@@ -178,40 +178,10 @@ class RemoveEntry(Action):
         return draft.with_app(data)
 
 
-class RemoveRole(RemoveEntry):
-    """Delete a role."""
-
-    section = "roles"
-
-
-class RemoveTool(RemoveEntry):
-    """Delete a tool."""
-
-    section = "tools"
-
-
-class RemoveHook(RemoveEntry):
-    """Delete a hook."""
-
-    section = "hooks"
-
-
-class RemoveNotification(RemoveEntry):
-    """Delete a notification."""
-
-    section = "notifications"
-
-
-class RemoveSignal(RemoveEntry):
-    """Delete a signal."""
-
-    section = "signals"
-
-
-class RemovePage(RemoveEntry):
-    """Delete a page."""
-
-    section = "pages"
+def removal_from(section: str) -> type[RemoveEntry]:
+    """The action that deletes an entry of that section, such as `remove_tool`."""
+    noun = section.removesuffix("s")
+    return type(f"Remove{noun.title()}", (RemoveEntry,), {"__doc__": f"Delete a {noun}.", "section": section})
 
 
 class RenameEntry(Action):

@@ -10,9 +10,8 @@ from blueprint.common.problems import KeyPath
 from blueprint.runtime.errors import Rejection
 from blueprint.spec.folder import MIGRATIONS, Files
 from blueprint.spec.yaml.reader import read_yaml
-from chat_agent.build.catalog import ActionCatalog, Call
+from chat_agent.build.catalog import ActionCatalog, Call, call_in_words
 from chat_agent.build.draft import Draft, Start
-from chat_agent.build.wording import call_in_words
 
 Pieces = dict[KeyPath, Counter[str]]
 """By file and key, the lines of each text and the items of each list."""

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from blueprint.store.models import App
 from blueprint.web.page_context import AppRequest
+from chat_agent.build.catalog import AppPart
 from chat_agent.build.chat.models import BuildChat, Handover
-from chat_agent.build.part import AppPart
 
 build_parts: list[AppPart] = []
 """What Build can change beside the blueprint."""

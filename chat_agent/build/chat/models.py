@@ -1,18 +1,15 @@
 """A stored Build chat, and the review that it keeps so that its page needs no throwaway database."""
 
 import json
-import uuid
 from functools import cached_property
 from typing import Any
 
-from django.conf import settings
 from django.db import models
 from pydantic import BaseModel
 
-from blueprint.queue.models import ACTIVE, Work
+from blueprint.queue.models import ACTIVE
 from blueprint.store.models import App, Version
-from chat_agent.agent.transcript import Transcript
-from chat_agent.llm.usage import Usage
+from chat_agent.stored_chat import StoredChat
 
 
 class CalloutGroup(BaseModel):
@@ -55,13 +52,10 @@ class Handover(BaseModel):
     """For whoever handed it over, to know it again."""
 
 
-class BuildChat(Work):
+class BuildChat(StoredChat):
     """A chat with Build, and its one draft: a folder, and the calls that change it."""
 
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     app = models.ForeignKey(App, models.CASCADE, related_name="build_chats")
-    started_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
-    title = models.CharField(max_length=200)
     status = models.CharField(max_length=10, default="idle", help_text="queued, running, idle, landed or discarded")
     revision = models.PositiveIntegerField(default=0, help_text="Counts work begun, so that late work stores nothing.")
     stop_requested = models.BooleanField(default=False)
@@ -69,17 +63,12 @@ class BuildChat(Work):
     is_unfinished = models.BooleanField(default=False, help_text="The last turn that changed the draft did not finish.")
     landed_as = models.ForeignKey(Version, models.RESTRICT, null=True, related_name="+")
     scope = models.JSONField(default=list, help_text="Of its last request.")
-    # Text, because jsonb would reorder keys.
     handover_json = models.TextField(blank=True)
     start_json = models.TextField(default="{}")
     calls_json = models.TextField(default="[]")
     review_json = models.TextField(blank=True, help_text="Blank while the calls have not been checked.")
-    transcript_json = models.TextField(default="{}")
     dropped = models.JSONField(default=list, help_text="In words, the calls that did not survive a newer folder.")
-    memory = models.TextField(blank=True, help_text="The exchange so far, as the model's provider wants it back.")
     turns_in_memory = models.PositiveIntegerField(default=0)
-    usage_json = models.JSONField(default=dict)
-    started_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["-started_at"]
@@ -88,28 +77,13 @@ class BuildChat(Work):
             models.Index(fields=["touched_at"], condition=models.Q(status__in=ACTIVE), name="busy_build_chats"),
         ]
 
-    def __str__(self) -> str:
-        return self.title
-
     @property
     def url(self) -> str:
         return self.app.url("build:chat", self.pk)
 
     @property
-    def is_busy(self) -> bool:
-        return self.status in ACTIVE
-
-    @property
     def is_closed(self) -> bool:
         return self.status in ("landed", "discarded")
-
-    @property
-    def usage(self) -> Usage:
-        return Usage(**self.usage_json)
-
-    @cached_property
-    def transcript(self) -> Transcript:
-        return Transcript.model_validate_json(self.transcript_json)
 
     @cached_property
     def handover(self) -> Handover | None:

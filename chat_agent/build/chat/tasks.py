@@ -5,9 +5,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
-from blueprint.common.text import clean_text, unix_newlines
 from blueprint.credits.models import Activity
 from blueprint.queue.celery_app import LIVE_QUEUE, stopping
 from blueprint.queue.db_pool import persistently
@@ -19,18 +17,11 @@ from blueprint.runtime.wording import quote
 from blueprint.services import logs
 from blueprint.store.app_secrets import eval_secrets
 from chat_agent.agent.refusals import MOST_TURNS, BadMessage, NotNow
-from chat_agent.agent.transcript import Message, ToolCall
+from chat_agent.agent.transcript import ToolCall
 from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
 from chat_agent.build.agent import LONGEST_REQUEST, Build, Request
-from chat_agent.build.chat.drafts import (
-    caught_up,
-    checked_fields,
-    draft_fields,
-    require_idle,
-    site_catalog,
-    throwaways_for,
-)
+from chat_agent.build.chat import drafts
 from chat_agent.build.chat.landing import locked
 from chat_agent.build.chat.models import BuildChat
 from chat_agent.build.reading import ReadFile
@@ -48,19 +39,14 @@ def queue_request(chat: BuildChat, text: str, scope: Sequence[str] = ()) -> Buil
     if len(text) > LONGEST_REQUEST:
         raise BadMessage(f"A request may be at most {LONGEST_REQUEST:,} characters. This one has {len(text):,}.")
     chat = locked(chat)
-    require_idle(chat)
-    transcript = chat.transcript
-    if transcript.turns >= MOST_TURNS:
+    drafts.require_idle(chat)
+    if chat.transcript.turns >= MOST_TURNS:
         raise NotNow(f"A chat holds at most {MOST_TURNS} messages. Land or discard its draft, and start a new one.")
-    text = eval_secrets(chat.app).mask_text(clean_text(unix_newlines(text)))
-    transcript.messages.append(Message(turn=transcript.turns + 1, role="user", text=text))
-    chat.transcript_json = transcript.model_dump_json()
+    chat.queue_message(text, eval_secrets(chat.app))
     chat.scope = list(scope)
-    chat.status = "queued"
     chat.error = ""
     chat.stop_requested = False
-    chat.revision = chat.revision + 1
-    chat.touched_at = timezone.now()
+    chat.revision += 1
     chat.save()
     wake_on_commit(LIVE_QUEUE)
     return chat
@@ -95,10 +81,10 @@ def break_off_turns(running: QuerySet[BuildChat], what_happened: str) -> None:
 
 def _play(chat: BuildChat, ours: QuerySet[BuildChat], meter: Meter) -> str:
     """Plays the turn. Returns why Build did not finish, or "" if it did."""
-    throwaways = throwaways_for(chat.app, meter.cancelled)
-    found = caught_up(chat, throwaways)
+    throwaways = drafts.throwaways_for(chat.app, meter.cancelled)
+    found = drafts.caught_up(chat, throwaways)
     dropped = list(map(throwaways.secrets.mask_error, found.dropped))
-    ours.update(dropped=dropped, **draft_fields(found.draft, found.calls, None))
+    ours.update(dropped=dropped, **drafts.draft_fields(found.draft, found.calls, None))
     transcript = chat.transcript
     calls = list(found.calls)
     request = Request(transcript.messages.pop().text, chat.scope, _background(chat, [*chat.dropped, *dropped]))
@@ -110,14 +96,14 @@ def _play(chat: BuildChat, ours: QuerySet[BuildChat], meter: Meter) -> str:
             news |= {"calls_json": json.dumps(calls), "is_unfinished": True}
         ours.update(**news)
 
-    build = Build(site_catalog(), throwaways, ModelSource.of(chat.app.workspace_id).open().agent)
+    build = Build(drafts.site_catalog(), throwaways, ModelSource.of(chat.app.workspace_id).open().agent)
     answer = build.ask(found.draft, request, meter, transcript, chat.memory, after_call)
     ours.update(
         transcript_json=transcript.model_dump_json(),
         memory=answer.memory,
         turns_in_memory=transcript.turns,
         is_unfinished=bool(answer.trouble) if answer.calls else chat.is_unfinished,
-        **draft_fields(answer.draft, [*found.calls, *answer.calls], answer.proof),
+        **drafts.draft_fields(answer.draft, [*found.calls, *answer.calls], answer.proof),
     )
     return answer.trouble or ""
 
@@ -128,7 +114,7 @@ def _keep_stopped_turn(ours: QuerySet[BuildChat]) -> str:
         return "Greenroom was stopped in the middle of this turn."
     chat = ours.select_related("app").first()
     if chat and chat.calls:
-        ours.update(**checked_fields(chat))
+        ours.update(**drafts.checked_fields(chat))
     return STOPPED
 
 

@@ -1,29 +1,34 @@
-"""The Build page: its list of chats, and one chat."""
+"""The Build page: its list of chats, one chat, and what a builder does with its draft."""
 
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
 from django.db import transaction
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from blueprint.accounts.models import MemberRole
+from blueprint.accounts.permissions import needs
 from blueprint.common.problems import InvalidFiles, UsageError
 from blueprint.queue.celery_app import LIVE_QUEUE
 from blueprint.queue.workers import worker_is_alive
+from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.spec.differences import changed_files
 from blueprint.spec.folder import is_blueprint_file, parse_blueprint
 from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
-from blueprint.web.responses import page_of
+from blueprint.web.responses import ask_first, page_of
+from blueprint.web.trying.choices import Candidate
 from chat_agent.agent.refusals import BadMessage, NotNow
-from chat_agent.build.chat import extensions
-from chat_agent.build.chat.drafts import changed_since, site_catalog, start_chat
+from chat_agent.build.catalog import call_in_words
+from chat_agent.build.chat import extensions, landing
+from chat_agent.build.chat.drafts import changed_since, record_calls, require_idle, site_catalog, start_chat
 from chat_agent.build.chat.models import BuildChat, Handover
 from chat_agent.build.chat.tasks import queue_request, stop_turn
-from chat_agent.build.wording import call_in_words
 
 _CHATS_A_PAGE = 20
 _EXAMPLES = {
@@ -80,6 +85,70 @@ def stop(request: AppRequest, chat: UUID) -> HttpResponse:
     return HttpResponse(status=204) if request.headers.get("HX-Request") else redirect(found.url)
 
 
+@app_page
+@require_POST
+def bring_up_to_date(request: AppRequest, chat: UUID) -> HttpResponse:
+    found = stored_chat(request, chat)
+    with explaining(request):
+        record_calls(found)
+        return redirect(f"{found.url}#review")
+    return redirect(found.url)
+
+
+@app_page
+@require_POST
+def land(request: AppRequest, chat: UUID) -> HttpResponse:
+    found = stored_chat(request, chat)
+    with explaining(request, "Nothing landed. "):
+        landing.land(found, request.user, seen=request.POST.get("seen", ""), accepted=request.POST.getlist("accept"))
+    return redirect(found.url)
+
+
+@app_page
+@needs(to_look=MemberRole.BUILDER)
+def discard(request: AppRequest, chat: UUID) -> HttpResponse:
+    found = stored_chat(request, chat)
+    if request.method != "POST":
+        consequence = "Its changes are dropped and this chat is closed. The app stays as it is."
+        return ask_first(request, "Discard this draft?", consequence, button="Discard", back=found.url)
+    with explaining(request):
+        landing.discard(found)
+    return redirect(found.url)
+
+
+@app_page
+def whole_difference(request: AppRequest, chat: UUID) -> HttpResponse:
+    found = stored_chat(request, chat)
+    if found.review is None or found.review.digest != request.GET.get("seen"):
+        return redirect(found.url)
+    for file in changed_files(found.start_files, found.review.files):
+        if file.name == request.GET.get("file"):
+            return HttpResponse("".join(f"{text}\n" for _, text in file.all_lines), "text/plain; charset=utf-8")
+    raise Http404
+
+
+@app_page
+@needs(to_look=MemberRole.BUILDER)
+def try_draft(request: AppRequest, chat: UUID, name: str, view: Callable[..., HttpResponse]) -> HttpResponse:
+    """Try it, on the draft. `view` is the one for a tool or for a page."""
+    found = stored_chat(request, chat)
+    with explaining(request):
+        require_idle(found)
+        if found.review is None:
+            raise NotNow("There is no draft to try.")
+        return view(request, Candidate.of_folder(request.app, "draft", found.review.files, "build/trying.html"), name)
+    return redirect(found.url)
+
+
+@contextmanager
+def explaining(request: AppRequest, opening: str = "") -> Iterator[None]:
+    """Shows a refusal as an error message, and goes on after the block."""
+    try:
+        yield
+    except (NotNow, InvalidFiles, DatabaseUnavailable) as error:
+        messages.error(request, f"{opening}{error}")
+
+
 def _handover(request: AppRequest) -> Handover | None:
     about = request.GET.get("about")
     if not about:
@@ -116,9 +185,8 @@ def _ask(request: AppRequest, state: FormState, chat: BuildChat | None, handover
 
 def _page(request: AppRequest, template: str, state: FormState, context: dict[str, Any]) -> HttpResponse:
     parts = [(part.key, part.label) for part in site_catalog().parts.values()]
-    return render(
-        request, template, context | {"form": state.form, "parts": parts}, status=422 if state.errors else 200
-    )
+    context |= {"form": state.form, "parts": parts}
+    return render(request, template, context, status=422 if state.errors else 200)
 
 
 def stored_chat(request: AppRequest, chat: UUID) -> BuildChat:

@@ -122,14 +122,14 @@ class RecordingApp(SendingApp):
         return dict(self._on_table("select conversation, calls from _greenroom.calls"))
 
     def make_table(self) -> None:
-        with _reaching_records():
-            self._connection.command(_MAKE_TABLE)
+        self._on_table(_MAKE_TABLE)
 
     def _on_table(self, query: str, *values: object) -> list[tuple[Any, ...]]:
         # In no transaction, in which a worker that froze would keep the row locked.
-        with _reaching_records(), self._connection.guarded():
-            cursor = self._connection.raw.execute(query, values)
-            return cursor.fetchall() if cursor.description else []
+        try:
+            return self._connection.fetch(query, values or None)
+        except CodeError as error:
+            raise DatabaseUnavailable("The record of calls in the app's data could not be reached.") from error
 
     def _attempt(self, *arguments: Any) -> ToolOutcome:
         outcome = super()._attempt(*arguments)
@@ -154,8 +154,7 @@ class RecordingApp(SendingApp):
         super()._before_commit(outcome)
         record = self.recorder.record_of(self._tool_name, outcome)
         row = [record.conversation_id, len(record.transcript.tool_calls), encrypt(record.model_dump_json())]
-        with self._connection.guarded():
-            self._connection.raw.execute(_WRITE, row)
+        self._connection.fetch(_WRITE, row)
         self.recorder.before_commit()
         self._committing = outcome, record
 
@@ -180,11 +179,3 @@ def end_calls(database_name: str, token: UUID) -> None:
 def _lock_of(token: UUID) -> tuple[int, int]:
     """Each call's transaction holds it, so that its connection can be found."""
     return token.int % 2**31, (token.int >> 96) % 2**31
-
-
-@contextmanager
-def _reaching_records() -> Iterator[None]:
-    try:
-        yield
-    except CodeError as error:
-        raise DatabaseUnavailable("The record of calls in the app's data could not be reached.") from error

@@ -5,10 +5,9 @@ from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from blueprint.accounts.models import User
-from blueprint.common.text import clean_text, is_email, shorten, suggest, unix_newlines
+from blueprint.common.text import clean_text, is_email, shorten, suggest
 from blueprint.delivery.renames import rename_in
 from blueprint.queue.celery_app import LIVE_QUEUE
 from blueprint.queue.waking import wake_on_commit
@@ -20,7 +19,7 @@ from blueprint.store.models import App, Version
 from blueprint.store.publishing import unpublished_migrations
 from blueprint.store.user_addresses import address_for
 from chat_agent.agent.refusals import LONGEST_MESSAGE, MOST_TURNS, BadMessage, NotNow
-from chat_agent.agent.transcript import Message, ToolCall
+from chat_agent.agent.transcript import ToolCall
 from chat_agent.conversations.models import Channel, StoredConversation
 
 _MOST_OFFERED = 500
@@ -94,17 +93,13 @@ def _queue_turn(conversation: StoredConversation, text: str) -> StoredConversati
     if len(text) > LONGEST_MESSAGE:
         raise BadMessage(f"A message may be at most {LONGEST_MESSAGE:,} characters. This one has {len(text):,}.")
     conversation.version = version_to_play(conversation)
-    transcript = conversation.transcript
-    if transcript.turns == MOST_TURNS:
+    if conversation.transcript.turns == MOST_TURNS:
         raise NotNow(f"A conversation holds at most {MOST_TURNS} messages. Start a new one.")
-    text = live_secrets(conversation.app).mask_text(clean_text(unix_newlines(text)))
-    transcript.messages.append(Message(turn=transcript.turns + 1, role="user", text=text))
-    conversation.title = conversation.title or shorten(" ".join(text.split()), 120)
-    conversation.transcript_json = transcript.model_dump_json()
-    conversation.search_text = transcript.search_text
-    conversation.status = "queued"
+    conversation.queue_message(text, live_secrets(conversation.app))
+    masked = conversation.transcript.messages[-1].text
+    conversation.title = conversation.title or shorten(" ".join(masked.split()), 120)
+    conversation.search_text = conversation.transcript.search_text
     conversation.error = ""
-    conversation.touched_at = timezone.now()
     conversation.effects = []
     conversation.save()
     wake_on_commit(LIVE_QUEUE)

@@ -1,4 +1,4 @@
-"""The chat and the inbox, for Preview as and for an app's users."""
+"""The chat and the inbox, for Preview as and for an app's users. Executions shows the same thread."""
 
 from typing import Any
 from uuid import UUID
@@ -7,19 +7,21 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
+from blueprint.delivery.mail import mail_server
 from blueprint.queue.celery_app import LIVE_QUEUE
 from blueprint.queue.workers import worker_is_alive
 from blueprint.web.form_state import FormState
 from blueprint.web.responses import page_of, render_if_changed
 from chat_agent.agent.refusals import BadMessage, NotNow
+from chat_agent.conversations import extensions
 from chat_agent.conversations.models import StoredConversation
 from chat_agent.conversations.store.conversations import go_on, mark_unhelpful, start_conversation
 from chat_agent.conversations.store.rates import TooMany
-from chat_agent.conversations.views.thread import thread_context
 from chat_agent.conversations.views.visit import Visit, allow_repeat, is_repeat
 
 _EARLIER_SHOWN = 8
 _STATUS_OF = {BadMessage: 422, NotNow: 409, TooMany: 429}
+_DELIVERIES_SHOWN = 50
 
 
 def chat(request: HttpRequest, visit: Visit, id: UUID | None = None) -> HttpResponse:
@@ -91,4 +93,34 @@ def _thread(visit: Visit, conversation: StoredConversation) -> dict[str, Any]:
         "stamp": f"{context['stamp']}-{no_worker:d}",
         "news_url": visit.url("news", conversation.pk),
         "mark_url": visit.url("mark", conversation.pk),
+    }
+
+
+def thread_context(conversation: StoredConversation, *, for_builder: bool) -> dict[str, Any]:
+    """An app's users see messages only: no tool call, delivery or error text."""
+    transcript = conversation.transcript
+    app = conversation.app
+    context = {
+        "conversation": conversation,
+        "exchanges": transcript.exchanges,
+        "marked": set(conversation.marks.values_list("turn", flat=True)),
+        "for_builder": for_builder,
+        "is_live": conversation.is_busy,
+        "stamp": f"{conversation.status}-{len(transcript.messages)}",
+    }
+    if not for_builder:
+        return context
+    deliveries = list(app.deliveries.filter(conversation_id=conversation.pk).defer("content_json")[:_DELIVERIES_SHOWN])
+    has_mail_server = mail_server() is not None
+    under_way = [
+        each
+        for each in deliveries
+        if each.is_waiting and not each.last_error and (has_mail_server or not each.is_email)
+    ]
+    return context | {
+        "deliveries": deliveries[::-1],
+        "has_mail_server": has_mail_server,
+        "is_live": conversation.is_busy or bool(under_way),
+        "stamp": f"{context['stamp']}-{len(transcript.tool_calls)}-{len(deliveries)}-{len(under_way)}",
+        "actions": [(action, app.url(action.url_name, conversation.pk)) for action in extensions.conversation_actions],
     }

@@ -18,7 +18,7 @@ from blueprint.web.page_context import AppRequest, app_page, next_page
 from blueprint.web.responses import done, page_of, render_if_changed
 from chat_agent.conversations.models import ToolError, UnhelpfulMark
 from chat_agent.conversations.store.conversations import mark_unhelpful
-from chat_agent.conversations.views.thread import thread_context
+from chat_agent.conversations.views.chat import thread_context
 
 _PAGE_SIZE = 30
 _MOST_WORDS = 10

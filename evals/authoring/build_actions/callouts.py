@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 
 from blueprint.common.text import plural
 from blueprint.runtime.wording import quote, show
+from chat_agent.build.catalog import Callout
 from chat_agent.build.draft import Draft
-from chat_agent.build.part import Callout
 from evals.spec.folder import SECTION
 from evals.spec.models import Case, EvalSet, PlacedCheck
 

@@ -11,9 +11,8 @@ from blueprint.spec.models import AppFile
 from blueprint.spec.renames.names import Renaming
 from chat_agent.build.actions.action import Action
 from chat_agent.build.actions.app_actions import RenameEntry
-from chat_agent.build.catalog import ActionCatalog
+from chat_agent.build.catalog import ActionCatalog, AppPart, Callout
 from chat_agent.build.draft import Draft
-from chat_agent.build.part import AppPart, Callout
 from chat_agent.build.parts import BLUEPRINT_PARTS
 from chat_agent.build.throwaways import MigratedApp, ThrowawayDatabases
 from evals.authoring.build_actions.actions import SET_ACTIONS

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 from blueprint.runtime.errors import Rejection
 from chat_agent.build.actions.action import Action
-from chat_agent.build.catalog import ActionCatalog
+from chat_agent.build.catalog import ActionCatalog, AppPart
 from chat_agent.build.draft import Draft
-from chat_agent.build.part import AppPart
 from chat_agent.build.throwaways import MigratedApp, ThrowawayDatabases
 from evals.authoring.build_actions.part import EVALS_PART
 from evals.authoring.build_actions.sets import sets_at_start, sets_of

@@ -14,7 +14,7 @@ from blueprint.spec.code import check_python
 from blueprint.spec.folder import MIGRATIONS, Files
 from blueprint.spec.migration_formats.sections import split_directions
 from blueprint.spec.yaml.reader import read_yaml
-from chat_agent.build.wording import call_in_words
+from chat_agent.build.catalog import call_in_words
 from evals.authoring.build_actions.part import CATALOG
 from evals.build_benchmark.built import Built
 from evals.build_benchmark.records import Blank, RungVerdict, Share, share_of

@@ -4,7 +4,7 @@ from datetime import UTC
 
 from blueprint.runtime.wording import show
 from chat_agent.agent.transcript import ToolCall
-from chat_agent.build.wording import call_in_words
+from chat_agent.build.catalog import call_in_words
 from evals.authoring.build_actions.part import CATALOG
 from evals.build_benchmark.prompts import Need, Prompt
 from evals.build_benchmark.records import Attempt, Blank, Share, Validity, share_of

@@ -13,8 +13,7 @@ from blueprint.queue.workers import worker_is_alive
 from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.build.chat.drafts import changed_since
 from chat_agent.build.chat.models import BuildChat
-from chat_agent.build.chat.review_views import explaining
-from chat_agent.build.chat.views import stored_chat
+from chat_agent.build.chat.views import explaining, stored_chat
 from evals.authoring.draft_comparison.both_versions import SIDES, BothVersions
 from evals.authoring.draft_comparison.rows import ORDER, notes_on, rows_of, trials_of
 from evals.spec.folder import SECTION

@@ -8,10 +8,10 @@ from django.utils import timezone
 from blueprint.queue.kinds import Claim
 from blueprint.runtime.errors import DatabaseUnavailable, Fault
 from blueprint.runtime.postgres.connection import AppConnection
+from chat_agent.conversations.live_turn import TURNS, do_turn
 from chat_agent.conversations.store.broken_turns import recover, start_recoveries
 from chat_agent.conversations.store.conversations import preview_speaker, start_conversation
-from chat_agent.conversations.tasks import TURNS, do_turn
-from chat_agent.conversations.views.thread import thread_context
+from chat_agent.conversations.views.chat import thread_context
 from tests.support.apps import app_files
 from tests.support.command_line import eventually
 from tests.support.scripted_model import call, calls, tool_call

@@ -1,4 +1,7 @@
-"""Who is at an app's own address: one of its users, or a member of the public."""
+"""An app's own address: who is there, one of its users or a member of the public, and how they sign in and out.
+
+An app's users have no passwords: a link proves the address.
+"""
 
 import secrets
 from collections.abc import Callable
@@ -6,18 +9,24 @@ from functools import partial, wraps
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import rotate_token
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from blueprint.common.text import clean_text
+from blueprint.common.text import clean_text, is_email
 from blueprint.delivery.models import AppUser
+from blueprint.delivery.queue import queue_link
+from blueprint.delivery.users import find_link, use_link
 from blueprint.runtime.app import Caller
+from blueprint.spec.base import digest_of
 from blueprint.store.models import App, Version
+from blueprint.web.form_state import FormState
 from chat_agent.conversations.models import Channel
 from chat_agent.conversations.store.conversations import Speaker
-from chat_agent.conversations.store.rates import RateLimit
+from chat_agent.conversations.store.rates import RateLimit, TooMany
 from chat_agent.conversations.views.visit import Action, Visit
 
 View = Callable[..., HttpResponse]
@@ -34,6 +43,8 @@ _FOR_AN_ADDRESS = {
 }
 # Messages cost model calls and forms send mail, so many addresses together have a ceiling too.
 _FOR_THE_PUBLIC = {"message": RateLimit("public message", 1000, _DAY), "form": RateLimit("public form", 1000, _DAY)}
+_LINKS_FOR_AN_ADDRESS = RateLimit("link from", 10, 60)
+_LINKS_FOR_A_PERSON = RateLimit("link to", 5, 3600)
 
 
 def portal_page(view: View) -> View:
@@ -66,20 +77,20 @@ def as_visitor(view: View) -> View:
     return visited
 
 
-def session_key(app: App) -> str:
+def _session_key(app: App) -> str:
     return f"app_user {app.pk}"
 
 
-def signed_in_user(request: HttpRequest, app: App) -> AppUser | None:
-    return app.users.filter(pk=request.session.get(session_key(app), 0)).first()
+def _signed_in_user(request: HttpRequest, app: App) -> AppUser | None:
+    return app.users.filter(pk=request.session.get(_session_key(app), 0)).first()
 
 
-def client_of(request: HttpRequest, app: App) -> str:
+def _client_of(request: HttpRequest, app: App) -> str:
     return f"{app.pk} {request.META['REMOTE_ADDR']}"
 
 
 def _users_visit(request: HttpRequest, version: Version) -> Visit | None:
-    user = signed_in_user(request, version.app)
+    user = _signed_in_user(request, version.app)
     if user is None or user.role not in version.blueprint.app.roles:
         return None
     speaker = Speaker(Channel.USER, f"user:{user.pk}", Caller(user.role, user.email))
@@ -103,6 +114,62 @@ def _public_visit(request: HttpRequest, version: Version) -> Visit | None:
 
 
 def _spend_publicly(request: HttpRequest, app: App, action: Action) -> None:
-    _FOR_AN_ADDRESS[action].spend(client_of(request, app))
+    _FOR_AN_ADDRESS[action].spend(_client_of(request, app))
     if action in _FOR_THE_PUBLIC:
         _FOR_THE_PUBLIC[action].spend(app.pk)
+
+
+@portal_page
+def enter(request: HttpRequest, version: Version, key: str) -> HttpResponse:
+    """Opening the link uses nothing up, because mail scanners open links. The button does."""
+    app = version.app
+    link = find_link(app, key)
+    if link and link.role and link.role not in version.blueprint.app.roles:
+        link = None
+    if link and request.method != "POST":
+        return _render(request, version, "enter", link=link)
+    user = use_link(link) if link else None
+    if user:
+        request.session.cycle_key()
+        rotate_token(request)
+        request.session[_session_key(app)] = user.pk
+        return redirect(app.url("portal:chat"))
+    return _render(request, version, "enter", status=410)
+
+
+@portal_page
+def sign_in(request: HttpRequest, version: Version) -> HttpResponse:
+    app = version.app
+    state = FormState.from_post(request.POST)
+    status = 200
+    email = state.form.text("email").strip()
+    if request.method == "POST" and not is_email(email):
+        state.reject("email", "This is not an email address.")
+    elif request.method == "POST":
+        try:
+            _LINKS_FOR_AN_ADDRESS.spend(_client_of(request, app))
+            _LINKS_FOR_A_PERSON.spend(digest_of([app.pk, email.lower()]))
+        except TooMany as error:
+            state.reject("email", str(error))
+            status = 429
+        else:
+            known = app.users.filter(email__iexact=email).first()
+            if known:
+                queue_link(app, known.email)
+            # The same answer either way, so that nobody learns who uses the app.
+            return _render(request, version, "sign_in", asked_for=email)
+    user = _signed_in_user(request, app)
+    role_is_gone = user and user.role not in version.blueprint.app.roles
+    return _render(request, version, "sign_in", status, form=state.form, role_is_gone=role_is_gone)
+
+
+@require_POST
+@portal_page
+def sign_out(request: HttpRequest, version: Version) -> HttpResponse:
+    request.session.pop(_session_key(version.app), None)
+    return redirect(version.app.url("portal:chat"))
+
+
+def _render(request: HttpRequest, version: Version, name: str, status: int = 200, **context: Any) -> HttpResponse:
+    context |= {"app": version.app, "app_name": version.blueprint.app.name}
+    return render(request, f"chat/{name}.html", context, status=status)

@@ -1,1 +1,0 @@
-"""An app as its own users and the public see it."""
