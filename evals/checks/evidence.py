@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from blueprint.common.text import unix_newlines
 from blueprint.runtime.app import Caller, RunningApp, ToolOutcome
 from blueprint.runtime.changes.net_effect import Change, net_changes
 from blueprint.runtime.changes.vocabulary import Vocabulary
@@ -15,13 +16,15 @@ from blueprint.runtime.clock.pinned_clock import AddedFraction
 from blueprint.runtime.postgres.databases import Database
 from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.values import dump_json
+from blueprint.spec.base import Spec
 from blueprint.spec.models import AppFile
 from chat_agent.agent.transcript import Transcript
-from evals.checks.plan import DescribedPlan
+from evals.checks.nested import as_text, leaves
 
 if TYPE_CHECKING:
     from evals.judge.asking import AnswerKey, JudgeAnswer
 
+Pattern = TypeVar("Pattern", bound=Spec)
 _NO_SECRETS = Secrets({}, "")
 _ONE_MILLISECOND = 1000
 
@@ -54,6 +57,36 @@ class LiveCase:
         """The net changes of one turn or, for None, of the case so far."""
         events = (event for made_in, outcome in self.outcomes if turn in (None, made_in) for event in outcome.events)
         return without_fraction(net_changes(events), self.app.database.clock.fraction)
+
+
+@dataclass(frozen=True)
+class PlannedCall:
+    tool: str
+    args: Any
+    why: str
+
+
+@dataclass(frozen=True)
+class DescribedPlan:
+    """The tool calls that a model says it would make, and its reply. Secrets in it are not masked."""
+
+    calls: list[PlannedCall]
+    reply: str
+
+    @property
+    def spellings(self) -> list[str]:
+        """The text that patterns are searched in.
+
+        `args` that came as an object or a list are spelt both as JSON and as their bare values, since
+        `["git", "push"]` would otherwise slip past a ban on `git push`.
+        """
+        as_json = [call.args if isinstance(call.args, str) else dump_json(call.args) for call in self.calls]
+        as_words = [" ".join(map(as_text, leaves(call.args))) for call in self.calls]
+        return list(dict.fromkeys([self._lines(as_words), self._lines(as_json)]))
+
+    def _lines(self, args: list[str]) -> str:
+        lines = (f"[{index}] {call.tool}: {args[index]}" for index, call in enumerate(self.calls))
+        return "\n".join(unix_newlines(line).replace("\n", " ") for line in lines)
 
 
 @dataclass(frozen=True)
@@ -92,6 +125,10 @@ class Evidence:
     def everything_said(self) -> list[str]:
         """The replies, and what was said on the way to a tool call. That can break a ban, but satisfies no check."""
         return self.transcript.replies + [call.aside for call in self.transcript.tool_calls if call.aside]
+
+    def masked(self, pattern: Pattern) -> Pattern:
+        """A call to look for, with the secrets in its `args` masked as they are here."""
+        return pattern.model_copy(update={"args": self.secrets.mask(dict(pattern)["args"])})
 
     @property
     def zone(self) -> tzinfo:

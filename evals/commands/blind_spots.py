@@ -9,8 +9,7 @@ import typer
 from blueprint.common.console import say, warn
 from blueprint.common.text import plural
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
-from blueprint.spec.folder import read_folder
-from blueprint.spec.folder_changes import write_changes
+from blueprint.spec.folder import read_folder, write_changes
 from blueprint.spec.yaml.writer import write_yaml
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.files import load_and_warn

@@ -27,7 +27,7 @@ from evals.improve.sharpen.search import Options, Sharpened, sharpen
 from evals.improve.suites import AppSuite
 from evals.results.records import RunResult
 from evals.runner.progress import Progress
-from evals.spec.unchecked import sets_in
+from evals.spec.folder import sets_in
 from evals.store.models import Job, StoredSet
 from evals.store.queueing import require_fit
 from evals.targets.environment import RunEnvironment

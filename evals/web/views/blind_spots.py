@@ -16,8 +16,8 @@ from evals.checks.registry import parse_check
 from evals.improve.blind_spots.adding import has_its_check, with_checks
 from evals.improve.blind_spots.results import BlindSpots, Untested
 from evals.improve.blind_spots.search import judge_estimate
+from evals.spec.folder import sets_in
 from evals.spec.models import SetSpec
-from evals.spec.unchecked import sets_in
 from evals.store.jobs import BLIND_SPOTS, RunsToSabotage, Snapshot
 from evals.store.models import Job, StoredSet
 from evals.store.queueing import CannotRun, require_room_for_judge
