@@ -95,9 +95,8 @@ class SkillAnswer(Answer):
 
     def recording(self) -> Recording:
         mask = self._environment.secrets.mask
-        recording = Recording(
-            messages=[Message(turn=1, role="user", text=mask(self._message))], usage=self._meter.usage
-        )
+        asked = Message(turn=1, role="user", text=mask(self._message))
+        recording = Recording(messages=[asked], usage=self._meter.usage)
         if self.plan:
             recording.messages.append(Message(turn=1, role="assistant", text=mask(self.plan.reply)))
             for call in self.plan.calls:

@@ -30,19 +30,19 @@ class Generated:
     """Stands for a value that the database made up, so any will do. Two with one `identity` must be equal."""
 
     identity: str | None
+    shown: str
 
     def allows(self, actual: Any) -> bool:
         return actual is not None
 
     def __str__(self) -> str:
-        return "(generated)"
+        return self.shown
 
 
 @dataclass(frozen=True)
 class GeneratedMoment(Generated):
     """`now()` plus some interval: it may be later by as long as the case took, and no more."""
 
-    text: str
     earliest: float
     latest: float
     zone: tzinfo
@@ -50,9 +50,6 @@ class GeneratedMoment(Generated):
     def allows(self, actual: Any) -> bool:
         at = _instant(actual, self.zone)
         return at is not None and self.earliest <= at <= self.latest
-
-    def __str__(self) -> str:
-        return f"about {self.text[:19]}"
 
 
 @dataclass(frozen=True)
@@ -64,9 +61,6 @@ class PartlyGenerated(Generated):
     def allows(self, actual: Any) -> bool:
         found = _PIECE.findall(actual) if isinstance(actual, str) else []
         return len(found) == len(self.pieces) and all(map(_allows, self.pieces, found))
-
-    def __str__(self) -> str:
-        return "".join(map(str, self.pieces))
 
 
 @dataclass(frozen=True)
@@ -88,24 +82,17 @@ class AroundToken(Generated):
             and _allows(self.after, "".join(runs[self.place + 1 :]))
         )
 
-    def __str__(self) -> str:
-        return f"{self.before}{self.start}(generated){self.after}"
-
 
 @dataclass(frozen=True)
 class Elapsed(Generated):
     """The time of day, or the time since or until some moment: it may be off by as long as the case took."""
 
-    text: str
     seconds: float
     slack: float
 
     def allows(self, actual: Any) -> bool:
         seconds = _seconds(actual)
         return seconds is not None and abs(seconds - self.seconds) <= self.slack
-
-    def __str__(self) -> str:
-        return f"about {self.text}"
 
 
 @dataclass(frozen=True)
@@ -117,9 +104,6 @@ class Numbered(Generated):
     def allows(self, actual: Any) -> bool:
         found = _NUMBERED.fullmatch(actual) if isinstance(actual, str) else None
         return found is not None and found[1] == self.letters
-
-    def __str__(self) -> str:
-        return f"{self.letters}(generated)"
 
 
 @dataclass(frozen=True)
@@ -143,7 +127,8 @@ class Timing:
         # Rounded to the second, two rehearsals may agree. The clock then shows in the seconds of the minute.
         if first == second and (first - start) % 60 > end - start:
             return None
-        return GeneratedMoment(None, str(one), first + self.case[0] - end, first + self.case[1] - start, self.zone)
+        shown = f"about {str(one)[:19]}"
+        return GeneratedMoment(None, shown, first + self.case[0] - end, first + self.case[1] - start, self.zone)
 
     def elapsed(self, one: str, other: str) -> Elapsed | None:
         first = _seconds(one)
@@ -152,7 +137,8 @@ class Timing:
             return None
         if abs(second - first) > self.rehearsals[1] - self.rehearsals[0] + _ROUNDING_SECONDS:
             return None
-        return Elapsed(None, one, first, max(self.case[1], self.rehearsals[1]) - self.case[0] + _ROUNDING_SECONDS)
+        slack = max(self.case[1], self.rehearsals[1]) - self.case[0] + _ROUNDING_SECONDS
+        return Elapsed(None, f"about {one}", first, slack)
 
 
 def with_generated_left_open(once: list[Change], again: list[Change], timing: Timing) -> list[Change]:
@@ -192,13 +178,13 @@ def _merged(one: Any, other: Any, timing: Timing) -> Any:
         theirs = _PIECE.findall(other)
         if 1 < len(ours) == len(theirs):
             pieces = tuple(_merged(first, second, timing) for first, second in zip(ours, theirs, strict=True))
-            return PartlyGenerated(dump_json([one, other]), pieces)
+            return PartlyGenerated(dump_json([one, other]), "".join(map(str, pieces)), pieces)
         # Two random tokens may share their letters by chance, but are not also as far apart as skipped ids.
         code = _NUMBERED.fullmatch(one)
         later = _NUMBERED.fullmatch(other)
         if code and later and code[1] == later[1] and (int(later[2]) - int(code[2])) % IDS_SKIPPED == 0:
-            return Numbered(dump_json([one, other]), code[1])
-    return Generated(dump_json([one, other]))
+            return Numbered(dump_json([one, other]), f"{code[1]}(generated)", code[1])
+    return Generated(dump_json([one, other]), "(generated)")
 
 
 def _around_token(one: str, other: str, timing: Timing) -> AroundToken | None:
@@ -215,7 +201,8 @@ def _around_token(one: str, other: str, timing: Timing) -> AroundToken | None:
     before = _merged("".join(ours[:place]), "".join(theirs[:place]), timing)
     after = _merged("".join(ours[place + 1 :]), "".join(theirs[place + 1 :]), timing)
     # Two tokens may begin with the same mark by chance.
-    return AroundToken(dump_json([one, other]), before, place, start if len(start) > 2 else "", after)
+    start = start if len(start) > 2 else ""
+    return AroundToken(dump_json([one, other]), f"{before}{start}(generated){after}", before, place, start, after)
 
 
 def _are_tokens(one: str, other: str) -> bool:
