@@ -72,7 +72,7 @@ TEMPLATES = [
         "DIRS": [_ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["blueprint.templatetags.ui", "blueprint.templatetags.records"],
+            "builtins": ["django.templatetags.static", "blueprint.templatetags.ui", "blueprint.templatetags.records"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

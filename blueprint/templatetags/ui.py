@@ -48,6 +48,12 @@ def page_query(context: dict[str, Any], key: str, number: int) -> str:
     return "?" + urlencode({**context["request"].GET.dict(), key: number})
 
 
+@register.simple_block_tag
+def capture(content: SafeString) -> SafeString:
+    """With `as NAME`, keeps what it encloses, so that a page can show one block in several places."""
+    return content
+
+
 @register.simple_tag
 @lru_cache
 def icon(name: str) -> SafeString:
