@@ -28,7 +28,7 @@ def test_the_limits_page_agrees_with_the_code():
     from blueprint.runtime import limits as running
     from blueprint.spec import archive, limits, models, typed_json
     from blueprint.web import request_slots
-    from blueprint.web.app_pages import forms, tables
+    from blueprint.web.app_pages import forms, wording
     from chat_agent.build import agent, reading
     from chat_agent.conversations import touched_rows
     from chat_agent.conversations.portal import entering, visitors
@@ -106,7 +106,7 @@ def test_the_limits_page_agrees_with_the_code():
         "webhooks": [webhooks._MOST_WEBHOOKS, webhooks._LONGEST_URL],
         "fields in one form": [settings.DATA_UPLOAD_MAX_NUMBER_FIELDS],
         "items in a list": [forms._MOST_ROWS],
-        "rows in a page's table": [tables.MOST_ROWS],
+        "rows in a page's table": [wording.MOST_ROWS],
         "seed rows that the form": [seed_grids._MOST_ROWS, seed_grids._MOST_CELLS],
         "an outbound call's": [running.SNAPSHOT_CHARACTERS],
         "changed rows that the judge": [prompt._MOST_CHANGES],

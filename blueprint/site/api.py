@@ -8,7 +8,7 @@ from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 
 from blueprint.common.problems import InvalidFiles
-from blueprint.web.accounts.bearer import BearerToken
+from blueprint.web.api import BearerToken
 
 logger = logging.getLogger(__name__)
 api = NinjaAPI(title="Greenroom", version="1", auth=BearerToken(), urls_namespace="api")

@@ -8,8 +8,7 @@ from django import template
 from blueprint.common.text import shorten
 from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.wording import show_fields
-from blueprint.web.app_pages.tables import grid_of
-from blueprint.web.app_pages.wording import cell_of
+from blueprint.web.app_pages.wording import cell_of, grid_of
 
 register = template.Library()
 register.filter(show_fields)

@@ -1,23 +1,41 @@
-"""Routes for apps and their folders."""
+"""Signing in to the API with a token, and the routes for apps and their folders."""
 
 from typing import TypeVar
 from uuid import UUID
 
 from django.db.models import Model, QuerySet
-from django.http import Http404
+from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
+from ninja.errors import HttpError
 from ninja.pagination import paginate
+from ninja.security import HttpBearer
 
+from blueprint.accounts.access import membership_of_token
+from blueprint.accounts.models import MemberRole, Membership
+from blueprint.accounts.permissions import is_looking, refusal
 from blueprint.common.text import clean_text
 from blueprint.store.fit import fit_notes
 from blueprint.store.models import App
 from blueprint.store.publishing import CannotPublish, Held, publish
 from blueprint.store.versions import export_folder, push_folder
-from blueprint.web.accounts.bearer import TokenRequest
 
 router = Router(tags=["apps"])
 OfAnApp = TypeVar("OfAnApp", bound=Model)
+
+
+class TokenRequest(HttpRequest):
+    auth: Membership
+
+
+class BearerToken(HttpBearer):
+    """A token has its member's role of the moment. On every route, a viewer's can only read."""
+
+    def authenticate(self, request: HttpRequest, token: str) -> Membership | None:
+        member = membership_of_token(token)
+        if member and not member.can_build and not is_looking(request.method):
+            raise HttpError(403, refusal(member, MemberRole.BUILDER))
+        return member
 
 
 class AppOut(Schema):

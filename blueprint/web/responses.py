@@ -1,12 +1,21 @@
 """The responses that many views give: asking first, saying that it is done, a page of a list, and a poll's answer."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+
+Found = TypeVar("Found")
+
+
+def or_404(found: Found | None) -> Found:
+    if found is None:
+        raise Http404
+    return found
 
 
 def ask_first(request: HttpRequest, question: str, consequence: str, *, button: str, back: str) -> HttpResponse:
@@ -15,9 +24,11 @@ def ask_first(request: HttpRequest, question: str, consequence: str, *, button: 
     return render(request, "ui/confirm.html", context)
 
 
-def done(request: HttpRequest, message: str, url: str | None = None) -> HttpResponse:
+def done(request: HttpRequest, message: str, url: str | None = None, warnings: Iterable[str] = ()) -> HttpResponse:
     """Goes to `url`, or else to the list of all apps, and shows the message there."""
     messages.success(request, message)
+    for warning in warnings:
+        messages.warning(request, warning)
     return redirect(url or f"{reverse('home')}?all")
 
 

@@ -4,10 +4,9 @@ import re
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from django.contrib import messages
 from django.db.models import Count, Sum
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 
 from blueprint.credits import caps
 from blueprint.credits.models import Activity, Budget, Month
@@ -15,7 +14,7 @@ from blueprint.credits.rates import MOST_CREDITS
 from blueprint.store import extensions
 from blueprint.web.form_state import Field, FormState
 from blueprint.web.page_context import WorkspaceRequest, workspace_page
-from blueprint.web.responses import page_of
+from blueprint.web.responses import done, page_of
 
 _PURPOSES = {"agent": "Agent", "judge": "Judge", "simulated_user": "Simulated user", "build": "Build"}
 _CAPS = ("run_cap", "month_cap")
@@ -65,8 +64,9 @@ def usage(request: WorkspaceRequest) -> HttpResponse:
         typed = {name: _read_cap(state.form[name]) for name in _CAPS}
         if not state.errors:
             Budget.objects.update_or_create(workspace=workspace, defaults=typed)
-            messages.success(request, "The caps were saved. They hold for runs that are under way too.")
-            return redirect(workspace.url("usage:index"))
+            return done(
+                request, "The caps were saved. They hold for runs that are under way too.", workspace.url("usage:index")
+            )
     months = list(workspace.months.all()[:_MONTHS_SHOWN])
     shown = next((month for month in months if f"{month.first_day:%Y-%m}" == request.GET.get("month")), current)
     allowances = caps.allowance_caps(budget, current, is_sharing=caps.shares_allowance(workspace.pk))

@@ -8,8 +8,7 @@ from uuid import UUID
 from ninja import Field, Router, Schema, Status
 from ninja.errors import HttpError
 
-from blueprint.web.accounts.bearer import TokenRequest
-from blueprint.web.api import app_of, object_of
+from blueprint.web.api import TokenRequest, app_of, object_of
 from chat_agent.agent.refusals import BadMessage, NotNow
 from chat_agent.agent.transcript import Transcript
 from chat_agent.conversations.models import Channel, StoredConversation

@@ -12,8 +12,7 @@ from ninja.pagination import paginate
 
 from blueprint.common.problems import UsageError
 from blueprint.credits.ledger import spent_on
-from blueprint.web.accounts.bearer import TokenRequest
-from blueprint.web.api import app_of, object_of
+from blueprint.web.api import TokenRequest, app_of, object_of
 from evals.results.compare import Comparison, compare_played
 from evals.results.records import RunResult, RunStatus
 from evals.spec.models import MOST_REPEATS

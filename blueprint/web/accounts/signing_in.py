@@ -22,6 +22,10 @@ from blueprint.delivery import workspace_invitations
 from blueprint.delivery.account_mail import can_mail
 from blueprint.web.responses import done
 
+_SITE_OPTIONS = {"can_mail": can_mail, "can_sign_up": lambda: settings.SIGN_UP_IS_OPEN}
+sign_in = allauth.LoginView.as_view(extra_context=_SITE_OPTIONS)
+ask_for_reset = allauth.PasswordResetView.as_view(extra_context=_SITE_OPTIONS)
+
 
 @require_GET
 @never_cache
@@ -32,20 +36,6 @@ def sign_in_link(request: HttpRequest, key: str) -> HttpResponse:
     elif not request.user.is_authenticated:
         return render(request, "account/link_used.html", status=410)
     return redirect("home")
-
-
-class _WithSiteOptions:
-    @property
-    def extra_context(self) -> dict[str, bool]:
-        return {"can_mail": can_mail(), "can_sign_up": settings.SIGN_UP_IS_OPEN}
-
-
-class SignIn(_WithSiteOptions, allauth.LoginView):  # type: ignore[misc]
-    pass
-
-
-class AskForReset(_WithSiteOptions, allauth.PasswordResetView):  # type: ignore[misc]
-    pass
 
 
 class Reset(allauth.PasswordResetFromKeyView):  # type: ignore[misc]

@@ -13,8 +13,7 @@ from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.tools.arguments import bind_arguments
 from blueprint.runtime.values import dump_json
 from blueprint.spec.models import AppFile
-from blueprint.web.app_pages.schemas import Kind, Shape
-from blueprint.web.app_pages.typed_values import read_value
+from blueprint.web.app_pages.schemas import Kind, Shape, read_value
 from blueprint.web.app_pages.wording import in_words, label_of
 
 _MOST_ROWS = 100

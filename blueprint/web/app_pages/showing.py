@@ -11,8 +11,7 @@ from blueprint.runtime.secrets import Secrets
 from blueprint.runtime.tools.call import statements_of
 from blueprint.spec.models import Block
 from blueprint.web.app_pages.forms import ToolForm
-from blueprint.web.app_pages.tables import MOST_ROWS, Grid, grid_of
-from blueprint.web.app_pages.wording import label_of, refusal_in_words
+from blueprint.web.app_pages.wording import MOST_ROWS, REFUSALS, Grid, grid_of, label_of
 
 
 class NoSuchPage(LookupError):
@@ -30,7 +29,7 @@ class Trouble:
     def of(cls, error: CodeError, secrets: Secrets) -> "Trouble":
         text = secrets.mask_error(error.message)
         if isinstance(error, Refusal) and error.sqlstate:
-            return cls(refusal_in_words(error.sqlstate), text)
+            return cls(REFUSALS.get(error.sqlstate, "One of the values could not be used."), text)
         if isinstance(error, Refusal):
             return cls(text or "That was refused.")
         if isinstance(error, Fault):

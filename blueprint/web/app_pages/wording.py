@@ -1,10 +1,14 @@
-"""Names and values as an app's users read them."""
+"""Names, values and tables of rows, as an app's users read them."""
 
 import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from blueprint.common.text import shorten
+
 _TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d):\d\d(\.\d+)?([+-]\d\d:\d\d)?")
-_REFUSALS = {
+REFUSALS = {
     "22001": "Something you entered is too long.",
     "22003": "A number is too large or too small.",
     "22007": "A date or time could not be read. Write it like 2027-03-01 09:30.",
@@ -18,10 +22,8 @@ _REFUSALS = {
     "23P01": "That clashes with something that is already there.",
     "42501": "You are not allowed to do that.",
 }
-
-
-def refusal_in_words(sqlstate: str) -> str:
-    return _REFUSALS.get(sqlstate, "One of the values could not be used.")
+MOST_ROWS = 200
+_LONGEST_CELL = 2000
 
 
 def label_of(name: str) -> str:
@@ -42,3 +44,17 @@ def in_words(value: Any) -> str:
 def cell_of(value: Any) -> str:
     moment = _TIMESTAMP.fullmatch(value) if isinstance(value, str) else None
     return f"{moment[1]} {moment[2]}" if moment else in_words(value)
+
+
+@dataclass(frozen=True)
+class Grid:
+    columns: list[str]
+    rows: list[list[str]]
+    is_cut: bool
+
+
+def grid_of(rows: Sequence[Mapping[str, Any]]) -> Grid:
+    shown = rows[:MOST_ROWS]
+    names = list(dict.fromkeys(name for row in shown for name in row))
+    cells = [[shorten(cell_of(row.get(name)), _LONGEST_CELL) for name in names] for row in shown]
+    return Grid([label_of(name) for name in names], cells, len(rows) > MOST_ROWS)

@@ -1,35 +1,46 @@
 """Adding, editing, renaming and deleting one named entry of `app.yaml`, whatever its kind."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
 from typing import ClassVar
 
 from django.contrib import messages
 from django.db import transaction
-from django.http import Http404, HttpResponse
-from django.shortcuts import redirect, render
+from django.http import HttpResponse
+from django.shortcuts import redirect
 
 from blueprint.common.problems import KeyPath
 from blueprint.common.text import unix_newlines
+from blueprint.runtime.errors import DatabaseUnavailable
 from blueprint.spec.folder import APP_FILE, Files
-from blueprint.spec.models import AppFile
+from blueprint.spec.models import AppFile, Blueprint
 from blueprint.spec.renames import mentions
 from blueprint.spec.renames.leftovers import passages_in, places_holding
 from blueprint.spec.renames.names import SECTIONS
 from blueprint.spec.yaml.patcher import Renames
 from blueprint.spec.yaml.writer import write_yaml
 from blueprint.store import extensions
+from blueprint.store.fit import check_fit
 from blueprint.store.models import App, Version
 from blueprint.web.editors.app_file import Data
-from blueprint.web.editors.queries import TypedQuery, check_queries
 from blueprint.web.editors.saving import Editing
 from blueprint.web.editors.typed import read_changes
 from blueprint.web.form_state import Field
 from blueprint.web.page_context import AppRequest, app_page
+from blueprint.web.responses import or_404
 
 _LONGEST_NAME = 100
+
+
+@dataclass(frozen=True)
+class TypedQuery:
+    field: Field
+    sql: str
+    only_reads: bool = False
 
 
 class EntryKind:
@@ -80,36 +91,37 @@ class EntryKind:
 @app_page
 def edit(request: AppRequest, kind: EntryKind, name: str | None = None) -> HttpResponse:
     def shown() -> Data:
-        entry = {} if name is None else _existing(request, kind, name)
+        entry = {} if name is None else or_404(_entries(request.app.latest, kind).get(name))
         return kind.to_form(entry, request.app.latest.blueprint.app) | {"name": name or ""}
 
-    editing = Editing.start(request, shown)
+    editing = Editing(request, shown)
     if editing.save(lambda: _save(editing, kind, name)):
         if kind.can_try and editing.form.given("then"):
             return redirect(request.app.url(f"try:{kind.noun}", editing.form.text("name").strip()))
         return redirect(request.app.url(f"{kind.namespace}:index"))
-    context = editing.context | kind.choices(request.app) | _page_context(editing, kind, name)
-    return render(request, f"editors/{kind.noun}_form.html", context)
+    return editing.render(
+        f"editors/{kind.noun}_form.html", kind.choices(request.app) | _page_context(editing, kind, name)
+    )
 
 
 @app_page
 def delete(request: AppRequest, kind: EntryKind, name: str) -> HttpResponse:
-    editing = Editing.start(request, dict)
+    editing = Editing(request)
     with transaction.atomic():
         if editing.wants_to_save:
             request.app.lock()
             if name not in _entries(editing.latest, kind):
                 messages.error(request, f"Someone else has already renamed or deleted the {kind.noun} `{name}`.")
                 return redirect(request.app.url(f"{kind.namespace}:index"))
-        _existing(request, kind, name)
+        or_404(_entries(request.app.latest, kind).get(name))
         data = editing.app.as_data()
         del data[kind.section][name]
         referrers = mentions.referrers(data, kind.section, name)
         reason = None if data["roles"] else "An app needs at least one role. Add another first."
         if editing.wants_to_save and not (referrers or reason) and _delete(editing, kind, name, data):
             return redirect(request.app.url(f"{kind.namespace}:index"))
-    context = editing.context | _page_context(editing, kind, name) | {"referrers": referrers, "reason": reason}
-    return render(request, "editors/delete.html", context)
+    context = _page_context(editing, kind, name) | {"referrers": referrers, "reason": reason}
+    return editing.render("editors/delete.html", context)
 
 
 def _save(editing: Editing, kind: EntryKind, name: str | None) -> bool:
@@ -135,23 +147,18 @@ def _save(editing: Editing, kind: EntryKind, name: str | None) -> bool:
     if app is None:
         return False
     held = {query.sql for query in kind.queries(form, stored)}
-    check_queries(editing.request.app, app, [each for each in kind.queries(form, entry) if each.sql not in held])
-    return not editing.state.errors and _land(editing, kind, app, old, key, renames)
-
-
-def _land(editing: Editing, kind: EntryKind, app: AppFile, old: str | None, new: str, renames: Renames) -> bool:
-    if old is None or old == new:
-        return editing.land_app(app, f"{'Edited' if old else 'Added'} the {kind.noun} {new}", renames)
-    return editing.land_app(app, f"Renamed the {kind.noun} {old} to {new}", {**renames, (kind.section, old): new})
+    _check_queries(editing.request.app, app, [each for each in kind.queries(form, entry) if each.sql not in held])
+    if old and old != key:
+        return editing.land_app(app, f"Renamed the {kind.noun} {old} to {key}", {**renames, (kind.section, old): key})
+    return editing.land_app(app, f"{'Edited' if old else 'Added'} the {kind.noun} {key}", renames)
 
 
 def _delete(editing: Editing, kind: EntryKind, name: str, data: Data) -> bool:
     if _meets_newer_save(editing, kind, name, "Delete"):
         return False
     app = editing.check(data, {})
-    if app is None:
-        return False
-    return editing.land_app(app, f"Deleted the {kind.noun} {name}", {}, _advice_on_deleting(editing, kind, name, app))
+    advice = _advice_on_deleting(editing, kind, name, app) if app and kind.section in SECTIONS else []
+    return editing.land_app(app, f"Deleted the {kind.noun} {name}", {}, advice)
 
 
 def _typed_name(field: Field, old: str | None, taken: Iterable[str]) -> str | None:
@@ -189,14 +196,11 @@ def _as_file(kind: EntryKind, names: list[str], version: Version) -> Files:
 
 
 def _advice_on_deleting(editing: Editing, kind: EntryKind, name: str, after: AppFile) -> list[str]:
-    if kind.section not in SECTIONS:
-        return []
     app = editing.request.app
     places = places_holding((kind.section, name), passages_in(after))
+    word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
     for section in extensions.folder_sections:
-        files = [
-            file for file, text in section.export(app).items() if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text)
-        ]
+        files = [file for file, text in section.export(app).items() if word.search(text)]
         places += [f"the eval set `{PurePosixPath(file).stem}`" for file in files]
     advice = [f"The old name `{name}` may still be used in {', '.join(places)}."] if places else []
     return advice + kind.left_behind(app, name)
@@ -205,13 +209,6 @@ def _advice_on_deleting(editing: Editing, kind: EntryKind, name: str, after: App
 def _entries(version: Version, kind: EntryKind) -> dict[str, Data]:
     entries: dict[str, Data] = version.blueprint.app.as_data().get(kind.section, {})
     return entries
-
-
-def _existing(request: AppRequest, kind: EntryKind, name: str) -> Data:
-    entry = _entries(request.app.latest, kind).get(name)
-    if entry is None:
-        raise Http404
-    return entry
 
 
 def _page_context(editing: Editing, kind: EntryKind, name: str | None) -> Data:
@@ -225,3 +222,19 @@ def _page_context(editing: Editing, kind: EntryKind, name: str | None) -> Data:
         "index_url": url(f"{kind.namespace}:index"),
         "delete_url": url(f"{kind.namespace}:delete_{kind.noun}", name) if exists else None,
     }
+
+
+def _check_queries(app: App, edited: AppFile, queries: Sequence[TypedQuery]) -> None:
+    """Refuses new SQL that can never work. What a later migration may put right is saved, and then listed."""
+    if not queries:
+        return
+    with suppress(DatabaseUnavailable):
+        fit = check_fit(app, Blueprint(edited, app.latest.blueprint.migrations))
+        if fit.failure:
+            # While the migrations fail, an empty database can still judge the syntax.
+            fit = check_fit(app, Blueprint(edited, ()))
+        for query in queries:
+            refused = ("syntax", "writes") if query.only_reads else ("syntax",)
+            found = [misfit for misfit in fit.misfits if misfit.sql == query.sql and misfit.kind in refused]
+            for message in dict.fromkeys(misfit.message for misfit in found):
+                query.field.reject(message)

@@ -11,9 +11,8 @@ from blueprint.spec.renames import mentions
 from blueprint.spec.yaml.patcher import Renames
 from blueprint.store.models import App
 from blueprint.web.editors.app_file import Data
-from blueprint.web.editors.entries import EntryKind
+from blueprint.web.editors.entries import EntryKind, TypedQuery
 from blueprint.web.editors.parameters import TYPE_CHOICES, parameters_from_form, parameters_to_form
-from blueprint.web.editors.queries import TypedQuery
 from blueprint.web.editors.schema import schema_of
 from blueprint.web.editors.typed import tidy
 from blueprint.web.form_state import Field

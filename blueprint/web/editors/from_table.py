@@ -1,7 +1,7 @@
 """Adding ready-made tools for one of the app's tables."""
 
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 
 from blueprint.runtime.schema.catalog import Relation
 from blueprint.runtime.tools.table_tools import Offer, TableTools, holds_an_address
@@ -17,7 +17,7 @@ _ACTIONS = {"get": "Look one up", "list": "List and search", "create": "Create",
 def add_tools(request: AppRequest) -> HttpResponse:
     schema = schema_of(request.app)
     first = {"table": next(iter(schema.tables), ""), "actions": list(_ACTIONS), "audience": "everyone"}
-    editing = Editing.start(request, lambda: first)
+    editing = Editing(request, lambda: first)
     form = editing.form
     table = schema.tables.get(form.text("table"))
     owners = _possible_owners(table) if table else {}
@@ -38,7 +38,7 @@ def add_tools(request: AppRequest) -> HttpResponse:
         "offers": offers,
         "left_out": left_out,
     }
-    return render(request, "editors/from_table.html", editing.context | audience_choices(editing.app) | context)
+    return editing.render("editors/from_table.html", audience_choices(editing.app) | context)
 
 
 def _possible_owners(table: Relation) -> dict[str, str]:

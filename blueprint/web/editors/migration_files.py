@@ -5,8 +5,8 @@ from itertools import dropwhile
 
 from django.contrib import messages
 from django.db import transaction
-from django.http import Http404, HttpResponse
-from django.shortcuts import redirect, render
+from django.http import HttpResponse
+from django.shortcuts import redirect
 
 from blueprint.common.problems import InvalidFiles
 from blueprint.common.text import unix_newlines
@@ -25,26 +25,31 @@ from blueprint.web.editors.migration_names import next_migration
 from blueprint.web.editors.saving import Editing
 from blueprint.web.editors.schema import Schema, schema_of
 from blueprint.web.page_context import AppRequest, app_page
+from blueprint.web.responses import or_404
 
 _LONGEST_NAME = 200
 _APPLIED = "This migration is applied to the live database, so it cannot change. Make the change in a new migration."
+_CHANGED = "Someone else changed this migration after you opened it. Save again to replace their change with yours."
+_GONE = "Someone else renamed or deleted this migration after you opened it. Save again to add yours as a new one."
 
 
 @app_page
 def edit(request: AppRequest, name: str | None = None) -> HttpResponse:
     file = name and f"{MIGRATIONS}/{name}"
-    editing = Editing.start(request, lambda: {"name": name, "sql": _existing(request, file)} if file else {})
+    editing = Editing(
+        request, lambda: {"name": name, "sql": or_404(_texts(request.app.latest).get(file))} if file else {}
+    )
     if editing.save(lambda: _save(editing, file)):
         return redirect(request.app.url("data:index"))
-    context = editing.context | _page_context(editing, name)
+    context = _page_context(editing, name)
     is_read_only = request.method != "POST" and context["applied"] and context["applied"].is_whole
-    return render(request, f"editors/migration{'' if is_read_only else '_form'}.html", context)
+    return editing.render(f"editors/migration{'' if is_read_only else '_form'}.html", context)
 
 
 @app_page
 def delete(request: AppRequest, name: str) -> HttpResponse:
     file = f"{MIGRATIONS}/{name}"
-    editing = Editing.start(request, dict)
+    editing = Editing(request)
     conflict = "Someone else changed this migration after you opened it. Delete again to go ahead."
     with transaction.atomic():
         if editing.wants_to_save:
@@ -52,19 +57,19 @@ def delete(request: AppRequest, name: str) -> HttpResponse:
             if file not in editing.latest.files:
                 messages.error(request, f"Someone else has already renamed or deleted the migration `{name}`.")
                 return redirect(request.app.url("data:index"))
-        _existing(request, file)
+        or_404(_texts(editing.latest).get(file))
         files = _deleting(editing.latest.files, file)
         reason = _APPLIED if file in _fixed(request) else _what_needs(editing, files)
         may_go = editing.wants_to_save and not reason and not editing.meets_newer_save(partial(_only, file), conflict)
         if may_go and editing.land(files, f"Deleted the migration {name}"):
             return redirect(request.app.url("data:index"))
-    return render(request, "editors/delete.html", editing.context | _page_context(editing, name) | {"reason": reason})
+    return editing.render("editors/delete.html", _page_context(editing, name) | {"reason": reason})
 
 
 def _save(editing: Editing, file: str | None) -> bool:
     form = editing.form
     stored = _texts(editing.latest)
-    if file and editing.meets_newer_save(partial(_only, file), _conflict(exists=file in stored)):
+    if file and editing.meets_newer_save(partial(_only, file), _CHANGED if file in stored else _GONE):
         return False
     old = file if file in stored else None
     sql = form.text("sql")
@@ -76,7 +81,7 @@ def _save(editing: Editing, file: str | None) -> bool:
     if old in applied and applied[old].is_whole:
         form["sql"].reject(_APPLIED)
         return False
-    files = _without(editing.latest.files, old)
+    files = {name: text for name, text in editing.latest.files.items() if name != old}
     mistake = _name_mistake(new, files) if new != old else None
     if mistake:
         form["name"].reject(mistake)
@@ -107,7 +112,6 @@ def _save(editing: Editing, file: str | None) -> bool:
 def _readable(editing: Editing, files: Files, file: str, *, is_renamed: bool) -> tuple[Migration, ...] | None:
     """The folder's migrations, unless this file spoils it or would not run."""
     form = editing.form
-    applied = editing.request.app.applied_migrations()
     try:
         migrations = migrations_in(files)
     except InvalidFiles as invalid:
@@ -127,7 +131,7 @@ def _readable(editing: Editing, files: Files, file: str, *, is_renamed: bool) ->
         advice = "which the live database has already had. Give it a higher number."
         form["name"].reject(f"It would come before `{later[0]}`, {advice}")
     else:
-        for problem in rewritten_history(applied, migrations):
+        for problem in rewritten_history(editing.request.app.applied_migrations(), migrations):
             form["name" if is_renamed else "sql"].reject(problem.message)
     return None if editing.state.errors else migrations
 
@@ -135,12 +139,6 @@ def _readable(editing: Editing, files: Files, file: str, *, is_renamed: bool) ->
 def _fixed(request: AppRequest) -> dict[str, Applied]:
     """What live data has had, except for files that are applied again when they change."""
     return {file: entry for file, entry in request.app.applied_migrations().items() if not runs_again(file)}
-
-
-def _conflict(*, exists: bool) -> str:
-    if exists:
-        return "Someone else changed this migration after you opened it. Save again to replace their change with yours."
-    return "Someone else renamed or deleted this migration after you opened it. Save again to add yours as a new one."
 
 
 def _name_mistake(file: str, others: Files) -> str | None:
@@ -185,26 +183,15 @@ def _only(file: str, version: Version) -> Files:
     return {name: text for name, text in _texts(version).items() if name == file}
 
 
-def _without(files: Files, file: str | None) -> dict[str, str]:
-    return {name: text for name, text in files.items() if name != file}
-
-
 def _deleting(files: Files, file: str) -> dict[str, str]:
     """Its down file goes too if, left alone, it would be taken for a migration."""
-    left = _without(files, file)
+    left = {name: text for name, text in files.items() if name != file}
     orphans = _orphans(files, left)
     return with_journal_entry({name: text for name, text in left.items() if name not in orphans}, file, None)
 
 
 def _orphans(before: Files, after: Files) -> set[str]:
     return (down_files(before) & set(after)) - down_files(after)
-
-
-def _existing(request: AppRequest, file: str) -> str:
-    text = _texts(request.app.latest).get(file)
-    if text is None:
-        raise Http404
-    return text
 
 
 def _page_context(editing: Editing, name: str | None) -> Data:

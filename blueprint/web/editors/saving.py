@@ -1,10 +1,11 @@
 """What every editor's save shares: noticing a newer save, checking the whole app, and landing one version."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 
 from django.contrib import messages
 from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import render
 
 from blueprint.common.problems import InvalidData, InvalidFiles, KeyPath, Mistake
 from blueprint.spec.differences import ChangedFile, changed_files
@@ -16,25 +17,23 @@ from blueprint.store.models import Version
 from blueprint.store.rename_landing import names_after
 from blueprint.store.versions import land_version
 from blueprint.web.editors.app_file import Data, checked, edited_text
-from blueprint.web.form_state import Field, FormState
+from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest
 
 
-@dataclass
 class Editing:
-    """One request to an editor: its form, and the steps of saving it."""
+    """One request to an editor: its form, which starts as what `shown` gives, and the steps of saving it."""
 
-    request: AppRequest
-    state: FormState
-    their_change: list[ChangedFile] = field(default_factory=list)
-
-    @classmethod
-    def start(cls, request: AppRequest, shown: Callable[[], Data]) -> "Editing":
-        if request.method != "POST":
-            return cls(request, FormState.showing(shown() | {"version": str(request.app.latest.number)}))
-        state = FormState.from_post(request.POST)
-        state.apply(state.form.text("action"))
-        return cls(request, state)
+    def __init__(self, request: AppRequest, shown: Callable[[], Data] = dict) -> None:
+        self.request = request
+        if request.method == "POST":
+            self.state = FormState.from_post(request.POST)
+            self.state.apply(self.state.form.text("action"))
+        else:
+            self.state = FormState.showing(shown() | {"version": str(request.app.latest.number)})
+        self.form = self.state.form
+        self.wants_to_save = request.method == "POST" and not self.form.text("action")
+        self._their_change: list[ChangedFile] = []
 
     def save(self, attempt: Callable[[], bool]) -> bool:
         """If the form was posted to be saved, makes the attempt with the app locked. Says whether it was saved."""
@@ -43,14 +42,6 @@ class Editing:
         with transaction.atomic():
             self.request.app.lock()
             return attempt()
-
-    @property
-    def form(self) -> Field:
-        return self.state.form
-
-    @property
-    def wants_to_save(self) -> bool:
-        return self.request.method == "POST" and not self.form.text("action")
 
     @property
     def latest(self) -> Version:
@@ -67,9 +58,8 @@ class Editing:
         is_number = number.isdecimal() and len(number) < 10
         return self.request.app.versions.defer("files").filter(number=int(number)).first() if is_number else None
 
-    @property
-    def context(self) -> Data:
-        return {"form": self.form, "their_change": self.their_change}
+    def render(self, template: str, context: Data) -> HttpResponse:
+        return render(self.request, template, {"form": self.form, "their_change": self._their_change, **context})
 
     def meets_newer_save(self, part: Callable[[Version], Files], message: str) -> bool:
         """Refuses if this part has changed since the form was opened. The next try is deliberate, and is let by."""
@@ -77,7 +67,7 @@ class Editing:
         before, after = part(opened) if opened else {}, part(self.latest)
         if before == after:
             return False
-        self.their_change = changed_files(before, after)
+        self._their_change = changed_files(before, after)
         self.state.reject("", message)
         self.state.values["version"] = str(self.latest.number)
         return True
@@ -96,7 +86,10 @@ class Editing:
             return None
         return None if self.state.errors else app
 
-    def land_app(self, app: AppFile, note: str, renames: Renames, advice: Sequence[str] = ()) -> bool:
+    def land_app(self, app: AppFile | None, note: str, renames: Renames, advice: Sequence[str] = ()) -> bool:
+        """Lands what `check` gave, unless the form has mistakes."""
+        if app is None or self.state.errors:
+            return False
         files = self.latest.files
         if not is_same(app.as_data(), self.app.as_data()):
             files = files | {APP_FILE: edited_text(files[APP_FILE], self.app, app, renames)}

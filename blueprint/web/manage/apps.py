@@ -1,7 +1,6 @@
 """The list of a builder's apps, the three ways to make one, and deleting one."""
 
 from django.conf import settings
-from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -60,10 +59,8 @@ def new_app(request: AppRequest) -> HttpResponse:
     if pushed is None:
         places = {"chosen": member, "places": [each for each in members if each.can_build]}
         return render(request, "blueprint/new_app.html", {"form": state.form, "problems": problems, **places})
-    messages.success(request, f"“{pushed.app.name}” was created.")
-    for note in pushed.notes:
-        messages.warning(request, note)
-    return redirect(pushed.app.url("agent:index") if start == "nothing" else _first_page(pushed.app))
+    url = pushed.app.url("agent:index") if start == "nothing" else _first_page(pushed.app)
+    return done(request, f"“{pushed.app.name}” was created.", url, pushed.notes)
 
 
 def _destination(members: list[Membership], slug: str | None) -> Membership:

@@ -4,9 +4,8 @@ import base64
 import io
 from typing import IO
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
 from blueprint.common.problems import InvalidFiles, Problem
@@ -14,6 +13,7 @@ from blueprint.spec.archive import read_archive, write_archive
 from blueprint.store import extensions
 from blueprint.store.versions import LossNotAccepted, export_folder, push_folder
 from blueprint.web.page_context import AppRequest, app_page
+from blueprint.web.responses import done
 
 
 @app_page
@@ -42,10 +42,8 @@ def upload(request: AppRequest) -> HttpResponse:
         except InvalidFiles as invalid:
             problems = invalid.problems
         else:
-            messages.success(request, f"The zip landed as {pushed.version}.")
-            for note in pushed.notes:
-                messages.warning(request, note)
-            return redirect(f"{app.url('versions:compare')}?to={pushed.version.number}")
+            url = f"{app.url('versions:compare')}?to={pushed.version.number}"
+            return done(request, f"The zip landed as {pushed.version}.", url, pushed.notes)
     return render(request, "blueprint/upload.html", {"problems": problems})
 
 

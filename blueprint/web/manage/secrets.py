@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from django.contrib import messages
 from django.db import transaction
 from django.db.models import BooleanField, ExpressionWrapper, Q
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
@@ -19,7 +19,7 @@ from blueprint.spec.models import AppFile
 from blueprint.store.models import App
 from blueprint.web.form_state import FormState
 from blueprint.web.page_context import AppRequest, app_page
-from blueprint.web.responses import done
+from blueprint.web.responses import done, or_404
 
 _COLUMNS = {"eval_value": "eval value", "live_value": "live value"}
 _LONGEST_VALUE = 10_000
@@ -56,30 +56,25 @@ def add(request: AppRequest) -> HttpResponse:
             state.reject("name", f"There is already a secret `{name}`. Open it from the list to change it.")
         if _save(request, name, state):
             return redirect(request.app.url("secrets:index"))
-    return _form(request, state, None)
+    return render(request, "blueprint/secret_form.html", {"form": state.form, "short": SHORT})
 
 
 @app_page
 def edit(request: AppRequest, name: str) -> HttpResponse:
-    secret = _existing(request.app, name)
+    secret = or_404(_listed(request.app).get(name))
     state = FormState({})
     if request.method == "POST" and _save(request, name, state):
         return redirect(request.app.url("secrets:index"))
-    return _form(request, state, secret)
+    return render(request, "blueprint/secret_form.html", {"form": state.form, "short": SHORT, "secret": secret})
 
 
 @app_page
 def delete(request: AppRequest, name: str) -> HttpResponse:
-    secret = _existing(request.app, name)
+    secret = or_404(_listed(request.app).get(name))
     if request.method != "POST":
         return render(request, "blueprint/delete_secret.html", {"secret": secret})
     request.app.secrets.filter(name=name).only("pk").delete()
     return done(request, f"`{name}` was deleted.", request.app.url("secrets:index"))
-
-
-def _form(request: AppRequest, state: FormState, secret: ListedSecret | None) -> HttpResponse:
-    context = {"form": state.form, "secret": secret, "short": SHORT}
-    return render(request, "blueprint/secret_form.html", context)
 
 
 def _save(request: AppRequest, name: str, state: FormState) -> bool:
@@ -106,13 +101,6 @@ def _save(request: AppRequest, name: str, state: FormState) -> bool:
             warning = "so ordinary text that happens to contain it will be masked too, for the agent as well."
             messages.warning(request, f"Its {_COLUMNS[column]} is very short, {warning}")
     return True
-
-
-def _existing(app: App, name: str) -> ListedSecret:
-    secret = _listed(app).get(name)
-    if secret is None:
-        raise Http404
-    return secret
 
 
 def _listed(app: App) -> dict[str, ListedSecret]:
@@ -142,8 +130,7 @@ def _secret_uses(apps: Iterable[AppFile]) -> dict[str, list[str]]:
 
 
 def _names_asked_for(body: str) -> Iterator[str]:
-    tree = parse_python(body)
-    for node in ast.walk(tree):
+    for node in ast.walk(parse_python(body)):
         match node:
             case (
                 ast.Call(func=ast.Name(id="secret"), args=[ast.Constant(value=str(name))])

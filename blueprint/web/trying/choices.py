@@ -61,10 +61,6 @@ class TryChoices:
             self.state.reject("rows", "That eval set no longer exists. Choose another.")
 
     @property
-    def is_valid(self) -> bool:
-        return not self.state.errors
-
-    @property
     def caller(self) -> Caller:
         role = self._blueprint.app.roles[self.values["role"]]
         email = None if role.public else self._email or (role.user.email if role.user else None)
