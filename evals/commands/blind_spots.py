@@ -19,7 +19,7 @@ from evals.commands.files import load_and_warn
 from evals.commands.long_work import OnlyEstimate, announce_cost, long_work
 from evals.commands.options import Folder, JsonFile, write_json
 from evals.commands.stored import read_runs
-from evals.improve.blind_spots.adding import with_checks
+from evals.improve.blind_spots.remedies import with_checks
 from evals.improve.blind_spots.results import BlindSpots
 from evals.improve.blind_spots.search import find_blind_spots, judge_estimate
 from evals.spec.folder import SECTION, AppFolder

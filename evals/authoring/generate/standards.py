@@ -9,7 +9,7 @@ from blueprint.spec.models import Blueprint
 from evals.authoring.generate.brief import Brief
 from evals.checks.base import Check
 from evals.checks.comparing.values import texts_in
-from evals.improve.coverage.items import Coverable, coverables_named_in
+from evals.improve.coverage.results import Coverable, coverables_named_in
 from evals.spec.models import Case, EvalSet, SetSpec
 
 _SAYS_MUST_NOT = re.compile(r"\b((must|may|can|should) ?not|(must|ca|should)n['’]t|never)\b", re.IGNORECASE)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -115,7 +116,7 @@ class ExaminedCase:
     def lost_write(self, index: int, session: RecordingSession, later: Callable[[], Trial | None]) -> Sabotage | None:
         """None if the case ends the same without it. `later` plays on, and gives a later case that does not pass."""
         lost = replay(session, self.case, lost_call=index)
-        remedy = next((check for check in self.write_remedies[index] if _fails(check, session.app, self.caller)), None)
+        remedy = self._first_to_fail(self.write_remedies[index], session.app)
         verdict = self._if_trusted(lost, self._judged_last(lost.recording, lost.decided | self._grounding))
         if verdict.status == "passed" and not remedy and self._ends_the_same(lost.recording):
             return None
@@ -184,11 +185,17 @@ class ExaminedCase:
         )
 
     def _first_to_notice(self, options: Iterable[Check], sabotaged: Recording) -> Check | None:
-        telling = (each for each in options if self._holds(each, self.recorded) and not self._holds(each, sabotaged))
-        return next(telling, None)
+        for check in options:
+            if check.decide(self._evidence(self.recorded)).held and not check.decide(self._evidence(sabotaged)).held:
+                return check
+        return None
 
-    def _holds(self, check: Check, recording: Recording) -> bool:
-        return check.decide(self._evidence(recording)).held
+    def _first_to_fail(self, options: Iterable[Check], app: RunningApp) -> Check | None:
+        for check in options:
+            with suppress(CannotCheck):
+                if not check.decide(Evidence(Transcript(), caller=self.caller, database=app)).held:
+                    return check
+        return None
 
     def _evidence(self, recording: Recording, turn: int | None = None) -> Evidence:
         return Evidence(
@@ -205,13 +212,6 @@ class ExaminedCase:
     def _passed_by_the_judge(self, trial: Trial) -> dict[str, CheckResult]:
         judged = {placed.key for placed in self.case.checks if placed.check.needs_judge}
         return {check.key: check for check in trial.checks if check.key in judged and check.status == "passed"}
-
-
-def _fails(check: Check, app: RunningApp, caller: Caller) -> bool:
-    try:
-        return not check.decide(Evidence(Transcript(), caller=caller, database=app)).held
-    except CannotCheck:
-        return False
 
 
 def _effects(recording: Recording) -> object:

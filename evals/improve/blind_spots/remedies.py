@@ -1,6 +1,6 @@
-"""Checks that might notice a sabotage. Each is only a candidate until it has been tried."""
+"""Checks that might notice a sabotage, and adding to their cases those that were tried and did."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC
 from typing import Any
@@ -15,6 +15,9 @@ from chat_agent.build.tables import quoted
 from evals.checks.base import Check
 from evals.checks.comparing.outbound_calls import SendPattern, counted
 from evals.checks.registry import parse_check
+from evals.improve.blind_spots.results import Sabotage
+from evals.spec.models import SetSpec
+from evals.spec.set_file import SetFile
 
 _MOST_CHANGES = 5
 _MOST_COLUMNS = 3
@@ -93,3 +96,21 @@ def _count(table: str, cells: dict[str, Any]) -> str:
 def _where(cells: dict[str, Any]) -> str:
     terms = [f"{quoted(name)} {'is null' if value is None else f'= {literal(value)}'}" for name, value in cells.items()]
     return f" where {' and '.join(terms)}" if terms else ""
+
+
+def has_its_check(spec: SetSpec, sabotage: Sabotage) -> bool:
+    checks = [check.as_data() for case in spec.cases if case.title == sabotage.case for check in case.expect]
+    return sabotage.check is not None and parse_check(sabotage.check).as_data() in checks
+
+
+def with_checks(file: str, text: str, sabotages: Iterable[Sabotage]) -> str:
+    """The set's text, otherwise as it was. Raises InvalidFiles."""
+    source = SetFile(file, text)
+    spec = source.spec
+    for sabotage in sabotages:
+        titles = [case.title for case in spec.cases]
+        if sabotage.check and sabotage.case in titles and not has_its_check(spec, sabotage):
+            data = spec.as_data()
+            data["cases"][titles.index(sabotage.case)].setdefault("expect", []).append(sabotage.check)
+            spec = SetSpec.parse(data)
+    return text if spec is source.spec else source.changed_to(spec)

@@ -91,9 +91,8 @@ def _recorded_cases(eval_set: EvalSet, run: RunResult, found: BlindSpots) -> Ite
             new.remove(case)
         reason = _why_not(case, result, trial) if case else None
         if case and reason:
-            found.untested.append(
-                Untested(set=run.set, case=case.title, reason=reason, had_passed=result.status == "passed")
-            )
+            had_passed = result.status == "passed"
+            found.untested.append(Untested(set=run.set, case=case.title, reason=reason, had_passed=had_passed))
             case = None
         if trial.messages and can_be_replayed(trial):
             user = RoleUser.model_construct(email=trial.user) if trial.user else None
@@ -168,9 +167,8 @@ def _controls(
                 control = replay(session, each.case)
                 if not each.is_wanted:
                     continue
-                examined = ExaminedCase(
-                    target, environment.judge, each.case, each.trial, control, _vocabulary(session.app)
-                )
+                vocabulary = _vocabulary(session.app)
+                examined = ExaminedCase(target, environment.judge, each.case, each.trial, control, vocabulary)
                 trouble = examined.unfaithful()
                 if not trouble:
                     examined.note_writes(session.app)

@@ -6,8 +6,18 @@ from collections.abc import Collection, Iterable, Iterator
 from blueprint.spec.analysis.used_parts import declared_parts, table_uses
 from blueprint.spec.analysis.uses import Place
 from blueprint.spec.models import AppFile, Blueprint
-from evals.improve.coverage.items import Coverable, coverable_outbound, coverable_tool
-from evals.improve.coverage.results import CaseName, Coverage, Item, State, TableRow, ToolRow, Uncounted
+from evals.improve.coverage.results import (
+    CaseName,
+    Coverable,
+    Coverage,
+    Item,
+    State,
+    TableRow,
+    ToolRow,
+    Uncounted,
+    coverable_outbound,
+    coverable_tool,
+)
 from evals.results.records import CaseResult, RunResult, Trial
 from evals.spec.models import Case, EvalSet
 
@@ -38,20 +48,17 @@ def measure(app: AppFile, tables: Collection[str], runs: Iterable[tuple[EvalSet,
                 counted += 1
                 exercised.add(CaseName(set=eval_set.slug, case=case.title), case, results[case.title].trials)
     invited = [coverable for coverable in exercised.done if coverable.kind == "invite"]
+    item = exercised.item
     return Coverage(
         roles=list(app.roles),
         tools=[
-            ToolRow(name=tool, roles=[exercised.item(coverable_tool(app, role, tool)) for role in app.roles])
+            ToolRow(name=tool, roles=[item(coverable_tool(app, role, tool)) for role in app.roles])
             for tool in app.tools
         ],
-        outbound=[exercised.item(coverable) for coverable in dict.fromkeys([*coverable_outbound(app), *invited])],
-        hooks=[exercised.item(Coverable("hook", name)) for name in app.hooks],
+        outbound=[item(coverable) for coverable in dict.fromkeys([*coverable_outbound(app), *invited])],
+        hooks=[item(Coverable("hook", name)) for name in app.hooks],
         tables=[
-            TableRow(
-                name=name,
-                read=exercised.item(Coverable("read", name)),
-                written=exercised.item(Coverable("written", name)),
-            )
+            TableRow(name=name, read=item(Coverable("read", name)), written=item(Coverable("written", name)))
             for name in tables
         ],
         cases_counted=counted,

@@ -1,11 +1,26 @@
-"""Coverage as JSON: what the command line writes and the page shows."""
+"""The things that a case can exercise, and their coverage as the command line writes it and the page shows it."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
 
-from evals.improve.coverage.items import Kind
+from blueprint.spec.analysis.uses import host_calls
+from blueprint.spec.models import AppFile
 
+Kind = Literal["tool", "forbidden", "notification", "signal", "invite", "hook", "read", "written"]
+
+_SENTENCES: dict[Kind, str] = {
+    "tool": "The role “{role}” uses the tool “{name}”.",
+    "forbidden": "The role “{role}” must not use the tool “{name}”.",
+    "notification": "The app sends the notification “{name}”.",
+    "signal": "The app sends the signal “{name}”.",
+    "invite": "The app invites someone to the role “{name}”.",
+    "hook": "The hook “{name}” fires.",
+    "read": "A tool reads the table “{name}”.",
+    "written": "A tool changes rows in the table “{name}”.",
+}
 State = Literal["covered", "only_refused", "not_covered", "unused", "held_off", "not_allowed"]
 
 LIMITS = (
@@ -16,6 +31,37 @@ LIMITS = (
     "A table is read if SQL that ran names it, so reads behind a view, a function or a trigger are missed. "
     "It is written if its rows differ when the case ends.",
 )
+
+
+@dataclass(frozen=True)
+class Coverable:
+    """As text, it is the sentence that asks Draft for such a case."""
+
+    kind: Kind
+    name: str
+    role: str | None = None
+
+    def __str__(self) -> str:
+        return _SENTENCES[self.kind].format(role=self.role, name=self.name)
+
+
+def coverable_tool(app: AppFile, role: str, tool: str) -> Coverable:
+    return Coverable("tool" if role in app.roles_of(app.tools[tool]) else "forbidden", tool, role)
+
+
+def coverable_outbound(app: AppFile) -> Iterator[Coverable]:
+    yield from (Coverable("notification", name) for name in app.notifications)
+    yield from (Coverable("signal", name) for name in app.signals)
+    invited = {call.subject for call in host_calls(app) if call.function == "invite"}
+    for name, role in app.roles.items():
+        if name in invited or (None in invited and not role.public):
+            yield Coverable("invite", name)
+
+
+def coverables_named_in(text: str, app: AppFile) -> list[Coverable]:
+    """The tools and outbound calls whose sentence is in the text. A check can name only those kinds."""
+    tools = (coverable_tool(app, role, tool) for tool in app.tools for role in app.roles)
+    return [each for each in (*tools, *coverable_outbound(app)) if str(each) in text]
 
 
 class CaseName(BaseModel, frozen=True):

@@ -61,7 +61,7 @@ def standings(results: Sequence[tuple[str, list[RunResult], Usage]]) -> SideBySi
     judged = [each for each in models if each.verdict != "unjudged"]
     if not judged:
         return SideBySide(models=models, cheapest=None, conclusion="No model has a verdict on every case.", cautions=[])
-    best = max(judged, key=lambda each: (each.rate.passed / each.rate.judged, each.rate.judged))
+    best = max(judged, key=lambda each: (_pass_rate(each), each.rate.judged))
     for each in judged:
         # The best may have so few verdicts that nothing could be told from it.
         rivals = [best, *(other for other in judged if _pass_rate(other) > _pass_rate(each))]
@@ -152,10 +152,9 @@ def _cautions(chosen: Standing | None, best: Standing, fit: list[Standing], mode
         for each in named
         if each.rate.errors
     ]
-    if best.rate.passed < best.rate.judged:
-        cautions.append(
-            f"Even the best, {best.model}, failed {best.rate.judged - best.rate.passed} of {best.rate.judged}."
-        )
+    failures = best.rate.judged - best.rate.passed
+    if failures:
+        cautions.append(f"Even the best, {best.model}, failed {failures} of {best.rate.judged}.")
     if any(run.unconfirmed for each in fit for run in each.runs):
         cautions.append("Some passes rest on the fallback model's judgement, which is not confirmed.")
     return cautions

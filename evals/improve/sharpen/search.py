@@ -1,17 +1,15 @@
 """Shortens instructions as far as the evals allow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import log2
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
 from chat_agent.llm.settings import ModelSettings
 from chat_agent.llm.types import ModelError
 from chat_agent.llm.usage import tokens_in
-from evals.improve.sharpen.groups import accept_in_groups
-from evals.improve.sharpen.lines import Edits, InstructionLine, Instructions
-from evals.improve.sharpen.rewording import shorter
+from evals.improve.sharpen.lines import Edits, InstructionLine, Instructions, shorter
 from evals.improve.sharpen.trying import EditOutcome, EditTester, Outage, OutOfBudget
 from evals.improve.suites import Suite
 from evals.results.estimates import Estimate
@@ -24,6 +22,7 @@ CAUTION = (
 )
 MOST_RUNS = 5000
 _REWORD_CALL = (120, 30)
+Item = TypeVar("Item")
 
 
 class Options(BaseModel):
@@ -77,10 +76,8 @@ def likely_cost(suite: Suite, options: Options, models: ModelSettings) -> tuple[
     once = suite.estimate(models)
     runs = min(round(1 + halvings + options.confirm), options.budget)
     rewording = Estimate.of(models.agent, round(needed) * options.reword, *_REWORD_CALL)
-    return (
-        once * runs + rewording,
-        f"That is for {runs} runs. It stops at {options.budget}, which would be {once * options.budget}.",
-    )
+    limit = f"That is for {runs} runs. It stops at {options.budget}, which would be {once * options.budget}."
+    return once * runs + rewording, limit
 
 
 def sharpen(suite: Suite, options: Options, environment: RunEnvironment, progress: Progress) -> Sharpened:
@@ -93,11 +90,8 @@ class _Search:
         self._suite = suite
         self._options = options
         self._environment = environment
-        self._tester = EditTester(
-            suite, environment, options.budget, lambda: progress(self._tester.runs, options.budget, self._doing)
-        )
+        self._tester = EditTester(suite, environment, options.budget, progress)
         self._lines = self._tester.instructions.lines
-        self._doing = "Checking that the evals are green"
         self._edits: dict[InstructionLine, str | None] = {}
         self._why_kept: dict[InstructionLine, EditOutcome] = {}
         self._shorter: dict[InstructionLine, str | None] = {}
@@ -119,7 +113,7 @@ class _Search:
         self._tester.reserve = confirm
         self._search(repeats=1)
         self._tester.reserve = 0
-        self._doing = f"Confirming the result with {confirm} trials"
+        self._tester.doing = f"Confirming the result with {confirm} trials"
         if not self._edits:
             return self._result()
         confirmation = self._tester.verdict(self._edits, confirm)
@@ -147,10 +141,10 @@ class _Search:
             return verdict.is_green
 
         try:
-            self._doing = "Dropping lines"
+            self._tester.doing = "Dropping lines"
             accept_in_groups(self._lines, lambda group: accept(group, {}))
             if self._options.reword:
-                self._doing = "Rewording the lines that are left"
+                self._tester.doing = "Rewording the lines that are left"
                 new = {line: text for line in self._lines if line not in self._edits and (text := self._reworded(line))}
                 accept_in_groups(list(new), lambda group: accept(group, new))
         except OutOfBudget:
@@ -158,9 +152,7 @@ class _Search:
 
     def _reworded(self, line: InstructionLine) -> str | None:
         if line not in self._shorter and not line.is_code:
-            self._shorter[line] = shorter(
-                line.text, self._environment.models.agent, self._environment.secrets, self._environment.meter()
-            )
+            self._shorter[line] = shorter(line.text, self._environment)
         return self._shorter.get(line)
 
     def _result(self) -> Sharpened:
@@ -181,10 +173,32 @@ class _Search:
         verdict = self._why_kept.get(line)
         if verdict is None:
             return LineOutcome(text=line.text, outcome="not_tried")
-        return LineOutcome(
-            text=line.text, outcome="needed" if verdict.status == "failed" else "no_verdict", reason=verdict.reason
-        )
+        is_needed = verdict.status == "failed"
+        return LineOutcome(text=line.text, outcome="needed" if is_needed else "no_verdict", reason=verdict.reason)
 
     def _unchanged(self, status: Literal["passed", "failed", "error"], why: str) -> Sharpened:
         texts = self._suite.instructions
         return Sharpened(status=status, notes=[why], runs=self._tester.runs, before=texts, after=texts)
+
+
+def accept_in_groups(items: Sequence[Item], accept: Callable[[Sequence[Item]], bool]) -> None:
+    """Finds which of many changes can be made together, in few tries when most of them can.
+
+    `accept` tries a group on top of all that it has accepted so far, and keeps it if it can. A group that is turned
+    down is halved. Those turned down alone are tried again later, because a line may be needed only to correct another.
+    """
+    left = _halving(items, accept) if items else []
+    while left:
+        again = [item for item in left if not accept([item])]
+        if again == left:
+            return
+        left = again
+
+
+def _halving(items: Sequence[Item], accept: Callable[[Sequence[Item]], bool]) -> list[Item]:
+    if accept(items):
+        return []
+    if len(items) == 1:
+        return list(items)
+    middle = len(items) // 2
+    return _halving(items[:middle], accept) + _halving(items[middle:], accept)

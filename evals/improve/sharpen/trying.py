@@ -1,7 +1,6 @@
 """Runs the evals on edited instructions, within a budget."""
 
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -10,6 +9,7 @@ from evals.improve.sharpen.lines import Edits, Instructions
 from evals.improve.suites import Suite
 from evals.results.outcomes import why_not_passed
 from evals.results.records import RunResult, Trial
+from evals.runner.progress import Progress
 from evals.targets.environment import RunEnvironment
 
 _ERRORS_BEFORE_DOUBT = 3
@@ -47,8 +47,9 @@ class _StopEarly(threading.Event):
 class EditTester:
     """Runs the suite with some lines edited, and remembers each outcome."""
 
-    def __init__(self, suite: Suite, environment: RunEnvironment, budget: int, on_run: Callable[[], None]) -> None:
+    def __init__(self, suite: Suite, environment: RunEnvironment, budget: int, progress: Progress) -> None:
         self.instructions = Instructions(suite.instructions)
+        self.doing = "Checking that the evals are green"
         self.runs = 0
         """A pass over the sets counts one, and a confirmation one for each of its repeats."""
         self.reserve = 0
@@ -56,7 +57,7 @@ class EditTester:
         self._suite = suite
         self._environment = environment
         self._budget = budget
-        self._on_run = on_run
+        self._progress = progress
         self._known: dict[tuple[frozenset[object], int], EditOutcome] = {}
         self._last_green: Edits = {}
         self._errors_in_a_row = 0
@@ -85,7 +86,7 @@ class EditTester:
     def _run(self, edits: Edits, repeats: int) -> EditOutcome:
         if self.runs + repeats + self.reserve > self._budget:
             raise OutOfBudget
-        self._on_run()
+        self._progress(self.runs, self._budget, self.doing)
         self.runs += repeats
         stop = _StopEarly(self._environment.cancelled)
 
@@ -104,9 +105,8 @@ class EditTester:
 
 def _not_green(run: RunResult) -> EditOutcome:
     if run.status == "passed":
-        return EditOutcome(
-            "error", f"`{run.set}` passes only on the fallback model's judgement, which is not confirmed."
-        )
+        doubt = "passes only on the fallback model's judgement, which is not confirmed."
+        return EditOutcome("error", f"`{run.set}` {doubt}")
     trials = [(case.name, trial) for case in run.cases for trial in case.trials]
     for status in ("failed", "error"):
         for name, trial in trials:

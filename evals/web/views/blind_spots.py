@@ -14,7 +14,7 @@ from blueprint.web.page_context import AppRequest, app_page
 from chat_agent.billing.model_source import workspace_settings
 from evals.checks.base import Check
 from evals.checks.registry import parse_check
-from evals.improve.blind_spots.adding import has_its_check, with_checks
+from evals.improve.blind_spots.remedies import has_its_check, with_checks
 from evals.improve.blind_spots.results import BlindSpots, Sabotage, Untested
 from evals.improve.blind_spots.search import judge_estimate
 from evals.spec.models import SetSpec

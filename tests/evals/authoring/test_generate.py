@@ -11,7 +11,7 @@ from chat_agent.llm.settings import ModelSettings
 from evals.authoring.generate.brief import Brief
 from evals.authoring.generate.proposing import NO_SET_YET, propose
 from evals.authoring.generate.standards import shortcomings
-from evals.improve.coverage.items import Coverable
+from evals.improve.coverage.results import Coverable
 from evals.spec.folder import load_folder
 from evals.spec.models import SetSpec
 from evals.spec.unchecked import sets_in

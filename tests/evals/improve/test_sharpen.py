@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from blueprint.spec.folder import read_folder
 from blueprint.spec.folder_changes import write_changes
-from evals.improve.sharpen.groups import accept_in_groups
 from evals.improve.sharpen.lines import Instructions
-from evals.improve.sharpen.search import Options, sharpen
+from evals.improve.sharpen.search import Options, accept_in_groups, sharpen
 from evals.improve.suites import AppSuite
 from evals.spec.folder import load_folder, parse_folder
 from tests.support.apps import app_files, case
