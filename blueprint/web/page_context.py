@@ -1,6 +1,6 @@
 """What every page of an app or a workspace shares: who may see it, and its navigation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, partial, wraps
 from typing import Any, Concatenate
 
@@ -88,16 +88,12 @@ def app_context(request: Any) -> dict[str, Any]:
     app: App | None = getattr(request, "app", None)
     if app is None or request.resolver_match is None:
         return {}
-    section = request.resolver_match.view_name.partition(":")[0]
-    navigation: dict[str, list[dict[str, Any]]] = {"use": [], "blueprint": [], "manage": []}
-    for item in extensions.navigation:
-        is_current = item.url_name.partition(":")[0] == section
-        url = app.url(item.url_name)
-        if _may_open(request.member, url):
-            navigation[item.group].append({"label": item.label, "url": url, "current": is_current})
-    can_build = request.member.can_build
-    context = {"app": app, "navigation": navigation, "is_read_only": not can_build}
-    if not can_build:
+    navigation = {
+        group: _links(request, app, [item for item in extensions.navigation if item.group == group])
+        for group in ("use", "blueprint", "manage")
+    }
+    context = {"app": app, "navigation": navigation, "is_read_only": not request.member.can_build}
+    if not request.member.can_build:
         return context
     # The template calls the last two, so a page that is redrawn in part pays nothing.
     return context | {
@@ -119,17 +115,18 @@ def workspace_context(request: HttpRequest) -> dict[str, Any]:
     member: Membership | None = getattr(request, "member", None)
     if member is None or request.resolver_match is None:
         return {}
-    section = request.resolver_match.view_name.partition(":")[0]
-
-    def tabs() -> list[tuple[str, str, bool]]:
-        return [
-            (tab.label, url, tab.url_name.partition(":")[0] == section)
-            for tab in extensions.workspace_navigation
-            if _may_open(member, url := member.workspace.url(tab.url_name))
-        ]
-
+    tabs = partial(_links, request, member.workspace, extensions.workspace_navigation)
     return {"member": member, "workspace": member.workspace, "workspace_tabs": tabs}
 
 
-def _may_open(member: Membership, url: str) -> bool:
-    return member.is_owner or member.is_at_least(role_to_look(resolve(url).func))
+def _links(
+    request: Any, place: App | Workspace, items: Iterable[extensions.NavigationItem | extensions.WorkspaceTab]
+) -> list[tuple[str, str, bool]]:
+    """For each item that the member may open: its label, its address, and whether this page is in its section."""
+    section = request.resolver_match.view_name.partition(":")[0]
+    links = []
+    for item in items:
+        url = place.url(item.url_name)
+        if request.member.is_owner or request.member.is_at_least(role_to_look(resolve(url).func)):
+            links.append((item.label, url, item.url_name.partition(":")[0] == section))
+    return links

@@ -64,9 +64,8 @@ def usage(request: WorkspaceRequest) -> HttpResponse:
         typed = {name: _read_cap(state.form[name]) for name in _CAPS}
         if not state.errors:
             Budget.objects.update_or_create(workspace=workspace, defaults=typed)
-            return done(
-                request, "The caps were saved. They hold for runs that are under way too.", workspace.url("usage:index")
-            )
+            message = "The caps were saved. They hold for runs that are under way too."
+            return done(request, message, workspace.url("usage:index"))
     months = list(workspace.months.all()[:_MONTHS_SHOWN])
     shown = next((month for month in months if f"{month.first_day:%Y-%m}" == request.GET.get("month")), current)
     allowances = caps.allowance_caps(budget, current, is_sharing=caps.shares_allowance(workspace.pk))

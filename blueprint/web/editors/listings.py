@@ -7,7 +7,6 @@ from blueprint.runtime.live.migration_ledger import pending
 from blueprint.runtime.schema.catalog import Column, Relation
 from blueprint.spec.folder import MIGRATIONS
 from blueprint.spec.renames.mentions import referrers
-from blueprint.web.editors.app_file import Data
 from blueprint.web.editors.entry_kinds import EVENTS
 from blueprint.web.editors.schema import schema_of
 from blueprint.web.page_context import AppRequest, app_page
@@ -48,7 +47,7 @@ def data(request: AppRequest) -> HttpResponse:
     due = {step.file for step in pending(applied, blueprint.migrations) if step.runs != "once"}
     applied = {file: entry for file, entry in applied.items() if file not in due}
     stray = schema.stray_hooks(blueprint.app)
-    context: Data = {
+    context = {
         "problem": schema.problem,
         "tables": [
             (name, [(column, _rules(table, column)) for column in table.columns.values()])
