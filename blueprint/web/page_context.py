@@ -16,7 +16,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from blueprint.accounts.models import MemberRole, Membership, User, Workspace
 from blueprint.accounts.permissions import refusal, role_needed, role_to_look
 from blueprint.common.text import clean_text
-from blueprint.runtime.row_security.closed_tables import ClosedUse
+from blueprint.runtime.row_security.policies import ClosedUse
 from blueprint.spec.analysis.uses import Place
 from blueprint.store import extensions
 from blueprint.store.authorship import Author, authored_by
@@ -120,7 +120,7 @@ def workspace_context(request: HttpRequest) -> dict[str, Any]:
 
 
 def _links(
-    request: Any, place: App | Workspace, items: Iterable[extensions.NavigationItem | extensions.WorkspaceTab]
+    request: Any, place: App | Workspace, items: Iterable[extensions.NavigationItem]
 ) -> list[tuple[str, str, bool]]:
     """For each item that the member may open: its label, its address, and whether this page is in its section."""
     section = request.resolver_match.view_name.partition(":")[0]
