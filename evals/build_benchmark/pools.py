@@ -25,20 +25,20 @@ class Pool:
 def pools_by_digest(runs: Sequence[RunFolder]) -> dict[str, list[Pool]]:
     """Pools, by their prompts' digest. A re-scoring, or a run with uncommitted changes, is pooled with no other."""
     pools: dict[tuple[str, str, Arm], Pool] = {}
+    by_digest: dict[str, list[Pool]] = {}
     for folder in {folder.path: folder for folder in runs}.values():
         setup = folder.run.setup
         stands_alone = setup.is_clean is False or folder.run.rescored_from
         for sample in sorted(folder.samples, key=lambda sample: ARMS.index(sample.arm)):
             key = (setup.model_dump_json(), str(folder.path) if stands_alone else "", sample.arm)
-            pool = pools.setdefault(key, Pool(setup, sample.arm))
-            pool.samples.append(sample)
-            pool.runs.append(folder)
-    by_digest = defaultdict(list)
-    for pool in pools.values():
-        by_digest[pool.setup.fixture_digest].append(pool)
+            if key not in pools:
+                pools[key] = Pool(setup, sample.arm)
+                by_digest.setdefault(setup.fixture_digest, []).append(pools[key])
+            pools[key].samples.append(sample)
+            pools[key].runs.append(folder)
     for together in by_digest.values():
         _label(together)
-    return dict(by_digest)
+    return by_digest
 
 
 def _label(pools: list[Pool]) -> None:

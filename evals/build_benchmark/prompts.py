@@ -1,7 +1,7 @@
 """The prompts that Build is measured on: `prompts/SLUG.yaml`, and under `apps/` the folders that they start from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
@@ -89,13 +89,11 @@ def load_prompts(folder: Path) -> Prompts:
         try:
             parse_folder(files)
         except InvalidFiles as invalid:
-            inside = folder / "apps" / name
-            raise InvalidFiles(
-                Problem(f"{inside}/{each.file}", each.line, each.message) for each in invalid.problems
-            ) from None
-    problems = [
-        found for slug, each in prompts.items() for found in documents[slug].report(_mistakes(each, prompts, apps))
-    ]
+            inside = (replace(each, file=f"{folder / 'apps' / name}/{each.file}") for each in invalid.problems)
+            raise InvalidFiles(inside) from None
+    problems = []
+    for slug, prompt in prompts.items():
+        problems += documents[slug].report(_mistakes(prompt, prompts, apps))
     if problems:
         raise InvalidFiles(problems)
     ordered = sorted(prompts, key=lambda slug: (not prompts[slug].calibrator, GROUPS.index(prompts[slug].group)))

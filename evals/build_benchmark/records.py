@@ -111,7 +111,7 @@ class Sample(BaseModel):
 
     @property
     def key(self) -> str:
-        return sample_key(self.arm, self.prompt, self.number)
+        return f"{self.arm}.{self.prompt}.{self.number}"
 
 
 class Setup(BaseModel):
@@ -135,10 +135,6 @@ class BuildRun(BaseModel):
     rescored_from: str | None = None
     started_at: datetime
     finished_at: datetime | None = None
-
-
-def sample_key(arm: Arm, prompt: str, number: int) -> str:
-    return f"{arm}.{prompt}.{number}"
 
 
 def share_of(outcomes: list[tuple[bool, str]], if_none: str) -> Share | Blank:

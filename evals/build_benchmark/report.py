@@ -9,10 +9,9 @@ from blueprint.common.text import plural
 from chat_agent.llm.usage import total_usage
 from evals.build_benchmark.pools import WORKING, Pool, pools_by_digest
 from evals.build_benchmark.records import Quality
-from evals.build_benchmark.rung_tables import rung_tables
 from evals.build_benchmark.score_tables import arms_table, pool_tables
 from evals.build_benchmark.storage import RunFolder
-from evals.build_benchmark.tables import ReportTable
+from evals.build_benchmark.tables import ReportTable, rung_tables
 from evals.results.reports.words import duration_in_words, usage_in_words
 
 
@@ -43,23 +42,21 @@ def report_on(runs: Sequence[RunFolder]) -> Report:
 def _section(digest: str, pools: list[Pool]) -> Section:
     runs = list({run.path: run for pool in pools for run in pool.runs}.values())
     tables = [*rung_tables(pools), arms_table(pools), *(table for pool in pools for table in pool_tables(pool))]
-    return Section(
-        fixture_digest=digest, runs=list(map(run_in_words, runs)), warnings=[*_warnings(runs, pools)], tables=tables
-    )
+    lines = [_run_in_words(run) for run in runs]
+    return Section(fixture_digest=digest, runs=lines, warnings=list(_warnings(runs, pools)), tables=tables)
 
 
-def run_in_words(folder: RunFolder) -> str:
+def _run_in_words(folder: RunFolder) -> str:
     run = folder.run
-    setup = folder.run.setup
-    samples = folder.samples
+    setup = run.setup
     tree = {True: "clean", False: "with uncommitted changes", None: ""}[setup.is_clean]
     facts = [
-        plural(len(samples), "sample"),
+        plural(len(folder.samples), "sample"),
         setup.model,
         f"commit {setup.commit[:7]}, {tree}" if setup.commit else "not from a checkout",
         f"re-scored from {run.rescored_from}" if run.rescored_from else "",
         duration_in_words((run.finished_at - run.started_at).total_seconds()) if run.finished_at else "",
-        usage_in_words(total_usage(sample.attempt.usage for sample in samples)),
+        usage_in_words(total_usage(sample.attempt.usage for sample in folder.samples)),
     ]
     return f"{folder.name}: {' · '.join(filter(None, facts))}"
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from blueprint.runtime.errors import Cancelled, SetupError
@@ -11,16 +11,15 @@ from blueprint.spec.base import digest_of
 from blueprint.spec.folder import Files
 from blueprint.spec.models import AppFile, Blueprint
 from chat_agent.build.agent import Build
-from chat_agent.build.draft import Start
 from chat_agent.build.throwaways import ThrowawayDatabases
 from chat_agent.llm.settings import LOCAL
 from evals.authoring.build_actions.part import CATALOG
-from evals.build_benchmark.arms import Answered, put_prompt
+from evals.build_benchmark.arms import put_prompt
 from evals.build_benchmark.built import Built
 from evals.build_benchmark.prompts import Prompts
 from evals.build_benchmark.records import Arm, BuildRun, Sample
 from evals.build_benchmark.rungs.form import SqlParser
-from evals.build_benchmark.scoring import SampleScorer
+from evals.build_benchmark.scoring import score
 from evals.build_benchmark.storage import RunFolder
 from evals.runner.run import in_lanes
 from evals.targets.environment import RunEnvironment
@@ -35,8 +34,9 @@ class Planned:
     prompt: str
     arm: Arm
     number: int
-    stored: tuple[Sample, Files] | None = None
-    """An earlier answer and what it built, in place of asking the model."""
+    earlier: Sample | None = None
+    """A stored answer, which built `files`, to take in place of asking the model."""
+    files: Files = field(default_factory=dict)
 
 
 def plan_samples(prompts: Prompts, slugs: Sequence[str], arms: Sequence[Arm], repeat: int | None) -> list[Planned]:
@@ -52,10 +52,9 @@ def plan_rescoring(prompts: Prompts, old: RunFolder) -> tuple[list[Planned], lis
     """Also gives the samples whose prompt is gone or asks something else now, which cannot be scored."""
     planned, orphans = [], []
     for sample in old.samples:
-        if sample.prompt in prompts.by_slug and sample.asked_digest == _asked_digest(
-            prompts, sample.prompt, sample.arm
-        ):
-            planned.append(Planned(sample.prompt, sample.arm, sample.number, (sample, old.built_by(sample))))
+        slug = sample.prompt
+        if slug in prompts.by_slug and sample.asked_digest == _asked_digest(prompts, slug, sample.arm):
+            planned.append(Planned(slug, sample.arm, sample.number, sample, old.built_by(sample)))
         else:
             orphans.append(sample)
     return planned, orphans
@@ -71,24 +70,26 @@ def run_samples(
 ) -> None:
     """A cancelled run keeps its finished samples. Raises DatabaseUnavailable or ServiceError."""
     throwaways = ThrowawayDatabases(environment.server_url, environment.secrets, environment.cancelled)
-    starts = {
-        name: _start(throwaways, name, prompts) for name in {prompts.by_slug[each.prompt].app for each in planned}
-    }
+    starts = {}
+    for name in {prompts.by_slug[each.prompt].app for each in planned}:
+        try:
+            starts[name] = throwaways.start(prompts.apps[name])
+        except SetupError as error:
+            raise ServiceError(f"The migrations of the catalog's app `{name}` fail. {error}") from error
     for name, start in starts.items():
         out.write_start(name, start.files)
     out.write_run(run)
     build = Build(CATALOG, throwaways, environment.models.agent)
 
-    def take(scorer: SampleScorer, one: Planned) -> Sample:
+    def take(one: Planned, parser: SqlParser) -> Sample:
         prompt = prompts.by_slug[one.prompt]
-        start, earlier = starts[prompt.app], one.stored[0] if one.stored else None
-        if one.stored:
-            answered = Answered(one.stored[0].attempt, one.stored[1])
+        start = starts[prompt.app]
+        if one.earlier:
+            attempt, files = one.earlier.attempt, one.files
         else:
-            answered = put_prompt(prompt, one.arm, start, build, run.setup, environment.meter())
-        scores, own_run = scorer.score(
-            prompt, Built(one.arm, answered.attempt, start, answered.files, throwaways), earlier
-        )
+            attempt, files = put_prompt(prompt, one.arm, start, build, run.setup, environment.meter())
+        built = Built(one.arm, attempt, start, files, throwaways)
+        scores, own_run = score(prompt, built, one.earlier, environment, parser, run.setup.retries)
         if environment.cancelled.is_set():
             raise Cancelled
         sample = Sample(
@@ -98,20 +99,20 @@ def run_samples(
             arm=one.arm,
             request=prompt.intent if one.arm == "intent" else prompt.request,
             asked_digest=_asked_digest(prompts, one.prompt, one.arm),
-            attempt=answered.attempt,
+            attempt=attempt,
             run=own_run,
             scores=scores,
         )
-        out.write_sample(sample, answered.files)
+        out.write_sample(sample, files)
         return sample
 
     waiting = WaitingCases(len(planned), environment.cancelled)
     reporting = threading.Lock()
 
-    def work(scorer: SampleScorer) -> None:
+    def work(parser: SqlParser) -> None:
         try:
             for position in waiting:
-                sample = take(scorer, planned[position])
+                sample = take(planned[position], parser)
                 with reporting:
                     on_sample(sample)
         except BaseException:
@@ -121,17 +122,10 @@ def run_samples(
     # The local server answers one request at a time, and is far quicker when it can reuse the last prompt.
     lanes = 1 if environment.models.agent.choice.provider == LOCAL else SAMPLES_AT_ONCE
     with throwaways.migrated(Blueprint(AppFile.parse(_NO_APP), ())) as empty:
-        scorer = SampleScorer(environment, SqlParser(empty.running), run.setup.retries)
-        in_lanes(lanes, waiting, lambda _: work(scorer))
+        parser = SqlParser(empty.running)
+        in_lanes(lanes, waiting, lambda _: work(parser))
     if not environment.cancelled.is_set():
         out.write_run(run.model_copy(update={"finished_at": datetime.now(UTC)}))
-
-
-def _start(throwaways: ThrowawayDatabases, name: str, prompts: Prompts) -> Start:
-    try:
-        return throwaways.start(prompts.apps[name])
-    except SetupError as error:
-        raise ServiceError(f"The migrations of the catalog's app `{name}` fail. {error}") from error
 
 
 def _asked_digest(prompts: Prompts, slug: str, arm: Arm) -> str:

@@ -45,7 +45,10 @@ def pool_tables(pool: Pool) -> Iterator[ReportTable]:
         title=f"Signals: {pool.label}",
         about="Seen in the built apps. They never enter the quality score.",
         columns=[name.replace("_", " ") for name in QualitySignals.model_fields],
-        rows=[_signals_row(name, samples) for name, samples in groups_and_all.items()],
+        rows=[
+            ReportRow(label=name, cells=[rate_of(samples, "signals", key, True) for key in QualitySignals.model_fields])
+            for name, samples in groups_and_all.items()
+        ],
     )
     yield from (table for table in (_pairs(pool), _repeats(pool), _extremes(pool)) if table.rows)
 
@@ -64,10 +67,6 @@ def _group_row(name: str, samples: list[Sample]) -> ReportRow:
         cells.append(_figure(fmean(means), measure) if means else _why_blank(samples, measure))
     scores = [QUALITY.of(sample) for sample in samples]
     return ReportRow(label=name, cells=cells + [count(scores.count(score)) for score in (1, 2, 3, 4, 5, None)])
-
-
-def _signals_row(name: str, samples: list[Sample]) -> ReportRow:
-    return ReportRow(label=name, cells=[rate_of(samples, "signals", key, True) for key in QualitySignals.model_fields])
 
 
 def _pairs(pool: Pool) -> ReportTable:
@@ -115,9 +114,8 @@ def _extremes(pool: Pool) -> ReportTable:
             cells = [name, Cell(text=outcome_in_words(sample)), Cell(text=_main_cause(sample))]
             rows.append(ReportRow(label=label, cells=cells))
     about = "Of the samples with a verdict: by behaviour, then quality, validity and the share of needed actions."
-    return ReportTable(
-        title=f"Best and worst: {pool.label}", about=about, columns=["sample", "outcome", "why"], rows=rows
-    )
+    columns = ["sample", "outcome", "why"]
+    return ReportTable(title=f"Best and worst: {pool.label}", about=about, columns=columns, rows=rows)
 
 
 def _rank(sample: Sample) -> tuple[float, ...]:

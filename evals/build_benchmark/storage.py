@@ -64,9 +64,8 @@ class RunFolder:
         said = sample.attempt.transcript
         write_folder(folder / "app", files)
         calls = [{"action": call.tool, "args": call.args, "refused": call.rejected} for call in said.tool_calls]
-        _write(
-            folder / "actions.json", json.dumps({"calls": calls, "replies": said.replies}, indent=2, ensure_ascii=False)
-        )
+        actions = {"calls": calls, "replies": said.replies}
+        _write(folder / "actions.json", json.dumps(actions, indent=2, ensure_ascii=False))
         _write(folder / "sample.json", sample.model_dump_json(indent=2))
 
 

@@ -39,14 +39,12 @@ def behaviour_of(run: RunResult) -> Behaviour | Blank:
     faults = [f"{name}: {trial.error}" for name, trial in failed if any(call.fault for call in trial.tool_calls)]
     if faults:
         return Behaviour(status="broke", wrong=list(dict.fromkeys(faults)))
-    if failed:
-        checks = [
-            f"{name}: {words}"
-            for name, trial in failed
-            for words in [f"{each.check}: {each.detail}" for each in trial.checks if each.status == "failed"]
-            or [str(trial.error)]
-        ]
-        return Behaviour(status="disagreed", wrong=list(dict.fromkeys(checks)))
+    wrong = []
+    for name, trial in failed:
+        checks = [f"{name}: {each.check}: {each.detail}" for each in trial.checks if each.status == "failed"]
+        wrong += checks or [f"{name}: {trial.error}"]
+    if wrong:
+        return Behaviour(status="disagreed", wrong=list(dict.fromkeys(wrong)))
     if run.status == "passed":
         return Behaviour(status="working")
     undecided = next(case for case in run.cases if case.status != "passed")

@@ -62,8 +62,8 @@ def parses(built: Built, parser: SqlParser) -> Share | Blank:
     else:
         old = {code.text for code in _code_in_files(built.start.files)}
         pieces = [code for code in _code_in_files(built.files) if code.text not in old]
-    mistakes = [(code, _mistake_in(code, parser)) for code in pieces]
-    outcomes = [(mistake is None, f"{code.place}: {mistake}") for code, mistake in mistakes]
+    mistakes = [(code.place, _mistake_in(code, parser)) for code in pieces]
+    outcomes = [(mistake is None, f"{place}: {mistake}") for place, mistake in mistakes]
     return share_of(outcomes, "The answer holds no SQL or Python.")
 
 

@@ -5,7 +5,7 @@ from blueprint.spec.analysis.uses import uses_me
 from blueprint.spec.differences import changed_files
 from evals.build_benchmark.built import Built
 from evals.build_benchmark.prompts import Prompt
-from evals.build_benchmark.records import Blank, Quality, QualitySignals
+from evals.build_benchmark.records import Blank, Quality, QualitySignals, Sample
 from evals.judge.asking import NoJudgement, ask_judge
 from evals.judge.judge import require_fit_to_judge
 from evals.judge.prompt import fenced
@@ -22,8 +22,10 @@ Answer with one JSON object and nothing else: {"reason": "one or two sentences",
 _LONGEST_FILE = 30_000
 
 
-def quality(prompt: Prompt, built: Built, environment: RunEnvironment) -> Quality | Blank:
+def quality(prompt: Prompt, built: Built, environment: RunEnvironment, earlier: Sample | None) -> Quality | Blank:
     """Every arm is held to the full request. Raises NotBuilt."""
+    if earlier and isinstance(earlier.scores.quality, Quality):
+        return earlier.scores.quality
     built.require_valid()
     record = [f"=== {name}\n{shorten(text, _LONGEST_FILE)}" for name, text in built.files.items()]
     if prompt.group == "edit":

@@ -46,14 +46,14 @@ def chosen(prompt: Prompt, attempt: Attempt) -> Share | Blank:
 
 def binding(prompt: Prompt, attempt: Attempt) -> Share | Blank:
     """An action that was not chosen has cost its point on selection, and costs none here."""
-    outcomes = [
-        (_is_bound(call, name, wanted), f"{call.tool}.{name}: expected {show(wanted)}, got {_given(call, name)}")
-        for need, call in zip(prompt.needs, _match(prompt.needs, attempt.transcript.tool_calls), strict=True)
-        if call
-        for name, wanted in need.args.items()
-        # Where either of two actions will do, an argument may belong to only one of them.
-        if name in CATALOG.actions_in()[call.tool].model_fields
-    ]
+    outcomes = []
+    for need, call in zip(prompt.needs, _match(prompt.needs, attempt.transcript.tool_calls), strict=True):
+        for name, wanted in need.args.items():
+            # Where either of two actions will do, an argument may belong to only one of them.
+            if call and name in CATALOG.actions_in()[call.tool].model_fields:
+                got = show(call.args[name]) if name in call.args else "nothing"
+                words = f"{call.tool}.{name}: expected {show(wanted)}, got {got}"
+                outcomes.append((_is_bound(call, name, wanted), words))
     return share_of(outcomes, "No action with an expected argument was chosen.")
 
 
@@ -95,7 +95,3 @@ def _merged(calls: list[ToolCall]) -> list[ToolCall]:
 
 def _is_bound(call: ToolCall, name: str, wanted: object) -> bool:
     return name in call.args and agrees(wanted, call.args[name], UTC, subset=True)
-
-
-def _given(call: ToolCall, name: str) -> str:
-    return show(call.args[name]) if name in call.args else "nothing"
