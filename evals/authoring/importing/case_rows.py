@@ -3,14 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from blueprint.common.problems import InvalidData
 from blueprint.common.text import unix_newlines
-from evals.authoring.importing.check_cells import checks_in, text_of, warning_of
-from evals.authoring.importing.columns import CHECKS, SheetColumn, same_as
-from evals.authoring.importing.sheet import Findings, Formatted, SheetRow, is_blank, usable
+from evals.authoring.importing.columns import ASSERTION, CHECKS, SheetColumn, same_as
+from evals.authoring.importing.sheet import Findings, Formatted, SheetRow, is_blank, text_of, usable
+from evals.checks.base import Check
 from evals.checks.editing.cells import structured
-from evals.checks.registry import CheckEntry
+from evals.checks.registry import KINDS, CheckEntry
 
 AGREES = "The agent's reply agrees with this expected response, in meaning if not in wording: "
+_ASSERTIONS = {name: kind.kind for kind in KINDS.values() for name in kind.promptfoo_names}
 
 
 @dataclass
@@ -29,15 +31,14 @@ class ImportedRow:
 def read_row(row: SheetRow, columns: list[SheetColumn], findings: Findings) -> ImportedRow:
     read = ImportedRow(row.number)
     for column in columns:
-        if not (meaning := column.meaning) or is_blank(cell := row.cells[column.index]):
-            continue
-        if not usable(cell, row.number, column.heading, findings):
-            read.is_sound = False
+        meaning = column.meaning
+        if not meaning or is_blank(row.cells[column.index]):
             continue
         try:
+            cell = usable(row.cells[column.index])
             if meaning in CHECKS:
-                read.checks += [(check, column.heading) for check in checks_in(meaning, cell)]
-                warning = warning_of(meaning, cell)
+                read.checks += [(check, column.heading) for check in _checks_in(meaning, cell)]
+                warning = KINDS[meaning].cell_warning(cell) if meaning in KINDS and isinstance(cell, str) else None
                 if warning:
                     findings.warn(warning, row.number, column.heading)
             elif (other := read.columns.setdefault(meaning, column)) is not column:
@@ -54,9 +55,8 @@ def read_row(row: SheetRow, columns: list[SheetColumn], findings: Findings) -> I
 
 def _agreement(cell: Any) -> list[CheckEntry]:
     """A list holds answers of which any one will do."""
-    items = cell if isinstance(cell, list) else [cell]
-    answers = [text_of(item).strip() for item in items if not is_blank(item)]
-    return checks_in("rubric", AGREES + "\nOr with this one: ".join(answers)) if answers else []
+    answers = [text_of(item).strip() for item in _as_list(cell) if not is_blank(item)]
+    return _checks_in("rubric", AGREES + "\nOr with this one: ".join(answers)) if answers else []
 
 
 def _value(meaning: str, cell: Any) -> Any:
@@ -73,3 +73,40 @@ def _value(meaning: str, cell: Any) -> Any:
             cell = content
     text = unix_newlines(text_of(cell)).strip()
     return text.removesuffix(".0") if meaning == "conversation" else text
+
+
+def _checks_in(column: str, cell: Any) -> list[CheckEntry]:
+    """`column` is a check's name, `expect` or ASSERTION. Raises ValueError."""
+    if column == ASSERTION:
+        column, cell = _assertion(text_of(cell))
+    if column == "expect":
+        written = _as_list(structured(cell))
+    else:
+        written = [{column: expected} for expected in _expected_in(KINDS[column], cell)]
+    try:
+        return [CheckEntry.parse(data) for data in written]
+    except InvalidData as invalid:
+        raise ValueError(" ".join(mistake.message for mistake in invalid.mistakes)) from None
+
+
+def _assertion(text: str) -> tuple[str, str]:
+    name, _, value = text.partition(":")
+    kind = _ASSERTIONS.get(name.strip().lower())
+    if kind is None:
+        known = ", ".join(f"`{name}:`" for name in _ASSERTIONS)
+        raise ValueError(f"Of promptfoo's assertions, only these can be imported: {known}")
+    return kind, value.strip()
+
+
+def _expected_in(kind: type[Check], cell: Any) -> list[Any]:
+    if kind.cell_holds == "text":
+        texts = [text_of(item) for item in _as_list(cell) if item is not None]
+        return [expected for text in texts for expected in kind.from_cell(text)]
+    if isinstance(cell, str) and not cell.lstrip().startswith(("{", "[")):
+        return kind.from_cell(cell.strip())
+    value = structured(cell)
+    return [value] if kind.cell_holds == "list" else _as_list(value)
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

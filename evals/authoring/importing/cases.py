@@ -16,8 +16,6 @@ from evals.checks.registry import CheckEntry
 from evals.spec.models import MOST_CASES, Case, SetSpec
 from evals.spec.references import case_mistakes, set_warnings
 
-Origins = dict[KeyPath, tuple[int, str | None]]
-"""The row and the column that each part of a case came from."""
 _UNCHECKED = "has nothing to check, so it could never fail. Give it an expected response, an intent or a check."
 
 
@@ -41,15 +39,19 @@ class ImportedCases:
     warnings: list[str]
 
 
+class _Origins(dict[KeyPath, tuple[int, str | None]]):
+    """The row and the column that each part of a case came from. A part with no entry has its parent's."""
+
+    def __missing__(self, path: KeyPath) -> tuple[int, str | None]:
+        return self[path[:-1]]
+
+
 @dataclass
 class _Placed:
     """A case, with the cells that it came from."""
 
     case: Case
-    origins: Origins
-
-    def origin(self, path: KeyPath) -> tuple[int, str | None]:
-        return _origin(self.origins, path)
+    origins: _Origins
 
 
 def read_cases(
@@ -74,7 +76,7 @@ def read_cases(
     findings.raise_problems()
     cases = [each.case for each in placed]
     for note in set_warnings(SetSpec.model_construct(cases=tuple(cases)), blueprint):
-        findings.warn(note.message, *placed[int(note.path[1])].origin(note.path[2:]))
+        findings.warn(note.message, *placed[int(note.path[1])].origins[note.path[2:]])
     return ImportedCases(cases, columns, findings.warnings)
 
 
@@ -102,7 +104,7 @@ def _conversations(rows: list[ImportedRow], findings: Findings) -> list[list[Imp
 def _case(
     rows: list[ImportedRow], role: str, intent: str | None, blueprint: Blueprint, findings: Findings
 ) -> _Placed | None:
-    origins: Origins = {(): (rows[0].number, None)}
+    origins = _Origins({(): (rows[0].number, None)})
     for row in rows:
         if "role" in row.values:
             row.values["role"] = _role_named(row.values["role"], blueprint.app.roles)
@@ -132,7 +134,7 @@ def _case(
     except InvalidData as invalid:
         placed, mistakes = None, invalid.mistakes
     for mistake in mistakes:
-        findings.reject(mistake.message, *_origin(origins, mistake.path))
+        findings.reject(mistake.message, *origins[mistake.path])
     return placed
 
 
@@ -140,7 +142,7 @@ def _lists_checks(turns: Iterable[Any]) -> bool:
     return any(not isinstance(turn, dict) or turn.keys() - {"say"} for turn in turns)
 
 
-def _shared_values(rows: list[ImportedRow], origins: Origins, findings: Findings) -> dict[str, Any]:
+def _shared_values(rows: list[ImportedRow], origins: _Origins, findings: Findings) -> dict[str, Any]:
     """What a conversation has one of. Any of its rows may give it."""
     data: dict[str, Any] = {}
     for key in ("name", "role", "user", "now", "intent"):
@@ -152,7 +154,7 @@ def _shared_values(rows: list[ImportedRow], origins: Origins, findings: Findings
     return data
 
 
-def _turn(row: ImportedRow, path: KeyPath, origins: Origins, findings: Findings) -> dict[str, Any]:
+def _turn(row: ImportedRow, path: KeyPath, origins: _Origins, findings: Findings) -> dict[str, Any]:
     turn = {key: row.values[key] for key in ("say", "turns") if key in row.values}
     for key in turn:
         origins[(*path, key)] = (row.number, row.columns[key].heading)
@@ -165,18 +167,12 @@ def _turn(row: ImportedRow, path: KeyPath, origins: Origins, findings: Findings)
     return turn | {"expect": [check for check, _ in row.checks]}
 
 
-def _origin(origins: Origins, path: KeyPath) -> tuple[int, str | None]:
-    while path not in origins:
-        path = path[:-1]
-    return origins[path]
-
-
 def _name(placed: list[_Placed], existing: Sequence[Case], findings: Findings) -> None:
     """A name that was typed must be free. A default one is numbered until it is."""
     taken = {case.title: "The set already has a case" for case in existing}
     already = {_content(case) for case in existing}
     for each in (each for each in placed if each.case.name):
-        row, column = each.origin(("name",))
+        row, column = each.origins[("name",)]
         if each.case.name in taken:
             findings.reject(f"{taken[each.case.name]} named `{each.case.name}`.", row, column)
         taken.setdefault(each.case.name, f"{findings.row_word} {row} is also")
@@ -184,7 +180,7 @@ def _name(placed: list[_Placed], existing: Sequence[Case], findings: Findings) -
     for each in (each for each in placed if not each.case.name):
         title = default = each.case.title
         if title in taken and already and _content(each.case) in already:
-            findings.reject(f"The set already has this case, `{title}`.", each.origin(())[0])
+            findings.reject(f"The set already has this case, `{title}`.", each.origins[()][0])
         while title in taken:
             repeats[default] += 1
             title = f"{default} ({repeats[default] + 1})"

@@ -5,16 +5,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from evals.authoring.importing.sheet import Findings, Sheet, name_key, warn_of_unused
+from evals.authoring.importing.sheet import Findings, Sheet, name_key
 from evals.checks.registry import KINDS
 
 ASSERTION = "promptfoo assertion"
 CHECKS = (*KINDS, "expect", ASSERTION)
 _SPELLINGS = {
-    "name": ["name"],
-    "role": ["role"],
     "say": ["say", "message", "question", "input", "utterance", "prompt"],
-    "intent": ["intent"],
     "response": [
         "expected response",
         "response",
@@ -27,10 +24,7 @@ _SPELLINGS = {
         "ideal",
     ],
     "conversation": ["conversation number", "conversation id", "conversation no", "conversation"],
-    "turns": ["turns"],
-    "user": ["user"],
-    "now": ["now"],
-    **{kind: [kind] for kind in CHECKS},
+    **{word: [word] for word in ("name", "role", "intent", "turns", "user", "now", *CHECKS)},
 }
 _MEANINGS = {name_key(spelling): meaning for meaning, spellings in _SPELLINGS.items() for spelling in spellings}
 _ALL_SPELLINGS = [spelling for spellings in _SPELLINGS.values() for spelling in spellings]
@@ -61,15 +55,16 @@ def meaning_of(heading: str) -> str | None:
 
 
 def near_miss(heading: str, known: Iterable[str]) -> str | None:
+    """What to say of a heading that looks like a slip for a known one."""
     key, spellings = name_key(heading)[:100], {name_key(name): name for name in known}
-    if (bare := _QUALIFIED.sub("", key)) != key and bare in spellings:
-        return None
-    if key in _ORDINARY:
+    bare = _QUALIFIED.sub("", key)
+    if key in _ORDINARY or (bare != key and bare in spellings):
         return None
     spellings = {other: name for other, name in spellings.items() if abs(len(other) - len(key)) <= 2}
     swapped = [other for other in spellings if len(key) > 2 and key[0] == other[:1] and sorted(key) == sorted(other)]
     close = swapped or difflib.get_close_matches(key, spellings, n=1, cutoff=0.8)
-    return spellings[close[0]] if close else None
+    advice = "Correct the name, or give it a different one to leave it out."
+    return f"Did you mean `{spellings[close[0]]}`? {advice}" if close else None
 
 
 def read_columns(sheet: Sheet, findings: Findings) -> list[SheetColumn]:
@@ -87,12 +82,11 @@ def read_columns(sheet: Sheet, findings: Findings) -> list[SheetColumn]:
             findings.warn(message, column=column.heading)
         elif name_key(column.heading) == "choices":
             findings.reject("A case has no choices. Write them into the question.", sheet.header_row, column.heading)
-        elif likely := near_miss(column.heading, _ALL_SPELLINGS):
-            message = f"Did you mean `{likely}`? Correct the name, or give it a different one to leave it out."
+        elif message := near_miss(column.heading, _ALL_SPELLINGS):
             findings.reject(message, sheet.header_row, column.heading)
         else:
             unused.append(column.index)
-    warn_of_unused(sheet, unused, findings)
+    sheet.warn_of_unused(unused, findings)
     if not {"say", "turns"} & first.keys():
         findings.stop(f"Nothing holds what the user says. {ADVICE}", sheet.header_row)
     return columns

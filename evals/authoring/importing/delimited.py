@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from evals.authoring.importing import limits
-from evals.authoring.importing.sheet import Findings, Sheet, SheetRow, Wanted, filled_rows, find_header, sheet_of
+from evals.authoring.importing.sheet import Findings, Sheet, SheetRow, Wanted, filled_rows, sheet_of
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "vertical bar"}
 _NO_SEPARATOR = "\x00"
@@ -52,7 +52,7 @@ def _separator(text: str, wanted: Wanted) -> str:
         reader = csv.reader(io.StringIO(text[:_SAMPLE_CHARACTERS]), delimiter=separator, skipinitialspace=True)
         filled = (SheetRow(0, cells) for cells in reader if "".join(cells).strip())
         rows = list(itertools.islice(filled, limits.HEADER_ROW))
-        score, index = find_header(rows, wanted)
+        score, index = wanted.find_header(rows)
         return score, len(rows[index].cells) if rows else 0
 
     return max([_NO_SEPARATOR, *_SEPARATORS], key=merit)

@@ -8,7 +8,7 @@ from typing import Any
 from blueprint.common.text import clean_text
 from blueprint.spec.typed_json import DECODER, TOO_DEEP, storable
 from evals.authoring.importing import limits
-from evals.authoring.importing.sheet import Findings, Sheet, SheetRow, Wanted, check_size, is_blank, name_key
+from evals.authoring.importing.sheet import Findings, Sheet, SheetRow, Wanted, is_blank, name_key
 
 _BETWEEN = re.compile(r"(?:[\s,]+|(?:#|//).*)*+")
 _NEXT_RECORD = re.compile(r"\n(?=\{)|\Z")
@@ -17,13 +17,13 @@ _NEXT_RECORD = re.compile(r"\n(?=\{)|\Z")
 def read_records(text: str, wanted: Wanted, findings: Findings) -> Sheet:
     findings.row_word, findings.column_word = "Line", "key"
     # An array is parsed whole, so its size is judged first, by its commas.
-    check_size(0, 0, text.count(","), findings, None)
+    findings.check_size(cells=text.count(","))
     values = list(_values(text, findings))
     if len(values) == 1 and (items := _items(values[0][1], wanted, findings)) is not None:
         findings.row_word, values = "Item", list(enumerate(items, 1))
         filled = [number for number, item in values if isinstance(item, dict) and not all(map(is_blank, item.values()))]
         if len(filled) > limits.ROWS:
-            check_size(len(filled), 0, 0, findings, filled[limits.ROWS])
+            findings.check_size(rows=len(filled), at=filled[limits.ROWS])
     spellings: dict[tuple[str, int], str] = {}
     records = []
     for number, value in values:
@@ -36,7 +36,7 @@ def read_records(text: str, wanted: Wanted, findings: Findings) -> Sheet:
             continue
         if not all(map(is_blank, record.values())):
             records.append((number, record))
-        check_size(len(records), len(spellings), len(records) * len(spellings), findings, number)
+        findings.check_size(rows=len(records), columns=len(spellings), cells=len(records) * len(spellings), at=number)
     if not records:
         findings.raise_problems()
         findings.stop("The file holds no records.")
@@ -61,7 +61,7 @@ def _values(text: str, findings: Findings) -> Iterator[tuple[int, Any]]:
     line = 1
     while (gap := _BETWEEN.match(text, position)) and (start := gap.end()) < len(text):
         line, counted, records = line + text.count("\n", counted, start), start, records + 1
-        check_size(records, 0, 0, findings, line)
+        findings.check_size(rows=records, at=line)
         try:
             value, position = DECODER.raw_decode(text, start)
         except (ValueError, RecursionError) as error:

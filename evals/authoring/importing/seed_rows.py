@@ -9,19 +9,9 @@ from blueprint.common.text import shorten, suggest
 from blueprint.runtime.schema.catalog import Column, Relation
 from blueprint.runtime.seeds.seed_cells import read_cell
 from blueprint.spec.scalars import resolve_as_typed
-from evals.authoring.importing.check_cells import text_of
 from evals.authoring.importing.columns import near_miss
 from evals.authoring.importing.formats import read_sheet
-from evals.authoring.importing.sheet import (
-    Findings,
-    Formatted,
-    Sheet,
-    Wanted,
-    is_blank,
-    name_key,
-    usable,
-    warn_of_unused,
-)
+from evals.authoring.importing.sheet import Findings, Formatted, Sheet, Wanted, is_blank, name_key, text_of, usable
 
 
 @dataclass(frozen=True)
@@ -65,16 +55,14 @@ def read_rows(file: str, data: bytes, table: Relation, sheet_name: str | None = 
     for row in sheet.rows:
         values = {}
         for index, column in columns.items():
-            cell, heading = row.cells[index], sheet.header[index]
-            if is_blank(cell):
-                if column.name in required:
-                    findings.reject("This is blank, and the column has no default.", row.number, heading)
-            elif usable(cell, row.number, heading, findings):
-                values[column.name] = _value(cell, column)
-                try:
+            try:
+                if not is_blank(row.cells[index]):
+                    values[column.name] = _value(usable(row.cells[index]), column)
                     read_cell(values[column.name], column)
-                except ValueError as error:
-                    findings.reject(str(error), row.number, heading)
+                elif column.name in required:
+                    raise ValueError("This is blank, and the column has no default.")
+            except ValueError as error:
+                findings.reject(str(error), row.number, sheet.header[index])
         rows.append(values)
     findings.raise_problems()
     return ImportedRows(rows, [row.number for row in sheet.rows], findings)
@@ -86,8 +74,7 @@ def _columns(sheet: Sheet, table: Relation, findings: Findings) -> dict[int, Col
     for index, heading in enumerate(sheet.header):
         alike = [column for name, column in table.columns.items() if heading and name_key(name) == name_key(heading)]
         column = table.columns.get(heading) or (alike[0] if len(alike) == 1 else None)
-        if column is None and (likely := near_miss(heading, table.columns)):
-            message = f"Did you mean `{likely}`? Correct the name, or give it a different one to leave it out."
+        if column is None and (message := near_miss(heading, table.columns)):
             findings.reject(message, sheet.header_row, heading)
         elif column is None:
             unused.append(index)
@@ -97,7 +84,7 @@ def _columns(sheet: Sheet, table: Relation, findings: Findings) -> dict[int, Col
             findings.reject(f"An earlier column also fills `{column.name}`.", sheet.header_row, heading)
         else:
             columns[index] = column
-    warn_of_unused(sheet, unused, findings)
+    sheet.warn_of_unused(unused, findings)
     return columns
 
 

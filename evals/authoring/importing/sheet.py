@@ -47,6 +47,15 @@ class Wanted:
     sheet: str | None = None
     likely_sheet: str = ""
 
+    def find_header(self, rows: Sequence[SheetRow]) -> tuple[int, int]:
+        """The most known columns that any row names, and the index of the first such row."""
+        scores = [0 if _is_comment(row.cells) else self._known_in(row.cells) for row in rows[: limits.HEADER_ROW]]
+        return (max(scores), scores.index(max(scores))) if scores else (0, 0)
+
+    def _known_in(self, cells: list[Any]) -> int:
+        names = {cell for cell in cells[: limits.COLUMNS] if isinstance(cell, str) and len(cell) < 200}
+        return len({name_key(name) for name in names if self.knows(name)})
+
 
 class SeveralSheets(InvalidFiles):
     """A workbook in which the builder has to choose a sheet."""
@@ -84,6 +93,12 @@ class Findings:
         self.reject(message, row)
         raise self._refusal()
 
+    def check_size(self, *, rows: int = 0, columns: int = 0, cells: int = 0, at: int | None = None) -> None:
+        counts = {"rows": (rows, limits.ROWS), "columns": (columns, limits.COLUMNS), "cells": (cells, limits.CELLS)}
+        for noun, (count, limit) in counts.items():
+            if count > limit:
+                self.stop(f"A file may have at most {limit:,} {noun}.", at)
+
     def raise_problems(self) -> None:
         if self.problems:
             raise self._refusal()
@@ -105,6 +120,15 @@ class Sheet:
     rows: list[SheetRow]
     """Without blank rows. Each is as wide as the header."""
 
+    def warn_of_unused(self, indexes: Iterable[int], findings: Findings) -> None:
+        names = [
+            f"`{shorten(self.header[index], 60)}`" if self.header[index] else f"{column_letter(index)} (no heading)"
+            for index in indexes
+            if self.header[index] or not all(is_blank(row.cells[index]) for row in self.rows)
+        ]
+        if names:
+            findings.warn(f"Left out {plural(len(names), f'unknown {findings.column_word}')}: {', '.join(names)}.")
+
 
 def is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
@@ -119,19 +143,6 @@ def column_letter(index: int) -> str:
     return (column_letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
 
-def header_score(cells: Sequence[Any], wanted: Wanted) -> int:
-    if _is_comment(cells):
-        return 0
-    names = {cell for cell in cells[: limits.COLUMNS] if isinstance(cell, str) and len(cell) < 200}
-    return len({name_key(name) for name in names if wanted.knows(name)})
-
-
-def find_header(rows: Sequence[SheetRow], wanted: Wanted) -> tuple[int, int]:
-    """The score and the index of the first row that names the most known columns."""
-    scores = [header_score(row.cells, wanted) for row in rows[: limits.HEADER_ROW]]
-    return (max(scores), scores.index(max(scores))) if scores else (0, 0)
-
-
 def filled_rows(rows: Iterable[SheetRow], findings: Findings) -> list[SheetRow]:
     """Without blank rows and trailing blank cells. Stops reading at the first limit that is passed."""
     kept: list[SheetRow] = []
@@ -144,24 +155,14 @@ def filled_rows(rows: Iterable[SheetRow], findings: Findings) -> list[SheetRow]:
         if row.cells:
             kept.append(row)
             cells += len(row.cells)
-            check_size(len(kept) - 1, len(row.cells), cells, findings, row.number)
+            findings.check_size(rows=len(kept) - 1, columns=len(row.cells), cells=cells, at=row.number)
     return kept
-
-
-def check_size(rows: int, columns: int, cells: int, findings: Findings, row: int | None) -> None:
-    for count, limit, noun in (
-        (rows, limits.ROWS, "rows"),
-        (columns, limits.COLUMNS, "columns"),
-        (cells, limits.CELLS, "cells"),
-    ):
-        if count > limit:
-            findings.stop(f"A file may have at most {limit:,} {noun}.", row)
 
 
 def sheet_of(rows: list[SheetRow], wanted: Wanted, findings: Findings, *, overflow_advice: str) -> Sheet:
     if not rows:
         findings.stop("The file is empty.")
-    score, index = find_header(rows, wanted)
+    score, index = wanted.find_header(rows)
     if not score:
         first = next((row for row in rows if not _is_comment(row.cells)), rows[0])
         found = shorten(", ".join(cell for cell in first.cells if isinstance(cell, str)), 120)
@@ -189,24 +190,19 @@ def sheet_of(rows: list[SheetRow], wanted: Wanted, findings: Findings, *, overfl
     return Sheet(header, top.number, body)
 
 
-def usable(cell: Any, row: int, column: str, findings: Findings) -> bool:
+def usable(cell: Any) -> Any:
+    """The cell. Raises ValueError if it is unreadable or too long."""
     if isinstance(cell, UnreadableCell):
-        findings.reject(cell.cause, row, column)
-    elif isinstance(cell, str) and len(cell) > limits.CELL_CHARACTERS:
-        findings.reject(f"A cell may hold at most {limits.CELL_CHARACTERS:,} characters.", row, column)
-    else:
-        return True
-    return False
+        raise ValueError(cell.cause)
+    if isinstance(cell, str) and len(cell) > limits.CELL_CHARACTERS:
+        raise ValueError(f"A cell may hold at most {limits.CELL_CHARACTERS:,} characters.")
+    return cell
 
 
-def warn_of_unused(sheet: Sheet, indexes: Iterable[int], findings: Findings) -> None:
-    names = [
-        f"`{shorten(sheet.header[index], 60)}`" if sheet.header[index] else f"{column_letter(index)} (no heading)"
-        for index in indexes
-        if sheet.header[index] or not all(is_blank(row.cells[index]) for row in sheet.rows)
-    ]
-    if names:
-        findings.warn(f"Left out {plural(len(names), f'unknown {findings.column_word}')}: {', '.join(names)}.")
+def text_of(cell: Any) -> str:
+    if isinstance(cell, dict | list):
+        raise ValueError("This should be text, not a list or an object.")
+    return str(cell).lower() if isinstance(cell, bool) else str(cell)
 
 
 def _is_comment(cells: Sequence[Any]) -> bool:

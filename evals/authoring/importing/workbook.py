@@ -8,7 +8,6 @@ import zipfile
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import islice
 from typing import IO, Any
 
@@ -29,9 +28,7 @@ from evals.authoring.importing.sheet import (
     SheetRow,
     UnreadableCell,
     Wanted,
-    check_size,
     filled_rows,
-    find_header,
     name_key,
     sheet_of,
 )
@@ -42,18 +39,6 @@ _NOT_WORKED_OUT = UnreadableCell(
 _ESCAPED_CONTROL = re.compile(r"_x(00(?:0[1-9A-F]|1[0-9A-F]))_")
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)\d+"[^<>]*><(?:v|is><t)>([^<]+)<')
 _BYTES_A_CELL = 30
-
-
-@dataclass
-class _Outline:
-    """What openpyxl's streaming reader leaves out of a sheet. Its other reader has no bound on time or memory."""
-
-    filled: dict[int, list[int]] = field(default_factory=dict)
-    """The columns that hold something, by row."""
-    hidden_rows: set[int] = field(default_factory=set)
-    width: int = 1
-    formulas: set[tuple[int, int]] = field(default_factory=set)
-    merges: list[CellRange] = field(default_factory=list)
 
 
 def read_workbook(data: bytes, wanted: Wanted, findings: Findings) -> Sheet:
@@ -87,7 +72,7 @@ def _chosen_rows(data: bytes, wanted: Wanted, findings: Findings) -> list[SheetR
     readers = {title: _SheetReader(sheets[title], archive.open(parts[title]), is_stale) for title in candidates}
     if len(candidates) > 1:
         heads = {title: readers[title].head() for title in candidates}
-        fitting = [title for title in candidates if find_header(heads[title], wanted)[0]]
+        fitting = [title for title in candidates if wanted.find_header(heads[title])[0]]
         if len(fitting) > 1:
             message = f"Several sheets could be imported: {_listed(fitting)}. Choose one."
             raise SeveralSheets(Problem(findings.file, None, message), fitting)
@@ -120,7 +105,7 @@ def _checked_main_part(archive: zipfile.ZipFile, findings: Findings) -> str:
     if sum(_elements_in(archive, name) for name in names) > limits.WORKBOOK_ELEMENTS:
         findings.stop("The workbook has too many cells, counting blank ones. Copy the rows to a new one, or use CSV.")
     sheets = [name for name in names if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)]
-    check_size(min((_fewest_rows_in(archive, name) for name in sheets), default=0) - 1, 0, 0, findings, None)
+    findings.check_size(rows=min((_fewest_rows_in(archive, name) for name in sheets), default=0) - 1)
     if b"purl.oclc.org/ooxml" in archive.read(main):
         findings.stop("This is a Strict Open XML workbook. Save it as an ordinary .xlsx workbook, or as CSV.")
     return main
@@ -154,54 +139,57 @@ def _sheet_parts(archive: zipfile.ZipFile, main_part: str) -> dict[str, str]:
     return {sheet.attrib["name"]: targets.get(sheet.get(f"{{{REL_NS}}}id"), "") for sheet in sheets}
 
 
-def _outline_of(part: IO[bytes]) -> _Outline:
-    outline = _Outline()
-    row = 0
-    for _, element in ElementTree.iterparse(part):
-        if element.tag.endswith("}mergeCell"):
-            outline.merges.append(CellRange(element.get("ref")))
-        elif element.tag.endswith("}row"):
-            previous, row = row, int(float(element.get("r", row + 1)))
-            if not previous < row <= limits.LINES:
-                raise ValueError("openpyxl would skip a row that is out of order.")
-            if element.get("hidden") in ("1", "true"):
-                outline.hidden_rows.add(row)
-            column = 0
-            for cell in element:
-                column = coordinate_to_tuple(cell.get("r"))[1] if cell.get("r") else column + 1
-                if len(cell):
-                    outline.filled.setdefault(row, []).append(column)
-                    outline.width = max(outline.width, column)
-                    if cell[0].tag.endswith("}f"):
-                        outline.formulas.add((row, column))
-            element.clear()
-    return outline
-
-
 class _SheetReader:
+    """One sheet, with what openpyxl's streaming reader leaves out. Its other reader has no bound on time or memory."""
+
     def __init__(self, sheet: Any, part: IO[bytes], is_stale: bool) -> None:
         self._sheet = sheet
-        self._outline = _outline_of(part)
         self._is_stale = is_stale
+        self._filled_columns: dict[int, list[int]] = defaultdict(list)
+        self._hidden_rows: set[int] = set()
+        self._formulas: set[tuple[int, int]] = set()
+        self._merges: list[CellRange] = []
+        self._scan(part)
+        self._width = max(map(max, self._filled_columns.values()), default=1)
 
     def head(self) -> list[SheetRow]:
         return list(islice(self._rows(), limits.HEADER_ROW))
 
     def read(self, findings: Findings) -> list[SheetRow]:
-        check_size(0, self._outline.width, 0, findings, None)
+        findings.check_size(columns=self._width)
         rows = filled_rows(self._rows(), findings)
         self._fill_merged(rows, findings)
-        hidden = [row for row in rows if row.number in self._outline.hidden_rows]
+        hidden = [row for row in rows if row.number in self._hidden_rows]
         if hidden:
             findings.warn(f"Included {plural(len(hidden), 'hidden row')}, starting with row {hidden[0].number}.")
         return rows
 
+    def _scan(self, part: IO[bytes]) -> None:
+        row = 0
+        for _, element in ElementTree.iterparse(part):
+            if element.tag.endswith("}mergeCell"):
+                self._merges.append(CellRange(element.get("ref")))
+            elif element.tag.endswith("}row"):
+                previous, row = row, int(float(element.get("r", row + 1)))
+                if not previous < row <= limits.LINES:
+                    raise ValueError("openpyxl would skip a row that is out of order.")
+                if element.get("hidden") in ("1", "true"):
+                    self._hidden_rows.add(row)
+                column = 0
+                for cell in element:
+                    column = coordinate_to_tuple(cell.get("r"))[1] if cell.get("r") else column + 1
+                    if len(cell):
+                        self._filled_columns[row].append(column)
+                        if cell[0].tag.endswith("}f"):
+                            self._formulas.add((row, column))
+                element.clear()
+
     def _rows(self) -> Iterator[SheetRow]:
         # The size that a sheet states for itself is often wrong.
-        height = max(self._outline.filled, default=1)
-        width = min(self._outline.width, limits.COLUMNS)
+        height = max(self._filled_columns, default=1)
+        width = min(self._width, limits.COLUMNS)
         for number, cells in enumerate(self._sheet.iter_rows(max_row=height, max_col=width), 1):
-            columns = (column for column in self._outline.filled.get(number, ()) if column <= width)
+            columns = (column for column in self._filled_columns.get(number, ()) if column <= width)
             texts = {column: text for column in columns if (text := self._text(cells[column - 1], (number, column)))}
             if texts:
                 yield SheetRow(number, [texts.get(column, "") for column in range(1, max(texts) + 1)])
@@ -209,7 +197,7 @@ class _SheetReader:
     def _text(self, cell: Any, place: tuple[int, int]) -> str | UnreadableCell:
         value = cell.value
         has_no_result = value is None or (self._is_stale and value == 0)
-        if place in self._outline.formulas and cell.data_type == "n" and has_no_result:
+        if place in self._formulas and cell.data_type == "n" and has_no_result:
             return _NOT_WORKED_OUT
         if value is None:
             return ""
@@ -225,11 +213,11 @@ class _SheetReader:
         """A cell merged downwards belongs to each of its rows. One merged across stays in its first column."""
         numbers = [row.number for row in rows]
         filled = 0
-        for merge in self._outline.merges:
+        for merge in self._merges:
             spanned = rows[bisect_left(numbers, merge.min_row) : bisect_right(numbers, merge.max_row)]
             filled += len(spanned)
             column = merge.min_col - 1
-            check_size(0, 0, filled, findings, merge.min_row)
+            findings.check_size(cells=filled, at=merge.min_row)
             if spanned and spanned[0].number == merge.min_row and column < len(spanned[0].cells):
                 for row in spanned[1:]:
                     row.cells.extend([""] * (column + 1 - len(row.cells)))
