@@ -1,17 +1,19 @@
 """The review page's form: what the builder has changed, and the case and set that come of it."""
 
 import dataclasses
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from blueprint.common.problems import InvalidData, KeyPath
 from blueprint.common.text import clean_text, shorten, unix_newlines
+from blueprint.runtime.values import dump_json
 from blueprint.spec.base import digest_of
 from blueprint.spec.models import Blueprint
 from blueprint.web.form_state import Field, FormState
-from evals.authoring.from_conversation.cautions import quoted_generated_values, traces_of_names
 from evals.authoring.from_conversation.recorded import Recorded
 from evals.authoring.from_conversation.replacing import Replacement, Replacer
+from evals.authoring.from_conversation.replay import Replay
 from evals.authoring.from_conversation.review import CaseReview, Throwaway, review
 from evals.authoring.from_conversation.seed import joined
 from evals.authoring.from_conversation.spelling import EMAIL, digits_of, is_phone, tokens_of
@@ -20,6 +22,8 @@ from evals.spec.models import MOST_CASES, Case, SetSpec
 from evals.spec.references import case_mistakes
 
 _LONGEST_VALUE = 254
+_WORD = re.compile(r"[^\W\d_]{4,}")
+_SHORTEST_ID = 6
 
 
 class ReviewForm:
@@ -62,10 +66,8 @@ class ReviewForm:
         seed = replacer.sql(corrector.sql(form["seed"].text("text"))) if _is_edited(form["seed"]) else None
         self.review: CaseReview = review(self.recorded, self._app, throwaway, joining, seed)
         as_typed = dataclasses.replace(self.recorded, turns=[turn["text"] for turn in turns])
-        self.review.notes += [
-            *quoted_generated_values(as_typed, self.review.replay),
-            *traces_of_names(as_typed, replacements),
-        ]
+        self.review.notes += _quoted_generated_values(as_typed, self.review.replay)
+        self.review.notes += _traces_of_names(as_typed, replacements)
         state.values["seed"] = _untouched(self.review.seed) if seed is None else {"text": seed, "was": "edited"}
         if self.review.seed_error:
             state.reject("seed.text", self.review.seed_error)
@@ -115,9 +117,8 @@ class ReviewForm:
         said = [turn.text("text") for turn in form["turns"]]
         checks = [check.as_data() for name, check in self.review.checks.items() if form["checks"][name].text("on")]
         if not checks and not form.given("intent"):
-            self.state.reject(
-                "intent", "Say what should happen, or tick a check. With neither, the case could never fail."
-            )
+            message = "Say what should happen, or tick a check. With neither, the case could never fail."
+            self.state.reject("intent", message)
             return None
         fields: dict[KeyPath, str] = {("name",): "name.text", ("say",): "turns.0.text"}
         fields |= {("turns", index): f"turns.{index}.text" for index in range(len(said))}
@@ -156,7 +157,7 @@ def _read_replacements(
         if not stand_in and len(original) <= _LONGEST_VALUE:
             stand_in = stand_in_for(original, replacements, said)
         typed = Replacement(original, stand_in)
-        mistake = _mistake(typed, replacements)
+        mistake = _mistake(original, stand_in, replacements)
         if mistake:
             state.reject(f"replacements.{len(rows)}.stand_in", mistake)
             replacements += [Replacement(original, was)] if was else []
@@ -177,9 +178,7 @@ def _read_replacements(
     return replacements, corrections
 
 
-def _mistake(typed: Replacement, others: list[Replacement]) -> str | None:
-    original = typed.original
-    stand_in = typed.stand_in
+def _mistake(original: str, stand_in: str, others: list[Replacement]) -> str | None:
     if max(len(original), len(stand_in)) > _LONGEST_VALUE:
         return f"A value has at most {_LONGEST_VALUE} characters."
     if not tokens_of(original):
@@ -211,3 +210,28 @@ def _is_edited(field: Field) -> bool:
 
 def _digest(text: str) -> str:
     return digest_of(clean_text(unix_newlines(text)))[:16]
+
+
+def _quoted_generated_values(recorded: Recorded, replay: Replay | None) -> Iterator[str]:
+    for value in replay.generated.values if replay else ():
+        if len(value) >= _SHORTEST_ID and any(value in turn for turn in recorded.turns):
+            advice = "Reword it, as “the one I just made”, or the case will fail."
+            yield f"A message quotes `{value}`, which the app makes afresh in every run. {advice}"
+
+
+def _traces_of_names(recorded: Recorded, replacements: Iterable[Replacement]) -> Iterator[str]:
+    """Warns of words that still hold part of a replaced name, such as the user name `jmbeki`."""
+    replaced = [each for each in replacements if each.original != each.stand_in and not EMAIL.fullmatch(each.original)]
+    names = [each.original for each in replaced if not each.is_street]
+    parts = {part.casefold() for name in names for part in _WORD.findall(name) if len(part) > 4}
+    rows = [row.values for row in recorded.rows] + [write.new for write in recorded.writes]
+    values = [[call.args for call in recorded.calls], rows]
+    words = dict.fromkeys(_WORD.findall(" ".join([*recorded.turns, dump_json(values)])))
+    traces = [
+        word
+        for word in words
+        if any(part in word.casefold() or (word.istitle() and part.startswith(word.casefold())) for part in parts)
+    ]
+    if traces:
+        listed = ", ".join(f"`{word}`" for word in traces[:10])
+        yield f"The case still holds {listed}, which may be part of someone's name. If so, add it to the replacements."

@@ -3,14 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from evals.authoring.from_conversation import word_lists
 from evals.authoring.from_conversation.spelling import EMAIL, tokens_of
-from evals.authoring.from_conversation.word_lists import (
-    NAMES_THAT_ARE_WORDS,
-    NOBODY_IN_PARTICULAR,
-    NOT_NAMES,
-    ORGANISATIONS,
-    PEOPLE,
-)
 
 _WORD = re.compile(r"[^\W\d_]+(?:(?:-|['’](?!(?:s|m|ll|d|ve|re|t)\b))[^\W\d_]+)*")
 _NAME_THEN_ADDRESS = re.compile(
@@ -21,7 +15,7 @@ _NAME_THEN_ADDRESS = re.compile(
 _LOWER_CASE_NAME = re.compile(r"\b([^\W\d_]{2,30}) ([^\W\d_]{2,30}) ?<@+>")
 _ADDRESS_THEN_NAME = re.compile(r"""[>*]*\s*[(,|–—-][\s*"]*""")
 _ENDS_A_SENTENCE = re.compile(r"(?:^|[.:!?\n])\s*$")
-_NOBODY = NOT_NAMES | ORGANISATIONS | PEOPLE
+_NOBODY = word_lists.NOT_NAMES | word_lists.ORGANISATIONS | word_lists.PEOPLE
 _MOST_WORDS = 5
 
 
@@ -35,7 +29,7 @@ def names_in_addresses(text: str, emails: list[str]) -> Iterator[str]:
         joined = {keys[0] + keys[-1], keys[0][0] + keys[-1], keys[0] + keys[-1][0], keys[-1] + keys[0][0]}
         if len(run) > 1 and joined & mailboxes:
             yield _text_of(run)
-        elif spelt and (len(run) > 1 or keys[0] not in NAMES_THAT_ARE_WORDS):
+        elif spelt and (len(run) > 1 or keys[0] not in word_lists.NAMES_THAT_ARE_WORDS):
             # "Forward Ana Silva": the first word has its capital only because it opens the sentence.
             opens = len(run) > 2 and run[0] not in spelt and _opens_a_sentence(run[0])
             yield _text_of(run[1:] if opens else run)
@@ -78,7 +72,7 @@ def _capitalised_runs(text: str) -> Iterator[list[re.Match[str]]]:
     run: list[re.Match[str]] = []
     for word in _WORD.finditer(text):
         is_name = word[0][0].isupper() and word[0].lower() not in _NOBODY
-        is_particle = word[0] in NOBODY_IN_PARTICULAR - {"and", "the", "of"}
+        is_particle = word[0] in word_lists.NOBODY_IN_PARTICULAR - {"and", "the", "of"}
         if run and (text[run[-1].end() : word.start()] != " " or not (is_name or is_particle)):
             yield from _as_name(run)
             run = []

@@ -7,19 +7,11 @@ from typing import Any
 
 from blueprint.runtime.live.possible_keys import UUID
 from blueprint.runtime.values import load_json
+from evals.authoring.from_conversation import word_lists
 from evals.authoring.from_conversation.names import names_beside_addresses, names_in_addresses
 from evals.authoring.from_conversation.phones import numbers_in, phones_in
 from evals.authoring.from_conversation.spelling import EMAIL, NAME_PART, Unescaped, digits_of, tokens_of
 from evals.authoring.from_conversation.streets import is_plainly_a_street, street_of, streets_in
-from evals.authoring.from_conversation.word_lists import (
-    ADDRESSES,
-    FIGURES,
-    MADE_IN_A_NAME,
-    NOT_POSTAL,
-    ORGANISATIONS,
-    PEOPLE,
-    PHONES,
-)
 
 _ALSO_THINGS = frozenset({"parent", "child", "children", "profile", "agent", "lead"})
 _NAME_KINDS = frozenset({"first", "last", "full", "given", "family", "middle", "maiden", "nick", "preferred", "sur"})
@@ -68,9 +60,8 @@ class People:
         """`label` is the column or key that has the value, and `holder` the table, tool or key around that."""
         if isinstance(value, dict):
             holder = label or holder
-            if _can_be_reached(value) and not ORGANISATIONS.intersection(_words(holder)[-1:]):
-                holder = "person"
-            if not ORGANISATIONS.intersection(_words(holder)[-1:]):
+            if not word_lists.ORGANISATIONS.intersection(_words(holder)[-1:]):
+                holder = "person" if _can_be_reached(value) else holder
                 self._read_names_beside_addresses(value)
             for key, item in value.items():
                 self._read_text(key)
@@ -87,8 +78,9 @@ class People:
 
     def read_name_argument(self, value: Any, tool: str, stored: Collection[str | None]) -> None:
         """A bare `name` is a person's if it is written like one, unless the tool or a row shows it to be a thing's."""
-        is_a_thing = not isinstance(value, str) or value in stored or ORGANISATIONS.intersection(_words(tool))
-        name = None if is_a_thing else _name_in(value)
+        if not isinstance(value, str) or value in stored or word_lists.ORGANISATIONS.intersection(_words(tool)):
+            return
+        name = _name_in(value)
         if name and name.istitle():
             self._names[name] = True
 
@@ -96,10 +88,10 @@ class People:
         text = str(value).strip()
         self._read_text(text)
         figure = _FIGURE.fullmatch(text)
-        if PHONES.intersection(label) or label[-1:] == ["contact"] or label[-2:] == ["contact", "number"]:
+        if word_lists.PHONES.intersection(label) or label[-1:] == ["contact"] or label[-2:] == ["contact", "number"]:
             self._phones |= dict.fromkeys(numbers_in(text), True)
         elif label and figure:
-            if FIGURES.intersection(label) or not isinstance(value, str):
+            if word_lists.FIGURES.intersection(label) or not isinstance(value, str):
                 self._figures.add(digits_of(figure[1]))
             elif label[-1] not in _DESTINATIONS:
                 self._bare_values.add(digits_of(figure[1]))
@@ -112,7 +104,7 @@ class People:
             streets = [*streets_in(text)] or [street_of(text) or ""]
             self._streets |= {street: True for street in streets if street}
         elif label and label[-1] not in _DESTINATIONS and len(text) <= _LONGEST_NAME and "@" not in text:
-            is_anyones_name = label in _PLAIN_NAMES and not ORGANISATIONS.intersection(holder)
+            is_anyones_name = label in _PLAIN_NAMES and not word_lists.ORGANISATIONS.intersection(holder)
             (self._other_names if is_anyones_name else self._things).add(tokens_of(text))
 
     def _read_text(self, written: str) -> None:
@@ -146,7 +138,7 @@ def _words(label: str) -> list[str]:
 
 
 def _can_be_reached(record: dict[str, Any]) -> bool:
-    own = ({"email"}, {"e", "mail"}, {"email", "addres"}, {"phone", "number"}, *({word} for word in PHONES))
+    own = ({"email"}, {"e", "mail"}, {"email", "addres"}, {"phone", "number"}, *({word} for word in word_lists.PHONES))
     return any(set(words) in own or "".join(words) in _NAME_WORDS for words in map(_words, record))
 
 
@@ -157,19 +149,21 @@ def _labels_a_name(words: list[str], holder: list[str]) -> bool:
         return True
     if words in _PLAIN_NAMES or (words[0] in _NAME_KINDS and len(words) == 1):
         return _holds_people(holder)
-    subject = words[-2] if words[-1] == "name" else words[-1]
-    return subject in PEOPLE - _ALSO_THINGS or (words[-1] == "name" and subject in _NAME_KINDS | {"parent", "child"})
+    people = word_lists.PEOPLE - _ALSO_THINGS
+    if words[-1] == "name":
+        return words[-2] in people | _NAME_KINDS | {"parent", "child"}
+    return words[-1] in people
 
 
 def _labels_an_address(words: list[str]) -> bool:
     subject = [word for word in words if word not in ("line", "name")][-1:]
-    return bool(ADDRESSES.intersection(subject)) and not NOT_POSTAL.intersection(words)
+    return bool(word_lists.ADDRESSES.intersection(subject)) and not word_lists.NOT_POSTAL.intersection(words)
 
 
 def _holds_people(holder: list[str]) -> bool:
     """`customer_details` and `find_customer_by_name` do, and `customer_products` does not."""
     subject = [word for word in holder if word not in ("detail", "info", "record", "data", "list", "by", "name")][-1:]
-    return any(word in PEOPLE or word in MADE_IN_A_NAME for word in subject)
+    return any(word in word_lists.PEOPLE or word in word_lists.MADE_IN_A_NAME for word in subject)
 
 
 def _name_in(text: str) -> str | None:

@@ -179,14 +179,9 @@ def _updated(table: Relation, old: TextRow, new: TextRow, loosener: _Loosener) -
 def _counted(table: Relation, row: TextRow, after: list[TextRow], loosener: _Loosener) -> dict[str, Any]:
     """A query that counts the rows like this one. A new row is known by what it holds, since its id is generated."""
     steady = [(column, expected) for column, expected in _steady(table, row, loosener) if expected is not None]
-    conditions = _conditions(steady)
-    pattern = {column.name: expected for column, expected in steady}
-    return {
-        "sql": f"select count(*) from {table.sql}" + " where " * bool(conditions) + " and ".join(conditions),
-        "equals": sum(
-            all(_meets(pattern[name], other.get(name), loosener.zone) for name in pattern) for other in after
-        ),
-    }
+    conditions = " and ".join(_condition(*each) for each in steady)
+    count = sum(all(_meets(value, each.get(column.name), loosener.zone) for column, value in steady) for each in after)
+    return {"sql": f"select count(*) from {table.sql}{' where ' if conditions else ''}{conditions}", "equals": count}
 
 
 def _meets(expected: Any, text: str | None, zone: tzinfo) -> bool:
@@ -204,26 +199,21 @@ def _dated(table: Relation, old: TextRow | None, new: TextRow, loosener: _Loosen
         text = new.get(column.name)
         was = old and old.get(column.name)
         is_stamp = not old and column.has_computed_default and column.type != "date"
-        if (
-            column.kind == "time"
-            and text not in (None, was)
-            and not (is_stamp or column in (each for each, _ in steady))
-        ):
+        is_checked = any(column == each for each, _ in steady)
+        if column.kind == "time" and text not in (None, was) and not (is_stamp or is_checked):
             moments.append(moment_condition(column, str(text)))
             moments += [f"{column.sql} <> {quoted(was)}"] if was else []
     if not moments:
         return None
-    which = [where(table, new, table.primary_key)] if old else _conditions(steady)
+    which = [where(table, new, table.primary_key)] if old else [_condition(*each) for each in steady]
     return {"sql": f"select exists (select from {table.sql} where {' and '.join(which + moments)})", "equals": True}
 
 
-def _conditions(steady: list[tuple[Column, Any]]) -> list[str]:
-    return [
-        f"{column.sql} ilike {quoted('%' + _for_like(expected['$contains']) + '%')}"
-        if isinstance(expected, dict)
-        else condition(column, expected)
-        for column, expected in steady
-    ]
+def _condition(column: Column, expected: Any) -> str:
+    if not isinstance(expected, dict):
+        return condition(column, expected)
+    escaped = re.sub(r"[\\%_]", r"\\\g<0>", expected["$contains"])
+    return f"{column.sql} ilike {quoted(f'%{escaped}%')}"
 
 
 def _as_read(column: Column, expected: Any) -> Any:
@@ -232,7 +222,3 @@ def _as_read(column: Column, expected: Any) -> Any:
             # A key that starts with `$` would be taken for a matcher.
             return {"$contains": expected} if '"$' in expected else load_json(expected)
     return expected
-
-
-def _for_like(text: str) -> str:
-    return re.sub(r"[\\%_]", r"\\\g<0>", text)

@@ -121,10 +121,7 @@ class Recorded:
             canned.setdefault((answer.method, _before_secret(without_credentials(answer.url))), answer)
         for (method, url), answer in list(canned.items()):
             canned.setdefault((method, MOMENT.split(UUID.split(url.partition("?")[0])[0])[0]), answer)
-        return [
-            CannedAnswer.parse({"method": method, "url": url, "status": _status(answer), **_body(answer.text)})
-            for (method, url), answer in canned.items()
-        ]
+        return [_canned(method, url, answer) for (method, url), answer in canned.items()]
 
     def _every_row(self) -> list[tuple[str, TextRow]]:
         written = [(write.table, row) for write in self.writes for row in (write.old, write.new) if row]
@@ -137,14 +134,11 @@ def _before_secret(url: str) -> str:
     return start if start.lower().startswith(("http://", "https://")) else "https://"
 
 
-def _status(answer: LiveWebAnswer) -> int:
-    return min(answer.status or _NO_ANSWER, 599)
-
-
-def _body(text: str) -> dict[str, Any]:
-    """As JSON, which is easier to read, if the tool would be given the very same text."""
+def _canned(method: str, url: str, answer: LiveWebAnswer) -> CannedAnswer:
+    """With its body as JSON, which is easier to read, if the tool would be given the very same text."""
+    body: dict[str, Any] = {"text": answer.text}
     with suppress(ValueError):
-        parsed = load_json(text)
-        if isinstance(parsed, dict | list) and dump_json(parsed) == text:
-            return {"json": parsed}
-    return {"text": text}
+        parsed = load_json(answer.text)
+        if isinstance(parsed, dict | list) and dump_json(parsed) == answer.text:
+            body = {"json": parsed}
+    return CannedAnswer.parse({"method": method, "url": url, "status": min(answer.status or _NO_ANSWER, 599), **body})

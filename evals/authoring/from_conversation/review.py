@@ -65,11 +65,10 @@ def review(
         with throwaway(fill, (*joining.http, *answers), joining.web_search) as running:
             caller = Caller(recorded.role, recorded.email, recorded.now)
             result.replay = replay(running, recorded, caller)
-            result.checks = propose_checks(
-                recorded, app, catalog, result.replay.generated, result.replay.evidence.changes
-            )
+            evidence = result.replay.evidence
+            result.checks = propose_checks(recorded, app, catalog, result.replay.generated, evidence.changes)
             for name, check in result.checks.items():
-                objection = _objection(check, result.replay.evidence)
+                objection = _objection(check, evidence)
                 if objection:
                     result.objections[name] = objection
     except (SetupError, DatabaseUnavailable, CodeError, OutOfTime) as error:

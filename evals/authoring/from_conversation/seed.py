@@ -18,25 +18,22 @@ _UNSEEN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
 
 def write_seed(rows: Sequence[Found], first_numbers: Mapping[str, int], catalog: Catalog, migrated: RowReader) -> str:
     """`migrated` reads a database that has had the migrations and nothing else."""
-    statements: list[tuple[Relation, str]] = []
+    statements = []
+    triggers: dict[tuple[str, str], None] = {}
     for group in _parents_first(rows):
         writes = [(table, text) for table, row in group if (text := _write(table, row, migrated))]
+        triggers |= dict.fromkeys((table.sql, name) for table, _ in writes for name in table.triggers)
         if len(writes) > 1:
             # References are checked when a statement ends, so rows that need each other share one.
             steps = ",\n".join(f"row_{number} as ({text})" for number, (_, text) in enumerate(writes[:-1], 1))
-            statements += [(table, "") for table, _ in writes[:-1]]
-            writes = [(writes[-1][0], f"-- These rows refer to each other.\nwith {steps}\n{writes[-1][1]}")]
-        statements += writes
-    triggers = dict.fromkeys((table.sql, name) for table, _ in statements for name in table.triggers)
+            statements.append(f"-- These rows refer to each other.\nwith {steps}\n{writes[-1][1]};")
+        else:
+            statements += [f"{text};" for _, text in writes]
     pause = [f"alter table {table} disable trigger {name};" for table, name in triggers]
     if pause:
         pause[:0] = ["-- The rows already show what these triggers did.", "set constraints all immediate;"]
-    sections = [
-        pause,
-        [f"{text};" for _, text in statements if text],
-        [f"alter table {table} enable trigger {name};" for table, name in triggers],
-        list(_set_sequences(rows, first_numbers, catalog)),
-    ]
+    resume = [f"alter table {table} enable trigger {name};" for table, name in triggers]
+    sections = [pause, statements, resume, _set_sequences(rows, first_numbers, catalog)]
     return "\n".join("\n".join(lines) + "\n" for lines in sections if lines)
 
 
@@ -156,7 +153,7 @@ def _parents_first(rows: Sequence[Found]) -> Iterator[list[Found]]:
         sorter.done(*ready)
 
 
-def _set_sequences(rows: Sequence[Found], first_numbers: Mapping[str, int], catalog: Catalog) -> Iterator[str]:
+def _set_sequences(rows: Sequence[Found], first_numbers: Mapping[str, int], catalog: Catalog) -> list[str]:
     highest: dict[str, int] = {}
     for table, row in rows:
         for column in table.columns.values():
@@ -168,9 +165,6 @@ def _set_sequences(rows: Sequence[Found], first_numbers: Mapping[str, int], cata
         if name in first_numbers:
             lines.append(f"select setval({quoted(name)}, {first_numbers[name]}, false);")
         elif name in highest and step > 0:
-            lines.append(
-                f"select setval({quoted(name)}, {highest[name]}) from {name} where last_value <= {highest[name]};"
-            )
-    if lines:
-        yield "-- Where the numbers of new rows start."
-        yield from lines
+            last = highest[name]
+            lines.append(f"select setval({quoted(name)}, {last}) from {name} where last_value <= {last};")
+    return ["-- Where the numbers of new rows start.", *lines] if lines else []

@@ -25,23 +25,19 @@ _DOMAINS = ("example.com", "example.org", "example.net")
 _COUNTRY_CODE = re.compile(r"^(?:[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{1,3})")
 
 
-def code_of(blueprint: Blueprint) -> str:
+def _code_of(blueprint: Blueprint) -> str:
     app = blueprint.app
-    return "\n".join(
-        [
-            *(code_only(step.sql) for step in blueprint.migrations),
-            *(tool.python or code_only(tool.sql or "") for tool in app.tools.values()),
-            *(str(tool.parameters) for tool in app.tools.values()),
-            *(hook.python for hook in app.hooks.values()),
-            *(role.profile or "" for role in app.roles.values()),
-            *app.roles,
-        ]
-    )
+    pieces = [code_only(step.sql) for step in blueprint.migrations]
+    pieces += [tool.python or code_only(tool.sql or "") for tool in app.tools.values()]
+    pieces += [str(tool.parameters) for tool in app.tools.values()]
+    pieces += [hook.python for hook in app.hooks.values()]
+    pieces += [role.profile or "" for role in app.roles.values()]
+    return "\n".join([*pieces, *app.roles])
 
 
 def ordinary_words(blueprint: Blueprint) -> set[str]:
     """Spellings that mean something to the app, or in English, though somebody is also called that."""
-    code = EMAIL.sub(" ", code_of(blueprint))
+    code = EMAIL.sub(" ", _code_of(blueprint))
     quoted = re.findall(r"""(?<=['"])\w+(?=['"])""", code)
     return {*NAMES_THAT_ARE_WORDS, *quoted, *filter(str.islower, NAME_PART.findall(code))}
 
@@ -49,7 +45,7 @@ def ordinary_words(blueprint: Blueprint) -> set[str]:
 def propose_replacements(people: People, blueprint: Blueprint, everything_said: str) -> list[Replacement]:
     """What the blueprint itself spells out stays, because the app will go on using it."""
     app = blueprint.app
-    code = code_of(blueprint)
+    code = _code_of(blueprint)
     written = People(app.timezone)
     written.read([code, app.agent.instructions, *(role.instructions for role in app.roles.values())])
     fixed_emails = {email.lower() for email in written.emails}
@@ -59,20 +55,18 @@ def propose_replacements(people: People, blueprint: Blueprint, everything_said: 
     names: dict[tuple[str, ...], str] = {}
     for name in people.names:
         names.setdefault(tokens_of(name), name)
-    replacements = []
-    for name in names.values():
-        replacements.append(Replacement(name, name if _is_quoted(name, code) else chooser.name(name)))
+    chosen = [Replacement(name, name if _is_quoted(name, code) else chooser.name(name)) for name in names.values()]
     fixed_streets = set(map(tokens_of, written.streets))
     for key, street in {tokens_of(street): street for street in reversed(people.streets)}.items():
         if key not in names:
             stays = key in fixed_streets or _is_quoted(street, code)
-            replacements.append(Replacement(street, street if stays else chooser.street(street)))
+            chosen.append(Replacement(street, street if stays else chooser.street(street)))
     for email in dict.fromkeys(map(str.lower, people.emails)):
-        replacements.append(Replacement(email, email if email in fixed_emails else chooser.email(email)))
+        chosen.append(Replacement(email, email if email in fixed_emails else chooser.email(email)))
     for phone in _fullest_forms(people.phones):
         stays = digits_of(phone)[-9:] in fixed_phones
-        replacements.append(Replacement(phone, phone if stays else chooser.phone(phone)))
-    return replacements
+        chosen.append(Replacement(phone, phone if stays else chooser.phone(phone)))
+    return chosen
 
 
 def stand_in_for(original: str, chosen: Sequence[Replacement], everything_said: str) -> str:
@@ -96,12 +90,9 @@ class _Chooser:
         self._domains: dict[str, str] = {}
 
     def follow(self, chosen: Replacement) -> None:
-        self._taken |= {
-            chosen.stand_in.lower(),
-            digits_of(chosen.stand_in)[-SHORTEST_PHONE:],
-            *tokens_of(chosen.stand_in),
-        }
-        for old, new in zip(NAME_PART.findall(chosen.original), NAME_PART.findall(chosen.stand_in), strict=False):
+        stand_in = chosen.stand_in
+        self._taken |= {stand_in.lower(), digits_of(stand_in)[-SHORTEST_PHONE:], *tokens_of(stand_in)}
+        for old, new in zip(NAME_PART.findall(chosen.original), NAME_PART.findall(stand_in), strict=False):
             if old != new and "@" not in chosen.original:
                 self._words.setdefault(tokens_of(old), new)
 
