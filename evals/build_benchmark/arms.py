@@ -60,7 +60,7 @@ def put_prompt(
         attempt.ending = answer.ending
         attempt.trouble = answer.trouble
         attempt.transcript = answer.transcript
-        attempt.last_refused = list(answer.last_refused)
+        attempt.last_refused = answer.last_refused
         files: Files = answer.draft.files
     else:
         request = Request(prompt.request, prompt.scope) if arm == "baseline" else Request(prompt.intent)

@@ -8,7 +8,7 @@ from blueprint.spec.sql_lexer import tokens_of
 from chat_agent.build.actions.action import Action, Arguments, FreeObject, require_known
 from chat_agent.build.actions.text_edits import joined, replaced
 from chat_agent.build.draft import Draft
-from evals.authoring.build_actions.sets import set_named, sets_of, with_set
+from evals.authoring.build_actions.sets import sets_of, with_set
 from evals.spec.folder import file_of
 from evals.spec.models import EvalSet
 
@@ -20,7 +20,9 @@ class SetAction(Action):
     """The set's file name, without `evals/` and `.yaml`."""
 
     def apply(self, draft: Draft) -> Draft:
-        eval_set = set_named(draft, self.set)
+        sets = sets_of(draft)
+        require_known("eval set", self.set, sets)
+        eval_set = sets[self.set]
         return with_set(draft, eval_set.file, self.change(eval_set.spec.as_data(), eval_set))
 
     def change(self, data: dict[str, Any], eval_set: EvalSet) -> dict[str, Any] | None:
@@ -180,8 +182,7 @@ def _without_blanks(data: dict[str, Any]) -> dict[str, Any]:
 def _terminated(sql: str) -> str:
     """With a semicolon after its last statement, so that more can follow."""
     last = next(reversed(list(tokens_of(sql))), None)
-    is_ended = last is None or last.text in (";", "\\.")
-    return sql if last is None or is_ended else f"{sql[: last.end]};{sql[last.end :]}"
+    return sql if last is None or last.text in (";", "\\.") else f"{sql[: last.end]};{sql[last.end :]}"
 
 
 SET_ACTIONS = (SetEvalSet, RemoveEvalSet, SetCase, RemoveCase, AddSeedCode, EditSeedCode, SetSeedRows)

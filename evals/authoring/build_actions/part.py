@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from blueprint.common.text import plural
 from blueprint.runtime.errors import Rejection, SetupError
 from blueprint.runtime.fit.inspection import objections_to
+from blueprint.runtime.wording import quote, show
 from blueprint.spec.base import digest_of
-from blueprint.spec.models import AppFile
 from blueprint.spec.renames.names import Renaming
 from chat_agent.build.actions.action import Action
 from chat_agent.build.actions.app_actions import RenameEntry
@@ -17,11 +18,10 @@ from chat_agent.build.part import AppPart, Callout
 from chat_agent.build.parts import BLUEPRINT_PARTS
 from chat_agent.build.throwaways import MigratedApp, ThrowawayDatabases
 from evals.authoring.build_actions.actions import SET_ACTIONS
-from evals.authoring.build_actions.callouts import set_callouts, user_callouts
 from evals.authoring.build_actions.sets import sets_at_start, sets_of, with_set
 from evals.results.renames import renamed_spec
 from evals.spec.folder import SECTION
-from evals.spec.models import EvalSet
+from evals.spec.models import Case, EvalSet, PlacedCheck
 from evals.spec.references import case_mistakes
 from evals.targets.seeding import apply_seed, clock_of
 
@@ -40,6 +40,16 @@ its seed to make it pass, unless the builder asks for that; if you think that th
 
 _MAKES_TABLES = re.compile(r"\b(create|alter)\s", re.IGNORECASE)
 _USES_THE_WEB = re.compile(r"\b(http|web_search)\s*\(")
+_SETTINGS = {
+    "seed": "its seed changed, so its cases start from other rows",
+    "database": "whether its cases share a database changed",
+    "now": "its clock changed",
+    "http": "its canned web answers changed",
+    "web_search": "its canned searches changed",
+    "required": "whether publishing waits for it changed",
+    "auto_run": "whether it runs by itself changed",
+}
+_SHAPING = {"role": "its role", "user": "its user", "now": "its clock", "goal": "its goal", "persona": "its persona"}
 
 
 class _Evals(AppPart):
@@ -81,26 +91,31 @@ class _Evals(AppPart):
             yield from (problem for key, problem in broken.items() if key not in known)
 
     def callouts(self, draft: Draft) -> Iterator[Callout]:
-        yield from set_callouts(_following_renames(draft), sets_of(draft))
-        yield from user_callouts(sets_at_start(draft), draft)
-
-
-def _following_renames(draft: Draft) -> dict[str, EvalSet]:
-    """The sets at the start, under the draft's names: a case that only follows a rename is as hard as it was."""
-    sets = sets_at_start(draft)
-    for slug, eval_set in sets.items() if draft.renames else ():
-        sets[slug] = replace(eval_set, spec=renamed_spec(eval_set.spec, draft.renaming))
-    return sets
+        """So that no case is quietly weakened, a change is risky unless it is sure to leave every check as hard."""
+        before = sets_at_start(draft)
+        after = sets_of(draft)
+        # A case that only follows a rename is as hard as it was.
+        if draft.renames:
+            before = {slug: replace(old, spec=renamed_spec(old.spec, draft.renaming)) for slug, old in before.items()}
+        for slug, old in before.items():
+            if slug not in after:
+                gate = " Publishing will no longer wait for it." * old.spec.required
+                cases = plural(len(old.spec.cases), "case")
+                yield Callout(SECTION, f"“{old.name}” is deleted, with its {cases}.{gate}")
+        for slug, new in after.items():
+            if slug not in before:
+                yield Callout(SECTION, f"“{new.name}” is a new set, with {plural(len(new.spec.cases), 'case')}.", False)
+            elif new.spec != before[slug].spec:
+                for text, is_risky in _changes(before[slug], new):
+                    yield Callout(SECTION, f"In “{new.name}”, {text}.", is_risky)
+        yield from _changed_users(draft)
 
 
 def _misfits(draft: Draft) -> Iterator[str]:
-    return (misfit for eval_set in sets_of(draft).values() for misfit in _misfits_of(eval_set, draft.app))
-
-
-def _misfits_of(eval_set: EvalSet, app: AppFile) -> Iterator[str]:
-    for case in eval_set.spec.cases:
-        for mistake in case_mistakes(case, app):
-            yield f"In the case “{case.title}” of the set `{eval_set.slug}`: {mistake.message}"
+    for slug, eval_set in sets_of(draft).items():
+        for case in eval_set.spec.cases:
+            for mistake in case_mistakes(case, draft.app):
+                yield f"In the case “{case.title}” of the set `{slug}`: {mistake.message}"
 
 
 def _seed_failure(eval_set: EvalSet, migrated: MigratedApp, throwaways: ThrowawayDatabases) -> str | None:
@@ -136,6 +151,56 @@ def _broken_queries(sets: dict[str, EvalSet], migrated: MigratedApp) -> dict[tup
 def _failed_before(eval_set: EvalSet, draft: Draft, throwaways: ThrowawayDatabases) -> bool:
     with throwaways.migrated(draft.start.blueprint) as migrated:
         return _seed_failure(eval_set, migrated, throwaways) is not None
+
+
+def _changed_users(draft: Draft) -> Iterator[Callout]:
+    """A role's user is kept in `app.yaml`, but changing it changes only what the cases test."""
+    played = {case.role for each in sets_at_start(draft).values() for case in each.spec.cases if not case.user}
+    for name, old in draft.start.blueprint.app.roles.items():
+        new = draft.app.roles.get(draft.renames.get(("roles", name), name))
+        if name in played and new and new.user != old.user:
+            was, now = (role.user.email if role.user else "no named user" for role in (old, new))
+            yield Callout(SECTION, f"The cases of the role `{name}` now run as {now}, and ran as {was}.")
+
+
+def _changes(before: EvalSet, after: EvalSet) -> Iterator[tuple[str, bool]]:
+    old, new = before.spec, after.spec
+    yield from ((text, True) for key, text in _SETTINGS.items() if getattr(old, key) != getattr(new, key))
+    if old.repeat != new.repeat:
+        yield f"a run has {plural(new.repeat, 'trial')}, not {old.repeat}", new.repeat < old.repeat
+    if before.name != after.name:
+        yield f"the name changed from “{before.name}”", False
+    was, now = ({case.title: case for case in spec.cases} for spec in (old, new))
+    kept = [title for title in now if title in was]
+    is_shared = new.database == "shared"
+    yield from ((f"the case “{title}” is deleted", True) for title in was if title not in now)
+    if kept != [title for title in was if title in now]:
+        yield "the cases are in another order", is_shared
+    last_kept = list(now).index(kept[-1]) if kept else -1
+    for position, (title, case) in enumerate(now.items()):
+        if title in was:
+            yield from ((f"the case “{title}” {text}", risky) for text, risky in _case_changes(was[title], case))
+        elif is_shared and position < last_kept:
+            yield f"the new case “{title}” comes before older ones, and can change the rows that they find", True
+        else:
+            yield f"the case “{title}” is new", False
+
+
+def _case_changes(old: Case, new: Case) -> Iterator[tuple[str, bool]]:
+    if old.messages != new.messages:
+        yield f"now says {quote(' / '.join(new.messages))}, and said {quote(' / '.join(old.messages))}", True
+    changed = [words for key, words in _SHAPING.items() if getattr(old, key) != getattr(new, key)]
+    if changed:
+        yield f"has changed {' and '.join(changed)}", True
+    was, now = ({placed.key: placed for placed in case.checks} for case in (old, new))
+    yield from ((f"no longer checks {_in_words(placed)}", True) for key, placed in was.items() if key not in now)
+    yield from ((f"now checks {_in_words(placed)}", False) for key, placed in now.items() if key not in was)
+
+
+def _in_words(placed: PlacedCheck) -> str:
+    expected = placed.check.as_data()[placed.check.kind]
+    turn = f" in turn {placed.turn}" if placed.turn else ""
+    return f"`{placed.check.kind}: {'any' if expected == {} else show(expected)}`{turn}"
 
 
 EVALS_PART: AppPart = _Evals(SECTION, "Evals", SET_ACTIONS, GUIDE)

@@ -5,7 +5,6 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from chat_agent.build.actions.action import require_known
 from chat_agent.build.draft import Draft
 from evals.spec.folder import SECTION
 from evals.spec.models import EvalSet, SetSpec
@@ -21,8 +20,8 @@ class _SetDocument:
 
 
 def sets_at_start(draft: Draft) -> dict[str, EvalSet]:
-    files = (file for file in draft.start.files if file.startswith(f"{SECTION}/"))
-    return {found.slug: found for file in files if (found := _read(file, draft.start.files[file]))}
+    sets = (_read(file, text) for file, text in draft.start.files.items() if file.startswith(f"{SECTION}/"))
+    return {eval_set.slug: eval_set for eval_set in sets}
 
 
 def sets_of(draft: Draft) -> dict[str, EvalSet]:
@@ -34,12 +33,6 @@ def sets_of(draft: Draft) -> dict[str, EvalSet]:
         else:
             del sets[slug]
     return sets
-
-
-def set_named(draft: Draft, slug: str) -> EvalSet:
-    sets = sets_of(draft)
-    require_known("eval set", slug, sets)
-    return sets[slug]
 
 
 def with_set(draft: Draft, file: str, data: dict[str, Any] | None) -> Draft:

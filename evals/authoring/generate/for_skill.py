@@ -1,7 +1,6 @@
 """Has a model draft a skill's evaluations."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from blueprint.common.problems import InvalidFiles
 from blueprint.common.text import unix_newlines
@@ -67,22 +66,18 @@ def _as_file(said: str) -> str:
     answers = answers_in(said, ["scenarios"])
     if len(answers) != 1:
         raise BadDraft("The answer is not one JSON object with `scenarios`. In JSON, a backslash is written twice.")
-    scenarios = _read_back(answers[0]["scenarios"])
-    mistakes = list(_weaknesses(scenarios))
-    if mistakes:
-        raise BadDraft("\n".join(mistakes))
-    return _HEADING + write_yaml({"version": 1, "scenarios": [scenario.as_data() for scenario in scenarios]})
-
-
-def _read_back(drafted: Any) -> tuple[Scenario, ...]:
     try:
-        return read_scenarios(EVALUATIONS_FILE, write_yaml({"scenarios": drafted}))[0]
+        scenarios = read_scenarios(EVALUATIONS_FILE, write_yaml({"scenarios": answers[0]["scenarios"]}))[0]
     except InvalidFiles as invalid:
         # The model wrote JSON, so neither lines nor advice on YAML's quotes would help it.
         messages = [problem.message for problem in invalid.problems if "`\\b`" not in problem.message]
         if len(messages) < len(invalid.problems):
             messages.append("In JSON, a pattern's `\\b` is written `\\\\b`.")
         raise BadDraft("\n".join(messages)) from None
+    mistakes = list(_weaknesses(scenarios))
+    if mistakes:
+        raise BadDraft("\n".join(mistakes))
+    return _HEADING + write_yaml({"version": 1, "scenarios": [scenario.as_data() for scenario in scenarios]})
 
 
 def _weaknesses(scenarios: tuple[Scenario, ...]) -> Iterator[str]:

@@ -1,22 +1,29 @@
-"""Has Build propose one new set. Nothing is stored here."""
+"""Has Build propose one new set, with its actions on sets limited to that. Nothing is stored here."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 from pydantic import BaseModel
 
 from blueprint.runtime.app import ToolOutcome
+from blueprint.runtime.errors import Rejection
 from blueprint.runtime.values import dump_json
 from blueprint.spec.folder import Files
 from chat_agent.agent.transcript import ToolCall
 from chat_agent.build import guides
+from chat_agent.build.actions.action import Action
 from chat_agent.build.agent import Build, BuildAnswer, Request, guidance
+from chat_agent.build.catalog import ActionCatalog
 from chat_agent.build.draft import Draft
+from chat_agent.build.part import AppPart
 from chat_agent.build.reading import BRIEFING_CHARACTERS
-from chat_agent.build.throwaways import ThrowawayDatabases
+from chat_agent.build.throwaways import MigratedApp, ThrowawayDatabases
 from chat_agent.llm.settings import ModelChoice
 from chat_agent.llm.usage import CHARACTERS_A_TOKEN, tokens_in
-from evals.authoring.generate.brief import Brief
-from evals.authoring.generate.part import catalog_for, new_set
+from evals.authoring.build_actions.part import EVALS_PART
+from evals.authoring.build_actions.sets import sets_at_start, sets_of
+from evals.authoring.generate.brief import GUIDE, Brief, shortcomings
+from evals.authoring.generate.fit import misfits
 from evals.results.estimates import Estimate
 from evals.runner.progress import Progress
 from evals.spec.folder import SECTION
@@ -41,11 +48,36 @@ class Proposal(BaseModel):
         return next(iter(sets_in(self.files).values()), None)
 
 
+@dataclass(frozen=True)
+class _OneNewSet(AppPart):
+    brief: Brief = field(default_factory=Brief)
+
+    def differs(self, before: Draft, after: Draft) -> bool:
+        return EVALS_PART.differs(before, after)
+
+    def follow(self, action: Action, before: Draft, after: Draft) -> Draft:
+        if any(file in after.start.files for file in after.documents):
+            raise Rejection("unauthorized_path", "That set exists already, and must stay as it is. Make a new one.")
+        made = _new_set(before)
+        if made and len(after.documents) > 1:
+            raise Rejection("unauthorized_path", f"Make only one set. Put everything in `{made.slug}`.")
+        made = _new_set(after)
+        if made and self.brief.slug not in (None, made.slug):
+            raise Rejection("variant", f"The set's file name must be `{self.brief.slug}`.")
+        return EVALS_PART.follow(action, before, after)
+
+    def problems(self, draft: Draft, migrated: MigratedApp, throwaways: ThrowawayDatabases) -> Iterator[str]:
+        made = _new_set(draft)
+        if made:
+            yield from misfits(made, migrated, throwaways)
+            yield from shortcomings(made.spec, self.brief, draft.start.blueprint, sets_at_start(draft).values())
+
+
 def propose(files: Files, brief: Brief, environment: RunEnvironment, progress: Progress) -> Proposal:
     """`files` holds the app's sets too. Raises Cancelled, SetupError or DatabaseUnavailable."""
     progress(0, 0, "Reading the app")
     throwaways = ThrowawayDatabases(environment.server_url, environment.secrets, environment.cancelled)
-    build = Build(catalog_for(brief), throwaways, environment.models.agent)
+    build = Build(_catalog_for(brief), throwaways, environment.models.agent)
     draft = Draft.of(throwaways.start(files))
 
     def report(call: ToolCall, _: ToolOutcome) -> None:
@@ -69,7 +101,7 @@ def propose(files: Files, brief: Brief, environment: RunEnvironment, progress: P
 def _proposal(answer: BuildAnswer) -> Proposal:
     if answer.ending == "outage":
         return Proposal(problems=[answer.trouble or ""], is_outage=True)
-    made = new_set(answer.draft)
+    made = _new_set(answer.draft)
     if made is None or answer.proof is None:
         refusals = [call.error or "" for call in answer.last_refused]
         return Proposal(problems=[*refusals, answer.trouble or "The model replied without making a set."])
@@ -79,9 +111,18 @@ def _proposal(answer: BuildAnswer) -> Proposal:
 
 
 def likely_cost(files: Files, brief: Brief, model: ModelChoice) -> Estimate:
-    catalog = catalog_for(brief)
+    catalog = _catalog_for(brief)
     offers = [[offer.name, offer.description, offer.schema] for offer in catalog.offers((), described=True)]
     told = [guides.WHAT_AN_APP_IS, guides.HOW_TO_WORK, *guidance(catalog, ()), brief.request, dump_json(offers)]
     shown = min(sum(map(tokens_in, files.values())), BRIEFING_CHARACTERS // CHARACTERS_A_TOKEN)
     written = _TOKENS_A_CASE * (3 if brief.about else 7)
     return Estimate.of(model, _LIKELY_CALLS, sum(map(tokens_in, told)) + shown + written, written // _LIKELY_CALLS)
+
+
+def _new_set(draft: Draft) -> EvalSet | None:
+    return next((each for each in sets_of(draft).values() if each.file not in draft.start.files), None)
+
+
+def _catalog_for(brief: Brief) -> ActionCatalog:
+    guide = f"{EVALS_PART.guide}\n{GUIDE}"
+    return ActionCatalog([_OneNewSet(EVALS_PART.key, EVALS_PART.label, EVALS_PART.actions, guide, brief)])

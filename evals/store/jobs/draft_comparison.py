@@ -7,7 +7,7 @@ from blueprint.accounts.models import User
 from blueprint.queue.models import ACTIVE
 from chat_agent.build.chat.landing import locked, sound_review
 from chat_agent.build.chat.models import BuildChat
-from evals.authoring.draft_comparison.both_versions import Folders
+from evals.authoring.draft_comparison import Folders
 from evals.store.affording import require_room_for_agent
 from evals.store.jobs.kinds import DRAFT_COMPARISON
 from evals.store.jobs.queue import cancel_job, queue_job

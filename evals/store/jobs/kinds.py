@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from blueprint.queue.db_pool import persistently
 from blueprint.store.models import App
 from chat_agent.billing.model_source import ModelSource
-from evals.authoring.draft_comparison.both_versions import BothVersions, Folders, run_on_both
+from evals.authoring.draft_comparison import BothVersions, Folders, run_on_both
 from evals.authoring.generate.brief import Brief
 from evals.authoring.generate.proposing import Proposal, propose
 from evals.improve.blind_spots.results import BlindSpots

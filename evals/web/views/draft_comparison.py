@@ -15,8 +15,7 @@ from chat_agent.build.chat.drafts import changed_since
 from chat_agent.build.chat.models import BuildChat
 from chat_agent.build.chat.review_views import explaining
 from chat_agent.build.chat.views import stored_chat
-from evals.authoring.draft_comparison.both_versions import SIDES, BothVersions
-from evals.authoring.draft_comparison.rows import ORDER, notes_on, rows_of, trials_of
+from evals.authoring.draft_comparison import ORDER, SIDES, BothVersions, notes_on, rows_of, trials_of
 from evals.spec.folder import SECTION
 from evals.store.jobs.draft_comparison import comparisons_of, queue_comparison, subject_of
 from evals.store.jobs.kinds import DRAFT_COMPARISON

@@ -3,8 +3,7 @@ import pytest
 from blueprint.spec.renames.names import as_rows
 from chat_agent.build.proof import prove
 from evals.authoring.build_actions.part import CATALOG
-from evals.authoring.draft_comparison.both_versions import Folders, run_on_both
-from evals.authoring.draft_comparison.rows import rows_of
+from evals.authoring.draft_comparison import Folders, rows_of, run_on_both
 from evals.spec.folder import parse_folder
 from tests.support.apps import app_files, case
 from tests.support.building import act, applied, draft_of

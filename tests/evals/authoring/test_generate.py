@@ -8,9 +8,8 @@ from blueprint.spec.folder import parse_blueprint, read_folder
 from chat_agent.llm import client
 from chat_agent.llm.model import open_models
 from chat_agent.llm.settings import ModelSettings
-from evals.authoring.generate.brief import Brief
+from evals.authoring.generate.brief import Brief, shortcomings
 from evals.authoring.generate.proposing import NO_SET_YET, propose
-from evals.authoring.generate.standards import shortcomings
 from evals.improve.coverage.items import Coverable
 from evals.spec.folder import load_folder
 from evals.spec.models import SetSpec

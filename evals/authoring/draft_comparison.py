@@ -1,6 +1,6 @@
-"""Runs an app's sets on its current folder and on a draft. The results never count as a set's status."""
+"""Runs an app's sets with and without Build's draft, and compares the results, which never count as a set's status."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pydantic import BaseModel
@@ -9,6 +9,8 @@ from blueprint.runtime.errors import Cancelled
 from blueprint.spec.folder import parse_blueprint
 from blueprint.spec.models import Blueprint
 from blueprint.spec.renames.names import Renaming, from_rows
+from evals.results.compare import MOST_PRESSING_FIRST, CaseChange, compare
+from evals.results.outcomes import telling_trial
 from evals.results.records import RunResult, Trial
 from evals.results.renames import renamed_result, renamed_spec
 from evals.runner.progress import Progress
@@ -25,6 +27,11 @@ SIDES: dict[Side, str] = {
     "draft": "on the draft",
     "as_it_was": "on the draft, with the set as it was",
 }
+STILL_FAILING = "still failing"
+UNPROVEN = "unproven"
+"""Of a case that passes only after the draft changed its set."""
+ORDER = ("regressed", STILL_FAILING, UNPROVEN, *MOST_PRESSING_FIRST[1:])
+_TONES = {STILL_FAILING: "failed", UNPROVEN: "error"}
 
 
 class Folders(BaseModel):
@@ -53,7 +60,8 @@ class BothVersions(BaseModel):
 def run_on_both(folders: Folders, environment: RunEnvironment, progress: Progress) -> BothVersions:
     """Raises Cancelled."""
     current, draft = parse_blueprint(folders.current), parse_blueprint(folders.draft)
-    old, new = (_with_cases(sets_in(folder)) for folder in (folders.current, folders.draft))
+    old = {slug: each for slug, each in sets_in(folders.current).items() if each.spec.cases}
+    new = {slug: each for slug, each in sets_in(folders.draft).items() if each.spec.cases}
     renaming = Renaming(current.app, draft.app, from_rows(folders.renames))
     sets: list[SetRuns] = []
     targets: list[tuple[SetRuns, Side, AgentTarget]] = []
@@ -72,12 +80,13 @@ def run_on_both(folders: Folders, environment: RunEnvironment, progress: Progres
             "as_it_was": (draft, kept if is_changed else None),
         }
         for side, (blueprint, played) in pairs.items():
-            mistake = next(set_mistakes(played.spec, blueprint.app), None) if played else None
-            if played and mistake:
-                found.misfits[side] = (
-                    f"In the case “{played.spec.cases[int(mistake.path[1])].title}”: {mistake.message}"
-                )
-            elif played:
+            if played is None:
+                continue
+            mistake = next(set_mistakes(played.spec, blueprint.app), None)
+            if mistake:
+                case = played.spec.cases[int(mistake.path[1])]
+                found.misfits[side] = f"In the case “{case.title}”: {mistake.message}"
+            else:
                 targets.append((found, side, AgentTarget(blueprint, played)))
     _play(targets, environment, progress)
     for found, side, target in targets:
@@ -121,5 +130,60 @@ def _with_its_users(eval_set: EvalSet, renaming: Renaming) -> EvalSet:
     return replace(eval_set, spec=SetSpec.parse(data))
 
 
-def _with_cases(sets: dict[str, EvalSet]) -> dict[str, EvalSet]:
-    return {slug: eval_set for slug, eval_set in sets.items() if eval_set.spec.cases}
+@dataclass(frozen=True)
+class ComparisonRow:
+    number: int
+    case: CaseChange
+    as_it_was: CaseChange | None
+    """The same case of the set as it was, on both versions."""
+    kind: str
+    is_unconfirmed: bool
+
+    @property
+    def tone(self) -> str:
+        return _TONES.get(self.kind, self.kind)
+
+    @property
+    def is_quiet(self) -> bool:
+        """Whether it passed before and still does, so that the page can fold it away."""
+        return self.kind == "same" and not self.is_unconfirmed and _status(self.case) == "passed"
+
+
+def rows_of(found: SetRuns) -> list[ComparisonRow]:
+    current, draft, as_it_was = ([found.runs[side]] if side in found.runs else [] for side in SIDES)
+    unedited = {case.name: case for case in compare(current, as_it_was).cases if case.after}
+    cases = {case.name: case for case in compare(current, draft).cases}
+    for name in [name for name in unedited if name not in cases]:
+        cases[name] = unedited[name].model_copy(update={"change": "removed", "after": None})
+    unconfirmed = {case.name for run in draft for case in run.cases if any(trial.unconfirmed for trial in case.trials)}
+    return [
+        ComparisonRow(number, case, unedited.get(name), _kind(found, case, unedited.get(name)), name in unconfirmed)
+        for number, (name, case) in enumerate(cases.items(), 1)
+    ]
+
+
+def trials_of(found: SetRuns, name: str) -> dict[Side, Trial]:
+    cases = ((side, case) for side, run in found.runs.items() for case in run.cases if case.name == name)
+    return {side: trial for side, case in cases if (trial := telling_trial(case))}
+
+
+def notes_on(found: SetRuns) -> list[str]:
+    notes = [f"It could not run {SIDES[side]}, which it does not fit. {why}" for side, why in found.misfits.items()]
+    return notes + [f"It broke off {SIDES[side]}. {run.error}" for side, run in found.runs.items() if run.error]
+
+
+def _kind(found: SetRuns, case: CaseChange, as_it_was: CaseChange | None) -> str:
+    if as_it_was and as_it_was.change == "regressed":
+        return "regressed"
+    if _status(as_it_was) == "failed" and _status(case) != "failed":
+        return STILL_FAILING
+    if found.misfits.keys() & {"current", "draft"}:
+        return "unjudged"
+    looks_fixed = _status(case) == "passed" and case.before is not None and case.before.status == "failed"
+    if looks_fixed and found.is_changed and _status(as_it_was) != "passed":
+        return UNPROVEN
+    return STILL_FAILING if case.change == "same" and _status(case) == "failed" else case.change
+
+
+def _status(case: CaseChange | None) -> str | None:
+    return case.after.status if case and case.after else None

@@ -1,1 +1,0 @@
-"""Runs an app's sets with and without Build's draft, and compares the results."""
