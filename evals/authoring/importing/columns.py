@@ -82,8 +82,8 @@ def read_columns(sheet: Sheet, findings: Findings) -> list[SheetColumn]:
             findings.warn(message, column=column.heading)
         elif name_key(column.heading) == "choices":
             findings.reject("A case has no choices. Write them into the question.", sheet.header_row, column.heading)
-        elif message := near_miss(column.heading, _ALL_SPELLINGS):
-            findings.reject(message, sheet.header_row, column.heading)
+        elif slip := near_miss(column.heading, _ALL_SPELLINGS):
+            findings.reject(slip, sheet.header_row, column.heading)
         else:
             unused.append(column.index)
     sheet.warn_of_unused(unused, findings)
