@@ -12,9 +12,8 @@ from blueprint.spec.base import digest_of
 from blueprint.spec.renames.names import Renaming
 from chat_agent.build.actions.action import Action
 from chat_agent.build.actions.app_actions import RenameEntry
-from chat_agent.build.catalog import ActionCatalog
+from chat_agent.build.catalog import ActionCatalog, AppPart, Callout
 from chat_agent.build.draft import Draft
-from chat_agent.build.part import AppPart, Callout
 from chat_agent.build.parts import BLUEPRINT_PARTS
 from chat_agent.build.throwaways import MigratedApp, ThrowawayDatabases
 from evals.authoring.build_actions.actions import SET_ACTIONS
@@ -32,6 +31,7 @@ To clear them at the start of the seed code, add a `truncate ... restart identit
 A case is one conversation, and needs at least one check. Each check is an object with one key:
 {"contains": TEXT}, {"not_contains": TEXT}, {"matches": REGEX}: on the agent's replies
 {"calls": {"tool": NAME, "args": {...}, "times": 1}}, {"not_calls": NAME}: args and times are optional
+{"calls_in_order": [NAME, {"tool": NAME, "args": {...}}]}: these ran in this order, and other calls may come between
 {"sends": {"name": NAME, "args": {"to": EMAIL}}}, {"not_sends": "any"}: notifications, signals and invites
 {"query": {"sql": SELECT, "equals": VALUE_OR_LIST_OF_ROWS}}, {"only_changes": [TABLE]}: on the database
 {"grounded": true}: the agent invents no number, date or status

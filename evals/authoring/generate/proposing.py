@@ -13,9 +13,8 @@ from chat_agent.agent.transcript import ToolCall
 from chat_agent.build import guides
 from chat_agent.build.actions.action import Action
 from chat_agent.build.agent import Build, BuildAnswer, Request, guidance
-from chat_agent.build.catalog import ActionCatalog
+from chat_agent.build.catalog import ActionCatalog, AppPart
 from chat_agent.build.draft import Draft
-from chat_agent.build.part import AppPart
 from chat_agent.build.reading import BRIEFING_CHARACTERS
 from chat_agent.build.throwaways import MigratedApp, ThrowawayDatabases
 from chat_agent.llm.settings import ModelChoice
@@ -26,9 +25,8 @@ from evals.authoring.generate.brief import GUIDE, Brief, shortcomings
 from evals.authoring.generate.fit import misfits
 from evals.results.estimates import Estimate
 from evals.runner.progress import Progress
-from evals.spec.folder import SECTION
+from evals.spec.folder import SECTION, sets_in
 from evals.spec.models import EvalSet
-from evals.spec.unchecked import sets_in
 from evals.targets.environment import RunEnvironment
 
 NO_SET_YET = "There is no new set yet. Make it now, with set_eval_set and then set_case."

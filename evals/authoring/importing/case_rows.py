@@ -9,6 +9,7 @@ from evals.authoring.importing.columns import ASSERTION, CHECKS, SheetColumn, sa
 from evals.authoring.importing.sheet import Findings, Formatted, SheetRow, is_blank, text_of, usable
 from evals.checks.base import Check
 from evals.checks.editing.cells import structured
+from evals.checks.nested import as_list
 from evals.checks.registry import KINDS, CheckEntry
 
 AGREES = "The agent's reply agrees with this expected response, in meaning if not in wording: "
@@ -55,7 +56,7 @@ def read_row(row: SheetRow, columns: list[SheetColumn], findings: Findings) -> I
 
 def _agreement(cell: Any) -> list[CheckEntry]:
     """A list holds answers of which any one will do."""
-    answers = [text_of(item).strip() for item in _as_list(cell) if not is_blank(item)]
+    answers = [text_of(item).strip() for item in as_list(cell) if not is_blank(item)]
     return _checks_in("rubric", AGREES + "\nOr with this one: ".join(answers)) if answers else []
 
 
@@ -80,7 +81,7 @@ def _checks_in(column: str, cell: Any) -> list[CheckEntry]:
     if column == ASSERTION:
         column, cell = _assertion(text_of(cell))
     if column == "expect":
-        written = _as_list(structured(cell))
+        written = as_list(structured(cell))
     else:
         written = [{column: expected} for expected in _expected_in(KINDS[column], cell)]
     try:
@@ -100,13 +101,9 @@ def _assertion(text: str) -> tuple[str, str]:
 
 def _expected_in(kind: type[Check], cell: Any) -> list[Any]:
     if kind.cell_holds == "text":
-        texts = [text_of(item) for item in _as_list(cell) if item is not None]
+        texts = [text_of(item) for item in as_list(cell) if item is not None]
         return [expected for text in texts for expected in kind.from_cell(text)]
     if isinstance(cell, str) and not cell.lstrip().startswith(("{", "[")):
         return kind.from_cell(cell.strip())
     value = structured(cell)
-    return [value] if kind.cell_holds == "list" else _as_list(value)
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+    return [value] if kind.cell_holds == "list" else as_list(value)

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from blueprint.spec.base import digest_of
-from blueprint.spec.folder import MIGRATIONS, read_folder, write_folder
-from blueprint.spec.folder_changes import write_changes
+from blueprint.spec.folder import MIGRATIONS, read_folder, write_changes, write_folder
 from chat_agent.build.chat.catching_up import catch_up
 from chat_agent.build.proof import prove
 from chat_agent.build.tables import Tables

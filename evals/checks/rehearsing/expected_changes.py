@@ -6,7 +6,7 @@ from typing import Any
 
 from blueprint.runtime.changes.net_effect import Change
 from blueprint.runtime.values import dump_json
-from evals.checks.database.names import plain_name
+from evals.checks.database import plain_name
 from evals.checks.evidence import CannotCheck
 from evals.checks.rehearsing.generated import Generated, GeneratedMoment, generated_in
 
@@ -36,7 +36,7 @@ def unmatched(expected: list[Change], actual: list[Change]) -> tuple[list[Change
         groups[_group(change)].append(index)
     missing = []
     # The most exact first, so that an open one does not take their rows.
-    for wanted in sorted(expected, key=lambda change: len(list(generated_in(change.new)))):
+    for wanted in sorted(expected, key=lambda change: len(generated_in(change.new))):
         group = groups[_group(wanted)]
         found = next((index for index in group if _fits(wanted, actual[index], {}) is not None), None)
         if found is None:
