@@ -11,15 +11,14 @@ from blueprint.common.text import plural
 from blueprint.runtime.errors import SetupError
 from blueprint.services.folders import ServiceError
 from blueprint.site.options import BaseUrl, JudgeName, ModelName, apply_model_flags
-from blueprint.spec.folder import read_folder
-from blueprint.spec.folder_changes import write_changes
+from blueprint.spec.folder import read_folder, write_changes
 from blueprint.spec.yaml.writer import write_yaml
 from chat_agent.llm.settings import ModelSettings
 from evals.commands.files import load_and_warn
 from evals.commands.long_work import OnlyEstimate, announce_cost, long_work
 from evals.commands.options import Folder, JsonFile, write_json
 from evals.commands.stored import read_runs
-from evals.improve.blind_spots.adding import with_checks
+from evals.improve.blind_spots.remedies import with_checks
 from evals.improve.blind_spots.results import BlindSpots
 from evals.improve.blind_spots.search import find_blind_spots, judge_estimate
 from evals.spec.folder import SECTION, AppFolder

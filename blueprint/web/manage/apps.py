@@ -1,7 +1,6 @@
 """The list of a builder's apps, the three ways to make one, and deleting one."""
 
 from django.conf import settings
-from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -19,7 +18,7 @@ from blueprint.store import extensions
 from blueprint.store.databases import forget_templates, key_of
 from blueprint.store.example_app import create_example
 from blueprint.store.models import App, LiveDatabase
-from blueprint.store.versions import PushOutcome, create_app
+from blueprint.store.versions import PushOutcome, push_folder
 from blueprint.web.form_state import FormState
 from blueprint.web.manage.archives import uploaded_files
 from blueprint.web.page_context import AppRequest, app_page
@@ -52,7 +51,7 @@ def new_app(request: AppRequest) -> HttpResponse:
         if start == "example":
             pushed = create_example(member)
         elif start == "zip":
-            pushed = create_app(member, uploaded_files(request), note="Uploaded")
+            pushed = push_folder(member, uploaded_files(request), note="Uploaded", as_new=True)
         elif start == "nothing":
             pushed = _from_nothing(member, state)
     except InvalidFiles as invalid:
@@ -60,10 +59,8 @@ def new_app(request: AppRequest) -> HttpResponse:
     if pushed is None:
         places = {"chosen": member, "places": [each for each in members if each.can_build]}
         return render(request, "blueprint/new_app.html", {"form": state.form, "problems": problems, **places})
-    messages.success(request, f"“{pushed.app.name}” was created.")
-    for note in pushed.notes:
-        messages.warning(request, note)
-    return redirect(pushed.app.url("agent:index") if start == "nothing" else _first_page(pushed.app))
+    url = pushed.app.url("agent:index") if start == "nothing" else _first_page(pushed.app)
+    return done(request, f"“{pushed.app.name}” was created.", url, pushed.notes)
 
 
 def _destination(members: list[Membership], slug: str | None) -> Membership:
@@ -83,7 +80,7 @@ def _from_nothing(member: Membership, state: FormState) -> PushOutcome | None:
     if state.errors:
         return None
     app = {"version": 1, "name": name, "roles": {role: {"user": {"email": "sam@example.com"}}}}
-    return create_app(member, {APP_FILE: write_yaml(app)}, note="A new app")
+    return push_folder(member, {APP_FILE: write_yaml(app)}, note="A new app", as_new=True)
 
 
 def _first_page(app: App) -> str:
