@@ -7,7 +7,7 @@ from blueprint.accounts.models import User
 from blueprint.queue.models import ACTIVE
 from chat_agent.build.chat.landing import locked, sound_review
 from chat_agent.build.chat.models import BuildChat
-from evals.authoring.draft_comparison.both_versions import Folders
+from evals.authoring.draft_comparison import Folders
 from evals.store.jobs import DRAFT_COMPARISON
 from evals.store.models import Job
 from evals.store.queueing import require_room_for_agent

@@ -16,7 +16,7 @@ from blueprint.queue.models import ACTIVE
 from blueprint.queue.waking import wake_on_commit
 from blueprint.store.models import App
 from chat_agent.billing.model_source import ModelSource
-from evals.authoring.draft_comparison.both_versions import BothVersions, Folders, run_on_both
+from evals.authoring.draft_comparison import BothVersions, Folders, run_on_both
 from evals.authoring.generate.brief import Brief
 from evals.authoring.generate.proposing import Proposal, propose
 from evals.improve.blind_spots.results import BlindSpots
