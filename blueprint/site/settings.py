@@ -81,7 +81,12 @@ TEMPLATES = [
         "DIRS": [_ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["django.templatetags.static", "blueprint.templatetags.ui", "blueprint.templatetags.records", "evals.templatetags.evals"],
+            "builtins": [
+                "django.templatetags.static",
+                "blueprint.templatetags.ui",
+                "blueprint.templatetags.records",
+                "evals.templatetags.evals",
+            ],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
