@@ -5,7 +5,6 @@ import os
 import threading
 import uuid
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -25,7 +24,7 @@ from blueprint.store.databases import key_of
 from chat_agent.billing.charging import Billing
 from chat_agent.billing.model_source import ModelSource
 from chat_agent.llm.types import Meter, ModelError
-from evals.results.records import SentRequest
+from evals.results.records import SentRequest, Trial
 from evals.runner.rescore import rescore_trial
 from evals.runner.run import run_trial
 from evals.store import runs
@@ -67,8 +66,13 @@ def _prepare(run: StoredRun, claim: Claim) -> tuple[AgentTarget, RunEnvironment,
 
 def _play(job: TrialJob, target: AgentTarget, environment: RunEnvironment) -> str | None:
     """Returns the reason if the trial broke off."""
-    record = partial(persistently, runs.record, job)
-    record_notes = partial(persistently, runs.record_notes, job)
+
+    def record(position: int, trial: Trial) -> None:
+        persistently(runs.record, job, position, trial)
+
+    def record_notes(notes: list[str]) -> None:
+        persistently(runs.record_notes, job, notes)
+
     if job.run.rescored_from is None:
         return run_trial(target, environment, job.number, job.run.repeat, record, record_notes)
     stored = persistently(run_result, job.run.rescored_from)
