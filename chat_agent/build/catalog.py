@@ -77,8 +77,8 @@ class ActionCatalog:
         return [part for part in self.parts.values() if not scope or part.key in scope]
 
     def actions_in(self, scope: Scope = ()) -> dict[str, type[Action]]:
-        actions = [action for part in self.parts_in(scope) for action in part.actions]
-        return {action.label(): action for action in (ReadFile, *actions)}
+        offered = {ReadFile, *(action for part in self.parts_in(scope) for action in part.actions)}
+        return {name: action for name, action in self._actions.items() if action in offered}
 
     def offers(self, scope: Scope, *, described: bool) -> list[ToolOffer]:
         return [action.offer(described=described) for action in self.actions_in(scope).values()]

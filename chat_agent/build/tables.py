@@ -105,10 +105,9 @@ def describe(tables: Tables) -> str:
 def read_tables(connection: AppConnection) -> Tables:
     relations = read_catalog(connection).tables
     checks = defaultdict(list)
-    with connection.guarded():
-        for table, column, name, definition in connection.raw.execute(_CHECKS):
-            checks[table, column].append((name, definition))
-        functions = connection.raw.execute(_FUNCTIONS).fetchall()
+    for table, column, name, definition in connection.fetch(_CHECKS):
+        checks[table, column].append((name, definition))
+    functions = connection.fetch(_FUNCTIONS)
     return {
         name: TableShape(
             table.sql,

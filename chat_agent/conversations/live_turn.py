@@ -35,6 +35,8 @@ from chat_agent.conversations.store.call_records import CallRecord, RecordingApp
 from chat_agent.conversations.store.conversations import update_with_call, version_to_play
 from chat_agent.llm.types import Meter, ModelError
 
+_WENT_THROUGH = "`{}` went through"
+
 
 class LiveTurn:
     """Plays a stored conversation's waiting message, and is the `Recorder` of the calls that this makes."""
@@ -77,7 +79,7 @@ class LiveTurn:
         return error
 
     def record_of(self, tool: str, outcome: ToolOutcome) -> CallRecord:
-        return self._record(tool, outcome, _went_through(tool))
+        return self._record(tool, outcome, _WENT_THROUGH.format(tool))
 
     def before_commit(self) -> None:
         # A worker that was frozen or cut off must not write or send for a turn that its user was told had failed.
@@ -115,7 +117,7 @@ class LiveTurn:
             if self._claim.cancelled.is_set():
                 # That may have stopped the reading of rows, which recovery will do again.
                 raise Cancelled
-            self._effects.append(_went_through(call.tool))
+            self._effects.append(_WENT_THROUGH.format(call.tool))
         else:
             sent = [made for made in outcome.requests if made.method not in READING_METHODS]
             requests = " and ".join(dict.fromkeys(self._describe(made.method, made.url) for made in sent))
@@ -132,9 +134,8 @@ class LiveTurn:
 
     def _record(self, tool: str, outcome: ToolOutcome, effect: str) -> CallRecord:
         transcript, memory = self._conversation.state_after(tool, outcome)
-        touched_rows, events = self._stored.touched_rows.before_reading(
-            self._app.secrets, self._conversation.turn, outcome
-        )
+        turn = self._conversation.turn
+        touched_rows, events = self._stored.touched_rows.before_reading(self._app.secrets, turn, outcome)
         return CallRecord(
             conversation_id=self._stored.pk,
             transcript=transcript,
@@ -177,10 +178,6 @@ class LiveTurn:
         with suppress(ValueError):
             host = urlsplit(url).hostname
         return self._app.secrets.mask_text(clean_text(f"a {method} request to {host or 'the web'}"))
-
-
-def _went_through(tool: str) -> str:
-    return f"`{tool}` went through"
 
 
 def do_turn(claim: Claim) -> None:

@@ -148,16 +148,19 @@ class TouchedRows(BaseModel):
         self._keep_with_parents(secrets, touched, self._as_they_were(written))
         self._keep_profile(secrets, outcome.me, touched)
         after = [(table, new) for table, _, new in written if new]
-        self._keep_with_parents(secrets, touched, _by_identity(touched.parents(after)), unless_made=True)
+        self._keep_read(secrets, touched, touched.parents(after))
         if TOO_MANY_WRITES in self.gaps:
             self._note(TOO_MANY_ROWS)
         else:
             for found in (touched.policy_rows(tool, outcome), touched.named_rows(tool, outcome)):
-                self._keep_with_parents(secrets, touched, _by_identity(found), unless_made=True)
+                self._keep_read(secrets, touched, found)
 
     def _keep_profile(self, secrets: Secrets, me: dict[str, Any], touched: TouchedRowFinder) -> None:
-        found = [*touched.account_rows(me), *touched.profile_rows(me)]
-        self._keep_with_parents(secrets, touched, _by_identity(found), unless_made=True)
+        self._keep_read(secrets, touched, [*touched.account_rows(me), *touched.profile_rows(me)])
+
+    def _keep_read(self, secrets: Secrets, touched: TouchedRowFinder, found: Iterable[Found]) -> None:
+        unchanged = {identity: row for identity, row in _by_identity(found).items() if identity not in self.made}
+        self._keep_with_parents(secrets, touched, unchanged)
 
     def _as_they_were(self, written: list[Written]) -> dict[str, Found]:
         """The rows that a call changed, before it did."""
@@ -182,13 +185,9 @@ class TouchedRows(BaseModel):
                 self.made.add(_identity(table, new))
         return before
 
-    def _keep_with_parents(
-        self, secrets: Secrets, touched: TouchedRowFinder, found: dict[str, Found], *, unless_made: bool = False
-    ) -> None:
+    def _keep_with_parents(self, secrets: Secrets, touched: TouchedRowFinder, found: dict[str, Found]) -> None:
         """A batch at a time, and each whole or not at all, so that a bound leaves no row without its parents."""
-        fresh = [
-            item for item in found.items() if item[0] not in self.rows and not (unless_made and item[0] in self.made)
-        ]
+        fresh = [(identity, row) for identity, row in found.items() if identity not in self.rows]
         if not fresh:
             return
         family = dict(fresh)
@@ -210,7 +209,7 @@ class TouchedRows(BaseModel):
         self._note(TOO_MANY_ROWS)
         half = len(fresh) // 2
         if half:
-            self._keep_with_parents(secrets, touched, dict(fresh[:half]), unless_made=unless_made)
+            self._keep_with_parents(secrets, touched, dict(fresh[:half]))
 
     def _keep_writes(self, secrets: Secrets, turn: int, written: list[Written], all_of: int) -> None:
         writes = self.writes + [

@@ -14,13 +14,13 @@ from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
 
 from blueprint.runtime.errors import Cancelled
 from chat_agent.llm.failures import LONGEST_WAIT_SECONDS, TIME_OUTS, asks_for_responses, explain, root_of
 from chat_agent.llm.finish import is_the_models_doing, why_cut_short
-from chat_agent.llm.http_client import BadBody
-from chat_agent.llm.providers import build_model
-from chat_agent.llm.settings import LOCAL, ModelChoice
+from chat_agent.llm.http_client import BadBody, ModelHttpClient
+from chat_agent.llm.settings import LOCAL, LONGEST_ANTHROPIC_ANSWER, ModelChoice
 from chat_agent.llm.types import BadAnswer, Meter, ModelError
 from chat_agent.llm.usage import Usage, tokens_in
 
@@ -111,7 +111,7 @@ class Client:
     def _new_connection(self) -> _Connection:
         loop = asyncio.new_event_loop()
         weakref.finalize(self, loop.close)
-        connection = _Connection(cache(partial(build_model, self.choice)), loop)
+        connection = _Connection(cache(partial(_build_model, self.choice)), loop)
         # Built now, so that loading its library is no part of a call's time.
         connection.model(self._use_responses)
         return connection
@@ -200,3 +200,38 @@ def _pause_before_retry(error: Exception, tries: int) -> float | None:
         return backoff if tries < TRIES_ON_TIME_OUT else None
     passing = (exceptions.ModelConnectionError, exceptions.ModelServerError, exceptions.ModelUnavailableError)
     return backoff if isinstance(error, (*passing, exceptions.ModelRateLimitError, BadBody)) else None
+
+
+def _build_model(choice: ModelChoice, use_responses: bool) -> Model:
+    """Each provider's library is imported only when it is used. Its own retries are off, since `Client` retries."""
+    transport = None
+    if choice.private_hosts is not None:
+        # Imported late: it needs `requests`, which takes a tenth of a second to load.
+        from chat_agent.llm.guard import GuardedTransport
+
+        transport = GuardedTransport(choice.private_hosts)
+    http = ModelHttpClient(choice.timeout, transport)
+
+    if choice.provider == "anthropic":
+        from anthropic import AsyncAnthropic
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        anthropic = AsyncAnthropic(
+            api_key=choice.api_key, base_url=choice.base_url, max_retries=0, timeout=choice.timeout, http_client=http
+        )
+        settings = ModelSettings(max_tokens=LONGEST_ANTHROPIC_ANSWER, cache=True)
+        return AnthropicModel(choice.name, provider=AnthropicProvider(anthropic_client=anthropic), settings=settings)
+
+    if choice.provider == "google":
+        from google.genai.types import HttpRetryOptions
+        from pydantic_ai.models.google import GoogleModel
+        from pydantic_ai.providers.google import GoogleProvider
+
+        once = HttpRetryOptions(attempts=1)
+        google = GoogleProvider(api_key=choice.api_key, base_url=choice.base_url, retry_options=once, http_client=http)
+        return GoogleModel(choice.name, provider=google)
+
+    from chat_agent.llm.openai_formats import build_openai_model
+
+    return build_openai_model(choice, http, use_responses)

@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from pydantic_ai.messages import (
     InstructionPart,
@@ -23,15 +24,17 @@ from blueprint.runtime.errors import Rejection
 from blueprint.runtime.tools.arguments import parse_arguments
 from blueprint.runtime.values import dump_json
 from blueprint.spec.models import WorkedExample
+from blueprint.spec.parameters import is_plain_type
 from chat_agent.llm.client import Client
 from chat_agent.llm.completions import new_call_id
 from chat_agent.llm.finish import final_text
 from chat_agent.llm.memory import Memory
-from chat_agent.llm.tool_schemas import portable
 from chat_agent.llm.types import NOT_DONE, Briefing, Meter, Step, ToolRequest
 
 _MISTRAL_MODEL = re.compile(r"(mi|mini|magi|code|dev)stral|[mp]ixtral", re.IGNORECASE)
 _MISTRAL_ID = re.compile(r"[A-Za-z0-9]{9}")
+_HOLD_VALUES = frozenset({"enum", "const", "default", "examples"})
+_HOLD_NAMED_SCHEMAS = frozenset({"properties", "patternProperties", "dependentSchemas", "$defs"})
 
 
 class NativeChat:
@@ -44,7 +47,7 @@ class NativeChat:
                 ToolDefinition(
                     name=tool.name,
                     description=tool.description,
-                    parameters_json_schema=portable(tool.schema),
+                    parameters_json_schema=_portable(tool.schema),
                     strict=False,
                 )
                 for tool in briefing.tools
@@ -128,3 +131,43 @@ def _describe(examples: Sequence[WorkedExample]) -> str:
             lines.append(f"You call {example.tool} with {dump_json(example.args)} and get {dump_json(example.result)}")
         lines.append(f"You: {example.reply}")
     return "\n".join(lines)
+
+
+def _portable(schema: dict[str, Any]) -> dict[str, Any]:
+    """The same schema, in a form that every provider accepts.
+
+    OpenAI refuses an array with no `items`. A parameter's `$ref`s start at the parameter, not at the tool.
+    """
+    parameters = schema.get("properties", {})
+    if all(is_plain_type(parameter) and parameter["type"] != "array" for parameter in parameters.values()):
+        return schema
+    properties, definitions = {}, dict(schema.get("$defs", {}))
+    for name, parameter in parameters.items():
+        properties[name] = _fitted(parameter, name, definitions)
+        definitions |= {f"{name}.{key}": inner for key, inner in properties[name].pop("$defs", {}).items()}
+    return schema | {"properties": properties} | ({"$defs": definitions} if definitions else {})
+
+
+def _fitted(schema: Any, parameter: str, shared: dict[str, Any]) -> Any:
+    if isinstance(schema, list):
+        return [_fitted(item, parameter, shared) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    fitted: dict[str, Any] = {}
+    for keyword, value in schema.items():
+        if keyword in _HOLD_NAMED_SCHEMAS and isinstance(value, dict):
+            fitted[keyword] = {name: _fitted(inner, parameter, shared) for name, inner in value.items()}
+        elif keyword == "$ref" and isinstance(value, str) and value.removeprefix("#/$defs/") not in shared:
+            fitted[keyword] = _from_the_tool(value, parameter)
+        else:
+            fitted[keyword] = value if keyword in _HOLD_VALUES else _fitted(value, parameter, shared)
+    kind = schema.get("type")
+    if kind == "array" or (isinstance(kind, list) and "array" in kind):
+        fitted.setdefault("items", {})
+    return fitted
+
+
+def _from_the_tool(reference: str, parameter: str) -> str:
+    if reference.startswith("#/$defs/"):
+        return reference.replace("#/$defs/", f"#/$defs/{parameter}.", 1)
+    return f"#/properties/{parameter}{reference[1:]}" if reference == "#" or reference.startswith("#/") else reference

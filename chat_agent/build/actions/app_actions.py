@@ -108,9 +108,8 @@ class SetTool(SetEntry):
 
     def apply(self, draft: Draft) -> Draft:
         if self.name not in draft.app.tools and not (self.sql or self.python):
-            raise Rejection(
-                "missing_kwarg", f"There is no tool `{self.name}` yet, and a new one needs `sql` or `python`."
-            )
+            message = f"There is no tool `{self.name}` yet, and a new one needs `sql` or `python`."
+            raise Rejection("missing_kwarg", message)
         return super().apply(draft)
 
 

@@ -27,9 +27,8 @@ def land(chat: BuildChat, user: User, *, seen: str, accepted: Collection[str] = 
     if waiting:
         raise NotNow(f"Read the warnings about {' and '.join(waiting)}, and tick to accept them.")
     try:
-        note = f"Build: {chat.title}"
         renames = from_rows(review.renames)
-        chat.landed_as = land_changes(chat.app, chat.start_files, review.files, user, note, renames)
+        chat.landed_as = land_changes(chat.app, chat.start_files, review.files, user, f"Build: {chat.title}", renames)
     except InvalidFiles as invalid:
         raise NotNow(str(invalid)) from invalid
     _close(chat, "landed")
