@@ -70,9 +70,10 @@ def queue_link(app: App, email: str, role: str = "") -> None:
 def _store(rows: list[Row]) -> None:
     deliveries = [row for row in rows if isinstance(row, Delivery)]
     known = set(Delivery.objects.filter(pk__in=[row.pk for row in deliveries]).values_list("pk", flat=True))
-    fresh: list[Any] = [row for row in rows if row.pk not in known]
+    fresh = [row for row in rows if row.pk not in known]
     for model in (Delivery, InboxItem, EntryLink):
-        model.objects.bulk_create([row for row in fresh if type(row) is model], ignore_conflicts=True, batch_size=500)
+        batch: list[Any] = [row for row in fresh if isinstance(row, model)]
+        model.objects.bulk_create(batch, ignore_conflicts=True, batch_size=500)
     invites = {row.email.lower(): row for row in fresh if isinstance(row, EntryLink) and row.role}
     for link in invites.values():
         # An invite to the wrong role is put right by sending another.
