@@ -1,0 +1,1 @@
+"""The app being built, how it runs, and the site that hosts it."""

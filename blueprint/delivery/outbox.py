@@ -15,7 +15,7 @@ from django.db.models.functions import Now
 from pydantic import ValidationError
 
 from blueprint.delivery.models import Delivery, OutboxCheck
-from blueprint.delivery.queue import Entry, enqueue
+from blueprint.delivery.queue import OutboxEntry, enqueue
 from blueprint.queue.celery_app import LIVE_QUEUE
 from blueprint.queue.db_pool import persistently
 from blueprint.queue.kinds import Claim, WorkKind
@@ -84,7 +84,9 @@ class SendingApp(LiveApp):
         OutboxCheck.objects.bulk_create(
             [check], update_conflicts=True, unique_fields=["app"], update_fields=["status", "touched_at"]
         )
-        entries = [Entry.of(call, self.secrets, self.conversation_id, self.version.number) for call in outcome.outbound]
+        entries = [
+            OutboxEntry.of(call, self.secrets, self.conversation_id, self.version.number) for call in outcome.outbound
+        ]
         with self._connection.guarded():
             self._connection.raw.execute(
                 "insert into _greenroom.outbox (entry) select unnest(%s::text[])",
@@ -129,10 +131,10 @@ OUTBOX_CHECKS = WorkKind(
 )
 
 
-def _opened(text: str) -> Entry | None:
+def _opened(text: str) -> OutboxEntry | None:
     """The app's own SQL can write to the table, but cannot encrypt."""
     try:
-        return Entry.model_validate_json(decrypt(text))
+        return OutboxEntry.model_validate_json(decrypt(text))
     except (WrongKey, ValidationError):
         logger.warning("Dropped an outbox row that Greenroom did not write.")
         return None

@@ -23,7 +23,7 @@ from blueprint.runtime.tools.outbound import OutboundCall
 from blueprint.store.models import App
 
 
-class Entry(BaseModel):
+class OutboxEntry(BaseModel):
     """An outbound call, with what may be shown of it."""
 
     id: UUID
@@ -53,7 +53,7 @@ Row = Delivery | InboxItem | EntryLink
 
 
 @transaction.atomic
-def enqueue(app: App, entries: Iterable[Entry]) -> None:
+def enqueue(app: App, entries: Iterable[OutboxEntry]) -> None:
     """Stores the entries' deliveries. Doing so twice is harmless: their ids follow from the entry's own."""
     _store([row for entry in entries for row in _rows(app, entry)])
 
@@ -82,7 +82,7 @@ def _store(rows: list[Row]) -> None:
         wake_on_commit(LIVE_QUEUE)
 
 
-def _rows(app: App, entry: Entry) -> Iterator[Row]:
+def _rows(app: App, entry: OutboxEntry) -> Iterator[Row]:
     call, masked = entry.call, entry.masked
 
     def delivery(key: str, recipient: str, content: object = None, **more: Any) -> Delivery:
@@ -124,7 +124,7 @@ def _rows(app: App, entry: Entry) -> Iterator[Row]:
             )
 
 
-def _published_name(app: App, entry: Entry, section: str) -> str:
+def _published_name(app: App, entry: OutboxEntry, section: str) -> str:
     """The entry may have waited in the outbox while a rename was published, or come from a preview of one."""
     if entry.version is None or not app.versions.exclude(names_json={}).exists():
         return entry.call.name

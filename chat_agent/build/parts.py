@@ -30,7 +30,7 @@ class _Data(AppPart):
             step.alter(tables)
 
 
-class _Instructions(AppPart):
+class _InstructionsPart(AppPart):
     def differs(self, before: Draft, after: Draft) -> bool:
         """Worked examples only follow the tools and roles that they name."""
         old, new = (
@@ -56,14 +56,14 @@ class _Instructions(AppPart):
 
 
 @dataclass(frozen=True)
-class _Entries(AppPart):
+class _EntriesPart(AppPart):
     sections: tuple[str, ...] = ()
 
     def differs(self, before: Draft, after: Draft) -> bool:
         return any(getattr(before.app, name) != getattr(after.app, name) for name in self.sections or (self.key,))
 
 
-class _ToolsOrPages(_Entries):
+class _ToolsOrPages(_EntriesPart):
     def callouts(self, draft: Draft) -> Iterator[Callout]:
         """Changes to the tools or pages that no policy limits."""
         section = self.key
@@ -88,7 +88,7 @@ class _ToolsOrPages(_Entries):
                 yield Callout(self.key, text, is_risky=bool(has - had))
 
 
-class _Roles(_Entries):
+class _RolesPart(_EntriesPart):
     def follow(self, action: Action, before: Draft, after: Draft) -> Draft:
         if after.app != before.app and not isinstance(action, on_app.RenameEntry):
             known = set(_lacking_keys(before.app))
@@ -161,11 +161,11 @@ def _lacking_keys(app: AppFile) -> Iterator[str]:
 _AGENT_ACTIONS = (on_app.SetInstructions, on_app.EditInstructions, on_app.SetSettings)
 _OUTBOUND_ACTIONS = (on_app.SetNotification, removal_from("notifications"), on_app.SetSignal, removal_from("signals"))
 BLUEPRINT_PARTS: tuple[AppPart, ...] = (
-    _Instructions("instructions", "Instructions", _AGENT_ACTIONS, guides.INSTRUCTIONS),
+    _InstructionsPart("instructions", "Instructions", _AGENT_ACTIONS, guides.INSTRUCTIONS),
     _Data("data", "Data", TABLE_ACTIONS, guides.DATA),
-    _Roles("roles", "Roles", (on_app.SetRole, on_app.RenameRole, removal_from("roles")), guides.ROLES),
+    _RolesPart("roles", "Roles", (on_app.SetRole, on_app.RenameRole, removal_from("roles")), guides.ROLES),
     _ToolsOrPages("tools", "Tools", (on_app.SetTool, on_app.RenameTool, removal_from("tools")), guides.TOOLS),
-    _Entries("hooks", "Hooks", (on_app.SetHook, removal_from("hooks")), guides.HOOKS),
-    _Entries("outbound", "Outbound", _OUTBOUND_ACTIONS, guides.OUTBOUND, sections=("notifications", "signals")),
+    _EntriesPart("hooks", "Hooks", (on_app.SetHook, removal_from("hooks")), guides.HOOKS),
+    _EntriesPart("outbound", "Outbound", _OUTBOUND_ACTIONS, guides.OUTBOUND, sections=("notifications", "signals")),
     _ToolsOrPages("pages", "Pages", (on_app.SetPage, removal_from("pages")), guides.PAGES),
 )

@@ -13,7 +13,7 @@ from blueprint.runtime.schema.catalog import read_catalog
 from blueprint.runtime.sql_names import mentions
 from blueprint.runtime.tools.call import statements_of
 from blueprint.spec.analysis.misfits import Misfit, parsed_python_in, python_misfits, subject_of
-from blueprint.spec.analysis.parsed_python import Given, ItemOf, ParsedPython
+from blueprint.spec.analysis.parsed_python import ItemOf, ParsedPython, SandboxName
 from blueprint.spec.analysis.uses import Place
 from blueprint.spec.models import AppFile
 from blueprint.spec.sql_lexer import code_only, placeholder_names
@@ -86,9 +86,9 @@ class _FitCheck:
                 columns_by_call[call] = self._columns.get(sql, ())
         for read in body.key_reads():
             match read.origin:
-                case Given("me"):
+                case SandboxName("me"):
                     lack = self._lack_in_me(place, read.key)
-                case Given("old" | "new") if place.section == "hooks":
+                case SandboxName("old" | "new") if place.section == "hooks":
                     lack = self._lack_in_table(self._app.hooks[place.name].table, read.key)
                 case ItemOf(ast.Call() as call) if columns_by_call.get(call):
                     lack = _lack(f"the query on line {call.lineno}", read.key, columns_by_call[call])

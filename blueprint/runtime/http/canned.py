@@ -26,7 +26,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 @dataclass(frozen=True)
-class _Address:
+class _ParsedUrl:
     scheme: str
     host: str
     port: int
@@ -62,11 +62,11 @@ class _Address:
         )
 
 
-_entry_address = lru_cache(maxsize=4096)(_Address.of)
+_entry_address = lru_cache(maxsize=4096)(_ParsedUrl.of)
 
 
 def longest_match(entries: Sequence[CannedAnswer], method: str, url: str) -> CannedAnswer | None:
-    address = _Address.of(url)
+    address = _ParsedUrl.of(url)
 
     def matches(entry: CannedAnswer) -> bool:
         if entry.method not in (None, method):
@@ -88,7 +88,7 @@ def refuse_near_miss(entries: Sequence[CannedAnswer], method: str, url: str) -> 
     """Raise Fault for a request that matches no entry, if it could change something on a canned host."""
     if method in READING_METHODS:
         return
-    address = _Address.of(url)
+    address = _ParsedUrl.of(url)
     shown = without_credentials(url)
     on_the_host = [entry for entry in entries if _is_for_host(entry, address.host, url)]
     if all(entry.real for entry in on_the_host):

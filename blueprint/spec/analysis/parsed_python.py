@@ -17,7 +17,7 @@ _MOST_HOPS = 10
 
 
 @dataclass(frozen=True)
-class Given:
+class SandboxName:
     """A name that still has the value that the sandbox gave it."""
 
     name: str
@@ -30,7 +30,7 @@ class ItemOf:
     collection: "Origin"
 
 
-Origin = ast.expr | Given | ItemOf | None
+Origin = ast.expr | SandboxName | ItemOf | None
 """Where a value comes from. None if that depends on how the code runs."""
 
 
@@ -88,7 +88,7 @@ class ParsedPython:
         """The calls to a host function, unless the code has taken its name for something else."""
         if function in self._parameters:
             return []
-        return [call for call in self._calls if self.origin_of(call.func) == Given(function)]
+        return [call for call in self._calls if self.origin_of(call.func) == SandboxName(function)]
 
     def strings(self) -> list[str]:
         return [node.value for node in self._nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
@@ -137,7 +137,7 @@ class ParsedPython:
         """Goes back from the use to the assignment or loop that is sure to be the last to have set the name."""
         bindings = self._bindings.get(use.id, [])
         if not bindings:
-            return Given(use.id)
+            return SandboxName(use.id)
         if any(isinstance(node, ast.Nonlocal | ast.Global) for node in bindings):
             return None
         binders = self._binders[use.id]
