@@ -48,6 +48,7 @@ def served_site(postgres):
 
     with psycopg.connect(postgres, autocommit=True) as platform:
         platform.execute("create database site")
+        platform.execute("revoke connect on database site from public")
     with ThreadedWSGIServer(("127.0.0.1", 0), _QuietHandler) as server:
         url = f"http://127.0.0.1:{server.server_port}"
         environment = site_environment(make_conninfo(postgres, dbname="site"), url)
