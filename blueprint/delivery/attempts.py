@@ -12,7 +12,7 @@ from blueprint.delivery.models import Delivery
 from blueprint.delivery.webhooks import send_signal
 from blueprint.queue import waits
 from blueprint.queue.celery_app import LIVE_QUEUE
-from blueprint.queue.db_pool import persistently
+from blueprint.queue.db_pool import on_pool_with_retries
 from blueprint.queue.kinds import Claim, WorkKind
 from blueprint.queue.waking import wake_on_commit
 from blueprint.store.app_secrets import live_secrets
@@ -29,7 +29,7 @@ def try_again(delivery: Delivery) -> None:
 
 
 def _attempt(claim: Claim) -> None:
-    delivery = persistently(claim.row.select_related("app__workspace", "webhook").first)
+    delivery = on_pool_with_retries(claim.row.select_related("app__workspace", "webhook").first)
     if delivery is None:
         return
     delivery.attempts += 1
@@ -53,7 +53,7 @@ def _attempt(claim: Claim) -> None:
         }
     # Whatever its status: a worker that was taken for dead still knows best whether the message arrived.
     unless_taken_again = Delivery.objects.filter(pk=claim.key, claim=claim.token)
-    persistently(unless_taken_again.update, attempts=delivery.attempts, **outcome)
+    on_pool_with_retries(unless_taken_again.update, attempts=delivery.attempts, **outcome)
 
 
 def _give_up(deliveries: QuerySet[Delivery], cause: str) -> None:

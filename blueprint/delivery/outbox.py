@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from blueprint.delivery.models import Delivery, OutboxCheck
 from blueprint.delivery.queue import OutboxEntry, enqueue
 from blueprint.queue.celery_app import LIVE_QUEUE
-from blueprint.queue.db_pool import persistently
+from blueprint.queue.db_pool import on_pool_with_retries
 from blueprint.queue.kinds import Claim, WorkKind
 from blueprint.queue.models import ACTIVE
 from blueprint.runtime import limits
@@ -118,7 +118,7 @@ def _check_outbox(claim: Claim) -> None:
     with sending(App.objects.get(pk=claim.key).latest) as running:
         running.relay()
     # If a writer has queued the check again meanwhile, the claim matches no row, and the check stays.
-    persistently(claim.row.delete)
+    on_pool_with_retries(claim.row.delete)
 
 
 def _check_again(checks: QuerySet[OutboxCheck], cause: str) -> None:

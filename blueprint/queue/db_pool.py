@@ -32,7 +32,7 @@ def on_pool(task: Callable[[], Result]) -> Result:
     return _pool.submit(attempt).result()
 
 
-def persistently(task: Callable[Given, Result], *args: Given.args, **named: Given.kwargs) -> Result:
+def on_pool_with_retries(task: Callable[Given, Result], *args: Given.args, **named: Given.kwargs) -> Result:
     """Runs the task on the pool, again and again while Postgres is away. In the end it raises DatabaseUnavailable.
 
     The task must be safe to repeat, because the answer to a commit can be lost.

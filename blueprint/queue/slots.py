@@ -12,7 +12,7 @@ from django.db.models import Min
 from django.db.models.functions import Now
 
 from blueprint.queue.celery_app import stopping
-from blueprint.queue.db_pool import on_pool, persistently
+from blueprint.queue.db_pool import on_pool, on_pool_with_retries
 from blueprint.queue.kinds import Claim, WorkKind, work_kinds
 from blueprint.runtime.errors import DatabaseUnavailable
 
@@ -34,7 +34,10 @@ class Slots:
         self._is_closed = False
 
     def take_announced(self) -> None:
-        """One piece for each message, so that a run's trials spread over the workers. Background work shares one."""
+        """Answers one of the broker's messages. It starts one piece, so that a run's trials spread over the workers.
+
+        Background work is announced once for many pieces, so it starts as many of those as fit.
+        """
         self._start_one(is_background=False)
         while self._start_one(is_background=True):
             pass
@@ -106,10 +109,10 @@ def _do_or_break_off(claim: Claim) -> None:
         claim.kind.do(claim)
     except (OperationalError, InterfaceError, DatabaseUnavailable):
         logger.exception("The %s %s lost its database", claim.kind.name, claim.key)
-        persistently(claim.kind.break_off, claim.row, "Greenroom lost its database")
+        on_pool_with_retries(claim.kind.break_off, claim.row, "Greenroom lost its database")
     except Exception:
         logger.exception("The %s %s crashed", claim.kind.name, claim.key)
-        persistently(claim.kind.break_off, claim.row, "Greenroom itself failed, which is a bug,")
+        on_pool_with_retries(claim.kind.break_off, claim.row, "Greenroom itself failed, which is a bug,")
 
 
 def _claim_fairest(

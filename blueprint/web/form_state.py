@@ -132,6 +132,7 @@ class Field:
         return self.field_name.rpartition(".")[0] == self.field_state.added
 
     def text(self, key: str) -> str:
+        """What was typed into the child `key`. Empty if it is missing or is no text."""
         return self.child(key).field_text
 
     def given(self, key: str) -> str | None:

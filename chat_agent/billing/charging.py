@@ -14,7 +14,7 @@ from blueprint.credits import ledger
 from blueprint.credits.caps import CapReached
 from blueprint.credits.models import Activity, Charge
 from blueprint.credits.rates import TOKENS_HELD_FOR_AN_ANSWER, Quote, credits_for
-from blueprint.queue.db_pool import persistently
+from blueprint.queue.db_pool import on_pool_with_retries
 from blueprint.queue.workers import this_worker
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable
 from blueprint.store.models import App
@@ -67,7 +67,7 @@ class Billing:
     def _wait_until_held(self, charge: Charge, quote: Quote, cancelled: threading.Event) -> None:
         while not self.refusal:
             try:
-                if persistently(ledger.hold, self.app.workspace_id, charge, quote):
+                if on_pool_with_retries(ledger.hold, self.app.workspace_id, charge, quote):
                     return
             except CapReached as reached:
                 self.refusal = str(reached)
@@ -103,10 +103,10 @@ def _without_fail(step: Callable[Given, None], *args: Given.args, **named: Given
     def keep_trying() -> None:
         while True:
             with suppress(DatabaseUnavailable):
-                return persistently(step, *args, **named)
+                return on_pool_with_retries(step, *args, **named)
 
     try:
-        persistently(step, *args, **named)
+        on_pool_with_retries(step, *args, **named)
     except DatabaseUnavailable:
         threading.Thread(target=keep_trying, name="settling", daemon=True).start()
         raise

@@ -12,7 +12,7 @@ from django.db.models.functions import Now
 from blueprint.common.text import clean_text
 from blueprint.credits.models import Activity
 from blueprint.queue.celery_app import LIVE_QUEUE
-from blueprint.queue.db_pool import persistently
+from blueprint.queue.db_pool import on_pool_with_retries
 from blueprint.queue.kinds import STOPPED_BY_OPERATOR, Claim, WorkKind
 from blueprint.runtime.app import Caller, ToolOutcome
 from blueprint.runtime.errors import Cancelled, CodeError, DatabaseUnavailable
@@ -72,7 +72,7 @@ class LiveTurn:
             if not self._conversation.outcomes:
                 # Nothing else has stored the user's message for the model.
                 kept["memory"] = self._conversation.memory_with_results()
-            persistently(self._claim.row.update, **kept)
+            on_pool_with_retries(self._claim.row.update, **kept)
             raise
         self._update(**self._state())
         self._drop_record()
@@ -124,7 +124,7 @@ class LiveTurn:
             if requests:
                 self._effects.append(f"`{call.tool}` changed no rows, but made {requests}")
         self._requests_begun = []
-        if not persistently(self._store_call, call, self._state()):
+        if not on_pool_with_retries(self._store_call, call, self._state()):
             raise Cancelled
 
     def _store_call(self, call: ToolCall, state: dict[str, Any]) -> bool:
@@ -162,13 +162,13 @@ class LiveTurn:
         }
 
     def _update(self, **fields: Any) -> None:
-        if not persistently(self._claim.row.update, **fields):
+        if not on_pool_with_retries(self._claim.row.update, **fields):
             raise Cancelled
 
     def _drop_record(self) -> None:
         """Deletes the call record from the live database. If that fails, the scheduler does it later."""
         # A backup that has copied the platform's database already needs the record to make up for it.
-        if self._stored.has_live_record and not persistently(is_backing_up):
+        if self._stored.has_live_record and not on_pool_with_retries(is_backing_up):
             with suppress(DatabaseUnavailable, Cancelled):
                 self._app.drop_record(self._stored.pk, len(self._conversation.transcript.tool_calls))
                 self._update(has_live_record=False)
@@ -190,14 +190,14 @@ def do_turn(claim: Claim) -> None:
         except NotNow as trouble:
             error = str(trouble)
         except Cancelled:
-            persistently(break_off_turns, claim.row, STOPPED_BY_OPERATOR)
+            on_pool_with_retries(break_off_turns, claim.row, STOPPED_BY_OPERATOR)
             recover(stored.pk)
             return
         except DatabaseUnavailable as trouble:
             # The scheduler recovers it, since this thread's connection may have been lost too.
-            persistently(break_off_with, claim.row, str(trouble))
+            on_pool_with_retries(break_off_with, claim.row, str(trouble))
             return
-        persistently(claim.row.update, status="error" if error else "idle", error=error)
+        on_pool_with_retries(claim.row.update, status="error" if error else "idle", error=error)
 
 
 def _play(stored: StoredConversation, claim: Claim) -> str:

@@ -38,7 +38,7 @@ class Check(ABC):
     label: ClassVar[str]
     """Its name in the case form, which also begins its sentence."""
     order: ClassVar[int]
-    """Its place in lists of checks, lowest first."""
+    """Its place in lists of checks, lowest first. No two checks share one."""
     in_sets: ClassVar[bool] = True
     """Whether a case can list it under `expect`."""
 
@@ -128,7 +128,7 @@ class Check(ABC):
 
     @abstractmethod
     def to_form(self) -> dict[str, Any]:
-        """The values of those controls."""
+        """The values of those controls, as a browser would post them: each is text, a number too."""
 
     @classmethod
     @abstractmethod

@@ -129,12 +129,12 @@ def of_cases(app: AppFile, cases: Iterable[Case], models: ModelSettings) -> Esti
     return agent + Estimate.of(models.judge, questions, *JUDGE_CALL)
 
 
-def to_open(app: AppFile, role: str, agent: ModelChoice, message: str = "") -> Decimal:
+def credits_for_first_call(app: AppFile, role: str, agent: ModelChoice, message: str = "") -> Decimal:
     """The credits that must be left for a conversation's first call."""
     return Estimate.of(agent, 1, _briefing_tokens(app, role) + tokens_in(message), 0).held
 
 
-def to_ask(judge: ModelChoice) -> Decimal:
+def credits_for_judge_call(judge: ModelChoice) -> Decimal:
     """The credits that must be left for one question."""
     return Estimate.of(judge, 1, *JUDGE_CALL).held
 

@@ -76,7 +76,7 @@ def run_trial(
                 case = target.cases[position]
                 recording, decided = play_case(case, answer, environment.secrets)
                 trial = scorer.score(case, recording, decided, answer.plan)
-                session.confirm()
+                session.confirm_still_valid()
                 on_result(position, trial)
 
     try:

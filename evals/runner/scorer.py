@@ -92,7 +92,7 @@ class Scorer:
     trial_number: int
     judge: Judge
     shares_database: bool = False
-    gives: frozenset[EvidenceKind] = frozenset(EvidenceKind)
+    target_evidence: frozenset[EvidenceKind] = frozenset(EvidenceKind)
     """The evidence that the target can give."""
     _knock_on_doubt: str | None = None
     _knock_on_note: str | None = None
@@ -146,8 +146,8 @@ class Scorer:
         check = placed.check
         if placed.turn is not None:
             evidence = replace(evidence, turn=placed.turn, changes=recording.changes_in(placed.turn))
-        if not check.needs <= self.gives:
-            lacking = " and ".join(sorted(check.needs - self.gives))
+        if not check.needs <= self.target_evidence:
+            lacking = " and ".join(sorted(check.needs - self.target_evidence))
             why_not = f"this `{check.kind}` check needs {lacking}, which this run cannot see"
         elif placed.key in decided:
             return decided[placed.key]

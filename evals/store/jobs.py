@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from blueprint.accounts.models import User
 from blueprint.queue.celery_app import EVALS_QUEUE
-from blueprint.queue.db_pool import persistently
+from blueprint.queue.db_pool import on_pool_with_retries
 from blueprint.queue.models import ACTIVE
 from blueprint.queue.waking import wake_on_commit
 from blueprint.store.models import App
@@ -106,7 +106,7 @@ class ModelsToTry(BaseModel):
 
 
 def _try_models(given: ModelsToTry, environment: RunEnvironment, progress: Progress) -> SideBySide:
-    choices = choices_of(given.models, persistently(ModelSource.of, given.workspace).choose)
+    choices = choices_of(given.models, on_pool_with_retries(ModelSource.of, given.workspace).choose)
     return run_side_by_side(given.snapshot.suite(), choices, given.trials, environment, progress)
 
 

@@ -45,7 +45,7 @@ def queue_run(
     app.lock()
     spec = stored.revision.eval_set.up_to(up_to).spec if up_to else stored.spec
     require_fit(stored, spec, app.latest)
-    _require_room(app, partial(_to_begin, app, spec.cases[0]))
+    _require_credits(app, partial(_credits_to_begin, app, spec.cases[0]))
     shape = {
         "kind": "partial" if up_to else "full",
         "version": app.latest,
@@ -103,7 +103,7 @@ def _queue(stored: StoredSet, user: User | None, shape: dict[str, Any], model: s
 
 
 def require_room_for_judge(app: App) -> None:
-    _require_room(app, lambda models: estimates.to_ask(models.judge))
+    _require_credits(app, lambda models: estimates.credits_for_judge_call(models.judge))
 
 
 def require_room_for_agent(app: App, choices: Sequence[ModelChoice] = ()) -> None:
@@ -112,13 +112,14 @@ def require_room_for_agent(app: App, choices: Sequence[ModelChoice] = ()) -> Non
     def needed(models: ModelSettings) -> Decimal:
         spec = app.latest.blueprint.app
         return max(
-            min(estimates.to_open(spec, role, choice) for role in spec.roles) for choice in choices or [models.agent]
+            min(estimates.credits_for_first_call(spec, role, choice) for role in spec.roles)
+            for choice in choices or [models.agent]
         )
 
-    _require_room(app, needed)
+    _require_credits(app, needed)
 
 
-def _require_room(app: App, needed: Callable[[ModelSettings], Decimal]) -> None:
+def _require_credits(app: App, needed: Callable[[ModelSettings], Decimal]) -> None:
     source = ModelSource.of(app.workspace_id)
     cap = tightest_cap(app.workspace_id, is_operators=not source.is_workspaces)
     if cap is None:
@@ -128,6 +129,6 @@ def _require_room(app: App, needed: Callable[[ModelSettings], Decimal]) -> None:
         raise CannotRun(str(cap.reached(credits)))
 
 
-def _to_begin(app: App, case: Case, models: ModelSettings) -> Decimal:
-    to_open = estimates.to_open(app.latest.blueprint.app, case.role, models.agent, case.opening)
-    return max(to_open, estimates.to_ask(models.judge)) if case.needs_judge else to_open
+def _credits_to_begin(app: App, case: Case, models: ModelSettings) -> Decimal:
+    for_agent = estimates.credits_for_first_call(app.latest.blueprint.app, case.role, models.agent, case.opening)
+    return max(for_agent, estimates.credits_for_judge_call(models.judge)) if case.needs_judge else for_agent

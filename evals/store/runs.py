@@ -33,6 +33,7 @@ def begin(job_id: int) -> TrialJob | None:
 
 @transaction.atomic
 def record(job: TrialJob, position: int, trial: Trial) -> None:
+    """Store one case's verdict, unless its trial has been ended meanwhile."""
     # The lock also makes results commit in the order of their ids, which the live page relies on.
     if _locked(job) and TrialJob.objects.filter(pk=job.pk, status="running").exists():
         StoredTrial.objects.bulk_create([_stored(job.run, position, trial)], ignore_conflicts=True)
@@ -49,6 +50,7 @@ def record_notes(job: TrialJob, notes: list[str]) -> None:
 
 @transaction.atomic
 def end_job(job: TrialJob, error: str | None, *, met_a_cap: bool = False) -> None:
+    """Mark one trial as done. The last one ends the run."""
     run = _locked(job)
     if run and run.jobs.filter(pk=job.pk).exclude(status="done").update(status="done"):
         run.error = run.error or error or ""

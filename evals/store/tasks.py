@@ -14,7 +14,7 @@ from django.db.models import Q, QuerySet
 from blueprint.common.problems import InvalidFiles, UsageError
 from blueprint.credits.models import Activity
 from blueprint.queue.celery_app import EVALS_QUEUE, stopping
-from blueprint.queue.db_pool import persistently
+from blueprint.queue.db_pool import on_pool_with_retries
 from blueprint.queue.kinds import STOPPED_BY_OPERATOR, Claim, WorkKind
 from blueprint.runtime.errors import Cancelled, DatabaseUnavailable, SetupError
 from blueprint.runtime.http.web_settings import WebSettings
@@ -39,16 +39,19 @@ logger = logging.getLogger(__name__)
 
 def do_trial(claim: Claim) -> None:
     """Play one trial of a queued run, storing each case's result as it ends."""
-    job = persistently(runs.begin, claim.key)
+    job = on_pool_with_retries(runs.begin, claim.key)
     if job is None:
         return
     with logs.about(run=job.run_id, trial=job.number):
         logger.info("A trial started")
-        target, environment, billing = persistently(_prepare, job.run, claim)
+        target, environment, billing = on_pool_with_retries(_prepare, job.run, claim)
         error = _play(job, target, environment) or billing.refusal
-        if stopping.is_set() and persistently(job.run.trials.filter(number=job.number).count) < job.run.case_count:
-            persistently(runs.break_off, claim.row, STOPPED_BY_OPERATOR)
-        persistently(runs.end_job, job, error, met_a_cap=bool(billing.refusal))
+        if (
+            stopping.is_set()
+            and on_pool_with_retries(job.run.trials.filter(number=job.number).count) < job.run.case_count
+        ):
+            on_pool_with_retries(runs.break_off, claim.row, STOPPED_BY_OPERATOR)
+        on_pool_with_retries(runs.end_job, job, error, met_a_cap=bool(billing.refusal))
 
 
 def _prepare(run: StoredRun, claim: Claim) -> tuple[AgentTarget, RunEnvironment, Billing]:
@@ -68,14 +71,14 @@ def _play(job: TrialJob, target: AgentTarget, environment: RunEnvironment) -> st
     """Returns the reason if the trial broke off."""
 
     def record(position: int, trial: Trial) -> None:
-        persistently(runs.record, job, position, trial)
+        on_pool_with_retries(runs.record, job, position, trial)
 
     def record_notes(notes: list[str]) -> None:
-        persistently(runs.record_notes, job, notes)
+        on_pool_with_retries(runs.record_notes, job, notes)
 
     if job.run.rescored_from is None:
         return run_trial(target, environment, job.number, job.run.repeat, record, record_notes)
-    stored = persistently(run_result, job.run.rescored_from)
+    stored = on_pool_with_retries(run_result, job.run.rescored_from)
     record_notes(stored.notes)
     with suppress(Cancelled):
         for position, trial in rescore_trial(stored, job.number, target.blueprint, target.eval_set, environment.judge):
@@ -84,19 +87,19 @@ def _play(job: TrialJob, target: AgentTarget, environment: RunEnvironment) -> st
 
 
 def do_job(claim: Claim) -> None:
-    job = persistently(claim.row.select_related("app").first)
+    job = on_pool_with_retries(claim.row.select_related("app").first)
     if job is None:
         return
     # What a job concluded from cases that could not be paid for would mislead, so all of it stops at once.
     billing = Billing(job.app, Activity.JOB, job.pk, job.kind, on_refusal=claim.cancelled.set)
-    environment = persistently(
+    environment = on_pool_with_retries(
         lambda: _environment(ModelSource.of(claim.workspace_id), billing, claim.cancelled, job=job)
     )
     with logs.about(job=job.pk):
         ending = _work(job, environment, claim)
     if billing.refusal:
         ending |= {"status": "error", "error": billing.refusal, "result_json": ""}
-    persistently(claim.row.update, **ending)
+    on_pool_with_retries(claim.row.update, **ending)
 
 
 def break_off_jobs(running: QuerySet[Job], what_happened: str) -> None:
@@ -147,7 +150,7 @@ def _environment(
         Meter(cancelled, payer=billing),
         app_key=key_of(billing.app),
     )
-    return environment.reporting_sent(lambda request: persistently(store, request, uuid.uuid4()))
+    return environment.reporting_sent(lambda request: on_pool_with_retries(store, request, uuid.uuid4()))
 
 
 TRIALS = WorkKind(

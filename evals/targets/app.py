@@ -43,7 +43,7 @@ class AppSession(Session):
         for position in waiting:
             yield position, self.answer(self.eval_set.spec.cases[position])
 
-    def confirm(self) -> None:
+    def confirm_still_valid(self) -> None:
         """Whatever it came to, a case that Postgres restarted under has no verdict."""
         self.app.database.lease.confirm()
 
@@ -139,8 +139,8 @@ class PerCaseSession(Session):
         self._sequences = seeded.app.sequence_positions()
         seeded.app.disconnect()
 
-    def confirm(self) -> None:
-        self._seeded.confirm()
+    def confirm_still_valid(self) -> None:
+        self._seeded.confirm_still_valid()
 
     def answers(self, waiting: WaitingCases, lane: int) -> Generator[tuple[int, Answer]]:
         """The first lane has the trial's own connection. The others run while the server has some to spare."""

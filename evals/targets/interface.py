@@ -1,6 +1,7 @@
 """All that the runner knows of a target.
 
 A `Target` starts a `Session` for each trial, and a session begins an `Answer` for each case.
+A lane is one thread of a trial, which plays cases one after another. A trial may have several.
 """
 
 import threading
@@ -74,7 +75,7 @@ class Session(ABC):
         Each lane calls this from a thread of its own, and has scored one answer before it asks for the next.
         """
 
-    def confirm(self) -> None:  # noqa: B027
+    def confirm_still_valid(self) -> None:  # noqa: B027
         """Called before a verdict is reported. Raises DatabaseUnavailable if it cannot be trusted."""
 
 

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from blueprint.credits.models import Activity
 from blueprint.queue.celery_app import LIVE_QUEUE, stopping
-from blueprint.queue.db_pool import persistently
+from blueprint.queue.db_pool import on_pool_with_retries
 from blueprint.queue.kinds import Claim, WorkKind
 from blueprint.queue.waking import wake_on_commit
 from blueprint.runtime.app import ToolOutcome
@@ -72,7 +72,7 @@ def do_turn(claim: Claim) -> None:
             error = _keep_stopped_turn(claim.row)
     except (NotNow, DatabaseUnavailable) as trouble:
         error = str(trouble)
-    persistently(claim.row.update, status="idle", error=error, **claim.news())
+    on_pool_with_retries(claim.row.update, status="idle", error=error, **claim.news())
 
 
 def break_off_turns(running: QuerySet[BuildChat], what_happened: str) -> None:

@@ -101,7 +101,7 @@ def test_it_has_no_verdict_if_the_target_lacks_evidence_that_it_needs(example):
     needs = case.checks[0].check.needs
     assert needs
     for lacking in needs:
-        trial = Scorer(SHOP, 1, judge, gives=frozenset(EvidenceKind) - {lacking}).score(case, recording)
+        trial = Scorer(SHOP, 1, judge, target_evidence=frozenset(EvidenceKind) - {lacking}).score(case, recording)
         assert trial.status == "error"
         assert f"needs {lacking}" in trial.error
 

@@ -77,7 +77,7 @@ def test_a_crash_keeps_the_earlier_cases_and_skips_the_rest(run_environment):
 
 def test_a_verdict_that_the_session_cannot_confirm_is_not_reported(run_environment):
     class Lost(EchoTarget):
-        def confirm(self):
+        def confirm_still_valid(self):
             raise DatabaseUnavailable("Postgres restarted.")
 
     run = run_set(Lost(case("Hello.", {"contains": "Hello"})), run_environment)
