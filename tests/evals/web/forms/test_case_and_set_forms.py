@@ -159,3 +159,11 @@ def test_two_tabs_on_one_set_clash_only_over_the_same_thing(tabs):
     assert case.send(goal="Mine").was_saved
     assert "Someone else saved" in rival.send(repeat="3").text
     assert tabs.titles == ["Renamed", "Two", "Mine", "Four"]
+
+
+def test_a_call_can_be_moved_up(tabs):
+    written = {"cases": [{"role": "client", "say": "Hi", "expect": [{"calls_in_order": ["add_job", "get_job"]}]}]}
+    tabs.api.push(app_files(sets={"a": written}))
+    assert 'value="up:checks.0.calls.1"' in tabs.session.get(tabs.api.page_url("evals/sets/a/cases/1/")).text
+    tabs.open("cases/1/").send(action="up:checks.0.calls.1").send()
+    assert tabs.cases[0].checks[0].check.subject == "get_job, then add_job"
