@@ -31,7 +31,8 @@ settings.load_profile("seeded")
 _SETTINGS = re.compile(
     r"(GREENROOM_(?!CACHE|TEST)|OPENAI_|ANTHROPIC_|GOOGLE_|GEMINI_|OLLAMA_).*|((TRIAL_)?DATABASE|BROKER|EMAIL)_URL"
 )
-_SLOW_FIXTURES = {"chromium", "cluster", "used"}
+_SLOW_FIXTURES = {"served_site", "chromium", "greenroom"}
+_MEMORY_FOLDER = Path("/dev/shm")
 
 
 def pytest_configure():
@@ -41,10 +42,19 @@ def pytest_configure():
             del os.environ[name]
     # Or each of the many processes that the tests start would compile the whole product again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # Much of the tests' time goes into making and dropping databases' files.
+    if "TMPDIR" not in os.environ and has_room_in_memory():
+        tempfile.tempdir = os.environ["TMPDIR"] = str(_MEMORY_FOLDER)
     os.environ["GREENROOM_HOME"] = tempfile.mkdtemp(prefix="greenroom-tests-")
     # With every library in one process, the collector's usual pace takes two fifths of each later import.
     gc.set_threshold(50_000)
     load_django()
+
+
+def has_room_in_memory():
+    if not _MEMORY_FOLDER.is_dir() or os.statvfs(_MEMORY_FOLDER).f_flag & os.ST_NOEXEC:
+        return False
+    return shutil.disk_usage(_MEMORY_FOLDER).free > 8e9
 
 
 def pytest_collection_finish():
@@ -57,7 +67,7 @@ def pytest_unconfigure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Marks the tests that need a browser or a site of real processes."""
+    """Marks the tests that need a site, a browser or a command."""
     for item in items:
         if _SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)

@@ -22,7 +22,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff
 _FENCED = re.compile(r"(\s*)```\w*[ \t]*(\n.*\n)```\s*", re.DOTALL)
 _KEPT_OF_EACH_END = 500
 _SYNTAX_ADVICE = (
-    "Put text with punctuation or a backslash in single quotes, and double any inside: 'Note: it''s late'. "
+    "Put text with punctuation or a backslash in quotes: single ones, doubled inside, as in 'Note: it''s late'. "
     "Indent with plain spaces, and put one after `-` and `:`."
 )
 

@@ -19,7 +19,7 @@ from tests.support.command_line import eventually
 from tests.support.scripted_model import Gate, ScriptedModel, call, calls, tool_call
 from tests.support.servers import Response, Server
 
-pytestmark = pytest.mark.xdist_group("faults")
+pytestmark = pytest.mark.slow
 TABLES = "create table orders (id serial primary key, client integer references clients, label text);"
 ORDER = """
 rows = sql("insert into orders (client, label) values (:me.id, :label) returning id, label", label=label)

@@ -20,6 +20,7 @@ from tests.support.mail import MailServer
 from tests.support.scripted_model import call, echo
 from tests.support.site import Api, Session
 
+pytestmark = pytest.mark.slow
 STORED = Path(__file__).with_name("format_1")
 ADD_DELIVERY = """
 insert into delivery_delivery (
@@ -52,7 +53,6 @@ def restore_backup(home):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("fill", [unpack_state, restore_backup])
 def test_a_stored_site_opens_whole_and_its_users_keep_their_own_rows(fill, model, tmp_path):
     stored = json.loads((STORED / "answers.json").read_text())

@@ -16,7 +16,7 @@ from tests.support.command_line import eventually
 from tests.support.mail import MailServer
 from tests.support.scripted_model import Gate, ScriptedModel, call
 
-pytestmark = pytest.mark.xdist_group("faults")
+pytestmark = pytest.mark.slow
 TWO_MINUTES = 120
 SHIPS = {"sends": {"name": "job_shipped", "times": 1}}
 SETS = {

@@ -17,7 +17,7 @@ from tests.support.mail import MailServer
 from tests.support.scripted_model import ScriptedModel, call, echo
 from tests.support.site import Session
 
-pytestmark = pytest.mark.xdist_group("hosted")
+pytestmark = pytest.mark.slow
 METRICS = {"Authorization": "Bearer the metrics token", "Host": "web.internal"}
 # The check's function names no schema, which a plain pg_restore trips over, and it tells who loads the rows.
 SQL = """

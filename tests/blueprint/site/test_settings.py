@@ -4,8 +4,11 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.paths import REPOSITORY
 
+pytestmark = pytest.mark.slow
 _OVER_HTTPS = """
 from django.core.management import call_command
 from django.test import Client

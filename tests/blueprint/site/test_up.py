@@ -19,6 +19,8 @@ from tests.support.scripted_model import call, script_the_example
 from tests.support.site import Api, Session
 from tests.support.up import running_site
 
+pytestmark = pytest.mark.slow
+
 
 def processes():
     """Each living process's id, with its parent's and its command."""
@@ -36,7 +38,6 @@ def is_healthy(site):
         return requests.get(f"{site.url}/healthz").ok
 
 
-@pytest.mark.slow
 def test_first_start_restarts_stop_second_start_and_kill(tmp_path, model):
     script_the_example(model)
     model.on("stuck", model.never_answers)

@@ -20,7 +20,7 @@ from tests.support import build_scenes
 from tests.support.forking import run_forked
 from tests.support.scripted_model import ScriptedModel
 
-pytestmark = pytest.mark.xdist_group("build_benchmark")
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

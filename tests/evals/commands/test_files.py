@@ -1,6 +1,10 @@
 import json
 
+import pytest
+
 from tests.support.command_line import run_executable
+
+pytestmark = pytest.mark.slow
 
 
 def test_init_writes_a_valid_app_and_never_overwrites_one(tmp_path):

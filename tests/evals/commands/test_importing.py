@@ -7,6 +7,7 @@ from evals.spec.set_file import SetFile
 from tests.support.command_line import run_command
 from tests.support.importing import imported, workbook
 
+pytestmark = pytest.mark.slow
 OWN = (
     "# Ours\nname: Ours\ncases:\n# first\n- {role: client, say: Old, intent: Works}  # keep\n\n# How often\nrepeat: 2\n"
 )

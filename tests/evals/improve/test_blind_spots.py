@@ -16,6 +16,7 @@ from tests.support.apps import app_files, case, python
 from tests.support.scripted_model import call, echo, script_the_example, verdict
 from tests.support.servers import Response
 
+pytestmark = pytest.mark.slow
 SHIPPED = {"query": {"sql": "select status from jobs where id = 1042", "equals": "shipped"}}
 CALLED = {"calls": "ship_job"}
 

@@ -13,6 +13,7 @@ from tests.support.apps import app_files, case
 from tests.support.scripted_model import in_turn
 from tests.support.servers import Response
 
+pytestmark = pytest.mark.slow
 RULES = "Be kind.\n- Always say the word please.\nNever swear.\n"
 APP = {"agent": {"instructions": RULES}, "sets": {"set": {"cases": [case("Hi.", {"contains": "please"})]}}}
 

@@ -25,6 +25,7 @@ from tests.support.command_line import eventually
 from tests.support.forking import start_forked
 from tests.support.scripted_model import call
 
+pytestmark = pytest.mark.slow
 NAP = {"nap": {"sql": "set local statement_timeout = 0; select pg_sleep(600)"}}
 OK = {"contains": "OK"}
 

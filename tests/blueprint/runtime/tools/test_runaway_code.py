@@ -23,6 +23,7 @@ from tests.support.apps import DANA, app_files, case, first_trial, python, statu
 from tests.support.command_line import eventually
 from tests.support.scripted_model import call
 
+pytestmark = pytest.mark.slow
 MB = 1_000_000
 TABLES = """
 create table heap (id serial primary key, filler text); create index on heap (filler);

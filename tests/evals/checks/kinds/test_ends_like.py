@@ -9,6 +9,7 @@ from tests.support.checks import Example
 from tests.support.scripted_model import call
 from tests.support.servers import Response
 
+pytestmark = pytest.mark.slow
 EXAMPLES = [
     Example(
         "ends_like: [{tool: ship_job, args: {id: 1042}}]",

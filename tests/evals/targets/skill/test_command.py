@@ -21,6 +21,8 @@ from tests.support.forking import run_forked
 from tests.support.servers import Response
 from tests.support.skills import plan, scenario
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def skill(model, tmp_path):
