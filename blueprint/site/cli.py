@@ -41,7 +41,7 @@ COMMANDS = {
     "schema": "evals.commands.files:schema",
     "token": "blueprint.site.commands.accounts:token",
     "link": "blueprint.site.commands.accounts:link",
-    "credits": "blueprint.site.commands.accounts:credits",
+    "credits": "blueprint.site.commands.credits:credits",
     "push": "evals.commands.remote:push",
     "pull": "evals.commands.remote:pull",
     "publish": "evals.commands.remote:publish",
